@@ -1,0 +1,61 @@
+import * as z from "zod";
+
+const ERRORS = {
+  unauthenticated: { status: 401, retryable: false },
+  forbidden: { status: 403, retryable: false },
+  not_found: { status: 404, retryable: false },
+  invalid_query: { status: 400, retryable: false },
+  conflict: { status: 409, retryable: false },
+  too_large: { status: 413, retryable: false },
+  rate_limited: { status: 429, retryable: true },
+  upstream_failure: { status: 503, retryable: true },
+} as const;
+
+export type ErrorCode = keyof typeof ERRORS;
+
+export const WireError = z.object({
+  code: z.enum(Object.keys(ERRORS) as ErrorCode[]),
+  message: z.string(),
+  retryable: z.boolean(),
+  reason: z.string().optional(),
+});
+export type WireError = z.infer<typeof WireError>;
+
+export class RejoinError extends Error {
+  override readonly name = "RejoinError";
+  readonly code: ErrorCode;
+  readonly reason: string | undefined;
+
+  constructor(code: ErrorCode, message: string, options: { reason?: string; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.code = code;
+    this.reason = options.reason;
+  }
+
+  static fromWire({ code, message, reason }: WireError): RejoinError {
+    return new RejoinError(code, message, { reason });
+  }
+
+  /** An unforeseen error becomes a passing failure, so that its details stay out of replies. */
+  static from(error: unknown): RejoinError {
+    if (error instanceof RejoinError) return error;
+    return new RejoinError("upstream_failure", "Something went wrong. Try again.", { cause: error });
+  }
+
+  get status(): (typeof ERRORS)[ErrorCode]["status"] {
+    return ERRORS[this.code].status;
+  }
+
+  get retryable(): boolean {
+    return ERRORS[this.code].retryable;
+  }
+
+  toWire(): WireError {
+    return { code: this.code, message: this.message, retryable: this.retryable, reason: this.reason };
+  }
+}
+
+/** Missing, removed and unshared must look the same, so they share one error. */
+export function conversationNotFound(): RejoinError {
+  return new RejoinError("not_found", "There is no such conversation.");
+}

@@ -1,0 +1,59 @@
+import * as z from "zod";
+import { WireError } from "./errors.ts";
+import { Write } from "./ops.ts";
+import { Id, Natural, Role } from "./records.ts";
+
+/** A name that the client chooses for a subscription or a write. */
+export const Label = z.string().max(256);
+
+export const ClientFrame = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("subscribe"),
+    sub: Label,
+    conversationId: Id,
+    resumeGrant: z.string().optional(),
+    /** The last position applied, when that is past the grant's. */
+    after: Natural.optional(),
+    /** The highest `asOf` read, when that is further still. */
+    seen: Natural.optional(),
+    binding: z.string().optional(),
+    roles: z.array(Role).optional(),
+  }),
+  z.object({ type: z.literal("ack"), sub: Label, seq: Natural, resumeGrant: z.string() }),
+  z.object({ type: z.literal("unsubscribe"), sub: Label }),
+  Write.extend({ type: z.literal("write"), id: Label, conversationId: Id }),
+  z.object({ type: z.literal("watchList") }),
+  z.object({ type: z.literal("ping") }),
+]);
+export type ClientFrame<Type = string> = Extract<z.infer<typeof ClientFrame>, { type: Type }>;
+
+export const ServerFrame = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("subscribed"),
+    sub: Label,
+    disposition: z.enum(["fresh", "replay", "replaced"]),
+    reason: z.string().optional(),
+    cursor: Natural,
+    watermark: Natural,
+    resumeGrant: z.string(),
+    snapshotGrant: z.string(),
+    expiresIn: z.number(),
+  }),
+  // Covers (from, to] completely. `readChanges` checks the changes, so that a bad one can be traced to its `sub`.
+  z.object({ type: z.literal("changes"), sub: Label, from: Natural, to: Natural, changes: z.array(z.unknown()) }),
+  z.object({ type: z.literal("acked"), sub: Label, seq: Natural, resumeGrant: z.string(), expiresIn: z.number() }),
+  z.object({ type: z.literal("written"), id: Label, seq: Natural }),
+  z.object({ type: z.literal("heads"), heads: z.record(z.string(), Natural) }),
+  // Repeated with each heartbeat. The list may have changed whenever the revision differs from the last one.
+  z.object({ type: z.literal("list"), revision: z.string() }),
+  z.object({ type: z.literal("removed"), sub: Label }),
+  z.object({ type: z.literal("error"), sub: Label.optional(), id: Label.optional(), error: WireError }),
+]);
+export type ServerFrame<Type = string> = Extract<z.infer<typeof ServerFrame>, { type: Type }>;
+
+/** The socket's credential is no longer valid. After any other close code, a client reconnects. */
+export const CLOSE_UNAUTHENTICATED = 4401;
+
+/** A browser cannot set headers on a websocket, so it offers both of these, the second followed by its token. */
+export const SUBPROTOCOL = "rejoin.v1";
+export const BEARER_SUBPROTOCOL_PREFIX = "bearer.";

@@ -1,0 +1,19 @@
+const MIB = 1024 * 1024;
+
+/** A request body, or a frame sent to the server. */
+export const MAX_BODY_BYTES = 16 * MIB;
+/** A message's text and data together, in UTF-8. */
+export const MAX_MESSAGE_BYTES = 8 * MIB;
+export const MAX_OPS_PER_WRITE = 1000;
+export const MAX_DATA_DEPTH = 64;
+export const MAX_TITLE_LENGTH = 1000;
+export const MAX_TURN_ERROR_LENGTH = 2000;
+export const MAX_SUBSCRIPTIONS_PER_SOCKET = 256;
+
+export const DEFAULT_PAGE_ROWS = 50;
+export const MAX_PAGE_ROWS = 200;
+
+/** The life of every grant and page cursor. */
+export const GRANT_LIFETIME_S = 600;
+/** Leaves slack under the five seconds that clients are promised. */
+export const HEARTBEAT_MS = 4000;

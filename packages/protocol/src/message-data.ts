@@ -1,0 +1,51 @@
+import * as z from "zod";
+import type { Message } from "./records.ts";
+import { validate } from "./validate.ts";
+
+/** The `data` of each kind, whoever writes it. A writer may add fields, and kinds of its own. */
+const MESSAGE_DATA = {
+  tool: z.object({
+    name: z.string(),
+    title: z.string().optional(),
+    callId: z.string().optional(),
+    state: z.enum(["pending", "running", "completed", "failed"]),
+    input: z.unknown().optional(),
+    output: z.unknown().optional(),
+  }),
+  diff: z.object({
+    path: z.string(),
+    /** Null for a file that is created. */
+    oldText: z.string().nullable(),
+    /** Null for a file that is removed. */
+    newText: z.string().nullable(),
+    callId: z.string().optional(),
+  }),
+  plan: z.object({
+    entries: z.array(z.object({ text: z.string(), state: z.enum(["pending", "running", "completed"]) })),
+  }),
+  permission: z.object({
+    title: z.string(),
+    callId: z.string().optional(),
+    options: z.array(z.object({ id: z.string(), label: z.string(), effect: z.enum(["allow", "reject"]) })),
+    state: z.enum(["waiting", "answered", "cancelled", "expired"]),
+    chosenOptionId: z.string().optional(),
+  }),
+  image: z.object({
+    // SVG is left out because it is markup.
+    mediaType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
+    base64: z.base64(),
+  }),
+};
+
+type TypedKind = keyof typeof MESSAGE_DATA;
+export type MessageData<Kind extends TypedKind> = z.infer<(typeof MESSAGE_DATA)[Kind]>;
+export type TypedContent = { [Kind in TypedKind]: { kind: Kind; data: MessageData<Kind> } }[TypedKind];
+
+/**
+ * A message's `data`, narrowed by its kind; null if it has none, or its kind is not a typed one.
+ * Throws `invalid_query` if the data does not fit the kind.
+ */
+export function typedContent({ kind, data }: Pick<Message, "kind" | "data">): TypedContent | null {
+  if (data === null || !Object.hasOwn(MESSAGE_DATA, kind)) return null;
+  return { kind, data: validate(MESSAGE_DATA[kind as TypedKind], data, "data") } as TypedContent;
+}

@@ -1,0 +1,89 @@
+import * as z from "zod";
+
+export const Id = z.string().regex(/^[A-Za-z0-9_-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
+/** A `seq`, an ordinal, an offset or a count. */
+export const Natural = z.int().nonnegative();
+const Time = z.string();
+
+/** Checked without being copied: a copy would lose a key such as `__proto__`. */
+export const JsonObject = z.custom<Record<string, unknown>>(
+  (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+  "must be an object",
+);
+export type JsonObject = z.infer<typeof JsonObject>;
+
+export const Project = z.object({
+  kind: z.enum(["remote", "standalone", "orphaned"]),
+  key: z.string().nullable(),
+  localRoot: z.string().nullable(),
+  reason: z.string().nullable(),
+});
+
+export const Conversation = z.object({
+  id: Id,
+  title: z.string(),
+  workspace: z.string().nullable(),
+  project: Project.nullable(),
+  agent: z.string().nullable(),
+  branch: z.string().nullable(),
+  source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
+  archived: z.boolean(),
+  head: Natural,
+  messageCount: Natural,
+  createdAt: Time,
+  updatedAt: Time,
+});
+export type Conversation = z.infer<typeof Conversation>;
+
+export const Role = z.enum(["user", "assistant", "tool", "system"]);
+export type Role = z.infer<typeof Role>;
+
+export const Message = z.object({
+  id: Id,
+  turnId: Id.nullable(),
+  ordinal: Natural,
+  seq: Natural,
+  promptIndex: Natural.nullable(),
+  role: Role,
+  kind: z.string(),
+  text: z.string(),
+  data: JsonObject.nullable(),
+  status: z.enum(["streaming", "complete", "interrupted", "failed"]),
+  createdAt: Time,
+  updatedAt: Time,
+});
+export type Message = z.infer<typeof Message>;
+
+export const Usage = z.object({ inputTokens: Natural, outputTokens: Natural });
+export type Usage = z.infer<typeof Usage>;
+
+export const Turn = z.object({
+  id: Id,
+  ordinal: Natural,
+  seq: Natural,
+  status: z.enum(["queued", "running", "completed", "cancelled", "interrupted", "failed"]),
+  startedAt: Time,
+  completedAt: Time.nullable(),
+  usage: Usage.nullable(),
+  /** Why it failed, in words for a person. */
+  error: z.string().nullable(),
+  /** The prompt that Rejoin runs this turn for. Null for a continuation, and for a writer's turn. */
+  promptId: Id.nullable(),
+  /** A queued turn that will not start until a person releases it. */
+  held: z.boolean(),
+  /** The ordinal of the conversation's last message when the turn left the queue; null until then. */
+  startsAfter: Natural.nullable(),
+});
+export type Turn = z.infer<typeof Turn>;
+
+export function isUnfinished({ status }: Pick<Turn, "status">): boolean {
+  return status === "queued" || status === "running";
+}
+
+export function isPrompt({ role, kind }: Pick<Message, "role" | "kind">): boolean {
+  return role === "user" && kind === "text";
+}
+
+/** The ordinals that a page covers, inclusive. It is empty when `to` is below `from`. */
+export const Range = z.object({ from: Natural, to: Natural });
+export type Range = z.infer<typeof Range>;

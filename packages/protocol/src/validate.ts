@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { RejoinError } from "./errors.ts";
+
+/** Parses input from outside. The error names the field at fault. */
+export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown, label = ""): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const issue = result.error.issues[0];
+  const field = z.core.toDotPath([...(label ? [label] : []), ...(issue?.path ?? [])]);
+  const code = issue?.code === "custom" && issue.params?.tooLarge ? "too_large" : "invalid_query";
+  throw new RejoinError(code, field ? `${field}: ${issue?.message}` : `${issue?.message}`);
+}
+
+/** Options for a refinement whose failure is `too_large` instead of `invalid_query`. */
+export function tooLarge(message: string): z.core.$ZodCustomParams {
+  return { error: message, abort: true, params: { tooLarge: true } };
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new RejoinError("invalid_query", `This is not JSON: ${(cause as Error).message}`, { cause });
+  }
+}
