@@ -1,0 +1,45 @@
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { PGlite } from "@electric-sql/pglite";
+
+/** The part of Emscripten's file system that is patched. It is internal, so PGlite's version is pinned. */
+interface NodeFileSystem {
+  stream_ops: { fsync?(stream: { nfd?: number }): number };
+  tryFSOperation(operation: () => void): void;
+}
+
+/** Opens PGlite so that a commit reaches the disk. Left to itself it never calls fsync, whatever its settings say. */
+export async function openDurablePglite(folder: string): Promise<PGlite> {
+  if (!fs.existsSync(folder)) await createCluster(folder);
+  const pglite = await PGlite.create(folder, {
+    startParams: [
+      ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
+      ...["-c", "fsync=on", "-c", "wal_sync_method=fsync"],
+    ],
+  });
+  const files = (pglite.Module as unknown as { NODEFS: NodeFileSystem }).NODEFS;
+  files.stream_ops.fsync = ({ nfd }) => {
+    if (nfd !== undefined) files.tryFSOperation(() => fs.fsyncSync(nfd));
+    return 0;
+  };
+  return pglite;
+}
+
+/** Builds the cluster aside, so that a first start which is cut short leaves no half-made database. */
+async function createCluster(folder: string): Promise<void> {
+  const draft = `${folder}.new`;
+  fs.rmSync(draft, { recursive: true, force: true });
+  await (await PGlite.create(draft)).close();
+  for (const name of fs.readdirSync(draft, { recursive: true, encoding: "utf8" })) sync(join(draft, name));
+  sync(draft);
+  fs.renameSync(draft, folder);
+  sync(dirname(folder));
+}
+
+function sync(path: string): void {
+  const isFolder = fs.statSync(path).isDirectory();
+  if (isFolder && process.platform === "win32") return;
+  const descriptor = fs.openSync(path, isFolder ? "r" : "r+");
+  fs.fsyncSync(descriptor);
+  fs.closeSync(descriptor);
+}

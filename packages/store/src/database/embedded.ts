@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { type Clock, repeat } from "@rejoin/protocol";
+import pLimit from "p-limit";
+import { EMBEDDED_WORKER_FILE } from "../paths.ts";
+import type { Driver } from "./driver.ts";
+import type { WorkerReply, WorkerRequest } from "./embedded-worker.ts";
+import { lockFolder } from "./folder-lock.ts";
+
+/** PGlite has no checkpointer and no autovacuum, so its log and its dead rows grow until it is told. */
+export const MAINTENANCE_INTERVAL_MS = 60_000;
+
+class EmbeddedThread {
+  readonly #worker: Worker;
+  #ended: Error | null = null;
+
+  constructor(folder: string) {
+    this.#worker = new Worker(EMBEDDED_WORKER_FILE, { workerData: folder });
+    this.#worker.on("error", (error) => {
+      this.#ended = error;
+    });
+  }
+
+  get ended(): boolean {
+    return this.#ended !== null;
+  }
+
+  async ask(request: WorkerRequest): Promise<unknown[]> {
+    if (this.#ended) throw this.#ended;
+    this.#worker.postMessage(request);
+    const [reply] = (await once(this.#worker, "message")) as [WorkerReply];
+    if ("error" in reply) throw Object.assign(new Error(reply.error.message), { code: reply.error.code });
+    return reply.rows;
+  }
+
+  async close(): Promise<void> {
+    if (!this.#ended) await this.ask("close");
+    this.#ended = new Error("The database is closed.");
+    await this.#worker.terminate();
+  }
+}
+
+export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: unknown) => void): Driver {
+  mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
+  const unlock = lockFolder(dataFolder);
+  const startThread = (): EmbeddedThread => new EmbeddedThread(join(dataFolder, "database"));
+  const oneAtATime = pLimit(1);
+  let thread = startThread();
+  let closed = false;
+  let usedSinceMaintenance = false;
+
+  const connect = (): EmbeddedThread => {
+    if (thread.ended && !closed) thread = startThread();
+    return thread;
+  };
+
+  const stopMaintenance = repeat(clock, MAINTENANCE_INTERVAL_MS, async () => {
+    if (!usedSinceMaintenance) return;
+    usedSinceMaintenance = false;
+    await oneAtATime(async () => {
+      await connect().ask({ sql: "vacuum" });
+      await connect().ask({ sql: "checkpoint" });
+    }).catch(onError);
+  });
+
+  return {
+    exclusive: true,
+    withConnection: (work) =>
+      oneAtATime(() => {
+        const connection = connect();
+        return work((statement) => {
+          usedSinceMaintenance ||= /^(insert|update|delete)/.test(statement.sql);
+          return connection.ask(statement);
+        });
+      }),
+    close: () =>
+      oneAtATime(async () => {
+        closed = true;
+        stopMaintenance();
+        await thread.close().finally(unlock);
+      }),
+  };
+}

@@ -1,0 +1,47 @@
+import pg from "pg";
+import type { Driver } from "./driver.ts";
+
+const CONNECT_TIMEOUT_MS = 5000;
+const QUERY_TIMEOUT_MS = 60_000;
+/** A process that freezes inside a transaction must not keep its conversations locked. */
+const IDLE_IN_TRANSACTION_TIMEOUT_MS = 10_000;
+
+export function connectPostgres(url: string, onError: (error: unknown) => void): Driver {
+  const pool = new pg.Pool({
+    connectionString: url,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    keepAlive: true,
+  });
+  // An unheard `error` event would end the process. The pool repeats those of idle clients, so they are logged once.
+  pool.on("connect", (client) => client.on("error", onError));
+  pool.on("error", () => {});
+
+  return {
+    exclusive: false,
+    async withConnection(work) {
+      const client = await pool.connect();
+      let broken: Error | undefined;
+      try {
+        return await work(async ({ sql, params, rowMode }) => {
+          if (broken) throw broken;
+          // Set per transaction, since a pooler accepts it neither at start-up nor for a session.
+          const text = sql.startsWith("begin")
+            ? `${sql}; set local idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_TIMEOUT_MS}`
+            : sql;
+          try {
+            const result = await client.query({ text, values: params, ...(rowMode === "array" && { rowMode }) });
+            return result.rows;
+          } catch (error) {
+            // Unless the server itself answered, the connection's state is unknown.
+            if (!(error instanceof pg.DatabaseError)) broken = error as Error;
+            throw error;
+          }
+        });
+      } finally {
+        client.release(broken);
+      }
+    },
+    close: () => pool.end(),
+  };
+}

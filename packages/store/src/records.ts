@@ -1,0 +1,91 @@
+import type { Change, Conversation, Message, Role, Turn } from "@rejoin/protocol";
+import type { ConversationRow, MessageRow, PieceRow, TurnRow } from "./schema.ts";
+
+/** A change, with the role of the message that it concerns, which a reader's filter needs. */
+export interface FeedEntry {
+  change: Change;
+  role: Role | null;
+}
+
+/** Everything that changed in a conversation in `(from, to]`, in order. */
+export interface FeedSlice {
+  from: number;
+  to: number;
+  entries: FeedEntry[];
+}
+
+export function toConversation(row: ConversationRow): Conversation {
+  return {
+    id: row.id,
+    title: row.title,
+    workspace: row.workspace,
+    project: null,
+    agent: row.agent,
+    branch: null,
+    source: null,
+    archived: row.archived,
+    head: row.head,
+    messageCount: row.messageCount,
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+  };
+}
+
+export function toMessage(row: MessageRow): Message {
+  return {
+    id: row.id,
+    turnId: row.turnId,
+    ordinal: row.ordinal,
+    seq: row.seq,
+    promptIndex: row.promptIndex,
+    role: row.role,
+    kind: row.kind,
+    text: row.text,
+    data: row.data,
+    status: row.status,
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+  };
+}
+
+export function toTurn(row: TurnRow): Turn {
+  return {
+    id: row.id,
+    ordinal: row.ordinal,
+    seq: row.seq,
+    status: row.status,
+    startedAt: row.startedAt.toISOString(),
+    completedAt: row.completedAt?.toISOString() ?? null,
+    usage: row.usage,
+    error: row.error,
+    promptId: row.promptId,
+    held: row.held,
+    startsAfter: row.startsAfter,
+  };
+}
+
+export interface ChangedRows {
+  conversation: ConversationRow;
+  messages: MessageRow[];
+  pieces: (Pick<PieceRow, "seq" | "ordinal" | "length" | "text"> & Pick<MessageRow, "id" | "role">)[];
+  turns: TurnRow[];
+}
+
+/** The rows are the log: a commit and a feed read both become changes here, so live delivery and replay agree. */
+export function toSlice(from: number, to: number, rows: ChangedRows): FeedSlice {
+  const entries: FeedEntry[] = [];
+  const add = (change: Change, role: Role | null = null): void => {
+    if (change.seq > from && change.seq <= to) entries.push({ change, role });
+  };
+  add({ type: "conversation.put", seq: rows.conversation.seq, conversation: toConversation(rows.conversation) });
+  for (const row of rows.messages) {
+    const { seq, id, ordinal, role } = row;
+    if (row.deleted) add({ type: "message.delete", seq, id, ordinal }, role);
+    else add({ type: "message.put", seq, message: toMessage(row) }, role);
+  }
+  for (const { seq, id, ordinal, length, text, role } of rows.pieces) {
+    add({ type: "message.append", seq, id, ordinal, offset: length - text.length, text }, role);
+  }
+  for (const row of rows.turns) add({ type: "turn.put", seq: row.seq, turn: toTurn(row) });
+  return { from, to, entries: entries.sort((a, b) => a.change.seq - b.change.seq) };
+}

@@ -1,0 +1,202 @@
+import {
+  type Clock,
+  type Conversation,
+  Listeners,
+  type Message,
+  RejoinError,
+  type Turn,
+  type Write,
+} from "@rejoin/protocol";
+import { and, eq, isNotNull, sql } from "drizzle-orm";
+import { nanoid } from "nanoid";
+import { Accounts } from "./accounts.ts";
+import { Database } from "./database/database.ts";
+import type { Driver } from "./database/driver.ts";
+import { migrate } from "./database/migrate.ts";
+import { connectPostgres } from "./database/postgres.ts";
+import {
+  type Access,
+  type ConversationList,
+  findConversation,
+  type ListQuery,
+  listConversations,
+  readHeads,
+} from "./read/conversations.ts";
+import { type FeedRead, readFeed } from "./read/feed.ts";
+import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns } from "./read/pages.ts";
+import { toConversation } from "./records.ts";
+import { conversations, turns } from "./schema.ts";
+import { Settings } from "./settings.ts";
+import { GroupCommit } from "./write/group-commit.ts";
+import { demandsOf, type Mutation } from "./write/mutation.ts";
+import type { Commit } from "./write/save-drafts.ts";
+
+export interface StoreOptions {
+  /** A PostgreSQL server, or a folder for the embedded database. */
+  location: { url: string } | { folder: string };
+  clock: Clock;
+  /** Hears of failures that have no caller to be told. */
+  onError(error: unknown): void;
+}
+
+export interface NewConversation {
+  id?: string;
+  title?: string;
+  workspace?: string | null;
+  agent?: string | null;
+}
+
+export interface Lease {
+  conversationId: string;
+  turnId: string;
+  holder: string | null;
+  lapsed: boolean;
+}
+
+export class Store {
+  readonly accounts: Accounts;
+  readonly settings: Settings;
+  /** Each commit of this process, in order, before its writer hears of it. */
+  readonly commits = new Listeners<Commit>();
+  readonly #driver: Driver;
+  readonly #database: Database;
+  readonly #groupCommit: GroupCommit;
+  readonly #clock: Clock;
+
+  static async open(options: StoreOptions): Promise<Store> {
+    const { location, clock, onError } = options;
+    // Loaded on demand, so that PostgreSQL works even where the embedded database's native lock does not.
+    const driver =
+      "url" in location
+        ? connectPostgres(location.url, onError)
+        : (await import("./database/embedded.ts")).openEmbedded(location.folder, clock, onError);
+    const store = new Store(driver, options);
+    try {
+      await store.#database.transaction(migrate);
+      return store;
+    } catch (error) {
+      await driver.close();
+      const cause = RejoinError.from(error).cause as NodeJS.ErrnoException;
+      throw new Error(`The database could not be opened. ${cause.message || cause.code}`, { cause });
+    }
+  }
+
+  private constructor(driver: Driver, { clock, onError }: StoreOptions) {
+    this.#driver = driver;
+    this.#database = new Database(driver);
+    this.#clock = clock;
+    this.accounts = new Accounts(this.#database, clock);
+    this.settings = new Settings(this.#database);
+    this.#groupCommit = new GroupCommit(this.#database, clock, (commit) => {
+      try {
+        this.commits.emit(commit);
+      } catch (error) {
+        onError(error);
+      }
+    });
+  }
+
+  /** No other process can be using this database. */
+  get exclusive(): boolean {
+    return this.#driver.exclusive;
+  }
+
+  /** Creating one's own conversation again returns it unchanged, so that the request can be resent. */
+  async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
+    const { id = nanoid(), title = "", workspace, agent } = fields;
+    const now = new Date(this.#clock.now());
+    const row = await this.#database.run(async (db) => {
+      const values = { id, ownerId, title, workspace, agent, createdAt: now, updatedAt: now };
+      await db.insert(conversations).values(values).onConflictDoNothing();
+      return (await db.select().from(conversations).where(eq(conversations.id, id)))[0];
+    });
+    if (!row || row.deleted || row.ownerId !== ownerId) {
+      throw new RejoinError("conflict", `The conversation id "${id}" has been used before.`);
+    }
+    this.commits.emit({ conversationId: id, ownerId, from: 0, to: 0, entries: [], removed: false, affectsList: true });
+    return toConversation(row);
+  }
+
+  updateConversation(access: Access, fields: { title?: string; archived?: boolean }): Promise<Conversation> {
+    return this.mutate({
+      ...access,
+      needs: {},
+      apply(draft) {
+        draft.putConversation(fields);
+        return toConversation(draft.conversation);
+      },
+    });
+  }
+
+  deleteConversation(access: Access): Promise<void> {
+    return this.mutate({ ...access, needs: {}, apply: (draft) => draft.deleteConversation() });
+  }
+
+  /** Applies all of a writer's ops or none, and gives the head once they are committed. */
+  write(access: Access, write: Write): Promise<number> {
+    return this.mutate({
+      ...access,
+      ...demandsOf(write),
+      apply(draft) {
+        if (!write.producer || draft.advanceProducer(write.producer)) {
+          for (const op of write.ops) draft.apply(op, "writer");
+        }
+        return draft.conversation.head;
+      },
+    });
+  }
+
+  mutate<Result>(mutation: Mutation<Result>): Promise<Result> {
+    return this.#groupCommit.submit(mutation);
+  }
+
+  async getConversation(access: Access): Promise<Conversation> {
+    return toConversation(await this.#database.run((db) => findConversation(db, access)));
+  }
+
+  /** The head, and the last message created up to it. */
+  async getWatermark(access: Access): Promise<{ head: number; cutoff: number }> {
+    const { head, lastMessageOrdinal } = await this.#database.run((db) => findConversation(db, access));
+    return { head, cutoff: lastMessageOrdinal };
+  }
+
+  listConversations(userId: string, query: ListQuery): Promise<ConversationList> {
+    return this.#database.run((db) => listConversations(db, userId, query));
+  }
+
+  readHeads(conversationIds: string[]): Promise<Map<string, number>> {
+    return this.#database.run((db) => readHeads(db, conversationIds));
+  }
+
+  readFeed(access: Access, after: number): Promise<FeedRead> {
+    return this.#database.snapshot((db) => readFeed(db, access, after));
+  }
+
+  readMessages(access: Access, query: MessageQuery): Promise<Page<Message>> {
+    return this.#database.snapshot((db) => readMessages(db, access, query));
+  }
+
+  readTurns(access: Access, query: PageQuery): Promise<Page<Turn>> {
+    return this.#database.snapshot((db) => readTurns(db, access, query));
+  }
+
+  /** Every turn that some process is driving, or was. */
+  readLeases(): Promise<Lease[]> {
+    const lapsed = sql<boolean>`${turns.leaseExpiresAt} <= clock_timestamp()`;
+    return this.#database.run((db) =>
+      db
+        .select({ conversationId: turns.conversationId, turnId: turns.id, holder: turns.leaseHolder, lapsed })
+        .from(turns)
+        .where(and(sql`${turns.status} = 'running'`, isNotNull(turns.leaseHolder))),
+    );
+  }
+
+  async ping(): Promise<void> {
+    await this.#database.run((db) => db.execute(sql`select 1`));
+  }
+
+  async close(): Promise<void> {
+    await this.#groupCommit.idle();
+    await this.#driver.close();
+  }
+}

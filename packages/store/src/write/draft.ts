@@ -1,0 +1,218 @@
+import {
+  isPrompt,
+  isUnfinished,
+  type MessagePatch,
+  type Op,
+  type Producer,
+  RejoinError,
+  type TurnPatch,
+} from "@rejoin/protocol";
+import type { Author, ConversationRow, MessageRow, TurnRow } from "../schema.ts";
+import { append, type MessageState, put, tombstone } from "./message-rules.ts";
+
+/** A locked conversation, and those of its rows that a batch needs. */
+export interface DraftState {
+  conversation: ConversationRow;
+  /** Leases are timed by this clock, which every process shares. */
+  databaseNow: Date;
+  messages: Map<string, MessageState>;
+  turns: Map<string, TurnRow>;
+  producers: Map<string, number>;
+}
+
+export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter">>;
+
+/** One conversation inside a commit. Changes are made and numbered here, in memory, and saved together. */
+export class Draft {
+  readonly before: DraftState;
+  readonly after: DraftState;
+  readonly now: Date;
+  #undo: (() => void)[] = [];
+
+  constructor(loaded: DraftState, now: Date) {
+    this.before = loaded;
+    this.after = {
+      ...loaded,
+      messages: new Map(loaded.messages),
+      turns: new Map(loaded.turns),
+      producers: new Map(loaded.producers),
+    };
+    this.now = now;
+  }
+
+  /** Runs `change`, and takes back all that it did if it throws. */
+  attempt<Result>(change: () => Result): Result {
+    const { conversation } = this.after;
+    this.#undo = [];
+    try {
+      return change();
+    } catch (error) {
+      this.after.conversation = conversation;
+      for (const undo of this.#undo.reverse()) undo();
+      throw error;
+    }
+  }
+
+  get conversation(): ConversationRow {
+    return this.after.conversation;
+  }
+
+  message(id: string): MessageRow | undefined {
+    return this.after.messages.get(id)?.row;
+  }
+
+  turn(id: string): TurnRow | undefined {
+    return this.after.turns.get(id);
+  }
+
+  /** The messages that a turn's author is still writing for it. Needs `unfinished`. */
+  streamingMessages(turn: TurnRow): MessageRow[] {
+    return [...this.after.messages.values()]
+      .map(({ row }) => row)
+      .filter((row) => row.turnId === turn.id && row.author === turn.author && row.status === "streaming");
+  }
+
+  /** A driver's queued and running turns, oldest first. Needs `unfinished`. */
+  unfinishedTurns(): TurnRow[] {
+    return [...this.after.turns.values()]
+      .filter((turn) => turn.author === "driver" && isUnfinished(turn))
+      .sort((a, b) => a.ordinal - b.ordinal);
+  }
+
+  /** Counts a producer's write. False means that it was committed before, and must not be applied again. */
+  advanceProducer({ id, n }: Producer): boolean {
+    const last = this.after.producers.get(id) ?? 0;
+    if (n <= last) return false;
+    if (n > last + 1) throw new RejoinError("conflict", `Producer "${id}" sent write ${n}, but ${last + 1} is next.`);
+    this.#set(this.after.producers, id, n);
+    return true;
+  }
+
+  apply(op: Op, author: Author): void {
+    if (op.type === "message.put") this.putMessage(op.message, author);
+    else if (op.type === "message.append") this.#appendToMessage(op.id, op.text, author);
+    else if (op.type === "message.delete") this.deleteMessage(op.id, author);
+    else this.putTurn(op.turn, author);
+  }
+
+  putMessage(patch: MessagePatch, author: Author): void {
+    const known = this.after.messages.has(patch.id);
+    const state = known ? this.#changeableMessage(patch.id, author) : this.#newMessage(patch, author);
+    this.#set(this.after.messages, patch.id, put(state, patch, this.#nextSeq(), this.now));
+    this.#update({ updatedAt: this.now });
+  }
+
+  deleteMessage(id: string, author: Author): void {
+    const state = this.#changeableMessage(id, author);
+    this.#set(this.after.messages, id, tombstone(state, this.#nextSeq(), this.now));
+    this.#update({ updatedAt: this.now, messageCount: this.conversation.messageCount - 1 });
+  }
+
+  putTurn(patch: TurnPatch & DriverTurnFields, author: Author): TurnRow {
+    const old = this.turn(patch.id) ?? this.#newTurn(patch.id, author);
+    assertAuthor(`Turn "${patch.id}"`, old, author);
+    const { startedAt, completedAt, ...fields } = patch;
+    const turn: TurnRow = { ...old, ...withoutUndefined(fields), seq: this.#nextSeq() };
+    if (startedAt) turn.startedAt = new Date(startedAt);
+    if (completedAt !== undefined) turn.completedAt = completedAt === null ? null : new Date(completedAt);
+    else if (turn.status !== old.status) turn.completedAt = isUnfinished(turn) ? null : this.now;
+    if (turn.status !== "running") Object.assign(turn, { leaseHolder: null, leaseExpiresAt: null });
+    this.#set(this.after.turns, turn.id, turn);
+    this.#update({ updatedAt: this.now });
+    return turn;
+  }
+
+  /** Takes or renews a turn's lease. Readers see no change. */
+  lease(turn: TurnRow, leaseHolder: string, durationMs: number): void {
+    const leaseExpiresAt = new Date(this.before.databaseNow.getTime() + durationMs);
+    this.#set(this.after.turns, turn.id, { ...turn, leaseHolder, leaseExpiresAt });
+  }
+
+  leaseHasLapsed({ leaseExpiresAt }: TurnRow): boolean {
+    return leaseExpiresAt !== null && leaseExpiresAt <= this.before.databaseNow;
+  }
+
+  putConversation(fields: Partial<Pick<ConversationRow, "title" | "archived">>): void {
+    this.#update({ ...withoutUndefined(fields), seq: this.#nextSeq() });
+  }
+
+  /** Leaves only the id, so that it is never used again. */
+  deleteConversation(): void {
+    this.#update({ deleted: true, title: "", workspace: null, messageCount: 0 });
+  }
+
+  #appendToMessage(id: string, text: string, author: Author): void {
+    this.#set(this.after.messages, id, append(this.#changeableMessage(id, author), text, this.#nextSeq(), this.now));
+  }
+
+  #changeableMessage(id: string, author: Author): MessageState {
+    const state = this.after.messages.get(id);
+    if (!state) throw new RejoinError("conflict", `There is no message "${id}".`);
+    if (state.row.deleted)
+      throw new RejoinError("conflict", `Message "${id}" was deleted; its id cannot be used again.`);
+    assertAuthor(`Message "${id}"`, state.row, author);
+    return state;
+  }
+
+  #newMessage({ id, role, kind = "text" }: MessagePatch, author: Author): MessageState {
+    if (!role) throw new RejoinError("invalid_query", `Message "${id}" is new, so it needs a role.`);
+    const { id: conversationId, lastMessageOrdinal, lastPromptIndex, messageCount } = this.conversation;
+    const ordinal = lastMessageOrdinal + 1;
+    const promptIndex = isPrompt({ role, kind }) ? lastPromptIndex + 1 : null;
+    this.#update({
+      lastMessageOrdinal: ordinal,
+      lastPromptIndex: promptIndex ?? lastPromptIndex,
+      messageCount: messageCount + 1,
+    });
+    const fixed = { conversationId, id, ordinal, promptIndex, author, role, kind };
+    const empty = { seq: 0, deleted: false, turnId: null, text: "", data: null, length: 0, bytes: 0 };
+    const row: MessageRow = { ...fixed, ...empty, status: "complete", createdAt: this.now, updatedAt: this.now };
+    return { row, whole: true, piece: null };
+  }
+
+  #newTurn(id: string, author: Author): TurnRow {
+    const ordinal = this.conversation.lastTurnOrdinal + 1;
+    this.#update({ lastTurnOrdinal: ordinal });
+    return {
+      conversationId: this.conversation.id,
+      id,
+      ordinal,
+      seq: 0,
+      author,
+      status: "running",
+      held: false,
+      promptId: null,
+      startsAfter: null,
+      usage: null,
+      error: null,
+      startedAt: this.now,
+      completedAt: null,
+      leaseHolder: null,
+      leaseExpiresAt: null,
+    };
+  }
+
+  #nextSeq(): number {
+    this.#update({ head: this.conversation.head + 1 });
+    return this.conversation.head;
+  }
+
+  #update(fields: Partial<ConversationRow>): void {
+    this.after.conversation = { ...this.conversation, ...fields };
+  }
+
+  #set<Value>(rows: Map<string, Value>, id: string, value: Value): void {
+    const old = rows.get(id);
+    this.#undo.push(() => (old === undefined ? rows.delete(id) : rows.set(id, old)));
+    rows.set(id, value);
+  }
+}
+
+function assertAuthor(name: string, row: { author: Author }, author: Author): void {
+  if (row.author === author) return;
+  throw new RejoinError("forbidden", `${name} belongs to ${row.author === "driver" ? "the agent" : "another writer"}.`);
+}
+
+function withoutUndefined<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}

@@ -1,0 +1,79 @@
+import { getTableColumns, type SQL, sql } from "drizzle-orm";
+import { arrayOf, isOneOf } from "../database/bulk.ts";
+import type { Db } from "../database/database.ts";
+import { current, lastPiece, selectCurrentMessages } from "../read/current-messages.ts";
+import { conversations, type MessageRow, messages, producers, turns } from "../schema.ts";
+import { Draft, type DraftState } from "./draft.ts";
+import type { Mutation, Needs } from "./mutation.ts";
+
+type Key = [conversationId: string, id: string];
+
+/** Locks a batch's conversations and reads the rows that it needs, in a few queries however large it is. */
+export async function loadDrafts(db: Db, batch: Mutation<unknown>[], now: Date): Promise<Map<string, Draft>> {
+  // Every process locks in id order, so no two can wait for each other.
+  const locked = await db
+    .select({ conversation: conversations, databaseNow: sql`clock_timestamp()`.mapWith(conversations.updatedAt) })
+    .from(conversations)
+    .where(sql`${conversations.id} = any(${conversationIdsOf(batch)})`)
+    .orderBy(conversations.id)
+    .for("update");
+  const states = new Map<string, DraftState>(
+    locked.map(({ conversation, databaseNow }) => [
+      conversation.id,
+      { conversation, databaseNow, messages: new Map(), turns: new Map(), producers: new Map() },
+    ]),
+  );
+  const keys = (need: Exclude<keyof Needs, "unfinished">): Key[] =>
+    batch.flatMap(({ conversationId, needs }) => needs[need]?.map((id): Key => [conversationId, id]) ?? []);
+  const unfinished = batch.filter(({ needs }) => needs.unfinished);
+
+  const queuedPrompts: Key[] = [];
+  for (const where of [...byKey(turns, keys("turns")), ...byStatus(turns, unfinished, "'queued', 'running'")]) {
+    for (const row of await db.select().from(turns).where(where)) {
+      states.get(row.conversationId)?.turns.set(row.id, row);
+      if (row.status === "queued" && row.promptId) queuedPrompts.push([row.conversationId, row.promptId]);
+    }
+  }
+  for (const where of byKey(messages, [...keys("messageSizes"), ...queuedPrompts])) {
+    for (const row of await selectWithoutContent(db, where)) {
+      states.get(row.conversationId)?.messages.set(row.id, { row, whole: false, piece: null });
+    }
+  }
+  for (const where of [...byKey(messages, keys("messages")), ...byStatus(messages, unfinished, "'streaming'")]) {
+    for (const row of await selectCurrentMessages(db, where)) {
+      states.get(row.conversationId)?.messages.set(row.id, { row, whole: true, piece: null });
+    }
+  }
+  for (const where of byKey(producers, keys("producers"))) {
+    for (const row of await db.select().from(producers).where(where)) {
+      states.get(row.conversationId)?.producers.set(row.id, row.n);
+    }
+  }
+  return new Map([...states].map(([id, state]) => [id, new Draft(state, now)]));
+}
+
+function conversationIdsOf(mutations: Mutation<unknown>[]): SQL {
+  return arrayOf(conversations.id, [...new Set(mutations.map(({ conversationId }) => conversationId))]);
+}
+
+// These two give one condition, or none when there is nothing to look for and the query can be spared.
+
+function byKey(table: typeof messages | typeof turns | typeof producers, keys: Key[]): SQL[] {
+  return keys.length ? [isOneOf([table.conversationId, table.id], keys)] : [];
+}
+
+/** The statuses are written into the statement, so that the planner can use the partial index on them. */
+function byStatus(table: typeof messages | typeof turns, mutations: Mutation<unknown>[], statuses: string): SQL[] {
+  if (mutations.length === 0) return [];
+  return [
+    sql`${table.conversationId} = any(${conversationIdsOf(mutations)}) and ${table.status} in (${sql.raw(statuses)})`,
+  ];
+}
+
+function selectWithoutContent(db: Db, where: SQL): Promise<MessageRow[]> {
+  return db
+    .select({ ...getTableColumns(messages), ...current, text: sql<string>`''`, data: sql<null>`null` })
+    .from(messages)
+    .leftJoinLateral(lastPiece, sql`true`)
+    .where(where);
+}

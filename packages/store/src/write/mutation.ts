@@ -1,0 +1,42 @@
+import type { Write } from "@rejoin/protocol";
+import type { Access } from "../read/conversations.ts";
+import type { Draft } from "./draft.ts";
+
+/** The rows that a mutation looks at or changes, by id. A batch loads them all at once. */
+export interface Needs {
+  messages?: string[];
+  /** Messages that are only appended to or deleted, whose content need not be read. */
+  messageSizes?: string[];
+  turns?: string[];
+  producers?: string[];
+  /** The queued and running turns, the queued turns' prompts (as sizes), and the streaming messages. */
+  unfinished?: boolean;
+}
+
+/** An all-or-nothing change to one conversation, decided under its lock. */
+export interface Mutation<Result> extends Access {
+  needs: Needs;
+  /** Roughly how much it writes, to bound a batch. */
+  bytes?: number;
+  /** May run again if its batch is retried, so it must touch nothing but the draft. */
+  apply(draft: Draft): Result;
+}
+
+/** What it takes to apply a write's ops. */
+export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; bytes: number } {
+  const needs: Required<Needs> = {
+    messages: [],
+    messageSizes: [],
+    turns: [],
+    producers: producer ? [producer.id] : [],
+    unfinished: false,
+  };
+  let bytes = 0;
+  for (const op of ops) {
+    if (op.type === "turn.put") needs.turns.push(op.turn.id);
+    else if (op.type === "message.put") needs.messages.push(op.message.id);
+    else needs.messageSizes.push(op.id);
+    bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
+  }
+  return { needs, bytes };
+}
