@@ -1,0 +1,150 @@
+import {
+  ClientFrame,
+  Label,
+  MAX_SUBSCRIPTIONS_PER_SOCKET,
+  parseJson,
+  RejoinError,
+  type ServerFrame,
+  validate,
+} from "@rejoin/protocol";
+import * as z from "zod";
+import { canonicalRoles } from "./grants.ts";
+import type { ListRevisions } from "./list-revisions.ts";
+import type { Peer, Principal } from "./peer.ts";
+import { type Services, Subscription } from "./subscription.ts";
+
+/** Past this much waiting to commit, the socket is not read, and TCP slows the writer down. */
+const MAX_UNCOMMITTED_BYTES = 16 * 1024 * 1024;
+/** What a write weighs beside its frame, so that small ones are bounded too. */
+const WRITE_BYTES = 2048;
+
+/** Enough of a frame, even a malformed one, to say what an error is about. */
+const Subject = z.object({ sub: Label.optional(), id: Label.optional() }).catch({});
+
+/** One socket's side of the protocol. Nothing that arrives here can affect another socket. */
+export class Session {
+  readonly principal: Principal;
+  readonly #peer: Peer;
+  readonly #services: Services;
+  readonly #lists: ListRevisions;
+  readonly #onEnded: () => void;
+  readonly #subscriptions = new Map<string, Subscription>();
+  #uncommittedBytes = 0;
+  #watchingList = false;
+  #ended = false;
+
+  constructor(peer: Peer, principal: Principal, services: Services, lists: ListRevisions, onEnded: () => void) {
+    this.principal = principal;
+    this.#peer = peer;
+    this.#services = services;
+    this.#lists = lists;
+    this.#onEnded = onEnded;
+  }
+
+  receive(text: string): void {
+    if (this.#ended) return;
+    let json: unknown;
+    try {
+      json = parseJson(text);
+      this.#handle(validate(ClientFrame, json), text.length);
+    } catch (error) {
+      this.#sendError(Subject.parse(json), error);
+    }
+  }
+
+  heartbeat(): void {
+    this.#sendHeads();
+    this.announceList();
+    for (const subscription of this.#subscriptions.values()) subscription.catchUp();
+  }
+
+  announceList(): void {
+    if (this.#watchingList) this.#send({ type: "list", revision: this.#lists.of(this.principal.userId) });
+  }
+
+  close(code: number, reason: string): void {
+    this.end();
+    this.#peer.close(code, reason);
+  }
+
+  /** The socket has gone. */
+  end(): void {
+    this.#ended = true;
+    for (const subscription of this.#subscriptions.values()) subscription.end();
+    this.#onEnded();
+  }
+
+  #handle(frame: ClientFrame, bytes: number): void {
+    switch (frame.type) {
+      case "subscribe":
+        this.#subscribe(frame);
+        break;
+      case "ack": {
+        const subscription = this.#subscriptions.get(frame.sub);
+        if (!subscription) throw new RejoinError("invalid_query", "There is no such subscription on this socket.");
+        subscription.acknowledge(frame);
+        break;
+      }
+      case "unsubscribe":
+        this.#subscriptions.get(frame.sub)?.end();
+        break;
+      case "write":
+        void this.#write(frame, bytes + WRITE_BYTES);
+        break;
+      case "watchList":
+        this.#watchingList = true;
+        this.announceList();
+        break;
+      case "ping":
+        this.#sendHeads();
+        break;
+    }
+  }
+
+  #subscribe(frame: ClientFrame<"subscribe">): void {
+    const { sub, conversationId, roles, binding } = frame;
+    this.#subscriptions.get(sub)?.end();
+    if (binding !== undefined) throw new RejoinError("not_found", "There is no such plugin.");
+    if (this.#subscriptions.size >= MAX_SUBSCRIPTIONS_PER_SOCKET) {
+      throw new RejoinError("too_large", `A socket holds at most ${MAX_SUBSCRIPTIONS_PER_SOCKET} subscriptions.`);
+    }
+    const reader = { userId: this.principal.userId, conversationId, roles: canonicalRoles(roles) };
+    const subscription = new Subscription(sub, reader, this.#peer, this.#services, () =>
+      this.#subscriptions.delete(sub),
+    );
+    this.#subscriptions.set(sub, subscription);
+    void subscription.start(frame);
+  }
+
+  /** Reaches the store with no `await` on the way, which keeps writes in the order sent. */
+  async #write({ id, conversationId, ops, producer }: ClientFrame<"write">, bytes: number): Promise<void> {
+    this.#uncommittedBytes += bytes;
+    if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES) this.#peer.pause();
+    try {
+      const seq = await this.#services.store.write(
+        { conversationId, userId: this.principal.userId },
+        { ops, producer },
+      );
+      this.#send({ type: "written", id, seq });
+    } catch (error) {
+      this.#sendError({ id }, error);
+    }
+    this.#uncommittedBytes -= bytes;
+    if (this.#uncommittedBytes <= MAX_UNCOMMITTED_BYTES) this.#peer.resume();
+  }
+
+  #sendHeads(): void {
+    const heads = [...this.#subscriptions].flatMap(([sub, { head }]) => (head === null ? [] : [[sub, head]]));
+    this.#send({ type: "heads", heads: Object.fromEntries(heads) });
+  }
+
+  #sendError(subject: z.infer<typeof Subject>, thrown: unknown): void {
+    const error = RejoinError.from(thrown);
+    if (error.code === "upstream_failure") this.#services.onError(error);
+    this.#send({ type: "error", ...subject, error: error.toWire() });
+  }
+
+  #send(frame: ServerFrame): void {
+    if (!this.#ended) this.#peer.send(JSON.stringify(frame));
+  }
+}

@@ -1,0 +1,179 @@
+import {
+  type ClientFrame,
+  conversationNotFound,
+  GRANT_LIFETIME_S,
+  RejoinError,
+  type ServerFrame,
+} from "@rejoin/protocol";
+import type { Store } from "@rejoin/store";
+import { decideDisposition } from "./disposition.ts";
+import { EncodedSlice } from "./encoded-slice.ts";
+import type { Grants, Reader } from "./grants.ts";
+import type { Peer } from "./peer.ts";
+import { SendWindow, WINDOW_BYTES } from "./send-window.ts";
+import type { Follower, Topics } from "./topics.ts";
+
+/** Bounds a socket with many subscriptions, and one that acknowledges what it has not read. */
+const MAX_BUFFERED_BYTES = 2 * WINDOW_BYTES;
+
+export interface Services {
+  store: Store;
+  grants: Grants;
+  topics: Topics;
+  onError(error: unknown): void;
+}
+
+type State =
+  | { name: "registering" }
+  /** Every commit so far has been sent, so the next can go out as it is. */
+  | { name: "live"; window: SendWindow }
+  /** The feed must be read, as soon as the window has room. */
+  | { name: "behind"; window: SendWindow }
+  | { name: "reading"; window: SendWindow }
+  | { name: "ended" };
+
+/** One reader's place in one conversation. However far behind it falls, it costs a position and not a queue. */
+export class Subscription implements Follower {
+  readonly #sub: string;
+  readonly #reader: Reader;
+  readonly #peer: Peer;
+  readonly #services: Services;
+  readonly #onEnded: () => void;
+  #state: State = { name: "registering" };
+  #head = 0;
+
+  constructor(sub: string, reader: Reader, peer: Peer, services: Services, onEnded: () => void) {
+    this.#sub = sub;
+    this.#reader = reader;
+    this.#peer = peer;
+    this.#services = services;
+    this.#onEnded = onEnded;
+  }
+
+  /** Null until the client has been told that it is subscribed. */
+  get head(): number | null {
+    return "window" in this.#state ? this.#head : null;
+  }
+
+  async start(request: ClientFrame<"subscribe">): Promise<void> {
+    const { store, grants, topics } = this.#services;
+    // Joined before the watermark is read, so that no commit can fall between the two.
+    topics.join(this.#reader.conversationId, this);
+    try {
+      const { head: watermark, cutoff } = await store.getWatermark(this.#reader);
+      if (this.#state.name !== "registering") return;
+
+      const decision = decideDisposition(request, this.#reader, watermark, grants);
+      this.#send({
+        type: "subscribed",
+        sub: this.#sub,
+        ...decision,
+        watermark,
+        // The cursor, never the watermark: a grant past the cursor would refuse the first ACKs of a replay.
+        resumeGrant: grants.mint("resume", this.#reader, { seq: decision.cursor }),
+        snapshotGrant: grants.mint("snapshot", this.#reader, { watermark, cutoff }),
+        expiresIn: GRANT_LIFETIME_S,
+      });
+      this.#state = { name: "live", window: new SendWindow(decision.cursor) };
+      this.headReached(watermark);
+    } catch (error) {
+      if (this.#state.name === "registering") this.#refuse(RejoinError.from(error));
+    }
+  }
+
+  /** Throws if the ACK is refused, having changed nothing. */
+  acknowledge({ seq, resumeGrant }: ClientFrame<"ack">): void {
+    if (!("window" in this.#state)) throw new RejoinError("invalid_query", "The subscription has not started yet.");
+    const { window } = this.#state;
+    const { grants } = this.#services;
+    const granted = grants.verify("resume", resumeGrant, this.#reader).seq;
+    if (granted > seq) throw new RejoinError("invalid_query", `The grant names ${granted}, which is past ${seq}.`);
+    if (seq < window.cursor || seq > window.sent) {
+      throw new RejoinError("invalid_query", `An ACK must be from ${window.cursor} to ${window.sent}, not ${seq}.`);
+    }
+    window.acknowledge(seq);
+    const next = grants.mint("resume", this.#reader, { seq });
+    this.#send({ type: "acked", sub: this.#sub, seq, resumeGrant: next, expiresIn: GRANT_LIFETIME_S });
+    this.catchUp();
+  }
+
+  committed(slice: EncodedSlice): void {
+    const state = this.#state;
+    if (state.name === "live" && slice.from === state.window.sent && this.#hasRoom(state.window)) {
+      this.#deliver(state.window, slice);
+    }
+    this.headReached(slice.to);
+  }
+
+  headReached(head: number): void {
+    this.#head = Math.max(this.#head, head);
+    const state = this.#state;
+    if (state.name === "live" && state.window.sent < this.#head) this.#state = { name: "behind", window: state.window };
+    this.catchUp();
+  }
+
+  removed(): void {
+    if (this.#state.name === "ended") return;
+    // Its access has not been checked yet, so it must not learn that there was something to remove.
+    if (this.#state.name === "registering") this.#refuse(conversationNotFound());
+    else this.#endWith({ type: "removed", sub: this.#sub });
+  }
+
+  /** Reads the feed, if the subscription is behind and its window has room. */
+  catchUp(): void {
+    const state = this.#state;
+    if (state.name === "behind" && this.#hasRoom(state.window)) void this.#readFeed(state.window);
+  }
+
+  end(): void {
+    this.#state = { name: "ended" };
+    this.#services.topics.leave(this.#reader.conversationId, this);
+    this.#onEnded();
+  }
+
+  async #readFeed(window: SendWindow): Promise<void> {
+    const reading: State = { name: "reading", window };
+    this.#state = reading;
+    try {
+      const read = await this.#services.store.readFeed(this.#reader, window.sent);
+      if (this.#state !== reading) return;
+      // The database has lost history. Reporting its true head makes the client start again.
+      if (read.head < read.from) this.#head = read.head;
+      this.#deliver(window, new EncodedSlice(read));
+      // A read that stops short of the head omits rows that were superseded later, so live frames cannot follow it.
+      this.#state = { name: read.to < read.head ? "behind" : "live", window };
+      this.headReached(read.head);
+    } catch (error) {
+      if (this.#state !== reading) return;
+      // The next heartbeat tries again.
+      this.#state = { name: "behind", window };
+      if (RejoinError.from(error).code === "not_found") this.removed();
+      else this.#services.onError(error);
+    }
+  }
+
+  #hasRoom(window: SendWindow): boolean {
+    return !window.full && this.#peer.bufferedBytes < MAX_BUFFERED_BYTES;
+  }
+
+  #deliver(window: SendWindow, slice: EncodedSlice): void {
+    if (slice.to === slice.from) return;
+    const frame = slice.frameFor(this.#sub, this.#reader.roles);
+    window.recordSent(slice.to, Buffer.byteLength(frame));
+    this.#peer.send(frame);
+  }
+
+  #refuse(error: RejoinError): void {
+    if (error.cause) this.#services.onError(error);
+    this.#endWith({ type: "error", sub: this.#sub, error: error.toWire() });
+  }
+
+  #endWith(frame: ServerFrame): void {
+    this.end();
+    this.#send(frame);
+  }
+
+  #send(frame: ServerFrame): void {
+    this.#peer.send(JSON.stringify(frame));
+  }
+}

@@ -1,0 +1,54 @@
+import type { Commit, Store } from "@rejoin/store";
+import { EncodedSlice } from "./encoded-slice.ts";
+
+export interface Follower {
+  /** Something was committed, and these are its changes. */
+  committed(slice: EncodedSlice): void;
+  /** The head is known to have reached this position. */
+  headReached(head: number): void;
+  removed(): void;
+}
+
+/** Who follows which conversation, in this process. */
+export class Topics {
+  readonly #followers = new Map<string, Set<Follower>>();
+
+  get size(): number {
+    return this.#followers.size;
+  }
+
+  join(conversationId: string, follower: Follower): void {
+    const followers = this.#followers.get(conversationId) ?? new Set();
+    this.#followers.set(conversationId, followers.add(follower));
+  }
+
+  leave(conversationId: string, follower: Follower): void {
+    const followers = this.#followers.get(conversationId);
+    if (followers?.delete(follower) && followers.size === 0) this.#followers.delete(conversationId);
+  }
+
+  publish(commit: Commit): void {
+    const followers = this.#followers.get(commit.conversationId);
+    if (!followers) return;
+    const slice = new EncodedSlice(commit);
+    for (const follower of followers) {
+      if (commit.removed) follower.removed();
+      else follower.committed(slice);
+    }
+  }
+
+  /** Finds the commits that were never published here: another process's, or one whose reply the database lost. */
+  async checkHeads(store: Store): Promise<void> {
+    // Only those who followed before the read: a later one may be following a conversation that is newer than it.
+    const topics = [...this.#followers].map(([id, followers]) => ({ id, followers: [...followers] }));
+    if (topics.length === 0) return;
+    const heads = await store.readHeads(topics.map(({ id }) => id));
+    for (const { id, followers } of topics) {
+      const head = heads.get(id);
+      for (const follower of followers) {
+        if (head === undefined) follower.removed();
+        else follower.headReached(head);
+      }
+    }
+  }
+}

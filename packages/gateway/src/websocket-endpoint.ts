@@ -1,0 +1,88 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@rejoin/protocol";
+import { type WebSocket, WebSocketServer } from "ws";
+import type { Gateway } from "./gateway.ts";
+import type { Peer, Principal } from "./peer.ts";
+
+/**
+ * A socket that says nothing for a whole interval after a ping is dropped. Browsers answer pings without running a
+ * timer, so a hidden tab is safe; the interval is long because a ping can wait behind a large frame on a slow link.
+ */
+export const LIVENESS_INTERVAL_MS = 180_000;
+/** Changes stop long before this. It is for a peer that keeps asking and never reads the answers. */
+const MAX_BACKLOG_BYTES = 128 * 1024 * 1024;
+const CLOSE_UNSUPPORTED_DATA = 1003;
+
+/** Joins real websockets to a gateway. */
+export class WebSocketEndpoint {
+  readonly #gateway: Gateway;
+  readonly #silent = new WeakSet<WebSocket>();
+  readonly #stopPinging: Cancel;
+  readonly #server = new WebSocketServer({
+    noServer: true,
+    maxPayload: MAX_BODY_BYTES,
+    // The default would echo the first one offered, which may be the token.
+    handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
+  });
+
+  constructor(gateway: Gateway, clock: Clock) {
+    this.#gateway = gateway;
+    this.#stopPinging = repeat(clock, LIVENESS_INTERVAL_MS, () => {
+      for (const socket of this.#server.clients) {
+        if (this.#silent.has(socket)) socket.terminate();
+        else socket.ping();
+        this.#silent.add(socket);
+      }
+    });
+  }
+
+  upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal): void {
+    this.#server.handleUpgrade(request, connection, head, (socket) => {
+      const session = this.#gateway.accept(new WebSocketPeer(socket), principal);
+      socket.on("message", (data, isBinary) => {
+        this.#silent.delete(socket);
+        if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
+        else session.receive(data.toString());
+      });
+      socket.on("pong", () => this.#silent.delete(socket));
+      socket.on("error", () => session.end());
+      socket.on("close", () => session.end());
+    });
+  }
+
+  close(): void {
+    this.#stopPinging();
+    for (const socket of this.#server.clients) socket.terminate();
+    this.#server.close();
+  }
+}
+
+class WebSocketPeer implements Peer {
+  readonly #socket: WebSocket;
+
+  constructor(socket: WebSocket) {
+    this.#socket = socket;
+  }
+
+  get bufferedBytes(): number {
+    return this.#socket.bufferedAmount;
+  }
+
+  send(text: string): void {
+    if (this.bufferedBytes > MAX_BACKLOG_BYTES) this.#socket.terminate();
+    else this.#socket.send(text);
+  }
+
+  close(code: number, reason: string): void {
+    this.#socket.close(code, reason);
+  }
+
+  pause(): void {
+    this.#socket.pause();
+  }
+
+  resume(): void {
+    if (this.#socket.isPaused) this.#socket.resume();
+  }
+}
