@@ -1,0 +1,2 @@
+export { AgentCatalog } from "./agent-catalog.ts";
+export { TurnRunner } from "./turns/turn-runner.ts";

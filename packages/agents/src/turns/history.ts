@@ -1,0 +1,25 @@
+import { inReadingOrder, MAX_PAGE_ROWS, type Message } from "@rejoin/protocol";
+import type { Page, PageQuery, Store } from "@rejoin/store";
+
+/** Bounds what one turn reads from a conversation of any length. */
+const MAX_HISTORY_ROWS = 1000;
+
+/** The newest messages, as an agent should see them: in reading order, without the prompts that are still queued. */
+export async function readHistory(store: Store, conversationId: string): Promise<Message[]> {
+  const access = { conversationId, userId: null };
+  // Turns are read second, so that a prompt which is queued meanwhile is known to be queued.
+  const messages = await readNewest((query) => store.readMessages(access, query));
+  const turns = await readNewest((query) => store.readTurns(access, query));
+  return inReadingOrder(messages, turns);
+}
+
+async function readNewest<Row>(read: (query: PageQuery) => Promise<Page<Row>>): Promise<Row[]> {
+  const rows: Row[] = [];
+  let before: number | undefined;
+  for (;;) {
+    const page = await read({ limit: Math.min(MAX_PAGE_ROWS, MAX_HISTORY_ROWS - rows.length), before });
+    rows.unshift(...page.rows);
+    if (!page.hasMore || rows.length >= MAX_HISTORY_ROWS) return rows;
+    before = page.range.from;
+  }
+}

@@ -1,0 +1,96 @@
+// A conversation's turns, one at a time. These run inside a commit, so each step and what follows from it are atomic.
+//
+//   queued ──▶ running ──▶ completed     the next queued turn starts
+//     │           └──────▶ cancelled, interrupted or failed     every queued turn is held
+//     └──▶ cancelled (withdrawn)
+import { isUnfinished, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
+import type { Draft, TurnRow } from "@rejoin/store";
+
+/** With the time between sweeps, a dead process's turn is marked within 30 seconds. */
+export const LEASE_MS = 15_000;
+const TITLE_LENGTH = 60;
+
+export interface Outcome {
+  status: "completed" | "cancelled" | "interrupted" | "failed";
+  usage?: Usage;
+  error?: string;
+}
+
+const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
+  completed: "complete",
+  cancelled: "interrupted",
+  interrupted: "interrupted",
+  failed: "failed",
+};
+
+/** Gives the prompt's turn: a new one, or the one that it got when it was first sent. */
+export function enqueuePrompt(draft: Draft, prompt: { id: string; text: string }, newTurnId: string): string {
+  const sent = draft.message(prompt.id);
+  if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
+  if (sent) throw new RejoinError("conflict", `The id "${prompt.id}" belongs to another message.`);
+  if (!draft.conversation.agent) throw new RejoinError("conflict", "This conversation has no agent to answer.");
+
+  draft.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id }, "driver");
+  draft.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
+  if (!draft.conversation.title) draft.putConversation({ title: titleFrom(prompt.text) });
+  if (draft.conversation.archived) draft.putConversation({ archived: false });
+  return newTurnId;
+}
+
+export function enqueueContinuation(draft: Draft, turnId: string, newTurnId: string): void {
+  const turn = findTurn(draft, turnId);
+  if (turn.author !== "driver" || turn.startsAfter === null || turn.status === "completed" || isUnfinished(turn)) {
+    throw new RejoinError("conflict", "Only an agent's turn that was cut short can be continued.");
+  }
+  if (!draft.turn(newTurnId)) draft.putTurn({ id: newTurnId, status: "queued" }, "driver");
+}
+
+export function release(draft: Draft, turnId: string): void {
+  if (findTurn(draft, turnId).held) draft.putTurn({ id: turnId, held: false }, "driver");
+}
+
+/** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
+export function cancel(draft: Draft, turnId: string): void {
+  const turn = findTurn(draft, turnId);
+  if (turn.status === "running") end(draft, turn, { status: "cancelled" });
+  if (turn.status !== "queued") return;
+  draft.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
+  if (turn.promptId) draft.deleteMessage(turn.promptId, "driver");
+}
+
+export function end(draft: Draft, turn: TurnRow, { status, usage, error }: Outcome): void {
+  for (const { id } of draft.streamingMessages(turn)) {
+    draft.putMessage({ id, status: LAST_MESSAGE_STATUS[status] }, turn.author);
+  }
+  draft.putTurn({ id: turn.id, status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH) }, turn.author);
+  if (status === "completed") return;
+  // They were written in the belief that this answer would finish, so they wait for the person's word.
+  for (const { id, status, held } of draft.unfinishedTurns()) {
+    if (status === "queued" && !held) draft.putTurn({ id, held: true }, "driver");
+  }
+}
+
+/** Starts the oldest turn that is ready, unless one is running, and gives its id. */
+export function startNext(draft: Draft, leaseHolder: string): string | null {
+  const turns = draft.unfinishedTurns();
+  const next = turns.find((turn) => !turn.held);
+  if (!next || turns.some((turn) => turn.status === "running")) return null;
+  const start = { startedAt: draft.now.toISOString(), startsAfter: draft.conversation.lastMessageOrdinal };
+  draft.lease(draft.putTurn({ id: next.id, status: "running", ...start }, "driver"), leaseHolder, LEASE_MS);
+  return next.id;
+}
+
+function findTurn(draft: Draft, turnId: string): TurnRow {
+  const turn = draft.turn(turnId);
+  if (!turn) throw new RejoinError("not_found", `There is no turn "${turnId}".`);
+  return turn;
+}
+
+function titleFrom(prompt: string): string {
+  const [line = ""] = prompt
+    .trim()
+    .slice(0, 10 * TITLE_LENGTH)
+    .split(/[\r\n]/, 1);
+  const letters = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment);
+  return letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH).join("").trimEnd()}…` : line;
+}

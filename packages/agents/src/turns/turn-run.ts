@@ -1,0 +1,105 @@
+import { type Clock, type Op, pause, RejoinError } from "@rejoin/protocol";
+import { type Draft, demandsOf, type Store, type TurnRow } from "@rejoin/store";
+import type { Agent } from "../agent.ts";
+import { AnswerOps } from "./answer-ops.ts";
+import { readHistory } from "./history.ts";
+import { LEASE_MS, type Outcome } from "./queue.ts";
+import { TurnWriter } from "./turn-writer.ts";
+
+export const RETRY_MS = 1000;
+
+export interface RunContext {
+  store: Store;
+  findAgent(id: string): Promise<Agent>;
+  clock: Clock;
+  /** This process's name on its leases. */
+  holder: string;
+}
+
+/** One turn, for as long as this process holds its lease. */
+export class TurnRun {
+  readonly turnId: string;
+  readonly #access: { conversationId: string; userId: null };
+  readonly #context: RunContext;
+  readonly #abort = new AbortController();
+
+  constructor(conversationId: string, turnId: string, context: RunContext) {
+    this.turnId = turnId;
+    this.#access = { conversationId, userId: null };
+    this.#context = context;
+  }
+
+  abort(): void {
+    this.#abort.abort();
+  }
+
+  /** Stores the agent's answer as it comes, and says how it ended. */
+  async answer(agentId: string): Promise<Outcome> {
+    const { store, findAgent } = this.#context;
+    const { signal } = this.#abort;
+    const ops = new AnswerOps(this.turnId);
+    const writer = new TurnWriter((batch, n) => this.persevere(() => this.#write(batch, n)));
+    try {
+      const agent = await this.persevere(() => findAgent(agentId));
+      const history = await this.persevere(() => readHistory(store, this.#access.conversationId));
+      signal.throwIfAborted();
+      try {
+        for await (const event of agent.answer(history, signal)) await writer.push(ops.from(event));
+      } finally {
+        await writer.flush();
+      }
+      return { status: "completed", usage: ops.usage };
+    } catch (error) {
+      return { status: "failed", usage: ops.usage, error: (error as Error).message };
+    }
+  }
+
+  async renewLease(): Promise<void> {
+    try {
+      await this.#context.store.mutate({
+        ...this.#access,
+        needs: { turns: [this.turnId] },
+        apply: (draft) => draft.lease(this.leasedTurn(draft), this.#context.holder, LEASE_MS),
+      });
+    } catch (error) {
+      if (RejoinError.from(error).retryable) throw error;
+      this.abort();
+    }
+  }
+
+  /** The fence: a process that has lost a turn can write nothing more to it. */
+  leasedTurn(draft: Draft): TurnRow {
+    const turn = draft.turn(this.turnId);
+    if (turn?.leaseHolder !== this.#context.holder) throw new RejoinError("conflict", "The turn has ended.");
+    return turn;
+  }
+
+  /** Waits out a database that is away, until the run is aborted. */
+  async persevere<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    const { signal } = this.#abort;
+    for (;;) {
+      if (signal.aborted) throw new RejoinError("conflict", "The turn has ended.");
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof RejoinError && error.retryable)) throw error;
+        await pause(this.#context.clock, RETRY_MS, signal);
+      }
+    }
+  }
+
+  #write(ops: Op[], n: number): Promise<void> {
+    // The colon keeps this id apart from any writer's.
+    const producer = { id: `turn:${this.turnId}`, n };
+    const { needs, bytes } = demandsOf({ ops, producer });
+    return this.#context.store.mutate({
+      ...this.#access,
+      needs: { ...needs, turns: [this.turnId] },
+      bytes,
+      apply: (draft) => {
+        this.leasedTurn(draft);
+        if (draft.advanceProducer(producer)) for (const op of ops) draft.apply(op, "driver");
+      },
+    });
+  }
+}

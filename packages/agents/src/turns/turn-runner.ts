@@ -1,0 +1,152 @@
+import { createHash } from "node:crypto";
+import { type Cancel, RejoinError, repeat } from "@rejoin/protocol";
+import type { Access, Commit, Draft, Lease, Needs } from "@rejoin/store";
+import { nanoid } from "nanoid";
+import * as queue from "./queue.ts";
+import { type RunContext, TurnRun } from "./turn-run.ts";
+
+/** How often a process renews its own leases, and looks for others' that have lapsed. */
+export const SWEEP_MS = 5000;
+
+export interface TurnRunnerOptions extends Omit<RunContext, "holder"> {
+  onError(error: unknown): void;
+}
+
+/** Starts and stops turns. A turn belongs to the process that holds its lease, and has nothing to do with any socket. */
+export class TurnRunner {
+  readonly #context: RunContext & TurnRunnerOptions;
+  /** By conversation, since each runs one turn at a time. */
+  readonly #runs = new Map<string, TurnRun>();
+  readonly #stops: Cancel[];
+  #closed = false;
+
+  static async start(options: TurnRunnerOptions): Promise<TurnRunner> {
+    const runner = new TurnRunner(options);
+    await runner.#sweep();
+    return runner;
+  }
+
+  private constructor(options: TurnRunnerOptions) {
+    this.#context = { ...options, holder: nanoid() };
+    this.#stops = [
+      options.store.commits.add((commit) => this.#abortIfEnded(commit)),
+      repeat(options.clock, SWEEP_MS, () => this.#sweep()),
+    ];
+  }
+
+  /** Repeating a prompt's id starts nothing. `seq` is a position from which the prompt can be read. */
+  prompt(access: Access, prompt: { id: string; text: string }): Promise<{ turnId: string; seq: number }> {
+    const newTurnId = nanoid();
+    const enqueue = (draft: Draft): { turnId: string; seq: number } => {
+      const turnId = queue.enqueuePrompt(draft, prompt, newTurnId);
+      return { turnId, seq: draft.message(prompt.id)?.seq ?? draft.conversation.head };
+    };
+    return this.#change(access, { messageSizes: [prompt.id] }, enqueue, prompt.text.length);
+  }
+
+  cancel(access: Access, turnId: string): Promise<void> {
+    return this.#change(access, { turns: [turnId] }, (draft) => queue.cancel(draft, turnId));
+  }
+
+  release(access: Access, turnId: string): Promise<void> {
+    return this.#change(access, { turns: [turnId] }, (draft) => queue.release(draft, turnId));
+  }
+
+  /** The new turn's id follows from the old one's, so pressing Continue twice, on any devices, continues once. */
+  async continue(access: Access, turnId: string): Promise<string> {
+    const nextId = createHash("sha256").update(turnId).digest("base64url").slice(0, 21);
+    await this.#change(access, { turns: [turnId, nextId] }, (draft) =>
+      queue.enqueueContinuation(draft, turnId, nextId),
+    );
+    return nextId;
+  }
+
+  /** Marks this process's turns as interrupted now, so that nobody waits for their leases to lapse. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const stop of this.#stops) stop();
+    for (const run of this.#runs.values()) run.abort();
+    this.#runs.clear();
+    await this.#sweep();
+  }
+
+  /** Makes a change to the queue, and in the same commit starts whichever turn is then ready. */
+  async #change<Result>(access: Access, needs: Needs, apply: (draft: Draft) => Result, bytes = 0): Promise<Result> {
+    const { result, started, agentId } = await this.#context.store.mutate({
+      ...access,
+      needs: { ...needs, unfinished: true },
+      bytes,
+      apply: (draft) => ({
+        result: apply(draft),
+        started: queue.startNext(draft, this.#context.holder),
+        agentId: draft.conversation.agent,
+      }),
+    });
+    if (started && agentId && !this.#closed) void this.#drive(access.conversationId, started, agentId);
+    return result;
+  }
+
+  async #drive(conversationId: string, turnId: string, agentId: string): Promise<void> {
+    const run = new TurnRun(conversationId, turnId, this.#context);
+    this.#runs.get(conversationId)?.abort();
+    this.#runs.set(conversationId, run);
+    try {
+      const outcome = await run.answer(agentId);
+      const end = (draft: Draft): void => queue.end(draft, run.leasedTurn(draft), outcome);
+      await run.persevere(() => this.#change({ conversationId, userId: null }, {}, end));
+    } catch (error) {
+      // A refusal means that the turn was ended already: by a Stop, a deletion, or a sweep while this process was frozen.
+      if (!(error instanceof RejoinError)) this.#context.onError(error);
+    } finally {
+      if (this.#runs.get(conversationId) === run) this.#runs.delete(conversationId);
+    }
+  }
+
+  #abortIfEnded({ conversationId, removed, entries }: Commit): void {
+    const run = this.#runs.get(conversationId);
+    if (!run) return;
+    const ended = entries.some(
+      ({ change }) => change.type === "turn.put" && change.turn.id === run.turnId && change.turn.status !== "running",
+    );
+    if (removed || ended) run.abort();
+  }
+
+  async #sweep(): Promise<void> {
+    const { store, onError } = this.#context;
+    try {
+      await Promise.all([...this.#runs.values()].map((run) => run.renewLease()));
+      const abandoned = (await store.readLeases()).filter((lease) => this.#isAbandoned(lease));
+      await Promise.all(abandoned.map(({ conversationId }) => this.#interruptAbandoned(conversationId)));
+    } catch (error) {
+      onError(error);
+    }
+  }
+
+  /** Judged again under the lock, since the lease may have been renewed after it was read. */
+  #interruptAbandoned(conversationId: string): Promise<void> {
+    return this.#context.store.mutate({
+      conversationId,
+      userId: null,
+      needs: { unfinished: true },
+      apply: (draft) => {
+        // As stored: a turn that this very batch started is not yet among the runs.
+        for (const turn of draft.before.turns.values()) {
+          if (turn.leaseHolder === null || turn !== draft.turn(turn.id)) continue;
+          const lease = {
+            conversationId,
+            turnId: turn.id,
+            holder: turn.leaseHolder,
+            lapsed: draft.leaseHasLapsed(turn),
+          };
+          if (this.#isAbandoned(lease)) queue.end(draft, turn, { status: "interrupted" });
+        }
+      },
+    });
+  }
+
+  #isAbandoned({ conversationId, turnId, holder, lapsed }: Lease): boolean {
+    if (this.#runs.get(conversationId)?.turnId === turnId) return false;
+    // There is no need to wait for a lease whose holder is this process, or cannot be alive.
+    return lapsed || holder === this.#context.holder || this.#context.store.exclusive;
+  }
+}
