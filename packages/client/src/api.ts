@@ -1,0 +1,81 @@
+import {
+  API_PREFIX,
+  Listeners,
+  RejoinError,
+  type Route,
+  type RouteArguments,
+  type RouteName,
+  type RouteReply,
+  routes,
+  WireError,
+} from "@rejoin/protocol";
+
+export interface ApiOptions {
+  /** The server's origin. */
+  url: string;
+  /** Left out in a browser that holds the cookie. */
+  token?: string;
+  fetch?: typeof fetch;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  headers?: Record<string, string>;
+}
+
+/** The HTTP routes. A call ends in a checked reply or a `RejoinError`, and is never answered from a cache. */
+export class Api {
+  /** The server has refused this client's credential. */
+  readonly unauthenticated = new Listeners();
+  readonly #options: ApiOptions;
+
+  constructor(options: ApiOptions) {
+    this.#options = options;
+  }
+
+  async call<Name extends RouteName>(
+    name: Name,
+    input: RouteArguments<Name>,
+    options: CallOptions = {},
+  ): Promise<RouteReply<Name>> {
+    const route: Route = routes[name];
+    const { status, body } = await this.#request(route, input, options);
+    const reply = route.reply.safeParse(body);
+    if (status < 300 && reply.success) return reply.data as RouteReply<Name>;
+
+    // What is not one of the server's errors came from something in between, such as a proxy, and may pass.
+    const refusal = WireError.safeParse((body as { error?: unknown } | null)?.error);
+    if (!refusal.success) throw new RejoinError("upstream_failure", `The reply (${status}) could not be understood.`);
+    if (refusal.data.code === "unauthenticated" && name !== "signIn") this.unauthenticated.emit();
+    throw RejoinError.fromWire(refusal.data);
+  }
+
+  async #request(route: Route, input: object, options: CallOptions): Promise<{ status: number; body: unknown }> {
+    const { url: origin, token, fetch: send = fetch } = this.#options;
+    const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
+    const path = route.path.replace(/:(\w+)/g, (_, name: string) => {
+      const value = fields.get(name);
+      fields.delete(name);
+      return encodeURIComponent(value);
+    });
+    const inQuery = route.method === "GET";
+    try {
+      const url = new URL(API_PREFIX + path, origin);
+      if (inQuery) url.search = new URLSearchParams([...fields]).toString();
+      const response = await send(url, {
+        method: route.method,
+        headers: {
+          ...(token && { Authorization: `Bearer ${token}` }),
+          ...(!inQuery && { "Content-Type": "application/json" }),
+          ...options.headers,
+        },
+        body: inQuery ? undefined : JSON.stringify(Object.fromEntries(fields)),
+        cache: "no-store",
+        signal: options.signal,
+      });
+      return { status: response.status, body: await response.json().catch(() => null) };
+    } catch (cause) {
+      throw new RejoinError("upstream_failure", `The server at ${origin} could not be reached.`, { cause });
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { type Cancel, repeat, systemClock } from "@rejoin/protocol";
+import type { Platform } from "./platform.ts";
+
+const TICK_MS = 500;
+/** A laptop that sleeps with the tab in front may fire no event at all. A tick this late gives it away. */
+const SLEPT_MS = 5000;
+
+function watchWakes(onWake: () => void): Cancel {
+  const wakeIfVisible = (): void => {
+    if (document.visibilityState === "visible") onWake();
+  };
+  const listening = new AbortController();
+  const { signal } = listening;
+  for (const type of ["online", "offline", "pageshow"]) window.addEventListener(type, onWake, { signal });
+  document.addEventListener("resume", onWake, { signal });
+  document.addEventListener("visibilitychange", wakeIfVisible, { signal });
+
+  let lastTick = Date.now();
+  const stopTicking = repeat(systemClock, TICK_MS, () => {
+    // A hidden tab's ticks are always late, and mean nothing.
+    if (Date.now() - lastTick > SLEPT_MS) wakeIfVisible();
+    lastTick = Date.now();
+  });
+  return () => {
+    listening.abort();
+    stopTicking();
+  };
+}
+
+export const browserPlatform: Platform = {
+  clock: systemClock,
+  random: Math.random,
+  openSocket: (url, subprotocols) => new WebSocket(url, subprotocols),
+  watchWakes,
+};

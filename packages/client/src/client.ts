@@ -1,0 +1,108 @@
+import { BEARER_SUBPROTOCOL_PREFIX, type Cancel, Listeners, SUBPROTOCOL } from "@rejoin/protocol";
+import { Api, type ApiOptions } from "./api.ts";
+import { Connection } from "./connection.ts";
+import { ConversationSync, type SnapshotCache, type SyncContext } from "./conversation/conversation-sync.ts";
+import { Outbox, type OutboxEntry } from "./outbox/outbox.ts";
+import type { OutboxStorage } from "./outbox/storage.ts";
+import type { Platform } from "./platform.ts";
+
+/** How many conversations stay subscribed after their last view has gone, so that going back to them is instant. */
+const KEPT_CONVERSATIONS = 4;
+
+export interface ClientOptions extends ApiOptions {
+  platform: Platform;
+  outbox: OutboxStorage;
+  snapshots?: SnapshotCache;
+}
+
+/** One person's link to one server. Making it does nothing until `start`. */
+export class RejoinClient {
+  readonly api: Api;
+  readonly connection: Connection;
+  readonly outbox: Outbox;
+  /** The conversation list may have changed. */
+  readonly listChanged = new Listeners();
+  readonly #context: SyncContext;
+  /** The most recently viewed come last. */
+  readonly #conversations = new Map<string, ConversationSync>();
+  #listRevision: string | null = null;
+
+  constructor(options: ClientOptions) {
+    const { url, token, platform, snapshots = new Map() } = options;
+    const api = new Api(options);
+    const subprotocols = token ? [SUBPROTOCOL, BEARER_SUBPROTOCOL_PREFIX + token] : [];
+    const connection = new Connection(platform, new URL("/ws", url).href.replace(/^http/, "ws"), subprotocols);
+    const outbox = new Outbox({ api, platform, storage: options.outbox, isShown: (entry) => this.#isShown(entry) });
+    this.api = api;
+    this.connection = connection;
+    this.outbox = outbox;
+    this.#context = {
+      api,
+      connection,
+      platform,
+      snapshots: {
+        get: (id) => snapshots.get(id),
+        delete: (id) => snapshots.delete(id),
+        set(id, snapshot) {
+          snapshots.set(id, snapshot);
+          outbox.settle();
+        },
+      },
+    };
+
+    api.unauthenticated.add(() => connection.stop("signed-out"));
+    // Over HTTP a refused credential can be told from a dead network.
+    connection.refused.add(() => void api.call("getSession", {}).catch(() => {}));
+    connection.changed.add(() => connection.status === "signed-out" && outbox.stop());
+    connection.opened.add(() => {
+      connection.send({ type: "watchList" });
+      outbox.flush();
+    });
+    connection.frames.add((frame) => {
+      if (frame.type !== "list" || frame.revision === this.#listRevision) return;
+      this.#listRevision = frame.revision;
+      this.listChanged.emit();
+    });
+  }
+
+  start(): void {
+    this.connection.start();
+    void this.outbox.start();
+  }
+
+  stop(): void {
+    for (const conversation of this.#conversations.values()) conversation.release();
+    this.outbox.stop();
+    this.connection.stop();
+  }
+
+  /** The same object for the same id. It is idle until it is viewed. */
+  conversation(id: string): ConversationSync {
+    const conversation = this.#conversations.get(id) ?? new ConversationSync(id, this.#context);
+    this.#conversations.set(id, conversation);
+    return conversation;
+  }
+
+  /** Keeps a conversation current until the returned function is called. */
+  view(id: string): Cancel {
+    const conversation = this.conversation(id);
+    this.#conversations.delete(id);
+    this.#conversations.set(id, conversation);
+    const unmount = conversation.mount();
+    return () => {
+      unmount();
+      const unviewed = [...this.#conversations.values()].filter(({ mounted }) => !mounted);
+      for (const old of unviewed.slice(0, -KEPT_CONVERSATIONS)) old.release();
+    };
+  }
+
+  #isShown(entry: OutboxEntry): boolean {
+    const snapshot = this.#context.snapshots.get(entry.conversationId);
+    if (!snapshot) return false;
+    // By its turn as well, since the prompt itself may have been withdrawn already, or be on an older page.
+    const turnIsShown = snapshot.turns.rows.some(({ promptId }) => promptId === entry.id);
+    const wasReadLater = entry.state === "accepted" && snapshot.messages.pages.every(({ asOf }) => asOf >= entry.seq);
+    const messageIsShown = snapshot.messages.rows.some(({ id }) => id === entry.id);
+    return entry.state !== "rejected" && (messageIsShown || turnIsShown || wasReadLater);
+  }
+}

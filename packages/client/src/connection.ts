@@ -1,0 +1,174 @@
+import {
+  type Cancel,
+  CLOSE_UNAUTHENTICATED,
+  type ClientFrame,
+  HEARTBEAT_MS,
+  Listeners,
+  ServerFrame,
+} from "@rejoin/protocol";
+import { Machine } from "./machine.ts";
+import type { Platform, Socket } from "./platform.ts";
+import { backoffMs, patienceMs } from "./timing.ts";
+
+const CONNECT_PATIENCE_MS = 8000;
+/** A heartbeat is overdue. That alone drops nothing, since it may be this side's timers that were late. */
+const QUIET_MS = HEARTBEAT_MS + 2000;
+const PONG_PATIENCE_MS = 6000;
+/** Short, because after a sleep the socket is most likely dead and a person is looking at the page. */
+const WAKE_PONG_MS = 1200;
+/** Failures are forgotten only after this long, or a server that accepts and closes at once would be hammered. */
+const STEADY_MS = 10_000;
+
+//  stopped ──▶ connecting ──▶ open ◀──▶ probing
+//                 ▲  │          │          │
+//                 │  ▼          ▼          │ no answer: a new socket at once
+//                 waiting ◀─────┘          ▼
+//                                      connecting           any state ──▶ signed-out, which is final
+type State =
+  | { name: "stopped" | "waiting" | "signed-out" }
+  | { name: "connecting"; link: Link }
+  | { name: "open"; link: Link; cancelQuiet?: Cancel }
+  | { name: "probing"; link: Link; urgent: boolean };
+
+interface Link {
+  socket: Socket;
+  since: number;
+}
+
+export type ConnectionStatus = "connecting" | "online" | "offline" | "signed-out";
+
+/** Keeps one socket open. It knows nothing of conversations: an open socket does not mean a current view. */
+export class Connection {
+  readonly opened = new Listeners();
+  readonly closed = new Listeners();
+  /** A socket never opened. Browsers do not say why, so this may be a refused credential. */
+  readonly refused = new Listeners();
+  readonly frames = new Listeners<ServerFrame>();
+  readonly changed = new Listeners();
+  readonly #platform: Platform;
+  readonly #openSocket: () => Socket;
+  readonly #machine: Machine<State>;
+  #failures = 0;
+  #stopWatchingWakes: Cancel | null = null;
+
+  constructor(platform: Platform, url: string, subprotocols: string[]) {
+    this.#platform = platform;
+    this.#openSocket = () => platform.openSocket(url, subprotocols);
+    this.#machine = new Machine<State>({ name: "stopped" }, platform.clock, () => this.changed.emit());
+  }
+
+  get status(): ConnectionStatus {
+    const { name } = this.#machine.state;
+    if (name === "open") return "online";
+    if (name === "signed-out") return name;
+    return name === "probing" || this.#failures === 0 ? "connecting" : "offline";
+  }
+
+  start(): void {
+    if (this.#machine.state.name !== "stopped") return;
+    this.#stopWatchingWakes = this.#platform.watchWakes(() => this.wake());
+    this.#connect();
+  }
+
+  stop(name: "stopped" | "signed-out" = "stopped"): void {
+    if (this.#machine.state.name === "signed-out") return;
+    this.#stopWatchingWakes?.();
+    this.#abandonLink(() => this.#machine.enter({ name }));
+  }
+
+  /** Does nothing without an open socket. Whoever needs a frame to arrive sends it again on `opened`. */
+  send(frame: ClientFrame): void {
+    const { state } = this.#machine;
+    if (state.name === "open" || state.name === "probing") state.link.socket.send(JSON.stringify(frame));
+  }
+
+  /** Finds out now whether the link works, instead of when a timer would. */
+  wake(): void {
+    const { state } = this.#machine;
+    if (state.name === "waiting") this.#connect();
+    else if (state.name === "open" || (state.name === "probing" && !state.urgent)) this.#probe(state.link, true);
+    else if (state.name === "connecting" && this.#age(state.link) > WAKE_PONG_MS)
+      this.#abandonLink(() => this.#connect());
+  }
+
+  #connect(): void {
+    const socket = this.#openSocket();
+    const link = { socket, since: this.#platform.clock.now() };
+    // Whatever an abandoned socket says later is ignored.
+    const isCurrent = (): boolean => "link" in this.#machine.state && this.#machine.state.link === link;
+    socket.addEventListener("open", () => {
+      if (!isCurrent()) return;
+      link.since = this.#platform.clock.now();
+      this.#heardFrom(link);
+      this.opened.emit();
+    });
+    socket.addEventListener("message", ({ data }) => isCurrent() && this.#receive(link, data));
+    socket.addEventListener("close", ({ code }) => isCurrent() && this.#lose(code));
+    // A `close` always follows.
+    socket.addEventListener("error", () => {});
+    this.#machine.enter({ name: "connecting", link }, (stay) => {
+      stay.after(patienceMs(CONNECT_PATIENCE_MS, Math.min(this.#failures, 2)), () => this.#backOff());
+    });
+  }
+
+  #receive(link: Link, data: unknown): void {
+    if (this.#age(link) >= STEADY_MS) this.#failures = 0;
+    // A frame that cannot be read is skipped. If it mattered, the gap that it leaves starts a recovery.
+    const frame = ServerFrame.safeParse(parseOrNull(String(data)));
+    // The frame goes first, so that nobody is told "online" before hearing of a head that they have not reached.
+    if (frame.success) this.frames.emit(frame.data);
+    if ("link" in this.#machine.state && this.#machine.state.link === link) this.#heardFrom(link);
+  }
+
+  #heardFrom(link: Link): void {
+    if (this.#machine.state.name !== "open") this.#machine.enter({ name: "open", link });
+    const { state } = this.#machine;
+    if (state.name !== "open") return;
+    state.cancelQuiet?.();
+    state.cancelQuiet = this.#machine.stay().after(QUIET_MS, () => this.#probe(link, false));
+  }
+
+  #probe(link: Link, urgent: boolean): void {
+    this.#machine.enter({ name: "probing", link, urgent }, (stay) => {
+      this.send({ type: "ping" });
+      stay.after(urgent ? WAKE_PONG_MS : patienceMs(PONG_PATIENCE_MS, this.#failures), () => {
+        this.#failures++;
+        this.#abandonLink(() => this.#connect());
+      });
+    });
+  }
+
+  #lose(code: number): void {
+    const neverOpened = this.#machine.state.name === "connecting";
+    if (code === CLOSE_UNAUTHENTICATED) this.stop("signed-out");
+    else this.#backOff();
+    if (neverOpened) this.refused.emit();
+  }
+
+  #backOff(): void {
+    const delayMs = backoffMs(++this.#failures, this.#platform.random);
+    this.#abandonLink(() =>
+      this.#machine.enter({ name: "waiting" }, (stay) => stay.after(delayMs, () => this.#connect())),
+    );
+  }
+
+  /** Moves on without waiting for `close`, which a dead socket may never fire. */
+  #abandonLink(moveOn: () => void): void {
+    const left = this.#machine.state;
+    moveOn();
+    if ("link" in left) left.link.socket.close();
+    if (left.name === "open" || left.name === "probing") this.closed.emit();
+  }
+
+  #age({ since }: Link): number {
+    return this.#platform.clock.now() - since;
+  }
+}
+
+function parseOrNull(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}

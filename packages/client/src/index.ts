@@ -1,0 +1,10 @@
+export { Api, type ApiOptions } from "./api.ts";
+export { browserPlatform } from "./browser-platform.ts";
+export { type ClientOptions, RejoinClient } from "./client.ts";
+export type { ConnectionStatus } from "./connection.ts";
+export type { ConversationSync, SnapshotCache, SyncStatus } from "./conversation/conversation-sync.ts";
+export type { Receipt } from "./conversation/receipt.ts";
+export type { Snapshot } from "./conversation/snapshot.ts";
+export type { OutboxEntry } from "./outbox/outbox.ts";
+export { indexedDbStorage, type OutboxStorage, type Prompt } from "./outbox/storage.ts";
+export type { Platform, Socket } from "./platform.ts";

@@ -1,0 +1,170 @@
+import {
+  type Cancel,
+  type Change,
+  type ClientFrame,
+  type Clock,
+  RejoinError,
+  readChanges,
+  type ServerFrame,
+} from "@rejoin/protocol";
+import { nanoid } from "nanoid";
+import type { Connection } from "./connection.ts";
+
+/** One heartbeat can overtake a frame that is being read from the feed. Two in a row mean that it was lost. */
+const HEARTBEATS_OF_PATIENCE = 2;
+
+export type SubscribeRequest = Omit<ClientFrame<"subscribe">, "type" | "sub">;
+
+export type SubscriptionEvent =
+  | { type: "subscribed"; frame: ServerFrame<"subscribed"> }
+  /** Unbroken: they follow straight on from the last. */
+  | { type: "changes"; changes: Change[]; to: number }
+  | { type: "heartbeat" }
+  /** The stream can no longer be trusted. */
+  | { type: "broken" }
+  | { type: "refused"; error: RejoinError }
+  | { type: "disconnected" }
+  | { type: "removed" };
+
+interface Stream {
+  /** The furthest position that the server has announced. */
+  head: number;
+  received: number;
+  applied: number;
+  acknowledged: number;
+  ackInFlight: boolean;
+  grant: string;
+  refreshGrantAt: number;
+}
+
+/**
+ * One `subscribe` on one socket. It checks that frames are unbroken, acknowledges those that are applied, and keeps
+ * the resume grant fresh. It never resubscribes: its owner closes it and makes another, under a new name.
+ */
+export class Subscription {
+  readonly #sub = nanoid(10);
+  readonly #connection: Connection;
+  readonly #clock: Clock;
+  readonly #emit: (event: SubscriptionEvent) => void;
+  readonly #stopListening: Cancel[];
+  #stream: Stream | null = null;
+  #fruitlessHeartbeats = 0;
+
+  constructor(
+    connection: Connection,
+    clock: Clock,
+    request: SubscribeRequest,
+    emit: (event: SubscriptionEvent) => void,
+  ) {
+    this.#connection = connection;
+    this.#clock = clock;
+    this.#emit = emit;
+    const subscribe = (): void => connection.send({ type: "subscribe", sub: this.#sub, ...request });
+    this.#stopListening = [
+      connection.opened.add(subscribe),
+      connection.closed.add(() => emit({ type: "disconnected" })),
+      connection.frames.add((frame) => this.#receive(frame)),
+    ];
+    subscribe();
+  }
+
+  /** All that the server has announced has been applied. */
+  get current(): boolean {
+    return this.#stream !== null && this.#stream.applied >= this.#stream.head;
+  }
+
+  /** What a later subscription needs in order to carry on from here. */
+  get resumePoint(): Pick<SubscribeRequest, "resumeGrant" | "after"> {
+    return { resumeGrant: this.#stream?.grant, after: this.#stream?.applied };
+  }
+
+  /** Only what is applied is acknowledged, so the gateway's window bounds whatever the owner buffers. */
+  markApplied(to: number): void {
+    if (!this.#stream) return;
+    this.#stream.applied = to;
+    this.#acknowledge(this.#stream);
+  }
+
+  close(): void {
+    for (const stop of this.#stopListening) stop();
+    this.#connection.send({ type: "unsubscribe", sub: this.#sub });
+  }
+
+  #receive(frame: ServerFrame): void {
+    if (frame.type === "heads") this.#heartbeat(frame.heads[this.#sub]);
+    if (!("sub" in frame) || frame.sub !== this.#sub) return;
+    switch (frame.type) {
+      case "subscribed": {
+        const { cursor, watermark } = frame;
+        const positions = { head: watermark, received: cursor, applied: cursor, acknowledged: cursor };
+        this.#stream = { ...positions, ackInFlight: false, ...this.#grantFrom(frame) };
+        this.#fruitlessHeartbeats = 0;
+        this.#emit({ type: "subscribed", frame });
+        break;
+      }
+      case "changes":
+        this.#changes(frame);
+        break;
+      case "acked":
+        if (!this.#stream) break;
+        Object.assign(this.#stream, { acknowledged: frame.seq, ackInFlight: false, ...this.#grantFrom(frame) });
+        this.#acknowledge(this.#stream);
+        break;
+      case "removed":
+        this.#emit({ type: "removed" });
+        break;
+      case "error":
+        // Once subscribed, an error can only be a refused ACK.
+        this.#emit(this.#stream ? { type: "broken" } : { type: "refused", error: RejoinError.fromWire(frame.error) });
+        break;
+    }
+  }
+
+  #changes({ from, to, changes: unread }: ServerFrame<"changes">): void {
+    const stream = this.#stream;
+    const changes = readChanges(unread);
+    if (!stream || from !== stream.received || !changes) {
+      this.#emit({ type: "broken" });
+      return;
+    }
+    stream.received = to;
+    stream.head = Math.max(stream.head, to);
+    this.#fruitlessHeartbeats = 0;
+    this.#emit({ type: "changes", changes, to });
+  }
+
+  #heartbeat(head: number | undefined): void {
+    const stream = this.#stream;
+    if (!stream) {
+      if (++this.#fruitlessHeartbeats <= HEARTBEATS_OF_PATIENCE) return;
+      this.#emit({ type: "refused", error: new RejoinError("upstream_failure", "The server did not answer in time.") });
+      return;
+    }
+    // While frames wait unapplied the gateway's window may be full, and then its silence is no fault.
+    const starved = head !== undefined && head > stream.received && stream.applied === stream.received;
+    this.#fruitlessHeartbeats = starved ? this.#fruitlessHeartbeats + 1 : 0;
+    if (head === undefined || head < stream.received || this.#fruitlessHeartbeats >= HEARTBEATS_OF_PATIENCE) {
+      this.#emit({ type: "broken" });
+      return;
+    }
+    stream.head = head;
+    // The last ACK or its reply may have been lost.
+    stream.ackInFlight = false;
+    this.#acknowledge(stream, this.#clock.now() >= stream.refreshGrantAt);
+    this.#emit({ type: "heartbeat" });
+  }
+
+  /** ACKs are cumulative, so one in flight is enough. Repeating the last one refreshes an idle stream's grant. */
+  #acknowledge(stream: Stream, evenIfRepeated = false): void {
+    if (stream.ackInFlight || (stream.applied === stream.acknowledged && !evenIfRepeated)) return;
+    stream.ackInFlight = true;
+    this.#connection.send({ type: "ack", sub: this.#sub, seq: stream.applied, resumeGrant: stream.grant });
+  }
+
+  #grantFrom({
+    resumeGrant,
+    expiresIn,
+  }: ServerFrame<"subscribed" | "acked">): Pick<Stream, "grant" | "refreshGrantAt"> {
+    return { grant: resumeGrant, refreshGrantAt: this.#clock.now() + (expiresIn * 1000) / 4 };
+  }
+}

@@ -1,0 +1,35 @@
+import type { Stay } from "./machine.ts";
+
+const FIRST_BACKOFF_MS = 1000;
+const MAX_BACKOFF_MS = 15_000;
+const MAX_PATIENCE_DOUBLINGS = 5;
+const REQUEST_PATIENCE_MS = 15_000;
+
+/** How long to wait after some failures in a row. The jitter spreads out clients that all failed together. */
+export function backoffMs(failures: number, random: () => number): number {
+  return (Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS) * (1 + random())) / 2;
+}
+
+/** How long to wait for an answer. It grows with each failure, so that a large one gets through a slow link. */
+export function patienceMs(baseMs: number, failures: number): number {
+  return baseMs * 2 ** Math.min(failures, MAX_PATIENCE_DOUBLINGS);
+}
+
+/** Makes one HTTP request, which is given up when the stay ends or patience runs out. */
+export async function requestWithin<Reply>(
+  stay: Stay,
+  failures: number,
+  request: (signal: AbortSignal) => Promise<Reply>,
+): Promise<Reply> {
+  stay.signal.throwIfAborted();
+  const giveUp = new AbortController();
+  const abort = (): void => giveUp.abort();
+  const cancelTimeout = stay.after(patienceMs(REQUEST_PATIENCE_MS, failures), abort);
+  stay.signal.addEventListener("abort", abort);
+  try {
+    return await request(giveUp.signal);
+  } finally {
+    cancelTimeout();
+    stay.signal.removeEventListener("abort", abort);
+  }
+}

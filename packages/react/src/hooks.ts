@@ -1,0 +1,89 @@
+import type { ConnectionStatus, OutboxEntry, Snapshot, SyncStatus } from "@rejoin/client";
+import type { ListedConversation, RouteArguments, RouteName, RouteReply } from "@rejoin/protocol";
+import {
+  skipToken,
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
+import { useEffect, useMemo, useSyncExternalStore } from "react";
+import { useRejoin } from "./provider.tsx";
+import { queryKeys } from "./query-keys.ts";
+
+export function useConnectionStatus(): ConnectionStatus {
+  const { connection } = useRejoin();
+  return useSyncExternalStore(connection.changed.add, () => connection.status);
+}
+
+export interface ConversationView extends SyncStatus {
+  /** Undefined until the first hydration. It is stale whenever `phase` is not `live`. */
+  snapshot: Snapshot | undefined;
+  loadOlder(): Promise<void>;
+  retry(): void;
+}
+
+export function useConversation(id: string): ConversationView {
+  const client = useRejoin();
+  const sync = client.conversation(id);
+  useEffect(() => client.view(id), [client, id]);
+  const status = useSyncExternalStore(sync.changed.add, () => sync.status);
+  const { data: snapshot } = useQuery<Snapshot>({ queryKey: queryKeys.snapshot(id), queryFn: skipToken });
+  const actions = useMemo(() => ({ loadOlder: () => sync.loadOlder(), retry: () => sync.retry() }), [sync]);
+  return { ...status, snapshot, ...actions };
+}
+
+/** The prompts that no view shows yet, oldest first. */
+export function useOutbox(): readonly OutboxEntry[] {
+  const { outbox } = useRejoin();
+  return useSyncExternalStore(outbox.changed.add, () => outbox.entries);
+}
+
+/** Kept current by the socket, so it is never polled. */
+export function useConversationList(archived: boolean): UseInfiniteQueryResult<ListedConversation[]> {
+  const { api } = useRejoin();
+  return useInfiniteQuery({
+    queryKey: [...queryKeys.lists, { archived }],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      api.call("listConversations", { archived: `${archived}`, cursor }, { signal }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.cursor,
+    select: ({ pages }) => pages.flatMap((page) => page.conversations),
+    staleTime: Number.POSITIVE_INFINITY,
+    // The browser's idea of being offline says nothing of a server on this machine.
+    networkMode: "always",
+  });
+}
+
+type PlainRead = { [Name in RouteName]: object extends RouteArguments<Name> ? Name : never }[RouteName];
+
+/** Reads a route that takes no arguments. */
+export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<RouteReply<Name>> {
+  const { api, connection } = useRejoin();
+  const read = useQuery({
+    queryKey: queryKeys.route(name),
+    queryFn: ({ signal }) => api.call(name, {} as RouteArguments<Name>, { signal }),
+    networkMode: "always",
+  });
+  const { refetch } = read;
+  useEffect(() => connection.opened.add(() => void refetch({ cancelRefetch: false })), [connection, refetch]);
+  return read;
+}
+
+/** Calls a route, at once or not at all: a Stop or a delete must not be held back and fire later. */
+export function useAction<Name extends RouteName>(
+  name: Name,
+  outdates: PlainRead[] = [],
+): UseMutationResult<RouteReply<Name>, Error, RouteArguments<Name>> {
+  const { api } = useRejoin();
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (input) => api.call(name, input),
+    networkMode: "always",
+    onSuccess: () =>
+      Promise.all(outdates.map((read) => queries.invalidateQueries({ queryKey: queryKeys.route(read) }))),
+  });
+}

@@ -1,0 +1,2 @@
+export * from "./hooks.ts";
+export { RejoinProvider, type RejoinProviderProps, useRejoin } from "./provider.tsx";

@@ -1,0 +1,31 @@
+import { type ClientOptions, RejoinClient } from "@rejoin/client";
+import { useQueryClient } from "@tanstack/react-query";
+import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
+import { listRefresher, querySnapshots } from "./query-bridge.ts";
+
+const ClientContext = createContext<RejoinClient | null>(null);
+
+export interface RejoinProviderProps extends Omit<ClientOptions, "snapshots"> {
+  children: ReactNode;
+}
+
+/** Goes inside a `QueryClientProvider`. Its options are read once. */
+export function RejoinProvider({ children, ...options }: RejoinProviderProps): ReactNode {
+  const queries = useQueryClient();
+  const [client] = useState(() => new RejoinClient({ ...options, snapshots: querySnapshots(queries) }));
+  useEffect(() => {
+    const stopRefreshing = client.listChanged.add(listRefresher(queries));
+    client.start();
+    return () => {
+      stopRefreshing();
+      client.stop();
+    };
+  }, [client, queries]);
+  return <ClientContext value={client}>{children}</ClientContext>;
+}
+
+export function useRejoin(): RejoinClient {
+  const client = useContext(ClientContext);
+  if (!client) throw new Error("Rejoin's hooks need a <RejoinProvider> above them.");
+  return client;
+}
