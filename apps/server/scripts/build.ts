@@ -1,0 +1,21 @@
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { rejoin: "src/cli.ts" },
+  outdir: "dist",
+  bundle: true,
+  // Commands load only what they use, so `rejoin login` does not wait for the server's code.
+  splitting: true,
+  platform: "node",
+  target: "node20",
+  format: "esm",
+  // Native code, which cannot be bundled.
+  external: ["fs-native-extensions", "pg-native"],
+  // The CommonJS dependencies in the bundle expect a `require`.
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});

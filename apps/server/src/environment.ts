@@ -1,0 +1,31 @@
+import { ModelEndpoint } from "@rejoin/protocol";
+
+const MIN_TOKEN_LENGTH = 32;
+const MODEL_VARIABLES = { url: "REJOIN_MODEL_URL", model: "REJOIN_MODEL", key: "REJOIN_MODEL_KEY" } as const;
+
+export interface ServerEnvironment {
+  databaseUrl: string | null;
+  ownerToken: string | null;
+  model: ModelEndpoint | null;
+}
+
+/** A blank variable counts as unset. No error repeats a value, since most are secrets. */
+export function readEnvironment(env: NodeJS.ProcessEnv): ServerEnvironment {
+  const read = (name: string): string | null => env[name]?.trim() || null;
+
+  const databaseUrl = read("REJOIN_DATABASE_URL");
+  if (databaseUrl && !/^postgres(ql)?:\/\//.test(databaseUrl)) {
+    throw new Error("REJOIN_DATABASE_URL must begin with postgres:// or postgresql://.");
+  }
+  const ownerToken = read("REJOIN_TOKEN");
+  if (ownerToken && ownerToken.length < MIN_TOKEN_LENGTH) {
+    throw new Error(`REJOIN_TOKEN must be ${MIN_TOKEN_LENGTH} characters or more.`);
+  }
+
+  const [url, model, key] = Object.values(MODEL_VARIABLES).map(read);
+  if (!url && !model) return { databaseUrl, ownerToken, model: null };
+  const endpoint = ModelEndpoint.safeParse({ url: url ?? "", model: model ?? "", key: key ?? undefined });
+  if (endpoint.success) return { databaseUrl, ownerToken, model: endpoint.data };
+  const [issue] = endpoint.error.issues;
+  throw new Error(`${MODEL_VARIABLES[issue?.path[0] as keyof typeof MODEL_VARIABLES]} ${issue?.message}.`);
+}

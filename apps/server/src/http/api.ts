@@ -1,0 +1,81 @@
+import {
+  JsonObject,
+  MAX_BODY_BYTES,
+  parseJson,
+  RejoinError,
+  type Route,
+  type RouteName,
+  routes,
+  validate,
+} from "@rejoin/protocol";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { Services } from "../services.ts";
+import { checkOrigin, findSecret } from "./admission.ts";
+import type { Call, Handlers, HttpEnv } from "./handler.ts";
+import { agentHandlers } from "./handlers/agents.ts";
+import { conversationHandlers } from "./handlers/conversations.ts";
+import { readHandlers } from "./handlers/reads.ts";
+import { sessionHandlers, signIn } from "./handlers/session.ts";
+import { turnHandlers } from "./handlers/turns.ts";
+
+/** Anyone can post to sign-in, so it is given no room to make the server work. */
+const MAX_SIGN_IN_BYTES = 4096;
+
+const handlers: Handlers = {
+  ...sessionHandlers,
+  ...conversationHandlers,
+  ...readHandlers,
+  ...turnHandlers,
+  ...agentHandlers,
+};
+
+interface ApiEnv extends HttpEnv {
+  Variables: { call: Omit<Call, "http"> };
+}
+
+export function createApi(services: Services): Hono<ApiEnv> {
+  const { identity } = services;
+  const api = new Hono<ApiEnv>();
+
+  api.use((http, next) => {
+    checkOrigin(http.env.incoming.headers);
+    return next();
+  });
+  api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) =>
+    http.json(await signIn(validate(routes.signIn.input, await readInput(http)), http, identity)),
+  );
+
+  api.use(async (http, next) => {
+    const caller = await identity.identify(findSecret(http.env.incoming.headers, identity.cookieName));
+    http.set("call", { ...services, ...caller });
+    await next();
+  }, limitBody(MAX_BODY_BYTES));
+
+  for (const [name, handler] of Object.entries(handlers)) {
+    const route: Route = routes[name as RouteName];
+    // The table of handlers is typed route by route, which a loop over it cannot express.
+    const handle = handler as (input: unknown, call: Omit<Call, "http"> & { http: Context }) => Promise<object>;
+    api.on(route.method, route.path, async (http) =>
+      http.json(await handle(validate(route.input, await readInput(http)), { ...http.var.call, http })),
+    );
+  }
+  api.all("*", (http) => {
+    throw new RejoinError("not_found", `There is no route ${http.req.method} ${http.req.path}.`);
+  });
+  return api;
+}
+
+async function readInput({ req }: Context): Promise<JsonObject> {
+  if (req.method === "GET" || req.method === "HEAD") return { ...req.query(), ...req.param() };
+  return { ...validate(JsonObject, parseJson((await req.text()) || "{}"), "body"), ...req.param() };
+}
+
+function limitBody(maxSize: number): ReturnType<typeof bodyLimit> {
+  return bodyLimit({
+    maxSize,
+    onError: () => {
+      throw new RejoinError("too_large", `The body is over the limit of ${maxSize} bytes.`);
+    },
+  });
+}

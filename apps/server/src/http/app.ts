@@ -1,0 +1,36 @@
+import { API_PREFIX, RejoinError } from "@rejoin/protocol";
+import { Hono } from "hono";
+import type { Services } from "../services.ts";
+import { checkHost } from "./admission.ts";
+import { createApi } from "./api.ts";
+import type { HttpEnv } from "./handler.ts";
+import { createPages } from "./pages.ts";
+
+const RETRY_AFTER_S = 1;
+
+export function createApp(services: Services): Hono<HttpEnv> {
+  const app = new Hono<HttpEnv>();
+
+  app.onError((thrown, http) => {
+    const error = RejoinError.from(thrown);
+    if (error.code === "upstream_failure") services.onError(error);
+    if (error.code === "rate_limited") http.header("Retry-After", `${RETRY_AFTER_S}`);
+    return http.json({ error: error.toWire() }, error.status);
+  });
+
+  // Ahead of the check of `Host`, since a load balancer probes by whatever name it likes.
+  app.get("/healthz", (http) => http.json({ ok: true }));
+  app.get("/readyz", async (http) => {
+    await services.store.ping();
+    return http.json({ ok: true });
+  });
+
+  app.use((http, next) => {
+    http.header("Cache-Control", "no-store");
+    http.header("X-Content-Type-Options", "nosniff");
+    http.header("Referrer-Policy", "same-origin");
+    checkHost(http.env.incoming.headers, services.host);
+    return next();
+  });
+  return app.route(API_PREFIX, createApi(services)).route("/", createPages());
+}

@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { Hono } from "hono";
+import { compress } from "hono/compress";
+import { PAGES_FOLDER } from "../paths.ts";
+
+/** The web app is one exported page, which reads its own path. */
+const APP_PATHS = ["/", "/c/:id", "/settings", "/sign-in"];
+
+export function createPages(): Hono {
+  const pages = new Hono();
+  pages.use(compress());
+
+  pages.on("GET", APP_PATHS, async (http) => {
+    const html = await readFile(join(PAGES_FOLDER, "index.html"), "utf8");
+    return http.html(html, 200, { "Cache-Control": "no-cache", "Content-Security-Policy": policyFor(html) });
+  });
+  pages.get("/_next/static/*", async (http, next) => {
+    await next();
+    if (http.res.ok) http.header("Cache-Control", "public, max-age=31536000, immutable");
+  });
+  pages.on("GET", ["/_next/static/*", "/icon.svg"], serveStatic({ root: PAGES_FOLDER }));
+  return pages;
+}
+
+/** Whatever a conversation contains, the page runs only its own scripts and loads nothing from elsewhere. */
+function policyFor(html: string): string {
+  const inlineScripts = [...html.matchAll(/<script[^>]*>([^<][\s\S]*?)<\/script>/g)].map(
+    ([, source = ""]) => `'sha256-${createHash("sha256").update(source).digest("base64")}'`,
+  );
+  return [
+    "default-src 'self'",
+    `script-src 'self' ${inlineScripts.join(" ")}`,
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data:",
+    "object-src 'none'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+  ].join("; ");
+}

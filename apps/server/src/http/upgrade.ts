@@ -1,0 +1,28 @@
+import { type IncomingMessage, STATUS_CODES } from "node:http";
+import type { Duplex } from "node:stream";
+import type { WebSocketEndpoint } from "@rejoin/gateway";
+import { RejoinError } from "@rejoin/protocol";
+import type { Services } from "../services.ts";
+import { checkHost, checkOrigin, findSecret } from "./admission.ts";
+
+type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => Promise<void>;
+
+export function upgradeHandler({ identity, host }: Services, sockets: WebSocketEndpoint): UpgradeHandler {
+  return async (request, socket, head) => {
+    // Node has let go of the socket, and an error with no listener would end the process.
+    socket.on("error", () => socket.destroy());
+    try {
+      checkHost(request.headers, host);
+      checkOrigin(request.headers);
+      if (request.url?.split("?")[0] !== "/ws") throw new RejoinError("not_found", "The websocket is at /ws.");
+      sockets.upgrade(request, socket, head, await identity.identify(findSecret(request.headers, identity.cookieName)));
+    } catch (thrown) {
+      const error = RejoinError.from(thrown);
+      const status = `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`;
+      const body = JSON.stringify({ error: error.toWire() });
+      socket.end(`${status}\r\nConnection: close\r\nContent-Type: application/json\r\n\r\n${body}`, () =>
+        socket.destroy(),
+      );
+    }
+  };
+}

@@ -1,0 +1,27 @@
+// A running server leaves its address in the data folder, with a token that dies with it. Whoever can read that
+// folder could read the database too, so this lets them in with no set-up and gives nothing away.
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+
+const ServerAddress = z.object({ url: z.string(), token: z.string() });
+export type ServerAddress = z.infer<typeof ServerAddress>;
+
+const fileIn = (dataDir: string): string => join(dataDir, "server.json");
+
+/** Gives a function that withdraws it. */
+export function publishAddress(dataDir: string, address: ServerAddress): () => void {
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  writeFileSync(fileIn(dataDir), JSON.stringify(address), { mode: 0o600 });
+  return () => rmSync(fileIn(dataDir), { force: true });
+}
+
+export function findServer(dataDir: string, { REJOIN_URL, REJOIN_TOKEN }: NodeJS.ProcessEnv): ServerAddress {
+  if (REJOIN_URL) {
+    if (!REJOIN_TOKEN) throw new Error("REJOIN_URL is set, so REJOIN_TOKEN must be too.");
+    return { url: REJOIN_URL, token: REJOIN_TOKEN };
+  }
+  if (!existsSync(fileIn(dataDir)))
+    throw new Error(`No server is running on ${dataDir}. Start one with "rejoin serve".`);
+  return ServerAddress.parse(JSON.parse(readFileSync(fileIn(dataDir), "utf8")));
+}

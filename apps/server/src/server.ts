@@ -1,0 +1,86 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { AgentCatalog, TurnRunner } from "@rejoin/agents";
+import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
+import type { Clock } from "@rejoin/protocol";
+import { Store } from "@rejoin/store";
+import type { ServerEnvironment } from "./environment.ts";
+import { createApp } from "./http/app.ts";
+import { upgradeHandler } from "./http/upgrade.ts";
+import { Identity, newSecret } from "./identity.ts";
+import { publishAddress } from "./server-address.ts";
+import type { Services } from "./services.ts";
+
+export interface ServerOptions extends ServerEnvironment {
+  port: number;
+  host: string;
+  dataDir: string;
+  clock: Clock;
+  onError(error: unknown): void;
+}
+
+export interface RunningServer {
+  url: string;
+  createSignInLink(): Promise<string>;
+  close(): Promise<void>;
+}
+
+/** Wires the packages together. They stop in the reverse of the order in which they start. */
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  const { host, port, dataDir, databaseUrl, ownerToken, clock, onError } = options;
+  const started: (() => void | Promise<void>)[] = [];
+  const close = async (): Promise<void> => {
+    for (const stop of started.splice(0).reverse()) await stop();
+  };
+
+  try {
+    const store = await Store.open({
+      location: databaseUrl ? { url: databaseUrl } : { folder: dataDir },
+      clock,
+      onError,
+    });
+    started.push(() => store.close());
+
+    const localToken = newSecret();
+    const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken]);
+    const grants = new Grants(await store.settings.initialize("grantKey", newSecret()), clock);
+    const agents = new AgentCatalog(store.settings, clock, options.model);
+
+    const gateway = new Gateway({ store, grants, clock, onError });
+    const sockets = new WebSocketEndpoint(gateway, clock);
+    started.push(() => {
+      gateway.close();
+      sockets.close();
+    });
+
+    // Stopped before the gateway, so that readers hear of the turns that a quit interrupts.
+    const turns = await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
+    started.push(() => turns.close());
+
+    const services: Services = { store, identity, grants, gateway, agents, turns, host, onError };
+    const http = createServer(getRequestListener(createApp(services).fetch));
+    http.on("upgrade", upgradeHandler(services, sockets));
+    const url = await listen(http, host, port);
+    started.push(() => http.close().closeAllConnections());
+
+    started.push(publishAddress(dataDir, { url, token: localToken }));
+    return { url, close, createSignInLink: () => identity.createSignInLink(url) };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Gives a URL at which this machine can reach the server. */
+async function listen(http: Server, host: string, port: number): Promise<string> {
+  try {
+    await once(http.listen(port, host), "listening");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
+    throw new Error(`Port ${port} is in use. Stop what is using it, or choose another with --port.`);
+  }
+  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${(http.address() as AddressInfo).port}`;
+}

@@ -1,0 +1,17 @@
+import type { AgentCatalog, TurnRunner } from "@rejoin/agents";
+import type { Gateway, Grants } from "@rejoin/gateway";
+import type { Store } from "@rejoin/store";
+import type { Identity } from "./identity.ts";
+
+/** The running parts that requests are answered with. */
+export interface Services {
+  store: Store;
+  identity: Identity;
+  grants: Grants;
+  gateway: Gateway;
+  agents: AgentCatalog;
+  turns: TurnRunner;
+  /** The name given to `--host`, which requests may use beside `localhost` and addresses. */
+  host: string;
+  onError(error: unknown): void;
+}
