@@ -1,0 +1,78 @@
+import { ArrowUp, Square } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { IconButton } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import type { Draft } from "./use-draft.ts";
+
+interface ComposerProps {
+  draft: Draft;
+  /** Resolves once the prompt is safe. Null while there is nobody to send it to. */
+  onSend: ((text: string) => Promise<void>) | null;
+  /** Given while a turn is running. */
+  onStop?: () => void;
+  children?: ReactNode;
+}
+
+/** On a touch screen Enter makes a new line, and focus would raise a keyboard that nobody asked for. */
+const hasKeyboard = (): boolean => matchMedia("(pointer: fine)").matches;
+
+export function Composer({ draft, onSend, onStop, children }: ComposerProps): ReactNode {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [error, setError] = useState<Error | null>(null);
+  const canSend = onSend !== null && draft.text.trim() !== "";
+
+  useEffect(() => {
+    if (!hasKeyboard()) return;
+    input.current?.focus();
+    input.current?.setSelectionRange(input.current.value.length, input.current.value.length);
+  }, []);
+
+  const send = async (): Promise<void> => {
+    if (!canSend) return;
+    const { text } = draft;
+    draft.set("");
+    setError(null);
+    try {
+      await onSend(text);
+    } catch (cause) {
+      draft.restore(text);
+      setError(new Error(`This browser could not store the prompt, so it was not sent. ${(cause as Error).message}`));
+    }
+  };
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    // While an input method is composing, Enter and Escape are its own. Safari says so only by this key code.
+    if (event.nativeEvent.isComposing || event.keyCode === 229) return;
+    if (event.key === "Escape") onStop?.();
+    if (event.key !== "Enter" || event.shiftKey || !(hasKeyboard() || event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    void send();
+  };
+
+  return (
+    <div className="flex flex-col gap-2">
+      <ErrorText error={error} />
+      <div className="rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70">
+        <textarea
+          ref={input}
+          aria-label="Message"
+          placeholder={onStop ? "Queue a follow-up" : "Send a message"}
+          rows={2}
+          value={draft.text}
+          onChange={(event) => draft.set(event.target.value)}
+          onKeyDown={onKeyDown}
+          className="field-sizing-content block max-h-[35dvh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted"
+        />
+        <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4">
+          <div className="min-w-0 flex-1 truncate text-muted text-xs">{children}</div>
+          {onStop && <StopButton onStop={onStop} />}
+          <IconButton icon={ArrowUp} label="Send" tone="primary" disabled={!canSend} onClick={send} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function StopButton({ onStop }: { onStop(): void }): ReactNode {
+  return <IconButton icon={Square} label="Stop" tone="plain" className="*:scale-75 *:fill-current" onClick={onStop} />;
+}

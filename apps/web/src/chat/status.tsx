@@ -1,0 +1,58 @@
+import type { Receipt, SyncStatus } from "@rejoin/client";
+import { clsx } from "clsx";
+import { Check } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { counted } from "../lib/words.ts";
+
+const RECEIPT_MS = 6000;
+
+const LOOKS: Record<SyncStatus["phase"], { label: string; dot: string }> = {
+  live: { label: "Live", dot: "bg-accent" },
+  "catching-up": { label: "Catching up", dot: "bg-warn motion-safe:animate-pulse" },
+  offline: { label: "Offline", dot: "border-[1.5px] border-warn" },
+  failed: { label: "Failed", dot: "bg-danger" },
+  removed: { label: "Removed", dot: "bg-muted" },
+};
+
+export function StatusDot({ phase }: { phase: SyncStatus["phase"] }): ReactNode {
+  const { label, dot } = LOOKS[phase];
+  return (
+    <p role="status" aria-label="Connection" className="flex shrink-0 items-center gap-2 px-2 text-muted text-xs">
+      <span className={clsx("size-2 rounded-full", dot)} />
+      {label}
+    </p>
+  );
+}
+
+/** Says for a few seconds what a recovery caught up. It floats, so that it moves nothing. */
+export function ReceiptNote({ receipt }: { receipt: Receipt | null }): ReactNode {
+  const [faded, setFaded] = useState<Receipt | null>(null);
+  useEffect(() => {
+    const timer = setTimeout(() => setFaded(receipt), RECEIPT_MS);
+    return () => clearTimeout(timer);
+  }, [receipt]);
+  return (
+    <div
+      role="status"
+      aria-label="Receipt"
+      className="pointer-events-none absolute inset-x-4 top-3 z-10 flex justify-center"
+    >
+      {receipt && receipt !== faded && (
+        <p className="flex items-center gap-2 rounded-2xl border bg-raised px-3.5 py-1.5 text-sm shadow-md">
+          <Check className="size-4 shrink-0 text-accent" />
+          {describe(receipt)}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function describe({ added, changed, removed, turnsEnded }: Receipt): string {
+  const parts = [
+    added && counted(added, "new message"),
+    changed && (added ? `${changed} updated` : `${counted(changed, "message")} updated`),
+    removed && (added || changed ? `${removed} removed` : `${counted(removed, "message")} removed`),
+    turnsEnded && `${counted(turnsEnded, "turn")} ended`,
+  ].filter(Boolean);
+  return parts.length ? `Caught up: ${parts.join(", ")}.` : "Back in sync. You missed nothing.";
+}

@@ -1,0 +1,58 @@
+import { useAction } from "@rejoin/react";
+import { clsx } from "clsx";
+import { CircleAlert, CirclePause, CircleStop } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import type { Row } from "./rows.ts";
+
+export function Working(): ReactNode {
+  return (
+    <div role="img" aria-label="Working" className="flex h-10 items-center gap-1">
+      {[0, 200, 400].map((delay) => (
+        <span
+          key={delay}
+          className="size-1.5 rounded-full bg-muted motion-safe:animate-pulse"
+          style={{ animationDelay: `${delay}ms` }}
+        />
+      ))}
+    </div>
+  );
+}
+
+export function TurnEnding({
+  conversationId,
+  row,
+}: {
+  conversationId: string;
+  row: Row & { type: "ending" };
+}): ReactNode {
+  const { turn, hasText, continuable } = row;
+  const resume = useAction("continueTurn");
+  const failed = turn.status === "failed";
+  const { Icon, text } = failed
+    ? { Icon: CircleAlert, text: turn.error ?? "This turn failed." }
+    : turn.status === "cancelled"
+      ? { Icon: CircleStop, text: "Stopped." }
+      : { Icon: CirclePause, text: "Interrupted before it finished. Everything up to here is saved." };
+  return (
+    <div
+      className={clsx("my-2 flex flex-col gap-1 text-sm", continuable && "rounded-xl border bg-panel py-2 pr-2 pl-3")}
+    >
+      <div className="flex items-center gap-2.5">
+        <Icon className={clsx("size-4 shrink-0", failed ? "text-danger" : "text-muted")} />
+        <p className={clsx("flex-1 wrap-anywhere", !continuable && "text-muted")}>{text}</p>
+        {continuable && (
+          <Button
+            tone="primary"
+            disabled={resume.isPending}
+            onClick={() => resume.mutate({ conversationId, turnId: turn.id })}
+          >
+            {failed && !hasText ? "Retry" : "Continue"}
+          </Button>
+        )}
+      </div>
+      <ErrorText error={resume.error} />
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+import { isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import { clsx } from "clsx";
+import { Brain, Info, type LucideIcon } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { Markdown } from "../markdown/markdown.tsx";
+import { CopyButton } from "../ui/copy-button.tsx";
+import { Fold } from "./fold.tsx";
+import { PlainText } from "./plain-text.tsx";
+import { PromptBubble } from "./prompt-bubble.tsx";
+import { TypedContentView, Value } from "./typed-content.tsx";
+
+export const MessageView = memo(function MessageView({ message }: { message: Message }): ReactNode {
+  return (
+    <article
+      aria-label={isPrompt(message) ? "Your prompt" : `${message.role} ${message.kind}`}
+      aria-busy={message.status === "streaming"}
+      data-message-id={message.id}
+      className="group/message"
+    >
+      <Body message={message} />
+    </article>
+  );
+});
+
+function Body({ message }: { message: Message }): ReactNode {
+  const { id, role, kind, text, data } = message;
+  const streaming = message.status === "streaming";
+  const content = typedContent(message);
+  if (content) return <TypedContentView id={id} content={content} text={text} />;
+  if (isPrompt(message)) {
+    return (
+      <PromptBubble text={text}>
+        <Footer message={message} className="flex-row-reverse" />
+      </PromptBubble>
+    );
+  }
+  if (role === "assistant" && kind === "text") {
+    return (
+      <div className="pt-2">
+        <Markdown text={text} streaming={streaming} />
+        <Footer message={message} className={clsx("-ml-2", streaming && "invisible")} />
+      </div>
+    );
+  }
+  if (kind === "notice") return <PlainText text={text} className="py-2 text-center text-muted text-sm" />;
+  if (kind === "reasoning") {
+    return (
+      <Fold id={id} summary={<Label icon={Brain} text={streaming ? "Thinking…" : "Reasoning"} busy={streaming} />}>
+        <PlainText text={text} className="text-muted leading-relaxed" />
+      </Fold>
+    );
+  }
+  return (
+    <Fold id={id} summary={<Label icon={Info} text={kind === "text" ? `${role} message` : kind} busy={streaming} />}>
+      <Value value={text} />
+      <Value value={data} />
+    </Fold>
+  );
+}
+
+function Label({ icon: Icon, text, busy }: { icon: LucideIcon; text: string; busy: boolean }): ReactNode {
+  return (
+    <>
+      <Icon className={clsx("size-4 shrink-0", busy && "motion-safe:animate-pulse")} />
+      <span className="truncate first-letter:uppercase">{text}</span>
+    </>
+  );
+}
+
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+function Footer({ message, className }: { message: Message; className: string }): ReactNode {
+  const onHover = "pointer-fine:opacity-0 group-focus-within/message:opacity-100 group-hover/message:opacity-100";
+  return (
+    <footer className={clsx("flex items-center gap-1 text-muted text-xs", onHover, className)}>
+      <CopyButton text={message.text} label="Copy message" />
+      <time dateTime={message.createdAt} className="pointer-coarse:hidden">
+        {TIME.format(new Date(message.createdAt))}
+      </time>
+    </footer>
+  );
+}

@@ -1,0 +1,124 @@
+import type { MessageData, TypedContent } from "@rejoin/protocol";
+import { clsx } from "clsx";
+import { Circle, CircleCheck, CircleDot, FileDiff, ShieldQuestion, Wrench } from "lucide-react";
+import { lazy, type ReactNode, Suspense } from "react";
+import { Fold } from "./fold.tsx";
+import { PlainText } from "./plain-text.tsx";
+
+const DiffLines = lazy(() => import("./diff-lines.tsx"));
+
+const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
+
+export function TypedContentView({
+  id,
+  content,
+  text,
+}: {
+  id: string;
+  content: TypedContent;
+  text: string;
+}): ReactNode {
+  switch (content.kind) {
+    case "tool":
+      return (
+        <Fold id={id} summary={<ToolSummary {...content.data} />}>
+          <Value label="Input" value={content.data.input} />
+          <Value label="Output" value={content.data.output} />
+          <Value value={text} />
+        </Fold>
+      );
+    case "diff":
+      return (
+        <Fold id={id} summary={<DiffSummary {...content.data} />}>
+          <Suspense>
+            <DiffLines {...content.data} />
+          </Suspense>
+        </Fold>
+      );
+    case "plan":
+      return <Plan {...content.data} />;
+    case "permission":
+      return <Permission {...content.data} />;
+    case "image":
+      return (
+        // A fixed height, so that the rows below do not move once it is decoded.
+        // biome-ignore lint/performance/noImgElement: the bytes are already here.
+        <img
+          src={`data:${content.data.mediaType};base64,${content.data.base64}`}
+          alt={text || "An image in the conversation"}
+          className="my-2 h-64 max-w-full object-scale-down object-left"
+        />
+      );
+  }
+}
+
+export function Value({ label, value }: { label?: string; value: unknown }): ReactNode {
+  if (value === undefined || value === null || value === "") return null;
+  return (
+    <div>
+      {label && <div className="mb-1 font-medium text-muted text-xs">{label}</div>}
+      <PlainText
+        text={typeof value === "string" ? value : JSON.stringify(value, null, 2)}
+        className="max-h-96 overflow-y-auto rounded-lg bg-panel px-3 py-2 font-mono text-[0.8125rem]"
+      />
+    </div>
+  );
+}
+
+function ToolSummary({ name, title, state }: MessageData<"tool">): ReactNode {
+  return (
+    <>
+      <Wrench className={clsx("size-4 shrink-0", state === "running" && "motion-safe:animate-pulse")} />
+      <span className="truncate">{title ?? name}</span>
+      {state !== "completed" && <span className={clsx("text-xs", state === "failed" && "text-danger")}>{state}</span>}
+    </>
+  );
+}
+
+function DiffSummary({ path, oldText, newText }: MessageData<"diff">): ReactNode {
+  const verb = oldText === null ? "Created" : newText === null ? "Deleted" : "Edited";
+  return (
+    <>
+      <FileDiff className="size-4 shrink-0" />
+      <span className="truncate">{`${verb} ${path}`}</span>
+    </>
+  );
+}
+
+const STEP_ICONS = { pending: Circle, running: CircleDot, completed: CircleCheck };
+
+function Plan({ entries }: MessageData<"plan">): ReactNode {
+  return (
+    <ol aria-label="Plan" className={CARD}>
+      {entries.map(({ text, state }, index) => {
+        const Icon = STEP_ICONS[state];
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a step has no identity but its place.
+          <li key={index} className={clsx("flex gap-2.5 wrap-anywhere", state === "completed" && "text-muted")}>
+            <Icon aria-label={state} className={clsx("mt-0.5 size-4 shrink-0", state !== "pending" && "text-accent")} />
+            {text}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+const UNANSWERED = {
+  waiting: "Waiting for an answer",
+  answered: "Answered",
+  cancelled: "Cancelled",
+  expired: "Expired",
+};
+
+function Permission({ title, options, state, chosenOptionId }: MessageData<"permission">): ReactNode {
+  return (
+    <div className={CARD}>
+      <p className="flex gap-2.5 font-medium wrap-anywhere">
+        <ShieldQuestion className="mt-0.5 size-4 shrink-0 text-warn" />
+        {title}
+      </p>
+      <p className="pl-6.5 text-muted">{options.find(({ id }) => id === chosenOptionId)?.label ?? UNANSWERED[state]}</p>
+    </div>
+  );
+}

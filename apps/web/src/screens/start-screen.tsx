@@ -1,0 +1,94 @@
+import { useConnectionStatus, useOutbox, useRead, useRejoin } from "@rejoin/react";
+import { nanoid } from "nanoid";
+import { type ReactNode, useEffect, useState } from "react";
+import { Composer } from "../chat/composer.tsx";
+import { StatusDot } from "../chat/status.tsx";
+import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
+import { useDraft } from "../chat/use-draft.ts";
+import { conversationPath, Link, navigate } from "../lib/navigation.tsx";
+import { Header } from "../shell/shell.tsx";
+import { Button } from "../ui/button.tsx";
+import { EmptyState, Logo } from "../ui/notices.tsx";
+
+export function StartScreen(): ReactNode {
+  const { outbox } = useRejoin();
+  const offline = useConnectionStatus() === "offline";
+  const draft = useDraft(null);
+  const agents = useRead("listAgents").data?.agents ?? [];
+  const [chosenId, setChosenId] = useState<string>();
+  const agent = agents.find(({ id }) => id === chosenId) ?? agents[0];
+
+  // A conversation stays on this screen until the server has created it. Then the screen moves there.
+  const entries = useOutbox();
+  const unsentId = entries.find(({ startWith, state }) => startWith && state !== "accepted")?.conversationId;
+  const [startedId, setStartedId] = useState<string>();
+  if (unsentId && !entries.some(({ conversationId }) => conversationId === startedId)) setStartedId(unsentId);
+  const prompts = entries.filter(({ conversationId }) => conversationId === startedId);
+  const created = prompts.some(({ state }) => state === "accepted");
+  useEffect(() => {
+    if (created && startedId) navigate(conversationPath(startedId));
+  }, [created, startedId]);
+
+  const send = (text: string): Promise<void> =>
+    outbox.add({ conversationId: prompts[0]?.conversationId ?? nanoid(), text, startWith: agent?.id });
+
+  return (
+    <>
+      <Header title="New chat">{offline && <StatusDot phase="offline" />}</Header>
+      <div className="flex min-h-0 flex-1 overflow-y-auto">
+        {prompts.length > 0 ? (
+          <div className="column pt-13">
+            {prompts.map((entry) => (
+              <UnsentPrompt key={entry.id} entry={entry} draft={draft} />
+            ))}
+          </div>
+        ) : (
+          <div className="m-auto flex flex-col items-center">
+            <Logo className="size-11" />
+            <EmptyState title="A chat you can always get back to">
+              <p className="text-balance">Close the lid, lose the network or kill the server. It will all be here.</p>
+              {agent?.id === "demo" && <DemoOffer onTry={() => send("Give me an answer that I can try to break.")} />}
+            </EmptyState>
+          </div>
+        )}
+      </div>
+      <div className="column pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
+        <Composer draft={draft} onSend={agent ? send : null}>
+          {agents.length < 2 ? (
+            agent?.label
+          ) : (
+            <select
+              aria-label="Agent"
+              value={agent?.id}
+              onChange={(event) => setChosenId(event.target.value)}
+              className="min-h-8 max-w-full rounded-md bg-raised pointer-coarse:min-h-11"
+            >
+              {agents.map(({ id, label }) => (
+                <option key={id} value={id}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          )}
+        </Composer>
+      </div>
+    </>
+  );
+}
+
+function DemoOffer({ onTry }: { onTry(): void }): ReactNode {
+  return (
+    <>
+      <Button tone="primary" className="mt-3" onClick={onTry}>
+        Try the scripted demo
+      </Button>
+      <p className="text-sm">
+        The demo is not a model. For real answers,{" "}
+        <Link href="/settings" className="text-accent underline">
+          add one
+        </Link>
+        .
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+import { Menu } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { navigate } from "../lib/navigation.tsx";
+import { IconButton } from "../ui/button.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { Sidebar } from "./sidebar.tsx";
+
+export function Shell({ children }: { children: ReactNode }): ReactNode {
+  useEffect(() => {
+    const startNewChat = (event: KeyboardEvent): void => {
+      if (!(event.ctrlKey || event.metaKey) || !event.shiftKey || event.key.toLowerCase() !== "o") return;
+      event.preventDefault();
+      navigate("/");
+    };
+    window.addEventListener("keydown", startNewChat);
+    return () => window.removeEventListener("keydown", startNewChat);
+  }, []);
+
+  return (
+    <div className="flex h-dvh">
+      <a href="#main" className="-translate-y-full fixed z-20 rounded-b-lg bg-raised px-4 py-2 focus:translate-y-0">
+        Skip to the conversation
+      </a>
+      <div className="hidden w-68 shrink-0 border-r md:block">
+        <Sidebar />
+      </div>
+      <main id="main" className="flex min-w-0 flex-1 flex-col">
+        {children}
+      </main>
+    </div>
+  );
+}
+
+/** The top of every screen. On a phone it also opens the sidebar, as a drawer. */
+export function Header({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+  const [drawerOpen, setDrawerOpen] = useState(false);
+  const closeDrawer = (): void => setDrawerOpen(false);
+  return (
+    <header className="flex h-13 shrink-0 items-center gap-1 border-b px-1.5 md:pr-3 md:pl-5">
+      <title>{`${title} · Rejoin`}</title>
+      <IconButton icon={Menu} label="Conversations" className="md:hidden" onClick={() => setDrawerOpen(true)} />
+      <h1 className="min-w-0 flex-1 truncate font-medium">{title}</h1>
+      {children}
+      {drawerOpen && (
+        <Modal label="Conversations" onClose={closeDrawer} className="h-dvh max-h-none w-80 max-w-[85vw]">
+          <Sidebar onNavigate={closeDrawer} />
+        </Modal>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,31 @@
+import { clsx } from "clsx";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+
+interface ModalProps {
+  label: string;
+  onClose(): void;
+  className?: string;
+  children: ReactNode;
+}
+
+/** Open for as long as it is mounted. The browser traps focus in it, and gives focus back. */
+export function Modal({ label, onClose, className, children }: ModalProps): ReactNode {
+  const ref = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    return () => dialog?.close();
+  }, []);
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the click is on the backdrop, and Escape does the same.
+    <dialog
+      ref={ref}
+      aria-label={label}
+      onClose={(event) => event.target === ref.current && !ref.current.open && onClose()}
+      onClick={(event) => event.target === ref.current && onClose()}
+      className={clsx("text-ink backdrop:bg-black/45", className)}
+    >
+      {children}
+    </dialog>
+  );
+}

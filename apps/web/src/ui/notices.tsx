@@ -1,0 +1,30 @@
+import type { ReactNode } from "react";
+
+export function ErrorText({ error }: { error: Error | null }): ReactNode {
+  return (
+    error && (
+      <p role="alert" className="text-danger text-sm wrap-anywhere">
+        {error.message}
+      </p>
+    )
+  );
+}
+
+/** Fills a screen that has nothing else to show. */
+export function EmptyState({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+  return (
+    <div className="m-auto flex max-w-md flex-col items-center gap-3 p-6 text-center text-muted">
+      <h2 className="text-balance font-semibold text-ink text-xl tracking-tight">{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Logo({ className }: { className: string }): ReactNode {
+  // biome-ignore lint/performance/noImgElement: a static export has no image optimiser.
+  return <img src="/icon.svg" alt="" className={className} />;
+}
+
+export function Command({ children }: { children: string }): ReactNode {
+  return <code className="whitespace-nowrap rounded-md bg-tint px-1.5 py-0.5 text-[0.9em] text-ink">{children}</code>;
+}
