@@ -4,6 +4,8 @@ import { DEMO_ANSWER, DEMO_REASONING, DEMO_TOOL_CALL } from "./demo-script.ts";
 
 /** About half a minute in all: time enough to pull a plug. */
 const WORD_MS = 70;
+/** A continuation is a message of its own, so one that begins inside the code has to open the block again. */
+const FENCE = "```ts\n";
 
 /** A newcomer's first answer, with no model to set up. */
 export function demoAgent(clock: Clock): Agent {
@@ -20,12 +22,16 @@ export function demoAgent(clock: Clock): Agent {
     label: "Scripted demo",
     description: "Not a model: it streams the same long answer, so that you can try to break it.",
     async *answer(history, signal) {
-      const sincePrompt = history.slice(history.findLastIndex(isPrompt) + 1);
-      const said = sincePrompt.reduce((length, { kind, text }) => length + (kind === "text" ? text.length : 0), 0);
+      const said = history
+        .slice(history.findLastIndex(isPrompt) + 1)
+        .filter(({ kind }) => kind === "text")
+        .reduce((length, { text }) => length + text.length - (text.startsWith(FENCE) ? FENCE.length : 0), 0);
       if (said === 0) {
         yield* speak("reasoning", DEMO_REASONING, signal);
         yield { type: "content", key: "script", content: DEMO_TOOL_CALL };
       }
+      const insideCode = DEMO_ANSWER.slice(0, said).split("```").length % 2 === 0;
+      if (insideCode) yield { type: "delta", kind: "text", text: FENCE };
       yield* speak("text", DEMO_ANSWER.slice(said), signal);
     },
   };

@@ -8,7 +8,8 @@ export const MODEL_AGENT_ID = "model";
 export const STALL_MS = 180_000;
 
 const CONTINUE_REQUEST =
-  "Your answer was cut off. Continue from exactly where it stopped, without repeating any of it.";
+  "Your answer was cut off. Continue from exactly where it stopped, without repeating any of it. " +
+  "If that was inside a code block, open the block again.";
 
 const STATUS_HINTS: Record<number, string> = {
   401: "Check the API key.",
@@ -95,7 +96,10 @@ function toModelMessages(history: Message[]): { role: "user" | "assistant"; cont
 }
 
 function describe(error: unknown): string {
-  const { message } = error as { message?: string };
+  // The SDK's wrappers say little, such as "Failed to process successful response".
+  let root = error;
+  while (root instanceof Error && root.cause instanceof Error && root.cause.message) root = root.cause;
+  const { message } = root as { message?: string };
   const detail = (message ?? JSON.stringify(error)).replace(/\.$/, "");
   if (!APICallError.isInstance(error) || error.statusCode === 200) return `The model's answer broke off: ${detail}.`;
   if (error.statusCode === undefined) return `The model could not be reached: ${detail}.`;

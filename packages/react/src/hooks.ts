@@ -58,7 +58,7 @@ export function useConversationList(archived: boolean): UseInfiniteQueryResult<L
   });
 }
 
-type PlainRead = { [Name in RouteName]: object extends RouteArguments<Name> ? Name : never }[RouteName];
+type PlainRead = { [Name in RouteName]: Record<string, never> extends RouteArguments<Name> ? Name : never }[RouteName];
 
 /** Reads a route that takes no arguments. */
 export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<RouteReply<Name>> {

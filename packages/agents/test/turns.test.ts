@@ -1,0 +1,151 @@
+import { begin, edit, put, remove, runSql, TestPostgres, texts, turn } from "@rejoin/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { RETRY_MS } from "../src/turns/turn-run.ts";
+import { SWEEP_MS } from "../src/turns/turn-runner.ts";
+import { startRunner } from "./test-runner.ts";
+
+const contents = (call) => call.body.messages.map(({ content }) => content);
+
+test("a turn is answered with nobody watching, and its reasoning, text and usage are kept", async () => {
+  const { model, prompt, messages, turns, untilTurns } = await startRunner();
+  const turnId = await prompt("Hello?");
+  (await model.calls.take()).think("Hm").think("m.").say("Hi").say(" there").finish();
+  await untilTurns("completed");
+  expect(await messages()).toMatchObject([
+    { role: "user", text: "Hello?", promptIndex: 1, turnId },
+    { role: "assistant", kind: "reasoning", text: "Hmm.", status: "complete", turnId },
+    { role: "assistant", kind: "text", text: "Hi there", status: "complete", turnId },
+  ]);
+  expect((await turns())[0].usage).toEqual({ inputTokens: 11, outputTokens: 7 });
+});
+
+test("repeating a prompt's id gives the same turn and starts nothing", async () => {
+  const { model, prompt, untilTurns } = await startRunner();
+  const [first, second] = await Promise.all([prompt("once"), prompt("once")]);
+  (await model.calls.take()).finish();
+  await untilTurns("completed");
+  expect([second, await prompt("once")]).toEqual([first, first]);
+  await untilTurns("completed");
+});
+
+test("the first prompt names the conversation, without cutting an emoji in two", async () => {
+  const { store, access, prompt } = await startRunner();
+  await prompt(`  ${"x".repeat(59)}👩‍🚀 and more\nSecond line`);
+  expect((await store.getConversation(access)).title).toBe(`${"x".repeat(59)}👩‍🚀…`);
+});
+
+test("prompts sent during a turn wait, and the model meets each only in its turn", async () => {
+  const { model, prompt, untilTurns } = await startRunner();
+  await prompt("one");
+  const first = await model.calls.take();
+  await prompt("two");
+  await prompt("three");
+  await untilTurns("running", "queued", "queued");
+  first.say("1").finish();
+  const second = await model.calls.take();
+  expect(contents(second)).toEqual(["one", "1", "two"]);
+  second.say("2").finish();
+  expect(contents(await model.calls.take())).toEqual(["one", "1", "two", "2", "three"]);
+});
+
+test("a withdrawn prompt is never answered, even if it is sent again", async () => {
+  const { model, runner, access, prompt, messages, untilTurns } = await startRunner();
+  await prompt("one");
+  const call = await model.calls.take();
+  const queued = await prompt("two");
+  await runner.cancel(access, queued);
+  call.say("1").finish();
+  await untilTurns("completed", "cancelled");
+  expect(await prompt("two")).toBe(queued);
+  expect(texts(await messages())).toEqual(["one", "1"]);
+});
+
+test("Stop ends the request, keeps the text and holds the queue; a late Stop misses the next turn", async () => {
+  const { model, runner, access, prompt, messages, untilTurns, untilSaid } = await startRunner();
+  const stopped = await prompt("one");
+  const call = (await model.calls.take()).say("so far");
+  await untilSaid("so far");
+  const queued = await prompt("two");
+  await runner.cancel(access, stopped);
+  await call.closed;
+  await untilTurns("cancelled", "held");
+  expect((await messages())[1]).toMatchObject({ text: "so far", status: "interrupted" });
+
+  await runner.release(access, queued);
+  const next = await model.calls.take();
+  await runner.cancel(access, stopped);
+  next.finish();
+  await untilTurns("cancelled", "completed");
+});
+
+test("a frozen process loses its turn when the lease lapses, and can add nothing when it thaws", async () => {
+  const { databaseUrl, model, access, prompt, messages, untilTurns, untilSaid, startProcess } = await startRunner();
+  const frozen = await prompt("one");
+  const call = (await model.calls.take()).say("so far");
+  await untilSaid("so far");
+  await prompt("two");
+
+  const other = await startProcess();
+  await untilTurns("running", "queued");
+  await runSql(databaseUrl, "update turns set lease_expires_at = now() where lease_holder is not null");
+  other.clock.advance(SWEEP_MS);
+  await untilTurns("interrupted", "held");
+  call.say(" too late").finish();
+
+  const [once, twice] = await Promise.all([
+    other.runner.continue(access, frozen),
+    other.runner.continue(access, frozen),
+  ]);
+  expect(twice).toBe(once);
+  const continuation = await model.calls.take();
+  expect(contents(continuation)).toEqual(["one", "so far", expect.stringContaining("Continue")]);
+  continuation.say(" and on").finish();
+  await untilTurns("interrupted", "held", "completed");
+  expect(texts(await messages())).toEqual(["one", "so far", "two", " and on"]);
+});
+
+test("a live process renews its lease", async () => {
+  const { databaseUrl, model, clock, prompt } = await startRunner();
+  await prompt("one");
+  await model.calls.take();
+  await runSql(databaseUrl, "update turns set lease_expires_at = now()");
+  clock.advance(SWEEP_MS);
+  await expect.poll(() => runSql(databaseUrl, "select id from turns where lease_expires_at > now()")).toHaveLength(1);
+});
+
+test("an answer outlasts a restart of the database, with no word lost or doubled", async () => {
+  const postgres = await TestPostgres.start();
+  onTestFinished(() => postgres.destroy());
+  const { model, clock, prompt, messages, untilTurns, untilSaid } = await startRunner({ url: postgres.url });
+  await prompt("one");
+  const call = (await model.calls.take()).say("a");
+  await untilSaid("a");
+  await postgres.crash();
+  call.say("b").say("c").finish();
+  await expect.poll(() => clock.pending).toContain(RETRY_MS);
+  await postgres.start();
+  clock.advance(RETRY_MS);
+  await untilTurns("completed");
+  expect(texts(await messages())).toEqual(["one", "abc"]);
+});
+
+test("deleting the conversation ends the model's request", async () => {
+  const { model, store, access, prompt } = await startRunner();
+  await prompt("one");
+  const call = await model.calls.take();
+  await store.deleteConversation(access);
+  await expect(call.closed).resolves.toBeUndefined();
+});
+
+test("a writer cannot touch the driver's rows, and a clean quit leaves the writer's alone", async () => {
+  const { store, runner, access, prompt, messages, untilTurns } = await startRunner();
+  const turnId = await prompt("one");
+  for (const op of [edit("one", { text: "forged" }), remove("one"), turn(turnId, "completed")]) {
+    await expect(store.write(access, { ops: [op] })).rejects.toMatchObject({ code: "forbidden" });
+  }
+  await store.write(access, { ops: [turn("own", "running"), begin("m", { turnId: "own" }), put("taken", "x")] });
+  await expect(prompt("taken")).rejects.toMatchObject({ code: "conflict" });
+  await runner.close();
+  await untilTurns("interrupted", "running");
+  expect((await messages())[1].status).toBe("streaming");
+});

@@ -1,0 +1,59 @@
+import { FaultProxy, ManualClock, texts } from "@rejoin/testing";
+import { expect, onTestFinished } from "vitest";
+import { WebSocket } from "ws";
+import { RejoinClient } from "../src/index.ts";
+
+export function memoryStorage() {
+  const prompts = new Map();
+  return {
+    load: async () => [...prompts.values()],
+    add: async (prompt) => void prompts.set(prompt.id, prompt),
+    remove: async (id) => void prompts.delete(id),
+  };
+}
+
+/** The real client, reaching a real server through a faulty link. Its timers fire only when the test says so. */
+export async function startClient(server, { outbox = memoryStorage(), token = server.token } = {}) {
+  const proxy = await FaultProxy.start(server.url);
+  const clock = new ManualClock();
+  const openSocket = (url, protocols) => new WebSocket(url, protocols);
+  const platform = { clock, random: () => 0, openSocket, watchWakes: () => () => {} };
+  const client = new RejoinClient({ url: proxy.url, token, platform, outbox });
+  client.start();
+  onTestFinished(() => {
+    client.stop();
+    proxy.close();
+  });
+  const untilConnection = (status) => expect.poll(() => client.connection.status).toBe(status);
+  return {
+    client,
+    clock,
+    proxy,
+    untilConnection,
+    async goOffline() {
+      proxy.cut();
+      await untilConnection("offline");
+    },
+    comeBack() {
+      proxy.restore();
+      client.connection.wake();
+    },
+    /** Asks for a heartbeat, and waits for it. */
+    async heartbeat() {
+      client.connection.wake();
+      await untilConnection("online");
+    },
+    view(id) {
+      const unmount = client.view(id);
+      const sync = client.conversation(id);
+      const shown = () => texts(sync.snapshot?.messages.rows ?? []);
+      return {
+        sync,
+        unmount,
+        shown,
+        untilPhase: (phase) => expect.poll(() => sync.status.phase).toBe(phase),
+        untilShown: (expected) => expect.poll(() => [sync.status.phase, shown()]).toEqual(["live", expected]),
+      };
+    },
+  };
+}

@@ -1,0 +1,86 @@
+import { createServer, type ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
+import { Inbox } from "./inbox.ts";
+import { listenOnLoopback } from "./scratch.ts";
+
+interface ChatRequest {
+  model: string;
+  messages: { role: string; content: string }[];
+}
+
+/** One request to the model, which the test answers piece by piece. */
+export class ModelCall {
+  readonly body: ChatRequest;
+  readonly authorization: string | undefined;
+  /** Resolves when the connection ends, whichever side ends it. */
+  readonly closed: Promise<void>;
+  readonly #response: ServerResponse;
+
+  constructor(body: ChatRequest, authorization: string | undefined, response: ServerResponse) {
+    this.body = body;
+    this.authorization = authorization;
+    this.#response = response;
+    this.closed = new Promise((resolve) => response.on("close", resolve));
+  }
+
+  say(content: string): this {
+    return this.#chunk({ choices: [{ index: 0, delta: { content } }] });
+  }
+
+  think(thought: string): this {
+    return this.#chunk({ choices: [{ index: 0, delta: { reasoning_content: thought } }] });
+  }
+
+  finish(reason = "stop"): void {
+    this.#chunk({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });
+    this.#chunk({ choices: [], usage: { prompt_tokens: 11, completion_tokens: 7 } });
+    this.#response.end("data: [DONE]\n\n");
+  }
+
+  refuse(status: number, message: string): void {
+    this.#response
+      .writeHead(status, { "Content-Type": "application/json" })
+      .end(JSON.stringify({ error: { message } }));
+  }
+
+  /** Breaks the connection. */
+  cut(): void {
+    this.#response.destroy();
+  }
+
+  /** Ends the response properly, though the answer is unfinished, as a proxy that times out does. */
+  hangUp(): void {
+    this.#response.end();
+  }
+
+  #chunk(chunk: object): this {
+    if (!this.#response.headersSent) this.#response.writeHead(200, { "Content-Type": "text/event-stream" });
+    this.#response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+    return this;
+  }
+}
+
+/** An OpenAI-compatible endpoint on loopback. */
+export class MockModel {
+  readonly calls = new Inbox<ModelCall>();
+  url = "";
+  readonly #http = createServer(async (request, response) => {
+    if (request.url !== "/v1/chat/completions") response.writeHead(404).end();
+    else this.calls.push(new ModelCall((await json(request)) as ChatRequest, request.headers.authorization, response));
+  });
+
+  static async start(): Promise<MockModel> {
+    const model = new MockModel();
+    model.url = `http://127.0.0.1:${await listenOnLoopback(model.#http)}/v1`;
+    return model;
+  }
+
+  /** For a server that is to use it. */
+  get env(): NodeJS.ProcessEnv {
+    return { REJOIN_MODEL_URL: this.url, REJOIN_MODEL: "mock-model" };
+  }
+
+  close(): void {
+    this.#http.close().closeAllConnections();
+  }
+}

@@ -1,0 +1,75 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { chownSync } from "node:fs";
+import { join } from "node:path";
+import pg from "pg";
+import { endChild, untilPrinted } from "./child.ts";
+import { findPostgres } from "./programs.ts";
+import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
+
+/** PostgreSQL will not run as root, so root runs it as `nobody`. */
+const USER = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
+
+/** A throw-away cluster on loopback. */
+export class TestPostgres {
+  readonly url: string;
+  readonly #port: number;
+  readonly #folder = makeScratchFolder();
+  readonly #options = { ...USER, cwd: this.#folder, env: { PATH: process.env.PATH, LC_ALL: "C" } };
+  #child: ChildProcess | undefined;
+
+  static async start(): Promise<TestPostgres> {
+    const postgres = new TestPostgres(await freePort());
+    await postgres.start();
+    return postgres;
+  }
+
+  private constructor(port: number) {
+    this.#port = port;
+    this.url = `postgres://postgres@127.0.0.1:${port}/postgres`;
+    if (USER) chownSync(this.#folder, USER.uid, USER.gid);
+    const args = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync", "data"];
+    execFileSync(program("initdb"), args, this.#options);
+  }
+
+  async start(): Promise<void> {
+    const args = ["-D", "data", "-h", "127.0.0.1", "-p", `${this.#port}`, "-k", "", "-N", "200"];
+    this.#child = spawn(program("postgres"), args, this.#options);
+    await untilPrinted(this.#child, /ready to accept connections/);
+  }
+
+  /** With no checkpoint and no goodbye, so that the next start has to recover. */
+  crash(): Promise<void> {
+    return endChild(this.#child, "SIGQUIT");
+  }
+
+  async destroy(): Promise<void> {
+    await this.crash();
+    removeFolder(this.#folder);
+  }
+}
+
+function program(name: string): string {
+  const folder = findPostgres();
+  if (!folder) throw new Error('PostgreSQL was not found. "npm test" installs it, or says how to.');
+  return join(folder, name);
+}
+
+export async function runSql(url: string, sql: string): Promise<unknown[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(sql)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** Gives the URL of a new, empty database in the cluster that the whole test run shares. */
+export async function createDatabase(options = ""): Promise<string> {
+  const cluster = process.env.REJOIN_TEST_CLUSTER_URL;
+  if (!cluster) throw new Error("There is no shared cluster. Run the tests through Vitest.");
+  const name = `test_${randomUUID().replaceAll("-", "")}`;
+  await runSql(cluster, `create database ${name} ${options}`);
+  return new URL(name, cluster).href;
+}

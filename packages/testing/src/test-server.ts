@@ -1,0 +1,123 @@
+import { type ChildProcess, execFile, fork } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Message, Op, Turn } from "@rejoin/protocol";
+import { endChild, untilPrinted } from "./child.ts";
+import { seedEmbeddedDatabase } from "./embedded-template.ts";
+import { makeScratchFolder, removeFolder } from "./scratch.ts";
+
+const COMMAND = fileURLToPath(new URL("../../../apps/server/dist/rejoin.js", import.meta.url));
+const SHIFT_CLOCK = new URL("shift-clock.js", import.meta.url).href;
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  // biome-ignore lint/suspicious/noExplicitAny: a test reads replies as an outside program would, with no types.
+  body: any;
+}
+
+/** The built `rejoin serve`, in a process of its own, with a scratch home and a clean environment. */
+export class TestServer {
+  readonly token = randomBytes(24).toString("hex");
+  readonly home = makeScratchFolder();
+  readonly dataDir = join(this.home, "data");
+  /** All that it has printed. */
+  log = "";
+  url = "";
+  readonly #env: NodeJS.ProcessEnv;
+  #child: ChildProcess | undefined;
+
+  static async start(env: NodeJS.ProcessEnv = {}): Promise<TestServer> {
+    const server = new TestServer(env);
+    if (!env.REJOIN_DATABASE_URL) seedEmbeddedDatabase(server.dataDir);
+    await server.start();
+    return server;
+  }
+
+  constructor(env: NodeJS.ProcessEnv = {}) {
+    this.#env = { PATH: process.env.PATH, HOME: this.home, REJOIN_DATA_DIR: this.dataDir, ...env };
+  }
+
+  get pid(): number {
+    return this.#child?.pid ?? Number.NaN;
+  }
+
+  /** On the same port as before, if it has run before. */
+  async start(): Promise<void> {
+    const port = this.url ? new URL(this.url).port : "0";
+    const env = { ...this.#env, REJOIN_TOKEN: this.token };
+    const options = { env, cwd: this.home, silent: true, execArgv: ["--import", SHIFT_CLOCK] };
+    this.#child = fork(COMMAND, ["serve", "--no-open", "--port", port], options);
+    for (const stream of [this.#child.stdout, this.#child.stderr]) {
+      stream?.on("data", (text) => {
+        this.log += text;
+      });
+    }
+    this.url = /running at (\S+)/.exec(await untilPrinted(this.#child, /Sign in: /))?.[1] ?? "";
+  }
+
+  async stop(signal: "SIGTERM" | "SIGKILL"): Promise<number | null | undefined> {
+    await endChild(this.#child, signal);
+    return this.#child?.exitCode;
+  }
+
+  async destroy(): Promise<void> {
+    await this.stop("SIGKILL");
+    removeFolder(this.home);
+  }
+
+  async advanceClock(ms: number): Promise<void> {
+    const child = this.#child as ChildProcess;
+    child.send(ms);
+    await once(child, "message");
+  }
+
+  /** Runs another `rejoin` command in the same home. */
+  command(args: string[], env: NodeJS.ProcessEnv = {}): Promise<{ code: unknown; stdout: string; stderr: string }> {
+    return new Promise((resolve) => {
+      execFile(process.execPath, [COMMAND, ...args], { env: { ...this.#env, ...env } }, (error, stdout, stderr) =>
+        resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
+    });
+  }
+
+  async request(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {
+    const response = await fetch(`${this.url}/api/v1${path}`, {
+      method,
+      headers: headers ?? { authorization: `Bearer ${this.token}` },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+    });
+    return { status: response.status, headers: response.headers, body: await response.json() };
+  }
+
+  /** A request that must succeed. */
+  async api(method: string, path: string, body?: unknown): Promise<Reply["body"]> {
+    const reply = await this.request(method, path, body);
+    if (reply.status >= 300) throw new Error(`${method} ${path} gave ${reply.status} ${JSON.stringify(reply.body)}`);
+    return reply.body;
+  }
+
+  async create(fields: object = {}): Promise<string> {
+    return (await this.api("POST", "/conversations", fields)).conversation.id;
+  }
+
+  async write(conversationId: string, ...ops: Op[]): Promise<number> {
+    return (await this.api("POST", `/conversations/${conversationId}/writes`, { ops })).seq;
+  }
+
+  messages(conversationId: string): Promise<Message[]> {
+    return this.#readAll(conversationId, "messages");
+  }
+
+  turns(conversationId: string): Promise<Turn[]> {
+    return this.#readAll(conversationId, "turns");
+  }
+
+  async #readAll<Row>(conversationId: string, kind: string, cursor = ""): Promise<Row[]> {
+    const page = await this.api("GET", `/conversations/${conversationId}/${kind}?limit=200${cursor}`);
+    const older = page.hasMore ? await this.#readAll<Row>(conversationId, kind, `&cursor=${page.cursor}`) : [];
+    return [...older, ...page[kind]];
+  }
+}
