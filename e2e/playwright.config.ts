@@ -1,0 +1,21 @@
+import { defineConfig, devices } from "@playwright/test";
+import { findChromium } from "@rejoin/testing";
+
+export default defineConfig({
+  outputDir: "test-results",
+  forbidOnly: true,
+  workers: 2,
+  reporter: "list",
+  // Generous, because they only bound a failure: every wait is for a cause.
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
+  use: {
+    launchOptions: { executablePath: findChromium() },
+    permissions: ["clipboard-read", "clipboard-write"],
+    screenshot: "only-on-failure",
+  },
+  projects: [
+    { name: "desktop", use: { viewport: { width: 1280, height: 800 } } },
+    { name: "phone", use: { ...devices["Pixel 7"], deviceScaleFactor: 1, colorScheme: "dark" } },
+  ],
+});
