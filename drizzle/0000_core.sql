@@ -12,6 +12,7 @@ CREATE TABLE "conversations" (
 	"last_message_ordinal" bigint DEFAULT 0 NOT NULL,
 	"last_turn_ordinal" bigint DEFAULT 0 NOT NULL,
 	"last_prompt_index" bigint DEFAULT 0 NOT NULL,
+	"latest_turn_id" text COLLATE "C",
 	"message_count" bigint DEFAULT 0 NOT NULL,
 	"created_at" timestamp with time zone NOT NULL,
 	"updated_at" timestamp with time zone NOT NULL

@@ -216,3 +216,37 @@ test("a killed server's turn keeps its text and offers Continue; the queue waits
   (await model.calls.take()).say("The second.").finish();
   await expect(chat.messages).toHaveText([/Tell a story/, /Once upon/, /a time/, /Then another/, /The second/]);
 });
+
+test("a page that is offline can still unfold a diff", async ({ chat, server, network }) => {
+  const id = await server.create();
+  await server.write(id, reply("m", "", { kind: "diff", data: { path: "a", oldText: null, newText: "new" } }));
+  await chat.open(id);
+  network.failing = /_next/;
+  await chat.button("Created a").click();
+  await expect(chat.message("m")).toContainText("+new");
+});
+
+test("a list read that hangs on a dead link does not hold up the next", async ({ chat, server, network }) => {
+  await chat.open(await server.create());
+  const list = await chat.list();
+  const hung = network.hold(/GET \S+conversations\?/);
+  await server.create();
+  await hung.answered;
+  network.cut();
+  await server.create({ title: "Made while cut off" });
+  await chat.comeBack();
+  await expect(list).toContainText("Made while cut off", { timeout: 10_000 });
+});
+
+test("deleting every loaded message brings up the older ones", async ({ chat, server }) => {
+  const id = await server.create();
+  await server.write(id, ...numbered(60));
+  await chat.open(id);
+  await server.write(
+    id,
+    ...numbered(60)
+      .slice(10)
+      .map(({ message }) => remove(message.id)),
+  );
+  await expect(chat.message("m10")).toBeVisible();
+});

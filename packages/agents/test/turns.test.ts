@@ -149,3 +149,14 @@ test("a writer cannot touch the driver's rows, and a clean quit leaves the write
   await untilTurns("interrupted", "running");
   expect((await messages())[1].status).toBe("streaming");
 });
+
+test("a turn cannot be continued once another has started", async () => {
+  const { model, runner, access, prompt, untilTurns } = await startRunner();
+  const stopped = await prompt("one");
+  await model.calls.take();
+  await runner.cancel(access, stopped);
+  await prompt("two");
+  (await model.calls.take()).finish();
+  await untilTurns("cancelled", "completed");
+  await expect(runner.continue(access, stopped)).rejects.toMatchObject({ code: "conflict" });
+});

@@ -10,6 +10,9 @@ import {
   WireError,
 } from "@rejoin/protocol";
 
+/** For a call that brings no signal of its own. On a dead link a request can otherwise hang for many minutes. */
+const DEADLINE_MS = 30_000;
+
 export interface ApiOptions {
   /** The server's origin. */
   url: string;
@@ -45,6 +48,8 @@ export class Api {
 
     // What is not one of the server's errors came from something in between, such as a proxy, and may pass.
     const refusal = WireError.safeParse((body as { error?: unknown } | null)?.error);
+    if (!refusal.success && status === 413)
+      throw new RejoinError("too_large", "It is too large for a proxy on the way.");
     if (!refusal.success) throw new RejoinError("upstream_failure", `The reply (${status}) could not be understood.`);
     if (refusal.data.code === "unauthenticated" && name !== "signIn") this.unauthenticated.emit();
     throw RejoinError.fromWire(refusal.data);
@@ -71,7 +76,7 @@ export class Api {
         },
         body: inQuery ? undefined : JSON.stringify(Object.fromEntries(fields)),
         cache: "no-store",
-        signal: options.signal,
+        signal: options.signal ?? AbortSignal.timeout(DEADLINE_MS),
       });
       return { status: response.status, body: await response.json().catch(() => null) };
     } catch (cause) {

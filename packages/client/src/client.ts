@@ -55,8 +55,10 @@ export class RejoinClient {
     connection.refused.add(() => void api.call("getSession", {}).catch(() => {}));
     connection.changed.add(() => connection.status === "signed-out" && outbox.stop());
     connection.opened.add(() => {
+      // Forgotten, since the read that the last revision called for may have failed with the last socket.
+      this.#listRevision = null;
       connection.send({ type: "watchList" });
-      outbox.flush();
+      void outbox.resume();
     });
     connection.frames.add((frame) => {
       if (frame.type !== "list" || frame.revision === this.#listRevision) return;
@@ -67,7 +69,7 @@ export class RejoinClient {
 
   start(): void {
     this.connection.start();
-    void this.outbox.start();
+    this.outbox.start();
   }
 
   stop(): void {

@@ -64,6 +64,18 @@ export class Connection {
     return name === "probing" || this.#failures === 0 ? "connecting" : "offline";
   }
 
+  /** Resolves once a socket is open and answering. If the signal aborts first, it never does. */
+  online(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): void => {
+        if (this.status === "online") resolve();
+      };
+      const stop = this.changed.add(check);
+      signal.addEventListener("abort", stop);
+      check();
+    });
+  }
+
   start(): void {
     if (this.#machine.state.name !== "stopped") return;
     this.#stopWatchingWakes = this.#platform.watchWakes(() => this.wake());

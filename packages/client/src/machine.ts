@@ -4,6 +4,8 @@ import type { Cancel, Clock } from "@rejoin/protocol";
 export interface Stay {
   readonly signal: AbortSignal;
   after(ms: number, callback: () => void): Cancel;
+  /** Releases something when the stay ends. */
+  own(release: Cancel): void;
 }
 
 /** Holds one state at a time. Work that was begun in an earlier stay can tell, from its signal, that it is stale. */
@@ -36,6 +38,7 @@ export class Machine<State extends { name: string }> {
     const { signal } = this.#leave;
     return {
       signal,
+      own: (release) => (signal.aborted ? release() : signal.addEventListener("abort", () => release())),
       after: (ms, callback) => {
         const stopTimer = this.#clock.after(ms, () => {
           cancel();

@@ -9,6 +9,7 @@ import {
 } from "@rejoin/protocol";
 import { nanoid } from "nanoid";
 import type { Connection } from "./connection.ts";
+import { expiryOf } from "./timing.ts";
 
 /** One heartbeat can overtake a frame that is being read from the feed. Two in a row mean that it was lost. */
 const HEARTBEATS_OF_PATIENCE = 2;
@@ -26,6 +27,12 @@ export type SubscriptionEvent =
   | { type: "disconnected" }
   | { type: "removed" };
 
+/** What a later subscription needs in order to carry on from where this one stopped. */
+export interface ResumePoint {
+  position: Pick<SubscribeRequest, "resumeGrant" | "after">;
+  expiresAt: number;
+}
+
 interface Stream {
   /** The furthest position that the server has announced. */
   head: number;
@@ -35,6 +42,7 @@ interface Stream {
   ackInFlight: boolean;
   grant: string;
   refreshGrantAt: number;
+  grantExpiresAt: number;
 }
 
 /**
@@ -59,13 +67,11 @@ export class Subscription {
     this.#connection = connection;
     this.#clock = clock;
     this.#emit = emit;
-    const subscribe = (): void => connection.send({ type: "subscribe", sub: this.#sub, ...request });
     this.#stopListening = [
-      connection.opened.add(subscribe),
       connection.closed.add(() => emit({ type: "disconnected" })),
       connection.frames.add((frame) => this.#receive(frame)),
     ];
-    subscribe();
+    connection.send({ type: "subscribe", sub: this.#sub, ...request });
   }
 
   /** All that the server has announced has been applied. */
@@ -73,9 +79,11 @@ export class Subscription {
     return this.#stream !== null && this.#stream.applied >= this.#stream.head;
   }
 
-  /** What a later subscription needs in order to carry on from here. */
-  get resumePoint(): Pick<SubscribeRequest, "resumeGrant" | "after"> {
-    return { resumeGrant: this.#stream?.grant, after: this.#stream?.applied };
+  get resumePoint(): ResumePoint | null {
+    const stream = this.#stream;
+    return (
+      stream && { position: { resumeGrant: stream.grant, after: stream.applied }, expiresAt: stream.grantExpiresAt }
+    );
   }
 
   /** Only what is applied is acknowledged, so the gateway's window bounds whatever the owner buffers. */
@@ -114,7 +122,7 @@ export class Subscription {
         this.#emit({ type: "removed" });
         break;
       case "error":
-        // Once subscribed, an error can only be a refused ACK.
+        // Once subscribed, an error is a refused ACK, or the gateway giving the stream up.
         this.#emit(this.#stream ? { type: "broken" } : { type: "refused", error: RejoinError.fromWire(frame.error) });
         break;
     }
@@ -150,13 +158,17 @@ export class Subscription {
     stream.head = head;
     // The last ACK or its reply may have been lost.
     stream.ackInFlight = false;
-    this.#acknowledge(stream, this.#clock.now() >= stream.refreshGrantAt);
     this.#emit({ type: "heartbeat" });
+    this.#acknowledge(stream, this.#clock.now() >= stream.refreshGrantAt);
   }
 
   /** ACKs are cumulative, so one in flight is enough. Repeating the last one refreshes an idle stream's grant. */
   #acknowledge(stream: Stream, evenIfRepeated = false): void {
     if (stream.ackInFlight || (stream.applied === stream.acknowledged && !evenIfRepeated)) return;
+    if (this.#clock.now() >= stream.grantExpiresAt) {
+      this.#emit({ type: "broken" });
+      return;
+    }
     stream.ackInFlight = true;
     this.#connection.send({ type: "ack", sub: this.#sub, seq: stream.applied, resumeGrant: stream.grant });
   }
@@ -164,7 +176,8 @@ export class Subscription {
   #grantFrom({
     resumeGrant,
     expiresIn,
-  }: ServerFrame<"subscribed" | "acked">): Pick<Stream, "grant" | "refreshGrantAt"> {
-    return { grant: resumeGrant, refreshGrantAt: this.#clock.now() + (expiresIn * 1000) / 4 };
+  }: ServerFrame<"subscribed" | "acked">): Pick<Stream, "grant" | "refreshGrantAt" | "grantExpiresAt"> {
+    const refreshGrantAt = this.#clock.now() + (expiresIn * 1000) / 4;
+    return { grant: resumeGrant, refreshGrantAt, grantExpiresAt: expiryOf(this.#clock, expiresIn) };
   }
 }

@@ -1,9 +1,11 @@
+import type { Clock } from "@rejoin/protocol";
 import type { Stay } from "./machine.ts";
 
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 15_000;
 const MAX_PATIENCE_DOUBLINGS = 5;
 const REQUEST_PATIENCE_MS = 15_000;
+const EXPIRY_MARGIN_MS = 15_000;
 
 /** How long to wait after some failures in a row. The jitter spreads out clients that all failed together. */
 export function backoffMs(failures: number, random: () => number): number {
@@ -15,21 +17,26 @@ export function patienceMs(baseMs: number, failures: number): number {
   return baseMs * 2 ** Math.min(failures, MAX_PATIENCE_DOUBLINGS);
 }
 
-/** Makes one HTTP request, which is given up when the stay ends or patience runs out. */
-export async function requestWithin<Reply>(
-  stay: Stay,
-  failures: number,
-  request: (signal: AbortSignal) => Promise<Reply>,
-): Promise<Reply> {
-  stay.signal.throwIfAborted();
-  const giveUp = new AbortController();
-  const abort = (): void => giveUp.abort();
-  const cancelTimeout = stay.after(patienceMs(REQUEST_PATIENCE_MS, failures), abort);
-  stay.signal.addEventListener("abort", abort);
-  try {
-    return await request(giveUp.signal);
-  } finally {
-    cancelTimeout();
-    stay.signal.removeEventListener("abort", abort);
-  }
+/** When to stop using a token: early enough that it does not expire on its way. No two clocks are ever compared. */
+export function expiryOf(clock: Clock, expiresIn: number): number {
+  return clock.now() + expiresIn * 1000 - EXPIRY_MARGIN_MS;
+}
+
+export type Requester = <Reply>(send: (signal: AbortSignal) => Promise<Reply>) => Promise<Reply>;
+
+/** Makes HTTP requests, each of which is given up when the stay ends or patience runs out. */
+export function requester(stay: Stay, failures: number): Requester {
+  return async (send) => {
+    stay.signal.throwIfAborted();
+    const giveUp = new AbortController();
+    const abort = (): void => giveUp.abort();
+    const cancelTimeout = stay.after(patienceMs(REQUEST_PATIENCE_MS, failures), abort);
+    stay.signal.addEventListener("abort", abort);
+    try {
+      return await send(giveUp.signal);
+    } finally {
+      cancelTimeout();
+      stay.signal.removeEventListener("abort", abort);
+    }
+  };
 }

@@ -61,7 +61,7 @@ test("a rejected prompt keeps its text, and holds up no other", async () => {
 });
 
 test("a prompt that cannot be stored is not sent", async () => {
-  const outbox = { ...memoryStorage(), add: () => Promise.reject(new Error("The quota is used up.")) };
+  const outbox = { ...memoryStorage(), put: () => Promise.reject(new Error("The quota is used up.")) };
   const { client } = await startClient(server, { outbox });
   await expect(client.outbox.add({ conversationId, text: "x" })).rejects.toThrow("quota");
   expect(client.outbox.entries).toEqual([]);

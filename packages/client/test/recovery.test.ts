@@ -13,6 +13,7 @@ import {
 } from "@rejoin/testing";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { MAX_RETRIES } from "../src/conversation/conversation-sync.ts";
+import { MAX_BACKFILL_ROWS } from "../src/conversation/reads.ts";
 import { startClient } from "./test-client.ts";
 
 const MINUTE_MS = 60_000;
@@ -55,7 +56,7 @@ describe("after a dropped link", () => {
     }
     expect(dispositions(proxy)).toEqual(["fresh", "replay", "replay", "replay"]);
     expect([messageReads(proxy), ofType(proxy.fromServer, "error")]).toEqual([1, []]);
-    expect(sync.status.receipt).toEqual({ added: 0, changed: 1, removed: 0, turnsEnded: 0 });
+    expect(sync.status.receipt).toEqual({ added: 0, changed: 1, removed: 0, turnsEnded: 0, partial: false });
   });
 
   test("before the first change ever, it recovers like any other", async () => {
@@ -97,8 +98,29 @@ describe("after a dropped link", () => {
 
     // One row further back than before, since the read made room for the row that was deleted.
     await untilShown((await stored()).slice(29));
-    expect(dispositions(proxy)).toEqual(["fresh", "replaced"]);
-    expect(sync.status.receipt).toEqual({ added: 1, changed: 1, removed: 1, turnsEnded: 1 });
+    expect(dispositions(proxy)).toEqual(["fresh", "fresh"]);
+    expect(sync.status.receipt).toEqual({ added: 1, changed: 1, removed: 1, turnsEnded: 1, partial: false });
+  });
+
+  test.each([
+    ["at the end gets the newest page", false, "message 1000"],
+    ["who has scrolled away keeps their rows", true, "first"],
+  ])("when too much has come to read it all, a reader %s", async (_, keepPlace, last) => {
+    await write(put("first", "first"));
+    const { proxy, sync, shown, goOffline, comeBack, untilPhase } = await liveView();
+    sync.keepPlace = keepPlace;
+    await goOffline();
+    await write(...Array.from({ length: 200 }, (_, n) => put(`filler${n}`, "")));
+    await write(...numbered(MAX_BACKFILL_ROWS));
+    await server.advanceClock(11 * MINUTE_MS);
+    comeBack();
+    await untilPhase("live");
+    expect([shown().at(-1), sync.snapshot.messages.hasNewer, sync.status.receipt.partial]).toEqual([
+      last,
+      keepPlace,
+      true,
+    ]);
+    expect(messageReads(proxy)).toBeLessThanOrEqual(3);
   });
 
   test("a replay is not live until it has reached the watermark", async () => {
@@ -219,6 +241,24 @@ describe("the barrier", () => {
     await loading;
     await untilShown(await stored());
     expect([messageReads(proxy), dispositions(proxy)]).toEqual([2, ["fresh"]]);
+  });
+
+  test("reveals an old message without reading all that follows, and pages forward until it is whole again", async () => {
+    await write(...numbered(200));
+    const { proxy, sync, shown, heartbeat, untilShown } = await liveView();
+    expect([await sync.reveal("missing"), await sync.reveal("m10")]).toEqual([false, true]);
+    await write(edit("m10", { text: "edited" }), begin("streaming"));
+    await untilShown((await stored()).slice(0, 34));
+
+    for (let page = 0; page < 3; page++) await sync.loadNewer();
+    const last = proxy.hold(/after/);
+    const loading = sync.loadNewer();
+    await last.answered;
+    await write(append("streaming", "meanwhile"), put("new", "new"));
+    await heartbeat();
+    last.release();
+    await loading;
+    expect([shown(), sync.snapshot.messages.hasNewer]).toEqual([await stored(), false]);
   });
 
   test("never shows a failed read as live: it keeps the rows, retries a few times, then waits for Retry", async () => {

@@ -7,7 +7,7 @@ export function memoryStorage() {
   const prompts = new Map();
   return {
     load: async () => [...prompts.values()],
-    add: async (prompt) => void prompts.set(prompt.id, prompt),
+    put: async (prompt) => void prompts.set(prompt.id, prompt),
     remove: async (id) => void prompts.delete(id),
   };
 }

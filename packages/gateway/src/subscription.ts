@@ -112,6 +112,11 @@ export class Subscription implements Follower {
     this.catchUp();
   }
 
+  historyLost(): void {
+    if (this.#state.name === "ended") return;
+    this.#refuse(new RejoinError("upstream_failure", "The database has lost history.", { reason: "unknown_history" }));
+  }
+
   removed(): void {
     if (this.#state.name === "ended") return;
     // Its access has not been checked yet, so it must not learn that there was something to remove.
@@ -137,8 +142,7 @@ export class Subscription implements Follower {
     try {
       const read = await this.#services.store.readFeed(this.#reader, window.sent);
       if (this.#state !== reading) return;
-      // The database has lost history. Reporting its true head makes the client start again.
-      if (read.head < read.from) this.#head = read.head;
+      if (read.head < read.from) return this.historyLost();
       this.#deliver(window, new EncodedSlice(read));
       // A read that stops short of the head omits rows that were superseded later, so live frames cannot follow it.
       this.#state = { name: read.to < read.head ? "behind" : "live", window };

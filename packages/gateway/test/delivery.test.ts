@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { CLOSE_UNAUTHENTICATED, MAX_BODY_BYTES, MAX_SUBSCRIPTIONS_PER_SOCKET } from "@rejoin/protocol";
-import { append, begin, edit, put, remove, replay, reply } from "@rejoin/testing";
+import { append, begin, edit, put, remove, replay, reply, runSql } from "@rejoin/testing";
 import { expect, test, vi } from "vitest";
 import { HEAD_CHECK_MS } from "../src/gateway.ts";
 import { WINDOW_BYTES } from "../src/send-window.ts";
@@ -175,4 +175,14 @@ test("the list's revision changes with the list, and not with each token", async
   await write(append("m", "token"));
   clock.advance(4000);
   expect([second === first, await revision()]).toEqual([false, second]);
+});
+
+test("a subscription is ended when the database turns out to have lost history", async () => {
+  const { id, url, clock, write, connect } = await startGateway();
+  const socket = await connect();
+  await socket.subscribe(id, { sub: "s" });
+  await write(put("a", "1"), put("b", "2"));
+  await runSql(url, "update conversations set head = 1");
+  clock.advance(HEAD_CHECK_MS);
+  await expect.poll(() => socket.frames.items.at(-1)).toMatchObject({ sub: "s", error: { reason: "unknown_history" } });
 });

@@ -28,6 +28,7 @@ export async function startGateway() {
   const access = { conversationId: id, userId: "owner" };
   const connect = (user = "owner", credential = "laptop") => TestSocket.open(url, { user, credential });
   return {
+    url: options.location.url,
     clock,
     store,
     gateway,

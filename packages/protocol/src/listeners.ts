@@ -9,6 +9,15 @@ export class Listeners<Event = void> {
     return () => this.#listeners.delete(listener);
   };
 
+  next(): Promise<Event> {
+    return new Promise((resolve) => {
+      const stop = this.add((event) => {
+        stop();
+        resolve(event);
+      });
+    });
+  }
+
   /** One that is added during an emit first hears the next event; one that is removed hears nothing more. */
   emit(event: Event): void {
     for (const listener of [...this.#listeners]) {

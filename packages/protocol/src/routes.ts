@@ -136,6 +136,12 @@ export const routes = {
     reply: z.object({ turnId: Id, seq: Natural }),
   },
   cancelTurn: { method: "POST", path: "/conversations/:conversationId/cancel", input: InTurn, reply: Nothing },
+  withdrawTurn: {
+    method: "POST",
+    path: "/conversations/:conversationId/turns/:turnId/withdraw",
+    input: InTurn,
+    reply: Nothing,
+  },
   releaseTurn: {
     method: "POST",
     path: "/conversations/:conversationId/turns/:turnId/release",

@@ -1,4 +1,4 @@
-import type { ConnectionStatus, OutboxEntry, Snapshot, SyncStatus } from "@rejoin/client";
+import type { ConnectionStatus, ConversationSync, OutboxEntry, Snapshot, SyncStatus } from "@rejoin/client";
 import type { ListedConversation, RouteArguments, RouteName, RouteReply } from "@rejoin/protocol";
 import {
   skipToken,
@@ -10,7 +10,7 @@ import {
   useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
-import { useEffect, useMemo, useSyncExternalStore } from "react";
+import { useEffect, useSyncExternalStore } from "react";
 import { useRejoin } from "./provider.tsx";
 import { queryKeys } from "./query-keys.ts";
 
@@ -22,8 +22,8 @@ export function useConnectionStatus(): ConnectionStatus {
 export interface ConversationView extends SyncStatus {
   /** Undefined until the first hydration. It is stale whenever `phase` is not `live`. */
   snapshot: Snapshot | undefined;
-  loadOlder(): Promise<void>;
-  retry(): void;
+  /** For paging and retrying. */
+  sync: ConversationSync;
 }
 
 export function useConversation(id: string): ConversationView {
@@ -32,8 +32,7 @@ export function useConversation(id: string): ConversationView {
   useEffect(() => client.view(id), [client, id]);
   const status = useSyncExternalStore(sync.changed.add, () => sync.status);
   const { data: snapshot } = useQuery<Snapshot>({ queryKey: queryKeys.snapshot(id), queryFn: skipToken });
-  const actions = useMemo(() => ({ loadOlder: () => sync.loadOlder(), retry: () => sync.retry() }), [sync]);
-  return { ...status, snapshot, ...actions };
+  return { ...status, snapshot, sync };
 }
 
 /** The prompts that no view shows yet, oldest first. */
@@ -47,8 +46,7 @@ export function useConversationList(archived: boolean): UseInfiniteQueryResult<L
   const { api } = useRejoin();
   return useInfiniteQuery({
     queryKey: [...queryKeys.lists, { archived }],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      api.call("listConversations", { archived: `${archived}`, cursor }, { signal }),
+    queryFn: ({ pageParam: cursor }) => api.call("listConversations", { archived: `${archived}`, cursor }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.cursor,
     select: ({ pages }) => pages.flatMap((page) => page.conversations),
@@ -65,7 +63,7 @@ export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<Rout
   const { api, connection } = useRejoin();
   const read = useQuery({
     queryKey: queryKeys.route(name),
-    queryFn: ({ signal }) => api.call(name, {} as RouteArguments<Name>, { signal }),
+    queryFn: () => api.call(name, {} as RouteArguments<Name>),
     networkMode: "always",
   });
   const { refetch } = read;

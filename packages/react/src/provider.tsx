@@ -2,6 +2,7 @@ import { type ClientOptions, RejoinClient } from "@rejoin/client";
 import { useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
 import { listRefresher, querySnapshots } from "./query-bridge.ts";
+import { queryKeys } from "./query-keys.ts";
 
 const ClientContext = createContext<RejoinClient | null>(null);
 
@@ -14,10 +15,14 @@ export function RejoinProvider({ children, ...options }: RejoinProviderProps): R
   const queries = useQueryClient();
   const [client] = useState(() => new RejoinClient({ ...options, snapshots: querySnapshots(queries) }));
   useEffect(() => {
-    const stopRefreshing = client.listChanged.add(listRefresher(queries));
+    const stops = [
+      client.listChanged.add(listRefresher(queries)),
+      // A read from before this socket may hang on the link that died, and would hold up the next.
+      client.connection.closed.add(() => void queries.cancelQueries({ queryKey: queryKeys.lists })),
+    ];
     client.start();
     return () => {
-      stopRefreshing();
+      for (const stop of stops) stop();
       client.stop();
     };
   }, [client, queries]);

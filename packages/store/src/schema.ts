@@ -75,6 +75,8 @@ export const conversations = pgTable(
     lastMessageOrdinal: position("last_message_ordinal").default(0),
     lastTurnOrdinal: position("last_turn_ordinal").default(0),
     lastPromptIndex: position("last_prompt_index").default(0),
+    /** The turn that its agent started last. */
+    latestTurnId: id("latest_turn_id"),
     messageCount: position("message_count").default(0),
     createdAt: time("created_at").notNull(),
     updatedAt: time("updated_at").notNull(),

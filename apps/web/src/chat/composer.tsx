@@ -1,8 +1,9 @@
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { useStoredText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import type { Draft } from "./use-draft.ts";
+import type { Draft } from "./draft.ts";
 
 interface ComposerProps {
   draft: Draft;
@@ -19,7 +20,9 @@ const hasKeyboard = (): boolean => matchMedia("(pointer: fine)").matches;
 export function Composer({ draft, onSend, onStop, children }: ComposerProps): ReactNode {
   const input = useRef<HTMLTextAreaElement>(null);
   const [error, setError] = useState<Error | null>(null);
-  const canSend = onSend !== null && draft.text.trim() !== "";
+  const [text, setText] = useStoredText(draft.key);
+  const [storing, setStoring] = useState(false);
+  const canSend = onSend !== null && text.trim() !== "" && !storing;
 
   useEffect(() => {
     if (!hasKeyboard()) return;
@@ -29,15 +32,16 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
 
   const send = async (): Promise<void> => {
     if (!canSend) return;
-    const { text } = draft;
-    draft.set("");
+    setStoring(true);
     setError(null);
     try {
       await onSend(text);
+      // Only now, so that there is never a moment with no stored copy.
+      draft.take(text);
     } catch (cause) {
-      draft.restore(text);
       setError(new Error(`This browser could not store the prompt, so it was not sent. ${(cause as Error).message}`));
     }
+    setStoring(false);
   };
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -58,8 +62,8 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
           aria-label="Message"
           placeholder={onStop ? "Queue a follow-up" : "Send a message"}
           rows={2}
-          value={draft.text}
-          onChange={(event) => draft.set(event.target.value)}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
           onKeyDown={onKeyDown}
           className="field-sizing-content block max-h-[35dvh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted"
         />

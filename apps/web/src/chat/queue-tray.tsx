@@ -1,43 +1,56 @@
 import type { Snapshot } from "@rejoin/client";
-import type { Turn } from "@rejoin/protocol";
-import { useAction } from "@rejoin/react";
+import { RejoinError, type Turn } from "@rejoin/protocol";
+import { useAction, useRejoin } from "@rejoin/react";
+import { useMutation } from "@tanstack/react-query";
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import type { Draft } from "./use-draft.ts";
+import type { Draft } from "./draft.ts";
 
 /** The prompts that the server holds but has not started. */
 export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draft }): ReactNode {
+  const { api } = useRejoin();
   const conversationId = snapshot.conversation.id;
-  const cancel = useAction("cancelTurn");
-  const release = useAction("releaseTurn");
   const queued = snapshot.turns.rows.filter(({ status }) => status === "queued");
-  const textOf = ({ promptId }: Turn): string | undefined =>
-    snapshot.messages.rows.findLast(({ id }) => id === promptId)?.text;
-  // Back into the composer, since withdrawing deletes the server's copy.
-  const withdraw = (turn: Turn, text: string | undefined): void =>
-    cancel.mutate({ conversationId, turnId: turn.id }, { onSuccess: () => text && draft.restore(text) });
+  const loadedText = ({ promptId }: Turn): string | undefined =>
+    promptId === null ? "" : snapshot.messages.rows.findLast(({ id }) => id === promptId)?.text;
 
-  if (queued.length === 0) return null;
+  const release = useAction("releaseTurn");
+  const withdraw = useMutation({
+    networkMode: "always",
+    async mutationFn(turn: Turn) {
+      const itself = { conversationId, around: turn.promptId ?? undefined, limit: 1 };
+      const text = loadedText(turn) ?? (await api.call("readMessages", itself)).messages[0]?.text ?? "";
+      // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
+      draft.restore(text);
+      await api.call("withdrawTurn", { conversationId, turnId: turn.id }).catch((error) => {
+        if (!RejoinError.from(error).retryable) draft.take(text);
+        throw error;
+      });
+    },
+  });
+
+  const error = <ErrorText error={withdraw.error ?? release.error} />;
+  if (queued.length === 0) return snapshot.turns.rows.some(({ status }) => status === "running") && error;
   return (
     <section aria-label="Queued prompts" className="max-h-[25dvh] overflow-y-auto rounded-xl border bg-panel px-3 py-1">
       <ul className="divide-y">
         {queued.map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
             <span className="shrink-0 font-medium text-muted text-xs">{turn.held ? "On hold" : "Queued"}</span>
-            <span className="min-w-0 flex-1 truncate">{textOf(turn)?.slice(0, 500) ?? "An earlier request"}</span>
+            <span className="min-w-0 flex-1 truncate">{loadedText(turn)?.slice(0, 500) || "An earlier request"}</span>
             {turn.held && <Button onClick={() => release.mutate({ conversationId, turnId: turn.id })}>Send now</Button>}
             <IconButton
               icon={Undo2}
               label="Withdraw"
-              disabled={cancel.isPending}
-              onClick={() => withdraw(turn, textOf(turn))}
+              disabled={withdraw.isPending}
+              onClick={() => withdraw.mutate(turn)}
             />
           </li>
         ))}
       </ul>
-      <ErrorText error={cancel.error ?? release.error} />
+      {error}
     </section>
   );
 }

@@ -9,25 +9,30 @@ export type Row = { key: string } & (
   | { type: "unsent"; entry: OutboxEntry }
 );
 
+export const messageKey = (id: string): string => `message ${id}`;
+
 /** All that the transcript shows, top to bottom. */
 export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[]): Row[] {
   const turns = snapshot?.turns.rows ?? [];
   const messages = inReadingOrder(snapshot?.messages.rows ?? [], turns);
   const running = turns.some(({ status }) => status === "running");
-  const endings = endingsByPlace(messages, turns, running);
+  // Far back in the history, what is happening at the end has no place.
+  const atEnd = !snapshot?.messages.hasNewer;
+  const shown = new Set(messages.map(({ turnId }) => turnId));
+  const endings = endingsByPlace(messages, atEnd ? turns : turns.filter(({ id }) => shown.has(id)), atEnd && !running);
 
   const rows = messages.flatMap((message, index): Row[] => [
-    { type: "message", key: `message ${message.id}`, message },
+    { type: "message", key: messageKey(message.id), message },
     ...(endings.get(index) ?? []),
   ]);
-  if (running && messages.at(-1)?.status !== "streaming") rows.push({ type: "working", key: "working" });
+  if (atEnd && running && messages.at(-1)?.status !== "streaming") rows.push({ type: "working", key: "working" });
   // The key of the message that it will become, so that its measured height carries over.
-  for (const entry of unsent) rows.push({ type: "unsent", key: `message ${entry.id}`, entry });
+  for (const entry of unsent) rows.push({ type: "unsent", key: messageKey(entry.id), entry });
   return rows;
 }
 
 /** By the index of the message that each follows. */
-function endingsByPlace(messages: Message[], turns: readonly Turn[], running: boolean): Map<number, Row[]> {
+function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Row[]> {
   const lastOfTurn = new Map(messages.map(({ turnId }, index) => [turnId, index]));
   // Not by ordinal: a prompt that was held can start after one that was sent later.
   const latest = turns
@@ -46,7 +51,7 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], running: bo
       key: `turn ${turn.id}`,
       turn,
       hasText,
-      continuable: turn === latest && !running,
+      continuable: turn === latest && idle,
     };
     endings.set(place, [...(endings.get(place) ?? []), row]);
   }

@@ -47,12 +47,13 @@ export function ReceiptNote({ receipt }: { receipt: Receipt | null }): ReactNode
   );
 }
 
-function describe({ added, changed, removed, turnsEnded }: Receipt): string {
+function describe({ added, changed, removed, turnsEnded, partial }: Receipt): string {
   const parts = [
     added && counted(added, "new message"),
     changed && (added ? `${changed} updated` : `${counted(changed, "message")} updated`),
     removed && (added || changed ? `${removed} removed` : `${counted(removed, "message")} removed`),
     turnsEnded && `${counted(turnsEnded, "turn")} ended`,
   ].filter(Boolean);
+  if (partial) return "Back in sync. There may be more than this page shows.";
   return parts.length ? `Caught up: ${parts.join(", ")}.` : "Back in sync. You missed nothing.";
 }

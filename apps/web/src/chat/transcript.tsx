@@ -1,15 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
-import {
-  type ReactNode,
-  type Ref,
-  useCallback,
-  useEffect,
-  useImperativeHandle,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { ExpandedRows } from "../messages/fold.tsx";
 import { IconButton } from "../ui/button.tsx";
 import type { Row } from "./rows.ts";
@@ -17,27 +8,32 @@ import type { Row } from "./rows.ts";
 const ESTIMATED_ROW_PX = 120;
 /** Within this of the end, the view follows what is added. */
 const FOLLOW_PX = 48;
-/** Older rows are asked for while this many are still above, so that they are usually there in time. */
-const LOOK_BACK_ROWS = 10;
+/** More rows are asked for while this many are still to come, so that they are usually there in time. */
+const LOOK_AHEAD_ROWS = 10;
 /** Always left above the first row, so that what is shown there moves nothing when it comes and goes. */
 const TOP_PX = 52;
 
-export interface TranscriptHandle {
-  scrollToEnd(): void;
+/** A place to scroll to: a row, or with null the end. Each new object is one more request. */
+export interface Destination {
+  rowKey: string | null;
 }
 
 interface TranscriptProps {
-  ref: Ref<TranscriptHandle>;
   rows: Row[];
   stale: boolean;
-  /** Null when there is nothing older, or it cannot be loaded just now. */
-  loadOlder: (() => void) | null;
+  /** The last row is not the conversation's newest. */
+  hasNewer: boolean;
+  destination: Destination;
+  onNear(edge: "older" | "newer"): void;
+  onFollowingChange(following: boolean): void;
+  onJumpToLatest(): void;
   top: ReactNode;
   children(row: Row): ReactNode;
 }
 
 /** Renders only the rows near the viewport, and holds the reader's row still whatever changes around it. */
-export function Transcript({ ref, rows, stale, loadOlder, top, children: renderRow }: TranscriptProps): ReactNode {
+export function Transcript(props: TranscriptProps): ReactNode {
+  const { rows, hasNewer, destination, onNear, onFollowingChange } = props;
   const scroller = useRef<HTMLDivElement>(null);
   // Following would push a row up and away as it unfolds, so it pauses until the next scroll or change.
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
@@ -49,13 +45,27 @@ export function Transcript({ ref, rows, stale, loadOlder, top, children: renderR
     initialOffset: () => TOP_PX + rows.length * ESTIMATED_ROW_PX,
     anchorTo: "end",
     followOnAppend: true,
-    scrollEndThreshold: unfoldedIn === rows ? -1 : FOLLOW_PX,
+    scrollEndThreshold: hasNewer || unfoldedIn === rows ? -1 : FOLLOW_PX,
     overscan: 4,
     paddingStart: TOP_PX,
     paddingEnd: 16,
+    scrollPaddingStart: 16,
   });
-  useImperativeHandle(ref, () => ({ scrollToEnd: () => virtualizer.scrollToEnd() }), [virtualizer]);
-  useLayoutEffect(() => virtualizer.scrollToEnd(), [virtualizer]);
+
+  const goTo = useEffectEvent(({ rowKey }: Destination): void => {
+    const index = rows.findIndex(({ key }) => key === rowKey);
+    if (index < 0) virtualizer.scrollToEnd();
+    else virtualizer.scrollToIndex(index, { align: "start" });
+  });
+  useLayoutEffect(() => goTo(destination), [destination]);
+
+  // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
+  const lastRows = useRef(rows);
+  useLayoutEffect(() => {
+    const known = new Set(lastRows.current.map(({ key }) => key));
+    lastRows.current = rows;
+    if (!hasNewer && !rows.findLast(({ key }) => known.has(key))) virtualizer.scrollToEnd();
+  }, [rows, hasNewer, virtualizer]);
 
   // A growing composer or a phone's keyboard shrinks the viewport, which must not leave a follower behind.
   useEffect(() => {
@@ -71,9 +81,11 @@ export function Transcript({ ref, rows, stale, loadOlder, top, children: renderR
   }, [virtualizer]);
 
   const items = virtualizer.getVirtualItems();
-  const nearTop = items[0] !== undefined && items[0].index < LOOK_BACK_ROWS;
+  const following = !hasNewer && virtualizer.isAtEnd(FOLLOW_PX);
   useEffect(() => {
-    if (nearTop) loadOlder?.();
+    onFollowingChange(following);
+    if (items.some(({ index }) => index < LOOK_AHEAD_ROWS)) onNear("older");
+    if (items.some(({ index }) => index >= rows.length - LOOK_AHEAD_ROWS)) onNear("newer");
   });
 
   return (
@@ -84,33 +96,34 @@ export function Transcript({ ref, rows, stale, loadOlder, top, children: renderR
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus.
         tabIndex={0}
         onScroll={() => setUnfoldedIn(null)}
-        data-stale={stale || undefined}
+        data-stale={props.stale || undefined}
         className="absolute inset-0 overflow-y-auto overscroll-contain transition-opacity [overflow-anchor:none] [scrollbar-gutter:stable_both-edges] data-stale:opacity-65 data-stale:delay-700 data-stale:**:animate-none"
       >
         <div className="relative" style={{ height: virtualizer.getTotalSize() }}>
           <div className="flex items-center justify-center gap-2 text-muted text-sm" style={{ height: TOP_PX }}>
-            {top}
+            {props.top}
           </div>
           {items.map(({ key, index, start }) => (
             <div
               key={key}
               ref={virtualizer.measureElement}
               data-index={index}
-              className="absolute inset-x-0"
+              aria-current={key === destination.rowKey ? "location" : undefined}
+              className="absolute inset-x-0 aria-[current]:bg-accent/8"
               style={{ top: start }}
             >
-              <div className="column">{renderRow(rows[index] as Row)}</div>
+              <div className="column">{props.children(rows[index] as Row)}</div>
             </div>
           ))}
         </div>
       </section>
-      {virtualizer.isScrolling || virtualizer.isAtEnd(FOLLOW_PX) || (
+      {virtualizer.isScrolling || following || (
         <IconButton
           icon={ArrowDown}
           label="Jump to the latest"
           tone="plain"
           className="-translate-x-1/2 absolute bottom-3 left-1/2 rounded-full! shadow-md"
-          onClick={() => virtualizer.scrollToEnd()}
+          onClick={props.onJumpToLatest}
         />
       )}
     </ExpandedRows>

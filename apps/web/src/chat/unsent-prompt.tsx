@@ -3,7 +3,7 @@ import { useConnectionStatus, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { PromptBubble } from "../messages/prompt-bubble.tsx";
 import { Button } from "../ui/button.tsx";
-import type { Draft } from "./use-draft.ts";
+import type { Draft } from "./draft.ts";
 
 export function UnsentPrompt({ entry, draft }: { entry: OutboxEntry; draft: Draft }): ReactNode {
   const { outbox } = useRejoin();
@@ -16,15 +16,13 @@ export function UnsentPrompt({ entry, draft }: { entry: OutboxEntry; draft: Draf
     <article aria-label="Unsent prompt">
       <PromptBubble text={entry.text}>
         {entry.state === "rejected" && (
-          <>
-            <span role="alert" className="text-danger">
-              Not sent: {entry.error.message}
-            </span>
-            <Button onClick={edit}>Edit</Button>
-          </>
+          <span role="alert" className="text-danger">
+            Not sent: {entry.error.message}
+          </span>
         )}
         {entry.state === "accepted" && "Sent"}
         {entry.state === "waiting" && (offline ? "Saved here. It will be sent when you are back online." : "Sending…")}
+        {(entry.state === "rejected" || (entry.state === "waiting" && offline)) && <Button onClick={edit}>Edit</Button>}
       </PromptBubble>
     </article>
   );

@@ -1,17 +1,35 @@
-import { useState } from "react";
+import { Listeners } from "@rejoin/protocol";
+import { useSyncExternalStore } from "react";
 
-/** Text that survives a reload on this device. The key is read once, so remount the component to change it. */
-export function useStoredText(key: string): [string, (text: string) => void] {
-  const [text, setText] = useState(() => localStorage.getItem(key) ?? "");
-  const store = (next: string): void => {
-    setText(next);
-    // Removed first: if the new text is over the quota, the old must not come back in its place.
-    localStorage.removeItem(key);
-    try {
-      if (next) localStorage.setItem(key, next);
-    } catch {
-      // It is still on the page, and can still be sent.
-    }
+const changed = new Listeners();
+/** Text that was over the quota. It stays on the page, and can still be sent. */
+const unstored = new Map<string, string>();
+
+export function readText(key: string): string {
+  return unstored.get(key) ?? localStorage.getItem(key) ?? "";
+}
+
+export function storeText(key: string, text: string): void {
+  unstored.delete(key);
+  try {
+    if (text) localStorage.setItem(key, text);
+    else localStorage.removeItem(key);
+  } catch {
+    unstored.set(key, text);
+  }
+  changed.emit();
+}
+
+function subscribe(onChange: () => void): () => void {
+  const stop = changed.add(onChange);
+  window.addEventListener("storage", onChange);
+  return () => {
+    stop();
+    window.removeEventListener("storage", onChange);
   };
-  return [text, store];
+}
+
+/** Text that survives a reload, and is the same in every tab. */
+export function useStoredText(key: string): [string, (text: string) => void] {
+  return [useSyncExternalStore(subscribe, () => readText(key)), (text) => storeText(key, text)];
 }

@@ -6,9 +6,9 @@ const DEFINITION = /^ {0,3}\[[^\]\n]+\]:/m;
 
 /** Splits Markdown into its top-level blocks, so that while it streams only the last is rendered again. */
 export function splitBlocks(text: string, streaming: boolean): string[] {
-  const blocks = DEFINITION.test(text)
-    ? [text]
-    : Lexer.lex(text).flatMap(({ type, raw }) => (type === "space" ? [] : [raw]));
+  const tokens = Lexer.lex(text).filter(({ type }) => type !== "space");
+  const linked = tokens.some(({ type, raw }) => type !== "code" && DEFINITION.test(raw));
+  const blocks = linked ? [text] : tokens.map(({ raw }) => raw);
   const last = blocks.at(-1);
   // Closes emphasis and the like that is still open, which would otherwise show as punctuation until it ends.
   return streaming && last ? blocks.with(-1, remend(last, { linkMode: "text-only" })) : blocks;

@@ -1,8 +1,9 @@
 import { clsx } from "clsx";
-import { Component, memo, type ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { LONG_TEXT_LENGTH, PlainText } from "../messages/plain-text.tsx";
+import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { splitBlocks } from "./blocks.ts";
 import { CodeBlock } from "./code-block.tsx";
 
@@ -61,19 +62,12 @@ function Blocks({ text, streaming }: MarkdownProps): ReactNode {
 }
 
 /** Text that is too long to parse, or nested too deeply for the parser, is shown as it is. */
-export class Markdown extends Component<MarkdownProps, { unparsable: boolean }> {
-  override state = { unparsable: false };
-
-  static getDerivedStateFromError(): { unparsable: boolean } {
-    return { unparsable: true };
-  }
-
-  override render(): ReactNode {
-    const { text } = this.props;
-    return this.state.unparsable || text.length > LONG_TEXT_LENGTH ? (
-      <PlainText text={text} />
-    ) : (
-      <Blocks {...this.props} />
-    );
-  }
+export function Markdown(props: MarkdownProps): ReactNode {
+  const plain = <PlainText text={props.text} />;
+  if (props.text.length > LONG_TEXT_LENGTH) return plain;
+  return (
+    <ErrorBoundary fallback={plain}>
+      <Blocks {...props} />
+    </ErrorBoundary>
+  );
 }

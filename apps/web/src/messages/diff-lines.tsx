@@ -12,7 +12,7 @@ const COLOURS: Record<string, string> = {
   "@": "text-muted",
 };
 
-export default function DiffLines({ path, oldText, newText }: MessageData<"diff">): ReactNode {
+export function DiffLines({ path, oldText, newText }: MessageData<"diff">): ReactNode {
   const lines = useMemo(() => {
     const options = { context: 3, maxEditLength: MAX_CHANGED_LINES };
     return structuredPatch(path, path, oldText ?? "", newText ?? "", "", "", options)

@@ -4,6 +4,7 @@ import { Brain, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Markdown } from "../markdown/markdown.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
+import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { Fold } from "./fold.tsx";
 import { PlainText } from "./plain-text.tsx";
 import { PromptBubble } from "./prompt-bubble.tsx";
@@ -17,7 +18,9 @@ export const MessageView = memo(function MessageView({ message }: { message: Mes
       data-message-id={message.id}
       className="group/message"
     >
-      <Body message={message} />
+      <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
+        <Body message={message} />
+      </ErrorBoundary>
     </article>
   );
 });

@@ -1,11 +1,10 @@
 import type { MessageData, TypedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, ShieldQuestion, Wrench } from "lucide-react";
-import { lazy, type ReactNode, Suspense } from "react";
+import type { ReactNode } from "react";
+import { DiffLines } from "./diff-lines.tsx";
 import { Fold } from "./fold.tsx";
 import { PlainText } from "./plain-text.tsx";
-
-const DiffLines = lazy(() => import("./diff-lines.tsx"));
 
 const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
 
@@ -30,9 +29,7 @@ export function TypedContentView({
     case "diff":
       return (
         <Fold id={id} summary={<DiffSummary {...content.data} />}>
-          <Suspense>
-            <DiffLines {...content.data} />
-          </Suspense>
+          <DiffLines {...content.data} />
         </Fold>
       );
     case "plan":

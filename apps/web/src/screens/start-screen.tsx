@@ -2,35 +2,41 @@ import { useConnectionStatus, useOutbox, useRead, useRejoin } from "@rejoin/reac
 import { nanoid } from "nanoid";
 import { type ReactNode, useEffect, useState } from "react";
 import { Composer } from "../chat/composer.tsx";
+import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
 import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
-import { useDraft } from "../chat/use-draft.ts";
 import { conversationPath, Link, navigate } from "../lib/navigation.tsx";
 import { Header } from "../shell/shell.tsx";
 import { Button } from "../ui/button.tsx";
-import { EmptyState, Logo } from "../ui/notices.tsx";
+import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
+
+const draft = new Draft(null);
 
 export function StartScreen(): ReactNode {
   const { outbox } = useRejoin();
   const offline = useConnectionStatus() === "offline";
-  const draft = useDraft(null);
-  const agents = useRead("listAgents").data?.agents ?? [];
+  const { data, error } = useRead("listAgents");
+  const agents = data?.agents ?? [];
   const [chosenId, setChosenId] = useState<string>();
   const agent = agents.find(({ id }) => id === chosenId) ?? agents[0];
 
   // A conversation stays on this screen until the server has created it. Then the screen moves there.
-  const entries = useOutbox();
-  const unsentId = entries.find(({ startWith, state }) => startWith && state !== "accepted")?.conversationId;
-  const [startedId, setStartedId] = useState<string>();
-  if (unsentId && !entries.some(({ conversationId }) => conversationId === startedId)) setStartedId(unsentId);
-  const prompts = entries.filter(({ conversationId }) => conversationId === startedId);
-  const created = prompts.some(({ state }) => state === "accepted");
+  const entries = useOutbox().filter(({ startWith }) => startWith);
+  const waitingId = entries.find(({ state }) => state === "waiting")?.conversationId;
+  const [startedId, setStartedId] = useState(waitingId);
+  const createdId = entries.find(
+    (entry) => entry.conversationId === startedId && entry.state === "accepted",
+  )?.conversationId;
+  if (waitingId && waitingId !== startedId && !createdId) setStartedId(waitingId);
   useEffect(() => {
-    if (created && startedId) navigate(conversationPath(startedId));
-  }, [created, startedId]);
+    if (!createdId) return;
+    draft.moveTo(new Draft(createdId));
+    navigate(conversationPath(createdId));
+  }, [createdId]);
 
+  const prompts = entries.filter(({ conversationId, state }) => conversationId === startedId || state === "rejected");
   const send = (text: string): Promise<void> =>
-    outbox.add({ conversationId: prompts[0]?.conversationId ?? nanoid(), text, startWith: agent?.id });
+    outbox.add({ conversationId: waitingId ?? nanoid(), text, startWith: agent?.id });
 
   return (
     <>
@@ -53,6 +59,7 @@ export function StartScreen(): ReactNode {
         )}
       </div>
       <div className="column pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
+        {!agent && <ErrorText error={error} />}
         <Composer draft={draft} onSend={agent ? send : null}>
           {agents.length < 2 ? (
             agent?.label

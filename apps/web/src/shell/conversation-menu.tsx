@@ -2,7 +2,7 @@ import { type Conversation, MAX_TITLE_LENGTH } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { Archive, ArchiveRestore, Ellipsis, type LucideIcon, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useId, useRef, useState } from "react";
-import { forgetDraft } from "../chat/use-draft.ts";
+import { Draft } from "../chat/draft.ts";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
@@ -92,7 +92,7 @@ function DeleteDialog({ conversation, onClose }: DialogProps): ReactNode {
   // Awaited and not given as a callback, because the news of the removal can unmount this before the reply comes.
   const remove = async (): Promise<void> => {
     if (!(await deletion.mutateAsync({ conversationId: conversation.id }).catch(() => null))) return;
-    forgetDraft(conversation.id);
+    new Draft(conversation.id).clear();
     onClose();
     if (location.pathname === conversationPath(conversation.id)) navigate("/");
   };

@@ -1,5 +1,6 @@
 import { clsx } from "clsx";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { createPortal } from "react-dom";
 
 interface ModalProps {
   label: string;
@@ -16,7 +17,8 @@ export function Modal({ label, onClose, className, children }: ModalProps): Reac
     dialog?.showModal();
     return () => dialog?.close();
   }, []);
-  return (
+  // Outside whatever opened it, since a dialog that React moves, as when a list is reordered, stops being modal.
+  return createPortal(
     // biome-ignore lint/a11y/useKeyWithClickEvents: the click is on the backdrop, and Escape does the same.
     <dialog
       ref={ref}
@@ -26,6 +28,7 @@ export function Modal({ label, onClose, className, children }: ModalProps): Reac
       className={clsx("text-ink backdrop:bg-black/45", className)}
     >
       {children}
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }

@@ -3,7 +3,7 @@
 //   queued ──▶ running ──▶ completed     the next queued turn starts
 //     │           └──────▶ cancelled, interrupted or failed     every queued turn is held
 //     └──▶ cancelled (withdrawn)
-import { isUnfinished, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
+import { MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
 import type { Draft, TurnRow } from "@rejoin/store";
 
 /** With the time between sweeps, a dead process's turn is marked within 30 seconds. */
@@ -38,11 +38,12 @@ export function enqueuePrompt(draft: Draft, prompt: { id: string; text: string }
 }
 
 export function enqueueContinuation(draft: Draft, turnId: string, newTurnId: string): void {
-  const turn = findTurn(draft, turnId);
-  if (turn.author !== "driver" || turn.startsAfter === null || turn.status === "completed" || isUnfinished(turn)) {
-    throw new RejoinError("conflict", "Only an agent's turn that was cut short can be continued.");
+  const { status } = findTurn(draft, turnId);
+  if (draft.turn(newTurnId)) return;
+  if (draft.conversation.latestTurnId !== turnId || status === "completed" || status === "running") {
+    throw new RejoinError("conflict", "Only the agent's latest turn can be continued, and only if it was cut short.");
   }
-  if (!draft.turn(newTurnId)) draft.putTurn({ id: newTurnId, status: "queued" }, "driver");
+  draft.putTurn({ id: newTurnId, status: "queued" }, "driver");
 }
 
 export function release(draft: Draft, turnId: string): void {
@@ -56,6 +57,14 @@ export function cancel(draft: Draft, turnId: string): void {
   if (turn.status !== "queued") return;
   draft.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
   if (turn.promptId) draft.deleteMessage(turn.promptId, "driver");
+}
+
+/** Unlike `cancel`, this never stops an answer that has begun in the meantime. */
+export function withdraw(draft: Draft, turnId: string): void {
+  const { startsAfter, status } = findTurn(draft, turnId);
+  if (startsAfter !== null || status === "running")
+    throw new RejoinError("conflict", "That prompt has already started.");
+  cancel(draft, turnId);
 }
 
 export function end(draft: Draft, turn: TurnRow, { status, usage, error }: Outcome): void {

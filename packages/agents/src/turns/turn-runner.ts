@@ -48,6 +48,10 @@ export class TurnRunner {
     return this.#change(access, { turns: [turnId] }, (draft) => queue.cancel(draft, turnId));
   }
 
+  withdraw(access: Access, turnId: string): Promise<void> {
+    return this.#change(access, { turns: [turnId] }, (draft) => queue.withdraw(draft, turnId));
+  }
+
   release(access: Access, turnId: string): Promise<void> {
     return this.#change(access, { turns: [turnId] }, (draft) => queue.release(draft, turnId));
   }

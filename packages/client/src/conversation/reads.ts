@@ -1,72 +1,118 @@
-import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, type Message, type Range, type Turn } from "@rejoin/protocol";
+import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, type Message, type Turn } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
-import type { Stay } from "../machine.ts";
-import { requestWithin } from "../timing.ts";
-import { prepend, type Row, type RowWindow, windowStart } from "./row-window.ts";
-import type { OlderRows, Snapshot } from "./snapshot.ts";
+import type { Merge } from "../barrier.ts";
+import {
+  ignoredBy,
+  join,
+  projectMessages,
+  projectTurns,
+  type Row,
+  type RowWindow,
+  toWindow,
+  windowEnd,
+  windowStart,
+} from "../row-window.ts";
+import type { Requester } from "../timing.ts";
+import type { Snapshot } from "./snapshot.ts";
 
-type ReadPage<Of extends Row> = (query: { limit: number; before?: number }) => Promise<RowWindow<Of>>;
+/** If more rows than this have come since the loaded ones, a recovery does not read all that lies between. */
+export const MAX_BACKFILL_ROWS = 1000;
 
-/** The reads of one stay. They go by ordinal, so that no token can expire between one page and the next. */
+interface Position {
+  limit?: number;
+  before?: number;
+}
+type ReadPage<Of extends Row> = (position: Position) => Promise<RowWindow<Of>>;
+
+/** The chat's reads. They go by ordinal, so that no token can expire between one page and the next. */
 export class Reads {
   readonly #api: Api;
   readonly #conversationId: string;
-  readonly #request: <Reply>(request: (signal: AbortSignal) => Promise<Reply>) => Promise<Reply>;
+  readonly #request: Requester;
 
-  constructor(api: Api, conversationId: string, stay: Stay, failures: number) {
+  constructor(api: Api, conversationId: string, request: Requester) {
     this.#api = api;
     this.#conversationId = conversationId;
-    this.#request = (request) => requestWithin(stay, failures, request);
+    this.#request = request;
   }
 
-  /** The conversation, its messages and its turns, as far back as `loaded` went. It fails if any of the three does. */
-  async snapshot(loaded: Snapshot | undefined): Promise<Snapshot> {
+  /** The conversation, its messages and its turns, as far back as `loaded` went. */
+  async snapshot(loaded: Snapshot | undefined, keepPlace: boolean): Promise<Snapshot> {
     const conversationId = this.#conversationId;
     const [{ conversation }, messages, turns] = await Promise.all([
       this.#request((signal) => this.#api.call("getConversation", { conversationId }, { signal })),
-      readBackTo(this.#messages, loaded?.messages),
-      readBackTo(this.#turns, loaded?.turns),
+      readAgain(this.#messages, loaded?.messages, keepPlace),
+      readAgain(this.#turns, loaded?.turns, false),
     ]);
     return { conversation, messages, turns };
   }
 
   /** As many turns as messages, which is enough for each message to have its turn. */
-  async older(loaded: Snapshot): Promise<OlderRows> {
-    const before = <Of extends Row>(read: ReadPage<Of>, window: RowWindow<Of>): Promise<RowWindow<Of>> | undefined =>
-      window.hasOlder ? read({ limit: DEFAULT_PAGE_ROWS, before: windowStart(window) }) : undefined;
-    const [messages, turns] = await Promise.all([
-      before(this.#messages, loaded.messages),
-      before(this.#turns, loaded.turns),
+  async older(loaded: Snapshot): Promise<Merge<Snapshot>> {
+    const [olderMessages, olderTurns] = await Promise.all([
+      this.#messages({ before: windowStart(loaded.messages) }),
+      loaded.turns.hasOlder && this.#turns({ before: windowStart(loaded.turns) }),
     ]);
-    return { messages, turns };
+    return (held, meanwhile) => {
+      const messages = projectMessages(join(olderMessages, held.messages), ignoredBy(held.messages, meanwhile));
+      const turns = olderTurns
+        ? projectTurns(join(olderTurns, held.turns), ignoredBy(held.turns, meanwhile))
+        : held.turns;
+      return messages && { ...held, messages, turns };
+    };
   }
 
-  readonly #messages: ReadPage<Message> = async (query) => {
-    const input = { conversationId: this.#conversationId, ...query };
+  async newer(loaded: Snapshot): Promise<Merge<Snapshot>> {
+    const page = await this.#messages({ after: windowEnd(loaded.messages) });
+    return (held, meanwhile) => {
+      // Read forwards, so what the page calls more is newer.
+      const joined = join(held.messages, { ...page, hasNewer: page.hasOlder });
+      const messages = projectMessages(joined, ignoredBy(held.messages, meanwhile));
+      return messages && { ...held, messages };
+    };
+  }
+
+  /** In place of the loaded messages, those around one message, or with null the newest. */
+  async jump(messageId: string | null): Promise<Merge<Snapshot>> {
+    const page = await this.#messages({ around: messageId ?? undefined });
+    return (held, meanwhile) => {
+      const messages = projectMessages({ ...page, hasNewer: messageId !== null }, meanwhile);
+      return messages && { ...held, messages };
+    };
+  }
+
+  readonly #messages = async (
+    position: Position & { after?: number; around?: string },
+  ): Promise<RowWindow<Message>> => {
+    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, ...position };
     const page = await this.#request((signal) => this.#api.call("readMessages", input, { signal }));
     return toWindow(page.messages, page);
   };
 
-  readonly #turns: ReadPage<Turn> = async (query) => {
-    const input = { conversationId: this.#conversationId, ...query };
+  readonly #turns: ReadPage<Turn> = async (position) => {
+    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, ...position };
     const page = await this.#request((signal) => this.#api.call("readTurns", input, { signal }));
     return toWindow(page.turns, page);
   };
 }
 
-function toWindow<Of extends Row>(rows: Of[], page: { range: Range; asOf: number; hasMore: boolean }): RowWindow<Of> {
-  return { rows, pages: [{ range: page.range, asOf: page.asOf }], hasOlder: page.hasMore };
-}
-
-async function readBackTo<Of extends Row>(
+/** Reads the loaded range up to the newest row. If that is too far, it reads one end: the reader's, or the newest. */
+async function readAgain<Of extends Row>(
   read: ReadPage<Of>,
   loaded: RowWindow<Of> | undefined,
+  keepPlace: boolean,
 ): Promise<RowWindow<Of>> {
-  let window = await read({ limit: DEFAULT_PAGE_ROWS });
-  const oldest = loaded?.rows[0]?.ordinal ?? Number.POSITIVE_INFINITY;
+  if (!loaded) return read({});
+  const oldest = loaded.rows[0]?.ordinal ?? windowStart(loaded);
+  const newest = loaded.rows.at(-1)?.ordinal ?? oldest;
+  let window = loaded.hasNewer ? null : await read({});
+  if (!window || windowStart(window) - newest > MAX_BACKFILL_ROWS) {
+    if (window && !keepPlace) return window;
+    window = { ...(await read({ before: newest + 1 })), hasNewer: true };
+  }
   while (window.hasOlder && windowStart(window) > oldest) {
     const before = windowStart(window);
-    window = prepend(await read({ limit: Math.min(MAX_PAGE_ROWS, before - oldest), before }), window);
+    window = join(await read({ limit: Math.min(MAX_PAGE_ROWS, before - oldest), before }), window);
   }
   return window;
 }

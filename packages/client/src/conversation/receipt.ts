@@ -1,5 +1,5 @@
 import { isUnfinished } from "@rejoin/protocol";
-import { windowStart } from "./row-window.ts";
+import { covers, windowStart } from "../row-window.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** What a recovery caught up, counted over the rows that were loaded and any newer. */
@@ -9,10 +9,13 @@ export interface Receipt {
   removed: number;
   /** Turns that were under way, and have ended. */
   turnsEnded: number;
+  /** Not all of those rows were read, so there may be more than was counted. */
+  partial: boolean;
 }
 
 export function receiptFor(before: Snapshot, after: Snapshot): Receipt {
-  const held = new Map(before.messages.rows.map((message) => [message.id, message]));
+  const comparable = before.messages.rows.filter(({ ordinal }) => covers(after.messages, ordinal));
+  const held = new Map(comparable.map((message) => [message.id, message]));
   const now = after.messages.rows.filter(({ ordinal }) => ordinal >= windowStart(before.messages));
   const kept = now.filter(({ id }) => held.has(id));
   const underWay = new Set(before.turns.rows.filter(isUnfinished).map(({ id }) => id));
@@ -21,5 +24,6 @@ export function receiptFor(before: Snapshot, after: Snapshot): Receipt {
     changed: kept.filter(({ id, seq }) => held.get(id)?.seq !== seq).length,
     removed: held.size - kept.length,
     turnsEnded: after.turns.rows.filter((turn) => underWay.has(turn.id) && !isUnfinished(turn)).length,
+    partial: after.messages.hasNewer || windowStart(after.messages) > (before.messages.rows[0]?.ordinal ?? 1),
   };
 }

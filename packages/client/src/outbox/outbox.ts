@@ -3,7 +3,7 @@ import { nanoid } from "nanoid";
 import type { Api } from "../api.ts";
 import { Machine, type Stay } from "../machine.ts";
 import type { Platform } from "../platform.ts";
-import { backoffMs, requestWithin } from "../timing.ts";
+import { backoffMs, requester } from "../timing.ts";
 import type { OutboxStorage, Prompt } from "./storage.ts";
 
 export type Delivery =
@@ -32,7 +32,6 @@ export class Outbox {
   readonly #context: OutboxContext;
   readonly #machine: Machine<State>;
   #entries: readonly OutboxEntry[] = [];
-  #loaded: Promise<void> | undefined;
   #failures = 0;
 
   constructor(context: OutboxContext) {
@@ -44,11 +43,15 @@ export class Outbox {
     return this.#entries;
   }
 
-  /** Takes up whatever an earlier visit left unsent. */
-  async start(): Promise<void> {
+  start(): void {
     this.#machine.enter({ name: "idle" });
+    void this.resume();
+  }
+
+  /** Sends now, together with whatever an earlier visit or another tab has left unsent. */
+  async resume(): Promise<void> {
     await this.#load();
-    this.flush();
+    this.#flush();
   }
 
   stop(): void {
@@ -56,12 +59,12 @@ export class Outbox {
   }
 
   /** Resolves once the prompt is safe on this device. If it rejects, the caller still holds the only copy. */
-  async add(fields: Omit<Prompt, "id">): Promise<void> {
+  async add(fields: Omit<Prompt, "id" | "rejection">): Promise<void> {
     const prompt = { id: nanoid(), ...fields };
     await this.#load();
-    await this.#context.storage.add(prompt);
-    this.#setEntries([...this.#entries, { ...prompt, state: "waiting" }]);
-    if (this.#machine.state.name !== "sending") this.flush();
+    await this.#context.storage.put(prompt);
+    this.#adopt([prompt]);
+    if (this.#machine.state.name !== "sending") this.#flush();
   }
 
   async discard(id: string): Promise<void> {
@@ -69,8 +72,8 @@ export class Outbox {
     await this.#forget(id);
   }
 
-  /** Sends now. A request in flight is made again, since it may be stuck on a link that has died. */
-  flush(): void {
+  /** A request in flight is made again, since it may be stuck on a link that has died. */
+  #flush(): void {
     if (this.#machine.state.name === "stopped") return;
     const next = this.#entries.find(({ state }) => state === "waiting");
     if (next) this.#machine.enter({ name: "sending" }, (stay) => void this.#send(next, stay));
@@ -87,20 +90,28 @@ export class Outbox {
     if (stay.signal.aborted) return;
     if (delivery.state === "waiting") {
       const delayMs = backoffMs(++this.#failures, this.#context.platform.random);
-      this.#machine.enter({ name: "backing-off" }, (wait) => wait.after(delayMs, () => this.flush()));
+      this.#machine.enter({ name: "backing-off" }, (wait) => wait.after(delayMs, () => this.#flush()));
       return;
     }
     this.#failures = 0;
     this.#setEntries(this.#entries.map((entry) => (entry.id === prompt.id ? { ...entry, ...delivery } : entry)));
+    const { id, conversationId, text, startWith } = prompt;
     if (delivery.state === "accepted") void this.#forget(prompt.id);
+    else
+      void this.#context.storage
+        .put({ id, conversationId, text, startWith, rejection: delivery.error.toWire() })
+        .catch(() => {});
     this.settle();
-    this.flush();
+    this.#flush();
   }
 
   async #deliver({ id, conversationId, text, startWith: agent }: Prompt, stay: Stay): Promise<Delivery> {
     const { api } = this.#context;
     try {
-      const { seq } = await requestWithin(stay, this.#failures, async (signal) => {
+      const { seq } = await requester(
+        stay,
+        this.#failures,
+      )(async (signal) => {
         if (agent) await api.call("createConversation", { id: conversationId, agent }, { signal });
         return api.call("prompt", { conversationId, id, text }, { signal });
       });
@@ -113,12 +124,18 @@ export class Outbox {
   }
 
   /** Storage that cannot be read has nothing to send, and says what is wrong with it at the first `add`. */
-  #load(): Promise<void> {
-    this.#loaded ??= this.#context.storage.load().then(
-      (prompts) => this.#setEntries(prompts.map((prompt) => ({ ...prompt, state: "waiting" }))),
-      () => {},
-    );
-    return this.#loaded;
+  async #load(): Promise<void> {
+    this.#adopt(await this.#context.storage.load().catch(() => []));
+  }
+
+  #adopt(prompts: Prompt[]): void {
+    const adopted = prompts
+      .filter(({ id }) => !this.#entries.some((entry) => entry.id === id))
+      .map((prompt): OutboxEntry => {
+        if (!prompt.rejection) return { ...prompt, state: "waiting" };
+        return { ...prompt, state: "rejected", error: RejoinError.fromWire(prompt.rejection) };
+      });
+    if (adopted.length) this.#setEntries([...this.#entries, ...adopted]);
   }
 
   /** A prompt that cannot be removed is sent again at the next visit, which is harmless. */

@@ -1,4 +1,5 @@
-import { type IDBPDatabase, openDB } from "idb";
+import type { WireError } from "@rejoin/protocol";
+import { type IDBPObjectStore, openDB } from "idb";
 
 export interface Prompt {
   /** The id of its message too, which makes sending it again harmless. */
@@ -7,39 +8,36 @@ export interface Prompt {
   text: string;
   /** Set when the conversation is new, and has to be created with this agent first. */
   startWith?: string;
+  /** Kept, so that a prompt which was shown as not sent does not go by itself at the next visit. */
+  rejection?: WireError;
 }
 
 export interface OutboxStorage {
   /** In the order in which they were added. */
   load(): Promise<Prompt[]>;
-  add(prompt: Prompt): Promise<void>;
+  /** Adds it, or replaces the one with its id. */
+  put(prompt: Prompt): Promise<void>;
   remove(id: string): Promise<void>;
 }
 
 const STORE = "prompts";
+type Store = IDBPObjectStore<unknown, [typeof STORE], typeof STORE, "readwrite">;
 
 export function indexedDbStorage(name = "rejoin-outbox"): OutboxStorage {
-  let opening: Promise<IDBPDatabase> | undefined;
-  const open = (): Promise<IDBPDatabase> => {
-    opening ??= openDB(name, 1, {
+  // Opened for each use, since browsers close a connection that is kept, as when a phone puts the page away.
+  const withStore = async <Result>(work: (store: Store) => Promise<Result>): Promise<Result> => {
+    const db = await openDB(name, 1, {
       // The key is a counter, which keeps prompts in order across tabs whatever the clock does.
-      upgrade: (db) => db.createObjectStore(STORE, { autoIncrement: true }).createIndex("id", "id"),
-      terminated: () => {
-        opening = undefined;
-      },
+      upgrade: (created) => created.createObjectStore(STORE, { autoIncrement: true }).createIndex("id", "id"),
     });
-    return opening;
+    const { store, done } = db.transaction(STORE, "readwrite", { durability: "strict" });
+    const [result] = await Promise.all([work(store), done]).finally(() => db.close());
+    return result;
   };
   return {
-    load: async () => (await open()).getAll(STORE),
-    async add(prompt) {
-      const { store, done } = (await open()).transaction(STORE, "readwrite", { durability: "strict" });
-      await Promise.all([store.add(prompt), done]);
-    },
-    async remove(id) {
-      const db = await open();
-      const key = await db.getKeyFromIndex(STORE, "id", id);
-      if (key !== undefined) await db.delete(STORE, key);
-    },
+    load: () => withStore((store) => store.getAll()),
+    put: (prompt) =>
+      withStore(async (store) => void (await store.put(prompt, await store.index("id").getKey(prompt.id)))),
+    remove: (id) => withStore(async (store) => (await store.index("id").openCursor(id))?.delete()),
   };
 }

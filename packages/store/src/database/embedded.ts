@@ -19,8 +19,10 @@ class EmbeddedThread {
   constructor(folder: string) {
     this.#worker = new Worker(EMBEDDED_WORKER_FILE, { workerData: folder });
     this.#worker.on("error", (error) => {
-      this.#ended = error;
+      this.#ended ??= error;
     });
+    // Told as an error, so that a request in hand fails instead of waiting for ever.
+    this.#worker.on("exit", () => this.#worker.emit("error", new Error("The database's thread has ended.")));
   }
 
   get ended(): boolean {

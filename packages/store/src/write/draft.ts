@@ -117,6 +117,7 @@ export class Draft {
     if (completedAt !== undefined) turn.completedAt = completedAt === null ? null : new Date(completedAt);
     else if (turn.status !== old.status) turn.completedAt = isUnfinished(turn) ? null : this.now;
     if (turn.status !== "running") Object.assign(turn, { leaseHolder: null, leaseExpiresAt: null });
+    if (patch.startsAfter !== undefined) this.#update({ latestTurnId: turn.id });
     this.#set(this.after.turns, turn.id, turn);
     this.#update({ updatedAt: this.now });
     return turn;

@@ -8,6 +8,11 @@ export const turnHandlers = {
     return {};
   },
 
+  async withdrawTurn({ conversationId, turnId }, { turns, userId }) {
+    await turns.withdraw({ conversationId, userId }, turnId);
+    return {};
+  },
+
   async releaseTurn({ conversationId, turnId }, { turns, userId }) {
     await turns.release({ conversationId, userId }, turnId);
     return {};

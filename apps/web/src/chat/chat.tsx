@@ -1,0 +1,88 @@
+import { type ConversationView, useOutbox } from "@rejoin/react";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { MessageView } from "../messages/message-view.tsx";
+import { Button } from "../ui/button.tsx";
+import { EmptyState } from "../ui/notices.tsx";
+import { Controls } from "./controls.tsx";
+import { Draft } from "./draft.ts";
+import { type Row, toRows } from "./rows.ts";
+import { ReceiptNote } from "./status.tsx";
+import { type Destination, Transcript } from "./transcript.tsx";
+import { TurnEnding, Working } from "./turn-rows.tsx";
+import { UnsentPrompt } from "./unsent-prompt.tsx";
+
+interface ChatProps {
+  id: string;
+  view: ConversationView;
+  destination: Destination;
+  onJumpToLatest(): void;
+}
+
+/** A conversation's transcript and its controls. */
+export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): ReactNode {
+  const { snapshot, phase, paging, receipt, sync } = view;
+  const outbox = useOutbox();
+  const draft = useMemo(() => new Draft(id), [id]);
+  const rows = useMemo(() => {
+    const unsent = outbox.filter((entry) => entry.conversationId === id);
+    return toRows(snapshot, unsent);
+  }, [snapshot, outbox, id]);
+
+  const load = (edge: "older" | "newer"): void => {
+    if (phase === "live" && paging === "idle") void (edge === "older" ? sync.loadOlder() : sync.loadNewer());
+  };
+  // With every loaded message deleted there is no transcript to scroll, but there may be more to show.
+  useEffect(() => {
+    if (rows.length === 0) load(snapshot?.messages.hasOlder ? "older" : "newer");
+  });
+
+  const renderRow = (row: Row): ReactNode => {
+    if (row.type === "message") return <MessageView message={row.message} />;
+    if (row.type === "ending") return <TurnEnding conversationId={id} row={row} />;
+    return row.type === "unsent" ? <UnsentPrompt entry={row.entry} draft={draft} /> : <Working />;
+  };
+
+  return (
+    <>
+      <div className="relative flex min-h-0 flex-1">
+        <ReceiptNote receipt={receipt} />
+        {rows.length === 0 ? (
+          <NoRows view={view} />
+        ) : (
+          <Transcript
+            // Prompts that were shown before the first hydration give the reader no place worth keeping.
+            key={snapshot ? "hydrated" : "unsent"}
+            rows={rows}
+            stale={phase !== "live"}
+            hasNewer={snapshot?.messages.hasNewer ?? false}
+            destination={destination}
+            onNear={load}
+            onFollowingChange={(following) => {
+              sync.keepPlace = !following;
+            }}
+            onJumpToLatest={onJumpToLatest}
+            top={paging === "loading" && snapshot?.messages.hasOlder && "Loading earlier messages…"}
+          >
+            {renderRow}
+          </Transcript>
+        )}
+      </div>
+      {paging === "failed" && (
+        <p role="alert" className="flex items-center justify-center gap-3 p-2 text-muted text-sm">
+          More messages could not be loaded.
+          <Button onClick={() => sync.retry()}>Try again</Button>
+        </p>
+      )}
+      <Controls conversationId={id} view={view} draft={draft} onSent={onJumpToLatest} />
+    </>
+  );
+}
+
+function NoRows({ view: { phase, snapshot } }: { view: ConversationView }): ReactNode {
+  if (phase === "removed") return <EmptyState title="This conversation is not here" />;
+  if (snapshot?.messages.hasOlder) return null;
+  if (snapshot) return <EmptyState title="No messages yet">They will appear here as they are written.</EmptyState>;
+  if (phase === "offline")
+    return <EmptyState title="Rejoin is out of reach">This will load once it is back.</EmptyState>;
+  return null;
+}

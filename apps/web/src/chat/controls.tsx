@@ -1,0 +1,81 @@
+import { type ConversationView, useAction, useRead, useRejoin } from "@rejoin/react";
+import type { ReactNode } from "react";
+import { navigate } from "../lib/navigation.tsx";
+import { useStoredText } from "../lib/use-stored-text.ts";
+import { Button } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { Composer, StopButton } from "./composer.tsx";
+import { Draft } from "./draft.ts";
+import { QueueTray } from "./queue-tray.tsx";
+
+interface ControlsProps {
+  conversationId: string;
+  view: ConversationView;
+  draft: Draft;
+  onSent(): void;
+}
+
+/** All that is below the transcript. */
+export function Controls(props: ControlsProps): ReactNode {
+  const { snapshot, phase, error, sync } = props.view;
+  return (
+    <div className="column flex flex-col gap-2 pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
+      {phase === "failed" && (
+        <Note action={<Button onClick={() => sync.retry()}>Retry</Button>}>
+          {snapshot ? "This may be out of date." : "This conversation could not be loaded."} {error?.message}
+        </Note>
+      )}
+      {phase === "removed" ? <Removed draft={props.draft} /> : <Prompting {...props} />}
+    </div>
+  );
+}
+
+function Prompting({ conversationId, view: { snapshot }, draft, onSent }: ControlsProps): ReactNode {
+  const { outbox } = useRejoin();
+  const agents = useRead("listAgents").data?.agents;
+  const stop = useAction("cancelTurn");
+  const agentId = snapshot?.conversation.agent;
+  const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
+  const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
+  const send = async (text: string): Promise<void> => {
+    await outbox.add({ conversationId, text });
+    onSent();
+  };
+
+  if (agentId === null) {
+    return <Note action={onStop && <StopButton onStop={onStop} />}>Another program writes this conversation.</Note>;
+  }
+  return (
+    <>
+      {running?.id === stop.variables?.turnId && <ErrorText error={stop.error} />}
+      {snapshot && <QueueTray snapshot={snapshot} draft={draft} />}
+      <Composer draft={draft} onSend={send} onStop={onStop}>
+        {agents?.find((agent) => agent.id === agentId)?.label}
+      </Composer>
+    </>
+  );
+}
+
+/** A draft stays in sight, and goes along to the new chat. */
+function Removed({ draft }: { draft: Draft }): ReactNode {
+  const [text] = useStoredText(draft.key);
+  const startAnew = (): void => {
+    draft.moveTo(new Draft(null));
+    navigate("/");
+  };
+  return (
+    <>
+      <Note action={<Button onClick={startAnew}>New chat</Button>}>It has been deleted, or the link is wrong.</Note>
+      {text && <Composer draft={draft} onSend={null} />}
+    </>
+  );
+}
+
+function Note({ action, children }: { action: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex min-h-12 items-center gap-3 rounded-xl border bg-panel py-1.5 pr-2 pl-4 text-muted text-sm">
+      <p className="flex-1">{children}</p>
+      {action}
+    </div>
+  );
+}
