@@ -6,11 +6,14 @@ const MAY_IMPORT = {
   "packages/agents": ["protocol", "store"],
   "packages/client": ["protocol"],
   "packages/react": ["protocol", "client"],
+  "packages/plugins": ["protocol"],
+  "packages/plugin-sdk": ["protocol"],
+  "packages/panels": ["plugin-sdk"],
   "packages/testing": ["protocol"],
-  "apps/server": ["protocol", "store", "gateway", "agents", "client"],
+  "apps/server": ["protocol", "store", "gateway", "agents", "plugins", "client"],
   "apps/web": ["protocol", "client", "react"],
 };
-const IN_BROWSER = "^(packages/(protocol|client|react)|apps/web)/src/";
+const IN_BROWSER = "^(packages/(protocol|client|react|plugin-sdk|panels)|apps/web)/src/";
 const OURS = "^(apps|packages)/";
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
@@ -23,7 +26,11 @@ export default {
         { path: `^${folder}/src/` },
         {
           path: OURS,
-          pathNot: ["/node_modules/", `^${folder}/`, ...allowed.map((name) => `^packages/${name}/src/index\\.ts$`)],
+          pathNot: [
+            "/node_modules/",
+            `^${folder}/`,
+            ...allowed.map((name) => `^packages/${name}/src/(index\\.ts|react\\.tsx)$`),
+          ],
         },
       ),
     ),
@@ -34,6 +41,12 @@ export default {
     ),
     rule("no-node-in-the-browser", { path: IN_BROWSER }, { dependencyTypes: ["core"] }),
     rule("no-framework-in-the-client", { path: "^packages/client/src/" }, { path: "node_modules/(react|@tanstack)/" }),
+    // Its code goes into every panel, so it takes types from the protocol and nothing else.
+    rule(
+      "small-sdk",
+      { path: "^packages/plugin-sdk/src/" },
+      { path: "^packages/protocol/", dependencyTypesNot: ["type-only"] },
+    ),
     rule("no-cycles", {}, { circular: true }),
     rule("resolvable", {}, { couldNotResolve: true }),
   ],

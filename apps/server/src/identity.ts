@@ -1,13 +1,16 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Principal } from "@rejoin/gateway";
-import { RejoinError } from "@rejoin/protocol";
-import type { Store, User } from "@rejoin/store";
+import { RejoinError, type User } from "@rejoin/protocol";
+import type { Accounts, Store } from "@rejoin/store";
 
-export const SIGN_IN_LINK_LIFETIME_S = 15 * 60;
-const OWNER: User = { id: "owner", name: "Owner" };
+export const OWNER: User = { id: "owner", name: "Owner" };
+
+/** A pairing code is on a screen for anyone to photograph. An invitation waits in someone's inbox. */
+export const LINK_LIFETIMES_S = { signIn: 15 * 60, pairing: 5 * 60, invitation: 7 * 24 * 60 * 60 };
 
 export interface Caller extends Principal {
   name: string;
+  isOwner: boolean;
 }
 
 export const newSecret = (): string => randomBytes(32).toString("base64url");
@@ -18,7 +21,7 @@ const hash = (secret: string): string => createHash("sha256").update(secret).dig
 export class Identity {
   /** Cookies ignore ports, so the name differs by installation, or two on one host would sign each other out. */
   readonly cookieName: string;
-  readonly #accounts: Store["accounts"];
+  readonly #accounts: Accounts;
   readonly #ownerTokenHashes: Set<string>;
 
   /** `ownerTokens` are never stored: they are good for as long as this process runs. */
@@ -28,7 +31,7 @@ export class Identity {
     return new Identity(store.accounts, `rejoin-${installation}`, ownerTokens);
   }
 
-  private constructor(accounts: Store["accounts"], cookieName: string, ownerTokens: string[]) {
+  private constructor(accounts: Accounts, cookieName: string, ownerTokens: string[]) {
     this.#accounts = accounts;
     this.cookieName = cookieName;
     this.#ownerTokenHashes = new Set(ownerTokens.map(hash));
@@ -37,23 +40,36 @@ export class Identity {
   async identify(secret: string | undefined): Promise<Caller> {
     if (!secret) throw new RejoinError("unauthenticated", "Sign in, or send a bearer token.");
     const secretHash = hash(secret);
-    if (this.#ownerTokenHashes.has(secretHash)) return { userId: OWNER.id, name: OWNER.name, credentialId: null };
-    const session = await this.#accounts.findSession(secretHash);
-    if (!session) throw new RejoinError("unauthenticated", "That credential is not valid. Sign in again.");
-    return { userId: session.user.id, name: session.user.name, credentialId: session.credentialId };
+    const found = this.#ownerTokenHashes.has(secretHash)
+      ? { id: null, user: OWNER }
+      : await this.#accounts.use(secretHash);
+    if (!found) throw new RejoinError("unauthenticated", "That credential is not valid. Sign in again.");
+    const { id: userId, name } = found.user;
+    return { userId, name, isOwner: userId === OWNER.id, credentialId: found.id };
   }
 
   /** The code is in the fragment, which browsers keep out of requests, and so out of logs and link previews. */
-  async createSignInLink(origin: string, userId: string = OWNER.id): Promise<string> {
+  async createLink(
+    purpose: keyof typeof LINK_LIFETIMES_S,
+    origin: string,
+    userId: string,
+  ): Promise<{ url: string; expiresIn: number }> {
     const code = newSecret();
-    await this.#accounts.addSignInLink(userId, hash(code), SIGN_IN_LINK_LIFETIME_S * 1000);
-    return `${origin}/sign-in#${code}`;
+    const expiresIn = LINK_LIFETIMES_S[purpose];
+    await this.#accounts.addSignInLink(userId, hash(code), expiresIn * 1000);
+    return { url: `${origin}/sign-in#${code}`, expiresIn };
   }
 
   /** Trades a link's code for a session's secret. */
-  async signIn(code: string): Promise<string> {
+  async signIn(code: string, label: string): Promise<string> {
     const secret = newSecret();
-    if (await this.#accounts.redeemSignInLink(hash(code), hash(secret))) return secret;
+    if (await this.#accounts.redeemSignInLink(hash(code), { hash: hash(secret), label })) return secret;
     throw new RejoinError("unauthenticated", "This sign-in link has been used, or is too old.");
+  }
+
+  async createToken(userId: string, label: string): Promise<string> {
+    const token = newSecret();
+    await this.#accounts.addToken(userId, { hash: hash(token), label });
+    return token;
   }
 }

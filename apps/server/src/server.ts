@@ -6,16 +6,19 @@ import { AgentCatalog, TurnRunner } from "@rejoin/agents";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import type { Clock } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
+import { installBundledPlugins } from "./bundled-plugins.ts";
 import type { ServerEnvironment } from "./environment.ts";
 import { createApp } from "./http/app.ts";
+import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
-import { Identity, newSecret } from "./identity.ts";
+import { Identity, newSecret, OWNER } from "./identity.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
 
 export interface ServerOptions extends ServerEnvironment {
   port: number;
   host: string;
+  publicUrl?: URL;
   dataDir: string;
   clock: Clock;
   onError(error: unknown): void;
@@ -43,6 +46,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     });
     started.push(() => store.close());
 
+    await installBundledPlugins(store);
     const localToken = newSecret();
     const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken]);
     const grants = new Grants(await store.settings.initialize("grantKey", newSecret()), clock);
@@ -59,14 +63,17 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const turns = await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
     started.push(() => turns.close());
 
-    const services: Services = { store, identity, grants, gateway, agents, turns, host, onError };
+    const site = new Site(host, options.publicUrl ?? null);
+    const services: Services = { store, identity, grants, gateway, agents, turns, site, onError };
     const http = createServer(getRequestListener(createApp(services).fetch));
     http.on("upgrade", upgradeHandler(services, sockets));
     const url = await listen(http, host, port);
     started.push(() => http.close().closeAllConnections());
 
     started.push(publishAddress(dataDir, { url, token: localToken }));
-    return { url, close, createSignInLink: () => identity.createSignInLink(url) };
+    const createSignInLink = async (): Promise<string> =>
+      (await identity.createLink("signIn", site.linkOrigin(url), OWNER.id)).url;
+    return { url, close, createSignInLink };
   } catch (error) {
     await close();
     throw error;

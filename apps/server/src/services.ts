@@ -1,6 +1,7 @@
 import type { AgentCatalog, TurnRunner } from "@rejoin/agents";
 import type { Gateway, Grants } from "@rejoin/gateway";
 import type { Store } from "@rejoin/store";
+import type { Site } from "./http/site.ts";
 import type { Identity } from "./identity.ts";
 
 /** The running parts that requests are answered with. */
@@ -11,7 +12,6 @@ export interface Services {
   gateway: Gateway;
   agents: AgentCatalog;
   turns: TurnRunner;
-  /** The name given to `--host`, which requests may use beside `localhost` and addresses. */
-  host: string;
+  site: Site;
   onError(error: unknown): void;
 }

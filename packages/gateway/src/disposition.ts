@@ -12,7 +12,7 @@ export function decideDisposition(
 ): Disposition {
   if (resumeGrant === undefined) return { disposition: "fresh", cursor: watermark };
   try {
-    const cursor = Math.max(grants.verify("resume", resumeGrant, reader).seq, after);
+    const cursor = Math.max(grants.verify("resume", resumeGrant, reader).claims.seq, after);
     if (Math.max(cursor, seen) <= watermark) return { disposition: "replay", cursor };
     return { disposition: "replaced", cursor: watermark, reason: "unknown_history" };
   } catch (error) {

@@ -1,4 +1,11 @@
-import { type Cancel, CLOSE_UNAUTHENTICATED, type Clock, HEARTBEAT_MS, repeat } from "@rejoin/protocol";
+import {
+  type Cancel,
+  CLOSE_UNAUTHENTICATED,
+  type Clock,
+  HEARTBEAT_MS,
+  repeat,
+  type WatchedList,
+} from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
 import type { Grants } from "./grants.ts";
 import { ListRevisions } from "./list-revisions.ts";
@@ -27,13 +34,13 @@ export class Gateway {
   constructor({ store, grants, clock, onError }: GatewayOptions) {
     const topics = new Topics();
     this.#services = { store, grants, topics, onError };
-    this.#lists = new ListRevisions(clock, (userIds) => {
-      for (const session of this.#sessions) if (userIds.has(session.principal.userId)) session.announceList();
+    this.#lists = new ListRevisions(clock, (concerns) => {
+      for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
     });
     this.#stops = [
       store.commits.add((commit) => {
         topics.publish(commit);
-        if (commit.affectsList) this.#lists.bump(commit.ownerId);
+        for (const userId of commit.relisted) this.#lists.bump("conversations", userId);
       }),
       // Apart from the check of heads, so that a stalled database does not look like a dead socket.
       repeat(clock, HEARTBEAT_MS, () => {
@@ -56,10 +63,22 @@ export class Gateway {
     return session;
   }
 
+  /** Tells a user's sockets, or everyone's, to read a list again. */
+  outdate(list: WatchedList, userId?: string): void {
+    this.#lists.bump(list, userId);
+  }
+
+  /** Ends the panels of a plugin that has been changed, disabled or, with null, removed. */
+  retirePlugin(pluginId: string, currentGeneration: number | null): void {
+    this.#services.topics.retirePlugin(pluginId, currentGeneration);
+    this.outdate("plugins");
+  }
+
   revoke(credentialId: string): void {
     for (const session of this.#sessions) {
       if (session.principal.credentialId === credentialId) session.close(CLOSE_UNAUTHENTICATED, "signed out");
     }
+    this.outdate("accounts");
   }
 
   close(): void {

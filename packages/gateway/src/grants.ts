@@ -1,5 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { type Clock, GRANT_LIFETIME_S, RejoinError, type Role } from "@rejoin/protocol";
+import type { PluginGeneration, Watermark } from "@rejoin/store";
 
 /** Whom a grant is for. It is worthless to any other reader. */
 export interface Reader {
@@ -7,36 +9,35 @@ export interface Reader {
   conversationId: string;
   /** Null admits every role. */
   roles: Role[] | null;
+  /** Set for a panel, which gets the safe projection. */
+  plugin: PluginGeneration | null;
 }
 
-export interface PagePosition {
+export interface Cursor {
+  of: "messages" | "turns" | "stars";
   before?: number;
   after?: number;
-  cutoff?: number;
+  /** That of the snapshot grant which it was read under, if any. */
+  watermark?: number;
 }
 
 /** What a grant says, by its purpose. */
 interface Claims {
   resume: { seq: number };
-  snapshot: { watermark: number; cutoff: number };
-  messageCursor: PagePosition;
-  turnCursor: PagePosition;
+  snapshot: Watermark;
+  cursor: Cursor;
+  binding: Record<never, never>;
 }
 type Purpose = keyof Claims;
 
 const NAMES: Record<Purpose, string> = {
   resume: "resume grant",
   snapshot: "snapshot grant",
-  messageCursor: "cursor",
-  turnCursor: "cursor",
+  cursor: "cursor",
+  binding: "binding",
 };
 
 type Payload<Of extends Purpose> = [purpose: Of, expiresAt: number, reader: Reader, claims: Claims[Of]];
-
-/** One spelling for each filter, so that filters can be compared. */
-export function canonicalRoles(roles: Role[] | undefined): Role[] | null {
-  return roles ? [...new Set(roles)].sort() : null;
-}
 
 /** Mints and checks the signed tokens that name a position. Neither touches the database, nor checks access. */
 export class Grants {
@@ -54,14 +55,14 @@ export class Grants {
   }
 
   /**
-   * Throws `invalid_query`, with the reason `forged`, `mismatched` or `expired`. If `expected` leaves the filter out,
-   * any is accepted, and the caller must apply the one returned.
+   * Throws `invalid_query`, with the reason `forged`, `mismatched` or `expired`. What `expected` leaves out may be
+   * anything, and the caller must go by the reader that is returned.
    */
   verify<Of extends Purpose>(
     purpose: Of,
     token: string,
-    expected: Omit<Reader, "roles"> & Partial<Reader>,
-  ): Claims[Of] & Pick<Reader, "roles"> {
+    expected: Pick<Reader, "userId"> & Partial<Reader>,
+  ): { reader: Reader; claims: Claims[Of] } {
     const refuse = (reason: string, why: string): RejoinError =>
       new RejoinError("invalid_query", `The ${NAMES[purpose]} ${why}.`, { reason });
 
@@ -72,16 +73,11 @@ export class Grants {
       throw refuse("forged", "was not issued by this server");
     }
     const [mintedFor, expiresAt, reader, claims]: Payload<Of> = JSON.parse(Buffer.from(body, "base64url").toString());
-    if (
-      mintedFor !== purpose ||
-      reader.userId !== expected.userId ||
-      reader.conversationId !== expected.conversationId ||
-      (expected.roles !== undefined && JSON.stringify(reader.roles) !== JSON.stringify(expected.roles))
-    ) {
+    if (mintedFor !== purpose || !isDeepStrictEqual(reader, { ...reader, ...expected })) {
       throw refuse("mismatched", "was issued for something else");
     }
     if (this.#clock.now() >= expiresAt) throw refuse("expired", "has expired");
-    return { ...claims, roles: reader.roles };
+    return { reader, claims };
   }
 
   #sign(body: string): string {

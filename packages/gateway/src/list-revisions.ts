@@ -1,38 +1,46 @@
 import { randomUUID } from "node:crypto";
-import type { Cancel, Clock } from "@rejoin/protocol";
+import { type Cancel, type Clock, WATCHED_LISTS, type WatchedList } from "@rejoin/protocol";
 
 /** A busy turn changes the list many times a second, and each notice costs its reader a request. */
 const COALESCE_MS = 200;
 
-/** A value for each user that changes whenever their conversation list may have. */
+const EVERYONE = "*";
+
+/** For each user and list, a value that changes whenever that list may have. */
 export class ListRevisions {
-  readonly #processId = randomUUID();
+  readonly #processId = randomUUID().slice(0, 8);
   readonly #counts = new Map<string, number>();
   readonly #changedUsers = new Set<string>();
   readonly #clock: Clock;
-  readonly #announce: (userIds: Set<string>) => void;
+  readonly #announce: (concerns: (userId: string) => boolean) => void;
   #cancelAnnouncement: Cancel | null = null;
 
-  constructor(clock: Clock, announce: (userIds: Set<string>) => void) {
+  constructor(clock: Clock, announce: (concerns: (userId: string) => boolean) => void) {
     this.#clock = clock;
     this.#announce = announce;
   }
 
-  of(userId: string): string {
-    return `${this.#processId}.${this.#counts.get(userId) ?? 0}`;
+  of(userId: string): Record<string, string> {
+    const revision = (list: WatchedList): string =>
+      `${this.#processId}.${this.#count(list, userId) + this.#count(list, EVERYONE)}`;
+    return Object.fromEntries(WATCHED_LISTS.map((list) => [list, revision(list)]));
   }
 
-  bump(userId: string): void {
-    this.#counts.set(userId, (this.#counts.get(userId) ?? 0) + 1);
+  bump(list: WatchedList, userId = EVERYONE): void {
+    this.#counts.set(`${list} ${userId}`, this.#count(list, userId) + 1);
     this.#changedUsers.add(userId);
     this.#cancelAnnouncement ??= this.#clock.after(COALESCE_MS, () => {
       this.#cancelAnnouncement = null;
-      this.#announce(this.#changedUsers);
+      this.#announce((user) => this.#changedUsers.has(user) || this.#changedUsers.has(EVERYONE));
       this.#changedUsers.clear();
     });
   }
 
   close(): void {
     this.#cancelAnnouncement?.();
+  }
+
+  #count(list: WatchedList, userId: string): number {
+    return this.#counts.get(`${list} ${userId}`) ?? 0;
   }
 }

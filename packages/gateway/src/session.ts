@@ -8,9 +8,9 @@ import {
   validate,
 } from "@rejoin/protocol";
 import * as z from "zod";
-import { canonicalRoles } from "./grants.ts";
 import type { ListRevisions } from "./list-revisions.ts";
 import type { Peer, Principal } from "./peer.ts";
+import { rolesFor } from "./projection.ts";
 import { type Services, Subscription } from "./subscription.ts";
 
 /** Past this much waiting to commit, the socket is not read, and TCP slows the writer down. */
@@ -30,7 +30,7 @@ export class Session {
   readonly #onEnded: () => void;
   readonly #subscriptions = new Map<string, Subscription>();
   #uncommittedBytes = 0;
-  #watchingList = false;
+  #watching = false;
   #ended = false;
 
   constructor(peer: Peer, principal: Principal, services: Services, lists: ListRevisions, onEnded: () => void) {
@@ -54,12 +54,12 @@ export class Session {
 
   heartbeat(): void {
     this.#sendHeads();
-    this.announceList();
+    this.announceRevisions();
     for (const subscription of this.#subscriptions.values()) subscription.catchUp();
   }
 
-  announceList(): void {
-    if (this.#watchingList) this.#send({ type: "list", revision: this.#lists.of(this.principal.userId) });
+  announceRevisions(): void {
+    if (this.#watching) this.#send({ type: "revisions", revisions: this.#lists.of(this.principal.userId) });
   }
 
   close(code: number, reason: string): void {
@@ -91,9 +91,9 @@ export class Session {
       case "write":
         void this.#write(frame, bytes + WRITE_BYTES);
         break;
-      case "watchList":
-        this.#watchingList = true;
-        this.announceList();
+      case "watch":
+        this.#watching = true;
+        this.announceRevisions();
         break;
       case "ping":
         this.#sendHeads();
@@ -104,11 +104,13 @@ export class Session {
   #subscribe(frame: ClientFrame<"subscribe">): void {
     const { sub, conversationId, roles, binding } = frame;
     this.#subscriptions.get(sub)?.end();
-    if (binding !== undefined) throw new RejoinError("not_found", "There is no such plugin.");
     if (this.#subscriptions.size >= MAX_SUBSCRIPTIONS_PER_SOCKET) {
       throw new RejoinError("too_large", `A socket holds at most ${MAX_SUBSCRIPTIONS_PER_SOCKET} subscriptions.`);
     }
-    const reader = { userId: this.principal.userId, conversationId, roles: canonicalRoles(roles) };
+    const access = { userId: this.principal.userId, conversationId };
+    const plugin =
+      binding === undefined ? null : this.#services.grants.verify("binding", binding, access).reader.plugin;
+    const reader = { ...access, plugin, roles: rolesFor(roles, plugin !== null) };
     const subscription = new Subscription(sub, reader, this.#peer, this.#services, () =>
       this.#subscriptions.delete(sub),
     );

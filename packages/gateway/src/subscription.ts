@@ -34,8 +34,8 @@ type State =
 
 /** One reader's place in one conversation. However far behind it falls, it costs a position and not a queue. */
 export class Subscription implements Follower {
+  readonly reader: Reader;
   readonly #sub: string;
-  readonly #reader: Reader;
   readonly #peer: Peer;
   readonly #services: Services;
   readonly #onEnded: () => void;
@@ -44,7 +44,7 @@ export class Subscription implements Follower {
 
   constructor(sub: string, reader: Reader, peer: Peer, services: Services, onEnded: () => void) {
     this.#sub = sub;
-    this.#reader = reader;
+    this.reader = reader;
     this.#peer = peer;
     this.#services = services;
     this.#onEnded = onEnded;
@@ -58,20 +58,24 @@ export class Subscription implements Follower {
   async start(request: ClientFrame<"subscribe">): Promise<void> {
     const { store, grants, topics } = this.#services;
     // Joined before the watermark is read, so that no commit can fall between the two.
-    topics.join(this.#reader.conversationId, this);
+    topics.join(this);
     try {
-      const { head: watermark, cutoff } = await store.getWatermark(this.#reader);
+      const [snapshot] = await Promise.all([
+        store.getWatermark(this.reader),
+        store.plugins.assertCurrent(this.reader.plugin),
+      ]);
+      const { watermark } = snapshot;
       if (this.#state.name !== "registering") return;
 
-      const decision = decideDisposition(request, this.#reader, watermark, grants);
+      const decision = decideDisposition(request, this.reader, watermark, grants);
       this.#send({
         type: "subscribed",
         sub: this.#sub,
         ...decision,
         watermark,
         // The cursor, never the watermark: a grant past the cursor would refuse the first ACKs of a replay.
-        resumeGrant: grants.mint("resume", this.#reader, { seq: decision.cursor }),
-        snapshotGrant: grants.mint("snapshot", this.#reader, { watermark, cutoff }),
+        resumeGrant: grants.mint("resume", this.reader, { seq: decision.cursor }),
+        snapshotGrant: grants.mint("snapshot", this.reader, snapshot),
         expiresIn: GRANT_LIFETIME_S,
       });
       this.#state = { name: "live", window: new SendWindow(decision.cursor) };
@@ -86,13 +90,13 @@ export class Subscription implements Follower {
     if (!("window" in this.#state)) throw new RejoinError("invalid_query", "The subscription has not started yet.");
     const { window } = this.#state;
     const { grants } = this.#services;
-    const granted = grants.verify("resume", resumeGrant, this.#reader).seq;
+    const granted = grants.verify("resume", resumeGrant, this.reader).claims.seq;
     if (granted > seq) throw new RejoinError("invalid_query", `The grant names ${granted}, which is past ${seq}.`);
     if (seq < window.cursor || seq > window.sent) {
       throw new RejoinError("invalid_query", `An ACK must be from ${window.cursor} to ${window.sent}, not ${seq}.`);
     }
     window.acknowledge(seq);
-    const next = grants.mint("resume", this.#reader, { seq });
+    const next = grants.mint("resume", this.reader, { seq });
     this.#send({ type: "acked", sub: this.#sub, seq, resumeGrant: next, expiresIn: GRANT_LIFETIME_S });
     this.catchUp();
   }
@@ -132,7 +136,7 @@ export class Subscription implements Follower {
 
   end(): void {
     this.#state = { name: "ended" };
-    this.#services.topics.leave(this.#reader.conversationId, this);
+    this.#services.topics.leave(this);
     this.#onEnded();
   }
 
@@ -140,7 +144,7 @@ export class Subscription implements Follower {
     const reading: State = { name: "reading", window };
     this.#state = reading;
     try {
-      const read = await this.#services.store.readFeed(this.#reader, window.sent);
+      const read = await this.#services.store.readFeed(this.reader, window.sent);
       if (this.#state !== reading) return;
       if (read.head < read.from) return this.historyLost();
       this.#deliver(window, new EncodedSlice(read));
@@ -162,7 +166,7 @@ export class Subscription implements Follower {
 
   #deliver(window: SendWindow, slice: EncodedSlice): void {
     if (slice.to === slice.from) return;
-    const frame = slice.frameFor(this.#sub, this.#reader.roles);
+    const frame = slice.frameFor(this.#sub, this.reader);
     window.recordSent(slice.to, Buffer.byteLength(frame));
     this.#peer.send(frame);
   }

@@ -1,7 +1,9 @@
 import type { Commit, Store } from "@rejoin/store";
 import { EncodedSlice } from "./encoded-slice.ts";
+import type { Reader } from "./grants.ts";
 
 export interface Follower {
+  readonly reader: Reader;
   /** The head as far as it knows; null if it does not yet. */
   readonly head: number | null;
   /** Something was committed, and these are its changes. */
@@ -21,12 +23,14 @@ export class Topics {
     return this.#followers.size;
   }
 
-  join(conversationId: string, follower: Follower): void {
+  join(follower: Follower): void {
+    const { conversationId } = follower.reader;
     const followers = this.#followers.get(conversationId) ?? new Set();
     this.#followers.set(conversationId, followers.add(follower));
   }
 
-  leave(conversationId: string, follower: Follower): void {
+  leave(follower: Follower): void {
+    const { conversationId } = follower.reader;
     const followers = this.#followers.get(conversationId);
     if (followers?.delete(follower) && followers.size === 0) this.#followers.delete(conversationId);
   }
@@ -36,8 +40,16 @@ export class Topics {
     if (!followers) return;
     const slice = new EncodedSlice(commit);
     for (const follower of followers) {
-      if (commit.removed) follower.removed();
-      else follower.committed(slice);
+      if (commit.readers.includes(follower.reader.userId)) follower.committed(slice);
+      else follower.removed();
+    }
+  }
+
+  /** Ends the plugin's subscriptions, but for those of the generation given. */
+  retirePlugin(pluginId: string, currentGeneration: number | null): void {
+    for (const follower of [...this.#followers.values()].flatMap((followers) => [...followers])) {
+      const { plugin } = follower.reader;
+      if (plugin?.id === pluginId && plugin.generation !== currentGeneration) follower.removed();
     }
   }
 
@@ -51,9 +63,9 @@ export class Topics {
     if (topics.length === 0) return;
     const heads = await store.readHeads(topics.map(({ id }) => id));
     for (const { id, known } of topics) {
-      const head = heads.get(id);
+      const { head = 0, readers = [] } = heads.get(id) ?? {};
       for (const [follower, knownHead] of known) {
-        if (head === undefined) follower.removed();
+        if (!readers.includes(follower.reader.userId)) follower.removed();
         else if (head < (knownHead ?? 0)) follower.historyLost();
         else follower.headReached(head);
       }

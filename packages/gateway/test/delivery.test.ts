@@ -166,8 +166,8 @@ test("a socket's subscriptions are limited", async () => {
 test("the list's revision changes with the list, and not with each token", async () => {
   const { clock, write, connect } = await startGateway();
   const socket = await connect();
-  const revision = async () => (await socket.take(undefined, "list")).revision;
-  socket.send({ type: "watchList" });
+  const revision = async () => (await socket.take(undefined, "revisions")).revisions.conversations;
+  socket.send({ type: "watch" });
   const first = await revision();
   await write(begin("m"));
   clock.advance(200);

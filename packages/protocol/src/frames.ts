@@ -6,6 +6,10 @@ import { Id, Natural, Role } from "./records.ts";
 /** A name that the client chooses for a subscription or a write. */
 export const Label = z.string().max(256);
 
+/** What is not delivered change by change, but read again when the server says so. */
+export const WATCHED_LISTS = ["conversations", "stars", "plugins", "accounts"] as const;
+export type WatchedList = (typeof WATCHED_LISTS)[number];
+
 export const ClientFrame = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("subscribe"),
@@ -22,7 +26,7 @@ export const ClientFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ack"), sub: Label, seq: Natural, resumeGrant: z.string() }),
   z.object({ type: z.literal("unsubscribe"), sub: Label }),
   Write.extend({ type: z.literal("write"), id: Label, conversationId: Id }),
-  z.object({ type: z.literal("watchList") }),
+  z.object({ type: z.literal("watch") }),
   z.object({ type: z.literal("ping") }),
 ]);
 export type ClientFrame<Type = string> = Extract<z.infer<typeof ClientFrame>, { type: Type }>;
@@ -44,8 +48,8 @@ export const ServerFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("acked"), sub: Label, seq: Natural, resumeGrant: z.string(), expiresIn: z.number() }),
   z.object({ type: z.literal("written"), id: Label, seq: Natural }),
   z.object({ type: z.literal("heads"), heads: z.record(z.string(), Natural) }),
-  // Repeated with each heartbeat. The list may have changed whenever the revision differs from the last one.
-  z.object({ type: z.literal("list"), revision: z.string() }),
+  // After `watch`, and with each heartbeat. A list may have changed whenever its revision differs from the last one.
+  z.object({ type: z.literal("revisions"), revisions: z.record(z.string(), z.string()) }),
   z.object({ type: z.literal("removed"), sub: Label }),
   z.object({ type: z.literal("error"), sub: Label.optional(), id: Label.optional(), error: WireError }),
 ]);

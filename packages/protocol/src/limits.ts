@@ -17,3 +17,11 @@ export const MAX_PAGE_ROWS = 200;
 export const GRANT_LIFETIME_S = 600;
 /** Leaves slack under the five seconds that clients are promised. */
 export const HEARTBEAT_MS = 4000;
+
+/** For one user in one conversation. */
+export const MAX_STARS = 1000;
+/** A plugin's script and style together, once bundled. */
+export const MAX_PLUGIN_LENGTH = 8 * MIB;
+/** For one user of one plugin, as JSON. */
+export const MAX_PLUGIN_STORAGE_BYTES = 64 * 1024;
+export const MAX_FEEDS_PER_PANEL = 16;

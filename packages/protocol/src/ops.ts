@@ -1,17 +1,12 @@
 import * as z from "zod";
 import { MAX_DATA_DEPTH, MAX_OPS_PER_WRITE, MAX_TURN_ERROR_LENGTH } from "./limits.ts";
 import { Id, JsonObject, Message, Role, Turn, Usage } from "./records.ts";
-import { tooLarge } from "./validate.ts";
+import { nestsWithin, tooLarge } from "./validate.ts";
 
 const GivenTime = z.iso.datetime({ offset: true }).refine((time) => {
   const year = new Date(time).getUTCFullYear();
   return year >= 1970 && year <= 9999;
 }, "must be in the years 1970 to 9999");
-
-function nestsWithin(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return depth > 0 && Object.values(value).every((child) => nestsWithin(child, depth - 1));
-}
 
 export const MessagePatch = z
   .object({

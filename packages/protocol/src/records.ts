@@ -19,8 +19,14 @@ export const Project = z.object({
   reason: z.string().nullable(),
 });
 
+export const MemberAccess = z.enum(["read", "write"]);
+export type MemberAccess = z.infer<typeof MemberAccess>;
+
 export const Conversation = z.object({
   id: Id,
+  ownerId: Id,
+  /** The users whom it is shared with. */
+  members: z.record(z.string(), MemberAccess),
   title: z.string(),
   workspace: z.string().nullable(),
   project: Project.nullable(),
@@ -34,6 +40,16 @@ export const Conversation = z.object({
   updatedAt: Time,
 });
 export type Conversation = z.infer<typeof Conversation>;
+
+export type AccessLevel = MemberAccess | "own";
+
+export function accessOf(
+  { ownerId, members }: Pick<Conversation, "ownerId" | "members">,
+  userId: string,
+): AccessLevel | null {
+  if (userId === ownerId) return "own";
+  return Object.hasOwn(members, userId) ? (members[userId] ?? null) : null;
+}
 
 export const Role = z.enum(["user", "assistant", "tool", "system"]);
 export type Role = z.infer<typeof Role>;

@@ -23,3 +23,8 @@ export function parseJson(text: string): unknown {
     throw new RejoinError("invalid_query", `This is not JSON: ${(cause as Error).message}`, { cause });
   }
 }
+
+export function nestsWithin(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((child) => nestsWithin(child, depth - 1));
+}

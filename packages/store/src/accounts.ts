@@ -1,13 +1,15 @@
-import type { Clock } from "@rejoin/protocol";
-import { and, eq, gt, lte } from "drizzle-orm";
+import { type Clock, type Credential, RejoinError, type User } from "@rejoin/protocol";
+import { and, desc, eq, gt, lte, ne, not, type SQL } from "drizzle-orm";
 import { nanoid } from "nanoid";
 import type { Database } from "./database/database.ts";
 import { credentials, users } from "./schema.ts";
 
-export interface User {
-  id: string;
-  name: string;
-}
+/** A credential's last use is noted no more often than this, so that reading does not mean writing. */
+const LAST_USE_PRECISION_MS = 5 * 60_000;
+
+const USER = { id: users.id, name: users.name };
+/** A link is only a way to get a credential. */
+const isCredential = ne(credentials.kind, "sign-in-link");
 
 /** Users and their credentials. Only the hash of a secret ever comes here. */
 export class Accounts {
@@ -24,43 +26,98 @@ export class Accounts {
     await this.#database.run((db) => db.insert(users).values(row).onConflictDoNothing());
   }
 
+  listUsers(): Promise<User[]> {
+    return this.#database.run((db) => db.select(USER).from(users).where(not(users.removed)).orderBy(users.createdAt));
+  }
+
+  async getUser(id: string): Promise<User> {
+    const present = and(eq(users.id, id), not(users.removed));
+    const [user] = await this.#database.run((db) => db.select(USER).from(users).where(present));
+    if (!user) throw new RejoinError("not_found", "There is no such user.");
+    return user;
+  }
+
+  /** Gives the ids of the credentials that this revokes. The row stays, since conversations may name it. */
+  async removeUser(id: string): Promise<string[]> {
+    await this.#database.run((db) => db.update(users).set({ removed: true }).where(eq(users.id, id)));
+    return this.#delete(eq(credentials.userId, id));
+  }
+
   async addSignInLink(userId: string, hash: string, lifetimeMs: number): Promise<void> {
     const createdAt = this.#now();
     const expiresAt = new Date(createdAt.getTime() + lifetimeMs);
-    await this.#database.run(async (db) => {
-      await db.delete(credentials).where(lte(credentials.expiresAt, createdAt));
-      await db.insert(credentials).values({ id: nanoid(), userId, kind: "sign-in-link", hash, createdAt, expiresAt });
-    });
+    await this.#delete(lte(credentials.expiresAt, createdAt));
+    await this.#database.run((db) =>
+      db.insert(credentials).values({ id: nanoid(), userId, kind: "sign-in-link", hash, createdAt, expiresAt }),
+    );
   }
 
   /** Turns a link into a session in one statement, so that it works once. False if it is unknown, used or too old. */
-  async redeemSignInLink(linkHash: string, sessionHash: string): Promise<boolean> {
+  async redeemSignInLink(linkHash: string, session: { hash: string; label: string }): Promise<boolean> {
     const now = this.#now();
     const redeemed = await this.#database.run((db) =>
       db
         .update(credentials)
-        .set({ kind: "session", hash: sessionHash, createdAt: now, expiresAt: null })
-        .where(
-          and(eq(credentials.kind, "sign-in-link"), eq(credentials.hash, linkHash), gt(credentials.expiresAt, now)),
-        )
+        .set({ ...session, kind: "session", createdAt: now, expiresAt: null })
+        .where(and(not(isCredential), eq(credentials.hash, linkHash), gt(credentials.expiresAt, now)))
         .returning({ id: credentials.id }),
     );
     return redeemed.length > 0;
   }
 
-  async findSession(hash: string): Promise<{ credentialId: string; user: User } | undefined> {
-    const [session] = await this.#database.run((db) =>
-      db
-        .select({ credentialId: credentials.id, user: { id: users.id, name: users.name } })
-        .from(credentials)
-        .innerJoin(users, eq(users.id, credentials.userId))
-        .where(and(eq(credentials.kind, "session"), eq(credentials.hash, hash))),
-    );
-    return session;
+  async addToken(userId: string, token: { hash: string; label: string }): Promise<void> {
+    const row = { ...token, id: nanoid(), userId, kind: "token", createdAt: this.#now() } as const;
+    await this.#database.run((db) => db.insert(credentials).values(row));
   }
 
-  async revoke(credentialId: string): Promise<void> {
-    await this.#database.run((db) => db.delete(credentials).where(eq(credentials.id, credentialId)));
+  /** Finds a credential, and notes that it has been used. */
+  async use(hash: string): Promise<Omit<Credential, "current"> | undefined> {
+    const [credential] = await this.#select(eq(credentials.hash, hash));
+    const now = this.#now();
+    if (credential && now.getTime() - new Date(credential.lastUsedAt ?? 0).getTime() >= LAST_USE_PRECISION_MS) {
+      // A database that cannot be written must still let people read.
+      await this.#database
+        .run((db) => db.update(credentials).set({ lastUsedAt: now }).where(eq(credentials.id, credential.id)))
+        .catch(() => {});
+    }
+    return credential;
+  }
+
+  /** One user's, or with null everyone's. */
+  listCredentials(userId: string | null): Promise<Omit<Credential, "current">[]> {
+    return this.#select(userId === null ? undefined : eq(credentials.userId, userId));
+  }
+
+  /** Revokes it if it is that user's, or with null whoever's it is. */
+  async revoke(credentialId: string, userId: string | null): Promise<void> {
+    const theirs = userId === null ? undefined : eq(credentials.userId, userId);
+    const revoked = await this.#delete(and(eq(credentials.id, credentialId), theirs));
+    if (revoked.length === 0) throw new RejoinError("not_found", "There is no such device or token.");
+  }
+
+  async #select(where: SQL | undefined): Promise<Omit<Credential, "current">[]> {
+    const { id, kind, label, createdAt, lastUsedAt } = credentials;
+    const rows = await this.#database.run((db) =>
+      db
+        .select({ id, kind, label, createdAt, lastUsedAt, user: USER })
+        .from(credentials)
+        .innerJoin(users, eq(users.id, credentials.userId))
+        .where(and(isCredential, not(users.removed), where))
+        .orderBy(desc(createdAt)),
+    );
+    return rows.map((row) => ({
+      ...row,
+      kind: row.kind as Credential["kind"],
+      createdAt: row.createdAt.toISOString(),
+      lastUsedAt: row.lastUsedAt?.toISOString() ?? null,
+    }));
+  }
+
+  async #delete(where: SQL | undefined): Promise<string[]> {
+    const rows = await this.#database.run((db) =>
+      db.delete(credentials).where(where).returning({ id: credentials.id }),
+    );
+    return rows.map(({ id }) => id);
   }
 
   #now(): Date {

@@ -1,10 +1,11 @@
-export type { User } from "./accounts.ts";
+export type { Accounts } from "./accounts.ts";
+export type { PluginGeneration } from "./plugins.ts";
 export type { Access } from "./read/conversations.ts";
 export type { MessageQuery, Page, PageQuery } from "./read/pages.ts";
 export type { FeedSlice } from "./records.ts";
 export type { TurnRow } from "./schema.ts";
 export type { Settings } from "./settings.ts";
-export { type Lease, Store, type StoreOptions } from "./store.ts";
+export { type Lease, Store, type StoreOptions, type Watermark } from "./store.ts";
 export type { Draft } from "./write/draft.ts";
 export { demandsOf, type Needs } from "./write/mutation.ts";
 export type { Commit } from "./write/save-drafts.ts";

@@ -1,10 +1,10 @@
-import type { Change, Conversation, Message, Role, Turn } from "@rejoin/protocol";
+import type { Change, Conversation, Message, Turn } from "@rejoin/protocol";
 import type { ConversationRow, MessageRow, PieceRow, TurnRow } from "./schema.ts";
 
-/** A change, with the role of the message that it concerns, which a reader's filter needs. */
+/** A change, with what never changes of the message that it concerns, which a reader's filter needs. */
 export interface FeedEntry {
   change: Change;
-  role: Role | null;
+  about: Pick<Message, "role" | "kind"> | null;
 }
 
 /** Everything that changed in a conversation in `(from, to]`, in order. */
@@ -17,6 +17,8 @@ export interface FeedSlice {
 export function toConversation(row: ConversationRow): Conversation {
   return {
     id: row.id,
+    ownerId: row.ownerId,
+    members: row.members,
     title: row.title,
     workspace: row.workspace,
     project: null,
@@ -67,24 +69,24 @@ export function toTurn(row: TurnRow): Turn {
 export interface ChangedRows {
   conversation: ConversationRow;
   messages: MessageRow[];
-  pieces: (Pick<PieceRow, "seq" | "ordinal" | "length" | "text"> & Pick<MessageRow, "id" | "role">)[];
+  pieces: (Pick<PieceRow, "seq" | "ordinal" | "length" | "text"> & Pick<MessageRow, "id" | "role" | "kind">)[];
   turns: TurnRow[];
 }
 
 /** The rows are the log: a commit and a feed read both become changes here, so live delivery and replay agree. */
 export function toSlice(from: number, to: number, rows: ChangedRows): FeedSlice {
   const entries: FeedEntry[] = [];
-  const add = (change: Change, role: Role | null = null): void => {
-    if (change.seq > from && change.seq <= to) entries.push({ change, role });
+  const add = (change: Change, about: FeedEntry["about"] = null): void => {
+    if (change.seq > from && change.seq <= to) entries.push({ change, about });
   };
   add({ type: "conversation.put", seq: rows.conversation.seq, conversation: toConversation(rows.conversation) });
   for (const row of rows.messages) {
-    const { seq, id, ordinal, role } = row;
-    if (row.deleted) add({ type: "message.delete", seq, id, ordinal }, role);
-    else add({ type: "message.put", seq, message: toMessage(row) }, role);
+    const { seq, id, ordinal, role, kind } = row;
+    if (row.deleted) add({ type: "message.delete", seq, id, ordinal }, { role, kind });
+    else add({ type: "message.put", seq, message: toMessage(row) }, { role, kind });
   }
-  for (const { seq, id, ordinal, length, text, role } of rows.pieces) {
-    add({ type: "message.append", seq, id, ordinal, offset: length - text.length, text }, role);
+  for (const { seq, id, ordinal, length, text, role, kind } of rows.pieces) {
+    add({ type: "message.append", seq, id, ordinal, offset: length - text.length, text }, { role, kind });
   }
   for (const row of rows.turns) add({ type: "turn.put", seq: row.seq, turn: toTurn(row) });
   return { from, to, entries: entries.sort((a, b) => a.change.seq - b.change.seq) };

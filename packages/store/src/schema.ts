@@ -1,4 +1,4 @@
-import type { JsonObject, Message, Role, Turn, Usage } from "@rejoin/protocol";
+import type { JsonObject, Manifest, MemberAccess, Message, Role, Turn, Usage } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
 import {
   bigint,
@@ -6,6 +6,7 @@ import {
   customType,
   index,
   integer,
+  jsonb,
   pgTable,
   primaryKey,
   text,
@@ -36,6 +37,7 @@ const position = (name: string) => bigint(name, { mode: "number" }).notNull();
 export const users = pgTable("users", {
   id: id("id").primaryKey(),
   name: exactText("name").notNull(),
+  removed: boolean("removed").notNull().default(false),
   createdAt: time("created_at").notNull(),
 });
 
@@ -44,10 +46,12 @@ export const credentials = pgTable("credentials", {
   userId: id("user_id")
     .notNull()
     .references(() => users.id),
-  kind: text("kind").$type<"sign-in-link" | "session">().notNull(),
+  kind: text("kind").$type<"sign-in-link" | "session" | "token">().notNull(),
   hash: id("hash").notNull().unique(),
   createdAt: time("created_at").notNull(),
   expiresAt: time("expires_at"),
+  label: exactText("label").notNull().default(""),
+  lastUsedAt: time("last_used_at"),
 });
 
 export const settings = pgTable("settings", {
@@ -64,6 +68,8 @@ export const conversations = pgTable(
     ownerId: id("owner_id")
       .notNull()
       .references(() => users.id),
+    /** On the row, so that the access check costs no query of its own, and is made under the same lock as a write. */
+    members: jsonb("members").$type<Record<string, MemberAccess>>().notNull().default({}),
     title: exactText("title").notNull(),
     workspace: exactText("workspace"),
     agent: id("agent"),
@@ -81,10 +87,13 @@ export const conversations = pgTable(
     createdAt: time("created_at").notNull(),
     updatedAt: time("updated_at").notNull(),
   },
-  (table) => [index("conversations_list").on(table.ownerId, table.updatedAt, table.serial).where(sql`not deleted`)],
+  (table) => [
+    index("conversations_list").on(table.ownerId, table.updatedAt, table.serial).where(sql`not deleted`),
+    index("conversations_shared").using("gin", table.members),
+  ],
 );
 
-// The tables below have no foreign key: they are written only under their conversation's row lock, which does that job.
+// The next four tables have no foreign key: they are written only under their conversation's row lock, which does that job.
 
 export const messages = pgTable(
   "messages",
@@ -170,6 +179,41 @@ export const producers = pgTable(
     n: position("n"),
   },
   (table) => [primaryKey({ columns: [table.conversationId, table.id] })],
+);
+
+export const stars = pgTable(
+  "stars",
+  {
+    conversationId: id("conversation_id").notNull(),
+    userId: id("user_id").notNull(),
+    messageId: id("message_id").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.conversationId, table.userId, table.messageId] })],
+);
+
+export const plugins = pgTable("plugins", {
+  id: id("id").primaryKey(),
+  manifest: exactJson("manifest").$type<Manifest>().notNull(),
+  script: exactText("script").notNull(),
+  style: exactText("style").notNull(),
+  /** Of the three above. */
+  digest: id("digest").notNull(),
+  /** From a sequence, so that a plugin which is removed and added again never repeats one. */
+  generation: bigint("generation", { mode: "number" }).notNull().generatedByDefaultAsIdentity(),
+  enabled: boolean("enabled").notNull().default(true),
+  bundled: boolean("bundled").notNull(),
+});
+
+export const pluginStorage = pgTable(
+  "plugin_storage",
+  {
+    pluginId: id("plugin_id")
+      .notNull()
+      .references(() => plugins.id, { onDelete: "cascade" }),
+    userId: id("user_id").notNull(),
+    values: exactJson("values").$type<JsonObject>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.pluginId, table.userId] })],
 );
 
 export type ConversationRow = typeof conversations.$inferSelect;

@@ -2,6 +2,7 @@ import {
   type Clock,
   type Conversation,
   Listeners,
+  type MemberAccess,
   type Message,
   RejoinError,
   type Turn,
@@ -14,12 +15,15 @@ import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
+import { Plugins } from "./plugins.ts";
 import {
   type Access,
   type ConversationList,
   findConversation,
+  type Heads,
   type ListQuery,
   listConversations,
+  readersOf,
   readHeads,
 } from "./read/conversations.ts";
 import { type FeedRead, readFeed } from "./read/feed.ts";
@@ -27,6 +31,7 @@ import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns }
 import { toConversation } from "./records.ts";
 import { conversations, turns } from "./schema.ts";
 import { Settings } from "./settings.ts";
+import { setStarred } from "./stars.ts";
 import { GroupCommit } from "./write/group-commit.ts";
 import { demandsOf, type Mutation } from "./write/mutation.ts";
 import type { Commit } from "./write/save-drafts.ts";
@@ -46,6 +51,12 @@ export interface NewConversation {
   agent?: string | null;
 }
 
+/** A head, and the ordinals of the last message and turn created up to it. */
+export interface Watermark {
+  watermark: number;
+  cutoffs: { messages: number; turns: number };
+}
+
 export interface Lease {
   conversationId: string;
   turnId: string;
@@ -56,6 +67,7 @@ export interface Lease {
 export class Store {
   readonly accounts: Accounts;
   readonly settings: Settings;
+  readonly plugins: Plugins;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   readonly #driver: Driver;
@@ -87,6 +99,7 @@ export class Store {
     this.#clock = clock;
     this.accounts = new Accounts(this.#database, clock);
     this.settings = new Settings(this.#database);
+    this.plugins = new Plugins(this.#database);
     this.#groupCommit = new GroupCommit(this.#database, clock, (commit) => {
       try {
         this.commits.emit(commit);
@@ -113,13 +126,22 @@ export class Store {
     if (!row || row.deleted || row.ownerId !== ownerId) {
       throw new RejoinError("conflict", `The conversation id "${id}" has been used before.`);
     }
-    this.commits.emit({ conversationId: id, ownerId, from: 0, to: 0, entries: [], removed: false, affectsList: true });
+    this.commits.emit({
+      conversationId: id,
+      from: 0,
+      to: 0,
+      entries: [],
+      readers: readersOf(row),
+      relisted: [ownerId],
+    });
     return toConversation(row);
   }
 
   updateConversation(access: Access, fields: { title?: string; archived?: boolean }): Promise<Conversation> {
     return this.mutate({
       ...access,
+      // Archiving takes it out of everyone's list.
+      level: fields.archived === undefined ? "write" : "own",
       needs: {},
       apply(draft) {
         draft.putConversation(fields);
@@ -129,7 +151,26 @@ export class Store {
   }
 
   deleteConversation(access: Access): Promise<void> {
-    return this.mutate({ ...access, needs: {}, apply: (draft) => draft.deleteConversation() });
+    return this.mutate({ ...access, level: "own", needs: {}, apply: (draft) => draft.deleteConversation() });
+  }
+
+  /** Shares a conversation, or with null takes that back. */
+  setMember(access: Access, userId: string, level: MemberAccess | null): Promise<void> {
+    return this.mutate({
+      ...access,
+      level: "own",
+      needs: {},
+      apply(draft) {
+        if (userId === draft.conversation.ownerId)
+          throw new RejoinError("conflict", "That is the conversation's owner.");
+        const { [userId]: _old, ...others } = draft.conversation.members;
+        draft.putConversation({ members: level ? { ...others, [userId]: level } : others });
+      },
+    });
+  }
+
+  setStarred(access: Access & { userId: string }, messageId: string, starred: boolean): Promise<void> {
+    return this.#database.run((db) => setStarred(db, access, messageId, starred));
   }
 
   /** Applies all of a writer's ops or none, and gives the head once they are committed. */
@@ -154,17 +195,16 @@ export class Store {
     return toConversation(await this.#database.run((db) => findConversation(db, access)));
   }
 
-  /** The head, and the last message created up to it. */
-  async getWatermark(access: Access): Promise<{ head: number; cutoff: number }> {
-    const { head, lastMessageOrdinal } = await this.#database.run((db) => findConversation(db, access));
-    return { head, cutoff: lastMessageOrdinal };
+  async getWatermark(access: Access): Promise<Watermark> {
+    const row = await this.#database.run((db) => findConversation(db, access));
+    return { watermark: row.head, cutoffs: { messages: row.lastMessageOrdinal, turns: row.lastTurnOrdinal } };
   }
 
   listConversations(userId: string, query: ListQuery): Promise<ConversationList> {
     return this.#database.run((db) => listConversations(db, userId, query));
   }
 
-  readHeads(conversationIds: string[]): Promise<Map<string, number>> {
+  readHeads(conversationIds: string[]): Promise<Heads> {
     return this.#database.run((db) => readHeads(db, conversationIds));
   }
 

@@ -26,6 +26,8 @@ export class FaultProxy {
   readonly fromServer: ServerFrame[] = [];
   /** As "GET /path?query". */
   readonly requests: string[] = [];
+  /** The snapshot grants that requests have carried. */
+  readonly snapshotGrants: string[] = [];
   socketsOpened = 0;
   /** What the client gets in place of each frame from the server; null drops it. */
   tamper: (frame: ServerFrame) => object | null = (frame) => frame;
@@ -97,6 +99,7 @@ export class FaultProxy {
     const { method, url = "", headers } = incoming;
     const line = `${method} ${url}`;
     this.requests.push(line);
+    this.snapshotGrants.push(...(incoming.headersDistinct["rejoin-snapshot"] ?? []));
     if (this.#down && url.startsWith("/api/")) throw new Error("The link is cut.");
     if (this.failing?.test(line)) return void outgoing.writeHead(503).end();
     const holdIndex = this.#holds.findIndex(({ pattern }) => pattern.test(line));

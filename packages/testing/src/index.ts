@@ -1,3 +1,4 @@
+export * from "./child.ts";
 export * from "./embedded-template.ts";
 export * from "./fault-proxy.ts";
 export * from "./inbox.ts";
@@ -9,3 +10,4 @@ export * from "./programs.ts";
 export * from "./scratch.ts";
 export * from "./test-server.ts";
 export * from "./test-socket.ts";
+export * from "./tls-proxy.ts";

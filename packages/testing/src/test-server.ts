@@ -1,4 +1,4 @@
-import { type ChildProcess, execFile, fork } from "node:child_process";
+import { type ChildProcess, execFile, fork, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
@@ -27,16 +27,18 @@ export class TestServer {
   log = "";
   url = "";
   readonly #env: NodeJS.ProcessEnv;
+  readonly #flags: string[];
   #child: ChildProcess | undefined;
 
-  static async start(env: NodeJS.ProcessEnv = {}): Promise<TestServer> {
-    const server = new TestServer(env);
+  static async start(env: NodeJS.ProcessEnv = {}, flags: string[] = []): Promise<TestServer> {
+    const server = new TestServer(env, flags);
     if (!env.REJOIN_DATABASE_URL) seedEmbeddedDatabase(server.dataDir);
     await server.start();
     return server;
   }
 
-  constructor(env: NodeJS.ProcessEnv = {}) {
+  constructor(env: NodeJS.ProcessEnv = {}, flags: string[] = []) {
+    this.#flags = flags;
     this.#env = { PATH: process.env.PATH, HOME: this.home, REJOIN_DATA_DIR: this.dataDir, ...env };
   }
 
@@ -49,7 +51,7 @@ export class TestServer {
     const port = this.url ? new URL(this.url).port : "0";
     const env = { ...this.#env, REJOIN_TOKEN: this.token };
     const options = { env, cwd: this.home, silent: true, execArgv: ["--import", SHIFT_CLOCK] };
-    this.#child = fork(COMMAND, ["serve", "--no-open", "--port", port], options);
+    this.#child = fork(COMMAND, ["serve", "--no-open", "--port", port, ...this.#flags], options);
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
       stream?.on("data", (text) => {
         this.log += text;
@@ -81,6 +83,11 @@ export class TestServer {
         resolve({ code: error?.code ?? 0, stdout, stderr }),
       );
     });
+  }
+
+  /** Starts a command that keeps running. The caller ends it. */
+  spawn(args: string[]): ChildProcess {
+    return spawn(process.execPath, [COMMAND, ...args], { env: this.#env });
   }
 
   async request(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {

@@ -1,7 +1,6 @@
-import { Api } from "@rejoin/client";
-import { findServer } from "../server-address.ts";
+import { connect, type RemoteOptions, report } from "./remote.ts";
 
-export async function login({ dataDir, json }: { dataDir: string; json?: boolean }): Promise<void> {
-  const link = await new Api(findServer(dataDir, process.env)).call("createSignInLink", {});
-  console.log(json ? JSON.stringify(link) : link.url);
+export async function login(options: RemoteOptions): Promise<void> {
+  const link = await connect(options).call("createSignInLink", {});
+  report(options, link, link.url);
 }

@@ -2,13 +2,14 @@ import { resolve } from "node:path";
 import { systemClock } from "@rejoin/protocol";
 import open from "open";
 import { readEnvironment } from "../environment.ts";
-import { SIGN_IN_LINK_LIFETIME_S } from "../identity.ts";
+import { LINK_LIFETIMES_S } from "../identity.ts";
 import { createErrorLog } from "../log.ts";
 import { startServer } from "../server.ts";
 
 export interface ServeOptions {
   port: number;
   host: string;
+  publicUrl?: URL;
   dataDir: string;
   open: boolean;
 }
@@ -29,7 +30,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   Sign in: ${await server.createSignInLink()}
 
-  The link works once, for ${SIGN_IN_LINK_LIFETIME_S / 60} minutes. For another, run "rejoin login" or "npm run login".
+  The link works once, for ${LINK_LIFETIMES_S.signIn / 60} minutes. For another, run "rejoin login" or "npm run login".
 `);
   // The browser gets a link of its own, so that the printed one still works.
   if (options.open && process.stdout.isTTY) await open(await server.createSignInLink()).catch(onError);

@@ -11,19 +11,22 @@ import {
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Services } from "../services.ts";
-import { checkOrigin, findSecret } from "./admission.ts";
+import { findSecret } from "./find-secret.ts";
 import type { Call, Handlers, HttpEnv } from "./handler.ts";
+import { accountHandlers } from "./handlers/accounts.ts";
 import { agentHandlers } from "./handlers/agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
+import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
-import { sessionHandlers, signIn } from "./handlers/session.ts";
 import { turnHandlers } from "./handlers/turns.ts";
+import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in, so it is given no room to make the server work. */
 const MAX_SIGN_IN_BYTES = 4096;
 
 const handlers: Handlers = {
-  ...sessionHandlers,
+  ...accountHandlers,
+  ...pluginHandlers,
   ...conversationHandlers,
   ...readHandlers,
   ...turnHandlers,
@@ -35,16 +38,18 @@ interface ApiEnv extends HttpEnv {
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
-  const { identity } = services;
+  const { identity, site } = services;
+  const signIn = signInHandler<ApiEnv>(services);
   const api = new Hono<ApiEnv>();
 
   api.use((http, next) => {
-    checkOrigin(http.env.incoming.headers);
+    site.checkOrigin(http.env.incoming.headers);
     return next();
   });
-  api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) =>
-    http.json(await signIn(validate(routes.signIn.input, await readInput(http)), http, identity)),
-  );
+  api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
+    await signIn(validate(routes.signIn.input, await readInput(http)).code, http);
+    return http.json({});
+  });
 
   api.use(async (http, next) => {
     const caller = await identity.identify(findSecret(http.env.incoming.headers, identity.cookieName));
@@ -56,9 +61,11 @@ export function createApi(services: Services): Hono<ApiEnv> {
     const route: Route = routes[name as RouteName];
     // The table of handlers is typed route by route, which a loop over it cannot express.
     const handle = handler as (input: unknown, call: Omit<Call, "http"> & { http: Context }) => Promise<object>;
-    api.on(route.method, route.path, async (http) =>
-      http.json(await handle(validate(route.input, await readInput(http)), { ...http.var.call, http })),
-    );
+    api.on(route.method, route.path, async (http) => {
+      const { call } = http.var;
+      if (route.ownerOnly && !call.isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
+      return http.json(await handle(validate(route.input, await readInput(http)), { ...call, http }));
+    });
   }
   api.all("*", (http) => {
     throw new RejoinError("not_found", `There is no route ${http.req.method} ${http.req.path}.`);

@@ -1,7 +1,6 @@
 import { API_PREFIX, RejoinError } from "@rejoin/protocol";
 import { Hono } from "hono";
 import type { Services } from "../services.ts";
-import { checkHost } from "./admission.ts";
 import { createApi } from "./api.ts";
 import type { HttpEnv } from "./handler.ts";
 import { createPages } from "./pages.ts";
@@ -14,7 +13,8 @@ export function createApp(services: Services): Hono<HttpEnv> {
   app.onError((thrown, http) => {
     const error = RejoinError.from(thrown);
     if (error.code === "upstream_failure") services.onError(error);
-    if (error.code === "rate_limited") http.header("Retry-After", `${RETRY_AFTER_S}`);
+    if (error.code === "rate_limited" && !http.res.headers.has("Retry-After"))
+      http.header("Retry-After", `${RETRY_AFTER_S}`);
     return http.json({ error: error.toWire() }, error.status);
   });
 
@@ -29,8 +29,8 @@ export function createApp(services: Services): Hono<HttpEnv> {
     http.header("Cache-Control", "no-store");
     http.header("X-Content-Type-Options", "nosniff");
     http.header("Referrer-Policy", "same-origin");
-    checkHost(http.env.incoming.headers, services.host);
+    services.site.checkHost(http.env.incoming.headers);
     return next();
   });
-  return app.route(API_PREFIX, createApi(services)).route("/", createPages());
+  return app.route(API_PREFIX, createApi(services)).route("/", createPages(services.store));
 }

@@ -2,20 +2,27 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
+import type { Store } from "@rejoin/store";
 import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { PAGES_FOLDER } from "../paths.ts";
+import { PANEL_HEADERS, panelPage } from "./panel-page.ts";
 
 /** The web app is one exported page, which reads its own path. */
 const APP_PATHS = ["/", "/c/:id", "/settings", "/sign-in"];
 
-export function createPages(): Hono {
+export function createPages(store: Store): Hono {
   const pages = new Hono();
   pages.use(compress());
 
   pages.on("GET", APP_PATHS, async (http) => {
     const html = await readFile(join(PAGES_FOLDER, "index.html"), "utf8");
     return http.html(html, 200, { "Cache-Control": "no-cache", "Content-Security-Policy": policyFor(html) });
+  });
+  pages.get("/panels/:id{[a-z0-9-]+}/:digest{[0-9a-f]+}", async (http) => {
+    const { id, digest } = http.req.param();
+    const built = await store.plugins.findBuild(id, digest);
+    return built ? http.html(panelPage(built), 200, PANEL_HEADERS) : http.notFound();
   });
   pages.get("/_next/static/*", async (http, next) => {
     await next();
@@ -35,6 +42,8 @@ function policyFor(html: string): string {
     `script-src 'self' ${inlineScripts.join(" ")}`,
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' data:",
+    // This is what stops a panel navigating itself to another site, with what it has read in the URL.
+    "frame-src 'self'",
     "object-src 'none'",
     "base-uri 'none'",
     "frame-ancestors 'none'",

@@ -3,17 +3,17 @@ import type { Duplex } from "node:stream";
 import type { WebSocketEndpoint } from "@rejoin/gateway";
 import { RejoinError } from "@rejoin/protocol";
 import type { Services } from "../services.ts";
-import { checkHost, checkOrigin, findSecret } from "./admission.ts";
+import { findSecret } from "./find-secret.ts";
 
 type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => Promise<void>;
 
-export function upgradeHandler({ identity, host }: Services, sockets: WebSocketEndpoint): UpgradeHandler {
+export function upgradeHandler({ identity, site }: Services, sockets: WebSocketEndpoint): UpgradeHandler {
   return async (request, socket, head) => {
     // Node has let go of the socket, and an error with no listener would end the process.
     socket.on("error", () => socket.destroy());
     try {
-      checkHost(request.headers, host);
-      checkOrigin(request.headers);
+      site.checkHost(request.headers);
+      site.checkOrigin(request.headers);
       if (request.url?.split("?")[0] !== "/ws") throw new RejoinError("not_found", "The websocket is at /ws.");
       sockets.upgrade(request, socket, head, await identity.identify(findSecret(request.headers, identity.cookieName)));
     } catch (thrown) {

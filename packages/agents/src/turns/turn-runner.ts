@@ -106,13 +106,13 @@ export class TurnRunner {
     }
   }
 
-  #abortIfEnded({ conversationId, removed, entries }: Commit): void {
+  #abortIfEnded({ conversationId, readers, entries }: Commit): void {
     const run = this.#runs.get(conversationId);
     if (!run) return;
     const ended = entries.some(
       ({ change }) => change.type === "turn.put" && change.turn.id === run.turnId && change.turn.status !== "running",
     );
-    if (removed || ended) run.abort();
+    if (ended || readers.length === 0) run.abort();
   }
 
   async #sweep(): Promise<void> {

@@ -1,5 +1,11 @@
-import { conversationNotFound, type ListedConversation, RejoinError } from "@rejoin/protocol";
-import { and, desc, eq, exists, getTableColumns, not, type SQL, sql } from "drizzle-orm";
+import {
+  type AccessLevel,
+  accessOf,
+  conversationNotFound,
+  type ListedConversation,
+  RejoinError,
+} from "@rejoin/protocol";
+import { and, desc, eq, exists, getTableColumns, not, or, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
 import { toConversation } from "../records.ts";
@@ -11,24 +17,38 @@ export interface Access {
   userId: string | null;
 }
 
+const LEVELS: AccessLevel[] = ["read", "write", "own"];
+
 /** The one access check, made on every read and write. */
-export function assertVisible(row: ConversationRow | undefined, { userId }: Access): asserts row is ConversationRow {
-  if (!row || row.deleted || (userId !== null && row.ownerId !== userId)) throw conversationNotFound();
+export function assertAllowed(row: ConversationRow | undefined, { userId }: Access, needed: AccessLevel): asserts row {
+  const level = row && !row.deleted && (userId === null ? "own" : accessOf(row, userId));
+  if (!level) throw conversationNotFound();
+  if (LEVELS.indexOf(level) >= LEVELS.indexOf(needed)) return;
+  const why =
+    needed === "own" ? "Only the conversation's owner may do that." : "This conversation is shared with you to read.";
+  throw new RejoinError("forbidden", why);
+}
+
+export function readersOf({ ownerId, members }: Pick<ConversationRow, "ownerId" | "members">): string[] {
+  return [ownerId, ...Object.keys(members)];
 }
 
 export async function findConversation(db: Db, access: Access): Promise<ConversationRow> {
   const [row] = await db.select().from(conversations).where(eq(conversations.id, access.conversationId));
-  assertVisible(row, access);
+  assertAllowed(row, access, "read");
   return row;
 }
 
-/** The heads of those of the conversations that still exist. */
-export async function readHeads(db: Db, ids: string[]): Promise<Map<string, number>> {
+export type Heads = Map<string, { head: number; readers: string[] }>;
+
+/** For those of the conversations that still exist. */
+export async function readHeads(db: Db, ids: string[]): Promise<Heads> {
+  const { id, head, ownerId, members, deleted } = conversations;
   const rows = await db
-    .select({ id: conversations.id, head: conversations.head })
+    .select({ id, head, ownerId, members })
     .from(conversations)
-    .where(and(sql`${conversations.id} = any(${arrayOf(conversations.id, ids)})`, not(conversations.deleted)));
-  return new Map(rows.map(({ id, head }) => [id, head]));
+    .where(and(sql`${id} = any(${arrayOf(id, ids)})`, not(deleted)));
+  return new Map(rows.map((row) => [row.id, { head: row.head, readers: readersOf(row) }]));
 }
 
 export interface ListQuery {
@@ -53,7 +73,7 @@ export async function listConversations(db: Db, userId: string, query: ListQuery
     .from(conversations)
     .where(
       and(
-        eq(conversations.ownerId, userId),
+        or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
         not(conversations.deleted),
         query.archived === undefined ? undefined : eq(conversations.archived, query.archived),
         query.cursor === undefined ? undefined : olderThan(query.cursor),

@@ -45,6 +45,7 @@ export async function readFeed(db: Db, access: Access, from: number): Promise<Fe
       .select({
         id: messages.id,
         role: messages.role,
+        kind: messages.kind,
         ordinal: messages.ordinal,
         seq: sql`${merged.seq}`.mapWith(Number),
         length: sql`${merged.length}`.mapWith(Number),

@@ -1,8 +1,8 @@
 import { type Message, type Range, RejoinError, type Role, type Turn } from "@rejoin/protocol";
-import { and, asc, between, desc, eq, inArray, not, type SQL, sql } from "drizzle-orm";
+import { and, asc, between, desc, eq, inArray, not, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { toMessage, toTurn } from "../records.ts";
-import { messages, turns } from "../schema.ts";
+import { messages, stars, turns } from "../schema.ts";
 import { type Access, findConversation } from "./conversations.ts";
 import { current, lastPiece, selectCurrentMessages } from "./current-messages.ts";
 
@@ -14,14 +14,16 @@ export interface PageQuery {
   /** Ordinals, exclusive. With neither, the page is the newest. */
   before?: number;
   after?: number;
+  /** The last ordinal that the reader may see. */
+  cutoff?: number;
 }
 
 export interface MessageQuery extends PageQuery {
   /** A message's id. */
   around?: string;
   roles?: Role[];
-  /** The last ordinal that the reader may see. */
-  cutoff?: number;
+  kinds?: string[];
+  starredBy?: string;
 }
 
 export interface Page<Row> {
@@ -49,6 +51,10 @@ export async function readMessages(db: Db, access: Access, query: MessageQuery):
       between(messages.ordinal, from, to),
       not(messages.deleted),
       query.roles && inArray(messages.role, query.roles),
+      query.kinds && inArray(messages.kind, query.kinds),
+      query.starredBy === undefined
+        ? undefined
+        : inArray(messages.id, starredIds(db, conversation.id, query.starredBy)),
     );
   const scan: Scan = (within, order, limit) =>
     db
@@ -86,9 +92,18 @@ export async function readTurns(db: Db, access: Access, query: PageQuery): Promi
       .where(inRange(within))
       .orderBy(order(turns.ordinal))
       .limit(limit);
-  const extent = await measure(scan, conversation.lastTurnOrdinal, query);
+  const extent = await measure(
+    scan,
+    Math.min(conversation.lastTurnOrdinal, query.cutoff ?? Number.POSITIVE_INFINITY),
+    query,
+  );
   const rows = await db.select().from(turns).where(inRange(extent.range)).orderBy(turns.ordinal);
   return { ...extent, rows: rows.map(toTurn), asOf: conversation.head };
+}
+
+function starredIds(db: Db, conversationId: string, userId: string): SQLWrapper {
+  const theirs = and(eq(stars.conversationId, conversationId), eq(stars.userId, userId));
+  return db.select({ id: stars.messageId }).from(stars).where(theirs);
 }
 
 /** Decides which ordinals a page covers, from sizes alone, before any text is read. */

@@ -133,7 +133,7 @@ export class Draft {
     return leaseExpiresAt !== null && leaseExpiresAt <= this.before.databaseNow;
   }
 
-  putConversation(fields: Partial<Pick<ConversationRow, "title" | "archived">>): void {
+  putConversation(fields: Partial<Pick<ConversationRow, "title" | "archived" | "members">>): void {
     this.#update({ ...withoutUndefined(fields), seq: this.#nextSeq() });
   }
 

@@ -1,6 +1,6 @@
 import { type Clock, conversationNotFound, RejoinError } from "@rejoin/protocol";
 import { type Database, refusedTheData } from "../database/database.ts";
-import { assertVisible } from "../read/conversations.ts";
+import { assertAllowed } from "../read/conversations.ts";
 import type { Draft } from "./draft.ts";
 import { loadDrafts } from "./load-drafts.ts";
 import type { Mutation } from "./mutation.ts";
@@ -93,7 +93,7 @@ export class GroupCommit {
 function decide({ mutation, resolve, reject }: Waiting, draft: Draft | undefined): () => void {
   try {
     if (!draft) throw conversationNotFound();
-    assertVisible(draft.conversation, mutation);
+    assertAllowed(draft.conversation, mutation, mutation.level ?? "write");
     const result = draft.attempt(() => mutation.apply(draft));
     return () => resolve(result);
   } catch (error) {

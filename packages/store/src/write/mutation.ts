@@ -1,4 +1,4 @@
-import type { Write } from "@rejoin/protocol";
+import type { AccessLevel, Write } from "@rejoin/protocol";
 import type { Access } from "../read/conversations.ts";
 import type { Draft } from "./draft.ts";
 
@@ -15,6 +15,8 @@ export interface Needs {
 
 /** An all-or-nothing change to one conversation, decided under its lock. */
 export interface Mutation<Result> extends Access {
+  /** What the user must be allowed. By default, to write. */
+  level?: AccessLevel;
   needs: Needs;
   /** Roughly how much it writes, to bound a batch. */
   bytes?: number;

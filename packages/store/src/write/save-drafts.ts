@@ -1,17 +1,27 @@
 import { eq } from "drizzle-orm";
 import { insertAll, isOneOf, upsertAll } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
+import { readersOf } from "../read/conversations.ts";
 import { type ChangedRows, type FeedSlice, toSlice } from "../records.ts";
-import { conversations, messages, type PieceRow, type ProducerRow, pieces, producers, turns } from "../schema.ts";
+import {
+  conversations,
+  messages,
+  type PieceRow,
+  type ProducerRow,
+  pieces,
+  producers,
+  stars,
+  turns,
+} from "../schema.ts";
 import type { Draft } from "./draft.ts";
 
 /** What one transaction did to one conversation. */
 export interface Commit extends FeedSlice {
   conversationId: string;
-  ownerId: string;
-  removed: boolean;
-  /** Its entry in the owner's list may look different now. */
-  affectsList: boolean;
+  /** Who may read it now: nobody, if it was deleted. */
+  readers: string[];
+  /** The users whose conversation list may look different now. */
+  relisted: string[];
 }
 
 interface Difference extends ChangedRows {
@@ -53,15 +63,17 @@ export async function saveDrafts(db: Db, drafts: Draft[]): Promise<Commit[]> {
     (rows) => db.execute(upsertAll(conversations, [conversations.id], rows)),
   );
   for (const { conversation } of changed.filter((difference) => difference.conversation.deleted)) {
-    for (const table of [messages, pieces, turns, producers]) {
+    for (const table of [messages, pieces, turns, producers, stars]) {
       await db.delete(table).where(eq(table.conversationId, conversation.id));
     }
   }
 
   return changed.map(({ before, ...rows }) => {
-    const { id, ownerId, head, seq, updatedAt, deleted } = rows.conversation;
+    const { id, head, seq, updatedAt, deleted } = rows.conversation;
     const affectsList = deleted || seq !== before.seq || updatedAt !== before.updatedAt;
-    return { conversationId: id, ownerId, removed: deleted, affectsList, ...toSlice(before.head, head, rows) };
+    const readers = deleted ? [] : readersOf(rows.conversation);
+    const relisted = affectsList ? [...readersOf(before), ...readers] : [];
+    return { conversationId: id, readers, relisted, ...toSlice(before.head, head, rows) };
   });
 }
 
@@ -74,7 +86,8 @@ function differenceOf({ before, after }: Draft): Difference {
     const stored = before.messages.get(id)?.row;
     if (row !== stored) difference.messages.push(row);
     if (row !== stored && stored?.status === "streaming") difference.folded.push(row.ordinal);
-    if (piece) difference.pieces.push({ ...piece, conversationId, id, ordinal: row.ordinal, role: row.role });
+    if (piece)
+      difference.pieces.push({ ...piece, conversationId, id, ordinal: row.ordinal, role: row.role, kind: row.kind });
   }
   for (const [id, turn] of after.turns) {
     if (turn !== before.turns.get(id)) difference.turns.push(turn);

@@ -1,7 +1,10 @@
-import type { Handlers } from "../handler.ts";
+import { RejoinError, type RouteInput } from "@rejoin/protocol";
+import type { Call, Handlers } from "../handler.ts";
 
 export const conversationHandlers = {
-  async createConversation(fields, { store, agents, userId }) {
+  async createConversation(fields, { store, agents, userId, isOwner }) {
+    if (fields.workspace && !isOwner)
+      throw new RejoinError("forbidden", "Only the server's owner may set a workspace.");
     if (fields.agent) await agents.find(fields.agent);
     return { conversation: await store.createConversation(userId, fields) };
   },
@@ -24,4 +27,28 @@ export const conversationHandlers = {
   async write({ conversationId, ...write }, { store, userId }) {
     return { seq: await store.write({ conversationId, userId }, write) };
   },
+
+  async share({ conversationId, userId: memberId, access }, { store, userId }) {
+    await store.accounts.getUser(memberId);
+    await store.setMember({ conversationId, userId }, memberId, access);
+    return {};
+  },
+
+  async unshare({ conversationId, userId: memberId }, { store, userId }) {
+    await store.setMember({ conversationId, userId }, memberId, null);
+    return {};
+  },
+
+  star: (input, call) => setStarred(input, true, call),
+  unstar: (input, call) => setStarred(input, false, call),
 } satisfies Partial<Handlers>;
+
+async function setStarred(
+  input: RouteInput<"star">,
+  starred: boolean,
+  { store, gateway, userId }: Call,
+): Promise<Record<string, never>> {
+  await store.setStarred({ conversationId: input.conversationId, userId }, input.messageId, starred);
+  gateway.outdate("stars", userId);
+  return {};
+}

@@ -1,18 +1,20 @@
 import * as z from "zod";
-import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH } from "./limits.ts";
-import { Write } from "./ops.ts";
-import { Conversation, Id, Message, Natural, Range, Role, Turn } from "./records.ts";
-
-export const API_PREFIX = "/api/v1";
-export const SNAPSHOT_HEADER = "Rejoin-Snapshot";
+import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH } from "../limits.ts";
+import { Write } from "../ops.ts";
+import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
+import { Nothing, type Route } from "./route.ts";
 
 const QueryNumber = z.coerce.number<number>().pipe(Natural);
 const Limit = QueryNumber.pipe(z.number().min(1).max(MAX_PAGE_ROWS)).default(DEFAULT_PAGE_ROWS);
+const Roles = z
+  .string()
+  .transform((list) => list.split(","))
+  .pipe(z.array(Role));
 const Title = z.string().max(MAX_TITLE_LENGTH);
 
-const Nothing = z.object({});
 const InConversation = z.object({ conversationId: Id });
 const InTurn = InConversation.extend({ turnId: Id });
+const InMessage = InConversation.extend({ messageId: Id });
 const OneConversation = z.object({ conversation: Conversation });
 
 const PageQuery = InConversation.extend({
@@ -26,54 +28,7 @@ const Page = z.object({ cursor: z.string().nullable(), hasMore: z.boolean(), ran
 export const ListedConversation = Conversation.extend({ running: z.boolean() });
 export type ListedConversation = z.infer<typeof ListedConversation>;
 
-export const AgentSummary = z.object({ id: z.string(), label: z.string(), description: z.string() });
-export type AgentSummary = z.infer<typeof AgentSummary>;
-
-export const ModelEndpoint = z.object({
-  url: z
-    .url({ protocol: /^https?$/, error: "must be an http or https URL" })
-    .max(2000)
-    .refine((url) => !/^[^/]*\/\/[^/?#]*@/.test(url), "must not hold a user name or password"),
-  model: z.string().trim().min(1, "must name a model").max(200),
-  key: z
-    .string()
-    .trim()
-    .regex(/^[!-~]{0,4000}$/, "must be printable ASCII with no spaces")
-    .optional(),
-});
-export type ModelEndpoint = z.infer<typeof ModelEndpoint>;
-
-export const ModelSettings = z.object({
-  endpoint: z.object({ url: z.string(), model: z.string(), hasKey: z.boolean() }).nullable(),
-  fromEnvironment: z.boolean(),
-});
-export type ModelSettings = z.infer<typeof ModelSettings>;
-
-export interface Route {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  path: string;
-  /** The path's parameters, together with the query of a GET or the JSON body of anything else. */
-  input: z.ZodType;
-  reply: z.ZodType;
-}
-
-/** Every route below `API_PREFIX`. The server's handlers and the client's calls are both typed from this table. */
-export const routes = {
-  signIn: { method: "POST", path: "/session", input: z.object({ code: z.string() }), reply: Nothing },
-  getSession: {
-    method: "GET",
-    path: "/session",
-    input: Nothing,
-    reply: z.object({ user: z.object({ id: Id, name: z.string() }) }),
-  },
-  signOut: { method: "DELETE", path: "/session", input: Nothing, reply: Nothing },
-  createSignInLink: {
-    method: "POST",
-    path: "/sign-in-links",
-    input: Nothing,
-    reply: z.object({ url: z.string(), expiresIn: z.number() }),
-  },
-
+export const conversationRoutes = {
   createConversation: {
     method: "POST",
     path: "/conversations",
@@ -119,7 +74,7 @@ export const routes = {
   readMessages: {
     method: "GET",
     path: "/conversations/:conversationId/messages",
-    input: PageQuery.extend({ around: Id.optional(), role: Role.optional() }),
+    input: PageQuery.extend({ around: Id.optional(), role: Roles.optional(), starred: z.stringbool().optional() }),
     reply: Page.extend({ messages: z.array(Message) }),
   },
   readTurns: {
@@ -127,6 +82,12 @@ export const routes = {
     path: "/conversations/:conversationId/turns",
     input: PageQuery,
     reply: Page.extend({ turns: z.array(Turn) }),
+  },
+  renewContinuation: {
+    method: "POST",
+    path: "/continuations/renew",
+    input: z.object({ cursor: z.string().nullish(), snapshotGrant: z.string() }),
+    reply: z.object({ cursor: z.string().nullable(), snapshotGrant: z.string(), expiresIn: z.number() }),
   },
 
   prompt: {
@@ -155,15 +116,25 @@ export const routes = {
     reply: z.object({ turnId: Id }),
   },
 
-  listAgents: { method: "GET", path: "/agents", input: Nothing, reply: z.object({ agents: z.array(AgentSummary) }) },
-  getModelSettings: { method: "GET", path: "/settings/model", input: Nothing, reply: ModelSettings },
-  setModelSettings: { method: "PUT", path: "/settings/model", input: ModelEndpoint, reply: ModelSettings },
-  clearModelSettings: { method: "DELETE", path: "/settings/model", input: Nothing, reply: ModelSettings },
+  share: {
+    method: "PUT",
+    path: "/conversations/:conversationId/members/:userId",
+    ownerOnly: true,
+    input: InConversation.extend({ userId: Id, access: MemberAccess }),
+    reply: Nothing,
+  },
+  unshare: {
+    method: "DELETE",
+    path: "/conversations/:conversationId/members/:userId",
+    ownerOnly: true,
+    input: InConversation.extend({ userId: Id }),
+    reply: Nothing,
+  },
+  star: { method: "PUT", path: "/conversations/:conversationId/stars/:messageId", input: InMessage, reply: Nothing },
+  unstar: {
+    method: "DELETE",
+    path: "/conversations/:conversationId/stars/:messageId",
+    input: InMessage,
+    reply: Nothing,
+  },
 } as const satisfies Record<string, Route>;
-
-export type RouteName = keyof typeof routes;
-/** What a caller sends. */
-export type RouteArguments<Name extends RouteName> = z.input<(typeof routes)[Name]["input"]>;
-/** What a handler receives. */
-export type RouteInput<Name extends RouteName> = z.output<(typeof routes)[Name]["input"]>;
-export type RouteReply<Name extends RouteName> = z.output<(typeof routes)[Name]["reply"]>;

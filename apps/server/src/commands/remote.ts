@@ -1,0 +1,16 @@
+import { Api } from "@rejoin/client";
+import { findServer } from "../server-address.ts";
+
+/** The options of every command that talks to a running server. */
+export interface RemoteOptions {
+  dataDir: string;
+  json?: boolean;
+}
+
+export function connect({ dataDir }: RemoteOptions): Api {
+  return new Api(findServer(dataDir, process.env));
+}
+
+export function report({ json }: RemoteOptions, value: unknown, words: string): void {
+  console.log(json ? JSON.stringify(value) : words);
+}

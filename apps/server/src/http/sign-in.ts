@@ -1,0 +1,40 @@
+import { RejoinError } from "@rejoin/protocol";
+import Bowser from "bowser";
+import type { Context } from "hono";
+import { setCookie } from "hono/cookie";
+import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
+import type { Services } from "../services.ts";
+import type { HttpEnv } from "./handler.ts";
+
+/** The longest that browsers allow. Each visit starts it again. */
+const COOKIE_LIFETIME_S = 400 * 24 * 60 * 60;
+const FAILURES_PER_MINUTE = 10;
+
+export function setSessionCookie(http: Context, { identity, site }: Services, secret: string): void {
+  const options = { httpOnly: true, sameSite: "Strict", secure: site.secure, maxAge: COOKIE_LIFETIME_S } as const;
+  setCookie(http, identity.cookieName, secret, options);
+}
+
+/** Gives the handler of the one route that has no caller yet. */
+export function signInHandler<Env extends HttpEnv>(
+  services: Services,
+): (code: string, http: Context<Env>) => Promise<void> {
+  const failures = new RateLimiterMemory({ points: FAILURES_PER_MINUTE, duration: 60 });
+  return async (code, http) => {
+    const address = services.site.clientAddress((http.env as HttpEnv["Bindings"]).incoming);
+    // Counted first and forgiven on success, so that guesses made all at once cannot slip past the count.
+    await failures.consume(address).catch(({ msBeforeNext }: RateLimiterRes) => {
+      const seconds = Math.ceil(msBeforeNext / 1000);
+      http.header("Retry-After", `${seconds}`);
+      throw new RejoinError("rate_limited", `Too many sign-ins have failed. Try again in ${seconds} seconds.`);
+    });
+    setSessionCookie(http, services, await services.identity.signIn(code, deviceName(http.req.header("User-Agent"))));
+    await failures.reward(address);
+    services.gateway.outdate("accounts");
+  };
+}
+
+function deviceName(userAgent = ""): string {
+  const { browser, os } = Bowser.parse(userAgent.slice(0, 500) || "?");
+  return [browser.name, os.name].filter(Boolean).join(" on ") || "Unknown device";
+}

@@ -1,0 +1,3 @@
+export { bundleFiles, bundlePlugin } from "./bundle.ts";
+export { readManifest } from "./manifest.ts";
+export { createStarter } from "./starter.ts";

@@ -1,0 +1,90 @@
+import * as z from "zod";
+import { Id } from "../records.ts";
+import { Nothing, type Route } from "./route.ts";
+
+const Name = z.string().trim().min(1, "must not be blank").max(100);
+const Link = z.object({ url: z.string(), expiresIn: z.number() });
+
+export const User = z.object({ id: Id, name: z.string() });
+export type User = z.infer<typeof User>;
+
+/** A signed-in browser, or an API token. */
+export const Credential = z.object({
+  id: Id,
+  kind: z.enum(["session", "token"]),
+  label: z.string(),
+  user: User,
+  createdAt: z.string(),
+  lastUsedAt: z.string().nullable(),
+  /** It is the one that made this request. */
+  current: z.boolean(),
+});
+export type Credential = z.infer<typeof Credential>;
+
+export const accountRoutes = {
+  signIn: { method: "POST", path: "/session", input: z.object({ code: z.string() }), reply: Nothing },
+  getSession: {
+    method: "GET",
+    path: "/session",
+    input: Nothing,
+    reply: z.object({ user: User, isOwner: z.boolean(), canPair: z.boolean() }),
+  },
+  signOut: { method: "DELETE", path: "/session", input: Nothing, reply: Nothing },
+  createSignInLink: { method: "POST", path: "/sign-in-links", input: Nothing, reply: Link },
+  createPairing: { method: "POST", path: "/pairings", input: Nothing, reply: Link },
+
+  listCredentials: {
+    method: "GET",
+    path: "/credentials",
+    input: Nothing,
+    reply: z.object({ credentials: z.array(Credential) }),
+  },
+  revokeCredential: {
+    method: "DELETE",
+    path: "/credentials/:credentialId",
+    input: z.object({ credentialId: Id }),
+    reply: Nothing,
+  },
+  createToken: {
+    method: "POST",
+    path: "/tokens",
+    input: z.object({ label: Name }),
+    reply: z.object({ token: z.string() }),
+  },
+
+  listUsers: {
+    method: "GET",
+    path: "/users",
+    ownerOnly: true,
+    input: Nothing,
+    reply: z.object({ users: z.array(User) }),
+  },
+  createUser: {
+    method: "POST",
+    path: "/users",
+    ownerOnly: true,
+    input: z.object({ name: Name }),
+    reply: z.object({ user: User, token: z.string() }),
+  },
+  inviteUser: {
+    method: "POST",
+    path: "/invitations",
+    ownerOnly: true,
+    input: z.object({ name: Name }),
+    reply: Link.extend({ user: User }),
+  },
+  inviteUserAgain: {
+    method: "POST",
+    path: "/users/:userId/invitations",
+    ownerOnly: true,
+    input: z.object({ userId: Id }),
+    reply: Link.extend({ user: User }),
+  },
+  removeUser: {
+    method: "DELETE",
+    path: "/users/:userId",
+    ownerOnly: true,
+    input: z.object({ userId: Id }),
+    reply: Nothing,
+  },
+} as const satisfies Record<string, Route>;
