@@ -76,6 +76,11 @@ export class Barrier<Data> {
     return state.name === "live" && status === "online" && state.subscription.current ? "live" : "catching-up";
   }
 
+  get cycling(): boolean {
+    const { state } = this.#machine;
+    return state.name === "failed" ? state.retrying : ["preparing", "subscribing", "hydrating"].includes(state.name);
+  }
+
   get error(): RejoinError | null {
     const { state } = this.#machine;
     return state.name === "failed" ? state.error : null;
@@ -113,12 +118,8 @@ export class Barrier<Data> {
 
   /** Waits for the cycle under way, if any, and says whether it ended live. */
   async settled(): Promise<boolean> {
-    for (;;) {
-      const { state } = this.#machine;
-      const cycling = ["preparing", "subscribing", "hydrating"].includes(state.name);
-      if (!cycling && !(state.name === "failed" && state.retrying)) return state.name === "live";
-      await this.changed.next();
-    }
+    while (this.cycling) await this.changed.next();
+    return this.state === "live";
   }
 
   /** Reads more while live. False means that a recovery overtook the read; a read that fails throws. */

@@ -1,4 +1,11 @@
-import { BEARER_SUBPROTOCOL_PREFIX, type Cancel, Listeners, SUBPROTOCOL } from "@rejoin/protocol";
+import {
+  BEARER_SUBPROTOCOL_PREFIX,
+  type Cancel,
+  Listeners,
+  SUBPROTOCOL,
+  WATCHED_LISTS,
+  type WatchedList,
+} from "@rejoin/protocol";
 import { Api, type ApiOptions } from "./api.ts";
 import { Connection } from "./connection.ts";
 import { ConversationSync, type SnapshotCache, type SyncContext } from "./conversation/conversation-sync.ts";
@@ -20,12 +27,13 @@ export class RejoinClient {
   readonly api: Api;
   readonly connection: Connection;
   readonly outbox: Outbox;
-  /** The conversation list may have changed. */
-  readonly listChanged = new Listeners();
+  readonly platform: Platform;
+  /** A list may have changed, and should be read again. */
+  readonly outdated = new Listeners<WatchedList>();
   readonly #context: SyncContext;
   /** The most recently viewed come last. */
   readonly #conversations = new Map<string, ConversationSync>();
-  #listRevision: string | null = null;
+  #revisions: Record<string, string | undefined> = {};
 
   constructor(options: ClientOptions) {
     const { url, token, platform, snapshots = new Map() } = options;
@@ -34,6 +42,7 @@ export class RejoinClient {
     const connection = new Connection(platform, new URL("/ws", url).href.replace(/^http/, "ws"), subprotocols);
     const outbox = new Outbox({ api, platform, storage: options.outbox, isShown: (entry) => this.#isShown(entry) });
     this.api = api;
+    this.platform = platform;
     this.connection = connection;
     this.outbox = outbox;
     this.#context = {
@@ -55,15 +64,16 @@ export class RejoinClient {
     connection.refused.add(() => void api.call("getSession", {}).catch(() => {}));
     connection.changed.add(() => connection.status === "signed-out" && outbox.stop());
     connection.opened.add(() => {
-      // Forgotten, since the read that the last revision called for may have failed with the last socket.
-      this.#listRevision = null;
-      connection.send({ type: "watchList" });
+      // The reads that the last revisions called for may have failed with the last socket. A scope retries its own.
+      this.#revisions = { stars: this.#revisions.stars };
+      connection.send({ type: "watch" });
       void outbox.resume();
     });
     connection.frames.add((frame) => {
-      if (frame.type !== "list" || frame.revision === this.#listRevision) return;
-      this.#listRevision = frame.revision;
-      this.listChanged.emit();
+      if (frame.type !== "revisions") return;
+      const changed = WATCHED_LISTS.filter((list) => frame.revisions[list] !== this.#revisions[list]);
+      this.#revisions = frame.revisions;
+      for (const list of changed) this.outdated.emit(list);
     });
   }
 

@@ -59,17 +59,26 @@ export function projectTurns(turns: RowWindow<Turn>, changes: readonly Change[])
   return window;
 }
 
-/** Null means that an append does not fit, so something was missed. */
-export function projectMessages(messages: RowWindow<Message>, changes: readonly Change[]): RowWindow<Message> | null {
+/**
+ * Null means that an append does not fit, so something was missed. A window that holds only some of what its
+ * subscription delivers says which with `admits`, and then expects appends to messages that it lacks.
+ */
+export function projectMessages(
+  messages: RowWindow<Message>,
+  changes: readonly Change[],
+  admits?: (message: Message) => boolean,
+): RowWindow<Message> | null {
   let window = messages;
   for (const change of changes) {
     if (change.type === "turn.put" || change.type === "conversation.put" || !isNews(window, change)) continue;
+    if (change.type === "message.put" && admits?.(change.message) === false) continue;
     const ordinal = ordinalOf(change);
     if (change.type !== "message.append") {
       window = withRow(window, ordinal, change.type === "message.put" ? change.message : null);
       continue;
     }
     const held = window.rows[placeOf(window.rows, ordinal)];
+    if (held?.ordinal !== ordinal && admits) continue;
     if (held?.ordinal !== ordinal || change.offset > held.text.length) return null;
     // Merged pieces can begin inside text that is already held.
     const text = held.text + change.text.slice(held.text.length - change.offset);

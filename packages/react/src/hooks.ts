@@ -14,6 +14,9 @@ import { useEffect, useSyncExternalStore } from "react";
 import { useRejoin } from "./provider.tsx";
 import { queryKeys } from "./query-keys.ts";
 
+/** So that the many components which want the same read do not each make it as they mount. */
+const READ_FRESH_MS = 10_000;
+
 export function useConnectionStatus(): ConnectionStatus {
   const { connection } = useRejoin();
   return useSyncExternalStore(connection.changed.add, () => connection.status);
@@ -45,7 +48,7 @@ export function useOutbox(): readonly OutboxEntry[] {
 export function useConversationList(archived: boolean): UseInfiniteQueryResult<ListedConversation[]> {
   const { api } = useRejoin();
   return useInfiniteQuery({
-    queryKey: [...queryKeys.lists, { archived }],
+    queryKey: [...queryKeys.route("listConversations"), { archived }],
     queryFn: ({ pageParam: cursor }) => api.call("listConversations", { archived: `${archived}`, cursor }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.cursor,
@@ -65,6 +68,7 @@ export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<Rout
     queryKey: queryKeys.route(name),
     queryFn: () => api.call(name, {} as RouteArguments<Name>),
     networkMode: "always",
+    staleTime: READ_FRESH_MS,
   });
   const { refetch } = read;
   useEffect(() => connection.opened.add(() => void refetch({ cancelRefetch: false })), [connection, refetch]);

@@ -1,4 +1,5 @@
 import { type ClientOptions, RejoinClient } from "@rejoin/client";
+import { WATCHED_LISTS } from "@rejoin/protocol";
 import { useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
 import { listRefresher, querySnapshots } from "./query-bridge.ts";
@@ -16,9 +17,12 @@ export function RejoinProvider({ children, ...options }: RejoinProviderProps): R
   const [client] = useState(() => new RejoinClient({ ...options, snapshots: querySnapshots(queries) }));
   useEffect(() => {
     const stops = [
-      client.listChanged.add(listRefresher(queries)),
+      ...WATCHED_LISTS.map((list) => {
+        const refresh = listRefresher(queries, list);
+        return client.outdated.add((outdated) => outdated === list && refresh());
+      }),
       // A read from before this socket may hang on the link that died, and would hold up the next.
-      client.connection.closed.add(() => void queries.cancelQueries({ queryKey: queryKeys.lists })),
+      client.connection.closed.add(() => void queries.cancelQueries({ queryKey: queryKeys.reads })),
     ];
     client.start();
     return () => {

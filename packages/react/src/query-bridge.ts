@@ -1,4 +1,5 @@
 import type { Snapshot, SnapshotCache } from "@rejoin/client";
+import type { WatchedList } from "@rejoin/protocol";
 import type { QueryClient } from "@tanstack/react-query";
 import { queryKeys } from "./query-keys.ts";
 
@@ -17,9 +18,9 @@ export function querySnapshots(queries: QueryClient): SnapshotCache {
   };
 }
 
-/** Gives a function that reads the lists again, after any read in flight, which may have begun before the change. */
-export function listRefresher(queries: QueryClient): () => Promise<void> {
-  const lists = { queryKey: queryKeys.lists };
+/** Gives a function that reads a list again, after any read in flight, which may have begun before the change. */
+export function listRefresher(queries: QueryClient, list: WatchedList): () => Promise<void> {
+  const lists = { queryKey: queryKeys.watched(list) };
   let state: "idle" | "reading" | "outdated" = "idle";
   return async () => {
     const busy = state !== "idle";

@@ -1,6 +1,17 @@
+import type { RouteName, WatchedList } from "@rejoin/protocol";
+
+/** The list whose revision says when a route must be read again. */
+const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
+  listConversations: "conversations",
+  listPlugins: "plugins",
+  listUsers: "accounts",
+  listCredentials: "accounts",
+};
+
 export const queryKeys = {
   snapshots: ["rejoin", "snapshot"] as const,
   snapshot: (conversationId: string) => ["rejoin", "snapshot", conversationId] as const,
-  lists: ["rejoin", "list"] as const,
-  route: (name: string) => ["rejoin", "route", name] as const,
+  reads: ["rejoin", "read"] as const,
+  watched: (list: WatchedList) => ["rejoin", "read", list] as const,
+  route: (name: RouteName) => ["rejoin", "read", WATCHED_BY[name] ?? "unwatched", name] as const,
 };

@@ -1,0 +1,172 @@
+import {
+  type Capability,
+  FeedQuery,
+  type FeedStatus,
+  FromPanel,
+  type Message,
+  PanelCall,
+  type Plugin,
+  RejoinError,
+  type Theme,
+  type ToPanel,
+  type Turn,
+  validate,
+} from "@rejoin/protocol";
+import type { RejoinClient } from "../client.ts";
+import { PanelScope } from "./panel-scope.ts";
+
+/** What a panel may spend in a second: far more than a person causes, and far less than would slow the page. */
+const BUDGET_PER_SECOND = 300;
+/** For a message that restarts the scope. Any other costs one. */
+const RESTART_COST = 15;
+/** Its requests go one at a time, so that it can never take all of the browser's connections. */
+const MAX_WAITING_REQUESTS = 100;
+
+export interface PanelHostOptions {
+  client: RejoinClient;
+  plugin: Pick<Plugin, "id" | "capabilities">;
+  conversationId: string;
+  port: MessagePort;
+  openMessage(messageId: string): Promise<boolean>;
+  /** The panel sent too much, and has been cut off. */
+  onFlood(): void;
+}
+
+interface Sent {
+  rows: readonly (Message | Turn)[];
+  status: string;
+}
+
+/** The page's end of a panel's port. It holds every token, and trusts nothing that the panel says. */
+export class PanelHost {
+  readonly #options: PanelHostOptions;
+  readonly #scope: PanelScope;
+  readonly #closing = new AbortController();
+  /** What each feed was last sent; null if nothing yet. */
+  #feeds = new Map<string, Sent | null>();
+  #budget = { second: 0, spent: 0 };
+  #requests: Promise<unknown> = Promise.resolve();
+  #waitingRequests = 0;
+
+  constructor(options: PanelHostOptions) {
+    this.#options = options;
+    this.#scope = new PanelScope(options.client, options.plugin.id, options.conversationId);
+    this.#scope.changed.add(() => this.#publish());
+    options.port.onmessage = ({ data }) => this.#receive(data);
+  }
+
+  setTheme(theme: Theme): void {
+    this.#send({ type: "theme", theme });
+  }
+
+  /** Counts a message against the budget, and says whether the panel is still connected. */
+  #spend(cost: number): boolean {
+    const second = Math.floor(this.#options.client.platform.clock.now() / 1000);
+    this.#budget = { second, spent: cost + (second === this.#budget.second ? this.#budget.spent : 0) };
+    const flooding = this.#budget.spent > BUDGET_PER_SECOND || this.#waitingRequests > MAX_WAITING_REQUESTS;
+    if (flooding && !this.#closing.signal.aborted) {
+      this.close();
+      this.#options.onFlood();
+    }
+    return !this.#closing.signal.aborted;
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#options.port.onmessage = null;
+    this.#options.port.close();
+    this.#scope.dispose();
+  }
+
+  #receive(data: unknown): void {
+    const { data: message } = FromPanel.safeParse(data);
+    if (!this.#spend(message?.type === "watch" ? RESTART_COST : 1) || !message) return;
+    if (message.type === "watch") {
+      this.#watch(message.feeds);
+      return;
+    }
+    this.#call(message.call).then(
+      (value) => this.#send({ type: "result", id: message.id, value }),
+      (error) => this.#send({ type: "result", id: message.id, error: RejoinError.from(error).toWire() }),
+    );
+  }
+
+  #watch(feeds: [string, unknown][]): void {
+    const queries = new Map<string, FeedQuery>();
+    for (const [feed, query] of feeds) {
+      try {
+        queries.set(feed, validate(FeedQuery, query));
+      } catch (thrown) {
+        const error = RejoinError.from(thrown).toWire();
+        const status: FeedStatus = { loading: false, hydrated: false, hasMore: false, removed: false, error };
+        this.#send({ type: "feed", feed, status, put: [], dropped: [] });
+      }
+    }
+    this.#feeds = new Map([...queries.keys()].map((feed) => [feed, this.#feeds.get(feed) ?? null]));
+    this.#scope.watch(queries);
+  }
+
+  async #call(input: unknown): Promise<unknown> {
+    const call = validate(PanelCall, input);
+    const { client, plugin, conversationId, openMessage } = this.#options;
+    const pluginId = plugin.id;
+    switch (call.method) {
+      case "loadMore":
+        return this.#scope.loadMore(call.feed);
+      case "retry":
+        return this.#spend(RESTART_COST) ? this.#scope.retry() : undefined;
+      case "openMessage":
+        this.#require("read:messages");
+        return this.#request(() => openMessage(call.messageId));
+      case "setStarred": {
+        this.#require("write:stars");
+        const star = { conversationId, messageId: call.messageId };
+        await this.#request(() => client.api.call(call.starred ? "star" : "unstar", star));
+        return this.#scope.outdateStars();
+      }
+      case "readStorage": {
+        const { values } = await this.#request(() => client.api.call("readPluginStorage", { pluginId }));
+        return Object.hasOwn(values, call.key) ? values[call.key] : undefined;
+      }
+      case "writeStorage":
+        await this.#request(() =>
+          client.api.call("writePluginStorage", { pluginId, key: call.key, value: call.value }),
+        );
+        return undefined;
+    }
+  }
+
+  #require(capability: Capability): void {
+    if (this.#options.plugin.capabilities.includes(capability)) return;
+    throw new RejoinError("forbidden", `The manifest needs the capability "${capability}".`);
+  }
+
+  #request<Reply>(send: () => Promise<Reply>): Promise<Reply> {
+    this.#waitingRequests++;
+    const request = this.#requests.then(() => {
+      this.#waitingRequests--;
+      this.#closing.signal.throwIfAborted();
+      if (this.#scope.removed) throw new RejoinError("not_found", "This panel has ended.");
+      return send();
+    });
+    this.#requests = request.catch(() => {});
+    return request;
+  }
+
+  #publish(): void {
+    for (const [feed, sent] of this.#feeds) {
+      const status = this.#scope.statusOf(feed);
+      const now = { rows: this.#scope.rowsOf(feed), status: JSON.stringify(status) };
+      if (now.rows === sent?.rows && now.status === sent.status) continue;
+      this.#feeds.set(feed, now);
+      // Rows are replaced and never altered, so identity tells which have changed.
+      const [before, ids] = [new Set(sent?.rows), new Set(now.rows.map(({ id }) => id))];
+      const dropped = [...before].map(({ id }) => id).filter((id) => !ids.has(id));
+      this.#send({ type: "feed", feed, status, put: now.rows.filter((row) => !before.has(row)), dropped });
+    }
+  }
+
+  #send(message: ToPanel): void {
+    if (!this.#closing.signal.aborted) this.#options.port.postMessage(message);
+  }
+}

@@ -1,0 +1,257 @@
+import {
+  type Cancel,
+  type Change,
+  type FeedQuery,
+  type FeedStatus,
+  Listeners,
+  RejoinError,
+  type Role,
+  type ServerFrame,
+} from "@rejoin/protocol";
+import { Barrier, type Merge } from "../barrier.ts";
+import type { RejoinClient } from "../client.ts";
+import { furthestRead, ignoredBy, join } from "../row-window.ts";
+import type { Requester } from "../timing.ts";
+import { type Continuation, projectView, rolesOf, type View } from "./view.ts";
+import { lifetimeOf, ViewReads } from "./view-reads.ts";
+
+type Views = ReadonlyMap<string, View>;
+const NO_ROWS: View["window"]["rows"] = [];
+type Extension = (view: View, reads: ViewReads) => Promise<Merge<View>>;
+
+/**
+ * All that one mounted panel reads: its binding, its subscription and its views. It shares the page's socket, and
+ * nothing else, with the chat and with other panels.
+ */
+export class PanelScope {
+  readonly changed = new Listeners();
+  readonly #client: RejoinClient;
+  readonly #pluginId: string;
+  readonly #conversationId: string;
+  readonly #barrier: Barrier<Views>;
+  readonly #stops: Cancel[];
+  readonly #loading = new Map<string, Promise<number>>();
+  readonly #renewed = new WeakSet<Continuation>();
+  #queries: ReadonlyMap<string, FeedQuery> = new Map();
+  #views: Views = new Map();
+  #subscribedRoles: Role[] = [];
+  /** The cycle under way was begun because tokens had expired, so a second expiry will not begin another. */
+  #rebinding = false;
+  #hydrations = 0;
+  #stars: "current" | "outdated" | "reading" | "outdated-while-reading" = "current";
+
+  constructor(client: RejoinClient, pluginId: string, conversationId: string) {
+    this.#client = client;
+    this.#pluginId = pluginId;
+    this.#conversationId = conversationId;
+    this.#barrier = new Barrier<Views>(
+      {
+        wanted: () => this.#queries.size > 0,
+        get: () => this.#views,
+        set: (views) => {
+          this.#views = views;
+        },
+        subscribeRequest: (request) => this.#bind(request),
+        read: (request, subscribed) => this.#readAll(request, subscribed),
+        project: (views, changes) => this.#project(views, changes),
+        furthestRead: (views) => furthestRead([...views.values()].map(({ window }) => window)),
+        retryDelayMs: ({ reason }) => (reason === "expired" && this.#mayRebind() ? 0 : null),
+      },
+      client.connection,
+      client.platform,
+    );
+    this.#stops = [
+      this.#barrier.changed.add(() => {
+        if (this.#barrier.state === "live") this.#rebinding = false;
+        void this.#refreshStars();
+        this.changed.emit();
+      }),
+      this.#barrier.heartbeats.add(() => this.#renew()),
+      client.outdated.add((list) => list === "stars" && this.outdateStars()),
+    ];
+  }
+
+  /** Sets the feeds that the panel wants. A new one starts a fresh cycle, since the filter may have to widen. */
+  watch(queries: ReadonlyMap<string, FeedQuery>): void {
+    const added = [...queries.keys()].some((key) => !this.#queries.has(key));
+    this.#queries = queries;
+    if (added) this.#subscribedRoles = rolesOf([...queries.values()]);
+    this.#views = new Map([...this.#views].filter(([key]) => queries.has(key)));
+    if (added || queries.size === 0) this.#barrier.recover();
+    this.changed.emit();
+  }
+
+  get removed(): boolean {
+    return this.#barrier.state === "removed";
+  }
+
+  rowsOf(key: string): View["window"]["rows"] {
+    return this.#views.get(key)?.window.rows ?? NO_ROWS;
+  }
+
+  statusOf(key: string): FeedStatus {
+    const { cycling, error } = this.#barrier;
+    const view = this.#views.get(key);
+    const { removed } = this;
+    return {
+      loading: !removed && (cycling || this.#loading.has(key)),
+      hydrated: view !== undefined,
+      hasMore: !removed && Boolean(view?.continuation.cursor),
+      error: cycling ? null : (error?.toWire() ?? null),
+      removed,
+    };
+  }
+
+  /** Gives the number of rows that are new to the view since the call began. Concurrent calls share one result. */
+  loadMore(key: string): Promise<number> {
+    const joined = this.#loading.get(key);
+    if (joined) return joined;
+    const known = new Set(this.rowsOf(key).map(({ id }) => id));
+    const loading = this.#continue(key, (view) => view.continuation.cursor !== null, this.#nextPage).then(() => {
+      this.#loading.delete(key);
+      this.changed.emit();
+      return this.rowsOf(key).filter(({ id }) => !known.has(id)).length;
+    });
+    this.#loading.set(key, loading);
+    this.changed.emit();
+    return loading;
+  }
+
+  retry(): void {
+    this.#rebinding = false;
+    this.#barrier.start();
+  }
+
+  outdateStars(): void {
+    this.#stars = this.#stars.endsWith("reading") ? "outdated-while-reading" : "outdated";
+    void this.#refreshStars();
+  }
+
+  /** Cancels all pending work. */
+  dispose(): void {
+    for (const stop of this.#stops) stop();
+    this.watch(new Map());
+  }
+
+  /** Each subscription takes a binding of its own, so an old one is never sent. */
+  async #bind(request: Requester): Promise<{ conversationId: string; binding: string; roles: Role[] }> {
+    const conversationId = this.#conversationId;
+    const input = { pluginId: this.#pluginId, conversationId };
+    const { binding } = await request((signal) => this.#client.api.call("bindPlugin", input, { signal }));
+    return { conversationId, binding, roles: this.#subscribedRoles };
+  }
+
+  async #readAll(request: Requester, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Promise<Views> {
+    const reads = new ViewReads(this.#client.api, this.#conversationId, request);
+    const grant = { cursor: null, snapshotGrant, ...lifetimeOf(this.#client.platform.clock, expiresIn) };
+    this.#hydrations++;
+    if (this.#stars === "outdated") this.#stars = "current";
+    const views = [...this.#queries].map(async ([key, query]) => {
+      const loaded = this.#views.get(key);
+      return [
+        key,
+        await reads.whole(query, { ...grant, revision: loaded?.continuation.revision ?? 0 }, loaded),
+      ] as const;
+    });
+    return new Map((await Promise.all(views)).filter(([key]) => this.#queries.has(key)));
+  }
+
+  #project(views: Views, changes: readonly Change[]): Views | null {
+    const projected = new Map<string, View>();
+    for (const [key, view] of views) {
+      const next = projectView(view, changes, this.#subscribedRoles);
+      if (!next) return null;
+      projected.set(key, next);
+    }
+    return projected;
+  }
+
+  /**
+   * Reads under a view's continuation. At known expiry the old tokens are not sent: the scope rebinds, reads its loaded
+   * range again, and then reads once more if that is still needed. It rebinds once at most, so nothing can make it loop.
+   */
+  async #continue(key: string, needed: (view: View) => boolean, extension: Extension): Promise<void> {
+    const barrier = this.#barrier;
+    // A cycle that is under way counts as this call's rebind, unless it turns out to be a replay, which renews nothing.
+    const began = this.#hydrations - (barrier.state === "hydrating" ? 1 : 0);
+    for (;;) {
+      const view = (await barrier.settled()) && this.#views.get(key);
+      if (!view || !needed(view)) return;
+      const rebound = this.#hydrations > began;
+      try {
+        if (this.#client.platform.clock.now() >= view.continuation.expiresAt) throw expired();
+        if ((await this.#extend(key, view, extension)) || rebound) return;
+      } catch (thrown) {
+        const error = RejoinError.from(thrown);
+        if (error.reason !== "expired") return barrier.fail(error);
+        this.#rebinding = true;
+        if (rebound) return barrier.fail(error);
+        barrier.recover();
+      }
+    }
+  }
+
+  #extend(key: string, view: View, extension: Extension): Promise<boolean> {
+    return this.#barrier.extend(async (request) => {
+      const merge = await extension(view, new ViewReads(this.#client.api, this.#conversationId, request));
+      return (views, meanwhile) => {
+        const held = views.get(key);
+        const merged = held && merge(held, meanwhile);
+        return merged === undefined ? views : merged && new Map(views).set(key, merged);
+      };
+    });
+  }
+
+  readonly #nextPage: Extension = async ({ query, continuation }, reads) => {
+    const page = await reads.page(query, continuation, query.pageSize);
+    return (held, meanwhile) => {
+      // Its own grant is kept, which may have been renewed meanwhile.
+      const { revision } = held.continuation;
+      const next = { ...held.continuation, cursor: page.continuation.cursor, revision: revision + 1 };
+      const joined = { query, window: join(page.window, held.window), continuation: next };
+      return projectView(joined, ignoredBy(held.window, meanwhile), this.#subscribedRoles);
+    };
+  };
+
+  async #refreshStars(): Promise<void> {
+    if (this.#stars !== "outdated" || this.#barrier.state !== "live") return;
+    this.#stars = "reading";
+    for (const [key, { of }] of this.#queries) {
+      if (of !== "stars") continue;
+      await this.#continue(key, Boolean, async ({ query, continuation }, reads) => {
+        const { window } = await reads.whole(query, continuation, undefined);
+        return (held, meanwhile) => projectView({ ...held, window }, meanwhile, this.#subscribedRoles);
+      });
+    }
+    this.#stars = this.#stars === "reading" ? "current" : "outdated";
+    await this.#refreshStars();
+  }
+
+  /** Spares a rebind. Nothing depends on it, so each continuation gets one try, and a failure is left for a read to meet. */
+  #renew(): void {
+    const { clock } = this.#client.platform;
+    for (const [key, view] of this.#views) {
+      const { continuation: old, query } = view;
+      const due =
+        clock.now() >= old.renewAt && clock.now() < old.expiresAt && (old.cursor !== null || query.of === "stars");
+      if (!due || this.#renewed.has(old)) continue;
+      this.#renewed.add(old);
+      this.#extend(key, view, async (_, reads) => {
+        const continuation = await reads.renewal(old, clock);
+        return (held) => (held.continuation.revision === old.revision ? { ...held, continuation } : held);
+      }).catch(() => {});
+    }
+  }
+
+  #mayRebind(): boolean {
+    const first = !this.#rebinding;
+    this.#rebinding = true;
+    return first;
+  }
+}
+
+function expired(): RejoinError {
+  return new RejoinError("invalid_query", "The panel's tokens expired as soon as they were issued.", {
+    reason: "expired",
+  });
+}

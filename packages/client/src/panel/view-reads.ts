@@ -1,0 +1,70 @@
+import { type Clock, type FeedQuery, MAX_PAGE_ROWS, SNAPSHOT_HEADER } from "@rejoin/protocol";
+import type { Api } from "../api.ts";
+import { join, toWindow, windowStart } from "../row-window.ts";
+import { expiryOf, type Requester } from "../timing.ts";
+import type { Continuation, View } from "./view.ts";
+
+export function lifetimeOf(clock: Clock, expiresIn: number): Pick<Continuation, "renewAt" | "expiresAt"> {
+  return { renewAt: clock.now() + (expiresIn * 1000) / 2, expiresAt: expiryOf(clock, expiresIn) };
+}
+
+/** A panel's reads. They go by cursor, under the snapshot grant that gives them the panel's filter and projection. */
+export class ViewReads {
+  readonly #api: Api;
+  readonly #conversationId: string;
+  readonly #request: Requester;
+
+  constructor(api: Api, conversationId: string, request: Requester) {
+    this.#api = api;
+    this.#conversationId = conversationId;
+    this.#request = request;
+  }
+
+  /** From the newest row back to the oldest of `loaded`. A view of stars is always read whole. */
+  async whole(query: FeedQuery, start: Continuation, loaded: View | undefined): Promise<View> {
+    const isStars = query.of === "stars";
+    const held = loaded?.window.rows ?? [];
+    const oldest = isStars ? 0 : (held[0]?.ordinal ?? Number.POSITIVE_INFINITY);
+    let view = await this.page(query, { ...start, cursor: null }, isStars ? MAX_PAGE_ROWS : query.pageSize);
+    while (view.window.hasOlder && windowStart(view.window) > oldest) {
+      const from = windowStart(view.window);
+      // Just enough to get back to where it was, so that the next `loadMore()` still has its page to load.
+      const wanted = Math.max(
+        held.filter(({ ordinal }) => ordinal < from).length,
+        from - (held.at(-1)?.ordinal ?? 0) - 1,
+      );
+      const older = await this.page(
+        query,
+        view.continuation,
+        isStars ? MAX_PAGE_ROWS : Math.min(MAX_PAGE_ROWS, wanted),
+      );
+      view = { ...older, window: join(older.window, view.window) };
+    }
+    return view;
+  }
+
+  async renewal({ cursor, snapshotGrant, revision }: Continuation, clock: Clock): Promise<Continuation> {
+    const { expiresIn, ...tokens } = await this.#request((signal) =>
+      this.#api.call("renewContinuation", { cursor, snapshotGrant }, { signal }),
+    );
+    return { ...tokens, ...lifetimeOf(clock, expiresIn), revision: revision + 1 };
+  }
+
+  /** One page by itself, with the continuation that follows it. */
+  async page(query: FeedQuery, continuation: Continuation, limit: number): Promise<View> {
+    const { of, roles } = query;
+    const input = { conversationId: this.#conversationId, limit, cursor: continuation.cursor ?? undefined };
+    const headers = { [SNAPSHOT_HEADER]: continuation.snapshotGrant };
+    const filter = { role: roles?.join(), starred: of === "stars" ? "true" : undefined };
+    const { rows, ...page } = await this.#request(async (signal) => {
+      if (of === "turns") {
+        const { turns, ...rest } = await this.#api.call("readTurns", input, { signal, headers });
+        return { ...rest, rows: turns as View["window"]["rows"] };
+      }
+      const { messages, ...rest } = await this.#api.call("readMessages", { ...input, ...filter }, { signal, headers });
+      return { ...rest, rows: messages };
+    });
+    const next = { ...continuation, cursor: page.cursor, revision: continuation.revision + 1 };
+    return { query, window: toWindow([...rows], page), continuation: next };
+  }
+}

@@ -1,0 +1,45 @@
+import type { Change, FeedQuery, Message, Role, Turn } from "@rejoin/protocol";
+import { projectMessages, projectTurns, type RowWindow } from "../row-window.ts";
+
+/** All that it takes to read a view's next page. The cutoff and the query are sealed in the tokens. */
+export interface Continuation {
+  /** Null on the last page. */
+  cursor: string | null;
+  snapshotGrant: string;
+  renewAt: number;
+  expiresAt: number;
+  /** It is replaced only as a whole, and each time this goes up, so a late reply can tell that it is late. */
+  revision: number;
+}
+
+/** One of a panel's feeds, as the host holds it. */
+export interface View {
+  query: FeedQuery;
+  window: RowWindow<Message | Turn>;
+  continuation: Continuation;
+}
+
+const PANEL_ROLES: Role[] = ["user", "assistant", "tool"];
+
+/** The narrowest filter that serves all the queries, so that a prompts-only panel hears nothing of answers. */
+export function rolesOf(queries: FeedQuery[]): Role[] {
+  return PANEL_ROLES.filter((role) =>
+    queries.some(({ of, roles }) => of !== "turns" && (roles?.includes(role) ?? true)),
+  );
+}
+
+/** Null means that an append does not fit. `subscribed` is the filter of the subscription that the changes came on. */
+export function projectView(view: View, changes: readonly Change[], subscribed: Role[]): View | null {
+  const window =
+    view.query.of === "turns"
+      ? projectTurns(view.window as RowWindow<Turn>, changes)
+      : projectMessages(view.window as RowWindow<Message>, changes, admission(view, subscribed));
+  return window === view.window ? view : window && { ...view, window };
+}
+
+function admission({ query, window }: View, subscribed: Role[]): ((message: Message) => boolean) | undefined {
+  // Stars come and go by being read again. Changes only keep current those that are held.
+  if (query.of === "stars") return ({ id }) => window.rows.some((row) => row.id === id);
+  const roles = rolesOf([query]);
+  return roles.length < subscribed.length ? ({ role }) => roles.includes(role) : undefined;
+}

@@ -1,0 +1,96 @@
+import { formatDuration, type Turn } from "@rejoin/plugin-sdk";
+import { FeedFooter, render, useTurns } from "@rejoin/plugin-sdk/react";
+import { type ReactNode, useEffect } from "react";
+import "./panel.css";
+
+/** The totals count every turn, and the chart shows this many of the newest. */
+const CHARTED_TURNS = 200;
+const NUMBER = new Intl.NumberFormat();
+
+const tokensOf = ({ usage }: Turn): number => (usage ? usage.inputTokens + usage.outputTokens : 0);
+const durationOf = ({ startedAt, completedAt }: Turn): number =>
+  completedAt ? Math.max(0, Date.parse(completedAt) - Date.parse(startedAt)) : 0;
+/** Not one that is still queued, or was withdrawn. */
+const hasRun = ({ status, promptId, startsAfter }: Turn): boolean =>
+  status !== "queued" && (promptId === null || startsAfter !== null);
+
+function Usage(): ReactNode {
+  const feed = useTurns({ pageSize: 200 });
+  useEffect(() => {
+    if (feed.hasMore && !feed.loading && !feed.error) void feed.loadMore();
+  });
+
+  const turns = feed.turns.filter(hasRun);
+  const total = (measure: (turn: Turn) => number): number => turns.reduce((sum, turn) => sum + measure(turn), 0);
+  const charted = turns.slice(-CHARTED_TURNS).reverse();
+  const mostTokens = Math.max(1, ...charted.map(tokensOf));
+  const longest = Math.max(1, ...charted.map(durationOf));
+  return (
+    <main>
+      <dl aria-label="Totals" aria-busy={feed.hasMore || !feed.hydrated}>
+        <Total
+          name="Input tokens"
+          series="input"
+          value={NUMBER.format(total(({ usage }) => usage?.inputTokens ?? 0))}
+        />
+        <Total
+          name="Output tokens"
+          series="output"
+          value={NUMBER.format(total(({ usage }) => usage?.outputTokens ?? 0))}
+        />
+        <Total name="Time" series="time" value={formatDuration(total(durationOf))} />
+        <Total name="Turns" value={NUMBER.format(turns.length)} />
+      </dl>
+      {charted.length > 0 && (
+        <table>
+          {turns.length > charted.length && <caption>The newest {CHARTED_TURNS} turns</caption>}
+          <thead>
+            <tr>
+              <th>Turn</th>
+              <th>Tokens</th>
+              <th>Time</th>
+            </tr>
+          </thead>
+          <tbody>
+            {charted.map((turn) => (
+              <tr key={turn.id}>
+                <th scope="row">{turn.ordinal}</th>
+                <td title={turn.usage ? `${turn.usage.inputTokens} in, ${turn.usage.outputTokens} out` : undefined}>
+                  {turn.usage ? NUMBER.format(tokensOf(turn)) : "not reported"}
+                  <div className="track">
+                    <Bar series="input" share={(turn.usage?.inputTokens ?? 0) / mostTokens} />
+                    <Bar series="output" share={(turn.usage?.outputTokens ?? 0) / mostTokens} />
+                  </div>
+                </td>
+                <td>
+                  {turn.completedAt ? formatDuration(durationOf(turn)) : turn.status}
+                  <div className="track">
+                    <Bar series="time" share={durationOf(turn) / longest} />
+                  </div>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      <FeedFooter feed={feed} empty={turns.length === 0 && "No turns yet."} />
+    </main>
+  );
+}
+
+type Series = "input" | "output" | "time";
+
+function Total({ name, series, value }: { name: string; series?: Series; value: string }): ReactNode {
+  return (
+    <div>
+      <dt data-series={series}>{name}</dt>
+      <dd>{value}</dd>
+    </div>
+  );
+}
+
+function Bar({ series, share }: { series: Series; share: number }): ReactNode {
+  return <span data-series={series} style={{ width: `${share * 100}%` }} />;
+}
+
+render(<Usage />);

@@ -1,0 +1,51 @@
+import type { Message as AnyMessage, Role, Turn, TypedContent } from "@rejoin/protocol";
+import { Feed } from "./feed.ts";
+import { call } from "./host.ts";
+
+export type { FeedStatus, Theme, Turn } from "@rejoin/protocol";
+export type { Feed, FeedState } from "./feed.ts";
+export { formatDuration } from "./format-duration.ts";
+export { theme } from "./theme.ts";
+
+type Nullable<Content> = Content extends TypedContent ? { kind: Content["kind"]; data: Content["data"] | null } : never;
+
+/** A message as a panel gets it. Testing its `kind` narrows its `data`. */
+export type Message = Omit<AnyMessage, "kind" | "data"> &
+  (Nullable<TypedContent> | { kind: "text" | "reasoning"; data: null });
+
+export interface MessageOptions {
+  /** By default, all of them. */
+  roles?: Exclude<Role, "system">[];
+  /** From 1 to 200; 50 by default. */
+  pageSize?: number;
+}
+
+export function messages(options: MessageOptions = {}): Feed<Message> {
+  return Feed.for({ ...options, of: "messages" });
+}
+
+export function turns(options: Pick<MessageOptions, "pageSize"> = {}): Feed<Turn> {
+  return Feed.for({ ...options, of: "turns" });
+}
+
+/** All the messages that this user has starred. */
+export function starredMessages(options: Pick<MessageOptions, "roles"> = {}): Feed<Message> {
+  return Feed.for({ ...options, of: "stars" });
+}
+
+/** Needs the capability `write:stars`. */
+export function setStarred(messageId: string, starred: boolean): Promise<void> {
+  return call({ method: "setStarred", messageId, starred });
+}
+
+/** Scrolls the chat to a message however old. False if it has gone, or cannot be loaded now. */
+export function openMessage(messageId: string): Promise<boolean> {
+  return call({ method: "openMessage", messageId });
+}
+
+/** JSON values for this plugin and user, the same on every device and in every conversation. */
+export const storage = {
+  get: <Value>(key: string): Promise<Value | undefined> => call({ method: "readStorage", key }),
+  set: (key: string, value: unknown): Promise<void> => call({ method: "writeStorage", key, value }),
+  remove: (key: string): Promise<void> => call({ method: "writeStorage", key }),
+};
