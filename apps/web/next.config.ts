@@ -7,6 +7,7 @@ export default function config(phase: string): NextConfig {
     typescript: { ignoreBuildErrors: true },
     devIndicators: false,
     agentRules: false,
+    experimental: { agentUpgrade: false },
     // The app is one page that reads its own path. In production the server answers each path with the export.
     ...(phase === PHASE_DEVELOPMENT_SERVER
       ? { allowedDevOrigins: ["127.0.0.1"], rewrites: async () => [{ source: "/:path+", destination: "/" }] }

@@ -1,5 +1,6 @@
 import { type ConversationView, useOutbox } from "@rejoin/react";
 import { type ReactNode, useEffect, useMemo } from "react";
+import { useAccess } from "../lib/session.ts";
 import { MessageView } from "../messages/message-view.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
@@ -22,6 +23,7 @@ interface ChatProps {
 export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): ReactNode {
   const { snapshot, phase, paging, receipt, sync } = view;
   const outbox = useOutbox();
+  const mayWrite = useAccess(snapshot?.conversation) !== "read";
   const draft = useMemo(() => new Draft(id), [id]);
   const rows = useMemo(() => {
     const unsent = outbox.filter((entry) => entry.conversationId === id);
@@ -38,7 +40,8 @@ export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): Reac
 
   const renderRow = (row: Row): ReactNode => {
     if (row.type === "message") return <MessageView message={row.message} />;
-    if (row.type === "ending") return <TurnEnding conversationId={id} row={row} />;
+    if (row.type === "ending")
+      return <TurnEnding conversationId={id} row={{ ...row, continuable: row.continuable && mayWrite }} />;
     return row.type === "unsent" ? <UnsentPrompt entry={row.entry} draft={draft} /> : <Working />;
   };
 

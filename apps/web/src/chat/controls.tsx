@@ -1,6 +1,7 @@
 import { type ConversationView, useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { navigate } from "../lib/navigation.tsx";
+import { useAccess } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
@@ -34,6 +35,7 @@ function Prompting({ conversationId, view: { snapshot }, draft, onSent }: Contro
   const { outbox } = useRejoin();
   const agents = useRead("listAgents").data?.agents;
   const stop = useAction("cancelTurn");
+  const access = useAccess(snapshot?.conversation);
   const agentId = snapshot?.conversation.agent;
   const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
   const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
@@ -42,6 +44,7 @@ function Prompting({ conversationId, view: { snapshot }, draft, onSent }: Contro
     onSent();
   };
 
+  if (access === "read") return <Note action={null}>This conversation is shared with you to read.</Note>;
   if (agentId === null) {
     return <Note action={onStop && <StopButton onStop={onStop} />}>Another program writes this conversation.</Note>;
   }
@@ -65,7 +68,9 @@ function Removed({ draft }: { draft: Draft }): ReactNode {
   };
   return (
     <>
-      <Note action={<Button onClick={startAnew}>New chat</Button>}>It has been deleted, or the link is wrong.</Note>
+      <Note action={<Button onClick={startAnew}>New chat</Button>}>
+        It has been deleted, or is not shared with you.
+      </Note>
       {text && <Composer draft={draft} onSend={null} />}
     </>
   );

@@ -20,7 +20,7 @@ export function storeText(key: string, text: string): void {
   changed.emit();
 }
 
-function subscribe(onChange: () => void): () => void {
+export function onStoredText(onChange: () => void): () => void {
   const stop = changed.add(onChange);
   window.addEventListener("storage", onChange);
   return () => {
@@ -31,5 +31,5 @@ function subscribe(onChange: () => void): () => void {
 
 /** Text that survives a reload, and is the same in every tab. */
 export function useStoredText(key: string): [string, (text: string) => void] {
-  return [useSyncExternalStore(subscribe, () => readText(key)), (text) => storeText(key, text)];
+  return [useSyncExternalStore(onStoredText, () => readText(key)), (text) => storeText(key, text)];
 }

@@ -1,11 +1,15 @@
-import { useAction, useRead, useRejoin } from "@rejoin/react";
+import { useRead } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { useSession } from "../lib/session.ts";
 import { THEME_KEY } from "../lib/theme.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { DevicesSection, TokensSection } from "../settings/credentials-sections.tsx";
+import { ModelForm } from "../settings/model-form.tsx";
+import { Section } from "../settings/parts.tsx";
+import { PeopleSection } from "../settings/people-section.tsx";
+import { PluginsSection } from "../settings/plugins-section.tsx";
 import { Header } from "../shell/shell.tsx";
-import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { ModelForm } from "./model-form.tsx";
 
 const THEMES = { "": "Match the system", light: "Light", dark: "Dark" };
 
@@ -17,17 +21,21 @@ const SHORTCUTS = {
 };
 
 export function SettingsScreen(): ReactNode {
-  const { connection } = useRejoin();
-  const model = useRead("getModelSettings");
-  const signOut = useAction("signOut");
+  const session = useSession();
   return (
     <>
       <Header title="Settings" />
       <div className="overflow-y-auto">
         <div className="column divide-y">
-          <Section title="Model">
-            {model.data ? <ModelForm settings={model.data} /> : <ErrorText error={model.error} />}
-          </Section>
+          {session?.isOwner && (
+            <>
+              <ModelSection />
+              <PluginsSection />
+              <PeopleSection session={session} />
+            </>
+          )}
+          {session && <DevicesSection session={session} />}
+          {session && <TokensSection session={session} />}
           <Section title="Appearance">
             <ThemePicker />
           </Section>
@@ -41,36 +49,19 @@ export function SettingsScreen(): ReactNode {
               ))}
             </dl>
           </Section>
-          <Section title="This device">
-            <Button
-              className="self-start"
-              onClick={() => signOut.mutate({}, { onSuccess: () => connection.stop("signed-out") })}
-            >
-              Sign out
-            </Button>
-            <ErrorText error={signOut.error} />
-          </Section>
         </div>
       </div>
     </>
   );
 }
 
-function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
-  return (
-    <section aria-label={title} className="flex flex-col gap-3 py-7">
-      <h2 className="font-semibold">{title}</h2>
-      {children}
-    </section>
-  );
+function ModelSection(): ReactNode {
+  const { data, error } = useRead("getModelSettings");
+  return <Section title="Model">{data ? <ModelForm settings={data} /> : <ErrorText error={error} />}</Section>;
 }
 
 function ThemePicker(): ReactNode {
-  const [theme, saveTheme] = useStoredText(THEME_KEY);
-  const choose = (next: string): void => {
-    saveTheme(next);
-    document.documentElement.dataset.theme = next;
-  };
+  const [theme, choose] = useStoredText(THEME_KEY);
   return (
     <div role="radiogroup" aria-label="Theme" className="flex flex-wrap gap-x-6">
       {Object.entries(THEMES).map(([value, label]) => (

@@ -6,6 +6,7 @@ import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
 import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
 import { conversationPath, Link, navigate } from "../lib/navigation.tsx";
+import { useSession } from "../lib/session.ts";
 import { Header } from "../shell/shell.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
@@ -84,17 +85,19 @@ export function StartScreen(): ReactNode {
 }
 
 function DemoOffer({ onTry }: { onTry(): void }): ReactNode {
+  const isOwner = useSession()?.isOwner;
   return (
     <>
       <Button tone="primary" className="mt-3" onClick={onTry}>
         Try the scripted demo
       </Button>
       <p className="text-sm">
-        The demo is not a model. For real answers,{" "}
-        <Link href="/settings" className="text-accent underline">
-          add one
-        </Link>
-        .
+        The demo is not a model.{" "}
+        {isOwner && (
+          <Link href="/settings" className="text-accent underline">
+            Add one for real answers.
+          </Link>
+        )}
       </p>
     </>
   );

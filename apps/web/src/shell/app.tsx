@@ -3,7 +3,9 @@ import { Id } from "@rejoin/protocol";
 import { RejoinProvider, useConnectionStatus } from "@rejoin/react";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { usePathname } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
+import { THEME_KEY } from "../lib/theme.ts";
+import { onStoredText, readText } from "../lib/use-stored-text.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
 import { SettingsScreen } from "../screens/settings-screen.tsx";
 import { SignedOutScreen, SignInScreen } from "../screens/sign-in-screens.tsx";
@@ -13,6 +15,14 @@ import { Shell } from "./shell.tsx";
 export function App(): ReactNode {
   const [queries] = useState(() => new QueryClient());
   const path = usePathname();
+  // Ahead of any render, so that whatever reads the page's colours while rendering gets the new ones.
+  useEffect(
+    () =>
+      onStoredText(() => {
+        document.documentElement.dataset.theme = readText(THEME_KEY);
+      }),
+    [],
+  );
   if (path === "/sign-in") return <SignInScreen />;
   return (
     <QueryClientProvider client={queries}>

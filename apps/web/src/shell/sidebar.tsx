@@ -1,8 +1,9 @@
 import type { ListedConversation } from "@rejoin/protocol";
-import { useConversationList, useRead } from "@rejoin/react";
-import { Archive, ArrowLeft, Settings, SquarePen } from "lucide-react";
+import { useConversationList } from "@rejoin/react";
+import { Archive, ArrowLeft, Settings, SquarePen, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
+import { useSession } from "../lib/session.ts";
 import { titleOf } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { Logo } from "../ui/notices.tsx";
@@ -13,8 +14,7 @@ const DAY_MS = 86_400_000;
 
 export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   const [archived, setArchived] = useState(false);
-  // Reading the session is what keeps its cookie from ever growing old.
-  useRead("getSession");
+  const session = useSession();
   return (
     <nav
       aria-label="Conversations"
@@ -42,6 +42,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
         <Link href="/settings" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
           <Settings className="size-4" />
           Settings
+          {session?.isOwner === false && <span className="ml-auto truncate text-xs">{session.user.name}</span>}
         </Link>
       </div>
     </nav>
@@ -81,6 +82,9 @@ function ConversationRow({ conversation }: { conversation: ListedConversation })
     <div className="group flex items-center rounded-lg hover:bg-tint has-aria-[current]:bg-tint">
       <Link href={conversationPath(conversation.id)} className={`${ROW} min-w-0 pr-0`} title={title}>
         <span className="truncate">{title}</span>
+        {Object.keys(conversation.members).length > 0 && (
+          <Users aria-label="Shared" className="size-3.5 shrink-0 text-muted" />
+        )}
         {conversation.running && (
           <span role="img" aria-label="Working" className="ml-auto size-2 shrink-0 rounded-full bg-accent" />
         )}

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 export function ErrorText({ error }: { error: Error | null }): ReactNode {
   return (
     error && (
-      <p role="alert" className="text-danger text-sm wrap-anywhere">
+      <p role="alert" className="whitespace-pre-wrap text-danger text-sm wrap-anywhere">
         {error.message}
       </p>
     )
