@@ -5,7 +5,11 @@ export class ChatPage {
   constructor(page, network) {
     this.page = page;
     this.network = network;
-    this.status = page.getByRole("status", { name: "Connection" });
+    /** Uncaught, in the page or a panel. A test fails if any is left here at its end. */
+    this.errors = [];
+    page.on("pageerror", (error) => this.errors.push(error));
+    // By its label and not its role, so that it can be read while a panel covers it.
+    this.status = page.getByLabel("Connection");
     this.receipt = page.getByRole("status", { name: "Receipt" });
     this.transcript = page.getByRole("region", { name: "Transcript" });
     this.queue = page.getByRole("region", { name: "Queued prompts" });
@@ -34,6 +38,14 @@ export class ChatPage {
     return this.page.getByRole("navigation", { name: "Conversations" });
   }
 
+  /** Opens a panel, and gives the inside of its frame. */
+  async openPanel(title) {
+    if (await this.button("Back to the chat").isVisible()) await this.button("Back to the chat").click();
+    await this.button("Panels").click();
+    await this.button(title).click();
+    return this.page.frameLocator(`iframe[title="${title}"]`);
+  }
+
   async goOffline() {
     this.network.cut();
     await expect(this.status).toHaveText("Offline");
@@ -53,7 +65,7 @@ export class ChatPage {
       new Promise((paused) => devtools.once("Debugger.paused", paused)),
       devtools.send("Debugger.pause"),
     ]);
-    await meanwhile();
+    await meanwhile((expression) => devtools.send("Runtime.evaluate", { expression }));
     await devtools.detach();
     await this.page.evaluate(() => document.dispatchEvent(new Event("resume")));
   }

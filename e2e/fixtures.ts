@@ -31,12 +31,11 @@ export const test = base.extend({
   },
 
   async chat({ page, server, network }, use) {
-    const errors = [];
-    page.on("pageerror", (error) => errors.push(error));
+    const chat = new ChatPage(page, network);
     const code = new URL((await server.api("POST", "/sign-in-links")).url).hash.slice(1);
     await page.request.post(`${network.url}/api/v1/session`, { data: { code } });
-    await use(new ChatPage(page, network));
-    expect(errors).toEqual([]);
+    await use(chat);
+    expect(chat.errors).toEqual([]);
   },
 });
 

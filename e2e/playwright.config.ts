@@ -1,5 +1,5 @@
 import { defineConfig, devices } from "@playwright/test";
-import { findChromium } from "@rejoin/testing";
+import { findChromium, PUBLIC_HOST } from "@rejoin/testing";
 
 export default defineConfig({
   outputDir: "test-results",
@@ -10,7 +10,7 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 30_000 },
   use: {
-    launchOptions: { executablePath: findChromium() },
+    launchOptions: { executablePath: findChromium(), args: [`--host-resolver-rules=MAP ${PUBLIC_HOST} 127.0.0.1`] },
     permissions: ["clipboard-read", "clipboard-write"],
     screenshot: "only-on-failure",
   },

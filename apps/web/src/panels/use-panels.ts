@@ -10,9 +10,9 @@ export interface Panels {
   open: Plugin[];
   /** They stand beside the chat. On a narrow screen, one at a time takes its place. */
   docked: boolean;
-  coveringChat: boolean;
+  covering: Plugin | undefined;
   toggle(plugin: Plugin): void;
-  /** The panel stays mounted behind it, so that coming back finds the same place in it. */
+  /** Panels stay mounted behind it, so that coming back to one finds the same place in it. */
   showChat(): void;
 }
 
@@ -20,18 +20,18 @@ export function usePanels(): Panels {
   const available = useRead("listPlugins").data?.plugins.filter(({ enabled }) => enabled) ?? [];
   const docked = useMedia("(min-width: 64rem)");
   const [remembered, remember] = useStoredText("rejoin.panels");
-  const [sheet, setSheet] = useState({ id: "", shown: false });
-  const ids = docked ? remembered.split(" ").filter(Boolean) : [sheet.id];
+  const [sheets, setSheets] = useState<{ ids: string[]; shownId: string | null }>({ ids: [], shownId: null });
+  const ids = docked ? remembered.split(" ").filter(Boolean) : sheets.ids;
   const open = ids.flatMap((id) => available.find((plugin) => plugin.id === id) ?? []);
   return {
     available,
     open,
     docked,
-    coveringChat: !docked && sheet.shown && open.length > 0,
+    covering: docked ? undefined : open.find(({ id }) => id === sheets.shownId),
     toggle({ id }) {
       if (docked) remember((ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]).join(" "));
-      else setSheet({ id, shown: true });
+      else setSheets({ ids: [...new Set([...ids, id])], shownId: id });
     },
-    showChat: () => setSheet((current) => ({ ...current, shown: false })),
+    showChat: () => setSheets((current) => ({ ...current, shownId: null })),
   };
 }

@@ -27,7 +27,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
 
   return (
     <div className="relative flex min-h-0 flex-1 overflow-x-auto">
-      <div inert={panels.coveringChat} className="flex min-w-0 flex-1 flex-col lg:min-w-90">
+      <div inert={panels.covering !== undefined} className="flex min-w-0 flex-1 flex-col lg:min-w-90">
         <Header title={snapshot ? titleOf(snapshot.conversation) : "Conversation"}>
           <StatusDot phase={phase} />
           {snapshot && phase !== "removed" && (
@@ -44,7 +44,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
         return panels.docked ? (
           <DockedPanel key={plugin.id} {...panel} onClose={() => panels.toggle(plugin)} />
         ) : (
-          <PanelSheet key={plugin.id} {...panel} shown={panels.coveringChat} onBack={panels.showChat} />
+          <PanelSheet key={plugin.id} {...panel} shown={plugin === panels.covering} onBack={panels.showChat} />
         );
       })}
     </div>
