@@ -3,7 +3,7 @@ import { type Clock, isPrompt, type Message, type ModelEndpoint } from "@rejoin/
 import { APICallError, streamText } from "ai";
 import type { Agent, AgentEvent } from "./agent.ts";
 
-export const MODEL_AGENT_ID = "model";
+const MODEL_AGENT_ID = "model";
 /** Long enough for a local server to load a large model before its first word. */
 export const STALL_MS = 180_000;
 

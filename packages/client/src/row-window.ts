@@ -44,7 +44,7 @@ export function ignoredBy(window: RowWindow<Row>, changes: readonly Change[]): C
   return changes.filter((change) => !covers(window, ordinalOf(change)));
 }
 
-export function ordinalOf(change: Change): number {
+function ordinalOf(change: Change): number {
   if (change.type === "message.put") return change.message.ordinal;
   if (change.type === "turn.put") return change.turn.ordinal;
   return change.type === "conversation.put" ? 0 : change.ordinal;

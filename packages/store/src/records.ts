@@ -2,7 +2,7 @@ import type { Change, Conversation, Message, Turn } from "@rejoin/protocol";
 import type { ConversationRow, MessageRow, PieceRow, TurnRow } from "./schema.ts";
 
 /** A change, with what never changes of the message that it concerns, which a reader's filter needs. */
-export interface FeedEntry {
+interface FeedEntry {
   change: Change;
   about: Pick<Message, "role" | "kind"> | null;
 }

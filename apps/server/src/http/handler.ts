@@ -12,7 +12,7 @@ export interface Call extends Services, Caller {
   http: Context<HttpEnv>;
 }
 
-export type Handler<Name extends RouteName> = (input: RouteInput<Name>, call: Call) => Promise<RouteReply<Name>>;
+type Handler<Name extends RouteName> = (input: RouteInput<Name>, call: Call) => Promise<RouteReply<Name>>;
 
 /** Signing in is apart: it is the one route that has no caller yet. */
 export type Handlers = { [Name in Exclude<RouteName, "signIn">]: Handler<Name> };
