@@ -112,7 +112,9 @@ for (const ending of ["removal", "lost access", "disabling"]) {
     const { user, url } = await server.api("POST", "/invitations", { name: "Guest" });
     const member = `/conversations/${id}/members/${user.id}`;
     await server.api("PUT", member, { access: "read" });
-    await page.request.post(`${network.url}/api/v1/session`, { data: { code: new URL(url).hash.slice(1) } });
+    await page.request.post(`${network.url}/api/v1/session`, {
+      data: { code: new URL(url).hash.slice(1), switchUser: true },
+    });
     await chat.open(id);
     const panel = await chat.openPanel("Prompt history");
     await expect(panel.getByRole("listitem")).toHaveCount(20);

@@ -130,6 +130,10 @@ test("a panel cannot read the cookie, call the API, reach another server, or rea
        socket: () => new Promise((onopen, onerror) => Object.assign(new WebSocket("${outsideUrl.replace("http", "ws")}"), { onopen, onerror })),
        image: () => load("img", "${outsideUrl}/image"),
        script: () => load("script", "${outsideUrl}/script"),
+       form: () => new Promise((_, refused) => {
+         addEventListener("securitypolicyviolation", (event) => event.violatedDirective === "form-action" && refused());
+         document.body.appendChild(Object.assign(document.createElement("form"), { action: "${outsideUrl}/form" })).submit();
+       }),
        popup: () => open("${outsideUrl}/popup").closed,
        top: () => { top.location = "${outsideUrl}/top"; },
        star: () => setStarred("own", true),
@@ -174,7 +178,7 @@ test("a panel that throws, floods or lacks the capability harms nothing else", a
   );
   const id = await server.create();
   await chat.open(id);
-  await expect((await chat.openPanel("Throws")).getByRole("alert")).toHaveText("Error: </script> on the first line");
+  await expect((await chat.openPanel("Throws")).getByRole("alert")).toContainText("Error: </script> on the first line");
   chat.errors.length = 0;
   await expect((await chat.openPanel("Blind")).locator("body")).toContainText('needs the capability "read:messages"');
   for (const title of ["Floods", "Knocks"]) {
@@ -185,6 +189,33 @@ test("a panel that throws, floods or lacks the capability harms nothing else", a
   await server.write(id, put("m", "Still working"));
   await expect(history.getByText("Still working")).toBeAttached();
   await expect(page.locator("[data-message-id=m]")).toContainText("Still working");
+});
+
+test("the plain SDK does what an author would expect", async ({ chat, server }) => {
+  const id = await server.create();
+  await server.write(id, ...numbered(5));
+  await install(
+    server,
+    "Plain",
+    `import { messages, storage, turns } from "@rejoin/plugin-sdk";
+     const feed = messages({ pageSize: 2 });
+     feed.subscribe(() => {});
+     await feed.loadMore();
+     const late = await new Promise((resolve) => feed.subscribe(resolve));
+     await storage.set("k7", "stored");
+     const values = await Promise.all(Array.from({ length: 500 }, (_, n) => storage.get("k" + n)));
+     const excess = await new Promise((resolve) => {
+       for (let pageSize = 1; pageSize <= 16; pageSize++) turns({ pageSize }).subscribe(({ error }) => error && resolve(error));
+     });
+     const form = document.body.appendChild(document.createElement("form"));
+     form.onsubmit = (event) => {
+       event.preventDefault();
+       document.body.textContent = [late.items.length, values[7], excess.code].join();
+     };
+     form.requestSubmit();`,
+  );
+  await chat.open(id);
+  await expect((await chat.openPanel("Plain")).locator("body")).toHaveText("4,stored,too_large");
 });
 
 test("the docs' panel works: created, reloaded on save, with errors shown in it", async ({ chat, page, server }) => {

@@ -46,6 +46,7 @@ test("what one person left unsent is not the next one's on that browser", async 
   await signIn("/sign-in-links");
   await chat.composer.fill("A private thought");
   await signIn("/invitations", { name: "Next" });
+  await chat.button("Switch").click();
   await expect(chat.composer).toHaveValue("");
 });
 

@@ -56,12 +56,29 @@ export class Identity {
   ): Promise<{ url: string; expiresIn: number }> {
     const code = newSecret();
     const expiresIn = LINK_LIFETIMES_S[purpose];
+    // Asking for another of these is how one that went astray is taken back.
+    if (purpose !== "signIn") await this.#accounts.cancelSignInLinks(userId);
     await this.#accounts.addSignInLink(userId, hash(code), expiresIn * 1000);
     return { url: `${origin}/sign-in#${code}`, expiresIn };
   }
 
-  /** Trades a link's code for a session's secret. */
-  async signIn(code: string, label: string): Promise<string> {
+  /**
+   * Trades a link's code for a session's secret. A browser that sends its `current` secret keeps that session, and is
+   * refused someone else's link: else anyone could be led to write their next chats into another's account.
+   */
+  async signIn(code: string, label: string, current: string | undefined): Promise<string> {
+    const signedIn = current && (await this.#accounts.use(hash(current)))?.user;
+    const invited = signedIn && (await this.#accounts.findSignInLink(hash(code)));
+    if (current && signedIn && invited) {
+      if (invited.id !== signedIn.id) {
+        throw new RejoinError(
+          "conflict",
+          `This browser is signed in as ${signedIn.name}, and the link is for ${invited.name}.`,
+        );
+      }
+      await this.#accounts.spendSignInLink(hash(code));
+      return current;
+    }
     const secret = newSecret();
     if (await this.#accounts.redeemSignInLink(hash(code), { hash: hash(secret), label })) return secret;
     throw new RejoinError("unauthenticated", "This sign-in link has been used, or is too old.");

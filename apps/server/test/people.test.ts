@@ -96,6 +96,24 @@ test("removing a user closes their sockets, and kills their tokens and invitatio
   expect((await server.request("DELETE", "/users/owner")).status).toBe(409);
 });
 
+test("a new invitation, or a revoked credential, kills the links that came before", async () => {
+  const invite = async () => (await server.api("POST", `/users/${guest.id}/invitations`)).url;
+  const [old, current] = [await invite(), await invite()];
+  expect([(await signIn(old)).status, (await signIn(current)).status]).toEqual([401, 200]);
+  const minted = (await guest.request("POST", "/sign-in-links")).body.url;
+  await guest.request("DELETE", "/session");
+  expect((await signIn(minted)).status).toBe(401);
+});
+
+test("a link does not silently replace whoever is signed in, nor add a second device for them", async () => {
+  const newLink = async () => (await guest.request("POST", "/sign-in-links")).body.url;
+  const cookie = (await signIn(await newLink())).headers.get("set-cookie").split(";")[0];
+  expect((await signIn(await newLink(), { cookie })).status).toBe(200);
+  expect((await guest.request("GET", "/credentials")).body.credentials).toHaveLength(2);
+  const { url } = await server.api("POST", "/invitations", { name: "Other" });
+  expect([(await signIn(url, { cookie })).status, (await signIn(url)).status]).toEqual([409, 200]);
+});
+
 test("the public URL sets the links, the allowed origin and a secure cookie", async () => {
   const links = [await server.api("POST", "/pairings"), await server.api("POST", "/invitations", { name: "Invited" })];
   for (const { url } of links) expect(url.startsWith(`${PUBLIC_URL}/sign-in#`)).toBe(true);

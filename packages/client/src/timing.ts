@@ -1,6 +1,8 @@
 import type { Clock } from "@rejoin/protocol";
 import type { Stay } from "./machine.ts";
 
+/** Of a recovery that fails, before it waits for a person. */
+export const MAX_RETRIES = 3;
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 15_000;
 const MAX_PATIENCE_DOUBLINGS = 5;

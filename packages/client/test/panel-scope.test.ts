@@ -34,7 +34,8 @@ async function mount({ feeds = { feed: PROMPTS }, token, skewMs = 0 } = {}) {
   const device = await startClient(server, { token });
   const { client, clock, proxy } = device;
   clock.jump(skewMs);
-  const scope = new PanelScope(client, "prompt-history", id);
+  const [plugin] = (await server.api("GET", "/plugins")).plugins;
+  const scope = new PanelScope(client, plugin, id);
   onTestFinished(() => scope.dispose());
   scope.watch(new Map(Object.entries(feeds)));
   const status = () => scope.statusOf("feed");
@@ -135,6 +136,18 @@ describe("expiry", () => {
     expect([ids(), status().error, subscriptions()]).toEqual([["m4", "m5", "m6", "m7"], null, 2]);
   });
 
+  test("a renewal that is refused as expired counts as knowing", async () => {
+    const { scope, proxy, clock, heartbeat, count } = await mount();
+    const [oldGrant] = proxy.snapshotGrants.splice(0);
+    // The heartbeat's ACK would be refused too, and start a recovery by itself.
+    proxy.tamper = (frame) => (frame.type === "error" ? null : frame);
+    clock.jump(6 * MINUTE_MS);
+    await server.advanceClock(11 * MINUTE_MS);
+    await heartbeat();
+    await expect.poll(() => count(/bindings/)).toBe(2);
+    expect([await scope.loadMore("feed"), proxy.snapshotGrants.includes(oldGrant)]).toEqual([2, false]);
+  });
+
   test("tokens that always expire cost one rebind, not a loop", async () => {
     const { scope, status, subscriptions, intercept } = await mount();
     intercept(async (name, _, send) => {
@@ -227,6 +240,27 @@ test("a passing failure keeps the rows, and retry starts a fresh cycle", async (
   scope.retry();
   await idle();
   expect([status().error, await scope.loadMore("feed"), ids()]).toEqual([null, 2, ["m4", "m5", "m6", "m7", "new"]]);
+});
+
+test("a failed read of stars stops nothing, and is made again", async () => {
+  const { proxy, ids, count, status, heartbeat } = await mount({ feeds: { feed: PROMPTS, stars: { of: "stars" } } });
+  proxy.failing = /starred/;
+  await server.api("PUT", `/conversations/${id}/stars/m1`);
+  await expect.poll(() => count(/starred/)).toBe(2);
+  await write(put("new", "new"));
+  await expect.poll(ids, { timeout: 5000 }).toContain("new");
+  proxy.restore();
+  await heartbeat();
+  await expect.poll(() => ids("stars")).toEqual(["m1"]);
+  expect(status().error).toBeNull();
+});
+
+test("a plugin that was disabled and enabled again while the link was down has still ended", async () => {
+  const { status, goOffline, comeBack } = await mount();
+  await goOffline();
+  for (const enabled of [false, true]) await server.api("PATCH", "/plugins/prompt-history", { enabled });
+  comeBack();
+  await expect.poll(status).toMatchObject({ removed: true });
 });
 
 test("a short cut is a replay, which reads nothing", async () => {

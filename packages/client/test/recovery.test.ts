@@ -12,8 +12,8 @@ import {
   turn,
 } from "@rejoin/testing";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { MAX_RETRIES } from "../src/conversation/conversation-sync.ts";
 import { MAX_BACKFILL_ROWS } from "../src/conversation/reads.ts";
+import { MAX_RETRIES } from "../src/timing.ts";
 import { startClient } from "./test-client.ts";
 
 const MINUTE_MS = 60_000;
@@ -259,6 +259,20 @@ describe("the barrier", () => {
     last.release();
     await loading;
     expect([shown(), sync.snapshot.messages.hasNewer]).toEqual([await stored(), false]);
+  });
+
+  test("a jump outlasts a recovery that overtakes it, brings its turns, and gives up offline", async () => {
+    const turns = Array.from({ length: 200 }, (_, n) => turn(`t${n}`, "failed"));
+    await write(...turns, put("old", "old", { turnId: "t0" }), ...numbered(200));
+    const { proxy, sync, goOffline } = await liveView();
+    const overtaken = proxy.hold(/around/);
+    const revealing = sync.reveal("old");
+    await overtaken.answered;
+    proxy.tamper = (frame) => (frame.type === "changes" ? { ...frame, from: 9999 } : frame);
+    await write(put("new", "new"));
+    expect([await revealing, sync.snapshot.turns.rows[0].id]).toEqual([true, "t0"]);
+    await goOffline();
+    expect(await sync.reveal("new")).toBe(false);
   });
 
   test("never shows a failed read as live: it keeps the rows, retries a few times, then waits for Retry", async () => {

@@ -63,9 +63,10 @@ export class Feed<Item extends Row> {
     return this.#state;
   }
 
-  /** Calls back on every change, until the returned function is called. */
+  /** Calls back soon with the state as it is, and then on every change, until the returned function is called. */
   readonly subscribe = (listener: (state: FeedState<Item>) => void): (() => void) => {
     this.#listeners.add(listener);
+    queueMicrotask(() => this.#listeners.has(listener) && listener(this.#state));
     queueMicrotask(Feed.#announce);
     return () => {
       this.#listeners.delete(listener);
@@ -74,7 +75,11 @@ export class Feed<Item extends Row> {
   };
 
   /** Loads the next older page, and gives the number of rows that are new. A failure shows in `error`. */
-  readonly loadMore = (): Promise<number> => call({ method: "loadMore", feed: this.#key });
+  readonly loadMore = (): Promise<number> => {
+    // The host has to hear of the feed first.
+    Feed.#announce();
+    return call({ method: "loadMore", feed: this.#key });
+  };
 
   /** Starts again after an `error`, keeping the rows until new ones have been read. */
   readonly retry = (): Promise<void> => call({ method: "retry" });

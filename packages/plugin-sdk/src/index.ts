@@ -5,6 +5,7 @@ import { call } from "./host.ts";
 export type { FeedStatus, Theme, Turn } from "@rejoin/protocol";
 export type { Feed, FeedState } from "./feed.ts";
 export { formatDuration } from "./format-duration.ts";
+export { storage } from "./storage.ts";
 export { theme } from "./theme.ts";
 
 type Nullable<Content> = Content extends TypedContent ? { kind: Content["kind"]; data: Content["data"] | null } : never;
@@ -42,10 +43,3 @@ export function setStarred(messageId: string, starred: boolean): Promise<void> {
 export function openMessage(messageId: string): Promise<boolean> {
   return call({ method: "openMessage", messageId });
 }
-
-/** JSON values for this plugin and user, the same on every device and in every conversation. */
-export const storage = {
-  get: <Value>(key: string): Promise<Value | undefined> => call({ method: "readStorage", key }),
-  set: (key: string, value: unknown): Promise<void> => call({ method: "writeStorage", key, value }),
-  remove: (key: string): Promise<void> => call({ method: "writeStorage", key }),
-};

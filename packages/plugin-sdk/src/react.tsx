@@ -70,8 +70,11 @@ export function useStored<Value>(key: string, initial: Value): [Value, (value: V
   return [known[key] === undefined ? initial : known[key], set];
 }
 
-/** Goes below a list that is newest first. It loads more as it scrolls into sight, and says how the feed stands. */
-export function FeedFooter({ feed, empty }: { feed: FeedControls; empty?: ReactNode }): ReactNode {
+/**
+ * Goes below a list that is newest first. It loads more as it scrolls into sight, and says how the feed stands.
+ * Its children are shown once everything has been loaded.
+ */
+export function FeedFooter({ feed, children }: { feed: FeedControls; children?: ReactNode }): ReactNode {
   const { loading, hydrated, hasMore, error, removed, loadMore, retry } = feed;
   const footer = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -81,7 +84,7 @@ export function FeedFooter({ feed, empty }: { feed: FeedControls; empty?: ReactN
     return () => observer.disconnect();
   }, [hasMore, loading, error, loadMore]);
 
-  let says = hydrated && !hasMore ? empty : "Loading…";
+  let says = hydrated && !hasMore ? children : "Loading…";
   if (error) says = error.message;
   if (removed) says = "This is no longer available, and will not be updated.";
   return (

@@ -21,6 +21,7 @@ export const theme = {
   },
   subscribe(listener: (theme: Theme) => void): () => void {
     listeners.add(listener);
+    queueMicrotask(() => current && listeners.has(listener) && listener(current));
     return () => listeners.delete(listener);
   },
 };

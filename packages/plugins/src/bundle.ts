@@ -10,8 +10,11 @@ import { SDK_FOLDER } from "./paths.ts";
 
 const INLINED = [".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".woff", ".woff2"];
 
-/** Bundles a plugin's entry with the shipped SDK and React. None of the plugin's code is run. */
-export async function bundlePlugin(folder: string): Promise<BuiltPlugin> {
+/**
+ * Bundles a plugin's entry with the shipped SDK and React. None of the plugin's code is run. For development it keeps
+ * its names, and gets React's full error messages.
+ */
+export async function bundlePlugin(folder: string, { development = false } = {}): Promise<BuiltPlugin> {
   const manifest = await readManifest(folder);
   const root = realpathSync(folder);
   const entry = resolve(root, manifest.entry);
@@ -24,7 +27,7 @@ export async function bundlePlugin(folder: string): Promise<BuiltPlugin> {
     outdir: "out",
     write: false,
     bundle: true,
-    minify: true,
+    minify: !development,
     format: "esm",
     target: "es2022",
     jsx: "automatic",

@@ -17,7 +17,7 @@ function Panel() {
           {message.text}
         </button>
       ))}
-      <FeedFooter feed={feed} empty={feed.messages.length === 0 && "No prompts yet."} />
+      <FeedFooter feed={feed}>{feed.messages.length === 0 && "No prompts yet."}</FeedFooter>
     </main>
   );
 }

@@ -1,7 +1,7 @@
 // What a panel and the page that hosts it say to each other. The panel is not trusted, so only its side has schemas.
 import * as z from "zod";
 import type { WireError } from "./errors.ts";
-import { DEFAULT_PAGE_ROWS, MAX_FEEDS_PER_PANEL, MAX_PAGE_ROWS } from "./limits.ts";
+import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS } from "./limits.ts";
 import { Id, type Message, Role, type Turn } from "./records.ts";
 
 export const FeedQuery = z.object({
@@ -37,14 +37,14 @@ export const PanelCall = z.discriminatedUnion("method", [
   z.object({ method: z.literal("retry") }),
   z.object({ method: z.literal("openMessage"), messageId: Id }),
   z.object({ method: z.literal("setStarred"), messageId: Id, starred: z.boolean() }),
-  z.object({ method: z.literal("readStorage"), key: z.string() }),
+  z.object({ method: z.literal("readStorage") }),
   z.object({ method: z.literal("writeStorage"), key: z.string(), value: z.unknown().optional() }),
 ]);
 export type PanelCall = z.infer<typeof PanelCall>;
 
 export const FromPanel = z.discriminatedUnion("type", [
   // Every feed that the panel now wants, so that those of one render share one subscription.
-  z.object({ type: z.literal("watch"), feeds: z.array(z.tuple([FeedKey, z.unknown()])).max(MAX_FEEDS_PER_PANEL) }),
+  z.object({ type: z.literal("watch"), feeds: z.array(z.tuple([FeedKey, z.unknown()])) }),
   z.object({ type: z.literal("call"), id: z.int(), call: z.unknown() }),
 ]);
 export type FromPanel = z.infer<typeof FromPanel>;

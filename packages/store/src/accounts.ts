@@ -52,6 +52,22 @@ export class Accounts {
     );
   }
 
+  /** Whose link it is, if it still works. */
+  async findSignInLink(hash: string): Promise<User | undefined> {
+    const [user] = await this.#database.run((db) =>
+      db.select(USER).from(credentials).innerJoin(users, eq(users.id, credentials.userId)).where(this.#isLink(hash)),
+    );
+    return user;
+  }
+
+  async spendSignInLink(hash: string): Promise<void> {
+    await this.#delete(this.#isLink(hash));
+  }
+
+  async cancelSignInLinks(userId: string): Promise<void> {
+    await this.#delete(and(not(isCredential), eq(credentials.userId, userId)));
+  }
+
   /** Turns a link into a session in one statement, so that it works once. False if it is unknown, used or too old. */
   async redeemSignInLink(linkHash: string, session: { hash: string; label: string }): Promise<boolean> {
     const now = this.#now();
@@ -59,7 +75,7 @@ export class Accounts {
       db
         .update(credentials)
         .set({ ...session, kind: "session", createdAt: now, expiresAt: null })
-        .where(and(not(isCredential), eq(credentials.hash, linkHash), gt(credentials.expiresAt, now)))
+        .where(this.#isLink(linkHash))
         .returning({ id: credentials.id }),
     );
     return redeemed.length > 0;
@@ -91,8 +107,11 @@ export class Accounts {
   /** Revokes it if it is that user's, or with null whoever's it is. */
   async revoke(credentialId: string, userId: string | null): Promise<void> {
     const theirs = userId === null ? undefined : eq(credentials.userId, userId);
-    const revoked = await this.#delete(and(eq(credentials.id, credentialId), theirs));
-    if (revoked.length === 0) throw new RejoinError("not_found", "There is no such device or token.");
+    const [credential] = await this.#select(and(eq(credentials.id, credentialId), theirs));
+    if (!credential) throw new RejoinError("not_found", "There is no such device or token.");
+    await this.#delete(eq(credentials.id, credentialId));
+    // It may have made one, to get back in with.
+    await this.cancelSignInLinks(credential.user.id);
   }
 
   async #select(where: SQL | undefined): Promise<Omit<Credential, "current">[]> {
@@ -118,6 +137,10 @@ export class Accounts {
       db.delete(credentials).where(where).returning({ id: credentials.id }),
     );
     return rows.map(({ id }) => id);
+  }
+
+  #isLink(hash: string): SQL | undefined {
+    return and(not(isCredential), eq(credentials.hash, hash), gt(credentials.expiresAt, this.#now()));
   }
 
   #now(): Date {

@@ -47,14 +47,15 @@ export async function create(folder: string): Promise<void> {
 export async function dev(folder: string, options: RemoteOptions): Promise<void> {
   let manifest = await readManifest(folder);
   const install = async (): Promise<void> => {
-    const built = await bundlePlugin(folder).catch(({ message }: Error) => {
+    const built = await bundlePlugin(folder, { development: true }).catch(({ message }: Error) => {
       console.error(message);
       return { manifest, style: "", script: `throw ${JSON.stringify(message)}` };
     });
     manifest = built.manifest;
     // Found afresh each time, since a server that restarts has a new token.
-    const { plugin } = await connect(options).call("installPlugin", built);
-    console.log(`Installed ${describe(plugin)}`);
+    const reply = await connect(options).call("installPlugin", built);
+    const hint = reply.plugin.enabled ? "" : `. To see it, run "rejoin plugin enable ${manifest.id}".`;
+    report(options, reply, `Installed ${describe(reply.plugin)}${hint}`);
   };
 
   let installing = install();
@@ -67,5 +68,5 @@ export async function dev(folder: string, options: RemoteOptions): Promise<void>
     }, SETTLE_MS);
   });
   await Promise.all([installing, new Promise<void>((ready) => watcher.once("ready", () => ready()))]);
-  console.log("Watching for changes. Open it from Panels in any conversation. It stays installed after Ctrl-C.");
+  console.error("Watching for changes. Open it from Panels in any conversation. It stays installed after Ctrl-C.");
 }

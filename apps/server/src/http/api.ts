@@ -47,7 +47,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
     return next();
   });
   api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
-    await signIn(validate(routes.signIn.input, await readInput(http)).code, http);
+    await signIn(validate(routes.signIn.input, await readInput(http)), http);
     return http.json({});
   });
 

@@ -5,6 +5,7 @@ import { serveStatic } from "@hono/node-server/serve-static";
 import type { Store } from "@rejoin/store";
 import { Hono } from "hono";
 import { compress } from "hono/compress";
+import { etag, RETAINED_304_HEADERS } from "hono/etag";
 import { PAGES_FOLDER } from "../paths.ts";
 import { PANEL_HEADERS, panelPage } from "./panel-page.ts";
 
@@ -19,7 +20,8 @@ export function createPages(store: Store): Hono {
     const html = await readFile(join(PAGES_FOLDER, "index.html"), "utf8");
     return http.html(html, 200, { "Cache-Control": "no-cache", "Content-Security-Policy": policyFor(html) });
   });
-  pages.get("/panels/:id{[a-z0-9-]+}/:digest{[0-9a-f]+}", async (http) => {
+  const revalidated = etag({ retainedHeaders: [...RETAINED_304_HEADERS, "content-security-policy"] });
+  pages.get("/panels/:id{[a-z0-9-]+}/:digest{[0-9a-f]+}", revalidated, async (http) => {
     const { id, digest } = http.req.param();
     const built = await store.plugins.findBuild(id, digest);
     return built ? http.html(panelPage(built), 200, PANEL_HEADERS) : http.notFound();

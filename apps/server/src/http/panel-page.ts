@@ -3,7 +3,8 @@ import type { BuiltPlugin } from "@rejoin/protocol";
 /** Sandboxed, so its origin is opaque even if it is opened by itself, and with no source that is on a network. */
 export const PANEL_HEADERS = {
   "Content-Security-Policy": [
-    "sandbox allow-scripts",
+    // Without `allow-forms` no submit event fires. `form-action` stops the submission itself.
+    "sandbox allow-scripts allow-forms",
     "default-src 'none'",
     // Not a nonce or a hash: with either, a panel could put the same on a script from anywhere.
     "script-src 'unsafe-inline'",
@@ -15,8 +16,8 @@ export const PANEL_HEADERS = {
     "frame-ancestors 'self'",
   ].join("; "),
   "X-DNS-Prefetch-Control": "off",
-  // Its path holds its digest.
-  "Cache-Control": "private, max-age=31536000, immutable",
+  // Checked each time, so that a change to this policy reaches every browser.
+  "Cache-Control": "no-cache",
 };
 
 const BASE_STYLE = `
@@ -34,7 +35,7 @@ const BASE_STYLE = `
 const LOADER = `
   const show = (problem) => {
     const shown = document.getElementById("rejoin-error");
-    shown.textContent = String(problem);
+    shown.textContent = problem?.stack?.startsWith(String(problem)) ? problem.stack : String(problem);
     shown.hidden = false;
   };
   addEventListener("error", (event) => show(event.error ?? event.message));

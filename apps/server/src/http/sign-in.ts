@@ -1,7 +1,7 @@
-import { RejoinError } from "@rejoin/protocol";
+import { RejoinError, type RouteInput } from "@rejoin/protocol";
 import Bowser from "bowser";
 import type { Context } from "hono";
-import { setCookie } from "hono/cookie";
+import { getCookie, setCookie } from "hono/cookie";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import type { Services } from "../services.ts";
 import type { HttpEnv } from "./handler.ts";
@@ -18,9 +18,9 @@ export function setSessionCookie(http: Context, { identity, site }: Services, se
 /** Gives the handler of the one route that has no caller yet. */
 export function signInHandler<Env extends HttpEnv>(
   services: Services,
-): (code: string, http: Context<Env>) => Promise<void> {
+): (input: RouteInput<"signIn">, http: Context<Env>) => Promise<void> {
   const failures = new RateLimiterMemory({ points: FAILURES_PER_MINUTE, duration: 60 });
-  return async (code, http) => {
+  return async ({ code, switchUser }, http) => {
     const address = services.site.clientAddress((http.env as HttpEnv["Bindings"]).incoming);
     // Counted first and forgiven on success, so that guesses made all at once cannot slip past the count.
     await failures.consume(address).catch(({ msBeforeNext }: RateLimiterRes) => {
@@ -28,7 +28,9 @@ export function signInHandler<Env extends HttpEnv>(
       http.header("Retry-After", `${seconds}`);
       throw new RejoinError("rate_limited", `Too many sign-ins have failed. Try again in ${seconds} seconds.`);
     });
-    setSessionCookie(http, services, await services.identity.signIn(code, deviceName(http.req.header("User-Agent"))));
+    const current = switchUser ? undefined : getCookie(http, services.identity.cookieName);
+    const secret = await services.identity.signIn(code, deviceName(http.req.header("User-Agent")), current);
+    setSessionCookie(http, services, secret);
     await failures.reward(address);
     services.gateway.outdate("accounts");
   };

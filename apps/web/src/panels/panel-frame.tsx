@@ -18,13 +18,14 @@ export interface PanelProps {
 }
 
 export function PanelFrame(props: PanelProps): ReactNode {
-  const [flooded, setFlooded] = useState(false);
-  // A new generation is a new plugin, with a frame and a scope of its own.
-  if (!flooded) return <Frame key={props.plugin.generation} {...props} onFlood={() => setFlooded(true)} />;
+  // A new generation is a new plugin, with a frame, a scope and a record of its own.
+  const { generation } = props.plugin;
+  const [flooded, setFlooded] = useState<number | null>(null);
+  if (flooded !== generation) return <Frame key={generation} {...props} onFlood={() => setFlooded(generation)} />;
   return (
     <EmptyState title="This panel was stopped">
       It sent far too many messages.
-      <Button onClick={() => setFlooded(false)}>Reload it</Button>
+      <Button onClick={() => setFlooded(null)}>Reload it</Button>
     </EmptyState>
   );
 }
@@ -70,7 +71,7 @@ function Frame({ plugin, conversationId, openMessage, onFlood }: PanelProps & { 
       ref={frame}
       title={plugin.title}
       src={plugin.panelPath}
-      sandbox="allow-scripts"
+      sandbox="allow-scripts allow-forms"
       className="min-h-0 w-full flex-1"
     />
   );

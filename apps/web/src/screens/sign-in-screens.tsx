@@ -1,15 +1,16 @@
 import { Api, indexedDbStorage } from "@rejoin/client";
 import { RejoinError } from "@rejoin/protocol";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useCallback, useEffect, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { Command, EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
 
 const LAST_USER_KEY = "rejoin.user";
 
 /** A link that has been used still leads in, for a browser that is signed in already. */
-async function redeem(code: string): Promise<void> {
+async function redeem(code: string, switchUser: boolean): Promise<void> {
   const api = new Api({ url: location.origin });
-  const refusal = await api.call("signIn", { code }).then(() => null, RejoinError.from);
+  const refusal = await api.call("signIn", { code, switchUser }).then(() => null, RejoinError.from);
+  if (refusal?.code === "conflict") throw refusal;
   const { user } = await api.call("getSession", {}).catch((error) => Promise.reject(refusal ?? error));
 
   // What the last person typed on this browser is not the next one's to read, or to send.
@@ -21,22 +22,37 @@ async function redeem(code: string): Promise<void> {
   localStorage.setItem(LAST_USER_KEY, user.id);
 }
 
+/** Replacing the entry takes the code out of the address bar, and out of reach of the Back button. */
+const enter = (): void => history.replaceState(null, "", "/");
+
 export function SignInScreen(): ReactNode {
   const [error, setError] = useState<RejoinError | null>(null);
-  useEffect(() => {
-    const signIn = (): void => {
-      redeem(location.hash.slice(1)).then(
-        // Replacing the entry takes the code out of the address bar, and out of reach of the Back button.
-        () => history.replaceState(null, "", "/"),
-        (thrown) => setError(RejoinError.from(thrown)),
-      );
-    };
-    signIn();
-    // A fresh link pasted over this one differs only in its fragment, so the page does not load again.
-    window.addEventListener("hashchange", signIn);
-    return () => window.removeEventListener("hashchange", signIn);
+  const signIn = useCallback((switchUser: boolean): void => {
+    redeem(location.hash.slice(1), switchUser).then(enter, (thrown) => setError(RejoinError.from(thrown)));
   }, []);
-  return error && <SignedOutScreen error={error} />;
+  useEffect(() => {
+    const followLink = (): void => signIn(false);
+    followLink();
+    // A fresh link pasted over this one differs only in its fragment, so the page does not load again.
+    window.addEventListener("hashchange", followLink);
+    return () => window.removeEventListener("hashchange", followLink);
+  }, [signIn]);
+
+  if (error?.code !== "conflict") return error && <SignedOutScreen error={error} />;
+  return (
+    <main className="flex h-dvh">
+      <title>Switch user · Rejoin</title>
+      <EmptyState title="Switch user?">
+        <p>{error.message} Switching uses up the link, and clears drafts and unsent prompts from this browser.</p>
+        <div className="flex gap-2">
+          <Button onClick={() => signIn(true)}>Switch</Button>
+          <Button tone="primary" onClick={enter}>
+            Stay as I am
+          </Button>
+        </div>
+      </EmptyState>
+    </main>
+  );
 }
 
 export function SignedOutScreen({ error = null }: { error?: RejoinError | null }): ReactNode {

@@ -4,12 +4,10 @@ import { Barrier, type Merge, type Phase } from "../barrier.ts";
 import type { Connection } from "../connection.ts";
 import type { Platform } from "../platform.ts";
 import { furthestRead } from "../row-window.ts";
-import { backoffMs } from "../timing.ts";
+import { backoffMs, MAX_RETRIES } from "../timing.ts";
 import { Reads } from "./reads.ts";
 import { type Receipt, receiptFor } from "./receipt.ts";
 import { project, type Snapshot } from "./snapshot.ts";
-
-export const MAX_RETRIES = 3;
 
 /** Where snapshots are kept. A `Map` will do. */
 export interface SnapshotCache {
@@ -118,9 +116,13 @@ export class ConversationSync {
       const messages = this.snapshot?.messages;
       return Boolean(messages && (messageId ? messages.rows.some(({ id }) => id === messageId) : !messages.hasNewer));
     };
-    while (!isLoaded() && (await this.#barrier.settled())) {
-      if (typeof this.#paging === "object") await this.#paging;
-      else return this.#page((reads) => reads.jump(messageId)).then(isLoaded);
+    const offline = (): boolean => this.#barrier.phase === "offline";
+    // Twice, since after a sleep a recovery is likely to overtake the first read.
+    for (let attempt = 0; attempt < 2 && !isLoaded(); attempt++) {
+      while (this.#barrier.cycling && !offline()) await this.#barrier.changed.next();
+      while (typeof this.#paging === "object") await this.#paging;
+      if (!isLoaded()) await this.#page((reads, loaded) => reads.jump(messageId, loaded));
+      if (!this.#barrier.cycling) break;
     }
     return isLoaded();
   }

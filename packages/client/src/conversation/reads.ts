@@ -1,4 +1,4 @@
-import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, type Message, type Turn } from "@rejoin/protocol";
+import { type Change, DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, type Message, type Turn } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
 import type { Merge } from "../barrier.ts";
 import {
@@ -51,14 +51,11 @@ export class Reads {
   async older(loaded: Snapshot): Promise<Merge<Snapshot>> {
     const [olderMessages, olderTurns] = await Promise.all([
       this.#messages({ before: windowStart(loaded.messages) }),
-      loaded.turns.hasOlder && this.#turns({ before: windowStart(loaded.turns) }),
+      loaded.turns.hasOlder ? this.#turns({ before: windowStart(loaded.turns) }) : null,
     ]);
     return (held, meanwhile) => {
       const messages = projectMessages(join(olderMessages, held.messages), ignoredBy(held.messages, meanwhile));
-      const turns = olderTurns
-        ? projectTurns(join(olderTurns, held.turns), ignoredBy(held.turns, meanwhile))
-        : held.turns;
-      return messages && { ...held, messages, turns };
+      return messages && { ...held, messages, turns: withOlderTurns(held.turns, olderTurns, meanwhile) };
     };
   }
 
@@ -73,12 +70,24 @@ export class Reads {
   }
 
   /** In place of the loaded messages, those around one message, or with null the newest. */
-  async jump(messageId: string | null): Promise<Merge<Snapshot>> {
+  async jump(messageId: string | null, loaded: Snapshot): Promise<Merge<Snapshot>> {
     const page = await this.#messages({ around: messageId ?? undefined });
+    const olderTurns = await this.#turnsBackTo(page.rows.find(({ turnId }) => turnId)?.turnId, loaded.turns);
     return (held, meanwhile) => {
       const messages = projectMessages({ ...page, hasNewer: messageId !== null }, meanwhile);
-      return messages && { ...held, messages };
+      return messages && { ...held, messages, turns: withOlderTurns(held.turns, olderTurns, meanwhile) };
     };
+  }
+
+  /** The turns before those loaded, as far as the one named, within reason. */
+  async #turnsBackTo(turnId: string | null | undefined, loaded: RowWindow<Turn>): Promise<RowWindow<Turn> | null> {
+    let older: RowWindow<Turn> | null = null;
+    for (let oldest = loaded; turnId && oldest.hasOlder && oldest.rows.every(({ id }) => id !== turnId); ) {
+      if (older && older.rows.length >= MAX_BACKFILL_ROWS) break;
+      oldest = await this.#turns({ limit: MAX_PAGE_ROWS, before: windowStart(oldest) });
+      older = older ? join(oldest, older) : oldest;
+    }
+    return older;
   }
 
   readonly #messages = async (
@@ -94,6 +103,14 @@ export class Reads {
     const page = await this.#request((signal) => this.#api.call("readTurns", input, { signal }));
     return toWindow(page.turns, page);
   };
+}
+
+function withOlderTurns(
+  held: RowWindow<Turn>,
+  older: RowWindow<Turn> | null,
+  meanwhile: readonly Change[],
+): RowWindow<Turn> {
+  return older ? projectTurns(join(older, held), ignoredBy(held, meanwhile)) : held;
 }
 
 /** Reads the loaded range up to the newest row. If that is too far, it reads one end: the reader's, or the newest. */

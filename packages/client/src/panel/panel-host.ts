@@ -3,6 +3,7 @@ import {
   FeedQuery,
   type FeedStatus,
   FromPanel,
+  MAX_FEEDS_PER_PANEL,
   type Message,
   PanelCall,
   type Plugin,
@@ -17,14 +18,14 @@ import { PanelScope } from "./panel-scope.ts";
 
 /** What a panel may spend in a second: far more than a person causes, and far less than would slow the page. */
 const BUDGET_PER_SECOND = 300;
-/** For a message that restarts the scope. Any other costs one. */
+/** For a message that restarts the scope or moves the chat. Any other costs one. */
 const RESTART_COST = 15;
 /** Its requests go one at a time, so that it can never take all of the browser's connections. */
 const MAX_WAITING_REQUESTS = 100;
 
 export interface PanelHostOptions {
   client: RejoinClient;
-  plugin: Pick<Plugin, "id" | "capabilities">;
+  plugin: Pick<Plugin, "id" | "generation" | "capabilities">;
   conversationId: string;
   port: MessagePort;
   openMessage(messageId: string): Promise<boolean>;
@@ -50,7 +51,7 @@ export class PanelHost {
 
   constructor(options: PanelHostOptions) {
     this.#options = options;
-    this.#scope = new PanelScope(options.client, options.plugin.id, options.conversationId);
+    this.#scope = new PanelScope(options.client, options.plugin, options.conversationId);
     this.#scope.changed.add(() => this.#publish());
     options.port.onmessage = ({ data }) => this.#receive(data);
   }
@@ -80,7 +81,13 @@ export class PanelHost {
 
   #receive(data: unknown): void {
     const { data: message } = FromPanel.safeParse(data);
-    if (!this.#spend(message?.type === "watch" ? RESTART_COST : 1) || !message) return;
+    if (
+      !this.#spend(
+        message?.type === "watch" ? RESTART_COST + Math.floor(message.feeds.length / MAX_FEEDS_PER_PANEL) : 1,
+      ) ||
+      !message
+    )
+      return;
     if (message.type === "watch") {
       this.#watch(message.feeds);
       return;
@@ -95,6 +102,9 @@ export class PanelHost {
     const queries = new Map<string, FeedQuery>();
     for (const [feed, query] of feeds) {
       try {
+        if (queries.size >= MAX_FEEDS_PER_PANEL) {
+          throw new RejoinError("too_large", `A panel can have at most ${MAX_FEEDS_PER_PANEL} feeds.`);
+        }
         queries.set(feed, validate(FeedQuery, query));
       } catch (thrown) {
         const error = RejoinError.from(thrown).toWire();
@@ -117,17 +127,15 @@ export class PanelHost {
         return this.#spend(RESTART_COST) ? this.#scope.retry() : undefined;
       case "openMessage":
         this.#require("read:messages");
-        return this.#request(() => openMessage(call.messageId));
+        return this.#spend(RESTART_COST) && openMessage(call.messageId);
       case "setStarred": {
         this.#require("write:stars");
         const star = { conversationId, messageId: call.messageId };
         await this.#request(() => client.api.call(call.starred ? "star" : "unstar", star));
-        return this.#scope.outdateStars();
+        return undefined;
       }
-      case "readStorage": {
-        const { values } = await this.#request(() => client.api.call("readPluginStorage", { pluginId }));
-        return Object.hasOwn(values, call.key) ? values[call.key] : undefined;
-      }
+      case "readStorage":
+        return (await this.#request(() => client.api.call("readPluginStorage", { pluginId }))).values;
       case "writeStorage":
         await this.#request(() =>
           client.api.call("writePluginStorage", { pluginId, key: call.key, value: call.value }),

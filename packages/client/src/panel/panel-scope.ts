@@ -4,6 +4,7 @@ import {
   type FeedQuery,
   type FeedStatus,
   Listeners,
+  type Plugin,
   RejoinError,
   type Role,
   type ServerFrame,
@@ -11,7 +12,7 @@ import {
 import { Barrier, type Merge } from "../barrier.ts";
 import type { RejoinClient } from "../client.ts";
 import { furthestRead, ignoredBy, join } from "../row-window.ts";
-import type { Requester } from "../timing.ts";
+import { backoffMs, MAX_RETRIES, type Requester } from "../timing.ts";
 import { type Continuation, projectView, rolesOf, type View } from "./view.ts";
 import { lifetimeOf, ViewReads } from "./view-reads.ts";
 
@@ -26,7 +27,7 @@ type Extension = (view: View, reads: ViewReads) => Promise<Merge<View>>;
 export class PanelScope {
   readonly changed = new Listeners();
   readonly #client: RejoinClient;
-  readonly #pluginId: string;
+  readonly #plugin: Pick<Plugin, "id" | "generation">;
   readonly #conversationId: string;
   readonly #barrier: Barrier<Views>;
   readonly #stops: Cancel[];
@@ -38,11 +39,13 @@ export class PanelScope {
   /** The cycle under way was begun because tokens had expired, so a second expiry will not begin another. */
   #rebinding = false;
   #hydrations = 0;
-  #stars: "current" | "outdated" | "reading" | "outdated-while-reading" = "current";
+  #starsOutdated = false;
+  #readingStars = false;
+  #pageFailures = 0;
 
-  constructor(client: RejoinClient, pluginId: string, conversationId: string) {
+  constructor(client: RejoinClient, plugin: Pick<Plugin, "id" | "generation">, conversationId: string) {
     this.#client = client;
-    this.#pluginId = pluginId;
+    this.#plugin = plugin;
     this.#conversationId = conversationId;
     this.#barrier = new Barrier<Views>(
       {
@@ -55,7 +58,7 @@ export class PanelScope {
         read: (request, subscribed) => this.#readAll(request, subscribed),
         project: (views, changes) => this.#project(views, changes),
         furthestRead: (views) => furthestRead([...views.values()].map(({ window }) => window)),
-        retryDelayMs: ({ reason }) => (reason === "expired" && this.#mayRebind() ? 0 : null),
+        retryDelayMs: (error, failures) => this.#retryDelayMs(error, failures),
       },
       client.connection,
       client.platform,
@@ -63,11 +66,16 @@ export class PanelScope {
     this.#stops = [
       this.#barrier.changed.add(() => {
         if (this.#barrier.state === "live") this.#rebinding = false;
-        void this.#refreshStars();
         this.changed.emit();
       }),
-      this.#barrier.heartbeats.add(() => this.#renew()),
-      client.outdated.add((list) => list === "stars" && this.outdateStars()),
+      this.#barrier.heartbeats.add(() => {
+        this.#renew();
+        void this.#refreshStars();
+      }),
+      client.outdated.add((list) => {
+        this.#starsOutdated ||= list === "stars";
+        void this.#refreshStars();
+      }),
     ];
   }
 
@@ -107,7 +115,9 @@ export class PanelScope {
     const joined = this.#loading.get(key);
     if (joined) return joined;
     const known = new Set(this.rowsOf(key).map(({ id }) => id));
-    const loading = this.#continue(key, (view) => view.continuation.cursor !== null, this.#nextPage).then(() => {
+    const loading = this.#continue(key, (view) => view.continuation.cursor !== null, this.#nextPage).then((error) => {
+      this.#pageFailures = error ? this.#pageFailures + 1 : 0;
+      if (error) this.#barrier.fail(error);
       this.#loading.delete(key);
       this.changed.emit();
       return this.rowsOf(key).filter(({ id }) => !known.has(id)).length;
@@ -122,11 +132,6 @@ export class PanelScope {
     this.#barrier.start();
   }
 
-  outdateStars(): void {
-    this.#stars = this.#stars.endsWith("reading") ? "outdated-while-reading" : "outdated";
-    void this.#refreshStars();
-  }
-
   /** Cancels all pending work. */
   dispose(): void {
     for (const stop of this.#stops) stop();
@@ -136,8 +141,9 @@ export class PanelScope {
   /** Each subscription takes a binding of its own, so an old one is never sent. */
   async #bind(request: Requester): Promise<{ conversationId: string; binding: string; roles: Role[] }> {
     const conversationId = this.#conversationId;
-    const input = { pluginId: this.#pluginId, conversationId };
-    const { binding } = await request((signal) => this.#client.api.call("bindPlugin", input, { signal }));
+    const input = { pluginId: this.#plugin.id, conversationId };
+    const { binding, generation } = await request((signal) => this.#client.api.call("bindPlugin", input, { signal }));
+    if (generation !== this.#plugin.generation) throw new RejoinError("not_found", "The plugin has been replaced.");
     return { conversationId, binding, roles: this.#subscribedRoles };
   }
 
@@ -145,7 +151,7 @@ export class PanelScope {
     const reads = new ViewReads(this.#client.api, this.#conversationId, request);
     const grant = { cursor: null, snapshotGrant, ...lifetimeOf(this.#client.platform.clock, expiresIn) };
     this.#hydrations++;
-    if (this.#stars === "outdated") this.#stars = "current";
+    this.#starsOutdated = false;
     const views = [...this.#queries].map(async ([key, query]) => {
       const loaded = this.#views.get(key);
       return [
@@ -169,23 +175,24 @@ export class PanelScope {
   /**
    * Reads under a view's continuation. At known expiry the old tokens are not sent: the scope rebinds, reads its loaded
    * range again, and then reads once more if that is still needed. It rebinds once at most, so nothing can make it loop.
+   * It gives the error that stopped the read, if any.
    */
-  async #continue(key: string, needed: (view: View) => boolean, extension: Extension): Promise<void> {
+  async #continue(key: string, needed: (view: View) => boolean, extension: Extension): Promise<RejoinError | null> {
     const barrier = this.#barrier;
     // A cycle that is under way counts as this call's rebind, unless it turns out to be a replay, which renews nothing.
     const began = this.#hydrations - (barrier.state === "hydrating" ? 1 : 0);
     for (;;) {
       const view = (await barrier.settled()) && this.#views.get(key);
-      if (!view || !needed(view)) return;
+      if (!view || !needed(view)) return null;
       const rebound = this.#hydrations > began;
       try {
         if (this.#client.platform.clock.now() >= view.continuation.expiresAt) throw expired();
-        if ((await this.#extend(key, view, extension)) || rebound) return;
+        if ((await this.#extend(key, view, extension)) || rebound) return null;
       } catch (thrown) {
         const error = RejoinError.from(thrown);
-        if (error.reason !== "expired") return barrier.fail(error);
+        if (error.reason !== "expired") return error;
         this.#rebinding = true;
-        if (rebound) return barrier.fail(error);
+        if (rebound) return error;
         barrier.recover();
       }
     }
@@ -199,7 +206,7 @@ export class PanelScope {
         const merged = held && merge(held, meanwhile);
         return merged === undefined ? views : merged && new Map(views).set(key, merged);
       };
-    });
+    }, this.#pageFailures);
   }
 
   readonly #nextPage: Extension = async ({ query, continuation }, reads) => {
@@ -213,21 +220,27 @@ export class PanelScope {
     };
   };
 
+  /** Nobody asked for this read, so if it fails the panel goes on, and the next heartbeat tries again. */
   async #refreshStars(): Promise<void> {
-    if (this.#stars !== "outdated" || this.#barrier.state !== "live") return;
-    this.#stars = "reading";
-    for (const [key, { of }] of this.#queries) {
-      if (of !== "stars") continue;
-      await this.#continue(key, Boolean, async ({ query, continuation }, reads) => {
-        const { window } = await reads.whole(query, continuation, undefined);
-        return (held, meanwhile) => projectView({ ...held, window }, meanwhile, this.#subscribedRoles);
-      });
+    if (this.#readingStars) return;
+    this.#readingStars = true;
+    let failed = false;
+    while (this.#starsOutdated && !failed && this.#barrier.state === "live") {
+      this.#starsOutdated = false;
+      for (const [key, { of }] of this.#queries) {
+        if (of === "stars" && (await this.#continue(key, Boolean, this.#allStars))?.retryable) failed = true;
+      }
     }
-    this.#stars = this.#stars === "reading" ? "current" : "outdated";
-    await this.#refreshStars();
+    this.#starsOutdated ||= failed;
+    this.#readingStars = false;
   }
 
-  /** Spares a rebind. Nothing depends on it, so each continuation gets one try, and a failure is left for a read to meet. */
+  readonly #allStars: Extension = async ({ query, continuation }, reads) => {
+    const { window } = await reads.whole(query, continuation, undefined);
+    return (held, meanwhile) => projectView({ ...held, window }, meanwhile, this.#subscribedRoles);
+  };
+
+  /** Spares a rebind. Nothing depends on it, so each continuation gets one try, and a passing failure is ignored. */
   #renew(): void {
     const { clock } = this.#client.platform;
     for (const [key, view] of this.#views) {
@@ -239,14 +252,18 @@ export class PanelScope {
       this.#extend(key, view, async (_, reads) => {
         const continuation = await reads.renewal(old, clock);
         return (held) => (held.continuation.revision === old.revision ? { ...held, continuation } : held);
-      }).catch(() => {});
+      }).catch(({ reason }: RejoinError) => reason === "expired" && this.#barrier.recover());
     }
   }
 
-  #mayRebind(): boolean {
-    const first = !this.#rebinding;
-    this.#rebinding = true;
-    return first;
+  #retryDelayMs({ reason, retryable }: RejoinError, failures: number): number | null {
+    if (reason === "expired" && !this.#rebinding) {
+      this.#rebinding = true;
+      return 0;
+    }
+    // A caller of `loadMore` hears of a failure at once. A cycle that nobody waits for, as on waking, is more patient.
+    const patient = retryable && this.#loading.size === 0 && failures <= MAX_RETRIES;
+    return patient ? backoffMs(failures, this.#client.platform.random) : null;
   }
 }
 

@@ -60,7 +60,9 @@ function PromptHistory(): ReactNode {
           />
         ))}
       </ol>
-      <FeedFooter feed={feed} empty={shown.length === 0 && (starredOnly ? "Nothing is starred." : "No prompts yet.")} />
+      <FeedFooter feed={feed}>
+        {shown.length === 0 && (starredOnly ? "Nothing is starred." : "No prompts yet.")}
+      </FeedFooter>
     </main>
   );
 }

@@ -73,7 +73,7 @@ function Usage(): ReactNode {
           </tbody>
         </table>
       )}
-      <FeedFooter feed={feed} empty={turns.length === 0 && "No turns yet."} />
+      <FeedFooter feed={feed}>{turns.length === 0 && "No turns yet."}</FeedFooter>
     </main>
   );
 }

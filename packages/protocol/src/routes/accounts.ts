@@ -22,7 +22,12 @@ export const Credential = z.object({
 export type Credential = z.infer<typeof Credential>;
 
 export const accountRoutes = {
-  signIn: { method: "POST", path: "/session", input: z.object({ code: z.string() }), reply: Nothing },
+  signIn: {
+    method: "POST",
+    path: "/session",
+    input: z.object({ code: z.string(), switchUser: z.boolean().optional() }),
+    reply: Nothing,
+  },
   getSession: {
     method: "GET",
     path: "/session",
