@@ -20,8 +20,6 @@ test("a newcomer signs in by link, tries the demo, and signs out", async ({ page
 
 test("a model set on the settings page answers, and its key never comes back", async ({ chat, page, network }) => {
   const model = await MockModel.start();
-  const replies = [];
-  page.on("requestfinished", (request) => replies.push(request.response().then((response) => response.text())));
   await chat.goto("/settings");
   await page.getByLabel("Base URL").fill(model.url);
   await page.getByLabel("Model name").fill("my-model");
@@ -38,7 +36,7 @@ test("a model set on the settings page answers, and its key never comes back", a
   await chat.button("Retry").click();
   (await model.calls.take()).say("Hello again").finish();
   await expect(chat.transcript).toContainText("Hello again");
-  expect(JSON.stringify([await Promise.all(replies), network.fromServer])).not.toContain("sk-secret");
+  expect(JSON.stringify([network.replies, network.fromServer])).not.toContain("sk-secret");
 
   await (await chat.list()).getByRole("link", { name: "Settings" }).click();
   await chat.button("Remove").click();

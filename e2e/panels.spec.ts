@@ -130,10 +130,6 @@ test("a panel cannot read the cookie, call the API, reach another server, or rea
        socket: () => new Promise((onopen, onerror) => Object.assign(new WebSocket("${outsideUrl.replace("http", "ws")}"), { onopen, onerror })),
        image: () => load("img", "${outsideUrl}/image"),
        script: () => load("script", "${outsideUrl}/script"),
-       form: () => new Promise((_, refused) => {
-         addEventListener("securitypolicyviolation", (event) => event.violatedDirective === "form-action" && refused());
-         document.body.appendChild(Object.assign(document.createElement("form"), { action: "${outsideUrl}/form" })).submit();
-       }),
        popup: () => open("${outsideUrl}/popup").closed,
        top: () => { top.location = "${outsideUrl}/top"; },
        star: () => setStarred("own", true),

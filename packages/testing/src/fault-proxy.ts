@@ -28,6 +28,8 @@ export class FaultProxy {
   readonly requests: string[] = [];
   /** The snapshot grants that requests have carried. */
   readonly snapshotGrants: string[] = [];
+  /** The bodies of the API's replies. */
+  readonly replies: string[] = [];
   socketsOpened = 0;
   /** What the client gets in place of each frame from the server; null drops it. */
   tamper: (frame: ServerFrame) => object | null = (frame) => frame;
@@ -109,6 +111,7 @@ export class FaultProxy {
       incoming.pipe(request(this.#target + url, { method, headers, agent: false }, resolve).on("error", reject));
     });
     const body = await buffer(answer);
+    if (url.startsWith("/api/")) this.replies.push(String(body));
     hold?.onAnswer();
     await hold?.released;
     if (this.losingReplies?.test(line)) throw new Error("The reply is lost.");
