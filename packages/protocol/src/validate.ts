@@ -1,4 +1,5 @@
-import * as z from "zod";
+import type * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { RejoinError } from "./errors.ts";
 
 /** Parses input from outside. The error names the field at fault. */
@@ -6,7 +7,7 @@ export function validate<Schema extends z.ZodType>(schema: Schema, input: unknow
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const issue = result.error.issues[0];
-  const field = z.core.toDotPath([...(label ? [label] : []), ...(issue?.path ?? [])]);
+  const field = toDotPath([...(label ? [label] : []), ...(issue?.path ?? [])]);
   const code = issue?.code === "custom" && issue.params?.tooLarge ? "too_large" : "invalid_query";
   throw new RejoinError(code, field ? `${field}: ${issue?.message}` : `${issue?.message}`);
 }
