@@ -4,13 +4,15 @@ const MAY_IMPORT = {
   "packages/store": ["protocol"],
   "packages/gateway": ["protocol", "store"],
   "packages/agents": ["protocol", "store"],
+  "packages/transcripts": ["protocol"],
+  "packages/backups": ["protocol", "store", "transcripts"],
   "packages/client": ["protocol"],
   "packages/react": ["protocol", "client"],
   "packages/plugins": ["protocol"],
   "packages/plugin-sdk": ["protocol"],
   "packages/panels": ["plugin-sdk"],
   "packages/testing": ["protocol"],
-  "apps/server": ["protocol", "store", "gateway", "agents", "plugins", "client"],
+  "apps/server": ["protocol", "store", "gateway", "agents", "transcripts", "backups", "plugins", "client"],
   "apps/web": ["protocol", "client", "react"],
 };
 const IN_BROWSER = "^(packages/(protocol|client|react|plugin-sdk|panels)|apps/web)/src/";

@@ -1,22 +1,12 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError, Option } from "commander";
+import { ExportFormat, TranscriptAgent } from "@rejoin/protocol";
+import { Command, Option } from "commander";
 import envPaths from "env-paths";
 import manifest from "../../../package.json" with { type: "json" };
+import { collectRoot, parseCount, parseFolder, parsePort, parsePublicUrl } from "./arguments.ts";
+import { printable } from "./commands/terminal.ts";
 
 const DEFAULT_PORT = 4280;
-
-function parsePort(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("It must be a number from 0 to 65535.");
-}
-
-function parsePublicUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : null;
-  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url;
-  throw new InvalidArgumentError(
-    "It must be an http or https origin with no path, such as https://rejoin.example.com.",
-  );
-}
 
 function dataDirOption(): Option {
   const usual = process.env.REJOIN_DATA_DIR || envPaths("rejoin", { suffix: "" }).data;
@@ -44,6 +34,44 @@ remote(program, "login", "print a fresh sign-in link").action(async (options) =>
   (await import("./commands/login.ts")).login(options),
 );
 
+remote(program, "import", "back up the transcripts of Claude Code, Codex and pi")
+  .option("--root <agent=dir>", "a folder to read instead of the agents' own; repeat it for more", collectRoot)
+  .option("--watch", "go on importing each change")
+  .action(async (options) => (await import("./commands/import.ts")).importTranscripts(options));
+
+program
+  .command("inspect <file>")
+  .description("say what an import would make of a file")
+  .addOption(
+    new Option("--agent <agent>", "whose format it is in").choices(TranscriptAgent.options).makeOptionMandatory(),
+  )
+  .option("--json", "print JSON, with the messages")
+  .action(async (file, options) => (await import("./commands/inspect.ts")).inspectFile(file, options));
+
+const transcript = program.command("transcript").description("look at backups, and put them back");
+const transcriptCommands = (): Promise<typeof import("./commands/transcript.ts")> => import("./commands/transcript.ts");
+remote(transcript, "gone", "list the transcripts that their agents no longer have").action(async (options) =>
+  (await transcriptCommands()).listGone(options),
+);
+remote(transcript, "show <id>", "list a transcript's revisions, and where it has been").action(async (id, options) =>
+  (await transcriptCommands()).showTranscript(id, options),
+);
+remote(transcript, "restore <id>", "write a transcript back, by its conversation's id or the agent's own")
+  .option("--revision <number>", "which revision; by default, the one that is shown", parseCount)
+  .option("--root <dir>", "the folder to write below; by default, the agent's own", parseFolder)
+  .option("--replace", "replace a different file, after saving it as a revision")
+  .action(async (id, options) => (await transcriptCommands()).restoreTranscript(id, options));
+
+remote(program, "search <text...>", "find messages that have all of these words")
+  .option("--project <name>", "only in this project: a remote's key, or a folder")
+  .option("--agent <agent>", "only this agent's")
+  .option("--limit <number>", "how many to show, 50 by default", parseCount)
+  .action(async (words, options) => (await import("./commands/search.ts")).search(words, options));
+
+remote(program, "export <id>", "print a conversation as a document")
+  .addOption(new Option("--format <format>", "Markdown by default").choices(ExportFormat.options))
+  .action(async (id, options) => (await import("./commands/export.ts")).exportConversation(id, options));
+
 const plugin = program.command("plugin").description("manage and write panels");
 const pluginCommands = (): Promise<typeof import("./commands/plugin.ts")> => import("./commands/plugin.ts");
 remote(plugin, "list", "list the plugins").action(async (options) => (await pluginCommands()).list(options));
@@ -69,6 +97,6 @@ plugin
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(`rejoin: ${(error as Error).message}`);
+  console.error(printable(`rejoin: ${(error as Error).message}`));
   process.exit(1);
 }

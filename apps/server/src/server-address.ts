@@ -2,6 +2,7 @@
 // folder could read the database too, so this lets them in with no set-up and gives nothing away.
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Api } from "@rejoin/client";
 import * as z from "zod";
 
 const ServerAddress = z.object({ url: z.string(), token: z.string() });
@@ -24,4 +25,14 @@ export function findServer(dataDir: string, { REJOIN_URL, REJOIN_TOKEN }: NodeJS
   if (!existsSync(fileIn(dataDir)))
     throw new Error(`No server is running on ${dataDir}. Start one with "rejoin serve".`);
   return ServerAddress.parse(JSON.parse(readFileSync(fileIn(dataDir), "utf8")));
+}
+
+/** A server that was killed leaves its address behind, so the address alone proves nothing. */
+export async function isServerRunning(dataDir: string): Promise<boolean> {
+  if (!existsSync(fileIn(dataDir))) return false;
+  const { url, token } = findServer(dataDir, {});
+  return new Api({ url, token }).call("getSession", {}).then(
+    () => true,
+    () => false,
+  );
 }

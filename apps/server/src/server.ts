@@ -3,6 +3,7 @@ import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { AgentCatalog, TurnRunner } from "@rejoin/agents";
+import { Backups, Imports } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import type { Clock } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
@@ -12,6 +13,7 @@ import { createApp } from "./http/app.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
 import { Identity, newSecret, OWNER } from "./identity.ts";
+import { thisMachine } from "./machine.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
 
@@ -20,6 +22,8 @@ export interface ServerOptions extends ServerEnvironment {
   host: string;
   publicUrl?: URL;
   dataDir: string;
+  /** For one command alone. It runs no agent, and follows no folder. */
+  forJob?: boolean;
   clock: Clock;
   onError(error: unknown): void;
 }
@@ -32,7 +36,7 @@ export interface RunningServer {
 
 /** Wires the packages together. They stop in the reverse of the order in which they start. */
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { host, port, dataDir, databaseUrl, ownerToken, clock, onError } = options;
+  const { host, port, dataDir, databaseUrl, ownerToken, forJob, clock, onError } = options;
   const started: (() => void | Promise<void>)[] = [];
   const close = async (): Promise<void> => {
     for (const stop of started.splice(0).reverse()) await stop();
@@ -60,11 +64,19 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     });
 
     // Stopped before the gateway, so that readers hear of the turns that a quit interrupts.
-    const turns = await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
-    started.push(() => turns.close());
+    const turns = forJob ? null : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
+    started.push(() => turns?.close());
+
+    const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
+    const imports = new Imports({ ...thisMachine(), backups, settings: store.settings, clock, onError });
+    started.push(async () => void (await Promise.all([imports.close(), backups.close()])));
+    for (const news of [imports.changed, store.search.index.progressed])
+      news.add(() => gateway.outdate("imports", OWNER.id));
+    await store.search.index.start();
+    if (!forJob) await imports.start();
 
     const site = new Site(host, options.publicUrl ?? null);
-    const services: Services = { store, identity, grants, gateway, agents, turns, site, onError };
+    const services: Services = { store, identity, grants, gateway, agents, turns, backups, imports, site, onError };
     const http = createServer(getRequestListener(createApp(services).fetch));
     http.on("upgrade", upgradeHandler(services, sockets));
     const url = await listen(http, host, port);

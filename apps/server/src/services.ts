@@ -1,4 +1,5 @@
 import type { AgentCatalog, TurnRunner } from "@rejoin/agents";
+import type { Backups, Imports } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
 import type { Store } from "@rejoin/store";
 import type { Site } from "./http/site.ts";
@@ -11,7 +12,10 @@ export interface Services {
   grants: Grants;
   gateway: Gateway;
   agents: AgentCatalog;
-  turns: TurnRunner;
+  /** Null in a server that was started for one job. */
+  turns: TurnRunner | null;
+  backups: Backups;
+  imports: Imports;
   site: Site;
   onError(error: unknown): void;
 }

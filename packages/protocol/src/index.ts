@@ -11,4 +11,5 @@ export * from "./plugins.ts";
 export * from "./reading-order.ts";
 export * from "./records.ts";
 export * from "./routes/index.ts";
+export * from "./transcripts.ts";
 export * from "./validate.ts";

@@ -25,3 +25,7 @@ export const MAX_PLUGIN_LENGTH = 8 * MIB;
 /** For one user of one plugin, as JSON. */
 export const MAX_PLUGIN_STORAGE_BYTES = 64 * 1024;
 export const MAX_FEEDS_PER_PANEL = 16;
+
+/** Of a transcript, in one request and in one row. */
+export const MAX_CHUNK_BYTES = MIB;
+export const MAX_SEARCH_LENGTH = 500;

@@ -11,6 +11,8 @@ const MESSAGE_DATA = {
     state: z.enum(["pending", "running", "completed", "failed"]),
     input: z.unknown().optional(),
     output: z.unknown().optional(),
+    /** Names the subagents that the call started: it is one of the `/`-separated parts of their `sourceId`. */
+    subagent: z.string().optional(),
   }),
   diff: z.object({
     path: z.string(),
@@ -18,6 +20,8 @@ const MESSAGE_DATA = {
     oldText: z.string().nullable(),
     /** Null for a file that is removed. */
     newText: z.string().nullable(),
+    /** The texts are a part of the file, so their line numbers are not the file's. */
+    excerpt: z.boolean().optional(),
     callId: z.string().optional(),
   }),
   plan: z.object({

@@ -18,6 +18,11 @@ export const Project = z.object({
   localRoot: z.string().nullable(),
   reason: z.string().nullable(),
 });
+export type Project = z.infer<typeof Project>;
+
+/** Whether the agent still has the transcript that is shown. `replaced` means that its file now holds something else. */
+export const DiskState = z.enum(["present", "replaced", "gone"]);
+export type DiskState = z.infer<typeof DiskState>;
 
 export const MemberAccess = z.enum(["read", "write"]);
 export type MemberAccess = z.infer<typeof MemberAccess>;
@@ -33,6 +38,8 @@ export const Conversation = z.object({
   agent: z.string().nullable(),
   branch: z.string().nullable(),
   source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
+  /** Null unless it has a `source`. */
+  disk: DiskState.nullable().default(null),
   archived: z.boolean(),
   head: Natural,
   messageCount: Natural,
@@ -40,6 +47,11 @@ export const Conversation = z.object({
   updatedAt: Time,
 });
 export type Conversation = z.infer<typeof Conversation>;
+
+/** What a conversation is grouped and filtered by: a remote's key, or else a folder. Empty if it has neither. */
+export function projectNameOf({ project, workspace }: Pick<Conversation, "project" | "workspace">): string {
+  return project?.key ?? project?.localRoot ?? workspace ?? "";
+}
 
 export type AccessLevel = MemberAccess | "own";
 

@@ -1,4 +1,16 @@
-import type { JsonObject, Manifest, MemberAccess, Message, Role, Turn, Usage } from "@rejoin/protocol";
+import type {
+  DiskState,
+  JsonObject,
+  Manifest,
+  MemberAccess,
+  Message,
+  Project,
+  Role,
+  Source,
+  TranscriptAgent,
+  Turn,
+  Usage,
+} from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
 import {
   bigint,
@@ -16,7 +28,20 @@ import {
 import { escapeText, unescapeText } from "./exact-text.ts";
 
 /** Who made a row. Only its author may change it. */
-export type Author = "writer" | "driver";
+export type Author = "writer" | "driver" | "importer";
+
+/** How much of a transcript a conversation shows. It is on the row, so that it moves in one commit with the messages. */
+export interface Reading {
+  /** Names the bytes and the reader that the messages come from. */
+  basis: string;
+  /** Counts the bases that it has had, since a deleted message's id cannot be used again. */
+  epoch: number;
+  revision: number;
+  /** How many of the reader's ops are applied. */
+  ops: number;
+  /** The transcript's `version` when the conversation last caught up with it. */
+  version: number;
+}
 
 // Byte order is quicker than a locale's, and the same on every machine.
 const id = customType<{ data: string }>({ dataType: () => 'text COLLATE "C"' });
@@ -31,6 +56,8 @@ const exactJson = customType<{ data: unknown; driverData: string }>({
   toDriver: (value) => JSON.stringify(value),
   fromDriver: (stored) => JSON.parse(stored),
 });
+const bytes = customType<{ data: Uint8Array }>({ dataType: () => "bytea" });
+const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
 const time = (name: string) => timestamp(name, { withTimezone: true });
 const position = (name: string) => bigint(name, { mode: "number" }).notNull();
 
@@ -86,6 +113,16 @@ export const conversations = pgTable(
     messageCount: position("message_count").default(0),
     createdAt: time("created_at").notNull(),
     updatedAt: time("updated_at").notNull(),
+    /** A person chose its title, so an import leaves that alone. */
+    renamed: boolean("renamed").notNull().default(false),
+    project: exactJson("project").$type<Project>(),
+    /** The project's key or root. Null where the workspace stands for it. */
+    projectName: exactText("project_name"),
+    branch: exactText("branch"),
+    sourceAgent: id("source_agent").$type<TranscriptAgent>(),
+    sourceId: exactText("source_id"),
+    disk: text("disk").$type<DiskState>(),
+    reading: jsonb("reading").$type<Reading>(),
   },
   (table) => [
     index("conversations_list").on(table.ownerId, table.updatedAt, table.serial).where(sql`not deleted`),
@@ -216,6 +253,97 @@ export const pluginStorage = pgTable(
   (table) => [primaryKey({ columns: [table.pluginId, table.userId] })],
 );
 
+export const transcripts = pgTable(
+  "transcripts",
+  {
+    /** Its conversation's. The row outlives that, so that a deleted transcript is not imported again. */
+    id: id("id").primaryKey(),
+    sessionId: exactText("session_id"),
+    /** These two can name a transcript that has not been imported. */
+    parentId: id("parent_id"),
+    baseId: id("base_id"),
+    /** Counts the changes that its conversation has to catch up with. */
+    version: position("version"),
+  },
+  (table) => [
+    index("transcripts_by_parent").on(table.parentId).where(sql`parent_id is not null`),
+    index("transcripts_by_base").on(table.baseId).where(sql`base_id is not null`),
+  ],
+);
+
+/** A run of bytes that one of a transcript's files has held. It only ever grows. */
+export const revisions = pgTable(
+  "revisions",
+  {
+    id: bigint("id", { mode: "number" }).primaryKey().generatedByDefaultAsIdentity(),
+    transcriptId: id("transcript_id").notNull(),
+    /** Empty for the transcript itself. */
+    sidecar: exactText("sidecar").notNull(),
+    number: integer("number").notNull(),
+    size: position("size"),
+    /** Null for a sidecar, and for a file with no header. */
+    source: exactJson("source").$type<Source>(),
+    modifiedAt: time("modified_at").notNull(),
+    /** `modifiedAt` as it first was, which dates whatever has no timestamp. */
+    beganAt: time("began_at").notNull(),
+    /** The conversation that was made to read it in. */
+    copyId: id("copy_id"),
+  },
+  (table) => [uniqueIndex("revisions_by_file").on(table.transcriptId, table.sidecar, table.number)],
+);
+
+export const chunks = pgTable(
+  "chunks",
+  {
+    revisionId: position("revision_id").references(() => revisions.id, { onDelete: "cascade" }),
+    offset: position("offset"),
+    size: integer("size").notNull(),
+    sha256: id("sha256").notNull(),
+    brotli: bytes("brotli").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.revisionId, table.offset] })],
+);
+
+/** What an importer last saw at a path. The host is no part of the key, since a laptop's name changes with its network. */
+export const sightings = pgTable(
+  "sightings",
+  {
+    root: exactText("root").notNull(),
+    path: exactText("path").notNull(),
+    host: exactText("host").notNull(),
+    revisionId: position("revision_id").references(() => revisions.id, { onDelete: "cascade" }),
+    /** How much of that revision the file held. */
+    size: position("size"),
+    present: boolean("present").notNull(),
+    fingerprint: exactText("fingerprint"),
+    modifiedAt: time("modified_at").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.root, table.path] }), index("sightings_by_revision").on(table.revisionId)],
+);
+
+/** The words of one message. Like the next table, it can be emptied and is then built again. */
+export const searchEntries = pgTable(
+  "search_entries",
+  {
+    conversationId: id("conversation_id").notNull(),
+    ordinal: position("ordinal"),
+    terms: tsvector("terms").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.conversationId, table.ordinal] }),
+    // Every search reads the whole pending list, and merging it holds up the embedded database, so it is kept short.
+    index("search_entries_by_term").using("gin", table.terms).with({ gin_pending_list_limit: 512 }),
+  ],
+);
+
+/** The position up to which a conversation's messages are in the search index. */
+export const searchPositions = pgTable("search_positions", {
+  conversationId: id("conversation_id").primaryKey(),
+  seq: position("seq"),
+});
+
+export type RevisionRow = typeof revisions.$inferSelect;
+export type SightingRow = typeof sightings.$inferSelect;
 export type ConversationRow = typeof conversations.$inferSelect;
 export type MessageRow = typeof messages.$inferSelect;
 export type PieceRow = typeof pieces.$inferSelect;

@@ -5,6 +5,7 @@ import {
   type MemberAccess,
   type Message,
   RejoinError,
+  type RouteReply,
   type Turn,
   type Write,
 } from "@rejoin/protocol";
@@ -16,22 +17,22 @@ import type { Driver } from "./database/driver.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
 import { Plugins } from "./plugins.ts";
+import { type Access, findConversation, type Heads, readersOf, readHeads } from "./read/conversations.ts";
+import { type FeedRead, readFeed } from "./read/feed.ts";
 import {
-  type Access,
   type ConversationList,
-  findConversation,
-  type Heads,
+  type ListFilter,
   type ListQuery,
   listConversations,
-  readersOf,
-  readHeads,
-} from "./read/conversations.ts";
-import { type FeedRead, readFeed } from "./read/feed.ts";
+  listProjects,
+} from "./read/lists.ts";
 import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns } from "./read/pages.ts";
 import { toConversation } from "./records.ts";
 import { conversations, turns } from "./schema.ts";
+import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
+import { Transcripts } from "./transcripts/transcripts.ts";
 import { GroupCommit } from "./write/group-commit.ts";
 import { demandsOf, type Mutation } from "./write/mutation.ts";
 import type { Commit } from "./write/save-drafts.ts";
@@ -68,6 +69,8 @@ export class Store {
   readonly accounts: Accounts;
   readonly settings: Settings;
   readonly plugins: Plugins;
+  readonly transcripts: Transcripts;
+  readonly search: Search;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   readonly #driver: Driver;
@@ -100,6 +103,8 @@ export class Store {
     this.accounts = new Accounts(this.#database, clock);
     this.settings = new Settings(this.#database);
     this.plugins = new Plugins(this.#database);
+    this.transcripts = new Transcripts(this.#database);
+    this.search = new Search(this.#database, this.commits, clock, onError);
     this.#groupCommit = new GroupCommit(this.#database, clock, (commit) => {
       try {
         this.commits.emit(commit);
@@ -144,7 +149,7 @@ export class Store {
       level: fields.archived === undefined ? "write" : "own",
       needs: {},
       apply(draft) {
-        draft.putConversation(fields);
+        draft.putConversation({ ...fields, ...(fields.title !== undefined && { renamed: fields.title !== "" }) });
         return toConversation(draft.conversation);
       },
     });
@@ -204,6 +209,10 @@ export class Store {
     return this.#database.run((db) => listConversations(db, userId, query));
   }
 
+  listProjects(userId: string, filter: ListFilter): Promise<RouteReply<"listProjects">["projects"]> {
+    return this.#database.run((db) => listProjects(db, userId, filter));
+  }
+
   readHeads(conversationIds: string[]): Promise<Heads> {
     return this.#database.run((db) => readHeads(db, conversationIds));
   }
@@ -236,6 +245,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
+    await this.search.index.stop();
     await this.#groupCommit.idle();
     await this.#driver.close();
   }

@@ -1,5 +1,6 @@
 import { Api } from "@rejoin/client";
 import { findServer } from "../server-address.ts";
+import { printable } from "./terminal.ts";
 
 /** The options of every command that talks to a running server. */
 export interface RemoteOptions {
@@ -11,6 +12,6 @@ export function connect({ dataDir }: RemoteOptions): Api {
   return new Api(findServer(dataDir, process.env));
 }
 
-export function report({ json }: RemoteOptions, value: unknown, words: string): void {
-  console.log(json ? JSON.stringify(value) : words);
+export function report({ json }: Pick<RemoteOptions, "json">, value: unknown, words: string): void {
+  console.log(json ? JSON.stringify(value) : printable(words));
 }

@@ -1,4 +1,5 @@
 import {
+  exportRoute,
   JsonObject,
   MAX_BODY_BYTES,
   parseJson,
@@ -11,6 +12,7 @@ import {
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Services } from "../services.ts";
+import { sendExport } from "./export.ts";
 import { findSecret } from "./find-secret.ts";
 import type { Call, Handlers, HttpEnv } from "./handler.ts";
 import { accountHandlers } from "./handlers/accounts.ts";
@@ -18,6 +20,7 @@ import { agentHandlers } from "./handlers/agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
+import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { turnHandlers } from "./handlers/turns.ts";
 import { signInHandler } from "./sign-in.ts";
 
@@ -31,6 +34,7 @@ const handlers: Handlers = {
   ...readHandlers,
   ...turnHandlers,
   ...agentHandlers,
+  ...transcriptHandlers,
 };
 
 interface ApiEnv extends HttpEnv {
@@ -67,6 +71,9 @@ export function createApi(services: Services): Hono<ApiEnv> {
       return http.json(await handle(validate(route.input, await readInput(http)), { ...call, http }));
     });
   }
+  api.get(exportRoute.path, async (http) =>
+    sendExport(await readInput(http), { ...http.var.call, http: http as Context }),
+  );
   api.all("*", (http) => {
     throw new RejoinError("not_found", `There is no route ${http.req.method} ${http.req.path}.`);
   });

@@ -10,9 +10,11 @@ const NUMBER = new Intl.NumberFormat();
 const tokensOf = ({ usage }: Turn): number => (usage ? usage.inputTokens + usage.outputTokens : 0);
 const durationOf = ({ startedAt, completedAt }: Turn): number =>
   completedAt ? Math.max(0, Date.parse(completedAt) - Date.parse(startedAt)) : 0;
-/** Not one that is still queued, or was withdrawn. */
-const hasRun = ({ status, promptId, startsAfter }: Turn): boolean =>
-  status !== "queued" && (promptId === null || startsAfter !== null);
+/** Not one that is still queued, was withdrawn, or was emptied when its transcript was rewritten. */
+const hasRun = ({ status, promptId, startsAfter, startedAt, completedAt, usage }: Turn): boolean =>
+  status !== "queued" &&
+  (promptId === null || startsAfter !== null) &&
+  (status !== "cancelled" || completedAt !== startedAt || usage !== null);
 
 function Usage(): ReactNode {
   const feed = useTurns({ pageSize: 200 });

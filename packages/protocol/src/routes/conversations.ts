@@ -1,11 +1,9 @@
 import * as z from "zod";
-import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH } from "../limits.ts";
+import { MAX_TITLE_LENGTH } from "../limits.ts";
 import { Write } from "../ops.ts";
 import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
-import { Nothing, type Route } from "./route.ts";
+import { Limit, Nothing, QueryNumber, type Route } from "./route.ts";
 
-const QueryNumber = z.coerce.number<number>().pipe(Natural);
-const Limit = QueryNumber.pipe(z.number().min(1).max(MAX_PAGE_ROWS)).default(DEFAULT_PAGE_ROWS);
 const Roles = z
   .string()
   .transform((list) => list.split(","))
@@ -28,6 +26,14 @@ const Page = z.object({ cursor: z.string().nullable(), hasMore: z.boolean(), ran
 export const ListedConversation = Conversation.extend({ running: z.boolean() });
 export type ListedConversation = z.infer<typeof ListedConversation>;
 
+const ListFilter = z.object({
+  archived: z.stringbool().optional(),
+  /** True keeps only those that their agent no longer has. */
+  gone: z.stringbool().optional(),
+  /** False leaves out those that can be reached from a parent. */
+  subagents: z.stringbool().optional(),
+});
+
 export const conversationRoutes = {
   createConversation: {
     method: "POST",
@@ -43,8 +49,20 @@ export const conversationRoutes = {
   listConversations: {
     method: "GET",
     path: "/conversations",
-    input: z.object({ limit: Limit, cursor: z.string().optional(), archived: z.stringbool().optional() }),
+    input: ListFilter.extend({
+      limit: Limit,
+      cursor: z.string().optional(),
+      project: z.string().optional(),
+      /** A part of the title, in any case. */
+      title: Title.optional(),
+    }),
     reply: z.object({ conversations: z.array(ListedConversation), cursor: z.string().nullable() }),
+  },
+  listProjects: {
+    method: "GET",
+    path: "/projects",
+    input: ListFilter,
+    reply: z.object({ projects: z.array(z.object({ name: z.string(), conversations: Natural })) }),
   },
   getConversation: {
     method: "GET",

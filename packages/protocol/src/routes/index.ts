@@ -2,18 +2,31 @@ import type * as z from "zod";
 import { accountRoutes } from "./accounts.ts";
 import { agentRoutes } from "./agents.ts";
 import { conversationRoutes } from "./conversations.ts";
+import { importRoutes } from "./imports.ts";
 import { pluginRoutes } from "./plugins.ts";
+import { searchRoutes } from "./search.ts";
+import { transcriptRoutes } from "./transcripts.ts";
 
 export { Credential, User } from "./accounts.ts";
 export { AgentSummary, ModelEndpoint, ModelSettings } from "./agents.ts";
 export { ListedConversation } from "./conversations.ts";
-export type { Route } from "./route.ts";
+export { ExportFormat, exportPath, exportRoute } from "./export.ts";
+export { API_PREFIX, type Route } from "./route.ts";
+export { Hit } from "./search.ts";
+export { RestoredFile, Transcript } from "./transcripts.ts";
 
-export const API_PREFIX = "/api/v1";
 export const SNAPSHOT_HEADER = "Rejoin-Snapshot";
 
 /** Every route below `API_PREFIX`. The server's handlers and the client's calls are both typed from this table. */
-export const routes = { ...accountRoutes, ...conversationRoutes, ...agentRoutes, ...pluginRoutes };
+export const routes = {
+  ...accountRoutes,
+  ...conversationRoutes,
+  ...agentRoutes,
+  ...pluginRoutes,
+  ...importRoutes,
+  ...transcriptRoutes,
+  ...searchRoutes,
+};
 
 export type RouteName = keyof typeof routes;
 /** What a caller sends. */

@@ -1,4 +1,8 @@
 import * as z from "zod";
+import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS } from "../limits.ts";
+import { Natural } from "../records.ts";
+
+export const API_PREFIX = "/api/v1";
 
 export interface Route {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -11,3 +15,6 @@ export interface Route {
 }
 
 export const Nothing = z.object({});
+
+export const QueryNumber = z.coerce.number<number>().pipe(Natural);
+export const Limit = QueryNumber.pipe(z.number().min(1).max(MAX_PAGE_ROWS)).default(DEFAULT_PAGE_ROWS);

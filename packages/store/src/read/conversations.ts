@@ -1,15 +1,8 @@
-import {
-  type AccessLevel,
-  accessOf,
-  conversationNotFound,
-  type ListedConversation,
-  RejoinError,
-} from "@rejoin/protocol";
-import { and, desc, eq, exists, getTableColumns, not, or, type SQL, sql } from "drizzle-orm";
+import { type AccessLevel, accessOf, conversationNotFound, RejoinError } from "@rejoin/protocol";
+import { and, eq, not, sql } from "drizzle-orm";
 import { arrayOf } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
-import { toConversation } from "../records.ts";
-import { type ConversationRow, conversations, turns } from "../schema.ts";
+import { type ConversationRow, conversations } from "../schema.ts";
 
 /** A conversation, as reached by a user or, with no `userId`, by the server itself. */
 export interface Access {
@@ -49,48 +42,4 @@ export async function readHeads(db: Db, ids: string[]): Promise<Heads> {
     .from(conversations)
     .where(and(sql`${id} = any(${arrayOf(id, ids)})`, not(deleted)));
   return new Map(rows.map((row) => [row.id, { head: row.head, readers: readersOf(row) }]));
-}
-
-export interface ListQuery {
-  limit: number;
-  cursor?: string;
-  archived?: boolean;
-}
-
-export interface ConversationList {
-  conversations: ListedConversation[];
-  cursor: string | null;
-}
-
-/** Most recently active first. */
-export async function listConversations(db: Db, userId: string, query: ListQuery): Promise<ConversationList> {
-  const runningTurns = db
-    .select({ id: turns.id })
-    .from(turns)
-    .where(and(eq(turns.conversationId, conversations.id), sql`${turns.status} = 'running'`));
-  const rows = await db
-    .select({ ...getTableColumns(conversations), running: exists(runningTurns).mapWith(Boolean) })
-    .from(conversations)
-    .where(
-      and(
-        or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
-        not(conversations.deleted),
-        query.archived === undefined ? undefined : eq(conversations.archived, query.archived),
-        query.cursor === undefined ? undefined : olderThan(query.cursor),
-      ),
-    )
-    .orderBy(desc(conversations.updatedAt), desc(conversations.serial))
-    .limit(query.limit + 1);
-  const last = rows.length > query.limit ? rows[query.limit - 1] : undefined;
-  return {
-    conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), running: row.running })),
-    cursor: last ? `${last.updatedAt.getTime()}-${last.serial}` : null,
-  };
-}
-
-function olderThan(cursor: string): SQL {
-  const [, updatedAt, serial] = /^(\d{1,14})-(\d{1,15})$/.exec(cursor) ?? [];
-  if (!serial) throw new RejoinError("invalid_query", "cursor: is not one that this list gave out");
-  const time = new Date(Number(updatedAt)).toISOString();
-  return sql`(${conversations.updatedAt}, ${conversations.serial}) < (${time}::timestamptz, ${serial}::bigint)`;
 }

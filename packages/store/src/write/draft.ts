@@ -4,6 +4,7 @@ import {
   type MessagePatch,
   type Op,
   type Producer,
+  projectNameOf,
   RejoinError,
   type TurnPatch,
 } from "@rejoin/protocol";
@@ -21,6 +22,12 @@ export interface DraftState {
 }
 
 export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter">>;
+
+export type ConversationFields = Partial<
+  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "workspace" | "project" | "branch" | "disk">
+>;
+
+const OWNERS: Record<Author, string> = { writer: "another writer", driver: "the agent", importer: "a transcript" };
 
 /** One conversation inside a commit. Changes are made and numbered here, in memory, and saved together. */
 export class Draft {
@@ -106,6 +113,11 @@ export class Draft {
     const state = this.#changeableMessage(id, author);
     this.#set(this.after.messages, id, tombstone(state, this.#nextSeq(), this.now));
     this.#update({ updatedAt: this.now, messageCount: this.conversation.messageCount - 1 });
+    // An importer deletes only what turns out not to be in its transcript, which should leave no gap in the count.
+    const { lastPromptIndex } = this.conversation;
+    if (author === "importer" && state.row.promptIndex === lastPromptIndex) {
+      this.#update({ lastPromptIndex: lastPromptIndex - 1 });
+    }
   }
 
   putTurn(patch: TurnPatch & DriverTurnFields, author: Author): TurnRow {
@@ -133,13 +145,21 @@ export class Draft {
     return leaseExpiresAt !== null && leaseExpiresAt <= this.before.databaseNow;
   }
 
-  putConversation(fields: Partial<Pick<ConversationRow, "title" | "archived" | "members">>): void {
+  putConversation(fields: ConversationFields): void {
     this.#update({ ...withoutUndefined(fields), seq: this.#nextSeq() });
+    const { project } = this.conversation;
+    this.#update({ projectName: (project && projectNameOf({ project, workspace: null })) || null });
+  }
+
+  /** An imported conversation was active when its transcript says, and not when that was read. Readers see no change. */
+  noteReading(fields: Pick<ConversationRow, "reading" | "createdAt" | "updatedAt">): void {
+    this.#update(fields);
   }
 
   /** Leaves only the id, so that it is never used again. */
   deleteConversation(): void {
-    this.#update({ deleted: true, title: "", workspace: null, messageCount: 0 });
+    const place = { workspace: null, project: null, projectName: null, branch: null };
+    this.#update({ ...place, deleted: true, title: "", messageCount: 0 });
   }
 
   #appendToMessage(id: string, text: string, author: Author): void {
@@ -211,7 +231,7 @@ export class Draft {
 
 function assertAuthor(name: string, row: { author: Author }, author: Author): void {
   if (row.author === author) return;
-  throw new RejoinError("forbidden", `${name} belongs to ${row.author === "driver" ? "the agent" : "another writer"}.`);
+  throw new RejoinError("forbidden", `${name} belongs to ${OWNERS[row.author]}.`);
 }
 
 function withoutUndefined<Fields extends object>(fields: Fields): Fields {

@@ -24,8 +24,8 @@ export interface Mutation<Result> extends Access {
   apply(draft: Draft): Result;
 }
 
-/** What it takes to apply a write's ops. */
-export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; bytes: number } {
+/** The rows that a write's ops touch. */
+export function needsOf({ ops, producer }: Write): Required<Needs> {
   const needs: Required<Needs> = {
     messages: [],
     messageSizes: [],
@@ -33,12 +33,17 @@ export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; b
     producers: producer ? [producer.id] : [],
     unfinished: false,
   };
-  let bytes = 0;
   for (const op of ops) {
     if (op.type === "turn.put") needs.turns.push(op.turn.id);
     else if (op.type === "message.put") needs.messages.push(op.message.id);
     else needs.messageSizes.push(op.id);
-    bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
   }
-  return { needs, bytes };
+  return needs;
+}
+
+/** What it takes to apply a write's ops. */
+export function demandsOf(write: Write): { needs: Required<Needs>; bytes: number } {
+  let bytes = 0;
+  for (const op of write.ops) bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
+  return { needs: needsOf(write), bytes };
 }

@@ -11,6 +11,14 @@ export const conversationHandlers = {
 
   listConversations: (query, { store, userId }) => store.listConversations(userId, query),
 
+  listProjects: async (filter, { store, userId }) => ({ projects: await store.listProjects(userId, filter) }),
+
+  async search(query, { store, userId }) {
+    // Counted first, so that zero means that nothing was missed.
+    const unindexed = store.search.index.unindexed(userId);
+    return { hits: await store.search.find(userId, query), unindexed };
+  },
+
   async getConversation({ conversationId }, { store, userId }) {
     return { conversation: await store.getConversation({ conversationId, userId }) };
   },

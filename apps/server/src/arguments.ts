@@ -1,0 +1,34 @@
+import { homedir } from "node:os";
+import { type Root, TranscriptAgent } from "@rejoin/protocol";
+import { InvalidArgumentError } from "commander";
+
+export function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("It must be a number from 0 to 65535.");
+}
+
+export function parsePublicUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url;
+  throw new InvalidArgumentError(
+    "It must be an http or https origin with no path, such as https://rejoin.example.com.",
+  );
+}
+
+export function parseCount(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number from 1.");
+}
+
+export function parseFolder(text: string): string {
+  // A shell leaves a tilde alone after an equals sign.
+  if (text.trim()) return text.replace(/^~(?=$|[/\\])/, homedir);
+  throw new InvalidArgumentError("It must name a folder.");
+}
+
+export function collectRoot(text: string, roots: Root[] = []): Root[] {
+  const [, name, dir = ""] = /^([^=]*)=(.*)$/s.exec(text) ?? [];
+  const { data: agent } = TranscriptAgent.safeParse(name);
+  if (agent) return [...roots, { agent, dir: parseFolder(dir) }];
+  throw new InvalidArgumentError(`It must be AGENT=DIR, where AGENT is one of ${TranscriptAgent.options.join(", ")}.`);
+}

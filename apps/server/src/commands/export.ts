@@ -1,0 +1,34 @@
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { ReadableStream } from "node:stream/web";
+import { type ExportFormat, exportPath, Id, RejoinError } from "@rejoin/protocol";
+import { findServer } from "../server-address.ts";
+import { withServer } from "./job-server.ts";
+import { connect, type RemoteOptions } from "./remote.ts";
+import { printable } from "./terminal.ts";
+
+export function exportConversation(id: string, options: RemoteOptions & { format?: ExportFormat }): Promise<void> {
+  return withServer(options, async () => {
+    const { url, token } = findServer(options.dataDir, process.env);
+    const path = exportPath(await findConversationId(id, options), options.format ?? (options.json ? "json" : "md"));
+    const response = await fetch(new URL(path, url), { headers: { Authorization: `Bearer ${token}` } });
+    if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+    const text = Readable.fromWeb(response.body as ReadableStream).setEncoding("utf8");
+    await pipeline(process.stdout.isTTY ? text.map(printable) : text, process.stdout, { end: false }).catch((error) => {
+      // As when it is piped into `head`.
+      if (error.code !== "EPIPE") throw error;
+    });
+  });
+}
+
+/** The owner may also give the agent's own id for a session. */
+async function findConversationId(id: string, options: RemoteOptions): Promise<string> {
+  const api = connect(options);
+  try {
+    if (!Id.safeParse(id).success) throw new RejoinError("not_found", "There is no such conversation.");
+    return (await api.call("getConversation", { conversationId: id })).conversation.id;
+  } catch (error) {
+    if (!(error instanceof RejoinError && error.code === "not_found")) throw error;
+    return (await api.call("getTranscript", { id }).catch(() => Promise.reject(error))).conversationId;
+  }
+}

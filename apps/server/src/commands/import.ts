@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { type ImportProgress, type Root, systemClock } from "@rejoin/protocol";
+import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport } from "@rejoin/transcripts";
+import prettyBytes from "pretty-bytes";
+import { thisMachine } from "../machine.ts";
+import { vaultOf, withServer } from "./job-server.ts";
+import { type RemoteOptions, report } from "./remote.ts";
+import { ProgressLine, printable } from "./terminal.ts";
+
+const MAX_LISTED_SKIPS = 10;
+
+export interface ImportOptions extends RemoteOptions {
+  root?: Root[];
+  watch?: boolean;
+}
+
+export async function importTranscripts(options: ImportOptions): Promise<void> {
+  const machine = thisMachine();
+  // An agent refuses a relative folder in its own variable, so nothing can be there.
+  const roots = options.root ?? agentRoots(machine.environment).filter(({ dir }) => isAbsolute(dir));
+  const missing = roots.filter(({ dir }) => !existsSync(dir));
+  if (options.root || missing.length === roots.length) {
+    for (const { dir } of missing) console.error(printable(`There is no folder ${dir}.`));
+  }
+
+  const line = new ProgressLine();
+  const onProgress = (progress: ImportProgress | null): void =>
+    progress ? line.show(describeProgress(progress)) : line.clear();
+  const importer: ImporterOptions = { ...machine, vault: vaultOf(options), clock: systemClock, onProgress };
+  await withServer(options, async (isOwn) => {
+    if (options.watch) return watch(roots, importer, options, isOwn);
+    const result = await new Importer(importer).importOnce(roots);
+    report(options, result, describeReport(result));
+    if (result.failed.length > 0) process.exitCode = 1;
+  });
+}
+
+async function watch(
+  roots: Root[],
+  importer: ImporterOptions,
+  options: ImportOptions,
+  hasOwnServer: boolean,
+): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  const told = new Set<string>();
+  let hasStarted = false;
+  await follow(roots, {
+    ...importer,
+    signal: stop.signal,
+    onError: (error) => console.error(printable(`${(error as Error).message} Trying again.`)),
+    onReport(result, isFirst) {
+      const failures = result.failed.map(describeFailure).filter((failure) => !told.has(failure));
+      for (const failure of failures) told.add(failure);
+      if (!isFirst || hasStarted) {
+        for (const failure of failures) console.error(printable(failure));
+        if (isFirst) console.error("Watching again.");
+        return;
+      }
+      hasStarted = true;
+      report(options, result, describeReport(result));
+      const caveat = hasOwnServer ? ' Stop it before "rejoin serve", which can do the watching itself.' : "";
+      console.error(`Watching for changes. Ctrl-C stops it.${caveat}`);
+    },
+  });
+}
+
+function describeProgress({ filesDone, filesTotal, bytesDone, bytesTotal }: ImportProgress): string {
+  return `Importing: ${filesDone} of ${filesTotal} files, ${prettyBytes(bytesDone)} of ${prettyBytes(bytesTotal)}`;
+}
+
+const describeFailure = ({ file, error }: ImportReport["failed"][number]): string => `Failed ${file}: ${error}`;
+
+function describeReport({ imported, unchanged, deleted, skipped, failed }: ImportReport): string {
+  const more = skipped.length - MAX_LISTED_SKIPS;
+  const ofWhichDeleted = deleted > 0 ? ` (${deleted} deleted in Rejoin, and left out)` : "";
+  return [
+    ...skipped.slice(0, MAX_LISTED_SKIPS).map(({ file, reason }) => `Skipped ${file}: ${reason}`),
+    ...(more > 0 ? [`Skipped ${more} more, which --json lists.`] : []),
+    ...failed.map(describeFailure),
+    `${imported} imported, ${unchanged} unchanged${ofWhichDeleted}, ${skipped.length} skipped, ${failed.length} failed.`,
+  ].join("\n");
+}

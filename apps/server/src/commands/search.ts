@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Hit } from "@rejoin/protocol";
+import { withServer } from "./job-server.ts";
+import { connect, type RemoteOptions, report } from "./remote.ts";
+import { ProgressLine } from "./terminal.ts";
+
+const POLL_MS = 200;
+
+export interface SearchOptions extends RemoteOptions {
+  project?: string;
+  agent?: string;
+  limit?: number;
+}
+
+export function search(words: string[], options: SearchOptions): Promise<void> {
+  const { project, agent, limit } = options;
+  return withServer(options, async (isOwn) => {
+    const api = connect(options);
+    // A server that was started for this alone has had no chance to index what was imported before.
+    const line = new ProgressLine();
+    for (let waiting = isOwn; waiting; ) {
+      const { unindexed } = await api.call("search", { q: "" });
+      waiting = unindexed > 0;
+      if (unindexed > 1000) line.show(`Indexing: ${unindexed} messages to go`);
+      if (waiting) await sleep(POLL_MS);
+    }
+    line.clear();
+
+    const reply = await api.call("search", { q: words.join(" "), project, agent, limit });
+    report(options, reply, reply.hits.map(describe).join("\n").trimStart() || "Nothing matches.");
+    if (reply.unindexed > 0) console.error(`About ${reply.unindexed} messages are not indexed yet.`);
+  });
+}
+
+function describe(
+  { conversationId, title, project, agent, createdAt, snippet }: Hit,
+  index: number,
+  hits: Hit[],
+): string {
+  const about = [conversationId, agent, project].filter(Boolean).join(", ");
+  const heading = hits[index - 1]?.conversationId === conversationId ? "" : `\n${title || "Untitled"} (${about})\n`;
+  return `${heading}  ${createdAt.slice(0, 10)}  ${snippet}`;
+}

@@ -1,0 +1,66 @@
+import { RejoinError, systemClock } from "@rejoin/protocol";
+import { restore } from "@rejoin/transcripts";
+import prettyBytes from "pretty-bytes";
+import { thisMachine } from "../machine.ts";
+import { vaultOf, withServer } from "./job-server.ts";
+import { connect, type RemoteOptions, report } from "./remote.ts";
+
+const OUTCOMES = { written: "Restored", replaced: "Replaced", unchanged: "Already there:" };
+
+export interface RestoreOptions extends RemoteOptions {
+  revision?: number;
+  root?: string;
+  replace?: boolean;
+}
+
+export function restoreTranscript(id: string, options: RestoreOptions): Promise<void> {
+  return withServer(options, async () => {
+    const vault = vaultOf(options);
+    const files = await restore({ ...options, ...thisMachine(), id, vault, clock: systemClock }).catch((error) => {
+      if (!(error instanceof RejoinError && error.reason === "differs")) throw error;
+      throw new Error(`${error.message} Nothing was written. With --replace, it is saved as a revision and replaced.`);
+    });
+    const { resumeCommand } = await vault.call("getTranscript", { id });
+    const lines = files.map(({ path, outcome }) => `${OUTCOMES[outcome]} ${path}`);
+    report(
+      options,
+      { files, resumeCommand },
+      [...lines, ...(resumeCommand ? [`Resume it with: ${resumeCommand}`] : [])].join("\n"),
+    );
+  });
+}
+
+export function showTranscript(id: string, options: RemoteOptions): Promise<void> {
+  return withServer(options, async () => {
+    const transcript = await connect(options).call("getTranscript", { id });
+    const { conversationId, disk, places, revisions, resumeCommand } = transcript;
+    const lines = [
+      `Conversation ${conversationId}: ${disk === "present" ? "on disk" : `${disk} on disk, and kept here`}`,
+      ...places.map(({ host, root, path, present }) => `${present ? "At" : "Was at"} ${host}:${root}/${path}`),
+      ...revisions.map(
+        ({ number, size, modifiedAt, shown }) =>
+          `Revision ${number}: ${prettyBytes(size)}, ${modifiedAt}${shown ? ", shown" : ""}`,
+      ),
+      ...(resumeCommand ? [`Resume it with: ${resumeCommand}`] : []),
+    ];
+    report(options, transcript, lines.join("\n"));
+  });
+}
+
+export function listGone(options: RemoteOptions): Promise<void> {
+  return withServer(options, async () => {
+    const conversations = [];
+    for (let cursor: string | null | undefined; cursor !== null; ) {
+      const page = await connect(options).call("listConversations", {
+        gone: "true",
+        subagents: "false",
+        limit: 200,
+        cursor,
+      });
+      conversations.push(...page.conversations);
+      cursor = page.cursor;
+    }
+    const lines = conversations.map(({ id, updatedAt, title }) => `${id}  ${updatedAt.slice(0, 10)}  ${title}`);
+    report(options, { conversations }, lines.join("\n") || "Nothing that is backed up has gone from disk.");
+  });
+}

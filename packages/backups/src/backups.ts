@@ -1,0 +1,189 @@
+import { createHmac, randomBytes } from "node:crypto";
+import {
+  type Cancel,
+  type Chunk,
+  type Clock,
+  type FileKey,
+  RejoinError,
+  type RouteInput,
+  type RouteReply,
+  type Transcript,
+} from "@rejoin/protocol";
+import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
+import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
+import { planRestore } from "./plan-restore.ts";
+import { lacksAncestor } from "./projection.ts";
+import { type IdOf, Projections } from "./projections.ts";
+import { agentOf, shownRevision } from "./shown-revision.ts";
+
+/** A followed file arrives a line at a time. Its lines are gathered into chunks of this size, which compress well. */
+const GATHERED_CHUNK_BYTES = 64 * 1024;
+
+export interface BackupsOptions {
+  store: Store;
+  /** Whose conversations the transcripts become. */
+  ownerId: string;
+  clock: Clock;
+  onError(error: unknown): void;
+}
+
+/** The server's side of an import: it keeps the bytes first, and then shows them. */
+export class Backups {
+  readonly #options: BackupsOptions;
+  readonly #store: Store;
+  readonly #idOf: IdOf;
+  readonly #projections: Projections;
+  readonly #stopPurging: Cancel;
+  #chores: Promise<void> = Promise.resolve();
+  #closed = false;
+
+  static async open(options: BackupsOptions): Promise<Backups> {
+    const key = await options.store.settings.initialize("transcriptKey", randomBytes(32).toString("base64url"));
+    // Derived, so that a parent can be named before it is imported. Keyed, so that nobody can guess or take one.
+    const idOf: IdOf = (agent, sourceId) =>
+      createHmac("sha256", key).update(`${agent} ${sourceId}`).digest("hex").slice(0, 24);
+    return new Backups(options, idOf);
+  }
+
+  private constructor(options: BackupsOptions, idOf: IdOf) {
+    const { store } = options;
+    this.#options = options;
+    this.#store = store;
+    this.#idOf = idOf;
+    this.#projections = new Projections(store, idOf);
+    const purge = (): void => this.#later(() => store.transcripts.purgeDeleted());
+    this.#stopPurging = store.commits.add(({ readers }) => readers.length === 0 && purge());
+
+    // Whatever a crash left half done.
+    purge();
+    this.#later(async () => {
+      for (const { id } of await store.transcripts.listBehind()) this.#later(() => this.#projections.catchUp(id));
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#stopPurging();
+    this.#projections.close();
+    await this.#chores;
+  }
+
+  listKnownFiles({ after, ...root }: RouteInput<"listKnownFiles">): Promise<RouteReply<"listKnownFiles">> {
+    return this.#store.transcripts.listKnownFiles(root, after);
+  }
+
+  listDigests({ file, endsOnly }: RouteInput<"listDigests">): Promise<RouteReply<"listDigests">> {
+    return this.#store.transcripts.listDigests(this.#idOfFile(file), file.sidecar, endsOnly);
+  }
+
+  /** Answers once the bytes are stored and shown, which is what keeps an importer from running ahead. */
+  async saveFile(input: RouteInput<"saveFile">): Promise<void> {
+    const { file, source, held, sighting } = input;
+    const id = this.#idOfFile(file);
+    if (input.chunk && input.chunk.offset !== held)
+      throw new RejoinError("invalid_query", "chunk.offset: must equal held");
+    const bytes = input.chunk && (await unpack(input.chunk));
+    const idOf = (sourceId?: string | null): string | null => (sourceId ? this.#idOf(file.agent, sourceId) : null);
+    const { revisionId, outdated } = await this.#store.transcripts.save({
+      ...input,
+      id,
+      ownerId: this.#options.ownerId,
+      parentId: idOf(source?.parentSourceId),
+      baseId: idOf(source?.base?.sourceId),
+      chunk: bytes?.length ? ((await this.#joinToLastChunk(input, bytes)) ?? input.chunk) : undefined,
+      now: new Date(this.#options.clock.now()),
+    });
+
+    try {
+      for (const one of outdated) await this.#projections.catchUp(one, bytes && { revisionId, offset: held, bytes });
+      if (bytes && sighting?.fingerprint && !file.sidecar) await this.#completeForksOf(id);
+    } catch (error) {
+      // Trouble in showing a transcript must not stop the rest of it being backed up. Its last chunk reports it.
+      if (sighting?.fingerprint) throw error;
+      this.#options.onError(error);
+    }
+  }
+
+  async markGone({ host, root, paths }: RouteInput<"markGone">): Promise<void> {
+    for (const id of await this.#store.transcripts.markGone(host, root, paths)) await this.#projections.catchUp(id);
+  }
+
+  async readChunk({ file, revision, offset }: RouteInput<"readChunk">): Promise<Chunk> {
+    const chunk = await this.#store.transcripts.findChunk(this.#idOfFile(file), file.sidecar, revision, offset);
+    if (!chunk) throw new RejoinError("not_found", `Revision ${revision} has no byte ${offset}.`);
+    return chunk;
+  }
+
+  async describe(anyId: string): Promise<Omit<Transcript, "restoreRoots">> {
+    const stored = await this.#find(anyId);
+    const { transcript, conversation, revisions, sightings } = stored;
+    const { transcripts } = this.#store;
+    const agent = agentOf(stored);
+    const shown = shownRevision(stored);
+    const parent = transcript.parentId ? (await transcripts.load(transcript.parentId))?.conversation : undefined;
+    const relative = ({ id, title, sourceId }: ConversationRow): Transcript["subagents"][number] => ({
+      id,
+      title,
+      sourceId: sourceId ?? "",
+    });
+    return {
+      conversationId: conversation.id,
+      agent,
+      disk: conversation.disk ?? "gone",
+      resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, conversation.workspace),
+      parent: parent && !parent.deleted ? relative(parent) : null,
+      subagents: (await transcripts.listSubagents(transcript.id)).map(relative),
+      revisions: revisions.map((one) => ({
+        number: one.number,
+        size: one.size,
+        shown: one === shown,
+        modifiedAt: one.modifiedAt.toISOString(),
+      })),
+      places: sightings.map(({ host, root, path, present }) => ({ host, root, path, present })),
+    };
+  }
+
+  async planRestore({ id, revision }: RouteInput<"planRestore">): Promise<RouteReply<"planRestore">> {
+    return { files: await planRestore(this.#store, await this.#find(id), revision, this.#idOf) };
+  }
+
+  async copyRevision({ id, revision }: RouteInput<"copyRevision">): Promise<string> {
+    return this.#projections.copy((await this.#find(id)).transcript.id, revision);
+  }
+
+  /** By its conversation's id, or by the agent's own. */
+  async #find(anyId: string): Promise<StoredTranscript> {
+    const { transcripts } = this.#store;
+    const id = await transcripts.findByAnyId(anyId);
+    const stored = id && (await transcripts.load(id));
+    if (!stored) throw new RejoinError("not_found", `There is no backup of a transcript "${anyId}".`);
+    return stored;
+  }
+
+  async #joinToLastChunk({ file, revision, held }: RouteInput<"saveFile">, bytes: Buffer): Promise<Chunk | null> {
+    const room = GATHERED_CHUNK_BYTES - bytes.length;
+    if (held === 0 || room <= 0) return null;
+    const last = await this.#store.transcripts.findChunk(this.#idOfFile(file), file.sidecar, revision, held - 1, room);
+    return last && pack(last.offset, Buffer.concat([await unpack(last), bytes]));
+  }
+
+  /** A fork that came before the transcript which it continues can now be shown whole. */
+  async #completeForksOf(id: string, visited = new Set([id])): Promise<void> {
+    for (const fork of await this.#store.transcripts.listForks(id)) {
+      if (visited.has(fork.id) || !lacksAncestor(fork)) continue;
+      await this.#projections.catchUp(fork.id);
+      await this.#completeForksOf(fork.id, visited.add(fork.id));
+    }
+  }
+
+  #idOfFile({ agent, sourceId }: FileKey): string {
+    return this.#idOf(agent, sourceId);
+  }
+
+  #later(chore: () => Promise<void>): void {
+    this.#chores = this.#chores
+      .then(() => (this.#closed ? undefined : chore()))
+      .catch((error) => this.#closed || this.#options.onError(error))
+      .then(() => {});
+  }
+}

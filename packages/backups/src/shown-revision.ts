@@ -1,0 +1,74 @@
+// Which of a transcript's revisions its conversation shows, and what that revision continues.
+import type { DiskState, TranscriptAgent } from "@rejoin/protocol";
+import type { RevisionRow, Store, StoredTranscript } from "@rejoin/store";
+import { FORMATS, MAX_ANCESTORS, TranscriptReader } from "@rejoin/transcripts";
+import { readStored } from "./stored-bytes.ts";
+
+export interface Lineage {
+  /** Oldest first, each with how much of it is inherited. */
+  ancestors: { stored: StoredTranscript; revision: RevisionRow; bytes: number }[];
+  /** False if any of that is not in the backup. */
+  isWhole: boolean;
+}
+
+export const agentOf = ({ conversation }: StoredTranscript): TranscriptAgent =>
+  conversation.sourceAgent as TranscriptAgent;
+
+export function shownRevision({ conversation, revisions }: StoredTranscript): RevisionRow | undefined {
+  return revisions.find(({ number }) => number === conversation.reading?.revision) ?? revisions[0];
+}
+
+/** The one that was on disk last, unless that is only a stub, or only the beginning of the one shown. */
+export async function chooseRevision(store: Store, stored: StoredTranscript, shown: RevisionRow): Promise<RevisionRow> {
+  const latest = stored.revisions.find(({ id }) => id === stored.sightings[0]?.revisionId);
+  if (!latest?.source || latest === shown) return shown;
+  const displaces =
+    (await hasSubstance(store, agentOf(stored), latest)) && !(await isBeginningOf(store, latest, shown));
+  return displaces ? latest : shown;
+}
+
+export function diskStateOf({ sightings }: StoredTranscript, shown: RevisionRow): DiskState {
+  const present = sightings.filter((sighting) => sighting.present);
+  if (present.some(({ revisionId, size }) => revisionId === shown.id && size === shown.size)) return "present";
+  return present.length > 0 ? "replaced" : "gone";
+}
+
+export async function lineageOf(
+  store: Store,
+  stored: StoredTranscript,
+  revision: RevisionRow,
+  idOf: (agent: TranscriptAgent, sourceId: string) => string,
+): Promise<Lineage> {
+  const lineage: Lineage = { ancestors: [], isWhole: true };
+  const visited = new Set([stored.transcript.id]);
+  for (let base = revision.source?.base; base; base = lineage.ancestors[0]?.revision.source?.base) {
+    const id = idOf(agentOf(stored), base.sourceId);
+    const ancestor = visited.has(id) || visited.size > MAX_ANCESTORS ? null : await store.transcripts.load(id);
+    const continued = ancestor && shownRevision(ancestor);
+    lineage.isWhole &&= Boolean(continued && continued.size >= base.bytes);
+    if (!continued) break;
+    visited.add(id);
+    lineage.ancestors.unshift({ stored: ancestor, revision: continued, bytes: Math.min(base.bytes, continued.size) });
+  }
+  return lineage;
+}
+
+async function hasSubstance(store: Store, agent: TranscriptAgent, revision: RevisionRow): Promise<boolean> {
+  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "", defaultTime: 0, isSubagent: true });
+  for await (const bytes of readStored(store, revision)) {
+    for (const _ of reader.push(bytes)) if (reader.conversation.hasSubstance) return true;
+  }
+  return false;
+}
+
+async function isBeginningOf(store: Store, shorter: RevisionRow, longer: RevisionRow): Promise<boolean> {
+  if (shorter.size >= longer.size) return false;
+  let from = 0;
+  for await (const bytes of readStored(store, shorter)) {
+    const others: Buffer[] = [];
+    for await (const other of readStored(store, longer, { from, to: from + bytes.length })) others.push(other);
+    if (!bytes.equals(Buffer.concat(others))) return false;
+    from += bytes.length;
+  }
+  return true;
+}

@@ -1,0 +1,85 @@
+// What an importer, on this machine or another, says to the server.
+import * as z from "zod";
+import { Natural, Project } from "../records.ts";
+import { Chunk, ChunkDigest, FileKey, ImportFailure, ImportProgress, Root, Sighting, Source } from "../transcripts.ts";
+import { Nothing, type Route } from "./route.ts";
+
+const KnownFile = FileKey.extend({
+  path: z.string(),
+  host: z.string(),
+  present: z.boolean(),
+  fingerprint: z.string().nullable(),
+  workspace: z.string().nullable(),
+  project: Project.nullable(),
+});
+
+const ImporterStatus = z.object({
+  host: Sighting.shape.host,
+  /** Null between imports. */
+  progress: ImportProgress.nullable(),
+  /** The first of the files that could not be backed up. */
+  failed: z.array(ImportFailure).max(20),
+  failedCount: Natural,
+});
+
+const ImportStatus = z.object({
+  /** False until the owner has said which of the server's own folders to follow. */
+  asked: z.boolean(),
+  roots: z.array(Root.extend({ exists: z.boolean(), followed: z.boolean() })),
+  importers: z.array(ImporterStatus),
+  /** How many messages the search index has yet to take in. */
+  unindexed: Natural,
+});
+
+const owners = { method: "POST", ownerOnly: true } as const;
+
+export const importRoutes = {
+  listKnownFiles: {
+    ...owners,
+    path: "/imports/known-files",
+    input: Root.extend({ after: z.string().optional() }),
+    reply: z.object({ files: z.array(KnownFile), hasMore: z.boolean() }),
+  },
+  listDigests: {
+    ...owners,
+    path: "/imports/digests",
+    /** With `endsOnly`, each revision lists just its first chunk and its last. */
+    input: z.object({ file: FileKey, endsOnly: z.boolean().default(false) }),
+    reply: z.object({
+      deleted: z.boolean(),
+      revisions: z.array(z.object({ number: Natural, size: Natural, chunks: z.array(ChunkDigest) })),
+    }),
+  },
+  saveFile: {
+    ...owners,
+    path: "/imports/files",
+    input: z.object({
+      file: FileKey,
+      /** Needed for a transcript that is new. */
+      source: Source.optional(),
+      /** One more than the last opens a revision. */
+      revision: Natural.min(1),
+      /** How many bytes the sender has compared with that revision, or sent. It is a `conflict` if it has others. */
+      held: Natural,
+      chunk: Chunk.optional(),
+      sighting: Sighting.optional(),
+    }),
+    reply: Nothing,
+  },
+  markGone: {
+    ...owners,
+    path: "/imports/gone",
+    input: z.object({ host: z.string(), root: z.string(), paths: z.array(z.string()).max(1000) }),
+    reply: Nothing,
+  },
+  reportImport: { ...owners, path: "/imports/reports", input: ImporterStatus, reply: Nothing },
+
+  getImportStatus: { ...owners, method: "GET", path: "/imports", input: Nothing, reply: ImportStatus },
+  followRoots: {
+    ...owners,
+    method: "PUT",
+    path: "/imports/roots",
+    input: z.object({ roots: z.array(Root).max(100) }),
+    reply: Nothing,
+  },
+} as const satisfies Record<string, Route>;

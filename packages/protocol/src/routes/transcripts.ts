@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { DiskState, Id, Natural } from "../records.ts";
+import { Chunk, FileKey, Root, Source, TranscriptAgent } from "../transcripts.ts";
+import { QueryNumber, type Route } from "./route.ts";
+
+/** A conversation's id, or the agent's own id for the session. */
+const InTranscript = z.object({ id: z.string().min(1).max(4096) });
+const Relative = z.object({ id: Id, title: z.string(), sourceId: z.string() });
+
+export const Transcript = z.object({
+  conversationId: Id,
+  agent: TranscriptAgent,
+  disk: DiskState,
+  /** For a POSIX shell. Null if the agent cannot resume it. */
+  resumeCommand: z.string().nullable(),
+  parent: Relative.nullable(),
+  subagents: z.array(Relative),
+  revisions: z.array(z.object({ number: Natural, size: Natural, shown: z.boolean(), modifiedAt: z.string() })),
+  /** Where it has been seen, latest first. */
+  places: z.array(z.object({ host: z.string(), root: z.string(), path: z.string(), present: z.boolean() })),
+  /** The folders of the server's own machine that it can be restored to, likeliest first. */
+  restoreRoots: z.array(z.string()),
+});
+export type Transcript = z.infer<typeof Transcript>;
+
+const PlannedFile = z.object({
+  file: FileKey,
+  revision: Natural,
+  size: Natural,
+  ...Source.pick({ path: true, ownPath: true }).shape,
+});
+
+export const RestoredFile = z.object({ path: z.string(), outcome: z.enum(["written", "replaced", "unchanged"]) });
+export type RestoredFile = z.infer<typeof RestoredFile>;
+
+export const transcriptRoutes = {
+  getTranscript: { method: "GET", path: "/transcripts/:id", ownerOnly: true, input: InTranscript, reply: Transcript },
+  /** The transcript itself comes first, and then all that it depends on. */
+  planRestore: {
+    method: "GET",
+    path: "/transcripts/:id/files",
+    ownerOnly: true,
+    input: InTranscript.extend({ revision: QueryNumber.optional() }),
+    reply: z.object({ files: z.array(PlannedFile) }),
+  },
+  /** The chunk that holds a byte. */
+  readChunk: {
+    method: "POST",
+    path: "/transcripts/chunks",
+    ownerOnly: true,
+    input: z.object({ file: FileKey, revision: Natural, offset: Natural }),
+    reply: Chunk,
+  },
+  /** Writes it back on the server's machine. Over a different file it is a `conflict` with the reason `differs`. */
+  restoreTranscript: {
+    method: "POST",
+    path: "/transcripts/:id/restore",
+    ownerOnly: true,
+    input: InTranscript.extend({
+      revision: Natural.optional(),
+      root: Root.shape.dir.optional(),
+      replace: z.boolean().default(false),
+    }),
+    reply: z.object({ files: z.array(RestoredFile) }),
+  },
+  /** Makes an archived conversation of a revision, so that it can be read. */
+  copyRevision: {
+    method: "POST",
+    path: "/transcripts/:id/revisions/:revision/copy",
+    ownerOnly: true,
+    input: InTranscript.extend({ revision: QueryNumber }),
+    reply: z.object({ conversationId: Id }),
+  },
+} as const satisfies Record<string, Route>;

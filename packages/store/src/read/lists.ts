@@ -1,0 +1,89 @@
+import { type ListedConversation, RejoinError, type RouteReply } from "@rejoin/protocol";
+import { and, count, desc, eq, exists, getTableColumns, max, not, or, type SQL, sql } from "drizzle-orm";
+import type { Db } from "../database/database.ts";
+import { escapeText } from "../exact-text.ts";
+import { toConversation } from "../records.ts";
+import { conversations, transcripts, turns } from "../schema.ts";
+
+/** As `projectNameOf` gives it. */
+const projectName = sql`coalesce(${conversations.projectName}, ${conversations.workspace}, '')`.mapWith(
+  conversations.title,
+);
+
+export interface ListFilter {
+  archived?: boolean;
+  gone?: boolean;
+  subagents?: boolean;
+  project?: string;
+  title?: string;
+}
+
+export interface ListQuery extends ListFilter {
+  limit: number;
+  cursor?: string;
+}
+
+export interface ConversationList {
+  conversations: ListedConversation[];
+  cursor: string | null;
+}
+
+/** Most recently active first. */
+export async function listConversations(db: Db, userId: string, query: ListQuery): Promise<ConversationList> {
+  const runningTurns = db
+    .select({ id: turns.id })
+    .from(turns)
+    .where(and(eq(turns.conversationId, conversations.id), sql`${turns.status} = 'running'`));
+  const rows = await db
+    .select({ ...getTableColumns(conversations), running: exists(runningTurns).mapWith(Boolean) })
+    .from(conversations)
+    .where(and(listedFor(userId, query), query.cursor === undefined ? undefined : olderThan(query.cursor)))
+    .orderBy(desc(conversations.updatedAt), desc(conversations.serial))
+    .limit(query.limit + 1);
+  const last = rows.length > query.limit ? rows[query.limit - 1] : undefined;
+  return {
+    conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), running: row.running })),
+    cursor: last ? `${last.updatedAt.getTime()}-${last.serial}` : null,
+  };
+}
+
+function olderThan(cursor: string): SQL {
+  const [, updatedAt, serial] = /^(\d{1,14})-(\d{1,15})$/.exec(cursor) ?? [];
+  if (!serial) throw new RejoinError("invalid_query", "cursor: is not one that this list gave out");
+  const time = new Date(Number(updatedAt)).toISOString();
+  return sql`(${conversations.updatedAt}, ${conversations.serial}) < (${time}::timestamptz, ${serial}::bigint)`;
+}
+
+/** By the time of each one's latest conversation. Those with no project are together under the empty name. */
+export function listProjects(
+  db: Db,
+  userId: string,
+  filter: ListFilter,
+): Promise<RouteReply<"listProjects">["projects"]> {
+  return db
+    .select({ name: projectName, conversations: count() })
+    .from(conversations)
+    .where(listedFor(userId, filter))
+    .groupBy(projectName)
+    .orderBy(desc(max(conversations.updatedAt)), projectName);
+}
+
+/** The conversations that a user may see, and that pass a filter. */
+export function listedFor(userId: string, { archived, gone, subagents, project, title }: ListFilter): SQL | undefined {
+  const visible = and(
+    or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
+    not(conversations.deleted),
+  );
+  // Only its owner is shown the way from a parent to its subagents.
+  const reachableFromParents = sql`
+    select child.id from ${transcripts} child join ${conversations} parent on parent.id = child.parent_id
+    where not parent.deleted and parent.owner_id = ${userId} and parent.id <> child.id`;
+  return and(
+    visible,
+    archived === undefined ? undefined : eq(conversations.archived, archived),
+    gone === undefined ? undefined : sql`(coalesce(${conversations.disk}, 'present') <> 'present') = ${gone}`,
+    subagents === false ? sql`${conversations.id} not in (${reachableFromParents})` : undefined,
+    project === undefined ? undefined : eq(projectName, escapeText(project)),
+    title === undefined ? undefined : sql`strpos(lower(${conversations.title}), lower(${escapeText(title)})) > 0`,
+  );
+}

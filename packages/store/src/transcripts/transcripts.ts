@@ -1,0 +1,287 @@
+import type { Chunk, Root, RouteReply } from "@rejoin/protocol";
+import { and, asc, desc, eq, gt, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
+import { isOneOf } from "../database/bulk.ts";
+import type { Database } from "../database/database.ts";
+import {
+  type ConversationRow,
+  chunks,
+  conversations,
+  messages,
+  type RevisionRow,
+  revisions,
+  type SightingRow,
+  sightings,
+  transcripts,
+} from "../schema.ts";
+import { type FileSave, outdate, saveFile } from "./save.ts";
+
+const KNOWN_FILES_PER_PAGE = 2000;
+
+export interface StoredTranscript {
+  transcript: typeof transcripts.$inferSelect;
+  conversation: ConversationRow;
+  /** Of the transcript itself, and not of its sidecars. Oldest first. */
+  revisions: RevisionRow[];
+  /** Most recently modified first. */
+  sightings: SightingRow[];
+}
+
+const isBehind = sql<boolean>`(${conversations.reading} ->> 'version')::bigint is distinct from ${transcripts.version}`;
+const ofItsConversation = eq(conversations.id, transcripts.id);
+
+/** The original bytes of agents' transcripts, and where they have been seen. A transcript's id is its conversation's. */
+export class Transcripts {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  save(save: FileSave): ReturnType<typeof saveFile> {
+    return this.#database.transaction((db) => saveFile(db, save));
+  }
+
+  /** Gives the transcripts whose conversations now have catching up to do. */
+  markGone(host: string, root: string, paths: string[]): Promise<string[]> {
+    const where = and(
+      eq(sightings.host, host),
+      isOneOf(
+        [sightings.root, sightings.path],
+        paths.map((path) => [root, path]),
+      ),
+    );
+    return this.#database.transaction(async (db) => {
+      const affected = db
+        .select({ id: revisions.transcriptId })
+        .from(sightings)
+        .innerJoin(revisions, eq(revisions.id, sightings.revisionId))
+        .where(where);
+      const outdated = await outdate(db, inArray(transcripts.id, affected));
+      await db.update(sightings).set({ present: false, fingerprint: null }).where(where);
+      return outdated;
+    });
+  }
+
+  /** One statement, so that all of it is of one moment. A deleted transcript is found too. */
+  async load(id: string): Promise<StoredTranscript | null> {
+    const rows = await this.#database.run((db) =>
+      db
+        .select({ transcript: transcripts, conversation: conversations, revision: revisions, sighting: sightings })
+        .from(transcripts)
+        .innerJoin(conversations, ofItsConversation)
+        .leftJoin(revisions, and(eq(revisions.transcriptId, transcripts.id), eq(revisions.sidecar, "")))
+        .leftJoin(sightings, eq(sightings.revisionId, revisions.id))
+        .where(eq(transcripts.id, id))
+        .orderBy(desc(sightings.modifiedAt), desc(revisions.number)),
+    );
+    const distinct = new Map(rows.flatMap(({ revision }) => (revision ? [[revision.id, revision]] : [])));
+    return rows[0]
+      ? {
+          transcript: rows[0].transcript,
+          conversation: rows[0].conversation,
+          revisions: [...distinct.values()].sort((a, b) => a.number - b.number),
+          sightings: rows.flatMap(({ sighting }) => sighting ?? []),
+        }
+      : null;
+  }
+
+  /** A session that was reverted has several transcripts, of which the latest is the one that its agent resumes. */
+  async findByAnyId(id: string): Promise<string | undefined> {
+    const named = or(eq(transcripts.sessionId, id), eq(conversations.sourceId, id));
+    const isConversationId = /^[\w-]+$/.test(id) ? eq(transcripts.id, id) : undefined;
+    return (await this.#list(or(named, isConversationId))).at(-1)?.id;
+  }
+
+  listSubagents(id: string): Promise<ConversationRow[]> {
+    return this.#list(and(eq(transcripts.parentId, id), ne(transcripts.id, id)));
+  }
+
+  /** The transcripts that continue this one. */
+  listForks(id: string): Promise<ConversationRow[]> {
+    return this.#list(eq(transcripts.baseId, id));
+  }
+
+  /** Those whose conversations a crash left unfinished. */
+  listBehind(): Promise<ConversationRow[]> {
+    return this.#list(isBehind);
+  }
+
+  /** The latest revision of each. */
+  listSidecars(id: string): Promise<RevisionRow[]> {
+    return this.#database.run((db) =>
+      db
+        .selectDistinctOn([revisions.sidecar])
+        .from(revisions)
+        .where(and(eq(revisions.transcriptId, id), ne(revisions.sidecar, "")))
+        .orderBy(revisions.sidecar, desc(revisions.modifiedAt), desc(revisions.number)),
+    );
+  }
+
+  async listKnownFiles({ agent, dir }: Root, after = ""): Promise<RouteReply<"listKnownFiles">> {
+    const { path, host, present, fingerprint } = sightings;
+    const { sourceId, workspace, project } = conversations;
+    const rows = await this.#database.run((db) =>
+      db
+        .select({
+          path,
+          host,
+          present,
+          fingerprint,
+          sourceId,
+          workspace,
+          project,
+          sidecar: revisions.sidecar,
+          isBehind,
+        })
+        .from(sightings)
+        .innerJoin(revisions, eq(revisions.id, sightings.revisionId))
+        .innerJoin(transcripts, eq(transcripts.id, revisions.transcriptId))
+        .innerJoin(conversations, ofItsConversation)
+        .where(
+          and(
+            eq(sightings.root, dir),
+            gt(path, after),
+            eq(conversations.sourceAgent, agent),
+            not(conversations.deleted),
+          ),
+        )
+        .orderBy(path)
+        .limit(KNOWN_FILES_PER_PAGE),
+    );
+    const files = rows.map(({ isBehind: behind, ...row }) => ({
+      ...row,
+      agent,
+      sourceId: row.sourceId ?? "",
+      sidecar: row.sidecar || null,
+      // So that the importer comes back to it, which has the conversation catch up.
+      fingerprint: behind ? null : row.fingerprint,
+    }));
+    return { files, hasMore: rows.length === KNOWN_FILES_PER_PAGE };
+  }
+
+  async listDigests(id: string, sidecar: string | null, endsOnly: boolean): Promise<RouteReply<"listDigests">> {
+    const { offset, size, sha256 } = chunks;
+    const lastOffset = sql`(select max(last.offset) from ${chunks} last where last.revision_id = ${revisions.id})`;
+    const rows = await this.#database.run((db) =>
+      db
+        .select({
+          deleted: conversations.deleted,
+          number: revisions.number,
+          size: revisions.size,
+          chunk: { offset, size, sha256 },
+        })
+        .from(conversations)
+        .leftJoin(revisions, and(eq(revisions.transcriptId, conversations.id), eq(revisions.sidecar, sidecar ?? "")))
+        .leftJoin(
+          chunks,
+          and(
+            eq(chunks.revisionId, revisions.id),
+            endsOnly ? sql`${offset} = any(array[0, ${lastOffset}])` : undefined,
+          ),
+        )
+        .where(eq(conversations.id, id))
+        .orderBy(revisions.number, offset),
+    );
+    const found: RouteReply<"listDigests">["revisions"] = [];
+    for (const row of rows) {
+      if (row.number === null || row.size === null) continue;
+      if (found.at(-1)?.number !== row.number) found.push({ number: row.number, size: row.size, chunks: [] });
+      if (row.chunk) found.at(-1)?.chunks.push(row.chunk);
+    }
+    return { deleted: rows[0]?.deleted ?? false, revisions: found };
+  }
+
+  /** The chunk that holds a byte, unless it is over `maxSize`. */
+  async findChunk(
+    id: string,
+    sidecar: string | null,
+    revision: number,
+    byte: number,
+    maxSize?: number,
+  ): Promise<Chunk | null> {
+    const { offset, size, sha256 } = chunks;
+    const brotli = sql<string>`case when ${size} <= ${maxSize ?? 2 ** 31 - 1} then encode(${chunks.brotli}, 'base64') end`;
+    const [chunk] = await this.#database.run((db) => {
+      const revisionId = db
+        .select({ id: revisions.id })
+        .from(revisions)
+        .where(
+          and(eq(revisions.transcriptId, id), eq(revisions.sidecar, sidecar ?? ""), eq(revisions.number, revision)),
+        );
+      return db
+        .select({ offset, size, sha256, brotli })
+        .from(chunks)
+        .where(and(eq(chunks.revisionId, revisionId), lte(offset, byte)))
+        .orderBy(desc(offset))
+        .limit(1);
+    });
+    // PostgreSQL breaks base64 into lines.
+    return chunk?.brotli && byte < chunk.offset + chunk.size
+      ? { ...chunk, brotli: chunk.brotli.replaceAll("\n", "") }
+      : null;
+  }
+
+  /** The newest of the messages that an import wrote. */
+  async listImportedMessages(
+    conversationId: string,
+    before: number,
+    limit: number,
+  ): Promise<{ id: string; ordinal: number }[]> {
+    const imported = and(eq(messages.author, "importer"), not(messages.deleted));
+    return this.#database.run((db) =>
+      db
+        .select({ id: messages.id, ordinal: messages.ordinal })
+        .from(messages)
+        .where(and(eq(messages.conversationId, conversationId), lte(messages.ordinal, before - 1), imported))
+        .orderBy(desc(messages.ordinal))
+        .limit(limit),
+    );
+  }
+
+  /** Null if it has been deleted. */
+  async findCopy(id: string): Promise<ConversationRow | null> {
+    const where = and(eq(conversations.id, id), not(conversations.deleted));
+    return (await this.#database.run((db) => db.select().from(conversations).where(where)))[0] ?? null;
+  }
+
+  async setCopy(revisionId: number, copyId: string): Promise<void> {
+    await this.#database.run((db) => db.update(revisions).set({ copyId }).where(eq(revisions.id, revisionId)));
+  }
+
+  /** Removes the bytes of deleted transcripts, but not while a fork that is kept cannot be resumed without them. */
+  async purgeDeleted(): Promise<void> {
+    const fork = alias(transcripts, "fork");
+    for (let purged = 1; purged > 0; ) {
+      purged = await this.#database.transaction(async (db) => {
+        const holding = db.select({ id: revisions.transcriptId }).from(revisions);
+        const forks = db
+          .select({ id: fork.id })
+          .from(fork)
+          .where(and(eq(fork.baseId, transcripts.id), ne(fork.id, transcripts.id), inArray(fork.id, holding)));
+        // Locked, so that a save which began before the deletion has ended.
+        const doomed = await db
+          .select({ id: transcripts.id })
+          .from(transcripts)
+          .innerJoin(conversations, ofItsConversation)
+          .where(and(conversations.deleted, inArray(transcripts.id, holding), notExists(forks)))
+          .for("update", { of: transcripts });
+        for (const { id } of doomed) await db.delete(revisions).where(eq(revisions.transcriptId, id));
+        return doomed.length;
+      });
+    }
+  }
+
+  /** Oldest first, and none that is deleted. */
+  async #list(where: SQL | undefined): Promise<ConversationRow[]> {
+    const rows = await this.#database.run((db) =>
+      db
+        .select({ conversation: conversations })
+        .from(transcripts)
+        .innerJoin(conversations, ofItsConversation)
+        .where(and(where, not(conversations.deleted)))
+        .orderBy(asc(conversations.updatedAt), asc(conversations.serial)),
+    );
+    return rows.map(({ conversation }) => conversation);
+  }
+}

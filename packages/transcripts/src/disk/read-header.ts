@@ -1,0 +1,24 @@
+import type { Format, Header } from "../formats/format.ts";
+import { JsonLines } from "../read/json-lines.ts";
+import type { SourceFile } from "./source-file.ts";
+import { withSlashes } from "./walk.ts";
+
+/** A session that has not named its folder this long after its signature is not going to. */
+const MAX_RECORDS_AFTER_SIGNATURE = 50;
+
+export type HeaderOutcome = { header: Header } | { header: null; reason: string };
+
+/** Reads no further than it must. Only a file with no signature is read to its end. */
+export async function readHeader(file: SourceFile, path: string, format: Format): Promise<HeaderOutcome> {
+  const reader = format.createHeaderReader(withSlashes(path));
+  const lines = new JsonLines();
+  let patience = MAX_RECORDS_AFTER_SIGNATURE;
+  for await (const bytes of file.pieces()) {
+    for (const record of lines.push(bytes)) {
+      reader.read(record);
+      if (reader.complete || (reader.signed && --patience === 0)) return { header: reader.header() };
+    }
+  }
+  if (reader.signed) return { header: reader.header() };
+  return { header: null, reason: file.size === 0 ? "It is empty." : format.unsigned };
+}

@@ -1,0 +1,77 @@
+import { join, posix } from "node:path";
+import type { JsonObject } from "@rejoin/protocol";
+import { readSmallFile } from "../../disk/source-file.ts";
+import { asText, isObject, parseObject } from "../../read/fields.ts";
+import { type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
+import { ClaudeReader } from "./claude-reader.ts";
+
+export const claude: Format = {
+  unsigned: "It has no user or assistant line with a message.",
+  roots: (environment) => [
+    join(variable(environment, "CLAUDE_CONFIG_DIR") ?? join(environment.home, ".claude"), "projects"),
+  ],
+  ignoredFolders: ["memory"],
+  createHeaderReader: (path) => new ClaudeHeader(path),
+  createReader: (conversation, { isSubagent }) => new ClaudeReader(conversation, isSubagent),
+
+  /** A subagent's description goes with the subagent, and all else in a session's folder with the session. */
+  ownersOf(path) {
+    const owners = path.endsWith(".meta.json") ? [path.replace(/\.meta\.json$/, ".jsonl")] : [];
+    for (let folder = posix.dirname(path); folder !== posix.dirname(folder); folder = posix.dirname(folder)) {
+      owners.push(`${folder}.jsonl`);
+    }
+    return owners;
+  },
+
+  async findTitle(path, { parentSourceId }) {
+    const meta = parentSourceId && (await readSmallFile(path.replace(/\.jsonl$/, ".meta.json")));
+    return asText(parseObject(meta ?? "")?.description) || null;
+  },
+
+  resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
+};
+
+class ClaudeHeader implements HeaderReader {
+  signed = false;
+  readonly #path: string;
+  #workspace = "";
+  #branch = "";
+  #sessionId = "";
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  get complete(): boolean {
+    return this.signed && this.#workspace !== "";
+  }
+
+  read(record: JsonObject): void {
+    this.signed ||= (record.type === "user" || record.type === "assistant") && isObject(record.message);
+    this.#workspace ||= asText(record.cwd);
+    this.#branch ||= asText(record.gitBranch);
+    this.#sessionId ||= asText(record.sessionId);
+  }
+
+  /** A file is known by its path below the project's folder, since a subagent's lines carry its parent's id. */
+  header(): Header {
+    const parts = this.#path.replace(/\.jsonl$/, "").split("/");
+    const name = parts.at(-1) ?? "";
+    const subagents = name.startsWith("agent-") ? parts.lastIndexOf("subagents") : -1;
+    const isNested = subagents > 1 && ["workflows", name].includes(parts[subagents + 1] ?? "");
+    const [folder = "", session = "", ...below] = parts.slice(isNested ? subagents - 2 : -2);
+    // Only a UUID is sure to be unique across folders.
+    const sourceIdOf = (id: string): string => (isUuid(id) ? id : `${folder}/${id}`);
+    const isSubagent = name.startsWith("agent-");
+    const parentSourceId = isSubagent ? sourceIdOf(isNested ? session : this.#sessionId || "unknown") : null;
+    return {
+      sourceId: isSubagent ? [parentSourceId, ...(isNested ? below : [name])].join("/") : sourceIdOf(name),
+      sessionId: isSubagent ? null : name,
+      parentSourceId,
+      base: null,
+      workspace: this.#workspace || null,
+      branch: this.#branch || null,
+      ownPath: `${[folder || "-", session, ...below].join("/")}.jsonl`,
+    };
+  }
+}

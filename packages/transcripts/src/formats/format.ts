@@ -1,0 +1,52 @@
+import type { JsonObject, Source } from "@rejoin/protocol";
+import type { ConversationBuilder } from "../read/conversation-builder.ts";
+
+export interface Header extends Omit<Source, "project" | "path" | "title"> {
+  sourceId: string;
+}
+
+/** Is given a file's first records, for as long as it wants more. */
+export interface HeaderReader {
+  read(record: JsonObject): void;
+  /** It has seen a record that only a session has. */
+  readonly signed: boolean;
+  readonly complete: boolean;
+  header(): Header;
+}
+
+export interface RecordReader {
+  read(record: JsonObject): void;
+  beginFile?(inherited: boolean): void;
+}
+
+export interface Environment {
+  env: NodeJS.ProcessEnv;
+  home: string;
+}
+
+/** All that is particular to one agent's files. Paths are absolute, with `/` between their parts. */
+export interface Format {
+  /** Why a file that has no signature is skipped. */
+  unsigned: string;
+  /** The first is where the agent looks for a session to resume. */
+  roots(environment: Environment): [string, ...string[]];
+  /** Folders with these names hold nothing of a session. */
+  ignoredFolders?: string[];
+  createHeaderReader(path: string): HeaderReader;
+  createReader(conversation: ConversationBuilder, options: { isSubagent: boolean }): RecordReader;
+  /** The transcripts that a file could be a sidecar of, likeliest first. */
+  ownersOf?(path: string): string[];
+  /** Where to look for the transcript that one continues. */
+  foldersAround?(path: string): string[];
+  /** A name that the agent keeps outside the transcript. */
+  findTitle?(path: string, header: Header): Promise<string | null>;
+  resumeCommand(sessionId: string): string[];
+}
+
+/** A blank variable counts as unset. */
+export function variable({ env }: Environment, name: string): string | undefined {
+  return env[name]?.trim() ? env[name] : undefined;
+}
+
+export const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi;
+export const isUuid = (text: string): boolean => text.match(UUID)?.[0] === text;

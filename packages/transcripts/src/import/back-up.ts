@@ -1,0 +1,97 @@
+import {
+  type ChunkDigest,
+  type FileKey,
+  MAX_CHUNK_BYTES,
+  RejoinError,
+  type RouteReply,
+  type Sighting,
+  type Source,
+} from "@rejoin/protocol";
+import pRetry from "p-retry";
+import { pack, sha256 } from "../chunks.ts";
+import { fingerprintOf, type SourceFile } from "../disk/source-file.ts";
+import type { Vault } from "../vault.ts";
+
+/** Each read takes in this much that was read before, to notice a file that is rewritten as it is being sent. */
+const OVERLAP_BYTES = 4096;
+
+type Revision = RouteReply<"listDigests">["revisions"][number];
+
+export interface BackUpOptions {
+  key: FileKey;
+  source?: Source;
+  /** Left out for a file that is not in a place that anyone imports from. */
+  place?: Pick<Sighting, "host" | "root" | "path">;
+  /** The file has only grown, as far as can be told, so the middle of this revision need not be read again. */
+  trustedRevision?: number;
+  onSent?(bytes: number): void;
+}
+
+export type Saved = { outcome: "deleted" } | { outcome: "sent" | "held"; revision: number; verified: boolean };
+
+/** Sends what the vault lacks of a file. Every attempt starts from what the vault holds, so it resumes by itself. */
+export function backUp(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
+  // A conflict is another importer that got there first.
+  const shouldRetry = ({ error }: { error: Error }): boolean =>
+    error instanceof RejoinError && (error.retryable || error.code === "conflict");
+  return pRetry(() => attempt(vault, file, options), { retries: 4, minTimeout: 50, randomize: true, shouldRetry });
+}
+
+async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
+  const { key, source, place, trustedRevision, onSent } = options;
+  const endsOnly = trustedRevision !== undefined;
+  const { deleted, revisions } = await vault.call("listDigests", { file: key, endsOnly });
+  if (deleted) return { outcome: "deleted" };
+  const match = await findContinued(
+    file,
+    endsOnly ? revisions.filter((one) => one.number === trustedRevision) : revisions,
+  );
+  if (endsOnly && !match) return attempt(vault, file, { ...options, trustedRevision: undefined });
+
+  const revision = match?.revision.number ?? revisions.length + 1;
+  const verified = !match || match.revision.size === match.revision.chunks.reduce((sum, { size }) => sum + size, 0);
+  let held = match?.revision.size ?? 0;
+  let overlap = match?.end ?? Buffer.alloc(0);
+  do {
+    const read = await file.read(held - overlap.length, overlap.length + MAX_CHUNK_BYTES);
+    const bytes = read.subarray(overlap.length);
+    if (!overlap.equals(read.subarray(0, overlap.length)) || (bytes.length === 0 && held < file.size)) {
+      throw new Error("It was rewritten while it was being read. The next import will take it.");
+    }
+    // With no fingerprint the file is looked at again, which a project that git could not name needs too.
+    const isSettled = verified && held + bytes.length === file.size && source?.project !== null;
+    const sighting = place && {
+      ...place,
+      modifiedAt: Math.max(0, Math.floor(file.stats.mtimeMs)),
+      fingerprint: isSettled ? fingerprintOf(file.stats) : null,
+    };
+    const chunk = bytes.length > 0 ? await pack(held, bytes) : undefined;
+    await vault.call("saveFile", { file: key, source, revision, held, chunk, sighting });
+    held += bytes.length;
+    overlap = read.subarray(-OVERLAP_BYTES);
+    onSent?.(bytes.length);
+  } while (held < file.size);
+  return { outcome: match?.revision.size === file.size ? "held" : "sent", revision, verified };
+}
+
+/** The longest revision that the file begins with, and the last bytes that were compared. */
+async function findContinued(
+  file: SourceFile,
+  revisions: Revision[],
+): Promise<{ revision: Revision; end: Buffer } | null> {
+  for (const revision of revisions.filter(({ size }) => size <= file.size).sort((a, b) => b.size - a.size)) {
+    const end = await compare(file, revision.chunks);
+    if (end) return { revision, end: end.subarray(-OVERLAP_BYTES) };
+  }
+  return null;
+}
+
+/** Null if the file differs from any of the chunks. Otherwise, the bytes of the last. */
+export async function compare(file: SourceFile, chunks: ChunkDigest[]): Promise<Buffer | null> {
+  let bytes: Buffer = Buffer.alloc(0);
+  for (const chunk of chunks) {
+    bytes = await file.read(chunk.offset, chunk.size);
+    if (sha256(bytes) !== chunk.sha256) return null;
+  }
+  return bytes;
+}

@@ -1,0 +1,210 @@
+import type { Stats } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Clock, FileKey, Project, Root, Source } from "@rejoin/protocol";
+import { readHeader } from "../disk/read-header.ts";
+import { examine, fingerprintOf, SourceFile } from "../disk/source-file.ts";
+import { isTranscriptName, isWithin, type Listing, withSlashes } from "../disk/walk.ts";
+import type { Format, Header } from "../formats/format.ts";
+import { FORMATS } from "../formats/index.ts";
+import type { ProjectResolver } from "../project/project-resolver.ts";
+import type { Vault } from "../vault.ts";
+import { backUp } from "./back-up.ts";
+
+/** A growing file is compared whole only once it has been still for this long, so following it costs what it adds. */
+export const QUIET_MS = 30_000;
+const GONE_PER_REQUEST = 1000;
+const MAX_NAME_LENGTH = 4096;
+
+export interface ImportContext {
+  vault: Vault;
+  projects: ProjectResolver;
+  host: string;
+  clock: Clock;
+}
+
+export type Outcome =
+  | { type: "imported" | "unchanged" | "deleted" }
+  | { type: "skipped"; reason: string }
+  /** It continues another file, which had better go first. */
+  | { type: "deferred" };
+
+interface KnownFile {
+  key: FileKey;
+  /** Whether the vault takes it to be on this machine's disk. */
+  present: boolean;
+  /** The state of the file in which `outcome` stands. */
+  fingerprint: string | null;
+  outcome: Outcome;
+  /** As this process last sent it. */
+  sent?: { stats: Stats; revision: number };
+}
+
+/** One root, what the vault knows of the files in it, and how each is brought up to date. Paths are absolute. */
+export class ImportedRoot {
+  readonly root: Root;
+  readonly format: Format;
+  readonly #context: ImportContext;
+  readonly #known = new Map<string, KnownFile>();
+  /** A file with no signature can grow into a session, so this holds only while it stays as it is. */
+  readonly #skipped = new Map<string, { fingerprint: string; outcome: Outcome }>();
+
+  /** `root.dir` has had its links resolved. */
+  static async open(root: Root, context: ImportContext): Promise<ImportedRoot> {
+    const opened = new ImportedRoot(root, context);
+    await opened.#recall();
+    return opened;
+  }
+
+  private constructor(root: Root, context: ImportContext) {
+    this.root = root;
+    this.format = FORMATS[root.agent];
+    this.#context = context;
+  }
+
+  /** The outcome for a file that need not be opened, or null if it must be. */
+  settled(path: string, stats: Stats): Outcome | null {
+    const fingerprint = fingerprintOf(stats);
+    const known = this.#known.get(path);
+    const skipped = this.#skipped.get(path);
+    const isHeld = known?.fingerprint === fingerprint;
+    if (skipped?.fingerprint === fingerprint) return isHeld || !this.ownerOf(path) ? skipped.outcome : null;
+    // A sidecar with a transcript's name is read again, for the reason why it is not one.
+    if (isHeld) return known.key.sidecar && isTranscriptName(path) ? null : known.outcome;
+    const isGrowing = this.#context.clock.now() - stats.mtimeMs < QUIET_MS;
+    return isGrowing && known?.sent && fingerprintOf(known.sent.stats) === fingerprint ? known.outcome : null;
+  }
+
+  /** The transcript that a file is a sidecar of. */
+  ownerOf(
+    path: string,
+    isTranscript = (owner: string) => this.#known.get(owner)?.key.sidecar === null,
+  ): string | undefined {
+    return this.format
+      .ownersOf?.(withSlashes(path))
+      .map((owner) => join(owner))
+      .find((owner) => isWithin(owner, this.root.dir) && isTranscript(owner));
+  }
+
+  async importTranscript(path: string, mayDefer: boolean, onSent: (bytes: number) => void): Promise<Outcome> {
+    return SourceFile.use(path, await examine(path), async (file) => {
+      const found = await readHeader(file, path, this.format);
+      const known = this.#known.get(path);
+      // Whatever has taken a transcript's place is its next revision, even if that is nothing at all.
+      if (!found.header && known?.key.sidecar === null) return this.#send(path, file, known.key, undefined, onSent);
+      if (!found.header) {
+        const outcome = { type: "skipped", reason: found.reason } as const;
+        this.#skipped.set(path, { fingerprint: fingerprintOf(file.stats), outcome });
+        return outcome;
+      }
+      if (found.header.base && mayDefer) return { type: "deferred" };
+
+      // The backup matters more than the project, so it goes ahead whatever git says.
+      const [project] = await Promise.allSettled([this.#context.projects.resolve(found.header.workspace)]);
+      const source = await this.#describe(path, found.header, project.status === "fulfilled" ? project.value : null);
+      const key = { agent: this.root.agent, sourceId: found.header.sourceId, sidecar: null };
+      const outcome = await this.#send(path, file, key, source, onSent);
+      if (project.status === "fulfilled") return outcome;
+      throw new Error(`It is backed up, but its project could not be found. ${project.reason.message}`);
+    });
+  }
+
+  /** Null if it belongs to no transcript. */
+  async importSidecar(path: string, onSent: (bytes: number) => void): Promise<Outcome | null> {
+    const owner = this.ownerOf(path);
+    const ownerKey = owner && this.#known.get(owner)?.key;
+    if (!ownerKey) return null;
+    const key = { ...ownerKey, sidecar: withSlashes(relative(dirname(owner), path)) };
+    return SourceFile.use(path, await examine(path), (file) => this.#send(path, file, key, undefined, onSent));
+  }
+
+  /** The files that the vault takes to be at or below a path. Ask before listing it, or a new file could seem gone. */
+  expectedAt(path: string): string[] {
+    if (this.#known.get(path)?.present) return [path];
+    return [...this.#known].flatMap(([file, { present }]) => (present && isWithin(file, path) ? file : []));
+  }
+
+  async markGone(expected: string[], { files, unlisted }: Listing): Promise<void> {
+    const { vault, host } = this.#context;
+    const unsure = [...unlisted.keys()];
+    const gone = expected.filter((path) => !files.has(path) && !unsure.some((folder) => isWithin(path, folder)));
+    for (let start = 0; start < gone.length; start += GONE_PER_REQUEST) {
+      const paths = gone.slice(start, start + GONE_PER_REQUEST);
+      await vault.call("markGone", { host, root: this.root.dir, paths: paths.map((path) => this.#relative(path)) });
+      for (const path of paths) {
+        Object.assign(this.#known.get(path) ?? {}, { present: false, fingerprint: null, sent: undefined });
+      }
+    }
+  }
+
+  async #recall(): Promise<void> {
+    const { vault, projects, host } = this.#context;
+    const resolved = new Map<string | null, Project | null>();
+    for (let after: string | undefined, hasMore = true; hasMore; ) {
+      const page = await vault.call("listKnownFiles", { ...this.root, after });
+      for (const { agent, sourceId, sidecar, path, workspace, ...file } of page.files) {
+        if (!resolved.has(workspace)) resolved.set(workspace, await projects.resolve(workspace).catch(() => null));
+        // A folder can gain an origin, or vanish, with none of its transcripts changing.
+        const hasMoved = sidecar === null && !isDeepStrictEqual(file.project, resolved.get(workspace) ?? file.project);
+        const present = file.present && file.host === host;
+        const fingerprint = present && !hasMoved ? file.fingerprint : null;
+        const key = { agent, sourceId, sidecar };
+        this.#known.set(join(this.root.dir, path), { key, present, fingerprint, outcome: { type: "unchanged" } });
+      }
+      after = page.files.at(-1)?.path;
+      hasMore = page.hasMore;
+    }
+  }
+
+  async #describe(path: string, header: Header, project: Project | null): Promise<Source> {
+    const name = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
+    const { sessionId, parentSourceId, base, ownPath } = header;
+    return {
+      ...{ sessionId, parentSourceId, base, ownPath, project },
+      workspace: name(header.workspace),
+      branch: name(header.branch),
+      title: name(await this.format.findTitle?.(withSlashes(path), header)),
+      path: this.#relative(path).replace(/\.zst$/, ""),
+    };
+  }
+
+  async #send(
+    path: string,
+    file: SourceFile,
+    key: FileKey,
+    source: Source | undefined,
+    onSent: (bytes: number) => void,
+  ): Promise<Outcome> {
+    const { vault, host } = this.#context;
+    const { stats } = file;
+    const { sent, key: knownKey } = this.#known.get(path) ?? {};
+    const hasGrown = sent?.stats.ino === stats.ino && sent.stats.size < stats.size && isDeepStrictEqual(key, knownKey);
+    const place = { host, root: this.root.dir, path: this.#relative(path) };
+    const saved = await backUp(vault, file, {
+      key,
+      source,
+      place,
+      onSent,
+      trustedRevision: hasGrown ? sent.revision : undefined,
+    });
+
+    const fingerprint = fingerprintOf(stats);
+    if (saved.outcome === "deleted") {
+      this.#known.set(path, { key, present: false, fingerprint, outcome: { type: "deleted" } });
+      return { type: "deleted" };
+    }
+    const hasProject = source?.project !== null;
+    this.#known.set(path, {
+      key,
+      present: true,
+      outcome: { type: "unchanged" },
+      fingerprint: saved.verified && hasProject ? fingerprint : null,
+      sent: hasProject ? { stats, revision: saved.revision } : undefined,
+    });
+    return { type: saved.outcome === "sent" ? "imported" : "unchanged" };
+  }
+
+  #relative(path: string): string {
+    return withSlashes(relative(this.root.dir, path));
+  }
+}

@@ -1,0 +1,171 @@
+import { existsSync, type Stats } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Clock, ImportFailure, ImportProgress, Root } from "@rejoin/protocol";
+import AsyncLock from "async-lock";
+import pLimit from "p-limit";
+import { isMissing, unlessMissing } from "../disk/source-file.ts";
+import { isTranscriptName, walk } from "../disk/walk.ts";
+import type { Environment } from "../formats/format.ts";
+import { ProjectResolver } from "../project/project-resolver.ts";
+import type { Vault } from "../vault.ts";
+import { ImportStatus } from "./import-status.ts";
+import { type ImportContext, ImportedRoot, type Outcome } from "./imported-root.ts";
+
+/** Enough to keep the disk, the parser and the database all busy. More would only lengthen a live chat's wait. */
+const FILES_AT_ONCE = 3;
+
+export interface ImporterOptions {
+  vault: Vault;
+  environment: Environment;
+  host: string;
+  clock: Clock;
+  /** Called now and then during a long import, and with null at its end. */
+  onProgress?(progress: ImportProgress | null): void;
+}
+
+export interface ImportReport {
+  /** Transcripts that had new bytes. */
+  imported: number;
+  unchanged: number;
+  /** Those of the unchanged that were deleted in Rejoin, and so are left alone. */
+  deleted: number;
+  skipped: { file: string; reason: string }[];
+  failed: ImportFailure[];
+}
+
+export interface Target {
+  root: ImportedRoot;
+  /** The root's folder, or a file or folder in it. */
+  path: string;
+  onFolder?(path: string, stats: Stats): void;
+}
+
+interface Job {
+  root: ImportedRoot;
+  path: string;
+  stats: Stats;
+}
+
+/** Brings the vault up to date with what is on disk. It only ever reads the agents' files. */
+export class Importer {
+  readonly #context: ImportContext;
+  readonly #status: ImportStatus;
+  readonly #fileLock = new AsyncLock({ maxPending: Number.POSITIVE_INFINITY });
+
+  constructor(options: ImporterOptions) {
+    const { vault, host, clock, environment } = options;
+    this.#context = { vault, host, clock, projects: new ProjectResolver(environment, clock) };
+    this.#status = new ImportStatus(options);
+  }
+
+  async importOnce(roots: Root[]): Promise<ImportReport> {
+    const opened = await this.open(roots);
+    return this.import(opened.map((root) => ({ root, path: root.root.dir })));
+  }
+
+  /** A root may itself be a link, since the owner named it. One that is named twice counts once. */
+  async open(roots: Root[]): Promise<ImportedRoot[]> {
+    const real = await Promise.all(roots.map(async ({ agent, dir }) => ({ agent, dir: await resolveRoot(dir) })));
+    const distinct = new Map(real.map((root) => [`${root.agent} ${root.dir}`, root]));
+    return Promise.all([...distinct.values()].map((root) => ImportedRoot.open(root, this.#context)));
+  }
+
+  /** A file that fails is reported, and the rest go on. It throws only if the vault cannot be reached at all. */
+  async import(targets: Target[], signal?: AbortSignal): Promise<ImportReport> {
+    const report: ImportReport = { imported: 0, unchanged: 0, deleted: 0, skipped: [], failed: [] };
+    const jobs: Job[] = [];
+    const markGone: (() => Promise<void>)[] = [];
+    for (const { root, path: start, onFolder } of targets) {
+      const expected = root.expectedAt(start);
+      const listing = await walk(start, root.format, onFolder);
+      markGone.push(() => root.markGone(expected, listing));
+      for (const [file, error] of listing.unlisted) report.failed.push({ file, error });
+      for (const [path, stats] of listing.files) {
+        const isOwned = (): boolean =>
+          Boolean(root.ownerOf(path) ?? root.ownerOf(path, (owner) => listing.files.has(owner)));
+        if (isTranscriptName(path) ? isSuperseded(path) : !isOwned()) continue;
+        const outcome = root.settled(path, stats);
+        if (!outcome) jobs.push({ root, path, stats });
+        else if (isTranscriptName(path)) tally(report, path, outcome);
+      }
+    }
+
+    await this.#status.during(jobs, () => this.#run(jobs, report, signal));
+    // Last, so that a transcript which has only moved is never taken for gone.
+    for (const mark of markGone) await mark();
+    for (const list of [report.skipped, report.failed]) list.sort((a, b) => (a.file < b.file ? -1 : 1));
+    await this.#status.noteFailures(
+      targets.map(({ path }) => path),
+      report.failed,
+    );
+    return report;
+  }
+
+  async #run(jobs: Job[], report: ImportReport, signal?: AbortSignal): Promise<void> {
+    const deferred: Job[] = [];
+    const sidecars = jobs.filter(({ path }) => !isTranscriptName(path));
+    const transcript = (mayDefer: boolean) => async (job: Job, onSent: (bytes: number) => void) => {
+      const outcome = await job.root.importTranscript(job.path, mayDefer, onSent);
+      tally(report, job.path, outcome);
+      if (outcome.type === "deferred") deferred.push(job);
+      else if (outcome.type === "skipped") sidecars.push(job);
+      else return true;
+      return false;
+    };
+    const sidecar = async (job: Job, onSent: (bytes: number) => void): Promise<boolean> => {
+      await job.root.importSidecar(job.path, onSent);
+      return true;
+    };
+
+    const each = async (batch: Job[], atOnce: number, step: typeof sidecar): Promise<void> => {
+      let unreachable: { cause: unknown } | undefined;
+      await pLimit(atOnce).map(batch, async (job) => {
+        if (unreachable || signal?.aborted) return;
+        const meter = this.#status.meter(job.stats.size);
+        try {
+          if (await this.#fileLock.acquire(job.path, () => step(job, meter.add))) meter.finish();
+        } catch (error) {
+          meter.finish();
+          // One that has vanished since the listing is not a failure: the next listing marks it as gone.
+          if (isMissing(error) && !existsSync(job.path)) return;
+          report.failed.push({ file: job.path, error: (error as Error).message });
+          await this.#status.send().catch((cause) => {
+            unreachable = { cause };
+          });
+        }
+      });
+      if (unreachable) throw unreachable.cause;
+      signal?.throwIfAborted();
+    };
+    // The newest are the likeliest to be wanted soon. A fork's name sorts after that of the file that it continues.
+    const newestFirst = jobs
+      .filter(({ path }) => isTranscriptName(path))
+      .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+    await each(newestFirst, FILES_AT_ONCE, transcript(true));
+    await each(
+      deferred.sort((a, b) => (basename(a.path) < basename(b.path) ? -1 : 1)),
+      1,
+      transcript(false),
+    );
+    await each(sidecars, FILES_AT_ONCE, sidecar);
+  }
+}
+
+function tally(report: ImportReport, file: string, outcome: Outcome): void {
+  if (outcome.type === "skipped") report.skipped.push({ file, reason: outcome.reason });
+  else if (outcome.type !== "deferred") report[outcome.type]++;
+  if (outcome.type === "deleted") report.unchanged++;
+}
+
+/** Where a transcript is there both plain and compressed, its agent reads the plain one. */
+function isSuperseded(path: string): boolean {
+  return path.endsWith(".zst") && existsSync(path.slice(0, -".zst".length));
+}
+
+/** As much of it as exists, so that a root which has vanished keeps the name that its files were known by. */
+export async function resolveRoot(dir: string): Promise<string> {
+  const path = resolve(dir);
+  const real = await unlessMissing(realpath(path)).catch(() => path);
+  return real ?? join(await resolveRoot(dirname(path)), basename(path));
+}

@@ -1,0 +1,10 @@
+export { pack, unpack } from "./chunks.ts";
+export type { Environment } from "./formats/format.ts";
+export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
+export { type FollowOptions, follow } from "./import/follow.ts";
+export { Importer, type ImporterOptions, type ImportReport, resolveRoot } from "./import/importer.ts";
+export { type Inspection, inspect } from "./inspect.ts";
+export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
+export { turnIdOf } from "./read/turn-tracker.ts";
+export { restore } from "./restore.ts";
+export type { Vault, VaultRoute } from "./vault.ts";

@@ -1,0 +1,236 @@
+import {
+  type JsonObject,
+  MAX_MESSAGE_BYTES,
+  MAX_TURN_ERROR_LENGTH,
+  type MessageData,
+  type MessagePatch,
+  type Op,
+  type Role,
+  typedContent,
+  type Usage,
+} from "@rejoin/protocol";
+import { TurnTracker } from "./turn-tracker.ts";
+import { withinLimits } from "./within-limits.ts";
+
+const TITLE_LENGTH = 100;
+const LAST_TIME = Date.UTC(9999, 0);
+
+export type Diff = Omit<MessageData<"diff">, "callId">;
+
+export interface ToolCall {
+  /** Empty if the record gives none. */
+  id: string;
+  name: string;
+  input?: unknown;
+  /** A few words on what it is applied to. */
+  subject?: string;
+  diffs?: Diff[];
+  plan?: MessageData<"plan">["entries"];
+}
+
+export interface ToolResult {
+  output?: unknown;
+  failed?: boolean;
+  subagent?: string;
+}
+
+interface OpenCall {
+  message: MessagePatch;
+  data: MessageData<"tool">;
+  diffIds: string[];
+}
+
+export interface BuilderOptions {
+  /** Begins each message's id. */
+  idPrefix: string;
+  /** The time of whatever comes before the first timestamp. */
+  defaultTime: number;
+}
+
+/** What every format's reader speaks to. It makes the ops that show a transcript, the same ones on every reading. */
+export class ConversationBuilder {
+  readonly turns: TurnTracker;
+  /** The name that the transcript gives itself. */
+  name = "";
+  /** A stub has none: no prompt, and nothing that the agent said or did. */
+  hasSubstance = false;
+  firstTime: string | null = null;
+  lastTime: string | null = null;
+  readonly #idPrefix: string;
+  readonly #openCalls = new Map<string, OpenCall>();
+  readonly #seenCalls = new Set<string>();
+  #ops: Op[] = [];
+  #count = 0;
+  #now: string;
+  #last: MessagePatch | null = null;
+  #note = "";
+  #firstPrompt = "";
+  #firstCommand = "";
+
+  constructor({ idPrefix, defaultTime }: BuilderOptions) {
+    this.#idPrefix = idPrefix;
+    this.#now = new Date(defaultTime).toISOString();
+    this.turns = new TurnTracker(() => this.#now);
+  }
+
+  get title(): string {
+    return oneLine(this.name) || this.#firstPrompt || this.#firstCommand;
+  }
+
+  /** The ops since this was last called. Call it after each record. */
+  takeOps(): Op[] {
+    const ops = [...this.#ops, ...this.turns.takeOps()];
+    this.#ops = [];
+    return ops;
+  }
+
+  /** Dates what follows. A timestamp that is missing or absurd leaves the time as it was. */
+  at(timestamp: unknown): void {
+    const time = typeof timestamp === "string" ? Date.parse(timestamp) : Number.NaN;
+    if (time >= 0 && time <= LAST_TIME) this.#now = new Date(time).toISOString();
+  }
+
+  /** Words to show above the next message. */
+  note(text: string): void {
+    this.#note = text;
+  }
+
+  prompt(text: string): void {
+    this.turns.begin();
+    this.#firstPrompt ||= oneLine(text);
+    this.#speak("user", "text", text);
+  }
+
+  /** Takes back a prompt that has turned out to be injected text, if nothing has come after it. */
+  retractPrompt(): void {
+    const last = this.#last;
+    if (last?.role !== "user" || last.kind !== "text") return;
+    this.#ops.push({ type: "message.delete", id: last.id });
+    this.turns.reuse();
+    if (this.#firstPrompt === oneLine(last.text ?? "")) this.#firstPrompt = "";
+    this.#last = null;
+  }
+
+  /** A slash command or a shell command that the person typed. */
+  command(text: string): void {
+    this.turns.end();
+    this.#firstCommand ||= oneLine(text);
+    this.#add("user", "command", text);
+  }
+
+  reply(text: string): void {
+    if (text.trim()) this.#speak("assistant", "text", text);
+  }
+
+  reasoning(text: string): void {
+    if (text.trim()) this.#speak("assistant", "reasoning", text);
+  }
+
+  /** Text that the model was given, and that nobody typed as a prompt. */
+  context(label: string, text: string): void {
+    if (text.trim()) this.#add("system", "context", text, { label });
+  }
+
+  notice(text: string): void {
+    if (text.trim()) this.#add("system", "notice", text);
+  }
+
+  fail(error: string): void {
+    this.#add("system", "error", error, null, this.turns.touch());
+    this.turns.end("failed", error.slice(0, MAX_TURN_ERROR_LENGTH));
+  }
+
+  /** Some formats mark one compaction with two records, so neighbours become one divider. */
+  compaction(summary: string): void {
+    const last = this.#last;
+    if (last?.kind !== "compaction" || (last.text && summary)) this.#add("system", "compaction", summary);
+    else if (summary) this.#last = this.#put(last, summary, last.data ?? null);
+  }
+
+  image(role: Role, mediaType: string, base64: string): void {
+    const data = { mediaType, base64 };
+    if (base64.length > MAX_MESSAGE_BYTES - 1024) this.notice("An image is too large to show. It is in the backup.");
+    else if (!isImage(data)) this.notice("An image is of a kind that cannot be shown. It is in the backup.");
+    else this.#add(role, "image", "", data);
+  }
+
+  hasSeenCall(id: string): boolean {
+    return this.#seenCalls.has(id);
+  }
+
+  call({ id, name, input, subject, diffs = [], plan }: ToolCall): void {
+    if (this.hasSeenCall(id)) return;
+    const callId = id || undefined;
+    const title = subject && `${name}: ${oneLine(subject)}`;
+    const data = { name, title: title || undefined, callId, state: "pending", input } as const;
+    const message = this.#speak("assistant", "tool", "", data);
+    const diffIds = diffs.map((diff) => this.#add("assistant", "diff", "", { ...diff, callId }).id);
+    if (plan?.length && JSON.stringify(plan).length < 100_000) this.#add("assistant", "plan", "", { entries: plan });
+    if (id) this.#seenCalls.add(id);
+    this.#openCalls.set(id, { message, data, diffIds });
+  }
+
+  /** Adds to a call that is still waiting for its result. */
+  annotateCall(id: string, subagent: string): void {
+    const call = this.#openCalls.get(id);
+    if (!call || call.data.subagent === subagent) return;
+    call.data = { ...call.data, subagent };
+    this.#putCall(call);
+  }
+
+  /** A result whose call is missing is shown all the same, and a second result is not. */
+  finishCall(id: string, { output, failed, subagent }: ToolResult, name = "Tool"): void {
+    if (!this.#openCalls.has(id)) this.call({ id, name });
+    const call = this.#openCalls.get(id);
+    if (!call) return;
+    this.#openCalls.delete(id);
+    call.data = { ...call.data, output, state: failed ? "failed" : "completed", ...(subagent && { subagent }) };
+    this.#putCall(call);
+    // An edit that failed changed nothing.
+    if (failed) for (const diffId of call.diffIds) this.#ops.push({ type: "message.delete", id: diffId });
+  }
+
+  /** Counts a response once, at its highest figure, however many records repeat it. An empty key is never repeated. */
+  count(key: string, usage: Usage): void {
+    this.turns.count(key, usage);
+  }
+
+  #putCall({ message, data }: OpenCall): void {
+    this.#put(message, "", { ...data, note: message.data?.note });
+    this.turns.extend();
+  }
+
+  #speak(role: Role, kind: string, text: string, data: JsonObject | null = null): MessagePatch {
+    this.hasSubstance = true;
+    return this.#add(role, kind, text, data, this.turns.touch());
+  }
+
+  #add(role: Role, kind: string, text: string, data: JsonObject | null = null, turnId = this.turns.id): MessagePatch {
+    const fixed = { id: `${this.#idPrefix}${++this.#count}`, turnId, role, kind, createdAt: this.#now };
+    this.#last = this.#put(fixed, text, this.#note ? { ...data, note: this.#note } : data);
+    this.#note = "";
+    this.firstTime ??= this.#now;
+    return this.#last;
+  }
+
+  #put(fixed: MessagePatch, text: string, data: JsonObject | null): MessagePatch {
+    const message = { ...fixed, ...withinLimits({ text, data }), updatedAt: this.#now };
+    this.#ops.push({ type: "message.put", message });
+    if (this.lastTime === null || this.#now > this.lastTime) this.lastTime = this.#now;
+    return message;
+  }
+}
+
+function isImage(data: JsonObject): boolean {
+  try {
+    return typedContent({ kind: "image", data }) !== null && data.base64 !== "";
+  } catch {
+    return false;
+  }
+}
+
+function oneLine(text: string): string {
+  const start = text.trimStart().slice(0, 10 * TITLE_LENGTH);
+  const characters = [...start.replace(/\s+/g, " ").trimEnd()];
+  return characters.slice(0, TITLE_LENGTH).join("") + (characters.length > TITLE_LENGTH ? "…" : "");
+}

@@ -1,0 +1,145 @@
+import { randomUUID } from "node:crypto";
+import { lstat, mkdir, open, rename, rm, utimes } from "node:fs/promises";
+import { dirname, join, relative, sep } from "node:path";
+import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
+import { unpack } from "./chunks.ts";
+import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
+import { isWithin, withSlashes } from "./disk/walk.ts";
+import type { Environment } from "./formats/format.ts";
+import { FORMATS } from "./formats/index.ts";
+import { backUp, compare } from "./import/back-up.ts";
+import { resolveRoot } from "./import/importer.ts";
+import type { Vault } from "./vault.ts";
+
+type PlannedFile = RouteReply<"planRestore">["files"][number];
+
+export interface RestoreOptions {
+  vault: Vault;
+  environment: Environment;
+  host: string;
+  clock: Clock;
+  /** A conversation's id, or the agent's own id for the session. */
+  id: string;
+  revision?: number;
+  /** The agent's own, by default. */
+  root?: string;
+  replace?: boolean;
+}
+
+interface Step extends RestoredFile {
+  planned: PlannedFile;
+  /** The file that is there now. It can be a compressed twin of `path`. */
+  existing: { path: string; fingerprint: string } | null;
+}
+
+/** Writes a transcript back, with all that it depends on. If any file is in the way, it writes nothing. */
+export async function restore(options: RestoreOptions): Promise<RestoredFile[]> {
+  const { vault, environment, host, clock, id, revision } = options;
+  const { conversationId, agent, places } = await vault.call("getTranscript", { id });
+  const { files } = await vault.call("planRestore", { id: conversationId, revision });
+  const ownRoot = await resolveRoot(FORMATS[agent].roots(environment)[0]);
+  const root = options.root === undefined ? ownRoot : await resolveRoot(options.root);
+
+  const steps: Step[] = [];
+  for (const planned of files) {
+    const path = await pathBelow(root, root === ownRoot ? planned.ownPath : planned.path);
+    steps.push({ planned, path, ...(await decide(vault, planned, path, steps.length > 0)) });
+  }
+  const inTheWay = steps.filter(({ outcome }) => outcome === "replaced").map(({ existing }) => existing?.path);
+  if (inTheWay.length > 0 && !options.replace) {
+    throw new RejoinError("conflict", `A different file is at ${inTheWay.join(", and at ")}.`, { reason: "differs" });
+  }
+
+  // The transcript goes last, so that its agent never finds it without what it depends on.
+  for (const step of steps.toReversed()) {
+    if (step.outcome !== "unchanged") await write(vault, step);
+    // Claude Code deletes by modification time, so an old one would have the file deleted again.
+    const now = new Date(clock.now());
+    await utimes(step.outcome === "unchanged" ? (step.existing?.path ?? step.path) : step.path, now, now);
+  }
+  // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
+  if (places.some((place) => place.host === host && place.root === root)) {
+    for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
+      const sighting = {
+        host,
+        root,
+        path: withSlashes(relative(root, path)),
+        modifiedAt: clock.now(),
+        fingerprint: null,
+      };
+      await vault.call("saveFile", { file: planned.file, revision: planned.revision, held: planned.size, sighting });
+    }
+  }
+  return steps.map(({ path, outcome }) => ({ path, outcome }));
+}
+
+/** Neither a name from the server nor a link on the way can lead out of the root. */
+async function pathBelow(root: string, below: string): Promise<string> {
+  const path = join(root, below);
+  if (path === root || !isWithin(path, root)) throw new RejoinError("conflict", `${below} would be outside ${root}.`);
+  let reached = root;
+  for (const part of relative(root, path).split(sep)) {
+    reached = join(reached, part);
+    if ((await unlessMissing(lstat(reached)))?.isSymbolicLink()) {
+      throw new RejoinError("conflict", `${reached} is a symbolic link, and nothing is written through those.`);
+    }
+  }
+  return path;
+}
+
+async function decide(
+  vault: Vault,
+  planned: PlannedFile,
+  path: string,
+  isDependency: boolean,
+): Promise<Pick<Step, "outcome" | "existing">> {
+  for (const candidate of [path, `${path}.zst`]) {
+    const stats = await unlessMissing(examine(candidate));
+    if (!stats) continue;
+    const { revisions } = await vault.call("listDigests", { file: planned.file });
+    const { chunks = [], size } = revisions.find(({ number }) => number === planned.revision) ?? {};
+    // What a transcript depends on may have grown since, and serves just as well.
+    const isThere = await SourceFile.use(
+      candidate,
+      stats,
+      async (file) => (isDependency || file.size === size) && (await compare(file, chunks)),
+    );
+    return {
+      outcome: isThere ? "unchanged" : "replaced",
+      existing: { path: candidate, fingerprint: fingerprintOf(stats) },
+    };
+  }
+  return { outcome: "written", existing: null };
+}
+
+/** Written aside and then moved into place, so that the agent never reads half a file. */
+async function write(vault: Vault, { planned, path, existing }: Step): Promise<void> {
+  const { file: key, revision, size } = planned;
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = join(dirname(path), `.rejoin-restore-${randomUUID()}`);
+  const handle = await open(draft, "wx", 0o600);
+  try {
+    for (let offset = 0; offset < size; ) {
+      const chunk = await vault.call("readChunk", { file: key, revision, offset });
+      const bytes = (await unpack(chunk)).subarray(offset - chunk.offset, size - chunk.offset);
+      await handle.writeFile(bytes);
+      offset += bytes.length;
+    }
+    await handle.sync();
+
+    if (existing) {
+      const saved = await SourceFile.use(existing.path, await examine(existing.path), (file) =>
+        backUp(vault, file, { key }),
+      );
+      if (saved.outcome === "deleted") throw new RejoinError("conflict", `${existing.path} could not be saved first.`);
+    }
+    const now = await unlessMissing(lstat(existing?.path ?? path));
+    if ((now ? fingerprintOf(now) : undefined) !== existing?.fingerprint) {
+      throw new RejoinError("conflict", `${path} changed during the restore. Is its agent running?`);
+    }
+    await rename(draft, path);
+  } finally {
+    await handle.close();
+    await rm(draft, { force: true });
+  }
+}
