@@ -68,3 +68,6 @@ CREATE INDEX "transcripts_by_parent" ON "transcripts" USING btree ("parent_id") 
 CREATE INDEX "transcripts_by_base" ON "transcripts" USING btree ("base_id") WHERE base_id is not null;--> statement-breakpoint
 -- The chunks are compressed already, and trying again takes as long as storing them.
 ALTER TABLE "chunks" ALTER COLUMN "brotli" SET STORAGE EXTERNAL;
+--> statement-breakpoint
+-- A message of a few kilobytes stays in its row. Compressing it and moving it out took a fifth of an insert's time.
+ALTER TABLE "messages" SET (toast_tuple_target = 8160);

@@ -12,7 +12,6 @@ import {
 import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
 import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
 import { planRestore } from "./plan-restore.ts";
-import { lacksAncestor } from "./projection.ts";
 import { type IdOf, Projections } from "./projections.ts";
 import { agentOf, shownRevision } from "./shown-revision.ts";
 
@@ -83,6 +82,7 @@ export class Backups {
     if (input.chunk && input.chunk.offset !== held)
       throw new RejoinError("invalid_query", "chunk.offset: must equal held");
     const bytes = input.chunk && (await unpack(input.chunk));
+    const isSettled = Boolean(sighting?.fingerprint);
     const idOf = (sourceId?: string | null): string | null => (sourceId ? this.#idOf(file.agent, sourceId) : null);
     const { revisionId, outdated } = await this.#store.transcripts.save({
       ...input,
@@ -92,14 +92,15 @@ export class Backups {
       baseId: idOf(source?.base?.sourceId),
       chunk: bytes?.length ? ((await this.#joinToLastChunk(input, bytes)) ?? input.chunk) : undefined,
       now: new Date(this.#options.clock.now()),
+      isFlushedLater: isSettled && !file.sidecar,
     });
 
     try {
-      for (const one of outdated) await this.#projections.catchUp(one, bytes && { revisionId, offset: held, bytes });
-      if (bytes && sighting?.fingerprint && !file.sidecar) await this.#completeForksOf(id);
+      const fresh = bytes && { revisionId, offset: held, bytes };
+      for (const one of outdated) await this.#projections.catchUp(one, fresh, isSettled);
     } catch (error) {
       // Trouble in showing a transcript must not stop the rest of it being backed up. Its last chunk reports it.
-      if (sighting?.fingerprint) throw error;
+      if (isSettled) throw error;
       this.#options.onError(error);
     }
   }
@@ -165,15 +166,6 @@ export class Backups {
     if (held === 0 || room <= 0) return null;
     const last = await this.#store.transcripts.findChunk(this.#idOfFile(file), file.sidecar, revision, held - 1, room);
     return last && pack(last.offset, Buffer.concat([await unpack(last), bytes]));
-  }
-
-  /** A fork that came before the transcript which it continues can now be shown whole. */
-  async #completeForksOf(id: string, visited = new Set([id])): Promise<void> {
-    for (const fork of await this.#store.transcripts.listForks(id)) {
-      if (visited.has(fork.id) || !lacksAncestor(fork)) continue;
-      await this.#projections.catchUp(fork.id);
-      await this.#completeForksOf(fork.id, visited.add(fork.id));
-    }
   }
 
   #idOfFile({ agent, sourceId }: FileKey): string {

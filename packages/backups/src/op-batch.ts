@@ -1,9 +1,15 @@
 import type { Op } from "@rejoin/protocol";
+import type { Needs } from "@rejoin/store";
+import type { ReadOp } from "@rejoin/transcripts";
 
 /** Ops on their way to one commit. A row that changes twice in it is written once, where it first stood. */
 export class OpBatch {
   /** How many ops were added, merged or not. */
   count = 0;
+  /** Only the rows that can exist already, since looking for all the new ones would slow an import. */
+  readonly needs = { messages: [], messageSizes: [], turns: [] } as Required<
+    Pick<Needs, "messages" | "messageSizes" | "turns">
+  >;
   readonly #ops = new Map<string, Op>();
 
   get size(): number {
@@ -14,9 +20,16 @@ export class OpBatch {
     return [...this.#ops.values()];
   }
 
-  add(op: Op): void {
+  /** `turnsExist` says that an earlier revision has been shown, whose turns are overwritten. */
+  add(op: ReadOp, turnsExist: boolean): void {
     this.count++;
     const id = op.type === "turn.put" ? op.turn.id : op.type === "message.put" ? op.message.id : op.id;
-    this.#ops.set(`${op.type} ${id}`, op);
+    const key = `${op.type} ${id}`;
+    if (!this.#ops.has(key)) {
+      if (op.type === "message.delete") this.needs.messageSizes.push(id);
+      else if (op.type === "turn.put" && (turnsExist || !op.isNew)) this.needs.turns.push(id);
+      else if (!op.isNew) this.needs.messages.push(id);
+    }
+    this.#ops.set(key, op);
   }
 }

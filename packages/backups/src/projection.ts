@@ -1,14 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
-import {
-  type ConversationFields,
-  type ConversationRow,
-  type Draft,
-  needsOf,
-  type Reading,
-  type RevisionRow,
-  type Store,
-} from "@rejoin/store";
+import type { ConversationFields, ConversationRow, Draft, Needs, Reading, RevisionRow, Store } from "@rejoin/store";
 import { FORMATS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader, turnIdOf } from "@rejoin/transcripts";
 import { OpBatch } from "./op-batch.ts";
 import type { Lineage } from "./shown-revision.ts";
@@ -90,7 +82,7 @@ export class Projection {
         if (this.#batchBytes + piece.length > BATCH_SOURCE_BYTES && this.#batch.size > 0) await this.#commit(describe);
         this.#batchBytes += piece.length;
         for (const op of this.#reader.push(piece)) {
-          if (++this.#opsRead > this.#reading.ops) this.#batch.add(op);
+          if (++this.#opsRead > this.#reading.ops) this.#batch.add(op, this.#reading.epoch > 1);
           if (this.#batch.size >= BATCH_ROWS) await this.#commit(describe);
         }
       }
@@ -115,13 +107,13 @@ export class Projection {
   }
 
   async #commit(describe: (title: string) => ConversationFields, undatedAt?: Date): Promise<void> {
-    const { ops, count } = this.#batch;
+    const { ops, needs, count } = this.#batch;
     const { title, firstTime, lastTime } = this.#reader.conversation;
     const bytes = this.#batchBytes;
     this.#batch = new OpBatch();
     this.#batchBytes = 0;
     this.#reading = { ...this.#reading, ops: this.#reading.ops + count };
-    await this.#mutate(ops, bytes, (draft) => {
+    await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);
       const wanted = { ...fields, ...(!draft.conversation.renamed && { title: newTitle }) };
       const differs = ([name, value]: [string, unknown]): boolean =>
@@ -137,10 +129,12 @@ export class Projection {
     const { transcripts } = this.#store;
     for (let before = Number.MAX_SAFE_INTEGER; ; ) {
       const rows = await transcripts.listImportedMessages(this.#conversationId, before, BATCH_ROWS);
-      await this.#mutate(
-        rows.map(({ id }) => ({ type: "message.delete", id })),
-        0,
-      );
+      const ids = rows.map(({ id }) => id);
+      await this.#mutate({
+        ops: ids.map((id) => ({ type: "message.delete", id })),
+        needs: { messageSizes: ids },
+        bytes: 0,
+      });
       if (rows.length < BATCH_ROWS) break;
       before = rows.at(-1)?.ordinal ?? 0;
     }
@@ -151,6 +145,7 @@ export class Projection {
       await this.#store.mutate({
         conversationId: this.#conversationId,
         userId: null,
+        bulk: true,
         needs: { turns: ids },
         apply(draft) {
           for (const id of ids.filter((one) => draft.turn(one)?.author === "importer")) {
@@ -172,8 +167,7 @@ export class Projection {
 
   /** Applies ops and moves the conversation's reading, in one commit. */
   async #mutate(
-    ops: Op[],
-    bytes: number,
+    { ops, needs, bytes }: { ops: Op[]; needs: Needs; bytes: number },
     finish?: (draft: Draft) => { createdAt?: Date; updatedAt?: Date },
   ): Promise<void> {
     const expected = this.#stored;
@@ -181,10 +175,11 @@ export class Projection {
     await this.#store.mutate({
       conversationId: this.#conversationId,
       userId: null,
-      needs: needsOf({ ops }),
+      bulk: true,
+      needs,
       bytes,
       apply(draft) {
-        const before = draft.conversation;
+        const before = { ...draft.conversation };
         if (!isDeepStrictEqual(before.reading, expected)) {
           throw new RejoinError("conflict", "Another server is writing this transcript's conversation.");
         }

@@ -3,7 +3,7 @@ import type { ConversationFields, RevisionRow, Store, StoredTranscript } from "@
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
 import { nanoid } from "nanoid";
-import { Projection, type Subject } from "./projection.ts";
+import { lacksAncestor, Projection, type Subject } from "./projection.ts";
 import { agentOf, chooseRevision, diskStateOf, lineageOf, shownRevision } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
 
@@ -32,13 +32,23 @@ export class Projections {
 
   readonly close: Cancel = () => this.#closed.abort(new RejoinError("upstream_failure", "The server is stopping."));
 
-  catchUp(id: string, fresh?: FreshBytes): Promise<void> {
+  /** With `isSettled`, the file has all been sent, so a fork that came before it may now be shown whole. */
+  async catchUp(id: string, fresh?: FreshBytes, isSettled = false, visited = new Set([id])): Promise<void> {
+    const stored = await this.#advance(id, fresh);
+    if (!isSettled || !stored?.hasForks) return;
+    for (const fork of await this.#store.transcripts.listForks(id)) {
+      if (lacksAncestor(fork) && !visited.has(fork.id))
+        await this.catchUp(fork.id, undefined, true, visited.add(fork.id));
+    }
+  }
+
+  #advance(id: string, fresh?: FreshBytes): Promise<StoredTranscript | null> {
     return this.#lock.acquire(id, async () => {
       const kept = this.#kept.get(id);
       this.#kept.delete(id);
       const stored = await this.#store.transcripts.load(id);
       const shown = stored && !stored.conversation.deleted && shownRevision(stored);
-      if (!shown) return;
+      if (!shown) return null;
 
       const subject = await this.#subjectOf(stored, await chooseRevision(this.#store, stored, shown));
       const { conversation, transcript } = stored;
@@ -49,6 +59,7 @@ export class Projections {
       const describe = (title: string): ConversationFields => ({ ...placeOf(subject.revision, title), disk });
       await projection.advance(subject, { version: transcript.version, fresh, signal: this.#closed.signal, describe });
       this.#kept.set(id, projection);
+      return stored;
     });
   }
 

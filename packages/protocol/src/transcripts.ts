@@ -62,8 +62,8 @@ export type Sighting = z.infer<typeof Sighting>;
 export const ChunkDigest = z.object({ offset: Natural, size: Natural.max(MAX_CHUNK_BYTES), sha256: z.hash("sha256") });
 export type ChunkDigest = z.infer<typeof ChunkDigest>;
 
-/** `size` and `sha256` are of the original bytes. */
-export const Chunk = ChunkDigest.extend({ brotli: z.base64() });
+/** `brotli` is in base64. `size` and `sha256` are of the original bytes, and are what it is checked by. */
+export const Chunk = ChunkDigest.extend({ brotli: z.string().max(2 * MAX_CHUNK_BYTES) });
 export type Chunk = z.infer<typeof Chunk>;
 
 /** How far an importer has come with the files that it found changed. */

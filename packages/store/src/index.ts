@@ -8,5 +8,5 @@ export type { Settings } from "./settings.ts";
 export { type Lease, Store, type StoreOptions, type Watermark } from "./store.ts";
 export type { StoredTranscript } from "./transcripts/transcripts.ts";
 export type { ConversationFields, Draft } from "./write/draft.ts";
-export { demandsOf, type Needs, needsOf } from "./write/mutation.ts";
+export { demandsOf, type Needs } from "./write/mutation.ts";
 export type { Commit } from "./write/save-drafts.ts";

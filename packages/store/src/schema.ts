@@ -26,6 +26,7 @@ import {
   uniqueIndex,
 } from "drizzle-orm/pg-core";
 import { escapeText, unescapeText } from "./exact-text.ts";
+import { jsonText } from "./json-text.ts";
 
 /** Who made a row. Only its author may change it. */
 export type Author = "writer" | "driver" | "importer";
@@ -54,6 +55,11 @@ const exactText = customType<{ data: string; driverData: string }>({
 const exactJson = customType<{ data: unknown; driverData: string }>({
   dataType: () => "text",
   toDriver: (value) => JSON.stringify(value),
+  fromDriver: (stored) => JSON.parse(stored),
+});
+const messageData = customType<{ data: JsonObject; driverData: string }>({
+  dataType: () => "text",
+  toDriver: jsonText,
   fromDriver: (stored) => JSON.parse(stored),
 });
 const bytes = customType<{ data: Uint8Array }>({ dataType: () => "bytea" });
@@ -151,7 +157,7 @@ export const messages = pgTable(
     /** Of `text` and `data`, in UTF-8. */
     bytes: integer("bytes").notNull(),
     text: exactText("text").notNull(),
-    data: exactJson("data").$type<JsonObject>(),
+    data: messageData("data"),
     createdAt: time("created_at").notNull(),
     updatedAt: time("updated_at").notNull(),
   },

@@ -3,8 +3,8 @@ import { promisify } from "node:util";
 import { brotliCompress, brotliDecompress, constants } from "node:zlib";
 import { type Chunk, MAX_CHUNK_BYTES, RejoinError } from "@rejoin/protocol";
 
-/** The highest that is still far quicker than the database. */
-const BROTLI_QUALITY = 4;
+/** Quality 4 would save a sixth of the space, and take three times as long. */
+const BROTLI_QUALITY = 1;
 // Each buffer of output is a trip to the thread pool and back.
 const OUTPUT_BUFFER_BYTES = 256 * 1024;
 

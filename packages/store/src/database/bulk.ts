@@ -1,24 +1,35 @@
 // Statements over many rows that pass one array per column, which is several times as fast as a list of values.
-import { getTableColumns, type SQL, sql } from "drizzle-orm";
+import { getTableColumns, type Placeholder, type SQL, sql } from "drizzle-orm";
 import type { PgColumn, PgTable } from "drizzle-orm/pg-core";
+import { ELEMENT_TYPES, type ElementType, encodeArray } from "./binary-array.ts";
 
 const list = (parts: SQL[]): SQL => sql.join(parts, sql`, `);
-const names = (columns: PgColumn[]): SQL => list(columns.map((column) => sql`${sql.identifier(column.name)}`));
+// As one piece of text, since drizzle spends time on each piece of a statement.
+const names = (columns: PgColumn[], prefix = ""): SQL =>
+  sql.raw(columns.map(({ name }) => `${prefix}"${name}"`).join());
 
-export function arrayOf(column: PgColumn, values: unknown[]): SQL {
-  const encoded = values.map((value) => (value === null ? null : column.mapToDriverValue(value)));
-  return sql`${sql.param(encoded)}::${sql.raw(column.getSQLType().replace(/ COLLATE .*/, ""))}[]`;
+/** A placeholder is to be filled with an array of values. */
+export function arrayOf(column: PgColumn, values: unknown[] | Placeholder): SQL {
+  const type = column.getSQLType().replace(/ COLLATE .*/, "");
+  const stored = (value: unknown): unknown =>
+    value === null || value instanceof Date ? value : column.mapToDriverValue(value);
+  const mapToDriverValue = (array: unknown[]): Buffer =>
+    encodeArray(ELEMENT_TYPES[type] as ElementType<unknown>, array.map(stored));
+  return sql`${sql.param(values, { mapToDriverValue })}${sql.raw(`::${type}[]`)}`;
 }
 
 /** True for the rows whose `columns` equal one of `tuples`. */
 export function isOneOf(columns: PgColumn[], tuples: unknown[][]): SQL {
-  const arrays = columns.map((column, index) =>
-    arrayOf(
-      column,
-      tuples.map((tuple) => tuple[index]),
-    ),
+  return isAmong(
+    columns,
+    columns.map((_, index) => tuples.map((tuple) => tuple[index])),
   );
-  return sql`(${list(columns.map((column) => sql`${column}`))}) in (select * from unnest(${list(arrays)}))`;
+}
+
+/** The same, given one array for each column. */
+export function isAmong(columns: PgColumn[], arrays: (unknown[] | Placeholder)[]): SQL {
+  const unnested = list(columns.map((column, index) => arrayOf(column, arrays[index] ?? [])));
+  return sql`(${list(columns.map((column) => sql`${column}`))}) in (select * from unnest(${unnested}))`;
 }
 
 export function insertAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][]): SQL {
@@ -29,12 +40,12 @@ export function insertAll<Table extends PgTable>(table: Table, rows: Table["$inf
       rows.map((row) => row[key]),
     ),
   );
-  return sql`insert into ${table} (${names(columns.map(([, column]) => column))}) select * from unnest(${list(arrays)})`;
+  // In the select list, the arrays are read in step. In `from`, each would first be copied to a table of its own.
+  const unnested = list(arrays.map((array) => sql`unnest(${array})`));
+  return sql`insert into ${table} (${names(columns.map(([, column]) => column))}) select ${unnested}`;
 }
 
 export function upsertAll<Table extends PgTable>(table: Table, key: PgColumn[], rows: Table["$inferSelect"][]): SQL {
-  const assignments = Object.values<PgColumn>(getTableColumns(table))
-    .filter((column) => !key.includes(column))
-    .map(({ name }) => sql`${sql.identifier(name)} = excluded.${sql.identifier(name)}`);
-  return sql`${insertAll(table, rows)} on conflict (${names(key)}) do update set ${list(assignments)}`;
+  const others = Object.values<PgColumn>(getTableColumns(table)).filter((column) => !key.includes(column));
+  return sql`${insertAll(table, rows)} on conflict (${names(key)}) do update set (${names(others)}) = row(${names(others, "excluded.")})`;
 }

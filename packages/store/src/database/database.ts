@@ -9,6 +9,8 @@ type Work<Result> = (db: Db) => Promise<Result>;
 /** Runs drizzle queries on either driver. Whatever goes wrong below becomes a retryable `upstream_failure`. */
 export class Database {
   readonly #driver: Driver;
+  /** Reused, so that what is `prepared` for each is built only once. */
+  readonly #idle: Handle[] = [];
 
   constructor(driver: Driver) {
     this.#driver = driver;
@@ -16,7 +18,7 @@ export class Database {
 
   /** For statements that each stand alone. */
   run<Result>(work: Work<Result>): Promise<Result> {
-    return this.#withConnection((query) => work(toDb(query)));
+    return this.#withConnection((_, db) => work(db));
   }
 
   /** For reads that must all see one moment. */
@@ -29,10 +31,11 @@ export class Database {
   }
 
   #transaction<Result>(begin: string, work: Work<Result>): Promise<Result> {
-    return this.#withConnection(async (query) => {
-      await query({ sql: begin });
+    return this.#withConnection(async (query, db) => {
+      // Not waited for by itself: statements run in the order sent, and once it has failed none of them runs.
+      const begun = query({ sql: begin });
       try {
-        const result = await work(toDb(query));
+        const [, result] = await Promise.all([begun, work(db)]);
         await query({ sql: "commit" });
         return result;
       } catch (error) {
@@ -43,9 +46,20 @@ export class Database {
     });
   }
 
-  async #withConnection<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  async #withConnection<Result>(work: (query: Query, db: Db) => Promise<Result>): Promise<Result> {
     try {
-      return await this.#driver.withConnection(work);
+      return await this.#driver.withConnection(async (query) => {
+        const handle = this.#idle.pop() ?? new Handle();
+        handle.query = query;
+        try {
+          const result = await work(query, handle.db);
+          this.#idle.push(handle);
+          return result;
+        } finally {
+          // Work that has failed may still have statements to send, which must not land in someone else's transaction.
+          handle.query = null;
+        }
+      });
     } catch (error) {
       if (error instanceof RejoinError) throw error;
       // Drizzle's wrapper quotes the parameters, which are people's text and must stay out of the logs.
@@ -55,10 +69,21 @@ export class Database {
   }
 }
 
-function toDb(query: Query): Db {
-  return drizzle(async (sql, params, method) => ({
-    rows: await query({ sql, params, rowMode: method === "all" ? "array" : "object" }),
-  }));
+class Handle {
+  query: Query | null = null;
+  readonly db: Db = drizzle(async (sql, params, method) => {
+    if (!this.query) throw new Error("The connection has been given back.");
+    return { rows: await this.query({ sql, params, rowMode: method === "all" ? "array" : "object" }) };
+  });
+}
+
+/** For a query on a hot path, whose values are placeholders. Building one takes drizzle longer than running it. */
+export function prepared<Prepared>(build: (db: Db) => { prepare(name: string): Prepared }): (db: Db) => Prepared {
+  const built = new WeakMap<Db, Prepared>();
+  return (db) => {
+    if (!built.has(db)) built.set(db, build(db).prepare(""));
+    return built.get(db) as Prepared;
+  };
 }
 
 /** The database refused a value, a constraint, a size or a trigger (by SQLSTATE class), and is otherwise well. */

@@ -4,6 +4,7 @@ export interface Statement {
   rowMode?: "array" | "object";
 }
 
+/** A statement may be sent before the last has been answered. They run in order. */
 export type Query = (statement: Statement) => Promise<unknown[]>;
 
 /** All that differs between PGlite and PostgreSQL. */

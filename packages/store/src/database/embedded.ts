@@ -1,6 +1,6 @@
-import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { type Clock, repeat } from "@rejoin/protocol";
 import pLimit from "p-limit";
@@ -14,12 +14,20 @@ export const MAINTENANCE_INTERVAL_MS = 60_000;
 
 class EmbeddedThread {
   readonly #worker: Worker;
+  /** The requests in hand, which the thread answers in order. */
+  readonly #waiting: { resolve(rows: unknown[]): void; reject(error: Error): void }[] = [];
   #ended: Error | null = null;
 
   constructor(folder: string) {
     this.#worker = new Worker(EMBEDDED_WORKER_FILE, { workerData: folder });
+    this.#worker.on("message", (reply: WorkerReply) => {
+      const waiting = this.#waiting.shift();
+      if ("rows" in reply) waiting?.resolve(reply.rows);
+      else waiting?.reject(Object.assign(new Error(reply.error.message), { code: reply.error.code }));
+    });
     this.#worker.on("error", (error) => {
       this.#ended ??= error;
+      for (const { reject } of this.#waiting.splice(0)) reject(error);
     });
     // Told as an error, so that a request in hand fails instead of waiting for ever.
     this.#worker.on("exit", () => this.#worker.emit("error", new Error("The database's thread has ended.")));
@@ -32,9 +40,7 @@ class EmbeddedThread {
   async ask(request: WorkerRequest): Promise<unknown[]> {
     if (this.#ended) throw this.#ended;
     this.#worker.postMessage(request);
-    const [reply] = (await once(this.#worker, "message")) as [WorkerReply];
-    if ("error" in reply) throw Object.assign(new Error(reply.error.message), { code: reply.error.code });
-    return reply.rows;
+    return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
   }
 
   async close(): Promise<void> {
@@ -47,6 +53,8 @@ class EmbeddedThread {
 export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: unknown) => void): Driver {
   mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
   const unlock = lockFolder(dataFolder);
+  // V8 optimises a function once it has run this much. At its default it spends seconds on code that is hardly used.
+  setFlagsFromString("--wasm-tiering-budget=30000000");
   const startThread = (): EmbeddedThread => new EmbeddedThread(join(dataFolder, "database"));
   const oneAtATime = pLimit(1);
   let thread = startThread();
@@ -73,7 +81,7 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
       oneAtATime(() => {
         const connection = connect();
         return work((statement) => {
-          usedSinceMaintenance ||= /^(insert|update|delete)/.test(statement.sql);
+          usedSinceMaintenance ||= /^\s*(insert|update|delete|with \w+ as \(\s*insert)/.test(statement.sql);
           return connection.ask(statement);
         });
       }),

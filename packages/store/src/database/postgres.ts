@@ -1,5 +1,6 @@
+import pLimit from "p-limit";
 import pg from "pg";
-import type { Driver } from "./driver.ts";
+import type { Driver, Statement } from "./driver.ts";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
@@ -22,24 +23,26 @@ export function connectPostgres(url: string, onError: (error: unknown) => void):
     async withConnection(work) {
       const client = await pool.connect();
       let broken: Error | undefined;
+      const run = async ({ sql, params, rowMode }: Statement): Promise<unknown[]> => {
+        if (broken) throw broken;
+        const isBegin = sql.startsWith("begin");
+        // Set per transaction, since a pooler accepts it neither at start-up nor for a session.
+        const text = isBegin
+          ? `${sql}; set local idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_TIMEOUT_MS}`
+          : sql;
+        try {
+          return (await client.query({ text, values: params, ...(rowMode === "array" && { rowMode }) })).rows;
+        } catch (error) {
+          // Unless the server itself answered, the connection's state is unknown.
+          if (isBegin || !(error instanceof pg.DatabaseError)) broken = error as Error;
+          throw error;
+        }
+      };
+      const inOrder = pLimit(1);
       try {
-        return await work(async ({ sql, params, rowMode }) => {
-          if (broken) throw broken;
-          // Set per transaction, since a pooler accepts it neither at start-up nor for a session.
-          const text = sql.startsWith("begin")
-            ? `${sql}; set local idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_TIMEOUT_MS}`
-            : sql;
-          try {
-            const result = await client.query({ text, values: params, ...(rowMode === "array" && { rowMode }) });
-            return result.rows;
-          } catch (error) {
-            // Unless the server itself answered, the connection's state is unknown.
-            if (!(error instanceof pg.DatabaseError)) broken = error as Error;
-            throw error;
-          }
-        });
+        return await work((statement) => inOrder(run, statement));
       } finally {
-        client.release(broken);
+        await inOrder(() => client.release(broken));
       }
     },
     close: () => pool.end(),

@@ -1,10 +1,11 @@
 import type { Hit } from "@rejoin/protocol";
-import { asTerm, cutUp, fold, pairsOf } from "./terms.ts";
+import { cutUp, fold, wordsOf } from "./terms.ts";
 
 /** The last word may still be being typed. A shorter start than this would match most of the index. */
 const MIN_PREFIX_LENGTH = 3;
 const SNIPPET_BEFORE = 40;
 const SNIPPET_LENGTH = 200;
+const LETTER = /[\p{L}\p{N}\p{M}]/u;
 const PUNCTUATION = String.raw`[^\p{L}\p{N}\p{M}\s]*`;
 const SPACE = String.raw`[^\p{L}\p{N}\p{M}]+`;
 
@@ -15,25 +16,15 @@ export class Query {
   readonly #needles: RegExp[];
 
   constructor(text: string) {
-    const phrases = [...text.normalize().matchAll(/"([^"]*)"|[^\s"]+/g)]
-      .map(([whole, quoted]) =>
-        (quoted ?? whole)
-          .split(/\s+/)
-          .map(cutUp)
-          .filter(({ words }) => words.length > 0),
-      )
+    const phrases = [...fold(text.normalize()).matchAll(/"([^"]*)"|[^\s"]+/g)]
+      .map(([whole, quoted]) => (quoted ?? whole).split(/\s+/).filter((run) => LETTER.test(run)))
       .filter((runs) => runs.length > 0);
-    const runs = phrases.flat();
-    const isOpen = !/["\s]$/.test(text);
-    this.tsquery = runs
-      .map(({ words, parts }, index) => {
-        const asPrefix = isOpen && index === runs.length - 1;
-        return `(${[...new Set([allOf(words, asPrefix), allOf(parts, asPrefix)])].join(" | ")})`;
-      })
-      .join(" & ");
-    // Terms hold only letters, digits and marks, so nothing in them needs escaping, here or in the tsquery.
-    const patternOf = ({ words }: { words: string[] }): string => [...words.join("")].join(PUNCTUATION);
-    this.#needles = phrases.map((phrase) => new RegExp(phrase.map(patternOf).join(SPACE), "giu"));
+    const words = wordsOf(phrases.flat().join(" ")).filter((word) => LETTER.test(word));
+    const isOpen = LETTER.test([...text].at(-1) ?? "");
+    this.tsquery = words.map((word, index) => conditionFor(word, isOpen && index === words.length - 1)).join(" & ");
+    // Only letters, digits and marks are kept, so nothing needs escaping, here or in the tsquery.
+    const patternOf = (run: string): string => [...run].filter((character) => LETTER.test(character)).join(PUNCTUATION);
+    this.#needles = phrases.map((runs) => new RegExp(runs.map(patternOf).join(SPACE), "giu"));
   }
 
   /** Null if the text does not really match. */
@@ -59,10 +50,14 @@ export class Query {
   }
 }
 
-function allOf(pieces: string[], asPrefix: boolean): string {
-  const terms = (pieces.length > 1 ? pairsOf(pieces) : pieces).map(asTerm);
-  const prefix = asPrefix && (terms.at(-1)?.length ?? 0) >= MIN_PREFIX_LENGTH ? ":*" : "";
-  return terms.map((term) => `'${term}'`).join(" & ") + prefix;
+function conditionFor(word: string, asPrefix: boolean): string {
+  const { parts, pairs, whole } = cutUp(word);
+  const allOf = (terms: string[]): string => {
+    const prefix = asPrefix && (terms.at(-1)?.length ?? 0) >= MIN_PREFIX_LENGTH ? ":*" : "";
+    return terms.map((term) => `'${term}'`).join(" & ") + prefix;
+  };
+  const ways = [pairs.length > 0 ? pairs : parts, whole ? [whole] : []].filter((terms) => terms.length > 0);
+  return `(${[...new Set(ways.map(allOf))].join(" | ")})`;
 }
 
 /** One at the start of a word if there is such, so that a search for "log" does not show "catalogue". */

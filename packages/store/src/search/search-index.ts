@@ -124,6 +124,8 @@ export class SearchIndex {
       rows.map((row) => termsOf(searchableText(row))),
     );
     const moved = await this.#database.transaction(async (db) => {
+      // A step that a crash loses is simply taken again.
+      await db.execute(sql`set local synchronous_commit = off`);
       // Another process may have taken the same step, and must not then be overwritten with older words.
       const won = await db
         .insert(searchPositions)

@@ -1,7 +1,7 @@
 import { type Chunk, type FileKey, RejoinError, type Sighting, type Source } from "@rejoin/protocol";
-import { and, desc, eq, inArray, ne, sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
-import { chunks, conversations, type RevisionRow, revisions, sightings, transcripts } from "../schema.ts";
+import { escapeText } from "../exact-text.ts";
 
 export interface FileSave {
   id: string;
@@ -17,111 +17,102 @@ export interface FileSave {
   chunk?: Chunk;
   sighting?: Sighting;
   now: Date;
+  /** The caller will make another commit before it answers, which takes this one to the disk too. */
+  isFlushedLater: boolean;
 }
 
-/** Run it in a transaction. Gives the revision, and the transcripts whose conversations now have catching up to do. */
-export async function saveFile(db: Db, save: FileSave): Promise<{ revisionId: number; outdated: string[] }> {
-  const { id, file, chunk, sighting } = save;
-  await lockTranscript(db, save);
-  const revision = await growRevision(db, save);
-  if (chunk) {
-    // PGlite encodes a byte array slowly, one byte at a time.
-    const row = { ...chunk, revisionId: revision.id, brotli: sql`decode(${chunk.brotli}, 'base64')` };
-    const set = { size: chunk.size, sha256: chunk.sha256, brotli: sql`excluded.brotli` };
-    await db
-      .insert(chunks)
-      .values(row)
-      .onConflictDoUpdate({ target: [chunks.revisionId, chunks.offset], set });
+export interface Saved {
+  revisionId: number;
+  /** The transcripts whose conversations now have catching up to do. */
+  outdated: string[];
+}
+
+/**
+ * Run it in a transaction. It is two statements, sent together, since an import makes thousands of these. The first
+ * locks the transcript, so that the second sees all that any other importer has saved.
+ */
+export async function saveFile(db: Db, save: FileSave): Promise<Saved> {
+  const [[locked], [saved]] = await Promise.all([
+    db.execute<{ deleted: boolean | null }>(lockTranscript(save)).execute(),
+    db.execute<{ id: string | number; displaced: string | null }>(growRevision(save)).execute(),
+    save.isFlushedLater && db.execute(sql`set local synchronous_commit = off`).execute(),
+  ]);
+  if (!locked) throw new RejoinError("invalid_query", "source: a new transcript needs one");
+  if (locked.deleted) throw new RejoinError("conflict", "That transcript has been deleted.");
+  if (!saved)
+    throw new RejoinError(
+      "conflict",
+      `Revision ${save.revision} does not hold ${save.held} bytes, and is not the next.`,
+    );
+  const outdated = [save.file.sidecar ? null : save.id, saved.displaced].filter((id) => id !== null);
+  return { revisionId: Number(saved.id), outdated };
+}
+
+function lockTranscript({ id, ownerId, file, source, parentId, baseId, now }: FileSave): SQL {
+  const deleted = sql`(select deleted from conversations where id = ${id}) as deleted`;
+  if (!source || file.sidecar) {
+    return sql`update transcripts set version = version + ${file.sidecar ? 0 : 1} where id = ${id} returning ${deleted}`;
   }
-  const displaced = sighting ? await recordSighting(db, id, revision, sighting) : [];
-  return { revisionId: revision.id, outdated: [...(file.sidecar ? [] : [id]), ...displaced] };
+  // A base is never forgotten, since an earlier revision may still depend on it.
+  return sql`
+    with conversation as (
+      insert into conversations (id, owner_id, source_agent, source_id, title, disk, created_at, updated_at)
+      values (${id}, ${ownerId}, ${file.agent}, ${escapeText(file.sourceId)}, '', 'present', ${now}, ${now})
+      on conflict do nothing
+    )
+    insert into transcripts (id, session_id, parent_id, base_id, version)
+    values (${id}, ${source.sessionId && escapeText(source.sessionId)}, ${parentId}, ${baseId}, 1)
+    on conflict (id) do update set session_id = excluded.session_id, parent_id = excluded.parent_id,
+      base_id = coalesce(excluded.base_id, transcripts.base_id), version = transcripts.version + 1
+    returning ${deleted}`;
 }
 
-async function lockTranscript(db: Db, save: FileSave): Promise<void> {
-  const { id, ownerId, file, source, parentId, baseId, now } = save;
-  const links = source && {
-    sessionId: source.sessionId,
-    parentId,
-    // An earlier revision may still depend on it.
-    baseId: baseId ?? undefined,
-  };
-  const [known] = await db
-    .update(transcripts)
-    .set({ ...links, version: sql`${transcripts.version} + ${file.sidecar ? 0 : 1}` })
-    .where(eq(transcripts.id, id))
-    .returning({ deleted: sql<boolean>`(select deleted from ${conversations} where id = ${id})` });
-  if (known?.deleted) throw new RejoinError("conflict", "That transcript has been deleted.");
-  if (known) return;
-
-  if (!source || file.sidecar) throw new RejoinError("invalid_query", "source: a new transcript needs one");
-  const identity = { id, ownerId, sourceAgent: file.agent, sourceId: file.sourceId };
-  const created = await db
-    .insert(conversations)
-    .values({ ...identity, title: "", disk: "present", createdAt: now, updatedAt: now })
-    .onConflictDoNothing()
-    .returning({ id: conversations.id });
-  if (created.length === 0) throw new RejoinError("conflict", "Another importer has just sent that transcript.");
-  await db.insert(transcripts).values({ id, ...links, version: 1 });
-}
-
-async function growRevision(db: Db, save: FileSave): Promise<Pick<RevisionRow, "id" | "size">> {
-  const { id: transcriptId, revision: number, held, chunk, source, sighting, now } = save;
-  const sidecar = save.file.sidecar ?? "";
-  const size = chunk ? chunk.offset + chunk.size : held;
+/** Gives no row, and writes nothing, unless the revision is as the sender takes it to be, or is the next. */
+function growRevision({ id, file, revision, held, chunk, source, sighting, now }: FileSave): SQL {
+  const sidecar = escapeText(file.sidecar ?? "");
   const modifiedAt = sighting ? new Date(sighting.modifiedAt) : now;
-  const ofFile = and(eq(revisions.transcriptId, transcriptId), eq(revisions.sidecar, sidecar));
-  const returned = { id: revisions.id, size: revisions.size };
-
-  const [grown] = await db
-    .update(revisions)
-    .set({ size, source, ...(chunk && { modifiedAt }) })
-    .where(and(ofFile, eq(revisions.number, number), eq(revisions.size, held)))
-    .returning(returned);
-  if (grown) return grown;
-
-  const [last] = await db
-    .select({ number: revisions.number })
-    .from(revisions)
-    .where(ofFile)
-    .orderBy(desc(revisions.number))
-    .limit(1);
-  if (held > 0 || number !== (last?.number ?? 0) + 1) {
-    throw new RejoinError("conflict", `Revision ${number} does not hold ${held} bytes, and is not the next.`);
-  }
-  const values = { transcriptId, sidecar, number, size, source, modifiedAt, beganAt: modifiedAt };
-  return (await db.insert(revisions).values(values).returning(returned))[0] as RevisionRow;
+  const steps = [
+    sql`revision as (
+      insert into revisions (transcript_id, sidecar, number, size, source, modified_at, began_at)
+      select ${id}, ${sidecar}, ${revision}, ${chunk ? chunk.offset + chunk.size : held},
+        ${source ? JSON.stringify(source) : null}, ${modifiedAt}, ${modifiedAt}
+      where ${revision} <= ${held === 0 ? 1 : 0} + (
+        select count(*) from revisions where transcript_id = ${id} and sidecar = ${sidecar}
+      )
+      on conflict (transcript_id, sidecar, number) do update
+      set size = excluded.size, source = coalesce(excluded.source, revisions.source),
+        modified_at = case when excluded.size > revisions.size then excluded.modified_at else revisions.modified_at end
+      where revisions.size = ${held}
+      returning id, size
+    )`,
+    ...(chunk ? [storeChunk(chunk)] : []),
+    sighting ? recordSighting(id, sighting) : sql`displaced as (select null::text as id)`,
+  ];
+  return sql`with ${sql.join(steps, sql`, `)} select id, (select id from displaced) as displaced from revision`;
 }
 
-/** Gives the transcript that was at this path before, if that was another. */
-async function recordSighting(
-  db: Db,
-  id: string,
-  revision: Pick<RevisionRow, "id" | "size">,
-  sighting: Sighting,
-): Promise<string[]> {
-  const { root, path, ...seen } = sighting;
-  const before = db
-    .select({ id: revisions.transcriptId })
-    .from(sightings)
-    .innerJoin(revisions, eq(revisions.id, sightings.revisionId))
-    .where(and(eq(sightings.root, root), eq(sightings.path, path), ne(revisions.transcriptId, id)));
-  const displaced = await outdate(db, inArray(transcripts.id, before));
-  const set = {
-    ...seen,
-    modifiedAt: new Date(seen.modifiedAt),
-    revisionId: revision.id,
-    size: revision.size,
-    present: true,
-  };
-  await db
-    .insert(sightings)
-    .values({ root, path, ...set })
-    .onConflictDoUpdate({ target: [sightings.root, sightings.path], set });
-  return displaced;
+function storeChunk({ offset, size, sha256, brotli }: Chunk): SQL {
+  return sql`chunk as (
+    insert into chunks (revision_id, "offset", size, sha256, brotli)
+    select id, ${offset}, ${size}, ${sha256}, ${Buffer.from(brotli, "base64")} from revision
+    on conflict (revision_id, "offset") do update set size = excluded.size, sha256 = excluded.sha256, brotli = excluded.brotli
+  )`;
 }
 
-export async function outdate(db: Db, where: ReturnType<typeof inArray>): Promise<string[]> {
-  const set = { version: sql`${transcripts.version} + 1` };
-  const rows = await db.update(transcripts).set(set).where(where).returning({ id: transcripts.id });
-  return rows.map(({ id }) => id);
+/** `displaced` is the transcript that was at this path before, if that was another. */
+function recordSighting(id: string, sighting: Sighting): SQL {
+  const [root, path, host] = [sighting.root, sighting.path, sighting.host].map(escapeText);
+  return sql`displaced as (
+    update transcripts set version = version + 1 where id <> ${id} and id = (
+      select transcript_id from sightings join revisions on revisions.id = revision_id
+      where root = ${root} and path = ${path}
+    ) returning id
+  ), sighting as (
+    insert into sightings (root, path, host, revision_id, size, present, fingerprint, modified_at)
+    select ${root}, ${path}, ${host}, id, size, true, ${sighting.fingerprint && escapeText(sighting.fingerprint)},
+      ${new Date(sighting.modifiedAt)} from revision
+    on conflict (root, path) do update
+    set host = excluded.host, revision_id = excluded.revision_id, size = excluded.size, present = true,
+      fingerprint = excluded.fingerprint, modified_at = excluded.modified_at
+  )`;
 }

@@ -2,7 +2,7 @@ import type { Chunk, Root, RouteReply } from "@rejoin/protocol";
 import { and, asc, desc, eq, gt, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { isOneOf } from "../database/bulk.ts";
-import type { Database } from "../database/database.ts";
+import { type Database, prepared } from "../database/database.ts";
 import {
   type ConversationRow,
   chunks,
@@ -14,7 +14,7 @@ import {
   sightings,
   transcripts,
 } from "../schema.ts";
-import { type FileSave, outdate, saveFile } from "./save.ts";
+import { type FileSave, type Saved, saveFile } from "./save.ts";
 
 const KNOWN_FILES_PER_PAGE = 2000;
 
@@ -25,10 +25,29 @@ export interface StoredTranscript {
   revisions: RevisionRow[];
   /** Most recently modified first. */
   sightings: SightingRow[];
+  /** Some other transcript continues it. */
+  hasForks: boolean;
 }
 
 const isBehind = sql<boolean>`(${conversations.reading} ->> 'version')::bigint is distinct from ${transcripts.version}`;
 const ofItsConversation = eq(conversations.id, transcripts.id);
+
+const loadTranscript = prepared((db) =>
+  db
+    .select({
+      transcript: transcripts,
+      conversation: conversations,
+      revision: revisions,
+      sighting: sightings,
+      hasForks: sql<boolean>`exists (select from ${transcripts} fork where fork.base_id = ${transcripts.id})`,
+    })
+    .from(transcripts)
+    .innerJoin(conversations, ofItsConversation)
+    .leftJoin(revisions, and(eq(revisions.transcriptId, transcripts.id), eq(revisions.sidecar, "")))
+    .leftJoin(sightings, eq(sightings.revisionId, revisions.id))
+    .where(eq(transcripts.id, sql.placeholder("id")))
+    .orderBy(desc(sightings.modifiedAt), desc(revisions.number)),
+);
 
 /** The original bytes of agents' transcripts, and where they have been seen. A transcript's id is its conversation's. */
 export class Transcripts {
@@ -38,7 +57,7 @@ export class Transcripts {
     this.#database = database;
   }
 
-  save(save: FileSave): ReturnType<typeof saveFile> {
+  save(save: FileSave): Promise<Saved> {
     return this.#database.transaction((db) => saveFile(db, save));
   }
 
@@ -57,29 +76,25 @@ export class Transcripts {
         .from(sightings)
         .innerJoin(revisions, eq(revisions.id, sightings.revisionId))
         .where(where);
-      const outdated = await outdate(db, inArray(transcripts.id, affected));
+      const outdated = await db
+        .update(transcripts)
+        .set({ version: sql`${transcripts.version} + 1` })
+        .where(inArray(transcripts.id, affected))
+        .returning({ id: transcripts.id });
       await db.update(sightings).set({ present: false, fingerprint: null }).where(where);
-      return outdated;
+      return outdated.map(({ id }) => id);
     });
   }
 
   /** One statement, so that all of it is of one moment. A deleted transcript is found too. */
   async load(id: string): Promise<StoredTranscript | null> {
-    const rows = await this.#database.run((db) =>
-      db
-        .select({ transcript: transcripts, conversation: conversations, revision: revisions, sighting: sightings })
-        .from(transcripts)
-        .innerJoin(conversations, ofItsConversation)
-        .leftJoin(revisions, and(eq(revisions.transcriptId, transcripts.id), eq(revisions.sidecar, "")))
-        .leftJoin(sightings, eq(sightings.revisionId, revisions.id))
-        .where(eq(transcripts.id, id))
-        .orderBy(desc(sightings.modifiedAt), desc(revisions.number)),
-    );
+    const rows = await this.#database.run((db) => loadTranscript(db).execute({ id }));
     const distinct = new Map(rows.flatMap(({ revision }) => (revision ? [[revision.id, revision]] : [])));
     return rows[0]
       ? {
           transcript: rows[0].transcript,
           conversation: rows[0].conversation,
+          hasForks: rows[0].hasForks,
           revisions: [...distinct.values()].sort((a, b) => a.number - b.number),
           sightings: rows.flatMap(({ sighting }) => sighting ?? []),
         }

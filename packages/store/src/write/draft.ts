@@ -35,6 +35,7 @@ export class Draft {
   readonly after: DraftState;
   readonly now: Date;
   #undo: (() => void)[] = [];
+  #ownsConversation = false;
 
   constructor(loaded: DraftState, now: Date) {
     this.before = loaded;
@@ -51,6 +52,7 @@ export class Draft {
   attempt<Result>(change: () => Result): Result {
     const { conversation } = this.after;
     this.#undo = [];
+    this.#ownsConversation = false;
     try {
       return change();
     } catch (error) {
@@ -60,6 +62,7 @@ export class Draft {
     }
   }
 
+  /** As it now stands. Later changes may alter the object. */
   get conversation(): ConversationRow {
     return this.after.conversation;
   }
@@ -185,9 +188,26 @@ export class Draft {
       lastPromptIndex: promptIndex ?? lastPromptIndex,
       messageCount: messageCount + 1,
     });
-    const fixed = { conversationId, id, ordinal, promptIndex, author, role, kind };
-    const empty = { seq: 0, deleted: false, turnId: null, text: "", data: null, length: 0, bytes: 0 };
-    const row: MessageRow = { ...fixed, ...empty, status: "complete", createdAt: this.now, updatedAt: this.now };
+    // Spelled out: spreading several objects into one is slow, and an import makes thousands of these a second.
+    const row: MessageRow = {
+      conversationId,
+      id,
+      ordinal,
+      promptIndex,
+      author,
+      role,
+      kind,
+      seq: 0,
+      deleted: false,
+      turnId: null,
+      text: "",
+      data: null,
+      length: 0,
+      bytes: 0,
+      status: "complete",
+      createdAt: this.now,
+      updatedAt: this.now,
+    };
     return { row, whole: true, piece: null };
   }
 
@@ -219,7 +239,10 @@ export class Draft {
   }
 
   #update(fields: Partial<ConversationRow>): void {
-    this.after.conversation = { ...this.conversation, ...fields };
+    // Copied once in an attempt, since the row from before it is what a failure goes back to.
+    if (!this.#ownsConversation) this.after.conversation = { ...this.conversation };
+    this.#ownsConversation = true;
+    Object.assign(this.after.conversation, fields);
   }
 
   #set<Value>(rows: Map<string, Value>, id: string, value: Value): void {

@@ -7,6 +7,8 @@ import type { Mutation } from "./mutation.ts";
 import { type Commit, saveDrafts } from "./save-drafts.ts";
 
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
+/** Smaller, because a live write that comes meanwhile waits for it. */
+const MAX_BULK_BATCH_BYTES = 768 * 1024;
 const MAX_QUEUED_BYTES = 128 * 1024 * 1024;
 /** What a mutation weighs beside its content, so that small ones are bounded too. */
 const MUTATION_BYTES = 1024;
@@ -20,13 +22,14 @@ interface Waiting {
 
 /**
  * The one write path. A mutation commits at once when the store is idle; those that arrive meanwhile share the next
- * transaction, in the order in which they came.
+ * transaction, in the order in which they came. Bulk mutations have a queue of their own, and the two take turns.
  */
 export class GroupCommit {
   readonly #database: Database;
   readonly #clock: Clock;
   readonly #onCommit: (commit: Commit) => void;
   readonly #queue: Waiting[] = [];
+  readonly #bulkQueue: Waiting[] = [];
   #queuedBytes = 0;
   #draining: Promise<void> | null = null;
 
@@ -43,7 +46,7 @@ export class GroupCommit {
         throw new RejoinError("rate_limited", "Too many writes are waiting for the database. Try again shortly.");
       }
       this.#queuedBytes += bytes;
-      this.#queue.push({ mutation, bytes, resolve, reject });
+      (mutation.bulk ? this.#bulkQueue : this.#queue).push({ mutation, bytes, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -53,20 +56,23 @@ export class GroupCommit {
   }
 
   async #drain(): Promise<void> {
-    while (this.#queue.length) await this.#commit(this.#takeBatch());
+    while (this.#queue.length > 0 || this.#bulkQueue.length > 0) {
+      if (this.#queue.length > 0) await this.#commit(this.#takeBatch(this.#queue, MAX_BATCH_BYTES));
+      if (this.#bulkQueue.length > 0) await this.#commit(this.#takeBatch(this.#bulkQueue, MAX_BULK_BATCH_BYTES));
+    }
     this.#draining = null;
   }
 
-  #takeBatch(): Waiting[] {
+  #takeBatch(queue: Waiting[], maxBytes: number): Waiting[] {
     let count = 0;
     let bytes = 0;
-    for (const waiting of this.#queue) {
-      if (bytes >= MAX_BATCH_BYTES) break;
+    for (const waiting of queue) {
+      if (bytes >= maxBytes) break;
       count++;
       bytes += waiting.bytes;
     }
     this.#queuedBytes -= bytes;
-    return this.#queue.splice(0, count);
+    return queue.splice(0, count);
   }
 
   async #commit(batch: Waiting[]): Promise<void> {

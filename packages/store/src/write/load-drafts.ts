@@ -1,6 +1,6 @@
 import { getTableColumns, type SQL, sql } from "drizzle-orm";
 import { arrayOf, isOneOf } from "../database/bulk.ts";
-import type { Db } from "../database/database.ts";
+import { type Db, prepared } from "../database/database.ts";
 import { current, lastPiece, selectCurrentMessages } from "../read/current-messages.ts";
 import { conversations, type MessageRow, messages, producers, turns } from "../schema.ts";
 import { Draft, type DraftState } from "./draft.ts";
@@ -8,15 +8,21 @@ import type { Mutation, Needs } from "./mutation.ts";
 
 type Key = [conversationId: string, id: string];
 
-/** Locks a batch's conversations and reads the rows that it needs, in a few queries however large it is. */
-export async function loadDrafts(db: Db, batch: Mutation<unknown>[], now: Date): Promise<Map<string, Draft>> {
-  // Every process locks in id order, so no two can wait for each other.
-  const locked = await db
+// Every process locks in id order, so no two can wait for each other.
+const lockConversations = prepared((db) =>
+  db
     .select({ conversation: conversations, databaseNow: sql`clock_timestamp()`.mapWith(conversations.updatedAt) })
     .from(conversations)
-    .where(sql`${conversations.id} = any(${conversationIdsOf(batch)})`)
+    .where(sql`${conversations.id} = any(${arrayOf(conversations.id, sql.placeholder("ids"))})`)
     .orderBy(conversations.id)
-    .for("update");
+    .for("update"),
+);
+
+/** Locks a batch's conversations and reads the rows that it needs, in a few queries however large it is. */
+export async function loadDrafts(db: Db, batch: Mutation<unknown>[], now: Date): Promise<Map<string, Draft>> {
+  const locked = await lockConversations(db).execute({
+    ids: [...new Set(batch.map(({ conversationId }) => conversationId))],
+  });
   const states = new Map<string, DraftState>(
     locked.map(({ conversation, databaseNow }) => [
       conversation.id,

@@ -1,5 +1,6 @@
 // What a put, an append and a delete do to one message.
 import { MAX_MESSAGE_BYTES, type MessagePatch, RejoinError, typedContent } from "@rejoin/protocol";
+import { jsonText } from "../json-text.ts";
 import type { MessageRow } from "../schema.ts";
 
 export interface MessageState {
@@ -23,8 +24,9 @@ export function put(state: MessageState, patch: MessagePatch, seq: number, now: 
 
   const text = patch.text ?? row.text + (piece?.text ?? "");
   const data = patch.data === undefined ? row.data : patch.data;
-  const bytes = withinLimit(row.id, Buffer.byteLength(text) + (data ? Buffer.byteLength(JSON.stringify(data)) : 0));
+  const bytes = withinLimit(row.id, Buffer.byteLength(text) + (data ? Buffer.byteLength(jsonText(data)) : 0));
   const changed = {
+    ...row,
     seq,
     text,
     data,
@@ -35,7 +37,7 @@ export function put(state: MessageState, patch: MessagePatch, seq: number, now: 
     createdAt: patch.createdAt ? new Date(patch.createdAt) : row.createdAt,
     updatedAt: patch.updatedAt ? new Date(patch.updatedAt) : now,
   };
-  return { row: { ...row, ...changed }, whole, piece: null };
+  return { row: changed, whole, piece: null };
 }
 
 export function append(state: MessageState, text: string, seq: number, now: Date): MessageState {

@@ -20,12 +20,14 @@ export interface Mutation<Result> extends Access {
   needs: Needs;
   /** Roughly how much it writes, to bound a batch. */
   bytes?: number;
+  /** Part of an import, which nobody is watching word by word. Other mutations may overtake it. */
+  bulk?: boolean;
   /** May run again if its batch is retried, so it must touch nothing but the draft. */
   apply(draft: Draft): Result;
 }
 
-/** The rows that a write's ops touch. */
-export function needsOf({ ops, producer }: Write): Required<Needs> {
+/** What it takes to apply a write's ops. */
+export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; bytes: number } {
   const needs: Required<Needs> = {
     messages: [],
     messageSizes: [],
@@ -33,17 +35,12 @@ export function needsOf({ ops, producer }: Write): Required<Needs> {
     producers: producer ? [producer.id] : [],
     unfinished: false,
   };
+  let bytes = 0;
   for (const op of ops) {
     if (op.type === "turn.put") needs.turns.push(op.turn.id);
     else if (op.type === "message.put") needs.messages.push(op.message.id);
     else needs.messageSizes.push(op.id);
+    bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
   }
-  return needs;
-}
-
-/** What it takes to apply a write's ops. */
-export function demandsOf(write: Write): { needs: Required<Needs>; bytes: number } {
-  let bytes = 0;
-  for (const op of write.ops) bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
-  return { needs: needsOf(write), bytes };
+  return { needs, bytes };
 }

@@ -1,10 +1,11 @@
-import { eq } from "drizzle-orm";
+import { eq, type SQLWrapper } from "drizzle-orm";
 import { insertAll, isOneOf, upsertAll } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
 import { type ChangedRows, type FeedSlice, toSlice } from "../records.ts";
 import {
   conversations,
+  type MessageRow,
   messages,
   type PieceRow,
   type ProducerRow,
@@ -34,34 +35,39 @@ interface Difference extends ChangedRows {
 export async function saveDrafts(db: Db, drafts: Draft[]): Promise<Commit[]> {
   const all = drafts.map((draft) => ({ before: draft.before.conversation, ...differenceOf(draft) }));
   const changed = all.filter(({ before, conversation }) => conversation !== before);
-  const unlessEmpty = async <Row>(rows: Row[], save: (rows: Row[]) => Promise<unknown>): Promise<void> => {
-    if (rows.length) await save(rows);
-  };
+  const unlessEmpty = <Row>(rows: Row[], statement: (rows: Row[]) => SQLWrapper): Promise<unknown> | undefined =>
+    rows.length > 0 ? db.execute(statement(rows)).execute() : undefined;
+  const messageRows = (isNew: boolean): MessageRow[] =>
+    all.flatMap(({ before, messages: rows }) =>
+      rows.filter(({ ordinal }) => ordinal > before.lastMessageOrdinal === isNew),
+    );
 
-  await unlessEmpty(
-    all.flatMap(({ conversation, folded }) => folded.map((ordinal) => [conversation.id, ordinal])),
-    (keys) => db.delete(pieces).where(isOneOf([pieces.conversationId, pieces.ordinal], keys)),
-  );
-  await unlessEmpty(
-    all.flatMap((difference) => difference.messages),
-    (rows) => db.execute(upsertAll(messages, [messages.conversationId, messages.id], rows)),
-  );
-  await unlessEmpty(
-    all.flatMap((difference) => difference.pieces),
-    (rows) => db.execute(insertAll(pieces, rows)),
-  );
-  await unlessEmpty(
-    all.flatMap((difference) => difference.turns),
-    (rows) => db.execute(upsertAll(turns, [turns.conversationId, turns.id], rows)),
-  );
-  await unlessEmpty(
-    all.flatMap((difference) => difference.producers),
-    (rows) => db.execute(upsertAll(producers, [producers.conversationId, producers.id], rows)),
-  );
-  await unlessEmpty(
-    changed.map((difference) => difference.conversation),
-    (rows) => db.execute(upsertAll(conversations, [conversations.id], rows)),
-  );
+  // Sent together, so that the database need not wait for this process between them.
+  await Promise.all([
+    unlessEmpty(
+      all.flatMap(({ conversation, folded }) => folded.map((ordinal) => [conversation.id, ordinal])),
+      (keys) => db.delete(pieces).where(isOneOf([pieces.conversationId, pieces.ordinal], keys)),
+    ),
+    // A plain insert is much quicker than one that is ready for a conflict.
+    unlessEmpty(messageRows(true), (rows) => insertAll(messages, rows)),
+    unlessEmpty(messageRows(false), (rows) => upsertAll(messages, [messages.conversationId, messages.id], rows)),
+    unlessEmpty(
+      all.flatMap((difference) => difference.pieces),
+      (rows) => insertAll(pieces, rows),
+    ),
+    unlessEmpty(
+      all.flatMap((difference) => difference.turns),
+      (rows) => upsertAll(turns, [turns.conversationId, turns.id], rows),
+    ),
+    unlessEmpty(
+      all.flatMap((difference) => difference.producers),
+      (rows) => upsertAll(producers, [producers.conversationId, producers.id], rows),
+    ),
+    unlessEmpty(
+      changed.map((difference) => difference.conversation),
+      (rows) => upsertAll(conversations, [conversations.id], rows),
+    ),
+  ]);
   for (const { conversation } of changed.filter((difference) => difference.conversation.deleted)) {
     for (const table of [messages, pieces, turns, producers, stars]) {
       await db.delete(table).where(eq(table.conversationId, conversation.id));

@@ -24,6 +24,8 @@ export interface BackUpOptions {
   place?: Pick<Sighting, "host" | "root" | "path">;
   /** The file has only grown, as far as can be told, so the middle of this revision need not be read again. */
   trustedRevision?: number;
+  /** The vault is unlikely to have it, so it is sent without asking first. If it has, that is a conflict. */
+  seemsNew?: boolean;
   onSent?(bytes: number): void;
 }
 
@@ -34,13 +36,22 @@ export function backUp(vault: Vault, file: SourceFile, options: BackUpOptions): 
   // A conflict is another importer that got there first.
   const shouldRetry = ({ error }: { error: Error }): boolean =>
     error instanceof RejoinError && (error.retryable || error.code === "conflict");
-  return pRetry(() => attempt(vault, file, options), { retries: 4, minTimeout: 50, randomize: true, shouldRetry });
+  const carefully = (): Promise<Saved> =>
+    pRetry(() => attempt(vault, file, { ...options, seemsNew: false }), {
+      retries: 4,
+      minTimeout: 50,
+      randomize: true,
+      shouldRetry,
+    });
+  return options.seemsNew ? attempt(vault, file, options).catch(carefully) : carefully();
 }
 
 async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
   const { key, source, place, trustedRevision, onSent } = options;
   const endsOnly = trustedRevision !== undefined;
-  const { deleted, revisions } = await vault.call("listDigests", { file: key, endsOnly });
+  const { deleted, revisions } = options.seemsNew
+    ? { deleted: false, revisions: [] }
+    : await vault.call("listDigests", { file: key, endsOnly });
   if (deleted) return { outcome: "deleted" };
   const match = await findContinued(
     file,

@@ -185,6 +185,7 @@ export class ImportedRoot {
       source,
       place,
       onSent,
+      seemsNew: !knownKey,
       trustedRevision: hasGrown ? sent.revision : undefined,
     });
 

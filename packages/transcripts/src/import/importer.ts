@@ -12,8 +12,8 @@ import type { Vault } from "../vault.ts";
 import { ImportStatus } from "./import-status.ts";
 import { type ImportContext, ImportedRoot, type Outcome } from "./imported-root.ts";
 
-/** Enough to keep the disk, the parser and the database all busy. More would only lengthen a live chat's wait. */
-const FILES_AT_ONCE = 3;
+/** Enough to keep the disk, the parser and the database all busy. */
+const FILES_AT_ONCE = 6;
 
 export interface ImporterOptions {
   vault: Vault;

@@ -4,15 +4,17 @@ import {
   MAX_TURN_ERROR_LENGTH,
   type MessageData,
   type MessagePatch,
-  type Op,
   type Role,
   typedContent,
   type Usage,
 } from "@rejoin/protocol";
+import type { ReadOp } from "./read-op.ts";
 import { TurnTracker } from "./turn-tracker.ts";
 import { withinLimits } from "./within-limits.ts";
 
 const TITLE_LENGTH = 100;
+/** Nearly all are in this form already, and writing one out is slow. */
+const CANONICAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const LAST_TIME = Date.UTC(9999, 0);
 
 export type Diff = Omit<MessageData<"diff">, "callId">;
@@ -59,7 +61,7 @@ export class ConversationBuilder {
   readonly #idPrefix: string;
   readonly #openCalls = new Map<string, OpenCall>();
   readonly #seenCalls = new Set<string>();
-  #ops: Op[] = [];
+  #ops: ReadOp[] = [];
   #count = 0;
   #now: string;
   #last: MessagePatch | null = null;
@@ -78,7 +80,7 @@ export class ConversationBuilder {
   }
 
   /** The ops since this was last called. Call it after each record. */
-  takeOps(): Op[] {
+  takeOps(): ReadOp[] {
     const ops = [...this.#ops, ...this.turns.takeOps()];
     this.#ops = [];
     return ops;
@@ -86,8 +88,10 @@ export class ConversationBuilder {
 
   /** Dates what follows. A timestamp that is missing or absurd leaves the time as it was. */
   at(timestamp: unknown): void {
-    const time = typeof timestamp === "string" ? Date.parse(timestamp) : Number.NaN;
-    if (time >= 0 && time <= LAST_TIME) this.#now = new Date(time).toISOString();
+    if (typeof timestamp !== "string") return;
+    const time = Date.parse(timestamp);
+    if (time >= 0 && time <= LAST_TIME)
+      this.#now = CANONICAL_TIME.test(timestamp) ? timestamp : new Date(time).toISOString();
   }
 
   /** Words to show above the next message. */
@@ -174,7 +178,7 @@ export class ConversationBuilder {
   annotateCall(id: string, subagent: string): void {
     const call = this.#openCalls.get(id);
     if (!call || call.data.subagent === subagent) return;
-    call.data = { ...call.data, subagent };
+    call.data.subagent = subagent;
     this.#putCall(call);
   }
 
@@ -184,7 +188,9 @@ export class ConversationBuilder {
     const call = this.#openCalls.get(id);
     if (!call) return;
     this.#openCalls.delete(id);
-    call.data = { ...call.data, output, state: failed ? "failed" : "completed", ...(subagent && { subagent }) };
+    call.data.output = output;
+    call.data.state = failed ? "failed" : "completed";
+    if (subagent) call.data.subagent = subagent;
     this.#putCall(call);
     // An edit that failed changed nothing.
     if (failed) for (const diffId of call.diffIds) this.#ops.push({ type: "message.delete", id: diffId });
@@ -196,7 +202,7 @@ export class ConversationBuilder {
   }
 
   #putCall({ message, data }: OpenCall): void {
-    this.#put(message, "", { ...data, note: message.data?.note });
+    this.#put(message, "", message.data?.note ? { ...data, note: message.data.note } : data);
     this.turns.extend();
   }
 
@@ -207,15 +213,21 @@ export class ConversationBuilder {
 
   #add(role: Role, kind: string, text: string, data: JsonObject | null = null, turnId = this.turns.id): MessagePatch {
     const fixed = { id: `${this.#idPrefix}${++this.#count}`, turnId, role, kind, createdAt: this.#now };
-    this.#last = this.#put(fixed, text, this.#note ? { ...data, note: this.#note } : data);
+    this.#last = this.#put(fixed, text, this.#note ? { ...data, note: this.#note } : data, true);
     this.#note = "";
     this.firstTime ??= this.#now;
     return this.#last;
   }
 
-  #put(fixed: MessagePatch, text: string, data: JsonObject | null): MessagePatch {
-    const message = { ...fixed, ...withinLimits({ text, data }), updatedAt: this.#now };
-    this.#ops.push({ type: "message.put", message });
+  #put(
+    { id, turnId, role, kind, createdAt }: MessagePatch,
+    fullText: string,
+    fullData: JsonObject | null,
+    isNew = false,
+  ): MessagePatch {
+    const { text, data } = withinLimits({ text: fullText, data: fullData });
+    const message = { id, turnId, role, kind, text, data, createdAt, updatedAt: this.#now };
+    this.#ops.push({ type: "message.put", message, isNew });
     if (this.lastTime === null || this.#now > this.lastTime) this.lastTime = this.#now;
     return message;
   }
@@ -231,6 +243,6 @@ function isImage(data: JsonObject): boolean {
 
 function oneLine(text: string): string {
   const start = text.trimStart().slice(0, 10 * TITLE_LENGTH);
-  const characters = [...start.replace(/\s+/g, " ").trimEnd()];
-  return characters.slice(0, TITLE_LENGTH).join("") + (characters.length > TITLE_LENGTH ? "…" : "");
+  const line = start.replace(/\s+/g, " ").trimEnd();
+  return line.length > TITLE_LENGTH ? `${line.slice(0, TITLE_LENGTH).replace(/\p{Surrogate}$/u, "")}…` : line;
 }

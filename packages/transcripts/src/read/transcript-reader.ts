@@ -1,7 +1,7 @@
-import type { Op } from "@rejoin/protocol";
 import type { Format, RecordReader } from "../formats/format.ts";
 import { type BuilderOptions, ConversationBuilder } from "./conversation-builder.ts";
 import { JsonLines } from "./json-lines.ts";
+import type { ReadOp } from "./read-op.ts";
 
 /**
  * Raise it with any change to the ops that some transcript gives. A conversation that an older reader wrote is then
@@ -38,7 +38,7 @@ export class TranscriptReader {
     this.#records.beginFile?.(inherited);
   }
 
-  *push(bytes: Buffer): Generator<Op> {
+  *push(bytes: Buffer): Generator<ReadOp> {
     for (const record of this.#lines.push(bytes)) {
       this.#records.read(record);
       yield* this.conversation.takeOps();

@@ -1,4 +1,5 @@
-import type { Op, TurnPatch, Usage } from "@rejoin/protocol";
+import type { TurnPatch, Usage } from "@rejoin/protocol";
+import type { ReadOp } from "./read-op.ts";
 
 type TrackedTurn = Required<TurnPatch>;
 
@@ -11,11 +12,11 @@ export const turnIdOf = (number: number): string => `imported-${number}`;
  */
 export class TurnTracker {
   total: Usage = { inputTokens: 0, outputTokens: 0 };
-  /** How many have begun. */
-  length = 0;
   readonly #now: () => string;
   readonly #counted = new Map<string, { usage: Usage; turn: TrackedTurn }>();
   readonly #changed = new Set<TrackedTurn>();
+  readonly #new = new Set<string>();
+  #count = 0;
   #latest: TrackedTurn | null = null;
   #state: "open" | "ended" | "unused" = "ended";
 
@@ -28,16 +29,18 @@ export class TurnTracker {
     return this.#state === "open" ? (this.#latest?.id ?? null) : null;
   }
 
-  takeOps(): Op[] {
-    const ops = [...this.#changed].map((turn): Op => ({ type: "turn.put", turn: { ...turn } }));
+  takeOps(): ReadOp[] {
+    const ops = [...this.#changed].map(
+      (turn): ReadOp => ({ type: "turn.put", turn: { ...turn }, isNew: this.#new.delete(turn.id) }),
+    );
     this.#changed.clear();
     return ops;
   }
 
   begin(): TrackedTurn {
-    if (this.#state !== "unused") this.length++;
+    if (this.#state !== "unused") this.#new.add(turnIdOf(++this.#count));
     const now = this.#now();
-    const id = turnIdOf(this.length);
+    const id = turnIdOf(this.#count);
     this.#latest = { id, status: "completed", startedAt: now, completedAt: now, usage: null, error: null };
     this.#state = "open";
     this.#changed.add(this.#latest);

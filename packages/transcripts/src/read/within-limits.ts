@@ -8,7 +8,7 @@ interface Content {
   data: JsonObject | null;
 }
 
-/** Content that the store will take. Whatever is cut says so, and is still whole in the backup. */
+/** A copy that the store will take. Whatever is cut says so, and is still whole in the backup. */
 export function withinLimits(content: Content): Content {
   const data = content.data && mapValues(content.data, flatten);
   const { text } = content;

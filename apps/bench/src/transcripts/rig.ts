@@ -1,0 +1,22 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { makeScratchFolder, removeFolder, TestServer } from "@rejoin/testing";
+
+/** A fresh server on the embedded database, and a folder for transcripts. */
+export async function withServer(work: (server: TestServer, folder: string) => Promise<void>): Promise<void> {
+  const folder = makeScratchFolder();
+  const server = await TestServer.start();
+  try {
+    await work(server, folder);
+  } finally {
+    await server.destroy();
+    removeFolder(folder);
+  }
+}
+
+export async function untilIndexed(server: TestServer): Promise<void> {
+  while ((await server.api("GET", "/imports")).unindexed > 0) await sleep(100);
+}
+
+export async function untilImported(server: TestServer): Promise<void> {
+  while ((await server.api("GET", "/imports")).importers[0]?.progress !== null) await sleep(100);
+}
