@@ -132,6 +132,7 @@ export class Backups {
       agent,
       disk: conversation.disk ?? "gone",
       resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, conversation.workspace),
+      usage: await transcripts.sumUsage(transcript.id),
       parent: parent && !parent.deleted ? relative(parent) : null,
       subagents: (await transcripts.listSubagents(transcript.id)).map(relative),
       revisions: revisions.map((one) => ({

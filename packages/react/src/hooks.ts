@@ -44,12 +44,14 @@ export function useOutbox(): readonly OutboxEntry[] {
   return useSyncExternalStore(outbox.changed.add, () => outbox.entries);
 }
 
+export type ListFilter = Omit<RouteArguments<"listConversations">, "cursor">;
+
 /** Kept current by the socket, so it is never polled. */
-export function useConversationList(archived: boolean): UseInfiniteQueryResult<ListedConversation[]> {
+export function useConversationList(filter: ListFilter): UseInfiniteQueryResult<ListedConversation[]> {
   const { api } = useRejoin();
   return useInfiniteQuery({
-    queryKey: [...queryKeys.route("listConversations"), { archived }],
-    queryFn: ({ pageParam: cursor }) => api.call("listConversations", { archived: `${archived}`, cursor }),
+    queryKey: [...queryKeys.route("listConversations"), "pages", filter],
+    queryFn: ({ pageParam: cursor }) => api.call("listConversations", { ...filter, cursor }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.cursor,
     select: ({ pages }) => pages.flatMap((page) => page.conversations),
@@ -61,17 +63,25 @@ export function useConversationList(archived: boolean): UseInfiniteQueryResult<L
 
 type PlainRead = { [Name in RouteName]: Record<string, never> extends RouteArguments<Name> ? Name : never }[RouteName];
 
-/** Reads a route that takes no arguments. */
-export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<RouteReply<Name>> {
+/** Reads a route. With null for its arguments, it waits. */
+export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<RouteReply<Name>>;
+export function useRead<Name extends RouteName>(
+  name: Name,
+  input: RouteArguments<Name> | null,
+): UseQueryResult<RouteReply<Name>>;
+export function useRead(name: RouteName, input: RouteArguments<RouteName> | null = {}): UseQueryResult<unknown> {
   const { api, connection } = useRejoin();
   const read = useQuery({
-    queryKey: queryKeys.route(name),
-    queryFn: () => api.call(name, {} as RouteArguments<Name>),
+    queryKey: [...queryKeys.route(name), input],
+    queryFn: input ? () => api.call(name, input) : skipToken,
     networkMode: "always",
     staleTime: READ_FRESH_MS,
   });
-  const { refetch } = read;
-  useEffect(() => connection.opened.add(() => void refetch({ cancelRefetch: false })), [connection, refetch]);
+  const { refetch, isEnabled } = read;
+  useEffect(
+    () => (isEnabled ? connection.opened.add(() => void refetch({ cancelRefetch: false })) : undefined),
+    [connection, refetch, isEnabled],
+  );
   return read;
 }
 

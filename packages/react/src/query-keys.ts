@@ -3,6 +3,9 @@ import type { RouteName, WatchedList } from "@rejoin/protocol";
 /** The list whose revision says when a route must be read again. */
 const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   listConversations: "conversations",
+  listProjects: "conversations",
+  getTranscript: "conversations",
+  getImportStatus: "imports",
   listPlugins: "plugins",
   listUsers: "accounts",
   listCredentials: "accounts",

@@ -126,8 +126,8 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     });
 
     test("a write that the database itself refuses fails alone", async () => {
-      // Past what `timestamptz` can be given in this form. The routes refuse such a time before it gets here.
-      const unstorable = put("bad", "x", { createdAt: "+020000-01-01T00:00:00Z" });
+      // Before the first time that `timestamptz` has. The routes refuse such a time before it gets here.
+      const unstorable = put("bad", "x", { createdAt: "-020000-01-01T00:00:00Z" });
       const outcomes = await Promise.allSettled(
         [put("a", "a"), put("b", "b"), unstorable, put("c", "c")].map((op) => write(op)),
       );

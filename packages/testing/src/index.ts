@@ -11,3 +11,4 @@ export * from "./scratch.ts";
 export * from "./test-server.ts";
 export * from "./test-socket.ts";
 export * from "./tls-proxy.ts";
+export * from "./transcript-files.ts";

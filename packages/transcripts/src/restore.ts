@@ -67,7 +67,9 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
         modifiedAt: clock.now(),
         fingerprint: null,
       };
-      await vault.call("saveFile", { file: planned.file, revision: planned.revision, held: planned.size, sighting });
+      const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting };
+      // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
+      await vault.call("saveFile", news).catch((error) => error.code === "conflict" || Promise.reject(error));
     }
   }
   return steps.map(({ path, outcome }) => ({ path, outcome }));

@@ -3,8 +3,9 @@ import type { ReactNode } from "react";
 import { navigate } from "../lib/navigation.tsx";
 import { useAccess } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
+import { ErrorText, Note } from "../ui/notices.tsx";
 import { Composer, StopButton } from "./composer.tsx";
 import { Draft } from "./draft.ts";
 import { QueueTray } from "./queue-tray.tsx";
@@ -45,6 +46,7 @@ function Prompting({ conversationId, view: { snapshot }, draft, onSent }: Contro
   };
 
   if (access === "read") return <Note action={null}>This conversation is shared with you to read.</Note>;
+  if (snapshot?.conversation.source) return <TranscriptBar conversation={snapshot.conversation} />;
   if (agentId === null) {
     return <Note action={onStop && <StopButton onStop={onStop} />}>Another program writes this conversation.</Note>;
   }
@@ -73,14 +75,5 @@ function Removed({ draft }: { draft: Draft }): ReactNode {
       </Note>
       {text && <Composer draft={draft} onSend={null} />}
     </>
-  );
-}
-
-function Note({ action, children }: { action: ReactNode; children: ReactNode }): ReactNode {
-  return (
-    <div className="flex min-h-12 items-center gap-3 rounded-xl border bg-panel py-1.5 pr-2 pl-4 text-muted text-sm">
-      <p className="flex-1">{children}</p>
-      {action}
-    </div>
   );
 }

@@ -45,6 +45,9 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boole
     // A withdrawn turn has no message and never started, so it has no place.
     const place =
       lastOfTurn.get(turn.id) ?? messages.findLastIndex(({ ordinal }) => ordinal <= (turn.startsAfter ?? 0));
+    // An imported turn's error is a message already.
+    if (turn.status === "failed" && messages[place]?.kind === "error") continue;
+    if (place < 0 && turn.startsAfter === null) continue;
     const hasText = messages[place]?.role !== "user";
     const row: Row = {
       type: "ending",

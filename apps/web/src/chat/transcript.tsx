@@ -3,7 +3,7 @@ import { ArrowDown } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { ExpandedRows } from "../messages/fold.tsx";
 import { IconButton } from "../ui/button.tsx";
-import type { Row } from "./rows.ts";
+import { messageKey, type Row } from "./rows.ts";
 
 const ESTIMATED_ROW_PX = 120;
 /** Within this of the end, the view follows what is added. */
@@ -13,9 +13,9 @@ const LOOK_AHEAD_ROWS = 10;
 /** Always left above the first row, so that what is shown there moves nothing when it comes and goes. */
 const TOP_PX = 52;
 
-/** A place to scroll to: a row, or with null the end. Each new object is one more request. */
+/** A place to scroll to: a message, or with null the end. Each new object is one more request. */
 export interface Destination {
-  rowKey: string | null;
+  messageId: string | null;
 }
 
 interface TranscriptProps {
@@ -52,8 +52,8 @@ export function Transcript(props: TranscriptProps): ReactNode {
     scrollPaddingStart: 16,
   });
 
-  const goTo = useEffectEvent(({ rowKey }: Destination): void => {
-    const index = rows.findIndex(({ key }) => key === rowKey);
+  const goTo = useEffectEvent(({ messageId }: Destination): void => {
+    const index = rows.findIndex(({ key }) => messageId && key === messageKey(messageId));
     if (index < 0) virtualizer.scrollToEnd();
     else virtualizer.scrollToIndex(index, { align: "start" });
   });
@@ -89,7 +89,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   });
 
   return (
-    <ExpandedRows onUnfold={() => setUnfoldedIn(rows)}>
+    <ExpandedRows sought={destination.messageId} onUnfold={() => setUnfoldedIn(rows)}>
       <section
         ref={scroller}
         aria-label="Transcript"
@@ -108,7 +108,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
               key={key}
               ref={virtualizer.measureElement}
               data-index={index}
-              aria-current={key === destination.rowKey ? "location" : undefined}
+              aria-current={destination.messageId && key === messageKey(destination.messageId) ? "location" : undefined}
               className="absolute inset-x-0 aria-[current]:bg-accent/8"
               style={{ top: start }}
             >

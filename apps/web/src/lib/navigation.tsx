@@ -1,11 +1,32 @@
 // Next follows `pushState` without asking the server for anything, so moving about works with no network.
+import { Id, Listeners } from "@rejoin/protocol";
 import { usePathname } from "next/navigation";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
 
-export const conversationPath = (id: string): string => `/c/${id}`;
+/** The address has been set, even if to what it was. */
+const navigated = new Listeners();
+
+export const conversationPath = (id: string, messageId?: string): string =>
+  `/c/${id}${messageId ? `#${messageId}` : ""}`;
 
 export function navigate(path: string): void {
-  if (path !== location.pathname) history.pushState(null, "", path);
+  if (path !== location.pathname + location.hash) history.pushState(null, "", path);
+  navigated.emit();
+}
+
+/** Calls back with the message that the address names in a conversation, now and each time that it names one. */
+export function onMessageInAddress(conversationId: string, show: (messageId: string) => void): () => void {
+  const check = (): void => {
+    const { data: messageId } = Id.safeParse(location.hash.slice(1));
+    if (messageId && location.pathname === conversationPath(conversationId)) show(messageId);
+  };
+  check();
+  const stop = navigated.add(check);
+  window.addEventListener("popstate", check);
+  return () => {
+    stop();
+    window.removeEventListener("popstate", check);
+  };
 }
 
 export function Link({ href, ...props }: ComponentProps<"a"> & { href: string }): ReactNode {

@@ -7,3 +7,17 @@ export function titleOf({ title }: Pick<Conversation, "title">): string {
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const formatTime = (time: string): string => TIME.format(new Date(time));
+
+/** For each project, the fewest of its last parts that tell it from the others. */
+export function projectLabels(names: string[]): string[] {
+  const ending = (name: string, parts: number): string => name.split(/[/\\]/).filter(Boolean).slice(-parts).join("/");
+  return names.map((name) => {
+    const isUnique = (parts: number): boolean =>
+      names.every((other) => other === name || ending(other, parts) !== ending(name, parts));
+    const parts = [1, 2, 3].find(isUnique);
+    return (parts && ending(name, parts)) || name || "No project";
+  });
+}

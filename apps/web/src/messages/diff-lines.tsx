@@ -12,14 +12,18 @@ const COLOURS: Record<string, string> = {
   "@": "text-muted",
 };
 
-export function DiffLines({ path, oldText, newText }: MessageData<"diff">): ReactNode {
+export function DiffLines({ path, oldText, newText, excerpt }: MessageData<"diff">): ReactNode {
   const lines = useMemo(() => {
     const options = { context: 3, maxEditLength: MAX_CHANGED_LINES };
     return structuredPatch(path, path, oldText ?? "", newText ?? "", "", "", options)
-      ?.hunks.flatMap((hunk) => [`@@ line ${hunk.newStart}`, ...hunk.lines])
+      ?.hunks.flatMap((hunk, index) => [
+        ...(excerpt ? (index ? ["@@"] : []) : [`@@ line ${hunk.newStart}`]),
+        ...hunk.lines,
+      ])
       .filter((line) => !line.startsWith("\\"));
-  }, [path, oldText, newText]);
+  }, [path, oldText, newText, excerpt]);
 
+  if (lines?.length === 0) return <p className="text-muted">No lines are recorded.</p>;
   if (!lines) return <p className="text-muted">Over {MAX_CHANGED_LINES} lines changed, which is too many to show.</p>;
   return (
     <pre className="grid max-h-96 overflow-auto rounded-lg bg-panel py-2 text-[0.8125rem]">

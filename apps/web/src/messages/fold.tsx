@@ -1,23 +1,34 @@
 import { ChevronRight } from "lucide-react";
 import { createContext, type ReactNode, useContext, useState } from "react";
 
-const Expanded = createContext({ expanded: new Set<string>(), onUnfold: (): void => {} });
+const Expanded = createContext({
+  expanded: new Map<string, boolean>(),
+  sought: null as string | null,
+  onUnfold: (): void => {},
+});
 
-/** Remembers what was unfolded, since a row is unmounted once it scrolls out of sight. */
-export function ExpandedRows({ onUnfold, children }: { onUnfold(): void; children: ReactNode }): ReactNode {
-  const [expanded] = useState(() => new Set<string>());
-  return <Expanded value={{ expanded, onUnfold }}>{children}</Expanded>;
+/** Remembers what was unfolded, since a row is unmounted once it scrolls out of sight. A `sought` message starts unfolded. */
+export function ExpandedRows({
+  sought,
+  onUnfold,
+  children,
+}: {
+  sought: string | null;
+  onUnfold(): void;
+  children: ReactNode;
+}): ReactNode {
+  const [expanded] = useState(() => new Map<string, boolean>());
+  return <Expanded value={{ expanded, sought, onUnfold }}>{children}</Expanded>;
 }
 
 export function Fold({ id, summary, children }: { id: string; summary: ReactNode; children: ReactNode }): ReactNode {
-  const { expanded, onUnfold } = useContext(Expanded);
-  const [open, setOpen] = useState(expanded.has(id));
+  const { expanded, sought, onUnfold } = useContext(Expanded);
+  const [choice, setChoice] = useState(expanded.get(id));
+  const open = choice ?? id === sought;
   const toggle = (): void => {
-    if (!expanded.delete(id)) {
-      expanded.add(id);
-      onUnfold();
-    }
-    setOpen(!open);
+    expanded.set(id, !open);
+    if (!open) onUnfold();
+    setChoice(!open);
   };
   return (
     <>

@@ -1,7 +1,8 @@
 import { isPrompt, type Message, typedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
-import { Brain, Info, type LucideIcon } from "lucide-react";
+import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
+import { formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
@@ -18,6 +19,7 @@ export const MessageView = memo(function MessageView({ message }: { message: Mes
       data-message-id={message.id}
       className="group/message"
     >
+      {typeof message.data?.note === "string" && <Divider>{message.data.note}</Divider>}
       <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
         <Body message={message} />
       </ErrorBoundary>
@@ -46,6 +48,41 @@ function Body({ message }: { message: Message }): ReactNode {
     );
   }
   if (kind === "notice") return <PlainText text={text} className="py-2 text-center text-muted text-sm" />;
+  if (kind === "command") {
+    return (
+      <PlainText
+        text={text}
+        className="my-2 ml-auto w-fit max-w-[85%] rounded-xl border px-3 py-1.5 font-mono text-[0.8125rem]"
+      />
+    );
+  }
+  if (kind === "error") {
+    return (
+      <div className="flex gap-2.5 py-2 text-sm">
+        <CircleAlert className="mt-0.5 size-4 shrink-0 text-danger" />
+        <PlainText text={text} />
+      </div>
+    );
+  }
+  if (kind === "compaction") {
+    return (
+      <>
+        <Divider>The conversation was compacted here</Divider>
+        {text && (
+          <Fold id={id} summary={<Label icon={Info} text="The summary that the agent kept" busy={false} />}>
+            <Markdown text={text} streaming={false} />
+          </Fold>
+        )}
+      </>
+    );
+  }
+  if (kind === "context" && typeof data?.label === "string") {
+    return (
+      <Fold id={id} summary={<Label icon={Info} text={data.label} busy={streaming} />}>
+        <Value value={text} />
+      </Fold>
+    );
+  }
   if (kind === "reasoning") {
     return (
       <Fold id={id} summary={<Label icon={Brain} text={streaming ? "Thinking…" : "Reasoning"} busy={streaming} />}>
@@ -61,6 +98,14 @@ function Body({ message }: { message: Message }): ReactNode {
   );
 }
 
+function Divider({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <p className="flex items-center gap-3 py-3 text-center text-muted text-xs before:h-px before:flex-1 before:bg-line after:h-px after:flex-1 after:bg-line">
+      {children}
+    </p>
+  );
+}
+
 function Label({ icon: Icon, text, busy }: { icon: LucideIcon; text: string; busy: boolean }): ReactNode {
   return (
     <>
@@ -70,15 +115,13 @@ function Label({ icon: Icon, text, busy }: { icon: LucideIcon; text: string; bus
   );
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
 function Footer({ message, className }: { message: Message; className: string }): ReactNode {
   const onHover = "pointer-fine:opacity-0 group-focus-within/message:opacity-100 group-hover/message:opacity-100";
   return (
     <footer className={clsx("flex items-center gap-1 text-muted text-xs", onHover, className)}>
       <CopyButton text={message.text} label="Copy message" />
       <time dateTime={message.createdAt} className="pointer-coarse:hidden">
-        {TIME.format(new Date(message.createdAt))}
+        {formatTime(message.createdAt)}
       </time>
     </footer>
   );

@@ -2,6 +2,7 @@ import type { MessageData, TypedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, ShieldQuestion, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
+import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { DiffLines } from "./diff-lines.tsx";
 import { Fold } from "./fold.tsx";
 import { PlainText } from "./plain-text.tsx";
@@ -20,11 +21,18 @@ export function TypedContentView({
   switch (content.kind) {
     case "tool":
       return (
-        <Fold id={id} summary={<ToolSummary {...content.data} />}>
-          <Value label="Input" value={content.data.input} />
-          <Value label="Output" value={content.data.output} />
-          <Value value={text} />
-        </Fold>
+        <>
+          <Fold id={id} summary={<ToolSummary {...content.data} />}>
+            <Value label="Input" value={content.data.input} />
+            <Value label="Output" value={content.data.output} />
+            <Value value={text} />
+          </Fold>
+          {content.data.subagent && (
+            <div className="pl-6">
+              <SubagentLinks named={content.data.subagent} />
+            </div>
+          )}
+        </>
       );
     case "diff":
       return (
@@ -73,7 +81,7 @@ function ToolSummary({ name, title, state }: MessageData<"tool">): ReactNode {
 }
 
 function DiffSummary({ path, oldText, newText }: MessageData<"diff">): ReactNode {
-  const verb = oldText === null ? "Created" : newText === null ? "Deleted" : "Edited";
+  const verb = oldText === null ? "Created" : newText === null ? "Deleted" : oldText === "" ? "Wrote" : "Edited";
   return (
     <>
       <FileDiff className="size-4 shrink-0" />

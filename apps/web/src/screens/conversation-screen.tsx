@@ -1,29 +1,35 @@
 import { useConversation } from "@rejoin/react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Chat } from "../chat/chat.tsx";
-import { messageKey } from "../chat/rows.ts";
 import { StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
+import { onMessageInAddress } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { DockedPanel, PanelSheet } from "../panels/panel-layouts.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
 import { Header } from "../shell/shell.tsx";
+import { Subagents } from "../transcripts/subagent-links.tsx";
+import { useTranscript } from "../transcripts/use-transcript.ts";
 
 export function ConversationScreen({ id }: { id: string }): ReactNode {
   const view = useConversation(id);
   const { snapshot, phase, sync } = view;
   const panels = usePanels();
-  const [destination, setDestination] = useState<Destination>({ rowKey: null });
+  const transcript = useTranscript(snapshot?.conversation);
+  const [destination, setDestination] = useState<Destination>({ messageId: null });
 
   /** Scrolls to a message however old, or with null to the end. */
   const goTo = async (messageId: string | null): Promise<boolean> => {
     if (!(await sync.reveal(messageId))) return false;
-    setDestination({ rowKey: messageId && messageKey(messageId) });
+    setDestination({ messageId });
     panels.showChat();
     return true;
   };
+  const show = useEffectEvent(goTo);
+  const hasLoaded = snapshot !== undefined;
+  useEffect(() => (hasLoaded ? onMessageInAddress(id, show) : undefined), [id, hasLoaded]);
 
   return (
     <div className="relative flex min-h-0 flex-1 overflow-x-auto">
@@ -37,7 +43,9 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
             </>
           )}
         </Header>
-        <Chat id={id} view={view} destination={destination} onJumpToLatest={() => goTo(null)} />
+        <Subagents value={transcript?.subagents}>
+          <Chat id={id} view={view} destination={destination} onJumpToLatest={() => goTo(null)} />
+        </Subagents>
       </div>
       {panels.open.map((plugin) => {
         const panel = { plugin, conversationId: id, openMessage: goTo };

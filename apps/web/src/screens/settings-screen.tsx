@@ -8,6 +8,7 @@ import { ModelForm } from "../settings/model-form.tsx";
 import { Section } from "../settings/parts.tsx";
 import { PeopleSection } from "../settings/people-section.tsx";
 import { PluginsSection } from "../settings/plugins-section.tsx";
+import { TranscriptsSection } from "../settings/transcripts-section.tsx";
 import { Header } from "../shell/shell.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 
@@ -17,6 +18,7 @@ const SHORTCUTS = {
   Enter: "Send",
   "Shift Enter": "New line",
   Esc: "Stop the answer, from the composer",
+  "Ctrl/⌘ K": "Search",
   "Ctrl/⌘ Shift O": "New chat",
 };
 
@@ -30,6 +32,7 @@ export function SettingsScreen(): ReactNode {
           {session?.isOwner && (
             <>
               <ModelSection />
+              <TranscriptsSection />
               <PluginsSection />
               <PeopleSection session={session} />
             </>

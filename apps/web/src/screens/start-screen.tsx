@@ -8,6 +8,7 @@ import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
 import { conversationPath, Link, navigate } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
 import { Header } from "../shell/shell.tsx";
+import { BackupOffer } from "../transcripts/backup-offer.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
 
@@ -15,6 +16,7 @@ const draft = new Draft(null);
 
 export function StartScreen(): ReactNode {
   const { outbox } = useRejoin();
+  const isOwner = useSession()?.isOwner;
   const offline = useConnectionStatus() === "offline";
   const { data, error } = useRead("listAgents");
   const agents = data?.agents ?? [];
@@ -56,6 +58,7 @@ export function StartScreen(): ReactNode {
               <p className="text-balance">Close the lid, lose the network or kill the server. It will all be here.</p>
               {agent?.id === "demo" && <DemoOffer onTry={() => send("Give me an answer that I can try to break.")} />}
             </EmptyState>
+            {isOwner && <BackupOffer />}
           </div>
         )}
       </div>

@@ -1,13 +1,14 @@
-import { type Conversation, MAX_TITLE_LENGTH } from "@rejoin/protocol";
+import { type Conversation, ExportFormat, exportPath, MAX_TITLE_LENGTH } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
-import { Archive, ArchiveRestore, Ellipsis, Pencil, Trash2, Users } from "lucide-react";
+import { Archive, ArchiveRestore, Download, Ellipsis, Pencil, Trash2, Users } from "lucide-react";
 import { type ReactNode, useId, useRef, useState } from "react";
 import { Draft } from "../chat/draft.ts";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
 import { titleOf } from "../lib/words.ts";
+import { useTranscript } from "../transcripts/use-transcript.ts";
 import { IconButton } from "../ui/button.tsx";
-import { Menu, MenuItem } from "../ui/menu.tsx";
+import { Menu, MenuItem, MenuLink } from "../ui/menu.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { ShareDialog } from "./share-dialog.tsx";
@@ -33,14 +34,20 @@ export function ConversationMenu({ conversation, label, className }: MenuProps):
   };
   const dialogProps = { conversation, onClose: () => setDialog(null) };
 
-  if (access === "read") return null;
   return (
     <>
       <IconButton icon={Ellipsis} label={label} popoverTarget={menuId} className={className} onClick={archive.reset} />
       <Menu ref={menu} id={menuId}>
-        <MenuItem icon={Pencil} onClick={() => open("rename")}>
-          Rename
-        </MenuItem>
+        {access !== "read" && (
+          <MenuItem icon={Pencil} onClick={() => open("rename")}>
+            Rename
+          </MenuItem>
+        )}
+        {ExportFormat.options.map((format) => (
+          <MenuLink key={format} icon={Download} href={exportPath(conversationId, format)} download onClick={hideMenu}>
+            Export as {format === "md" ? "Markdown" : "JSON"}
+          </MenuLink>
+        ))}
         {access === "own" && (
           <>
             {isOwner && (
@@ -115,6 +122,26 @@ function DeleteDialog({ conversation, onClose }: DialogProps): ReactNode {
       <p className="text-muted wrap-anywhere">
         “{titleOf(conversation)}” and all its messages will be deleted from every device. This cannot be undone.
       </p>
+      {conversation.source && <BackupWarning conversation={conversation} />}
     </Question>
+  );
+}
+
+function BackupWarning({ conversation }: { conversation: Conversation }): ReactNode {
+  const { revisions = [], subagents = [] } = useTranscript(conversation) ?? {};
+  return (
+    <>
+      {conversation.disk === "present" ? (
+        <p className="text-muted">
+          The agent's own file stays, and will not be backed up again.
+          {revisions.length > 1 && (
+            <strong className="text-danger"> This is the last copy of its other revisions.</strong>
+          )}
+        </p>
+      ) : (
+        <p className="font-medium text-danger">This is the last copy: the agent no longer has it.</p>
+      )}
+      {subagents.length > 0 && <p className="text-muted">Its subagents' conversations stay, and move to the list.</p>}
+    </>
   );
 }

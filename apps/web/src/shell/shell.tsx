@@ -1,6 +1,7 @@
 import { Menu } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { navigate } from "../lib/navigation.tsx";
+import { SearchLauncher } from "../search/search-launcher.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { Sidebar } from "./sidebar.tsx";
@@ -27,6 +28,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <main id="main" className="flex min-w-0 flex-1 flex-col">
         {children}
       </main>
+      <SearchLauncher />
     </div>
   );
 }

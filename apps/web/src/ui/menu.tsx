@@ -12,19 +12,27 @@ export function Menu(props: ComponentProps<"div">): ReactNode {
   );
 }
 
+const ITEM =
+  "flex min-h-9 pointer-coarse:min-h-11 w-full items-center gap-2.5 rounded-lg px-2.5 text-start text-sm hover:bg-tint";
+
 export function MenuItem({
   icon: Icon,
   children,
   ...props
 }: ComponentProps<"button"> & { icon: LucideIcon }): ReactNode {
   return (
-    <button
-      type="button"
-      {...props}
-      className="flex min-h-9 pointer-coarse:min-h-11 w-full items-center gap-2.5 rounded-lg px-2.5 text-start text-sm hover:bg-tint"
-    >
+    <button type="button" {...props} className={ITEM}>
       <Icon className="size-4 shrink-0 text-muted" />
       {children}
     </button>
+  );
+}
+
+export function MenuLink({ icon: Icon, children, ...props }: ComponentProps<"a"> & { icon: LucideIcon }): ReactNode {
+  return (
+    <a {...props} className={ITEM}>
+      <Icon className="size-4 shrink-0 text-muted" />
+      {children}
+    </a>
   );
 }

@@ -28,3 +28,13 @@ export function Logo({ className }: { className: string }): ReactNode {
 export function Command({ children }: { children: string }): ReactNode {
   return <code className="whitespace-nowrap rounded-md bg-tint px-1.5 py-0.5 text-[0.9em] text-ink">{children}</code>;
 }
+
+/** Stands where the composer would. */
+export function Note({ action, children }: { action: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex min-h-12 items-center gap-2 rounded-xl border bg-panel py-1.5 pr-2 pl-4 text-muted text-sm">
+      <p className="flex-1">{children}</p>
+      {action}
+    </div>
+  );
+}

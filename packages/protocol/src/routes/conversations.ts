@@ -53,6 +53,7 @@ export const conversationRoutes = {
       limit: Limit,
       cursor: z.string().optional(),
       project: z.string().optional(),
+      agent: Id.optional(),
       /** A part of the title, in any case. */
       title: Title.optional(),
     }),

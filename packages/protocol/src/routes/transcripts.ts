@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DiskState, Id, Natural } from "../records.ts";
+import { DiskState, Id, Natural, Usage } from "../records.ts";
 import { Chunk, FileKey, Root, Source, TranscriptAgent } from "../transcripts.ts";
 import { QueryNumber, type Route } from "./route.ts";
 
@@ -13,6 +13,8 @@ export const Transcript = z.object({
   disk: DiskState,
   /** For a POSIX shell. Null if the agent cannot resume it. */
   resumeCommand: z.string().nullable(),
+  /** Its own, and not its subagents'. */
+  usage: Usage,
   parent: Relative.nullable(),
   subagents: z.array(Relative),
   revisions: z.array(z.object({ number: Natural, size: Natural, shown: z.boolean(), modifiedAt: z.string() })),

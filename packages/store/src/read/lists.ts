@@ -10,11 +10,14 @@ const projectName = sql`coalesce(${conversations.projectName}, ${conversations.w
   conversations.title,
 );
 
+export const agentOf = sql<string | null>`coalesce(${conversations.sourceAgent}, ${conversations.agent})`;
+
 export interface ListFilter {
   archived?: boolean;
   gone?: boolean;
   subagents?: boolean;
   project?: string;
+  agent?: string;
   title?: string;
 }
 
@@ -69,7 +72,10 @@ export function listProjects(
 }
 
 /** The conversations that a user may see, and that pass a filter. */
-export function listedFor(userId: string, { archived, gone, subagents, project, title }: ListFilter): SQL | undefined {
+export function listedFor(
+  userId: string,
+  { archived, gone, subagents, project, agent, title }: ListFilter,
+): SQL | undefined {
   const visible = and(
     or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
     not(conversations.deleted),
@@ -84,6 +90,7 @@ export function listedFor(userId: string, { archived, gone, subagents, project, 
     gone === undefined ? undefined : sql`(coalesce(${conversations.disk}, 'present') <> 'present') = ${gone}`,
     subagents === false ? sql`${conversations.id} not in (${reachableFromParents})` : undefined,
     project === undefined ? undefined : eq(projectName, escapeText(project)),
+    agent === undefined ? undefined : eq(agentOf, agent),
     title === undefined ? undefined : sql`strpos(lower(${conversations.title}), lower(${escapeText(title)})) > 0`,
   );
 }

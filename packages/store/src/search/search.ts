@@ -2,7 +2,7 @@ import { type Clock, type Hit, type Listeners, projectNameOf, type RouteInput } 
 import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import { isOneOf } from "../database/bulk.ts";
 import type { Database, Db } from "../database/database.ts";
-import { listedFor } from "../read/lists.ts";
+import { agentOf, listedFor } from "../read/lists.ts";
 import { conversations, messages, searchEntries } from "../schema.ts";
 import type { Commit } from "../write/save-drafts.ts";
 import { Query } from "./query.ts";
@@ -17,7 +17,6 @@ const CANDIDATES_PER_READ = 50;
 
 type Key = [conversationId: string, ordinal: number];
 
-const agentOf = sql<string | null>`coalesce(${conversations.sourceAgent}, ${conversations.agent})`;
 const newestFirst = sql`${conversations.updatedAt} desc, ${conversations.serial} desc`;
 
 export class Search {
@@ -36,7 +35,7 @@ export class Search {
   async find(userId: string, { q, project, agent, limit }: RouteInput<"search">): Promise<Hit[]> {
     const query = new Query(q);
     if (!query.tsquery) return [];
-    const visible = sql`${and(listedFor(userId, { project }), agent === undefined ? undefined : eq(agentOf, agent))}`;
+    const visible = sql`${listedFor(userId, { project, agent })}`;
     const matches = sql`terms @@ ${query.tsquery}::tsquery`;
 
     const recent = await this.#database.run((db) => findRecent(db, visible, matches, 2 * limit));

@@ -1,4 +1,4 @@
-import type { Chunk, Root, RouteReply } from "@rejoin/protocol";
+import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
 import { and, asc, desc, eq, gt, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { isOneOf } from "../database/bulk.ts";
@@ -13,6 +13,7 @@ import {
   type SightingRow,
   sightings,
   transcripts,
+  turns,
 } from "../schema.ts";
 import { type FileSave, type Saved, saveFile } from "./save.ts";
 
@@ -252,6 +253,18 @@ export class Transcripts {
         .orderBy(desc(messages.ordinal))
         .limit(limit),
     );
+  }
+
+  async sumUsage(conversationId: string): Promise<Usage> {
+    const sum = (field: keyof Usage): SQL<number> =>
+      sql`coalesce(sum((${turns.usage}::json ->> ${field})::numeric), 0)`.mapWith(Number);
+    const [usage] = await this.#database.run((db) =>
+      db
+        .select({ inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens") })
+        .from(turns)
+        .where(eq(turns.conversationId, conversationId)),
+    );
+    return usage as Usage;
   }
 
   /** Null if it has been deleted. */

@@ -14,6 +14,7 @@ import type { Vault } from "../vault.ts";
 
 /** Each read takes in this much that was read before, to notice a file that is rewritten as it is being sent. */
 const OVERLAP_BYTES = 4096;
+const RETRIES = { retries: 4, minTimeout: 50, randomize: true };
 
 type Revision = RouteReply<"listDigests">["revisions"][number];
 
@@ -34,16 +35,15 @@ export type Saved = { outcome: "deleted" } | { outcome: "sent" | "held"; revisio
 /** Sends what the vault lacks of a file. Every attempt starts from what the vault holds, so it resumes by itself. */
 export function backUp(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
   // A conflict is another importer that got there first.
-  const shouldRetry = ({ error }: { error: Error }): boolean =>
+  const mayPass = (error: unknown): boolean =>
     error instanceof RejoinError && (error.retryable || error.code === "conflict");
   const carefully = (): Promise<Saved> =>
     pRetry(() => attempt(vault, file, { ...options, seemsNew: false }), {
-      retries: 4,
-      minTimeout: 50,
-      randomize: true,
-      shouldRetry,
+      ...RETRIES,
+      shouldRetry: ({ error }) => mayPass(error),
     });
-  return options.seemsNew ? attempt(vault, file, options).catch(carefully) : carefully();
+  if (!options.seemsNew) return carefully();
+  return attempt(vault, file, options).catch((error) => (mayPass(error) ? carefully() : Promise.reject(error)));
 }
 
 async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {

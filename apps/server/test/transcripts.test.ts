@@ -1,0 +1,195 @@
+import { createHash } from "node:crypto";
+import {
+  appendFileSync,
+  createReadStream,
+  existsSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import {
+  ClaudeLines,
+  endChild,
+  FaultProxy,
+  jsonl,
+  put,
+  seedEmbeddedDatabase,
+  TestServer,
+  untilPrinted,
+  writeTo,
+} from "@rejoin/testing";
+import { expect, onTestFinished, test } from "vitest";
+
+async function startServer() {
+  const server = await TestServer.start();
+  onTestFinished(() => server.destroy());
+  return server;
+}
+
+function writeSession({ home }, ...texts) {
+  const lines = new ClaudeLines();
+  return {
+    lines,
+    id: lines.id,
+    path: writeTo(join(home, `.claude/projects/-app/${lines.id}.jsonl`), lines.chat(...texts)),
+  };
+}
+
+const textsOf = async (server, id) => {
+  const { body } = await server.request("GET", `/transcripts/${id}`);
+  return body.conversationId && (await server.messages(body.conversationId)).map(({ text }) => text);
+};
+const hashOf = async (path) => (await createReadStream(path).pipe(createHash("sha256")).toArray())[0];
+
+test("with no server running, each command starts its own", async () => {
+  const machine = new TestServer();
+  onTestFinished(() => machine.destroy());
+  seedEmbeddedDatabase(machine.dataDir);
+  writeFileSync(
+    join(machine.dataDir, "server.json"),
+    JSON.stringify({ url: "http://127.0.0.1:1", token: "of a killed server" }),
+  );
+  const { id, path } = writeSession(machine, "about \x1b[2Jquokkas here", "ok");
+  const original = readFileSync(path);
+  const run = async (...args) => (await machine.command(args)).stdout;
+
+  expect(await run("import")).toBe("1 imported, 0 unchanged, 0 skipped, 0 failed.\n");
+  expect(await run("search", "about", "here", "--agent", "claude")).toMatch(
+    /^about \uFFFD\[2Jquokkas here \(\w+, claude, \/no\/such\/folder\)\n {2}2026-01-01 {2}about/,
+  );
+  writeFileSync(path, "");
+  await run("import");
+  expect(await run("transcript", "gone")).toContain("quokkas");
+  expect(await machine.command(["transcript", "restore", id])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--replace"),
+  });
+  expect(await run("transcript", "restore", id, "--replace")).toContain(`claude --resume ${id}`);
+  expect([readFileSync(path), existsSync(join(machine.dataDir, "server.json"))]).toEqual([original, false]);
+}, 120_000);
+
+test("a server that is started for an import runs no agent", async () => {
+  const server = await startServer();
+  const conversationId = await server.create({ agent: "demo" });
+  await server.stop("SIGTERM");
+  const watcher = server.spawn(["import", "--watch"]);
+  onTestFinished(() => endChild(watcher, "SIGKILL"));
+  await untilPrinted(watcher, /Watching/);
+  Object.assign(server, JSON.parse(readFileSync(join(server.dataDir, "server.json"), "utf8")));
+  const { body } = await server.request("POST", `/conversations/${conversationId}/prompts`, { id: "p", text: "hi" });
+  expect([body.error.message, await server.messages(conversationId)]).toEqual([
+    expect.stringMatching(/runs no agent/),
+    [],
+  ]);
+  await endChild(watcher, "SIGTERM");
+  expect(watcher.exitCode).toBe(0);
+});
+
+test("another machine's watcher carries on through a cut link and a killed server", async () => {
+  const server = await startServer();
+  const network = await FaultProxy.start(server.url);
+  const laptop = new TestServer({ REJOIN_URL: network.url, REJOIN_TOKEN: server.token });
+  const { lines, id, path } = writeSession(laptop, "one");
+  const watcher = laptop.spawn(["import", "--watch"]);
+  onTestFinished(async () => {
+    await endChild(watcher, "SIGKILL");
+    network.close();
+    await laptop.destroy();
+  });
+  await untilPrinted(watcher, /Watching/);
+
+  for (const [text, fail, recover] of [
+    ["two", () => network.cut(), () => network.restore()],
+    ["three", () => server.stop("SIGKILL"), () => server.start()],
+  ]) {
+    await fail();
+    const noticed = untilPrinted(watcher, /Trying again/);
+    appendFileSync(path, lines.chat(text));
+    await noticed;
+    await recover();
+    await expect.poll(async () => (await textsOf(server, id)).at(-1)).toBe(text);
+  }
+  expect([await textsOf(server, id), existsSync(laptop.dataDir)]).toEqual([["one", "two", "three"], false]);
+});
+
+test("a server that is killed in the middle of an import ends with every message once", async () => {
+  const server = await startServer();
+  const texts = Array.from({ length: 6000 }, (_, n) => `message ${n} ${"x".repeat(500)}`);
+  const { id } = writeSession(server, ...texts);
+  await server.api("PUT", "/imports/roots", { roots: [{ agent: "claude", dir: "~/.claude/projects" }] });
+  const count = async () => (await server.api("GET", "/conversations")).conversations[0]?.messageCount ?? 0;
+  await expect.poll(count, { interval: 1 }).toBeGreaterThan(0);
+  await server.stop("SIGKILL");
+  await server.start();
+  await expect.poll(count).toBe(texts.length);
+  expect(await textsOf(server, id)).toEqual(texts);
+});
+
+test("a file of 600 MiB, with a line of 20 MiB, is backed up and restored whole", async () => {
+  const server = await startServer();
+  const { lines, id, path } = writeSession(server, "x".repeat(20 * 2 ** 20));
+  for (let n = 0; n < 580; n++) appendFileSync(path, jsonl({ type: "progress", n, data: "y".repeat(2 ** 20) }));
+  appendFileSync(path, lines.chat("last"));
+  const original = await hashOf(path);
+  expect(await server.command(["import", "--json"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/^Importing: 0 of 1 files/),
+  });
+  expect(await textsOf(server, id)).toEqual([expect.stringMatching(/\[Cut: .* in the backup.\]$/), "last"]);
+  rmSync(path);
+  await server.api("POST", `/transcripts/${id}/restore`);
+  expect(await hashOf(path)).toEqual(original);
+}, 240_000);
+
+test("a failed file fails the import, bad arguments are named, and transcripts are the owner's alone", async () => {
+  const server = await startServer();
+  const { id, path } = writeSession(server, "secret");
+  symlinkSync(path, join(path, "../link.jsonl"));
+  const { code, stdout } = await server.command(["import", "--json"]);
+  expect([code, JSON.parse(stdout)]).toMatchObject([
+    1,
+    { imported: 1, failed: [{ file: expect.stringMatching(/link/) }] },
+  ]);
+  for (const [args, words] of [
+    [["import", "--root", "gemini=/x"], "AGENT is one of claude, codex, pi"],
+    [["transcript", "restore", "nobody"], 'no backup of a transcript "nobody"'],
+    [["export", "nobody"], "no such conversation"],
+    [["inspect", "missing", "--agent", "pi"], "ENOENT"],
+  ]) {
+    expect(await server.command(args)).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
+  }
+
+  const { conversationId } = await server.api("GET", `/transcripts/${id}`);
+  const guest = { authorization: `Bearer ${(await server.api("POST", "/users", { name: "Guest" })).token}` };
+  const statusOf = async (method, route) => (await server.request(method, route, undefined, guest)).status;
+  expect([
+    await statusOf("GET", "/imports"),
+    await statusOf("POST", `/transcripts/${id}/restore`),
+    await statusOf("GET", `/conversations/${conversationId}/export`),
+  ]).toEqual([403, 403, 404]);
+});
+
+test("an export holds every message, and in Markdown only a reply is markup", async () => {
+  const server = await startServer();
+  const id = await server.create({ title: "A *plain* <title>" });
+  const filler = Array.from({ length: 450 }, (_, n) => put(`m${n}`, `reply ${n}`, { role: "assistant" }));
+  await server.write(
+    id,
+    put("prompt", "# not a heading\n```\n<img src=x>"),
+    put("cut", "**Bold**\n```js\nunfinished", { role: "assistant" }),
+    put("diff", "", { role: "assistant", kind: "diff", data: { path: "a_b.ts", oldText: "old\n", newText: "new\n" } }),
+    ...filler,
+  );
+  const json = JSON.parse((await server.command(["export", id, "--format", "json"])).stdout);
+  expect(json).toMatchObject({ conversation: { id }, turns: [], messages: await server.messages(id) });
+
+  const { stdout } = await server.command(["export", id, "--format", "md"]);
+  expect(stdout).toContain("# A \\*plain\\* \\<title\\>\n");
+  expect(stdout).toContain(
+    "## Prompt 1\n\n````text\n# not a heading\n```\n<img src=x>\n````\n\n**Bold**\n```js\nunfinished\n```\n",
+  );
+  expect(stdout).toContain("**Changed a\\_b.ts**\n\n```diff\n@@ -1,1 +1,1 @@\n-old\n+new\n```");
+  expect(stdout.match(/^reply \d+$/gm)).toHaveLength(450);
+});

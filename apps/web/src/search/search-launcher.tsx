@@ -1,0 +1,21 @@
+import { Listeners } from "@rejoin/protocol";
+import { type ReactNode, useEffect, useState } from "react";
+import { SearchPalette } from "./search-palette.tsx";
+
+export const searchRequests = new Listeners();
+
+/** Shows the palette when it is asked for, by its keys or by a button. */
+export function SearchLauncher(): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  useEffect(() => searchRequests.add(() => setOpen(true)), []);
+  useEffect(() => {
+    const toggle = (event: KeyboardEvent): void => {
+      if (!(event.ctrlKey || event.metaKey) || event.shiftKey || event.key.toLowerCase() !== "k") return;
+      event.preventDefault();
+      setOpen((wasOpen) => !wasOpen);
+    };
+    window.addEventListener("keydown", toggle);
+    return () => window.removeEventListener("keydown", toggle);
+  }, []);
+  return isOpen && <SearchPalette onClose={() => setOpen(false)} />;
+}

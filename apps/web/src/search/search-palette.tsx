@@ -1,0 +1,172 @@
+import { AGENT_NAMES, type Hit, MAX_SEARCH_LENGTH } from "@rejoin/protocol";
+import { useRead } from "@rejoin/react";
+import { MessageSquare, Search, X } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from "react";
+import { conversationPath, navigate } from "../lib/navigation.tsx";
+import { counted, projectLabels, titleOf } from "../lib/words.ts";
+import { IconButton } from "../ui/button.tsx";
+import { Modal } from "../ui/modal.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { type Result, type SearchTerms, useResults } from "./use-results.ts";
+
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
+export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
+  const listId = useId();
+  const [terms, setTerms] = useState<SearchTerms>({ q: "" });
+  const [chosen, setChosen] = useState(0);
+  const { data, error, isPlaceholderData } = useResults(terms);
+  const results = data?.results ?? [];
+  const active = Math.min(chosen, results.length - 1);
+  // Enter may come before the results for what has been typed, and must not open one of the last search's.
+  const [opensFirst, setOpensFirst] = useState(false);
+
+  const change = (changed: Partial<SearchTerms>): void => {
+    setTerms({ ...terms, ...changed });
+    setChosen(0);
+    setOpensFirst(false);
+  };
+  const open = (result: Result | undefined): void => {
+    if (!result) return;
+    onClose();
+    navigate(conversationPath(result.conversationId, result.hit?.messageId));
+  };
+  useEffect(() => {
+    if (opensFirst && !isPlaceholderData) open(results[0]);
+  });
+  const moveTo = (index: number): void => {
+    setChosen(index);
+    document.getElementById(`${listId}-${index}`)?.scrollIntoView({ block: "nearest" });
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.nativeEvent.isComposing || (!step && event.key !== "Enter")) return;
+    event.preventDefault();
+    if (step) moveTo((active + step + results.length) % Math.max(1, results.length));
+    else if (isPlaceholderData || !data) setOpensFirst(true);
+    else open(results[active]);
+  };
+
+  return (
+    <Modal
+      label="Search"
+      onClose={onClose}
+      className="mx-auto h-dvh max-h-none w-screen max-w-none bg-raised shadow-xl md:mt-[12vh] md:h-fit md:w-2xl md:rounded-2xl md:border"
+    >
+      <div className="flex h-full flex-col md:max-h-[70vh]">
+        <div className="flex items-center gap-3 pr-2 pl-4">
+          <Search className="size-4 shrink-0 text-muted" />
+          <input
+            role="combobox"
+            aria-label="Search"
+            aria-expanded
+            aria-controls={listId}
+            aria-activedescendant={active < 0 ? undefined : `${listId}-${active}`}
+            placeholder="Search every conversation"
+            autoComplete="off"
+            autoCapitalize="off"
+            spellCheck={false}
+            maxLength={MAX_SEARCH_LENGTH}
+            className="h-13 min-w-0 flex-1 text-base outline-none! placeholder:text-muted"
+            value={terms.q}
+            onChange={(event) => change({ q: event.target.value })}
+            onKeyDown={onKeyDown}
+          />
+          <IconButton icon={X} label="Close" onClick={onClose} />
+        </div>
+        <Filters terms={terms} onChange={change} />
+        <div id={listId} role="listbox" aria-label="Results" className="min-h-0 overflow-y-auto p-2 empty:hidden">
+          {results.map((result, index) => (
+            // biome-ignore lint/a11y/useKeyWithClickEvents: the keys are the search box's, which keeps the focus.
+            <div
+              key={`${result.conversationId} ${result.hit?.messageId}`}
+              id={`${listId}-${index}`}
+              role="option"
+              tabIndex={-1}
+              aria-selected={index === active}
+              onPointerMove={() => setChosen(index)}
+              onClick={() => open(result)}
+              className="flex min-h-11 cursor-pointer flex-col justify-center gap-0.5 rounded-lg px-2.5 py-2 aria-selected:bg-tint"
+            >
+              <ResultView result={result} />
+            </div>
+          ))}
+        </div>
+        <div role="status" className="px-4 py-3 text-muted text-sm empty:hidden">
+          {data && !isPlaceholderData && results.length === 0 && "Nothing matches. "}
+          {data && data.unindexed > 20 && `About ${counted(data.unindexed, "message")} are still being indexed.`}
+          <ErrorText error={error} />
+        </div>
+      </div>
+    </Modal>
+  );
+}
+
+function Filters({
+  terms,
+  onChange,
+}: {
+  terms: SearchTerms;
+  onChange(changed: Partial<SearchTerms>): void;
+}): ReactNode {
+  const projects = (useRead("listProjects").data?.projects ?? []).map(({ name }) => name).filter(Boolean);
+  const ownAgents = useRead("listAgents").data?.agents ?? [];
+  const labels = projectLabels(projects);
+  const filters = [
+    { name: "project", any: "All projects", options: projects.map((project, index) => [project, labels[index]]) },
+    {
+      name: "agent",
+      any: "All agents",
+      options: Object.entries({ ...Object.fromEntries(ownAgents.map(({ id, label }) => [id, label])), ...AGENT_NAMES }),
+    },
+  ] as const;
+  return (
+    <div className="flex gap-2 border-b px-3 pb-2.5">
+      {filters.map(({ name, any, options }) => (
+        <select
+          key={name}
+          aria-label={`Filter by ${name}`}
+          value={terms[name] ?? ""}
+          onChange={(event) => onChange({ [name]: event.target.value || undefined })}
+          className="min-h-8 min-w-0 max-w-56 truncate rounded-lg border bg-raised px-2 text-muted text-sm pointer-coarse:min-h-11"
+        >
+          <option value="">{any}</option>
+          {options.map(([value, label]) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
+        </select>
+      ))}
+    </div>
+  );
+}
+
+function ResultView({ result }: { result: Result }): ReactNode {
+  const { hit, project, createdAt } = result;
+  const about = [project && projectLabels([project]), DAY.format(new Date(createdAt))].filter(Boolean).join(" · ");
+  return (
+    <>
+      {hit && <Snippet {...hit} />}
+      <div className={`flex items-center gap-2 ${hit ? "text-muted text-xs" : "text-sm"}`}>
+        {!hit && <MessageSquare className="size-4 shrink-0 text-muted" />}
+        <span className="truncate">{titleOf(result)}</span>
+        <span className="ml-auto max-w-1/2 shrink-0 truncate text-muted text-xs">{about}</span>
+      </div>
+    </>
+  );
+}
+
+function Snippet({ snippet, marks }: Hit): ReactNode {
+  return (
+    <p dir="auto" className="line-clamp-2 text-sm wrap-anywhere">
+      {marks.map(([start, end], index) => (
+        <span key={start}>
+          {snippet.slice(marks[index - 1]?.[1], start)}
+          <mark className="rounded-sm bg-accent/20 font-medium text-ink">{snippet.slice(start, end)}</mark>
+        </span>
+      ))}
+      {snippet.slice(marks.at(-1)?.[1])}
+    </p>
+  );
+}

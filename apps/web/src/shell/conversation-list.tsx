@@ -1,0 +1,83 @@
+import type { ListedConversation } from "@rejoin/protocol";
+import { type ListFilter, useConversationList } from "@rejoin/react";
+import { ArchiveX, Users } from "lucide-react";
+import type { ReactNode } from "react";
+import { conversationPath, Link } from "../lib/navigation.tsx";
+import { titleOf } from "../lib/words.ts";
+import { Button } from "../ui/button.tsx";
+import { ConversationMenu } from "./conversation-menu.tsx";
+
+export const ROW =
+  "flex min-h-9 w-full items-center gap-2.5 rounded-lg px-2.5 text-sm pointer-coarse:min-h-11 hover:bg-tint";
+const DAY_MS = 86_400_000;
+
+interface ListProps {
+  filter: ListFilter;
+  /** Conversations in a row that get the same words share one heading. */
+  headingOf?(conversation: ListedConversation): string;
+  empty?: string;
+}
+
+export function ConversationList({ filter, headingOf, empty }: ListProps): ReactNode {
+  const list = useConversationList(filter);
+  const conversations = list.data ?? [];
+  const headings = conversations.map((conversation) => headingOf?.(conversation));
+  return (
+    <>
+      <ul>
+        {conversations.map((conversation, index) => (
+          <li key={conversation.id}>
+            {headings[index] !== headings[index - 1] && (
+              <h2 className="px-2.5 pt-4 pb-1 font-medium text-muted text-xs">{headings[index]}</h2>
+            )}
+            <ConversationRow conversation={conversation} />
+          </li>
+        ))}
+      </ul>
+      {list.data?.length === 0 && empty && <p className="px-2.5 pt-4 text-muted text-sm">{empty}</p>}
+      {list.isError && (
+        <div className="flex flex-col items-start gap-2 px-2.5 pt-4 text-muted text-sm">
+          The list could not be loaded.
+          <Button onClick={() => list.refetch()}>Try again</Button>
+        </div>
+      )}
+      {list.hasNextPage && (
+        <button type="button" className={`${ROW} text-muted`} onClick={() => list.fetchNextPage()}>
+          Show more
+        </button>
+      )}
+    </>
+  );
+}
+
+function ConversationRow({ conversation }: { conversation: ListedConversation }): ReactNode {
+  const title = titleOf(conversation);
+  return (
+    <div className="group flex items-center rounded-lg hover:bg-tint has-aria-[current]:bg-tint">
+      <Link href={conversationPath(conversation.id)} className={`${ROW} min-w-0 pr-0`} title={title}>
+        <span className="truncate">{title}</span>
+        {Object.keys(conversation.members).length > 0 && (
+          <Users aria-label="Shared" className="size-3.5 shrink-0 text-muted" />
+        )}
+        {conversation.disk && conversation.disk !== "present" && (
+          <ArchiveX aria-label="Gone from disk" className="size-3.5 shrink-0 text-warn" />
+        )}
+        {conversation.running && (
+          <span role="img" aria-label="Working" className="ml-auto size-2 shrink-0 rounded-full bg-accent" />
+        )}
+      </Link>
+      <ConversationMenu
+        conversation={conversation}
+        label={`Options for ${title}`}
+        className="pointer-fine:opacity-0 group-focus-within:opacity-100 group-hover:opacity-100"
+      />
+    </div>
+  );
+}
+
+export function ageOf({ updatedAt }: ListedConversation): string {
+  const days = Math.ceil((new Date().setHours(0, 0, 0, 0) - Date.parse(updatedAt)) / DAY_MS);
+  if (days <= 0) return "Today";
+  if (days === 1) return "Yesterday";
+  return days <= 7 ? "Previous 7 days" : "Earlier";
+}

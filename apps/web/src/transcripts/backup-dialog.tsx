@@ -1,0 +1,81 @@
+import { AGENT_NAMES, type Conversation, type Transcript } from "@rejoin/protocol";
+import { useAction } from "@rejoin/react";
+import prettyBytes from "pretty-bytes";
+import type { ReactNode } from "react";
+import { conversationPath, navigate } from "../lib/navigation.tsx";
+import { formatTime } from "../lib/words.ts";
+import { Item, Items } from "../settings/parts.tsx";
+import { Button } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { Dialog } from "../ui/question.tsx";
+import { ResumeCommand } from "./resume-command.tsx";
+import { SubagentLinks } from "./subagent-links.tsx";
+
+interface BackupDialogProps {
+  conversation: Conversation;
+  transcript: Transcript;
+  onRestore(revision: number): void;
+  onClose(): void;
+}
+
+export function BackupDialog({ conversation, transcript, onRestore, onClose }: BackupDialogProps): ReactNode {
+  const { project, workspace, branch } = conversation;
+  const { agent, usage, places, revisions, subagents } = transcript;
+  const copy = useAction("copyRevision");
+  const read = (revision: number): void =>
+    copy.mutate(
+      { id: conversation.id, revision },
+      { onSuccess: (made) => navigate(conversationPath(made.conversationId)) },
+    );
+  const facts = {
+    Agent: AGENT_NAMES[agent],
+    Project: project?.key ?? project?.reason,
+    Folder: workspace,
+    Branch: branch,
+    Tokens: `${usage.inputTokens.toLocaleString("en")} in, ${usage.outputTokens.toLocaleString("en")} out`,
+    File: places
+      .map(({ host, root, path, present }) => `${host}:${root}/${path}${present ? "" : " (gone)"}`)
+      .join("\n"),
+  };
+  return (
+    <Dialog title="Backup" onClose={onClose}>
+      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1.5 text-sm">
+        {Object.entries(facts).map(
+          ([name, value]) =>
+            value && (
+              <div key={name} className="contents">
+                <dt className="text-muted">{name}</dt>
+                <dd className="whitespace-pre-line wrap-anywhere">{value}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+      <ResumeCommand transcript={transcript} />
+      <Items>
+        {revisions.toReversed().map(({ number, size, shown, modifiedAt }) => (
+          <Item
+            key={number}
+            name={`Revision ${number}${shown ? ", shown" : ""}`}
+            detail={`${prettyBytes(size)} · ${formatTime(modifiedAt)}`}
+          >
+            {!shown && (
+              <Button title="Opens it as an archived copy" disabled={copy.isPending} onClick={() => read(number)}>
+                Read
+              </Button>
+            )}
+            <Button onClick={() => onRestore(number)}>Restore</Button>
+          </Item>
+        ))}
+      </Items>
+      <ErrorText error={copy.error} />
+      {subagents.length > 0 && (
+        <nav aria-label="Subagents">
+          <SubagentLinks />
+        </nav>
+      )}
+      <Button className="self-end" onClick={onClose}>
+        Close
+      </Button>
+    </Dialog>
+  );
+}

@@ -1,0 +1,84 @@
+import { AGENT_NAMES, RejoinError, type Transcript } from "@rejoin/protocol";
+import { useAction } from "@rejoin/react";
+import { type ReactNode, useState } from "react";
+import { counted } from "../lib/words.ts";
+import { Hint } from "../settings/parts.tsx";
+import { Button } from "../ui/button.tsx";
+import { Dialog, Question } from "../ui/question.tsx";
+import { ResumeCommand } from "./resume-command.tsx";
+
+interface RestoreDialogProps {
+  transcript: Transcript;
+  /** The one that is shown, by default. */
+  revision?: number;
+  onClose(): void;
+}
+
+export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogProps): ReactNode {
+  const { conversationId: id, agent, restoreRoots } = transcript;
+  const [root, setRoot] = useState(restoreRoots[0]);
+  const restore = useAction("restoreTranscript");
+  const { data, error } = restore;
+  const inTheWay = error instanceof RejoinError && error.reason === "differs" ? error : null;
+
+  if (data) {
+    const [first, ...others] = data.files;
+    return (
+      <Dialog
+        title={data.files.every(({ outcome }) => outcome === "unchanged") ? "It was already there" : "Restored"}
+        onClose={onClose}
+      >
+        <p className="text-muted text-sm wrap-anywhere">
+          {first?.path}
+          {others.length > 0 && `, and ${counted(others.length, "more file")} with it`}
+        </p>
+        <ResumeCommand transcript={transcript} />
+        <Button tone="primary" className="self-end" onClick={onClose}>
+          Done
+        </Button>
+      </Dialog>
+    );
+  }
+  return (
+    <Question
+      title={inTheWay ? "Replace what is there?" : `Restore ${revision ? `revision ${revision}` : "this transcript"}?`}
+      verb={inTheWay ? "Replace" : "Restore"}
+      tone={inTheWay ? "danger" : "primary"}
+      action={{ isPending: restore.isPending, error: inTheWay ? null : error }}
+      onConfirm={() => restore.mutate({ id, revision, root, replace: inTheWay !== null })}
+      onClose={onClose}
+    >
+      {inTheWay ? (
+        <p className="text-muted wrap-anywhere">{inTheWay.message} It will be saved here as a revision first.</p>
+      ) : (
+        <>
+          <p className="text-muted">It is written back, byte for byte, where {AGENT_NAMES[agent]} will find it:</p>
+          <div role="radiogroup" aria-label="Folder">
+            {restoreRoots.map((dir) => (
+              <label
+                key={dir}
+                className="flex min-h-8 items-center gap-2 text-sm wrap-anywhere pointer-coarse:min-h-11"
+              >
+                <input
+                  type="radio"
+                  name="root"
+                  className="accent-accent"
+                  checked={dir === root}
+                  onChange={() => setRoot(dir)}
+                />
+                {dir}
+              </label>
+            ))}
+          </div>
+          <Hint>
+            That is on the server. On another machine, run{" "}
+            <code className="text-[0.9em] text-ink wrap-anywhere">
+              rejoin transcript restore {id}
+              {revision && ` --revision ${revision}`}
+            </code>
+          </Hint>
+        </>
+      )}
+    </Question>
+  );
+}

@@ -1,0 +1,57 @@
+import { AGENT_NAMES, type Conversation, type TranscriptAgent } from "@rejoin/protocol";
+import { type ReactNode, useState } from "react";
+import { conversationPath, Link } from "../lib/navigation.tsx";
+import { titleOf } from "../lib/words.ts";
+import { Button } from "../ui/button.tsx";
+import { Note } from "../ui/notices.tsx";
+import { BackupDialog } from "./backup-dialog.tsx";
+import { RestoreDialog } from "./restore-dialog.tsx";
+import { useTranscript } from "./use-transcript.ts";
+
+/** Below an imported conversation: whose it is, whether its agent still has it, and the way to its backup. */
+export function TranscriptBar({ conversation }: { conversation: Conversation }): ReactNode {
+  const transcript = useTranscript(conversation);
+  const [dialog, setDialog] = useState<"backup" | { revision?: number } | null>(null);
+  const close = (): void => setDialog(null);
+  const { disk, source } = conversation;
+  const agent = AGENT_NAMES[source?.agent as TranscriptAgent];
+  const actions = transcript && (
+    <>
+      <Button onClick={() => setDialog("backup")}>Backup</Button>
+      {disk !== "present" && (
+        <Button tone="primary" onClick={() => setDialog({})}>
+          Restore
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <>
+      <Note action={actions}>
+        {disk === "present" && `Backed up from ${agent}.`}
+        {disk === "gone" && <span className="text-warn">Gone from disk, and kept here.</span>}
+        {disk === "replaced" && <span className="text-warn">Overwritten on disk, and kept here.</span>}
+        {transcript?.parent && (
+          <>
+            {" "}
+            A subagent of{" "}
+            <Link href={conversationPath(transcript.parent.id)} className="text-accent underline wrap-anywhere">
+              {titleOf(transcript.parent)}
+            </Link>
+          </>
+        )}
+      </Note>
+      {transcript && dialog === "backup" && (
+        <BackupDialog
+          conversation={conversation}
+          transcript={transcript}
+          onRestore={(revision) => setDialog({ revision })}
+          onClose={close}
+        />
+      )}
+      {transcript && dialog && dialog !== "backup" && (
+        <RestoreDialog transcript={transcript} {...dialog} onClose={close} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,170 @@
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ClaudeLines, jsonl, TestServer, writeTo } from "@rejoin/testing";
+import { test as base, expect } from "./fixtures.ts";
+
+// A server of its own, since what is imported changes the list for every test.
+const test = base.extend({
+  server: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const server = await TestServer.start();
+      await use(server);
+      await server.destroy();
+    },
+    { scope: "worker" },
+  ],
+});
+test.describe.configure({ mode: "serial" });
+
+function writeSession(server, project, ...texts) {
+  const lines = new ClaudeLines({ cwd: `/gone/${project}` });
+  return {
+    lines,
+    path: writeTo(join(server.home, `.claude/projects/-${project}/${lines.id}.jsonl`), lines.chat(...texts)),
+  };
+}
+
+async function openSession(chat, server, { lines }) {
+  await expect.poll(async () => (await server.request("GET", `/transcripts/${lines.id}`)).status).toBe(200);
+  await chat.open((await server.api("GET", `/transcripts/${lines.id}`)).conversationId);
+}
+
+test("the first page asks before anything is read, and the list is then grouped by project", async ({
+  chat,
+  page,
+  server,
+}) => {
+  writeSession(server, "shop", "Fix the basket", "Done");
+  writeSession(server, "blog", "Write a post", "Done");
+  await chat.goto("/");
+  await expect(page.getByRole("region", { name: "Back up transcripts" })).toContainText(".claude/projects");
+  expect((await server.api("GET", "/conversations")).conversations).toEqual([]);
+  await chat.button("Back them up").click();
+  await expect(chat.button("Back them up")).toBeHidden();
+
+  const list = await chat.list();
+  await expect(list.getByRole("region", { name: "blog" }).getByRole("link")).toHaveText(["Write a post"]);
+  await list.getByRole("region", { name: "shop" }).getByRole("link", { name: "Fix the basket" }).click();
+  await expect(chat.messages).toContainText(["Fix the basket", "Done"]);
+});
+
+test("a transcript is followed live, through a cut link, down to its subagent", async ({ chat, page, server }) => {
+  const session = writeSession(server, "shop", "Rename it");
+  const { lines, path } = session;
+  await openSession(chat, server, session);
+  appendFileSync(
+    path,
+    jsonl(lines.call("edit", "Edit", { file_path: "a.ts", old_string: "before", new_string: "after" })),
+  );
+  await expect(chat.messages).toContainText(["Rename it", "Edit: a.tspending", "Edited a.ts"]);
+
+  await chat.goOffline();
+  appendFileSync(
+    path,
+    jsonl(
+      lines.result("edit", "ok"),
+      lines.call("task", "Agent", {}),
+      lines.result("task", "ok", {}, { toolUseResult: { agentId: "a" } }),
+    ),
+  );
+  writeTo(
+    path.replace(".jsonl", "/subagents/agent-a.jsonl"),
+    new ClaudeLines({ sessionId: lines.id }).chat("Check the callers"),
+  );
+  await chat.comeBack();
+  await expect(chat.messages.nth(1)).toHaveText("Edit: a.ts");
+  await chat.button("Edited a.ts").click();
+  await expect(chat.transcript.locator("pre")).toHaveText("-before+after");
+
+  await chat.transcript.getByRole("link", { name: "Check the callers" }).click();
+  await page.getByRole("main").getByRole("link", { name: "Rename it" }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Rename it");
+});
+
+test("search jumps to an old message and unfolds it, and its filters narrow it", async ({ chat, page, server }) => {
+  const { lines, path } = writeSession(server, "zoo", "Feed them");
+  appendFileSync(path, jsonl(lines.call("c", "Bash", { command: "ls" }), lines.result("c", "<b>feedQuokka</b>.ts")));
+  appendFileSync(path, lines.chat(...Array.from({ length: 300 }, (_, n) => `filler ${n}`)));
+  await expect.poll(async () => (await server.api("GET", "/search?q=quokka")).hits).toHaveLength(1);
+  await chat.goto("/");
+  await expect(chat.composer).toBeVisible();
+  await page.keyboard.press("Control+k");
+  const [box, results] = [
+    page.getByRole("combobox", { name: "Search" }),
+    page.getByRole("listbox").getByRole("option"),
+  ];
+  await box.fill("quokka");
+  await expect(results).toHaveText([/<b>feedQuokka<\/b>.ts.*Feed them/]);
+  await expect(results.locator("mark")).toHaveText("Quokka");
+  await page.getByLabel("Filter by project").selectOption("shop");
+  await expect(page.getByText("Nothing matches.")).toBeVisible();
+  await page.getByLabel("Filter by project").selectOption("zoo");
+  await box.press("Enter");
+  await expect(chat.transcript.getByText("<b>feedQuokka</b>.ts")).toBeInViewport();
+  await page.reload();
+  await expect(chat.transcript.getByText("<b>feedQuokka</b>.ts")).toBeInViewport();
+});
+
+test("what is gone is listed, warned of and restored, and a stub takes Replace", async ({ chat, page, server }) => {
+  const session = writeSession(server, "shop", "Months of work", "Indeed");
+  const original = readFileSync(session.path);
+  const dialog = page.getByRole("dialog");
+  await openSession(chat, server, session);
+  rmSync(session.path);
+  await expect(page.getByText("Gone from disk, and kept here.")).toBeVisible();
+  const list = await chat.list();
+  await list.getByRole("button", { name: "Gone from disk" }).click();
+  await expect(list.getByRole("listitem").getByRole("link")).toHaveText(["Months of work"]);
+  await list.getByRole("link", { name: "Months of work" }).click();
+
+  await chat.button("Conversation options").click();
+  await chat.button("Delete").click();
+  await expect(dialog).toContainText("This is the last copy");
+  await chat.button("Cancel").click();
+
+  writeFileSync(session.path, "");
+  await expect(page.getByText("Overwritten on disk, and kept here.")).toBeVisible();
+  await chat.button("Restore").click();
+  await dialog.getByRole("button", { name: "Restore" }).click();
+  await chat.button("Replace").click();
+  await expect(dialog.getByRole("status", { name: "Resume command" })).toHaveText(
+    `cd /gone/shop && claude --resume ${session.lines.id}`,
+  );
+  expect(readFileSync(session.path)).toEqual(original);
+  await chat.button("Done").click();
+  await expect(page.getByText("Backed up from Claude Code.")).toBeVisible();
+});
+
+test("a rewrite is shown in place, and the earlier revision can be read and exported", async ({
+  chat,
+  page,
+  server,
+}) => {
+  const session = writeSession(server, "shop", "The old story", "Once");
+  await openSession(chat, server, session);
+  writeFileSync(session.path, new ClaudeLines().chat("The new story"));
+  await expect(chat.messages).toHaveText([/The new story/]);
+  await chat.button("Backup").click();
+  await page.getByRole("listitem").filter({ hasText: "Revision 1" }).getByRole("button", { name: "Read" }).click();
+  await expect(chat.messages).toContainText(["The old story", "Once"]);
+
+  await chat.button("Conversation options").click();
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "Export as Markdown" }).click(),
+  ]);
+  expect(download.suggestedFilename()).toBe("The-old-story-revision-1.md");
+  expect(readFileSync(await download.path(), "utf8")).toContain("\nOnce\n");
+});
+
+test("the settings follow another folder, and name a file that failed", async ({ chat, page, server }) => {
+  writeTo(join(server.home, "more/cut.jsonl.zst"), "not compressed");
+  await chat.goto("/settings");
+  await page.getByLabel("Another folder").fill("more");
+  await chat.button("Add folder").click();
+  await expect(page.getByText("is not a folder's full path")).toBeVisible();
+  await page.getByLabel("Another folder").fill("~/more");
+  await chat.button("Add folder").click();
+  await expect(page.getByRole("region", { name: "Transcripts" })).toContainText("could not be decompressed");
+});

@@ -1,0 +1,85 @@
+import { appendFileSync, closeSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { MAX_CHUNK_BYTES } from "@rejoin/protocol";
+import { ClaudeLines, jsonl, ManualClock } from "@rejoin/testing";
+import { Importer } from "@rejoin/transcripts";
+import { expect, test, vi } from "vitest";
+import { SourceFile } from "../../transcripts/src/disk/source-file.ts";
+import { QUIET_MS } from "../../transcripts/src/import/imported-root.ts";
+import { startRig } from "./rig.ts";
+
+const textsOf = (rig, id) => expect.poll(() => rig.texts(id).catch(() => null));
+
+test("nothing is read until the owner agrees, and then each change is, across a restart", async () => {
+  const rig = await startRig();
+  const lines = new ClaudeLines();
+  const path = rig.claudeFile(`${lines.id}.jsonl`, lines.chat("one"));
+  await rig.restart();
+  expect(await rig.imports.status()).toMatchObject({
+    asked: false,
+    importers: [],
+    roots: [{ exists: true, followed: false }, { exists: false }, {}, {}],
+  });
+  expect(await rig.list()).toEqual([]);
+
+  await rig.imports.followRoots(rig.roots);
+  await textsOf(rig, lines.id).toEqual(["one"]);
+  await rig.restart();
+  for (const text of ["two", "three"]) appendFileSync(path, lines.chat(text));
+  await textsOf(rig, lines.id).toEqual(["one", "two", "three"]);
+
+  const subagent = `${lines.id}/subagents/agent-a`;
+  rig.claudeFile(`${subagent}.jsonl`, new ClaudeLines({ sessionId: lines.id }).chat("in a new folder"));
+  await textsOf(rig, subagent).toEqual(["in a new folder"]);
+  renameSync(rig.claudeFile("draft", new ClaudeLines().chat("swapped in")), path);
+  await textsOf(rig, lines.id).toEqual(["swapped in"]);
+});
+
+test("a root is followed when it appears, when it vanishes and when it comes back", async () => {
+  const rig = await startRig();
+  await rig.imports.followRoots([{ agent: "claude", dir: "~/.claude/projects" }]);
+  await expect.poll(async () => (await rig.imports.status()).importers).toHaveLength(1);
+  const lines = new ClaudeLines();
+  const start = lines.chat("one");
+  const path = rig.claudeFile(`${lines.id}.jsonl`, start);
+  await textsOf(rig, lines.id).toEqual(["one"]);
+
+  rmSync(join(rig.home, ".claude"), { recursive: true });
+  await expect.poll(() => rig.list({ gone: true })).toHaveLength(1);
+  rig.claudeFile(`${lines.id}.jsonl`, start);
+  await expect.poll(() => rig.list({ gone: true })).toEqual([]);
+  appendFileSync(path, lines.chat("two"));
+  await textsOf(rig, lines.id).toEqual(["one", "two"]);
+});
+
+test("a large file that gains a line costs only its ends, and is compared whole once it is quiet", async () => {
+  const clock = new ManualClock();
+  clock.jump(Date.now() - clock.now());
+  const rig = await startRig(clock);
+  const lines = new ClaudeLines();
+  const path = rig.claudeFile(
+    `${lines.id}.jsonl`,
+    lines.chat("one") + jsonl({ padding: "x".repeat(1000) }).repeat(12_000),
+  );
+  const importer = new Importer({ ...rig });
+  const [root] = await importer.open(rig.roots);
+  const importAgain = () => importer.import([{ root, path }]);
+  await importAgain();
+
+  const reads = vi.spyOn(SourceFile.prototype, "read");
+  const readsOfBackup = vi.spyOn(rig.store.transcripts, "findChunk");
+  const descriptor = openSync(path, "r+");
+  writeSync(descriptor, "y", 6 * MAX_CHUNK_BYTES);
+  closeSync(descriptor);
+  appendFileSync(path, lines.chat("two"));
+  await importAgain();
+  await importAgain();
+  const buffers = await Promise.all(reads.mock.results.map(({ value }) => value));
+  reads.mockRestore();
+  expect(Buffer.concat(buffers).length).toBeLessThan(2.1 * MAX_CHUNK_BYTES);
+  expect([readsOfBackup.mock.calls.length, await rig.texts(lines.id)]).toEqual([1, ["one", "two"]]);
+
+  clock.jump(10 * QUIET_MS);
+  await importAgain();
+  expect((await rig.transcript(lines.id)).revisions).toHaveLength(2);
+});

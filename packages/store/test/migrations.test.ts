@@ -1,0 +1,43 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { systemClock } from "@rejoin/protocol";
+import { createDatabase, put, runSql } from "@rejoin/testing";
+import { expect, test } from "vitest";
+import { MIGRATIONS_FOLDER } from "../src/paths.ts";
+import { openStore } from "./open-store.ts";
+
+test("data from the first schema opens whole, can be added to, and is found by search", async () => {
+  const url = await createDatabase();
+  const [first] = JSON.parse(readFileSync(join(MIGRATIONS_FOLDER, "meta/_journal.json"), "utf8")).entries;
+  await runSql(
+    url,
+    `
+    ${readFileSync(join(MIGRATIONS_FOLDER, `${first.tag}.sql`), "utf8")};
+    create schema drizzle;
+    create table drizzle.__drizzle_migrations (id serial primary key, hash text not null, created_at bigint);
+    insert into drizzle.__drizzle_migrations (hash, created_at) values ('', ${first.when});
+    insert into users (id, name, created_at) values ('owner', 'Owner', now());
+    insert into conversations (id, owner_id, title, workspace, head, last_message_ordinal, message_count, created_at, updated_at)
+    values ('old', 'owner', 'Old', '/app', 1, 1, 1, now(), now());
+    insert into messages values ('old', 'm', 1, 1, 'writer', false, null, null, 'assistant', 'text', 'complete', 6, 6, 'quokka', '{"a":1}', now(), now())`,
+  );
+
+  const store = await openStore({ url }, systemClock);
+  const access = { conversationId: "old", userId: "owner" };
+  await store.search.index.start();
+  await store.write(access, { ops: [put("n", "new")] });
+  expect(await store.getConversation(access)).toMatchObject({
+    title: "Old",
+    source: null,
+    disk: null,
+    messageCount: 2,
+  });
+  expect((await store.readMessages(access, { limit: 5 })).rows).toMatchObject([
+    { text: "quokka", data: { a: 1 } },
+    { text: "new" },
+  ]);
+  await expect
+    .poll(() => store.search.find("owner", { q: "quokka", project: "/app", limit: 5 }))
+    .toMatchObject([{ messageId: "m" }]);
+  await store.close();
+});

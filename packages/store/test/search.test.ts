@@ -1,0 +1,134 @@
+import { systemClock } from "@rejoin/protocol";
+import { append, begin, put } from "@rejoin/testing";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { DATABASES, newConversation, openStore } from "./open-store.ts";
+
+describe.each(Object.keys(DATABASES))("%s", (name) => {
+  let database, store, main;
+  const indexed = () => expect.poll(() => store.search.index.unindexed("owner")).toBe(0);
+  const find = async (q, filter, userId = "owner") => {
+    await indexed();
+    return store.search.find(userId, { q, limit: 50, ...filter });
+  };
+  const ids = async (...query) => (await find(...query)).map(({ messageId }) => messageId);
+  const holding = async (ops, fields) => {
+    const access = await newConversation(store, fields);
+    await store.write(access, { ops });
+    return access;
+  };
+
+  beforeAll(async () => {
+    database = await DATABASES[name]();
+    store = await openStore(database.location, systemClock);
+    main = await holding([
+      put("words", "The Café's quokkas were RUNNING home"),
+      put("code", "call parseJsonBody(req) in src/http_server.ts, as React.useState does"),
+      put("tokyo", "私は東京都に住んでいます。한국어로"),
+      put("kyoto", "東京から京都へ"),
+      put("odd", "nul\0byte \ud83d lone 100% a'b ＦＵＬＬ"),
+      put("tool", "", {
+        role: "assistant",
+        kind: "tool",
+        data: { name: "Bash", state: "completed", input: { command: "wombat\n--deep" } },
+      }),
+    ]);
+    // After the writes, so that it must find them by itself.
+    await store.search.index.start();
+  });
+  afterAll(async () => {
+    await store.close();
+    database.cleanUp();
+  });
+
+  test.each([
+    ["quokkas", "words"],
+    ["cafe HOME", "words"],
+    ["quok", "words"],
+    ['"were running"', "words"],
+    ['"running were"'],
+    ["quok home"],
+    ["quokkas wombat"],
+    ["parseJsonBody", "code"],
+    ["parsejsonbody", "code"],
+    ["parse_json", "code"],
+    ["JsonBo", "code"],
+    ["body", "code"],
+    ["httpServer", "code"],
+    ["src/http_server.ts", "code"],
+    ["react.usestate", "code"],
+    ["useState.React"],
+    ["東京", "kyoto", "tokyo"],
+    ["東京都", "tokyo"],
+    ["住", "tokyo"],
+    ["한국어", "tokyo"],
+    ["byte", "odd"],
+    ["100%", "odd"],
+    ["a'b", "odd"],
+    ["full", "odd"],
+    ["wombat deep", "tool"],
+    ["completed"],
+    [""],
+    ["' | !:* \\ ("],
+    ["\0"],
+    ["_"],
+    ["x".repeat(500)],
+  ])("%j", async (q, ...expected) => {
+    expect(await ids(q)).toEqual(expected);
+  });
+
+  test("a hit has a snippet around its match, with the matches marked", async () => {
+    await holding([put("long", `${"filler ".repeat(100)}the NUMBÁT\n\nsleeps ${"😀".repeat(200)}`)], {
+      title: "Animals",
+    });
+    const [{ snippet, marks, title }] = await find("numbat");
+    expect([title, marks.map(([start, end]) => snippet.slice(start, end))]).toEqual(["Animals", ["NUMBÁT"]]);
+    expect(snippet).toMatch(/^….*the NUMBÁT sleeps 😀+…$/u);
+    expect(snippet.isWellFormed()).toBe(true);
+  });
+
+  test("follows edits, finished answers and deletions", async () => {
+    const access = await holding([put("a", "aardvark"), begin("b"), append("b", "badger")]);
+    expect(await ids("aardvark")).toEqual(["a"]);
+    await store.write(access, {
+      ops: [put("a", "axolotl"), { type: "message.put", message: { id: "b", status: "complete" } }],
+    });
+    expect([await ids("aardvark"), await ids("axolotl"), await ids("badger")]).toEqual([[], ["a"], ["b"]]);
+    await store.write(access, { ops: [{ type: "message.delete", id: "a" }] });
+    expect(await ids("axolotl")).toEqual([]);
+    await store.deleteConversation(access);
+    expect(await ids("badger")).toEqual([]);
+  });
+
+  test("finds only what the user may see, in the project and of the agent asked for", async () => {
+    await store.accounts.ensureUser({ id: "guest", name: "Guest" });
+    expect(await ids("quokkas", {}, "guest")).toEqual([]);
+    await store.setMember(main, "guest", "read");
+    expect(await ids("quokkas", {}, "guest")).toEqual(["words"]);
+
+    await holding([put("here", "dingo")], { workspace: "/app", agent: "demo" });
+    await holding([put("there", "dingo")]);
+    const filters = [{}, { project: "/app" }, { agent: "demo" }, { agent: "pi" }];
+    expect(await Promise.all(filters.map((filter) => ids("dingo", filter)))).toEqual([
+      ["there", "here"],
+      ["here"],
+      ["here"],
+      [],
+    ]);
+  });
+
+  test("gives the newest matches, of a common word and of one that only old messages have", async () => {
+    const access = await holding([put("old", "common echidna")]);
+    for (let batch = 0; batch < 4; batch++) {
+      await store.write(access, { ops: Array.from({ length: 1000 }, (_, n) => put(`m${batch * 1000 + n}`, "common")) });
+    }
+    expect([await ids("common", { limit: 3 }), await ids("common echidna")]).toEqual([
+      ["m3999", "m3998", "m3997"],
+      ["old"],
+    ]);
+  });
+
+  test("a message with more words than the index can hold is found by those that fit", async () => {
+    await holding([put("huge", Array.from({ length: 200_000 }, (_, n) => `word${n}`).join(" "))]);
+    expect(await ids("word5000 ")).toEqual(["huge"]);
+  });
+});
