@@ -108,8 +108,7 @@ test("another machine's watcher carries on through a cut link and a killed serve
     const noticed = untilPrinted(watcher, /Trying again/);
     appendFileSync(path, lines.chat(text));
     await noticed;
-    await recover();
-    await expect.poll(async () => (await textsOf(server, id)).at(-1)).toBe(text);
+    await Promise.all([untilPrinted(watcher, /Watching again/), recover()]);
   }
   expect([await textsOf(server, id), existsSync(laptop.dataDir)]).toEqual([["one", "two", "three"], false]);
 });

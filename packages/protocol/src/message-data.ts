@@ -53,3 +53,8 @@ export function typedContent({ kind, data }: Pick<Message, "kind" | "data">): Ty
   if (data === null || !Object.hasOwn(MESSAGE_DATA, kind)) return null;
   return { kind, data: validate(MESSAGE_DATA[kind as TypedKind], data, "data") } as TypedContent;
 }
+
+/** The end of a file's path, which is the part worth a line on a phone. */
+export function shortPath(path: string): string {
+  return path.split(/[/\\]/).slice(-2).join("/");
+}

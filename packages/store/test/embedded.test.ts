@@ -46,9 +46,8 @@ test("dead rows are vacuumed and the log is checkpointed on a schedule", async (
   await sql("delete from t");
   const before = await state();
   clock.advance(MAINTENANCE_INTERVAL_MS);
-  const after = await state();
-  expect([before.size > 0, after.size]).toEqual([true, 0]);
-  expect(after.lsn).not.toBe(before.lsn);
+  await expect.poll(async () => (await state()).lsn).not.toBe(before.lsn);
+  expect([before.size > 0, (await state()).size]).toEqual([true, 0]);
   await close();
 });
 

@@ -5,8 +5,9 @@ import type { Vault } from "@rejoin/transcripts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import type { RemoteOptions } from "./remote.ts";
 
-/** A save is answered once its conversation has caught up, which can mean reading a large transcript again. */
-const VAULT_DEADLINE_MS = 280_000;
+/** These are answered once conversations have caught up, which can mean reading a large transcript again. */
+const SLOW_ROUTES = ["saveFile", "markGone"];
+const SLOW_DEADLINE_MS = 280_000;
 
 /** Runs `job` with a server to talk to. If none is running, one is started for as long as the job takes. */
 export async function withServer<Result>(
@@ -40,6 +41,8 @@ export async function withServer<Result>(
 export function vaultOf({ dataDir }: RemoteOptions): Vault {
   return {
     call: async (name, input) =>
-      new Api(findServer(dataDir, process.env)).call(name, input, { signal: AbortSignal.timeout(VAULT_DEADLINE_MS) }),
+      new Api(findServer(dataDir, process.env)).call(name, input, {
+        signal: SLOW_ROUTES.includes(name) ? AbortSignal.timeout(SLOW_DEADLINE_MS) : undefined,
+      }),
   };
 }

@@ -1,4 +1,4 @@
-import type { MessageData, TypedContent } from "@rejoin/protocol";
+import { JsonObject, type MessageData, shortPath, type TypedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, ShieldQuestion, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
@@ -7,6 +7,7 @@ import { DiffLines } from "./diff-lines.tsx";
 import { Fold } from "./fold.tsx";
 import { PlainText } from "./plain-text.tsx";
 
+const MAX_LISTED_FIELDS = 20;
 const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
 
 export function TypedContentView({
@@ -23,7 +24,7 @@ export function TypedContentView({
       return (
         <>
           <Fold id={id} summary={<ToolSummary {...content.data} />}>
-            <Value label="Input" value={content.data.input} />
+            <ToolInput input={content.data.input} />
             <Value label="Output" value={content.data.output} />
             <Value value={text} />
           </Fold>
@@ -70,6 +71,14 @@ export function Value({ label, value }: { label?: string; value: unknown }): Rea
   );
 }
 
+/** Field by field, so that a script or a file reads as itself, and not as a JSON string. */
+function ToolInput({ input }: { input: unknown }): ReactNode {
+  const fields = Object.entries(JsonObject.safeParse(input).data ?? {});
+  const hasLines = fields.some(([, value]) => typeof value === "string" && /[\n"]/.test(value));
+  if (!hasLines || fields.length > MAX_LISTED_FIELDS) return <Value label="Input" value={input} />;
+  return fields.map(([name, value]) => <Value key={name} label={name} value={value} />);
+}
+
 function ToolSummary({ name, title, state }: MessageData<"tool">): ReactNode {
   return (
     <>
@@ -85,7 +94,7 @@ function DiffSummary({ path, oldText, newText }: MessageData<"diff">): ReactNode
   return (
     <>
       <FileDiff className="size-4 shrink-0" />
-      <span className="truncate">{`${verb} ${path}`}</span>
+      <span className="truncate" title={path}>{`${verb} ${shortPath(path)}`}</span>
     </>
   );
 }

@@ -12,6 +12,13 @@ import { lockFolder } from "./folder-lock.ts";
 /** PGlite has no checkpointer and no autovacuum, so its log and its dead rows grow until it is told. */
 export const MAINTENANCE_INTERVAL_MS = 60_000;
 
+/** By autovacuum's own rules. Vacuuming all would read, and log again, every page that an import has just written. */
+const TABLES_TO_VACUUM = `
+  select oid::regclass::text as name from pg_class
+  where relkind in ('r', 't') and (
+    pg_stat_get_dead_tuples(oid) > 50 + greatest(reltuples, pg_stat_get_live_tuples(oid)) / 5 or age(relfrozenxid) > 200000000
+  )`;
+
 class EmbeddedThread {
   readonly #worker: Worker;
   /** The requests in hand, which the thread answers in order. */
@@ -69,10 +76,15 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
   const stopMaintenance = repeat(clock, MAINTENANCE_INTERVAL_MS, async () => {
     if (!usedSinceMaintenance) return;
     usedSinceMaintenance = false;
-    await oneAtATime(async () => {
-      await connect().ask({ sql: "vacuum" });
-      await connect().ask({ sql: "checkpoint" });
-    }).catch(onError);
+    // Each in a turn of its own, so that writes get in between them.
+    const ask = (sql: string): Promise<unknown[]> => oneAtATime(() => connect().ask({ sql }));
+    try {
+      await ask("select pg_stat_force_next_flush()");
+      for (const { name } of (await ask(TABLES_TO_VACUUM)) as { name: string }[]) await ask(`vacuum ${name}`);
+      await ask("checkpoint");
+    } catch (error) {
+      if (!closed) onError(error);
+    }
   });
 
   return {

@@ -46,7 +46,10 @@ export class Query {
       index,
       index + match.length,
     ]);
-    return { snippet, marks };
+    // A letter or a digit or two can be found inside any hash.
+    const isIncidental = ([from, to]: [number, number]): boolean =>
+      to - from < MIN_PREFIX_LENGTH && /^\w\w/.test(snippet.slice(Math.max(0, from - 1))) && from > 0;
+    return { snippet, marks: marks.filter((mark) => !isIncidental(mark)) };
   }
 }
 

@@ -23,7 +23,11 @@ export function searchableText({ text, data }: Pick<Message, "text" | "data">): 
     if (typeof value === "string") return [value];
     return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
   };
-  const shown = Object.entries(data ?? {}).filter(([field]) => !UNSEARCHED_FIELDS.has(field));
+  const titleHasName =
+    typeof data?.title === "string" && typeof data.name === "string" && data.title.startsWith(data.name);
+  const shown = Object.entries(data ?? {}).filter(
+    ([field]) => !UNSEARCHED_FIELDS.has(field) && !(field === "name" && titleHasName),
+  );
   return [text, ...shown.flatMap(([, value]) => stringsIn(value))].join("\n").normalize();
 }
 

@@ -17,5 +17,5 @@ export function agentRoots(environment: Environment): Root[] {
 /** For a POSIX shell. Agents find a session best from the folder that it began in. */
 export function resumeCommand(agent: TranscriptAgent, sessionId: string, workspace: string | null): string {
   const resume = quote(FORMATS[agent].resumeCommand(sessionId));
-  return workspace ? `${quote(["cd", workspace])} && ${resume}` : resume;
+  return workspace?.startsWith("/") ? `${quote(["cd", workspace])} && ${resume}` : resume;
 }

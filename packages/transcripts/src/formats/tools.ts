@@ -1,5 +1,5 @@
 // What the three agents' tools have in common.
-import type { JsonObject, MessageData } from "@rejoin/protocol";
+import { type JsonObject, type MessageData, shortPath } from "@rejoin/protocol";
 import type { Diff } from "../read/conversation-builder.ts";
 import { asObject, asObjects, asText } from "../read/fields.ts";
 
@@ -11,7 +11,9 @@ const STEP_STATES = new Map<unknown, "running" | "completed">([
 
 export function subjectOf(input: unknown): string {
   const fields = asObject(input);
-  const subject = SUBJECT_FIELDS.map((name) => fields[name]).find(Boolean);
+  const field = SUBJECT_FIELDS.find((name) => fields[name]) ?? "";
+  const subject = fields[field];
+  if (field.endsWith("path")) return shortPath(asText(subject));
   return Array.isArray(subject) ? subject.map(asText).join(" ") : asText(subject);
 }
 

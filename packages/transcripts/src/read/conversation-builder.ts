@@ -67,7 +67,7 @@ export class ConversationBuilder {
   #last: MessagePatch | null = null;
   #note = "";
   #firstPrompt = "";
-  #firstCommand = "";
+  #firstOtherWords = "";
 
   constructor({ idPrefix, defaultTime }: BuilderOptions) {
     this.#idPrefix = idPrefix;
@@ -76,7 +76,7 @@ export class ConversationBuilder {
   }
 
   get title(): string {
-    return oneLine(this.name) || this.#firstPrompt || this.#firstCommand;
+    return oneLine(this.name) || this.#firstPrompt || this.#firstOtherWords;
   }
 
   /** The ops since this was last called. Call it after each record. */
@@ -118,11 +118,12 @@ export class ConversationBuilder {
   /** A slash command or a shell command that the person typed. */
   command(text: string): void {
     this.turns.end();
-    this.#firstCommand ||= oneLine(text);
+    this.#firstOtherWords ||= oneLine(text);
     this.#add("user", "command", text);
   }
 
   reply(text: string): void {
+    this.#firstOtherWords ||= oneLine(text);
     if (text.trim()) this.#speak("assistant", "text", text);
   }
 

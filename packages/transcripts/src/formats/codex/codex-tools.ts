@@ -1,4 +1,4 @@
-import type { JsonObject, Role } from "@rejoin/protocol";
+import { type JsonObject, type Role, shortPath } from "@rejoin/protocol";
 import type { ConversationBuilder, ToolCall } from "../../read/conversation-builder.ts";
 import { asBlocks, asObject, asText, parseObject, textsOf } from "../../read/fields.ts";
 import { planOf, subjectOf } from "../tools.ts";
@@ -91,7 +91,7 @@ export class CodexTools {
     const { input: patchField, command, plan } = asObject(input);
     const viaShell = Array.isArray(command) && command[0] === "apply_patch" ? command[1] : undefined;
     const diffs = diffsOfPatch(asText(name === "apply_patch" ? (patchField ?? input) : viaShell));
-    const subject = diffs.map(({ path }) => path).join(", ") || subjectOf(input);
+    const subject = diffs.map(({ path }) => shortPath(path)).join(", ") || subjectOf(input);
     const steps = name === "update_plan" ? planOf(plan, "step") : undefined;
     this.#out.call({ id, name: name || "Tool", input, subject, diffs, plan: steps });
   }
