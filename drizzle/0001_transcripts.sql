@@ -71,3 +71,5 @@ ALTER TABLE "chunks" ALTER COLUMN "brotli" SET STORAGE EXTERNAL;
 --> statement-breakpoint
 -- A message of a few kilobytes stays in its row. Compressing it and moving it out took a fifth of an insert's time.
 ALTER TABLE "messages" SET (toast_tuple_target = 8160);
+--> statement-breakpoint
+ALTER TABLE "search_entries" SET (toast_tuple_target = 8160);

@@ -84,7 +84,10 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
 
 test("search jumps to an old message and unfolds it, and its filters narrow it", async ({ chat, page, server }) => {
   const { lines, path } = writeSession(server, "zoo", "Feed them");
-  appendFileSync(path, jsonl(lines.call("c", "Bash", { command: "ls" }), lines.result("c", "<b>feedQuokka</b>.ts")));
+  appendFileSync(
+    path,
+    jsonl(lines.call("c", "Bash", { command: "ls" }), lines.result("c", `${"row\n".repeat(2000)}<b>feedQuokka</b>.ts`)),
+  );
   appendFileSync(path, lines.chat(...Array.from({ length: 300 }, (_, n) => `filler ${n}`)));
   await expect.poll(async () => (await server.api("GET", "/search?q=quokka")).hits).toHaveLength(1);
   await chat.goto("/");
@@ -101,9 +104,22 @@ test("search jumps to an old message and unfolds it, and its filters narrow it",
   await expect(page.getByText("Nothing matches.")).toBeVisible();
   await page.getByLabel("Filter by project").selectOption("zoo");
   await box.press("Enter");
-  await expect(chat.transcript.getByText("<b>feedQuokka</b>.ts")).toBeInViewport();
+  const markInSight = () =>
+    page.evaluate(() => {
+      const [range] = CSS.highlights.get("sought") ?? [];
+      const { x = 0, y = 0 } = range?.getBoundingClientRect() ?? {};
+      return document.elementFromPoint(x + 2, y + 2)?.contains(range?.startContainer ?? null) && range.toString();
+    });
+  await expect.poll(markInSight).toBe("Quokka");
   await page.reload();
-  await expect(chat.transcript.getByText("<b>feedQuokka</b>.ts")).toBeInViewport();
+  await expect.poll(markInSight).toBe("Quokka");
+
+  await page.keyboard.press("Control+k");
+  await box.fill("filler");
+  await chat.button("Show more").last().click();
+  await expect(results).toHaveCount(80);
+  await chat.button("Skip to older conversations").click();
+  await expect(chat.button("Skip to older conversations")).toBeHidden();
 });
 
 test("what is gone is listed, warned of and restored, and a stub takes Replace", async ({ chat, page, server }) => {

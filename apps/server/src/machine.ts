@@ -1,7 +1,14 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir, hostname } from "node:os";
+import { join } from "node:path";
 import type { Environment } from "@rejoin/transcripts";
 
-/** The machine that this process is on, as an import or a restore needs to know it. */
-export function thisMachine(): { host: string; environment: Environment } {
-  return { host: hostname(), environment: { env: process.env, home: homedir() } };
+export const thisEnvironment = (): Environment => ({ env: process.env, home: homedir() });
+
+/** The machine that this process is on. It keeps the first name that it had, since a laptop's changes with its network. */
+export function thisMachine(dataDir: string): { host: string; environment: Environment } {
+  const file = join(dataDir, "machine-name");
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  if (!existsSync(file)) writeFileSync(file, hostname());
+  return { host: readFileSync(file, "utf8").trim() || hostname(), environment: thisEnvironment() };
 }

@@ -68,7 +68,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     started.push(() => turns?.close());
 
     const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
-    const imports = new Imports({ ...thisMachine(), backups, settings: store.settings, clock, onError });
+    const imports = new Imports({ ...thisMachine(dataDir), backups, settings: store.settings, clock, onError });
     started.push(async () => void (await Promise.all([imports.close(), backups.close()])));
     for (const news of [imports.changed, store.search.index.progressed])
       news.add(() => gateway.outdate("imports", OWNER.id));

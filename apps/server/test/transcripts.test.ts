@@ -110,7 +110,10 @@ test("another machine's watcher carries on through a cut link and a killed serve
     await noticed;
     await Promise.all([untilPrinted(watcher, /Watching again/), recover()]);
   }
-  expect([await textsOf(server, id), existsSync(laptop.dataDir)]).toEqual([["one", "two", "three"], false]);
+  expect([await textsOf(server, id), existsSync(join(laptop.dataDir, "database"))]).toEqual([
+    ["one", "two", "three"],
+    false,
+  ]);
 });
 
 test("a server that is killed in the middle of an import ends with every message once", async () => {
@@ -153,6 +156,7 @@ test("a failed file fails the import, bad arguments are named, and transcripts a
   ]);
   for (const [args, words] of [
     [["import", "--root", "gemini=/x"], "AGENT is one of claude, codex, pi"],
+    [["import", "--root", "pi=/no/such/root"], "no folder /no/such/root"],
     [["transcript", "restore", "nobody"], 'no backup of a transcript "nobody"'],
     [["export", "nobody"], "no such conversation"],
     [["inspect", "missing", "--agent", "pi"], "ENOENT"],
@@ -189,6 +193,6 @@ test("an export holds every message, and in Markdown only a reply is markup", as
   expect(stdout).toContain(
     "## Prompt 1\n\n````text\n# not a heading\n```\n<img src=x>\n````\n\n**Bold**\n```js\nunfinished\n```\n",
   );
-  expect(stdout).toContain("**Changed a\\_b.ts**\n\n```diff\n@@ -1,1 +1,1 @@\n-old\n+new\n```");
+  expect(stdout).toContain("**Changed a\\_b.ts**\n\n```diff\n@@ line 1\n-old\n+new\n```");
   expect(stdout.match(/^reply \d+$/gm)).toHaveLength(450);
 });

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
+import { IMPORTED_ID_PREFIX, type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
 import type { ConversationFields, ConversationRow, Draft, Needs, Reading, RevisionRow, Store } from "@rejoin/store";
 import { FORMATS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader, turnIdOf } from "@rejoin/transcripts";
 import { OpBatch } from "./op-batch.ts";
@@ -48,7 +48,8 @@ export class Projection {
 
   constructor(store: Store, conversation: Pick<ConversationRow, "id" | "reading">, subject: Subject) {
     const { reading } = conversation;
-    const { agent, revision } = subject;
+    const { agent, revision, lineage } = subject;
+    const ancestors = lineage.isWhole ? lineage.ancestors.map((ancestor) => ancestor.revision.id) : [];
     const basis = basisOf(subject);
     this.#store = store;
     this.#conversationId = conversation.id;
@@ -56,9 +57,17 @@ export class Projection {
     this.#reading =
       reading?.basis === basis
         ? reading
-        : { basis, epoch: (reading?.epoch ?? 0) + 1, revision: revision.number, ops: 0, version: 0 };
+        : {
+            basis,
+            epoch: (reading?.epoch ?? 0) + 1,
+            revision: revision.number,
+            ancestors,
+            hasSubstance: false,
+            ops: 0,
+            version: 0,
+          };
     this.#reader = new TranscriptReader(FORMATS[agent], {
-      idPrefix: `imported-${this.#reading.epoch}-`,
+      idPrefix: `${IMPORTED_ID_PREFIX}${this.#reading.epoch}-`,
       defaultTime: revision.beganAt.getTime(),
       isSubagent: Boolean(revision.source?.parentSourceId),
     });
@@ -108,11 +117,11 @@ export class Projection {
 
   async #commit(describe: (title: string) => ConversationFields, undatedAt?: Date): Promise<void> {
     const { ops, needs, count } = this.#batch;
-    const { title, firstTime, lastTime } = this.#reader.conversation;
+    const { title, firstTime, lastTime, hasSubstance } = this.#reader.conversation;
     const bytes = this.#batchBytes;
     this.#batch = new OpBatch();
     this.#batchBytes = 0;
-    this.#reading = { ...this.#reading, ops: this.#reading.ops + count };
+    this.#reading = { ...this.#reading, hasSubstance, ops: this.#reading.ops + count };
     await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);
       const wanted = { ...fields, ...(!draft.conversation.renamed && { title: newTitle }) };

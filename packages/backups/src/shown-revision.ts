@@ -18,13 +18,24 @@ export function shownRevision({ conversation, revisions }: StoredTranscript): Re
   return revisions.find(({ number }) => number === conversation.reading?.revision) ?? revisions[0];
 }
 
-/** The one that was on disk last, unless that is only a stub, or only the beginning of the one shown. */
+/**
+ * A rewrite takes the place of what its file held. Of files that are side by side, the longest is shown. Neither a stub
+ * nor the mere beginning of what is shown ever displaces it.
+ */
 export async function chooseRevision(store: Store, stored: StoredTranscript, shown: RevisionRow): Promise<RevisionRow> {
-  const latest = stored.revisions.find(({ id }) => id === stored.sightings[0]?.revisionId);
-  if (!latest?.source || latest === shown) return shown;
-  const displaces =
-    (await hasSubstance(store, agentOf(stored), latest)) && !(await isBeginningOf(store, latest, shown));
-  return displaces ? latest : shown;
+  const { conversation, revisions, sightings } = stored;
+  const isSighted = ({ id }: RevisionRow): boolean => sightings.some(({ revisionId }) => revisionId === id);
+  const others = revisions.filter((one) => one !== shown && one.source).sort((a, b) => b.size - a.size);
+  if (others.length === 0) return shown;
+
+  const isStub = !(conversation.reading?.hasSubstance ?? (await hasSubstance(store, agentOf(stored), shown)));
+  const isRewrite = ({ id }: RevisionRow): boolean => !isSighted(shown) && id === sightings[0]?.revisionId;
+  const rivals = others.filter((one) => isStub || isRewrite(one) || (isSighted(one) && one.size > shown.size));
+  for (const rival of rivals) {
+    if ((await hasSubstance(store, agentOf(stored), rival)) && !(await isBeginningOf(store, rival, shown)))
+      return rival;
+  }
+  return shown;
 }
 
 export function diskStateOf({ sightings }: StoredTranscript, shown: RevisionRow): DiskState {
@@ -41,10 +52,14 @@ export async function lineageOf(
 ): Promise<Lineage> {
   const lineage: Lineage = { ancestors: [], isWhole: true };
   const visited = new Set([stored.transcript.id]);
+  // A fork counts its base's bytes, so it keeps to the revisions that it first fitted, whatever becomes of their files.
+  const { reading } = stored.conversation;
+  const pinned = reading?.revision === revision.number ? reading.ancestors : [];
   for (let base = revision.source?.base; base; base = lineage.ancestors[0]?.revision.source?.base) {
     const id = idOf(agentOf(stored), base.sourceId);
     const ancestor = visited.has(id) || visited.size > MAX_ANCESTORS ? null : await store.transcripts.load(id);
-    const continued = ancestor && shownRevision(ancestor);
+    const continued =
+      ancestor && (ancestor.revisions.find((one) => pinned.includes(one.id)) ?? shownRevision(ancestor));
     lineage.isWhole &&= Boolean(continued && continued.size >= base.bytes);
     if (!continued) break;
     visited.add(id);

@@ -9,6 +9,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -204,6 +205,7 @@ describe("rewrites", () => {
     ["nothing", () => ""],
     ["bookkeeping", () => jsonl({ type: "last-prompt" })],
     ["a command", () => jsonl(lines.user("<command-name>/exit</command-name>"))],
+    ["filler", () => jsonl(lines.assistant("No response requested.", { model: "<synthetic>" }))],
     ["its first line", () => `${readFileSync(path, "utf8").split("\n")[0]}\n`],
   ])("a stub of %s is kept, and displaces nothing", async (_, stub) => {
     await rig.import();
@@ -312,6 +314,18 @@ describe("Codex", () => {
     expect(await rig.texts(base)).toEqual(["shared", "resumed"]);
   });
 
+  test("a fork keeps to the revision of its base that it was made from", async () => {
+    const [baseFile, forkFile] = [rig.codexFile(dated(base), shared), rig.codexFile(dated(fork), forked)];
+    await rig.import();
+    writeFileSync(baseFile, jsonl(codex.meta(base), codex.said("user", "rewritten, and longer")));
+    await rig.import();
+    appendFileSync(forkFile, jsonl(codex.said("user", "more")));
+    await rig.import();
+    expect(await rig.texts(fork)).toEqual(["shared", "own", "more"]);
+    await rig.restore(fork, { replace: true });
+    expect(readFileSync(baseFile, "utf8")).toBe(shared);
+  });
+
   test("a fork is shown whole once its base arrives, and keeps that base's bytes through its deletion", async () => {
     rig.codexFile(dated(fork), forked);
     await rig.import();
@@ -333,4 +347,64 @@ describe("Codex", () => {
     await rig.store.deleteConversation(await rig.access(fork));
     await expect.poll(() => runSql(rig.url, "select from revisions")).toHaveLength(1);
   });
+});
+
+describe("copies", () => {
+  const older = (file) => utimesSync(file, 1000, 1000);
+
+  test("the real file, found later in an old backup, displaces a stub that came first", async () => {
+    const real = writeTo(join(rig.home, "old/Downloads", `${id}.jsonl`), readFileSync(path));
+    older(real);
+    writeFileSync(path, jsonl(lines.user("<command-name>/exit</command-name>")));
+    await rig.import();
+    await rig.import([{ agent: "claude", dir: join(rig.home, "old") }]);
+    expect(await rig.texts(id)).toEqual(["first", "ok"]);
+    // By the folder that its lines name, since the one that it was found in is no project's.
+    expect((await rig.restore(id))[0].path).toBe(join(rig.home, ".claude/projects/-no-such-folder", `${id}.jsonl`));
+  });
+
+  test("of two different files with one id the longer is shown, and its loss is not hidden", async () => {
+    older(path);
+    writeTo(join(path, "../../-worktree", `${id}.jsonl`), new ClaudeLines().chat("fragment"));
+    await rig.import();
+    rmSync(path);
+    await rig.import();
+    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok"], "replaced"]);
+  });
+});
+
+test("a root that is a link still finds its files gone when its target vanishes", async () => {
+  const dir = join(rig.home, "link");
+  symlinkSync(join(rig.home, ".claude/projects"), dir);
+  await rig.import([{ agent: "claude", dir }]);
+  rmSync(join(rig.home, ".claude"), { recursive: true });
+  await rig.import([{ agent: "claude", dir }]);
+  expect(await rig.list({ gone: true })).toHaveLength(1);
+});
+
+test("a subagent that is gone is listed as gone, unless its parent stands for it", async () => {
+  const subagent = rig.claudeFile(`${id}/subagents/agent-a.jsonl`, new ClaudeLines({ sessionId: id }).chat("task"));
+  await rig.import();
+  for (const [file, title] of [
+    [subagent, "task"],
+    [path, "first"],
+  ]) {
+    rmSync(file);
+    await rig.import();
+    expect(await rig.list({ gone: true, subagents: false })).toMatchObject([{ title }]);
+  }
+});
+
+test("a name that is given outside the transcript is taken, however late", async () => {
+  rig.codexFile(`sessions/${codex.nameOf(id)}`, jsonl(codex.meta(id), codex.said("user", "hi")));
+  await rig.import();
+  rig.codexFile("session_index.jsonl", jsonl({ id, thread_name: "Renamed" }));
+  await rig.import();
+  expect(await rig.list({ agent: "codex" })).toMatchObject([{ title: "Renamed" }]);
+});
+
+test("a writer cannot take an id that the import will need", async () => {
+  await rig.import();
+  const write = rig.store.write(await rig.access(id), { ops: [put("imported-1-3", "mine")] });
+  await expect(write).rejects.toMatchObject({ code: "forbidden" });
 });

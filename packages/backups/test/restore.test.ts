@@ -78,11 +78,23 @@ test("an earlier revision that is restored is the one shown", async () => {
   await expect(rig.restore(id, { revision: 3 })).rejects.toThrow("no revision 3");
 });
 
-test("the same file is only given a current time, and one that has grown is not cut back unasked", async () => {
+test("the same file is only given a current time, and one that has grown is cut back only to a named revision", async () => {
   expect(await rig.restore(id)).toEqual([{ path, outcome: "unchanged" }]);
   expect(statSync(path).mtimeMs).toBeGreaterThan(2e6);
   appendFileSync(path, "more");
-  await expect(rig.restore(id)).rejects.toMatchObject({ reason: "differs" });
+  expect(await rig.restore(id, { replace: true })).toEqual([{ path, outcome: "unchanged" }]);
+  await expect(rig.restore(id, { revision: 1 })).rejects.toMatchObject({ reason: "differs" });
+});
+
+test("neither a sidecar that Replace set aside nor a restore's own draft is restored afterwards", async () => {
+  const sidecar = rig.claudeFile(`${id}/tool-results/a.txt`, "good");
+  await rig.import();
+  writeFileSync(sidecar, "junk");
+  await rig.restore(id, { replace: true });
+  rig.claudeFile(`${id}/tool-results/.rejoin-restore-1`, "draft");
+  await rig.import();
+  rmSync(join(rig.home, ".claude"), { recursive: true });
+  expect([(await rig.restore(id)).length, readFileSync(sidecar, "utf8")]).toEqual([2, "good"]);
 });
 
 test("a file that changes during a Replace is left alone", async () => {
@@ -120,7 +132,9 @@ test("an archived rollout goes back where Codex resumes from", async () => {
   const archived = rig.codexFile(`archived_sessions/${codex.nameOf("thread")}`, jsonl(codex.meta("thread")));
   await rig.import();
   rmSync(archived);
+  await rig.import();
   await rig.restore("thread");
+  expect(await rig.list({ gone: true })).toEqual([]);
   expect(existsSync(join(rig.home, ".codex/sessions/2026/01/02", codex.nameOf("thread")))).toBe(true);
   expect((await rig.transcript("thread")).resumeCommand).toBe("cd /no/such/folder && codex resume thread");
 });

@@ -7,6 +7,9 @@ export type TranscriptAgent = z.infer<typeof TranscriptAgent>;
 
 export const AGENT_NAMES: Record<TranscriptAgent, string> = { claude: "Claude Code", codex: "Codex", pi: "pi" };
 
+/** In an imported conversation, only the import may begin a message's or a turn's id with this. */
+export const IMPORTED_ID_PREFIX = "imported-";
+
 const Name = z.string().min(1).max(4096);
 
 /** With `/` between its parts, on every platform. */

@@ -38,6 +38,10 @@ export interface Reading {
   /** Counts the bases that it has had, since a deleted message's id cannot be used again. */
   epoch: number;
   revision: number;
+  /** The ids of the revisions that it continues, once all of them have been found. */
+  ancestors: number[];
+  /** False for a stub. */
+  hasSubstance: boolean;
   /** How many of the reader's ops are applied. */
   ops: number;
   /** The transcript's `version` when the conversation last caught up with it. */
@@ -310,7 +314,7 @@ export const chunks = pgTable(
   (table) => [primaryKey({ columns: [table.revisionId, table.offset] })],
 );
 
-/** What an importer last saw at a path. The host is no part of the key, since a laptop's name changes with its network. */
+/** What an importer last saw at a path. The host is no part of the key, so a machine that is renamed takes its files along. */
 export const sightings = pgTable(
   "sightings",
   {

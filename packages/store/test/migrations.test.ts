@@ -38,6 +38,6 @@ test("data from the first schema opens whole, can be added to, and is found by s
   ]);
   await expect
     .poll(() => store.search.find("owner", { q: "quokka", project: "/app", limit: 5 }))
-    .toMatchObject([{ messageId: "m" }]);
+    .toMatchObject({ hits: [{ messageId: "m" }] });
   await store.close();
 });

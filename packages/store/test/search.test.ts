@@ -8,7 +8,7 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
   const indexed = () => expect.poll(() => store.search.index.unindexed("owner")).toBe(0);
   const find = async (q, filter, userId = "owner") => {
     await indexed();
-    return store.search.find(userId, { q, limit: 50, ...filter });
+    return (await store.search.find(userId, { q, limit: 50, ...filter })).hits;
   };
   const ids = async (...query) => (await find(...query)).map(({ messageId }) => messageId);
   const holding = async (ops, fields) => {
@@ -23,6 +23,7 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     main = await holding([
       put("words", "The Café's quokkas were RUNNING home"),
       put("code", "call parseJsonBody(req) in src/http_server.ts, as React.useState does"),
+      put("output", "\x1b[1mfailures\x1b[0m ⚠️Deprecated line\\nsegfault a%20koala Łódź"),
       put("tokyo", "私は東京都に住んでいます。한국어로"),
       put("kyoto", "東京から京都へ"),
       put("odd", "nul\0byte \ud83d lone 100% a'b ＦＵＬＬ"),
@@ -67,6 +68,7 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     ["full", "odd"],
     ["wombat deep", "tool"],
     ["completed"],
+    ["failures deprecated segfault koala lodz", "output"],
     [""],
     ["' | !:* \\ ("],
     ["\0"],
@@ -130,5 +132,21 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
   test("a message with more words than the index can hold is found by those that fit", async () => {
     await holding([put("huge", Array.from({ length: 200_000 }, (_, n) => `word${n}`).join(" "))]);
     expect(await ids("word5000 ")).toEqual(["huge"]);
+  });
+
+  test("a word of millions of letters holds nothing up", async () => {
+    await holding([put("dump", `✓ ${"ab12".repeat(800_000)} gecko${"=".repeat(3e6)}`)]);
+    expect([await ids("gecko"), await ids('"gecko ab12"')]).toEqual([["dump"], []]);
+  });
+
+  test("pages through every hit, or on to the next conversation", async () => {
+    await holding([put("older", "ibis")]);
+    await holding([put("a", "ibis"), put("b", "ibis"), put("c", "ibis")]);
+    await indexed();
+    const { cursor } = await store.search.find("owner", { q: "ibis", limit: 2 });
+    expect([await ids("ibis", { cursor }), await ids("ibis", { cursor, skipRest: true })]).toEqual([
+      ["a", "older"],
+      ["older"],
+    ]);
   });
 });

@@ -1,8 +1,9 @@
 export { pack, unpack } from "./chunks.ts";
+export { resolveRoot } from "./disk/resolve-root.ts";
 export type { Environment } from "./formats/format.ts";
 export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
 export { type FollowOptions, follow } from "./import/follow.ts";
-export { Importer, type ImporterOptions, type ImportReport, resolveRoot } from "./import/importer.ts";
+export { Importer, type ImporterOptions, type ImportReport } from "./import/importer.ts";
 export { type Inspection, inspect } from "./inspect.ts";
 export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";

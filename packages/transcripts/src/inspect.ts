@@ -54,7 +54,7 @@ export async function inspect(
   return {
     sourceId: header?.sourceId ?? null,
     parentSourceId: header?.parentSourceId ?? null,
-    title: (header && (await format.findTitle?.(withSlashes(path), header))) || reader.conversation.title,
+    title: (header && (await format.findTitle?.(withSlashes(path)))) || reader.conversation.title,
     project: header && (await new ProjectResolver(environment, clock).resolve(header.workspace)),
     branch: header?.branch ?? null,
     skipped: header === null,

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { lstat, mkdir, open, rename, rm, utimes } from "node:fs/promises";
-import { dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
 import { unpack } from "./chunks.ts";
+import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
-import { isWithin, withSlashes } from "./disk/walk.ts";
+import { DRAFT_PREFIX, isWithin, withSlashes } from "./disk/walk.ts";
 import type { Environment } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
-import { resolveRoot } from "./import/importer.ts";
 import type { Vault } from "./vault.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
@@ -37,13 +37,18 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
   const { vault, environment, host, clock, id, revision } = options;
   const { conversationId, agent, places } = await vault.call("getTranscript", { id });
   const { files } = await vault.call("planRestore", { id: conversationId, revision });
-  const ownRoot = await resolveRoot(FORMATS[agent].roots(environment)[0]);
-  const root = options.root === undefined ? ownRoot : await resolveRoot(options.root);
+  const format = FORMATS[agent];
+  const ownRoots = await Promise.all(format.roots(environment).map(resolveRoot));
+  const root = await resolveRoot(options.root ?? format.roots(environment)[0]);
+  const isOwn = root === ownRoots[0];
 
   const steps: Step[] = [];
   for (const planned of files) {
-    const path = await pathBelow(root, root === ownRoot ? planned.ownPath : planned.path);
-    steps.push({ planned, path, ...(await decide(vault, planned, path, steps.length > 0)) });
+    const ownPath = format.isFlat?.(environment) ? basename(planned.ownPath) : planned.ownPath;
+    const path = await pathBelow(root, isOwn ? ownPath : planned.path);
+    // A file that has only grown has lost nothing, and is cut back only if that very revision was asked for.
+    const mayHaveGrown = steps.length > 0 || revision === undefined;
+    steps.push({ planned, path, ...(await decide(vault, planned, path, mayHaveGrown)) });
   }
   const inTheWay = steps.filter(({ outcome }) => outcome === "replaced").map(({ existing }) => existing?.path);
   if (inTheWay.length > 0 && !options.replace) {
@@ -58,7 +63,7 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     await utimes(step.outcome === "unchanged" ? (step.existing?.path ?? step.path) : step.path, now, now);
   }
   // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
-  if (places.some((place) => place.host === host && place.root === root)) {
+  if (places.some((place) => place.host === host && (isOwn ? ownRoots : [root]).includes(place.root))) {
     for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
       const sighting = {
         host,
@@ -93,19 +98,20 @@ async function decide(
   vault: Vault,
   planned: PlannedFile,
   path: string,
-  isDependency: boolean,
+  mayHaveGrown: boolean,
 ): Promise<Pick<Step, "outcome" | "existing">> {
   for (const candidate of [path, `${path}.zst`]) {
     const stats = await unlessMissing(examine(candidate));
     if (!stats) continue;
     const { revisions } = await vault.call("listDigests", { file: planned.file });
     const { chunks = [], size } = revisions.find(({ number }) => number === planned.revision) ?? {};
-    // What a transcript depends on may have grown since, and serves just as well.
     const isThere = await SourceFile.use(
       candidate,
       stats,
-      async (file) => (isDependency || file.size === size) && (await compare(file, chunks)),
-    );
+      async (file) => (mayHaveGrown || file.size === size) && (await compare(file, chunks)),
+    ).catch(({ message }) => {
+      throw new RejoinError("conflict", `${candidate} is in the way, and cannot be saved. ${message} Move it aside.`);
+    });
     return {
       outcome: isThere ? "unchanged" : "replaced",
       existing: { path: candidate, fingerprint: fingerprintOf(stats) },
@@ -118,7 +124,7 @@ async function decide(
 async function write(vault: Vault, { planned, path, existing }: Step): Promise<void> {
   const { file: key, revision, size } = planned;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  const draft = join(dirname(path), `.rejoin-restore-${randomUUID()}`);
+  const draft = join(dirname(path), DRAFT_PREFIX + randomUUID());
   const handle = await open(draft, "wx", 0o600);
   try {
     for (let offset = 0; offset < size; ) {

@@ -67,7 +67,7 @@ test("only what the person typed as a prompt is one", () => {
     ),
     lines.user("<local-command-stdout>Set \x1b[1mit\x1b[0m</local-command-stdout>"),
     lines.user("<bash-input>ls</bash-input>"),
-    lines.user("a skill", { isMeta: true }),
+    lines.user("a skill. Caveat: The end", { isMeta: true }),
     lines.user(
       "<ide_selection>x</ide_selection>\nwhat is <system-reminder>this</system-reminder>?\n<system-reminder>y</system-reminder>",
     ),
@@ -83,7 +83,7 @@ test("only what the person typed as a prompt is one", () => {
     "command: /model big",
     "context: Set it",
     "command: ! ls",
-    "context: a skill",
+    "context: a skill. Caveat: The end",
     "user: what is <system-reminder>this</system-reminder>?",
     "context: <ide_selection>x</ide_selection>",
     "context: <system-reminder>y</system-reminder>",

@@ -45,6 +45,8 @@ test("a call fails by its exit code, wherever that is recorded", () => {
     ...between,
     item("function_call_output", { call_id, output }),
   ];
+  const late = show(...call("0", "no"), event("exec_command_end", { call_id: "0", exit_code: 1 }));
+  expect(late.messages).toMatchObject([{ data: { state: "failed", output: "no" } }]);
   const { messages } = show(
     ...call("1", JSON.stringify({ output: "no", metadata: { exit_code: 2 } })),
     ...call("2", "Wall time: 1\nProcess exited with code 1\nOutput:\n"),

@@ -24,6 +24,7 @@ test.each([
   ["a cut-off record with a whole one glued on", `${first}\n${second.slice(0, 60)}${third}\n`, [ALL[0], ALL[2]]],
   ["NUL padding before a record", `${first}\n\0\0\0\0${second}\n${third}\n`, ALL],
   ["NUL padding after one", `${first}\0\0\0\0\n${second}\n${third}\n`, ALL],
+  ["a cut-off line that holds a record", `${first}\n{"data":${second},"m\n${third}\n`, [ALL[0], ALL[2]]],
   ["JSON that is not an object", `${first}\n[1]\n${second}\n${third}\n`, ALL],
 ])("%s costs no other record, and is counted", (_, text, outline) => {
   expect(read("claude", text)).toMatchObject({ outline, damagedLines: 1 });

@@ -16,7 +16,7 @@ export interface ImportOptions extends RemoteOptions {
 }
 
 export async function importTranscripts(options: ImportOptions): Promise<void> {
-  const machine = thisMachine();
+  const machine = thisMachine(options.dataDir);
   // An agent refuses a relative folder in its own variable, so nothing can be there.
   const roots = options.root ?? agentRoots(machine.environment).filter(({ dir }) => isAbsolute(dir));
   const missing = roots.filter(({ dir }) => !existsSync(dir));
@@ -30,7 +30,7 @@ export async function importTranscripts(options: ImportOptions): Promise<void> {
   const importer: ImporterOptions = { ...machine, vault: vaultOf(options), clock: systemClock, onProgress };
   await withServer(options, async (isOwn) => {
     if (options.watch) return watch(roots, importer, options, isOwn);
-    const result = await new Importer(importer).importOnce(roots);
+    const result = await new Importer(importer).importOnce(roots, { mustExist: options.root !== undefined });
     report(options, result, describeReport(result));
     if (result.failed.length > 0) process.exitCode = 1;
   });

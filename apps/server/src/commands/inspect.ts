@@ -1,10 +1,10 @@
 import { isPrompt, systemClock, type TranscriptAgent } from "@rejoin/protocol";
 import { type Inspection, inspect } from "@rejoin/transcripts";
-import { thisMachine } from "../machine.ts";
+import { thisEnvironment } from "../machine.ts";
 import { report } from "./remote.ts";
 
 export async function inspectFile(file: string, options: { agent: TranscriptAgent; json?: boolean }): Promise<void> {
-  const found = await inspect(file, options.agent, thisMachine().environment, systemClock).catch(({ message }) => {
+  const found = await inspect(file, options.agent, thisEnvironment(), systemClock).catch(({ message }) => {
     throw new Error(`${file} could not be inspected. ${message}`);
   });
   report(options, found, found.skipped ? `Skipped. ${found.reason}` : describe(found));

@@ -5,6 +5,8 @@ import { connect, type RemoteOptions, report } from "./remote.ts";
 import { ProgressLine } from "./terminal.ts";
 
 const POLL_MS = 200;
+/** An index that has not moved for this many is stuck, and is searched as it is. */
+const MAX_STILL_POLLS = 100;
 
 export interface SearchOptions extends RemoteOptions {
   project?: string;
@@ -18,16 +20,18 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
     const api = connect(options);
     // A server that was started for this alone has had no chance to index what was imported before.
     const line = new ProgressLine();
-    for (let waiting = isOwn; waiting; ) {
+    for (let last = -1, stillPolls = 0; isOwn && stillPolls < MAX_STILL_POLLS; await sleep(POLL_MS)) {
       const { unindexed } = await api.call("search", { q: "" });
-      waiting = unindexed > 0;
+      if (unindexed === 0) break;
       if (unindexed > 1000) line.show(`Indexing: ${unindexed} messages to go`);
-      if (waiting) await sleep(POLL_MS);
+      stillPolls = unindexed === last ? stillPolls + 1 : 0;
+      last = unindexed;
     }
     line.clear();
 
     const reply = await api.call("search", { q: words.join(" "), project, agent, limit });
     report(options, reply, reply.hits.map(describe).join("\n").trimStart() || "Nothing matches.");
+    if (reply.cursor && !options.json) console.error("There may be more. Add words or a filter, or raise --limit.");
     if (reply.unindexed > 0) console.error(`About ${reply.unindexed} messages are not indexed yet.`);
   });
 }

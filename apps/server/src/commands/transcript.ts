@@ -16,10 +16,14 @@ export interface RestoreOptions extends RemoteOptions {
 export function restoreTranscript(id: string, options: RestoreOptions): Promise<void> {
   return withServer(options, async () => {
     const vault = vaultOf(options);
-    const files = await restore({ ...options, ...thisMachine(), id, vault, clock: systemClock }).catch((error) => {
-      if (!(error instanceof RejoinError && error.reason === "differs")) throw error;
-      throw new Error(`${error.message} Nothing was written. With --replace, it is saved as a revision and replaced.`);
-    });
+    const files = await restore({ ...options, ...thisMachine(options.dataDir), id, vault, clock: systemClock }).catch(
+      (error) => {
+        if (!(error instanceof RejoinError && error.reason === "differs")) throw error;
+        throw new Error(
+          `${error.message} Nothing was written. With --replace, it is saved as a revision and replaced.`,
+        );
+      },
+    );
     const { resumeCommand } = await vault.call("getTranscript", { id });
     const lines = files.map(({ path, outcome }) => `${OUTCOMES[outcome]} ${path}`);
     report(

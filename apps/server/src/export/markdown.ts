@@ -1,9 +1,13 @@
 import { type Conversation, isPrompt, type Message, projectNameOf, typedContent } from "@rejoin/protocol";
-import { createPatch } from "diff";
+import { structuredPatch } from "diff";
 import { longestStreak } from "longest-streak";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { visit } from "unist-util-visit";
 
 /** Comparing two very different files takes quadratic time. */
 const MAX_CHANGED_LINES = 3000;
+/** Parsing a longer reply would hold the server up, so it is fenced instead. */
+const MAX_PARSED_LENGTH = 100_000;
 
 export function markdownHeading(conversation: Conversation): string {
   const { title, source, agent, branch, createdAt } = conversation;
@@ -32,10 +36,12 @@ function blocksOf(message: Message): string[] {
       return [`**${inline(title)}** (${state})`, fenced(input), fenced(output), fenced(text)];
     }
     case "diff": {
-      const { path, oldText, newText } = content.data;
-      const patch = createPatch(path, oldText ?? "", newText ?? "", "", "", { maxEditLength: MAX_CHANGED_LINES });
-      const hunks = patch?.replace(/^[\s\S]*?(?=^@@)|^\\ No newline.*\n/gm, "");
-      return [`**Changed ${inline(path)}**`, hunks === undefined ? fenced(newText) : fenced(hunks, "diff")];
+      const { path, oldText, newText, excerpt } = content.data;
+      const options = { context: 3, maxEditLength: MAX_CHANGED_LINES };
+      const lines = structuredPatch(path, path, oldText ?? "", newText ?? "", "", "", options)
+        ?.hunks.flatMap((hunk) => [excerpt ? "@@" : `@@ line ${hunk.newStart}`, ...hunk.lines])
+        .filter((line) => !line.startsWith("\\"));
+      return [`**Changed ${inline(path)}**`, lines ? fenced(lines.join("\n"), "diff") : fenced(newText)];
     }
     case "plan":
       return [
@@ -51,7 +57,8 @@ function blocksOf(message: Message): string[] {
       return [`![${inline(text) || "Image"}](data:${content.data.mediaType};base64,${content.data.base64})`];
   }
   if (isPrompt(message)) return [`## Prompt ${message.promptIndex}`, fenced(text)];
-  if (role === "assistant" && kind === "text") return [closeFence(text)];
+  if (role === "assistant" && kind === "text")
+    return [text.length > MAX_PARSED_LENGTH ? fenced(text) : contained(text)];
   const { label = kind === "text" ? role : kind, note: _, ...rest } = data ?? {};
   return [`**${inline(String(label))}**`, fenced(text), Object.keys(rest).length > 0 ? fenced(rest) : ""];
 }
@@ -70,12 +77,19 @@ function inline(text: string): string {
     .replace(/[\\`*_[\]<>&~|#]/g, "\\$&");
 }
 
-/** A reply that was cut off inside a code block would turn all that follows into code. */
-function closeFence(reply: string): string {
-  let open = "";
-  for (const [, fence = "", after] of reply.matchAll(/^ {0,3}(`{3,}|~{3,})(.*)$/gm)) {
-    if (!open) open = after?.includes("`") ? "" : fence;
-    else if (fence.startsWith(open) && !after?.trim()) open = "";
-  }
-  return open ? `${reply}\n${open}` : reply;
+/** A reply's HTML and images stay text, as in the page, and a code block that it was cut off in is closed. */
+function contained(reply: string): string {
+  if (!/<|!\[|```|~~~/.test(reply)) return reply;
+  const tree = fromMarkdown(`${reply}\n\nend`);
+  const escapes: number[] = [];
+  visit(tree, ({ type, position }) => {
+    const [start = 0, end] = [position?.start.offset, position?.end.offset];
+    if (type === "image" || type === "imageReference") escapes.push(start);
+    if (type === "html")
+      for (const { index } of reply.slice(start, end).matchAll(/<|!\[|```|~~~/g)) escapes.push(start + index);
+  });
+  const escaped = [0, ...escapes].map((from, index) => reply.slice(from, escapes[index])).join("\\");
+  const last = tree.children.at(-1);
+  const openFence = last?.type === "code" && /^ *(`{3,}|~{3,})/.exec(reply.slice(last.position?.start.offset))?.[1];
+  return openFence ? `${escaped}\n${openFence}` : escaped;
 }

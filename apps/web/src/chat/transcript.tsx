@@ -3,6 +3,7 @@ import { ArrowDown } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { ExpandedRows } from "../messages/fold.tsx";
 import { IconButton } from "../ui/button.tsx";
+import { highlight } from "./highlight.ts";
 import { messageKey, type Row } from "./rows.ts";
 
 const ESTIMATED_ROW_PX = 120;
@@ -16,6 +17,8 @@ const TOP_PX = 52;
 /** A place to scroll to: a message, or with null the end. Each new object is one more request. */
 export interface Destination {
   messageId: string | null;
+  /** To be marked in it. */
+  text?: string;
 }
 
 interface TranscriptProps {
@@ -59,6 +62,17 @@ export function Transcript(props: TranscriptProps): ReactNode {
   });
   useLayoutEffect(() => goTo(destination), [destination]);
 
+  const isThere =
+    !virtualizer.isScrolling &&
+    virtualizer.getVirtualItems().some(({ key }) => key === messageKey(destination.messageId ?? ""));
+  const marked = useRef<{ destination: Destination; clear(): void } | null>(null);
+  useEffect(() => {
+    const row = scroller.current?.querySelector("[aria-current=location]");
+    if (!isThere || !row || marked.current?.destination === destination) return;
+    marked.current?.clear();
+    marked.current = destination.text ? { destination, clear: highlight(row, destination.text) } : null;
+  }, [destination, isThere]);
+
   // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
   const lastRows = useRef(rows);
   useLayoutEffect(() => {
@@ -89,7 +103,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   });
 
   return (
-    <ExpandedRows sought={destination.messageId} onUnfold={() => setUnfoldedIn(rows)}>
+    <ExpandedRows sought={destination} onUnfold={() => setUnfoldedIn(rows)}>
       <section
         ref={scroller}
         aria-label="Transcript"

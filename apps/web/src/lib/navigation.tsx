@@ -6,8 +6,15 @@ import type { ComponentProps, MouseEvent, ReactNode } from "react";
 /** The address has been set, even if to what it was. */
 const navigated = new Listeners();
 
-export const conversationPath = (id: string, messageId?: string): string =>
-  `/c/${id}${messageId ? `#${messageId}` : ""}`;
+/** A message, and some text in it to show. */
+export interface Spot {
+  messageId: string;
+  text?: string;
+}
+
+export function conversationPath(id: string, spot?: Spot): string {
+  return `/c/${id}${spot ? `#${spot.messageId}${spot.text ? `?${new URLSearchParams({ text: spot.text })}` : ""}` : ""}`;
+}
 
 export function navigate(path: string): void {
   if (path !== location.pathname + location.hash) history.pushState(null, "", path);
@@ -15,10 +22,12 @@ export function navigate(path: string): void {
 }
 
 /** Calls back with the message that the address names in a conversation, now and each time that it names one. */
-export function onMessageInAddress(conversationId: string, show: (messageId: string) => void): () => void {
+export function onMessageInAddress(conversationId: string, show: (spot: Spot) => void): () => void {
   const check = (): void => {
-    const { data: messageId } = Id.safeParse(location.hash.slice(1));
-    if (messageId && location.pathname === conversationPath(conversationId)) show(messageId);
+    const [id, query] = location.hash.slice(1).split("?");
+    const { data: messageId } = Id.safeParse(id);
+    const text = new URLSearchParams(query).get("text") ?? undefined;
+    if (messageId && location.pathname === conversationPath(conversationId)) show({ messageId, text });
   };
   check();
   const stop = navigated.add(check);

@@ -1,34 +1,39 @@
 import { ChevronRight } from "lucide-react";
 import { createContext, type ReactNode, useContext, useState } from "react";
 
+/** Each new object is one more request to show that message. */
+type Sought = { messageId: string | null };
+/** `during` is the request that it was made under, since a later one for the same message overrules it. */
+type Choice = { open: boolean; during: Sought };
+
 const Expanded = createContext({
-  expanded: new Map<string, boolean>(),
-  sought: null as string | null,
+  choices: new Map<string, Choice>(),
+  sought: { messageId: null } as Sought,
   onUnfold: (): void => {},
 });
 
-/** Remembers what was unfolded, since a row is unmounted once it scrolls out of sight. A `sought` message starts unfolded. */
+/** Remembers what was unfolded, since a row is unmounted once it scrolls out of sight. The `sought` message unfolds. */
 export function ExpandedRows({
   sought,
   onUnfold,
   children,
 }: {
-  sought: string | null;
+  sought: Sought;
   onUnfold(): void;
   children: ReactNode;
 }): ReactNode {
-  const [expanded] = useState(() => new Map<string, boolean>());
-  return <Expanded value={{ expanded, sought, onUnfold }}>{children}</Expanded>;
+  const [choices] = useState(() => new Map<string, Choice>());
+  return <Expanded value={{ choices, sought, onUnfold }}>{children}</Expanded>;
 }
 
 export function Fold({ id, summary, children }: { id: string; summary: ReactNode; children: ReactNode }): ReactNode {
-  const { expanded, sought, onUnfold } = useContext(Expanded);
-  const [choice, setChoice] = useState(expanded.get(id));
-  const open = choice ?? id === sought;
+  const { choices, sought, onUnfold } = useContext(Expanded);
+  const [choice, setChoice] = useState(choices.get(id));
+  const open = (id === sought.messageId && choice?.during !== sought) || Boolean(choice?.open);
   const toggle = (): void => {
-    expanded.set(id, !open);
+    choices.set(id, { open: !open, during: sought });
     if (!open) onUnfold();
-    setChoice(!open);
+    setChoice(choices.get(id));
   };
   return (
     <>

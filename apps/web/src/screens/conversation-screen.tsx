@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Chat } from "../chat/chat.tsx";
 import { StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
-import { onMessageInAddress } from "../lib/navigation.tsx";
+import { onMessageInAddress, type Spot } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { DockedPanel, PanelSheet } from "../panels/panel-layouts.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
@@ -21,13 +21,13 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const [destination, setDestination] = useState<Destination>({ messageId: null });
 
   /** Scrolls to a message however old, or with null to the end. */
-  const goTo = async (messageId: string | null): Promise<boolean> => {
+  const goTo = async (messageId: string | null, text?: string): Promise<boolean> => {
     if (!(await sync.reveal(messageId))) return false;
-    setDestination({ messageId });
+    setDestination({ messageId, text });
     panels.showChat();
     return true;
   };
-  const show = useEffectEvent(goTo);
+  const show = useEffectEvent(({ messageId, text }: Spot) => goTo(messageId, text));
   const hasLoaded = snapshot !== undefined;
   useEffect(() => (hasLoaded ? onMessageInAddress(id, show) : undefined), [id, hasLoaded]);
 

@@ -4,7 +4,7 @@ import { MessageSquare, Search, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from "react";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { counted, projectLabels, titleOf } from "../lib/words.ts";
-import { IconButton } from "../ui/button.tsx";
+import { Button, IconButton } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { type Result, type SearchTerms, useResults } from "./use-results.ts";
@@ -15,8 +15,7 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
   const listId = useId();
   const [terms, setTerms] = useState<SearchTerms>({ q: "" });
   const [chosen, setChosen] = useState(0);
-  const { data, error, isPlaceholderData } = useResults(terms);
-  const results = data?.results ?? [];
+  const { results, unindexed, isCurrent, error, more } = useResults(terms);
   const active = Math.min(chosen, results.length - 1);
   // Enter may come before the results for what has been typed, and must not open one of the last search's.
   const [opensFirst, setOpensFirst] = useState(false);
@@ -29,10 +28,16 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
   const open = (result: Result | undefined): void => {
     if (!result) return;
     onClose();
-    navigate(conversationPath(result.conversationId, result.hit?.messageId));
+    const { conversationId, hit } = result;
+    navigate(
+      conversationPath(
+        conversationId,
+        hit && { messageId: hit.messageId, text: hit.snippet.slice(...(hit.marks[0] ?? [0, 0])) },
+      ),
+    );
   };
   useEffect(() => {
-    if (opensFirst && !isPlaceholderData) open(results[0]);
+    if (opensFirst && isCurrent) open(results[0]);
   });
   const moveTo = (index: number): void => {
     setChosen(index);
@@ -43,7 +48,7 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
     if (event.nativeEvent.isComposing || (!step && event.key !== "Enter")) return;
     event.preventDefault();
     if (step) moveTo((active + step + results.length) % Math.max(1, results.length));
-    else if (isPlaceholderData || !data) setOpensFirst(true);
+    else if (!isCurrent) setOpensFirst(true);
     else open(results[active]);
   };
 
@@ -92,9 +97,15 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
             </div>
           ))}
         </div>
+        {more && (
+          <div className="flex gap-2 border-t px-3 py-2">
+            <Button onClick={() => more(false)}>Show more</Button>
+            <Button onClick={() => more(true)}>Skip to older conversations</Button>
+          </div>
+        )}
         <div role="status" className="px-4 py-3 text-muted text-sm empty:hidden">
-          {data && !isPlaceholderData && results.length === 0 && "Nothing matches. "}
-          {data && data.unindexed > 20 && `About ${counted(data.unindexed, "message")} are still being indexed.`}
+          {isCurrent && results.length === 0 && "Nothing matches. "}
+          {unindexed > 20 && `About ${counted(unindexed, "message")} are still being indexed.`}
           <ErrorText error={error} />
         </div>
       </div>

@@ -1,6 +1,7 @@
-import { type Hit, projectNameOf } from "@rejoin/protocol";
+import { type Conversation, type Hit, projectNameOf } from "@rejoin/protocol";
 import { useRejoin } from "@rejoin/react";
-import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
+import { useRef } from "react";
 
 /** A search that is typed over within this time is never sent. */
 const TYPING_MS = 120;
@@ -17,41 +18,66 @@ export interface SearchTerms {
 }
 
 /** A message, or a conversation whose title matches. */
-export type Result = Pick<Hit, "conversationId" | "title" | "project" | "agent" | "createdAt"> & { hit?: Hit };
+export type Result = Pick<Hit, "conversationId" | "title" | "project" | "createdAt"> & { hit?: Hit };
 
-interface Found {
+type Next = { cursor?: string; skipRest?: string };
+type Page = { results: Result[]; unindexed: number; cursor: string | null };
+
+export interface Results {
   results: Result[];
   unindexed: number;
+  /** They are those of what is now typed. */
+  isCurrent: boolean;
+  error: Error | null;
+  /** Null once all are shown. `skipRest` passes over what is left of the last conversation. */
+  more: ((skipRest: boolean) => void) | null;
 }
 
-export function useResults(terms: SearchTerms): UseQueryResult<Found> {
+export function useResults(terms: SearchTerms): Results {
   const { api } = useRejoin();
   const { q, project, agent } = terms;
-  return useQuery<Found>({
+  const skipsRest = useRef(false);
+  const search = useInfiniteQuery<Page, Error, InfiniteData<Page>, unknown[], Next>({
     queryKey: ["search", terms],
     networkMode: "always",
     retry: false,
     gcTime: 0,
     placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (q && state.data?.unindexed ? REFRESH_MS : false),
-    async queryFn({ signal }) {
+    refetchOnWindowFocus: false,
+    refetchInterval: ({ state: { data } }) =>
+      q && data?.pages.length === 1 && data.pages[0]?.unindexed ? REFRESH_MS : false,
+    initialPageParam: {},
+    getNextPageParam: ({ cursor }) => (cursor ? { cursor, skipRest: `${skipsRest.current}` } : null),
+    async queryFn({ signal, pageParam }) {
       if (q) await new Promise((typed) => setTimeout(typed, TYPING_MS));
       signal.throwIfAborted();
       const titled = { project, agent, title: q.trim(), subagents: "false", limit: q ? TITLES : RECENT };
-      const [{ conversations }, { hits, unindexed }] = await Promise.all([
-        api.call("listConversations", titled),
-        api.call("search", { ...terms, limit: HITS }),
+      const [listed, { hits, ...page }] = await Promise.all([
+        pageParam.cursor ? null : api.call("listConversations", titled),
+        api.call("search", { ...terms, ...pageParam, limit: HITS }),
       ]);
-      const byTitle = conversations.map(
-        (one): Result => ({
-          conversationId: one.id,
-          title: one.title,
-          project: projectNameOf(one),
-          agent: one.source?.agent ?? one.agent,
-          createdAt: one.updatedAt,
-        }),
-      );
-      return { results: [...byTitle, ...hits.map((hit) => ({ ...hit, hit }))], unindexed };
+      return {
+        ...page,
+        results: [...(listed?.conversations.map(byTitle) ?? []), ...hits.map((hit) => ({ ...hit, hit }))],
+      };
     },
   });
+  const more = (skipRest: boolean): void => {
+    skipsRest.current = skipRest;
+    void search.fetchNextPage();
+  };
+  const pages = search.data?.pages ?? [];
+  const isCurrent = search.isSuccess && !search.isPlaceholderData;
+  return {
+    results: pages.flatMap(({ results }) => results),
+    unindexed: pages[0]?.unindexed ?? 0,
+    isCurrent,
+    error: search.error,
+    more: isCurrent && search.hasNextPage ? more : null,
+  };
+}
+
+function byTitle(conversation: Conversation): Result {
+  const { id: conversationId, title, updatedAt: createdAt } = conversation;
+  return { conversationId, title, createdAt, project: projectNameOf(conversation) };
 }

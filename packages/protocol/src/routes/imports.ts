@@ -11,6 +11,7 @@ const KnownFile = FileKey.extend({
   fingerprint: z.string().nullable(),
   workspace: z.string().nullable(),
   project: Project.nullable(),
+  title: z.string().nullable(),
 });
 
 const ImporterStatus = z.object({

@@ -25,8 +25,11 @@ export const searchRoutes = {
       project: z.string().optional(),
       agent: Id.optional(),
       limit: Limit,
+      cursor: z.string().optional(),
+      /** Passes over what is left of the conversation that the cursor is in. */
+      skipRest: z.stringbool().optional(),
     }),
     /** `unindexed` counts the caller's messages that the index has yet to take in. */
-    reply: z.object({ hits: z.array(Hit), unindexed: Natural }),
+    reply: z.object({ hits: z.array(Hit), cursor: z.string().nullable(), unindexed: Natural }),
   },
 } as const satisfies Record<string, Route>;

@@ -46,15 +46,19 @@ export async function listConversations(db: Db, userId: string, query: ListQuery
   const last = rows.length > query.limit ? rows[query.limit - 1] : undefined;
   return {
     conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), running: row.running })),
-    cursor: last ? `${last.updatedAt.getTime()}-${last.serial}` : null,
+    cursor: last ? cursorAt(last) : null,
   };
 }
 
-function olderThan(cursor: string): SQL {
+export const cursorAt = ({ updatedAt, serial }: { updatedAt: Date; serial: number }): string =>
+  `${updatedAt.getTime()}-${serial}`;
+
+/** With `orSame`, the conversation that the cursor was made from is included. */
+export function olderThan(cursor: string, orSame = false): SQL {
   const [, updatedAt, serial] = /^(\d{1,14})-(\d{1,15})$/.exec(cursor) ?? [];
   if (!serial) throw new RejoinError("invalid_query", "cursor: is not one that this list gave out");
   const time = new Date(Number(updatedAt)).toISOString();
-  return sql`(${conversations.updatedAt}, ${conversations.serial}) < (${time}::timestamptz, ${serial}::bigint)`;
+  return sql`(${conversations.updatedAt}, ${conversations.serial}) ${sql.raw(orSame ? "<=" : "<")} (${time}::timestamptz, ${serial}::bigint)`;
 }
 
 /** By the time of each one's latest conversation. Those with no project are together under the empty name. */
@@ -83,7 +87,8 @@ export function listedFor(
   // Only its owner is shown the way from a parent to its subagents.
   const reachableFromParents = sql`
     select child.id from ${transcripts} child join ${conversations} parent on parent.id = child.parent_id
-    where not parent.deleted and parent.owner_id = ${userId} and parent.id <> child.id`;
+    where not parent.deleted and parent.owner_id = ${userId} and parent.id <> child.id
+      ${gone ? sql`and parent.disk <> 'present'` : sql``}`;
   return and(
     visible,
     archived === undefined ? undefined : eq(conversations.archived, archived),

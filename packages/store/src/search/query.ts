@@ -6,8 +6,8 @@ const MIN_PREFIX_LENGTH = 3;
 const SNIPPET_BEFORE = 40;
 const SNIPPET_LENGTH = 200;
 const LETTER = /[\p{L}\p{N}\p{M}]/u;
-const PUNCTUATION = String.raw`[^\p{L}\p{N}\p{M}\s]*`;
-const SPACE = String.raw`[^\p{L}\p{N}\p{M}]+`;
+const PUNCTUATION = String.raw`[^\p{L}\p{N}\p{M}\s]{0,8}`;
+const SPACE = String.raw`[^\p{L}\p{N}\p{M}]{1,200}`;
 
 /** Every word must be in one message. Words in double quotes must be side by side. */
 export class Query {

@@ -1,20 +1,31 @@
-import { type Clock, type Hit, type Listeners, projectNameOf, type RouteInput } from "@rejoin/protocol";
+import {
+  type Clock,
+  type Hit,
+  type Listeners,
+  projectNameOf,
+  type RouteInput,
+  type RouteReply,
+} from "@rejoin/protocol";
 import { and, eq, not, type SQL, sql } from "drizzle-orm";
-import { isOneOf } from "../database/bulk.ts";
-import type { Database, Db } from "../database/database.ts";
-import { agentOf, listedFor } from "../read/lists.ts";
-import { conversations, messages, searchEntries } from "../schema.ts";
+import { isAmong } from "../database/bulk.ts";
+import { type Database, type Db, prepared } from "../database/database.ts";
+import { agentOf, cursorAt, listedFor, olderThan } from "../read/lists.ts";
+import { type ConversationRow, conversations, type MessageRow, messages, searchEntries } from "../schema.ts";
 import type { Commit } from "../write/save-drafts.ts";
 import { Query } from "./query.ts";
 import { SearchIndex } from "./search-index.ts";
 import { searchableText } from "./terms.ts";
 
 /** How many of the newest messages are tried one by one before the index is asked. */
-const RECENT_MESSAGES = 3000;
+const RECENT_MESSAGES = 2000;
+/** And how many, if that shows the word to be fairly common. In a large index, the two ways then cost about the same. */
+const MORE_RECENT_MESSAGES = 16_000;
 /** How many messages with the right pieces are read, at most, in looking for real matches. */
 const MAX_CANDIDATES = 1000;
-const CANDIDATES_PER_READ = 50;
+const SPARE_CANDIDATES = 5;
+const CANDIDATES_PER_READ = 25;
 
+type Found = Omit<RouteReply<"search">, "unindexed">;
 type Key = [conversationId: string, ordinal: number];
 
 const newestFirst = sql`${conversations.updatedAt} desc, ${conversations.serial} desc`;
@@ -32,22 +43,29 @@ export class Search {
    * The newest matches, conversation by conversation. The index must visit every match to find the newest, which is
    * slow for a common word. But a common word fills the page from the newest messages alone, so those are tried first.
    */
-  async find(userId: string, { q, project, agent, limit }: RouteInput<"search">): Promise<Hit[]> {
+  async find(userId: string, input: RouteInput<"search">): Promise<Found> {
+    const { q, project, agent, limit, cursor, skipRest } = input;
     const query = new Query(q);
-    if (!query.tsquery) return [];
-    const visible = sql`${listedFor(userId, { project, agent })}`;
-    const matches = sql`terms @@ ${query.tsquery}::tsquery`;
+    if (!query.tsquery) return { hits: [], cursor: null };
+    const [, place = cursor, conversationId, ordinal] = /^(.*)\.([\w-]+)\.(\d{1,15})$/.exec(cursor ?? "") ?? [];
+    const visible = sql`${and(listedFor(userId, { project, agent }), place === undefined ? undefined : olderThan(place, !skipRest))}`;
+    const isUnseen = ordinal ? sql`(conversation_id <> ${conversationId} or ordinal < ${ordinal})` : sql`true`;
+    const matches = sql`terms @@ ${query.tsquery}::tsquery and ${isUnseen}`;
 
-    const recent = await this.#database.run((db) => findRecent(db, visible, matches, 2 * limit));
-    const hits = recent.length >= limit ? await this.#confirm(recent, query, limit) : [];
-    if (hits.length === limit) return hits;
+    const tryRecent = (count: number): Promise<Key[]> =>
+      this.#database.run((db) => findRecent(db, { visible, matches, count, limit: limit + SPARE_CANDIDATES }));
+    let recent = await tryRecent(RECENT_MESSAGES);
+    if (recent.length < limit && recent.length / RECENT_MESSAGES > limit / MORE_RECENT_MESSAGES)
+      recent = await tryRecent(MORE_RECENT_MESSAGES);
+    const found = recent.length >= limit ? await this.#confirm(recent, query, limit) : null;
+    if (found?.cursor) return found;
     return this.#confirm(await this.#database.snapshot((db) => findAnywhere(db, visible, matches)), query, limit);
   }
 
-  async #confirm(candidates: Key[], query: Query, limit: number): Promise<Hit[]> {
+  async #confirm(candidates: Key[], query: Query, limit: number): Promise<Found> {
     const hits: Hit[] = [];
-    for (let start = 0; start < candidates.length && hits.length < limit; ) {
-      const keys = candidates.slice(start, start + (start === 0 ? limit : CANDIDATES_PER_READ));
+    for (let start = 0; start < candidates.length; ) {
+      const keys = candidates.slice(start, start + Math.max(limit - hits.length, start > 0 ? CANDIDATES_PER_READ : 0));
       start += keys.length;
       const rows = await this.#database.run((db) => readCandidates(db, keys));
       for (const key of keys) {
@@ -57,9 +75,10 @@ export class Search {
         const { conversationId, messageId, title, agent, role, kind } = row;
         const about = { title, agent, role, kind, project: projectNameOf(row), createdAt: row.createdAt.toISOString() };
         hits.push({ conversationId, messageId, ...excerpt, ...about });
+        if (hits.length === limit) return { hits, cursor: `${cursorAt(row)}.${conversationId}.${row.ordinal}` };
       }
     }
-    return hits.slice(0, limit);
+    return { hits, cursor: null };
   }
 }
 
@@ -69,16 +88,19 @@ async function selectKeys(db: Db, statement: SQL): Promise<Key[]> {
 }
 
 /** A lateral join gives its rows in the order of its two parts, so it stops as soon as there are enough. */
-function findRecent(db: Db, visible: SQL, matches: SQL, limit: number): Promise<Key[]> {
+function findRecent(
+  db: Db,
+  { visible, matches, count, limit }: { visible: SQL; matches: SQL; count: number; limit: number },
+): Promise<Key[]> {
   return selectKeys(
     db,
     sql`
     select conversation_id, ordinal from (
       select entry.* from (
-        select id from ${conversations} where ${visible} order by ${newestFirst} limit ${RECENT_MESSAGES}
+        select id from ${conversations} where ${visible} order by ${newestFirst} limit ${count}
       ) as listed, lateral (
-        select * from ${searchEntries} where conversation_id = listed.id order by ordinal desc limit ${RECENT_MESSAGES}
-      ) as entry limit ${RECENT_MESSAGES}
+        select * from ${searchEntries} where conversation_id = listed.id order by ordinal desc limit ${count}
+      ) as entry limit ${count}
     ) as recent where ${matches} limit ${limit}`,
   );
 }
@@ -86,7 +108,8 @@ function findRecent(db: Db, visible: SQL, matches: SQL, limit: number): Promise<
 /** Run it in a transaction. */
 async function findAnywhere(db: Db, visible: SQL, matches: SQL): Promise<Key[]> {
   // The embedded database has no statistics, without which a prefix looks too common for the index.
-  await db.execute(sql`set local enable_seqscan = off`);
+  // And with too little memory, a bitmap forgets which rows of a page matched.
+  await db.execute(sql`select set_config('enable_seqscan', 'off', true), set_config('work_mem', '32MB', true)`);
   return selectKeys(
     db,
     sql`
@@ -96,9 +119,15 @@ async function findAnywhere(db: Db, visible: SQL, matches: SQL): Promise<Key[]> 
   );
 }
 
-function readCandidates(db: Db, keys: Key[]) {
+type Candidate = Pick<MessageRow, "conversationId" | "ordinal" | "role" | "kind" | "text" | "data" | "createdAt"> &
+  Pick<ConversationRow, "title" | "project" | "workspace" | "updatedAt" | "serial"> & {
+    messageId: string;
+    agent: string | null;
+  };
+
+const selectCandidates = prepared((db) => {
   const { conversationId, id: messageId, ordinal, role, kind, text, data, createdAt } = messages;
-  const { title, project, workspace } = conversations;
+  const { title, project, workspace, updatedAt, serial } = conversations;
   return db
     .select({
       conversationId,
@@ -112,9 +141,20 @@ function readCandidates(db: Db, keys: Key[]) {
       title,
       project,
       workspace,
+      updatedAt,
+      serial,
       agent: agentOf,
     })
     .from(messages)
     .innerJoin(conversations, eq(conversations.id, conversationId))
-    .where(and(isOneOf([conversationId, ordinal], keys), not(messages.deleted)));
+    .where(
+      and(
+        isAmong([conversationId, ordinal], [sql.placeholder("ids"), sql.placeholder("ordinals")]),
+        not(messages.deleted),
+      ),
+    );
+});
+
+function readCandidates(db: Db, keys: Key[]): Promise<Candidate[]> {
+  return selectCandidates(db).execute({ ids: keys.map(([id]) => id), ordinals: keys.map(([, ordinal]) => ordinal) });
 }

@@ -3,10 +3,19 @@
 // A word is cut into parts: an identifier at underscores and changes of case, and a script that has no spaces at each
 // character. Its terms are its parts, each pair of neighbouring parts, and the whole. So `parseJsonBody` is found by
 // `body`, `parse_json` and `parsejsonbody`, and 東京都 by 東京.
+import { stripVTControlCharacters } from "node:util";
 import type { Message } from "@rejoin/protocol";
 
 const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]&&[\p{L}\p{N}\p{M}]]`;
-const WORD = new RegExp(String.raw`${UNSPACED}+|[[\p{L}\p{N}\p{M}_]--${UNSPACED}]+`, "gv");
+// Bounded, since an endless run overflows the engine's stack. No word begins with a mark, such as an emoji's selector.
+const WORD = new RegExp(
+  String.raw`${UNSPACED}{1,4096}|[[\p{L}\p{N}_]--${UNSPACED}][[\p{L}\p{N}\p{M}_]--${UNSPACED}]{0,4096}`,
+  "gv",
+);
+/** An escape such as `\n` or `%20` runs into the word after it. */
+const AFTER_ESCAPE = /(?:\\[nrt]|%[0-9A-F]{2})(\w+)/g;
+const FOLDABLE = /[^\0-\x7f\p{sc=Han}\p{sc=Hiragana}\p{sc=Hangul}]/gu;
+const STROKED: Record<string, string> = { ł: "l", Ł: "L", ø: "o", Ø: "O", đ: "d", Đ: "D", ı: "i" };
 const IS_UNSPACED = new RegExp(`^${UNSPACED}`, "v");
 const ASCII_WORD = /\w+/g;
 const NOT_ASCII = /[^\0-\x7f]/gu;
@@ -28,17 +37,17 @@ export function searchableText({ text, data }: Pick<Message, "text" | "data">): 
   const shown = Object.entries(data ?? {}).filter(
     ([field]) => !UNSEARCHED_FIELDS.has(field) && !(field === "name" && titleHasName),
   );
-  return [text, ...shown.flatMap(([, value]) => stringsIn(value))].join("\n").normalize();
+  return stripVTControlCharacters([text, ...shown.flatMap(([, value]) => stringsIn(value))].join("\n")).normalize();
 }
 
 /** Takes off accents and full width. Every character keeps its length, so a match is at the same place in the original. */
 export function fold(text: string): string {
-  return text.replace(NOT_ASCII, (character) => {
+  return text.replace(FOLDABLE, (character) => {
     const plain = character
       .normalize("NFKD")
       .replace(/[\u0300-\u036f]/g, "")
       .normalize();
-    return plain.length === character.length ? plain : character;
+    return STROKED[plain] ?? (plain.length === character.length ? plain : character);
   });
 }
 
@@ -69,7 +78,7 @@ export function cutUp(word: string): Cut {
 export function termsOf(text: string): string {
   const terms = new Set<string>();
   let bytes = 0;
-  for (const word of new Set(wordsOf(text))) {
+  for (const word of new Set(wordsOf(text).concat(Array.from(text.matchAll(AFTER_ESCAPE), ([, word = ""]) => word)))) {
     const { parts, pairs, whole } = cutUp(word);
     for (const term of whole ? [whole, ...parts, ...pairs] : [...parts, ...pairs]) {
       if (terms.has(term)) continue;

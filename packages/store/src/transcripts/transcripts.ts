@@ -123,14 +123,19 @@ export class Transcripts {
     return this.#list(isBehind);
   }
 
-  /** The latest revision of each. */
+  /** Of each, the revision that an importer saw last. One that was only set aside by a Replace does not count. */
   listSidecars(id: string): Promise<RevisionRow[]> {
     return this.#database.run((db) =>
       db
         .selectDistinctOn([revisions.sidecar])
         .from(revisions)
         .where(and(eq(revisions.transcriptId, id), ne(revisions.sidecar, "")))
-        .orderBy(revisions.sidecar, desc(revisions.modifiedAt), desc(revisions.number)),
+        .orderBy(
+          revisions.sidecar,
+          desc(inArray(revisions.id, db.select({ id: sightings.revisionId }).from(sightings))),
+          desc(revisions.modifiedAt),
+          desc(revisions.number),
+        ),
     );
   }
 
@@ -148,6 +153,7 @@ export class Transcripts {
           workspace,
           project,
           sidecar: revisions.sidecar,
+          source: revisions.source,
           isBehind,
         })
         .from(sightings)
@@ -165,8 +171,9 @@ export class Transcripts {
         .orderBy(path)
         .limit(KNOWN_FILES_PER_PAGE),
     );
-    const files = rows.map(({ isBehind: behind, ...row }) => ({
+    const files = rows.map(({ isBehind: behind, source, ...row }) => ({
       ...row,
+      title: source?.title ?? null,
       agent,
       sourceId: row.sourceId ?? "",
       sidecar: row.sidecar || null,

@@ -1,4 +1,5 @@
 import {
+  IMPORTED_ID_PREFIX,
   isPrompt,
   isUnfinished,
   type MessagePatch,
@@ -179,6 +180,7 @@ export class Draft {
   }
 
   #newMessage({ id, role, kind = "text" }: MessagePatch, author: Author): MessageState {
+    this.#assertNotReserved(id, author);
     if (!role) throw new RejoinError("invalid_query", `Message "${id}" is new, so it needs a role.`);
     const { id: conversationId, lastMessageOrdinal, lastPromptIndex, messageCount } = this.conversation;
     const ordinal = lastMessageOrdinal + 1;
@@ -212,6 +214,7 @@ export class Draft {
   }
 
   #newTurn(id: string, author: Author): TurnRow {
+    this.#assertNotReserved(id, author);
     const ordinal = this.conversation.lastTurnOrdinal + 1;
     this.#update({ lastTurnOrdinal: ordinal });
     return {
@@ -231,6 +234,12 @@ export class Draft {
       leaseHolder: null,
       leaseExpiresAt: null,
     };
+  }
+
+  #assertNotReserved(id: string, author: Author): void {
+    const { sourceId, reading } = this.conversation;
+    if (author === "importer" || !(sourceId || reading) || !id.startsWith(IMPORTED_ID_PREFIX)) return;
+    throw new RejoinError("forbidden", `Here, ids that begin with "${IMPORTED_ID_PREFIX}" belong to the transcript.`);
   }
 
   #nextSeq(): number {

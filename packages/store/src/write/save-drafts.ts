@@ -1,9 +1,11 @@
+import { setImmediate } from "node:timers/promises";
 import { eq, type SQLWrapper } from "drizzle-orm";
 import { insertAll, isOneOf, upsertAll } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
 import { type ChangedRows, type FeedSlice, toSlice } from "../records.ts";
 import {
+  type ConversationRow,
   conversations,
   type MessageRow,
   messages,
@@ -43,7 +45,7 @@ export async function saveDrafts(db: Db, drafts: Draft[]): Promise<Commit[]> {
     );
 
   // Sent together, so that the database need not wait for this process between them.
-  await Promise.all([
+  const saved = Promise.all([
     unlessEmpty(
       all.flatMap(({ conversation, folded }) => folded.map((ordinal) => [conversation.id, ordinal])),
       (keys) => db.delete(pieces).where(isOneOf([pieces.conversationId, pieces.ordinal], keys)),
@@ -68,19 +70,26 @@ export async function saveDrafts(db: Db, drafts: Draft[]): Promise<Commit[]> {
       (rows) => upsertAll(conversations, [conversations.id], rows),
     ),
   ]);
+  // Made while the database works.
+  const [commits] = await Promise.all([
+    setImmediate().then(() => changed.map(({ before, ...rows }) => commitOf(before, rows))),
+    saved,
+  ]);
   for (const { conversation } of changed.filter((difference) => difference.conversation.deleted)) {
     for (const table of [messages, pieces, turns, producers, stars]) {
       await db.delete(table).where(eq(table.conversationId, conversation.id));
     }
   }
 
-  return changed.map(({ before, ...rows }) => {
-    const { id, head, seq, updatedAt, deleted } = rows.conversation;
-    const affectsList = deleted || seq !== before.seq || updatedAt !== before.updatedAt;
-    const readers = deleted ? [] : readersOf(rows.conversation);
-    const relisted = affectsList ? [...readersOf(before), ...readers] : [];
-    return { conversationId: id, readers, relisted, ...toSlice(before.head, head, rows) };
-  });
+  return commits;
+}
+
+function commitOf(before: ConversationRow, rows: ChangedRows): Commit {
+  const { id, head, seq, updatedAt, deleted } = rows.conversation;
+  const affectsList = deleted || seq !== before.seq || updatedAt !== before.updatedAt;
+  const readers = deleted ? [] : readersOf(rows.conversation);
+  const relisted = affectsList ? [...readersOf(before), ...readers] : [];
+  return { conversationId: id, readers, relisted, ...toSlice(before.head, head, rows) };
 }
 
 /** A draft replaces a row and never alters it, so identity tells what changed. */

@@ -11,6 +11,9 @@ export interface Listing {
   unlisted: Map<string, string>;
 }
 
+/** Begins the name of a file that a restore has not finished. */
+export const DRAFT_PREFIX = ".rejoin-restore-";
+
 export const isTranscriptName = (path: string): boolean => /\.jsonl(\.zst)?$/.test(path);
 export const withSlashes = (path: string): string => path.replaceAll(sep, "/");
 export const isWithin = (path: string, folder: string): boolean =>
@@ -20,11 +23,12 @@ export const isWithin = (path: string, folder: string): boolean =>
 export async function walk(
   start: string,
   format: Format,
-  onFolder?: (path: string, stats: Stats) => void,
+  { root = start, onFolder }: { root?: string; onFolder?(path: string, stats: Stats): void } = {},
 ): Promise<Listing> {
   const listing: Listing = { files: new Map(), unlisted: new Map() };
   const visit = async (path: string): Promise<void> => {
-    if (format.ignoredFolders?.includes(basename(path))) return;
+    if (path !== root && (format.ignoredFolders?.includes(basename(path)) || basename(path).startsWith(DRAFT_PREFIX)))
+      return;
     try {
       const stats = await unlessMissing(lstat(path));
       if (stats?.isDirectory()) {
@@ -33,6 +37,8 @@ export async function walk(
         await Promise.all(names.map((name) => visit(join(path, name))));
       } else if (stats?.isSymbolicLink() && (await stat(path).catch(() => null))?.isDirectory()) {
         listing.unlisted.set(path, "It is a symbolic link, and those are not followed. Add its target as a root.");
+      } else if (stats && path === root) {
+        listing.unlisted.set(path, "A root must be a folder.");
       } else if (stats) {
         listing.files.set(path, stats);
       }

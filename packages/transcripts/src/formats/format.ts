@@ -30,6 +30,8 @@ export interface Format {
   unsigned: string;
   /** The first is where the agent looks for a session to resume. */
   roots(environment: Environment): [string, ...string[]];
+  /** Its first root holds transcripts directly, and not in the folders that `ownPath` names. */
+  isFlat?(environment: Environment): boolean;
   /** Folders with these names hold nothing of a session. */
   ignoredFolders?: string[];
   createHeaderReader(path: string): HeaderReader;
@@ -39,7 +41,7 @@ export interface Format {
   /** Where to look for the transcript that one continues. */
   foldersAround?(path: string): string[];
   /** A name that the agent keeps outside the transcript. */
-  findTitle?(path: string, header: Header): Promise<string | null>;
+  findTitle?(path: string): Promise<string | null>;
   resumeCommand(sessionId: string): string[];
 }
 

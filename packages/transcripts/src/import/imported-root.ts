@@ -13,8 +13,11 @@ import { backUp } from "./back-up.ts";
 
 /** A growing file is compared whole only once it has been still for this long, so following it costs what it adds. */
 export const QUIET_MS = 30_000;
+const ALWAYS_COMPARED_BYTES = 2 * 1024 * 1024;
 const GONE_PER_REQUEST = 1000;
 const MAX_NAME_LENGTH = 4096;
+
+const name = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
 
 export interface ImportContext {
   vault: Vault;
@@ -60,6 +63,10 @@ export class ImportedRoot {
     this.root = root;
     this.format = FORMATS[root.agent];
     this.#context = context;
+  }
+
+  get isKnown(): boolean {
+    return this.#known.size > 0;
   }
 
   /** The outcome for a file that need not be opened, or null if it must be. */
@@ -114,6 +121,8 @@ export class ImportedRoot {
     const owner = this.ownerOf(path);
     const ownerKey = owner && this.#known.get(owner)?.key;
     if (!ownerKey) return null;
+    // It may give its owner a title, which the next listing then sends.
+    if (await this.#titleOf(owner)) Object.assign(this.#known.get(owner) ?? {}, { fingerprint: null, sent: undefined });
     const key = { ...ownerKey, sidecar: withSlashes(relative(dirname(owner), path)) };
     return SourceFile.use(path, await examine(path), (file) => this.#send(path, file, key, undefined, onSent));
   }
@@ -147,7 +156,9 @@ export class ImportedRoot {
         // A folder can gain an origin, or vanish, with none of its transcripts changing.
         const hasMoved = sidecar === null && !isDeepStrictEqual(file.project, resolved.get(workspace) ?? file.project);
         const present = file.present && file.host === host;
-        const fingerprint = present && !hasMoved ? file.fingerprint : null;
+        const isRenamed =
+          present && sidecar === null && file.title !== (await this.#titleOf(join(this.root.dir, path)));
+        const fingerprint = present && !hasMoved && !isRenamed ? file.fingerprint : null;
         const key = { agent, sourceId, sidecar };
         this.#known.set(join(this.root.dir, path), { key, present, fingerprint, outcome: { type: "unchanged" } });
       }
@@ -157,15 +168,18 @@ export class ImportedRoot {
   }
 
   async #describe(path: string, header: Header, project: Project | null): Promise<Source> {
-    const name = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
     const { sessionId, parentSourceId, base, ownPath } = header;
     return {
       ...{ sessionId, parentSourceId, base, ownPath, project },
       workspace: name(header.workspace),
       branch: name(header.branch),
-      title: name(await this.format.findTitle?.(withSlashes(path), header)),
+      title: await this.#titleOf(path),
       path: this.#relative(path).replace(/\.zst$/, ""),
     };
+  }
+
+  async #titleOf(path: string): Promise<string | null> {
+    return name(await this.format.findTitle?.(withSlashes(path)));
   }
 
   async #send(
@@ -178,7 +192,11 @@ export class ImportedRoot {
     const { vault, host } = this.#context;
     const { stats } = file;
     const { sent, key: knownKey } = this.#known.get(path) ?? {};
-    const hasGrown = sent?.stats.ino === stats.ino && sent.stats.size < stats.size && isDeepStrictEqual(key, knownKey);
+    const hasGrown =
+      sent?.stats.ino === stats.ino &&
+      sent.stats.size > ALWAYS_COMPARED_BYTES &&
+      sent.stats.size < stats.size &&
+      isDeepStrictEqual(key, knownKey);
     const place = { host, root: this.root.dir, path: this.#relative(path) };
     const saved = await backUp(vault, file, {
       key,

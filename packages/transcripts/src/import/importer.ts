@@ -1,10 +1,10 @@
 import { existsSync, type Stats } from "node:fs";
-import { realpath } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename } from "node:path";
 import type { Clock, ImportFailure, ImportProgress, Root } from "@rejoin/protocol";
 import AsyncLock from "async-lock";
 import pLimit from "p-limit";
-import { isMissing, unlessMissing } from "../disk/source-file.ts";
+import { resolveRoot } from "../disk/resolve-root.ts";
+import { isMissing } from "../disk/source-file.ts";
 import { isTranscriptName, walk } from "../disk/walk.ts";
 import type { Environment } from "../formats/format.ts";
 import { ProjectResolver } from "../project/project-resolver.ts";
@@ -59,9 +59,14 @@ export class Importer {
     this.#status = new ImportStatus(options);
   }
 
-  async importOnce(roots: Root[]): Promise<ImportReport> {
+  /** With `mustExist`, a root that is not there, and that nothing was ever imported from, is taken for a mistake. */
+  async importOnce(roots: Root[], { mustExist = false } = {}): Promise<ImportReport> {
     const opened = await this.open(roots);
-    return this.import(opened.map((root) => ({ root, path: root.root.dir })));
+    const report = await this.import(opened.map((root) => ({ root, path: root.root.dir })));
+    for (const { root, isKnown } of mustExist ? opened : []) {
+      if (!isKnown && !existsSync(root.dir)) report.failed.push({ file: root.dir, error: "There is no such folder." });
+    }
+    return report;
   }
 
   /** A root may itself be a link, since the owner named it. One that is named twice counts once. */
@@ -78,7 +83,7 @@ export class Importer {
     const markGone: (() => Promise<void>)[] = [];
     for (const { root, path: start, onFolder } of targets) {
       const expected = root.expectedAt(start);
-      const listing = await walk(start, root.format, onFolder);
+      const listing = await walk(start, root.format, { root: root.root.dir, onFolder });
       markGone.push(() => root.markGone(expected, listing));
       for (const [file, error] of listing.unlisted) report.failed.push({ file, error });
       for (const [path, stats] of listing.files) {
@@ -161,11 +166,4 @@ function tally(report: ImportReport, file: string, outcome: Outcome): void {
 /** Where a transcript is there both plain and compressed, its agent reads the plain one. */
 function isSuperseded(path: string): boolean {
   return path.endsWith(".zst") && existsSync(path.slice(0, -".zst".length));
-}
-
-/** As much of it as exists, so that a root which has vanished keeps the name that its files were known by. */
-export async function resolveRoot(dir: string): Promise<string> {
-  const path = resolve(dir);
-  const real = await unlessMissing(realpath(path)).catch(() => path);
-  return real ?? join(await resolveRoot(dirname(path)), basename(path));
 }

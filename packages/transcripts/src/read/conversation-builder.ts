@@ -13,6 +13,7 @@ import { TurnTracker } from "./turn-tracker.ts";
 import { withinLimits } from "./within-limits.ts";
 
 const TITLE_LENGTH = 100;
+const REMEMBERED_CALLS = 4;
 /** Nearly all are in this form already, and writing one out is slow. */
 const CANONICAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const LAST_TIME = Date.UTC(9999, 0);
@@ -61,6 +62,7 @@ export class ConversationBuilder {
   readonly #idPrefix: string;
   readonly #openCalls = new Map<string, OpenCall>();
   readonly #seenCalls = new Set<string>();
+  #lastFinished: OpenCall[] = [];
   #ops: ReadOp[] = [];
   #count = 0;
   #now: string;
@@ -189,12 +191,22 @@ export class ConversationBuilder {
     const call = this.#openCalls.get(id);
     if (!call) return;
     this.#openCalls.delete(id);
+    this.#lastFinished = [call, ...this.#lastFinished.slice(0, REMEMBERED_CALLS - 1)];
     call.data.output = output;
     call.data.state = failed ? "failed" : "completed";
     if (subagent) call.data.subagent = subagent;
     this.#putCall(call);
     // An edit that failed changed nothing.
-    if (failed) for (const diffId of call.diffIds) this.#ops.push({ type: "message.delete", id: diffId });
+    if (failed) for (const diffId of call.diffIds.splice(0)) this.#ops.push({ type: "message.delete", id: diffId });
+  }
+
+  /** For news of a failure that comes just after the call's result. False if that has not come yet. */
+  failFinishedCall(id: string): boolean {
+    const call = this.#lastFinished.find(({ data }) => data.callId === id);
+    if (!call) return false;
+    this.#openCalls.set(id, call);
+    this.finishCall(id, { output: call.data.output, failed: true });
+    return true;
   }
 
   /** Counts a response once, at its highest figure, however many records repeat it. An empty key is never repeated. */

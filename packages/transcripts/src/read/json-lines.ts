@@ -72,6 +72,8 @@ function takeLeading(line: string): { records: JsonObject[]; rest: string } {
 /** What follows NUL padding or a cut-off record can only be found from the line's end. */
 function lastObjectIn(line: string): string {
   const end = line.lastIndexOf("}");
+  // One that more follows is a part of the record that was cut off.
+  if (/[^\s\0]/.test(line.slice(end + 1))) return "";
   const start = findMatchingBrace(line, end, -1);
   return start < 0 ? "" : line.slice(start, end + 1);
 }

@@ -1,10 +1,10 @@
-import type { TurnPatch, Usage } from "@rejoin/protocol";
+import { IMPORTED_ID_PREFIX, type TurnPatch, type Usage } from "@rejoin/protocol";
 import type { ReadOp } from "./read-op.ts";
 
 type TrackedTurn = Required<TurnPatch>;
 
 /** By number, so that a new revision's turns overwrite the last one's. */
-export const turnIdOf = (number: number): string => `imported-${number}`;
+export const turnIdOf = (number: number): string => `${IMPORTED_ID_PREFIX}${number}`;
 
 /**
  * Divides a transcript into turns, and counts their tokens. No turn is ever `running`: a file cannot say whether its

@@ -16,7 +16,7 @@ export const conversationHandlers = {
   async search(query, { store, userId }) {
     // Counted first, so that zero means that nothing was missed.
     const unindexed = store.search.index.unindexed(userId);
-    return { hits: await store.search.find(userId, query), unindexed };
+    return { ...(await store.search.find(userId, query)), unindexed };
   },
 
   async getConversation({ conversationId }, { store, userId }) {

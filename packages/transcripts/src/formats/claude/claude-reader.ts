@@ -5,7 +5,7 @@ import { asBlocks, asCount, asObject, asText, textsOf } from "../../read/fields.
 import type { RecordReader } from "../format.ts";
 import { planOf, replacementsOf, subjectOf, writeOf } from "../tools.ts";
 import { LineTree } from "./line-tree.ts";
-import { classifyUserText } from "./user-text.ts";
+import { classifyUserText, isCaveat } from "./user-text.ts";
 
 export class ClaudeReader implements RecordReader {
   readonly #out: ConversationBuilder;
@@ -63,7 +63,7 @@ export class ClaudeReader implements RecordReader {
 
     const texts = textsOf(blocks.filter(({ type }) => type === "text"));
     if (line.isCompactSummary) out.compaction(texts.join("\n\n"));
-    else if (line.isMeta && !texts[0]?.includes("Caveat: The")) out.context("Injected context", texts.join("\n\n"));
+    else if (line.isMeta && !isCaveat(texts[0] ?? "")) out.context("Injected context", texts.join("\n\n"));
     else if (this.#isInlineSubagent(line)) out.context("Subagent's task", texts.join("\n\n"));
     else this.#typed(line, texts, results.length === 0 && blocks.some(({ type }) => type === "image"));
     this.#images("user", blocks);
@@ -87,8 +87,11 @@ export class ClaudeReader implements RecordReader {
 
   #assistant(line: JsonObject, blocks: JsonObject[]): void {
     const out = this.#out;
+    // Written by Claude Code itself, and not by a model.
+    const isFiller = asObject(line.message).model === "<synthetic>";
     for (const block of blocks) {
       if (block.type === "text" && this.#isInlineSubagent(line)) out.context("Subagent", asText(block.text));
+      else if (block.type === "text" && isFiller) out.notice(asText(block.text));
       else if (block.type === "text") out.reply(asText(block.text));
       else if (block.type === "thinking") out.reasoning(asText(block.thinking));
       else if (block.type === "image") this.#images("assistant", [block]);

@@ -23,9 +23,9 @@ export const claude: Format = {
     return owners;
   },
 
-  async findTitle(path, { parentSourceId }) {
-    const meta = parentSourceId && (await readSmallFile(path.replace(/\.jsonl$/, ".meta.json")));
-    return asText(parseObject(meta ?? "")?.description) || null;
+  async findTitle(path) {
+    const meta = /\/agent-[^/]*$/.test(path) && (await readSmallFile(path.replace(/\.jsonl$/, ".meta.json")));
+    return asText(parseObject(meta || "")?.description) || null;
   },
 
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
@@ -60,6 +60,9 @@ class ClaudeHeader implements HeaderReader {
     const subagents = name.startsWith("agent-") ? parts.lastIndexOf("subagents") : -1;
     const isNested = subagents > 1 && ["workflows", name].includes(parts[subagents + 1] ?? "");
     const [folder = "", session = "", ...below] = parts.slice(isNested ? subagents - 2 : -2);
+    // The real name if it is in a project's folder, since the rule for naming one has varied. A stray copy has only the rule.
+    const isInProject = /^([A-Za-z]-)?-/.test(folder) || parts.at(-3 - below.length) === "projects" || !this.#workspace;
+    const ownFolder = (isInProject ? folder : this.#workspace.replace(/[^A-Za-z0-9]/g, "-").slice(0, 200)) || "-";
     // Only a UUID is sure to be unique across folders.
     const sourceIdOf = (id: string): string => (isUuid(id) ? id : `${folder}/${id}`);
     const isSubagent = name.startsWith("agent-");
@@ -71,7 +74,7 @@ class ClaudeHeader implements HeaderReader {
       base: null,
       workspace: this.#workspace || null,
       branch: this.#branch || null,
-      ownPath: `${[folder || "-", session, ...below].join("/")}.jsonl`,
+      ownPath: `${[ownFolder, session, ...below].join("/")}.jsonl`,
     };
   }
 }

@@ -7,10 +7,13 @@ export type UserText =
   | { type: "context"; label: string; text: string }
   | { type: "interruption" };
 
+/** The preface to a local command's output, which is for the model alone. */
+export const isCaveat = (text: string): boolean => /^(<local-command-caveat>|Caveat: The messages below)/.test(text);
+
 export function classifyUserText(text: string): UserText[] {
   const start = text.trimStart();
   if (start.startsWith("[Request interrupted by user")) return [{ type: "interruption" }];
-  if (/^(<local-command-caveat>|Caveat: The messages below)/.test(start)) return [];
+  if (isCaveat(start)) return [];
   if (/^<command-(name|message)>/.test(start)) {
     const name = inTag("command-name", start) || `/${inTag("command-message", start)}`;
     return [{ type: "command", text: `${name} ${inTag("command-args", start)}`.trim() }];

@@ -110,7 +110,7 @@ export class CodexTools {
 
   #ended(call: ToolCall, output: unknown, failed: boolean): void {
     if (this.#out.hasSeenCall(call.id)) {
-      if (failed) this.#failedCalls.add(call.id);
+      if (failed && !this.#out.failFinishedCall(call.id)) this.#failedCalls.add(call.id);
       return;
     }
     this.#out.call(call);

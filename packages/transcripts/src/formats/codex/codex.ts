@@ -23,7 +23,8 @@ export const codex: Format = {
   },
 
   /** The last name in the index wins. */
-  async findTitle(path, { sessionId }) {
+  async findTitle(path) {
+    const [sessionId = path] = posix.basename(path).match(UUID) ?? [];
     const home = homeOf(path);
     const index = (home !== undefined && (await readSmallFile(`${home}/session_index.jsonl`))) || "";
     const at = index.lastIndexOf(JSON.stringify(sessionId));

@@ -12,6 +12,7 @@ export const pi: Format = {
     const sessionDir = variable(environment, "PI_CODING_AGENT_SESSION_DIR");
     return sessionDir ? [expand(sessionDir), join(agentDir, "sessions")] : [join(agentDir, "sessions")];
   },
+  isFlat: (environment) => variable(environment, "PI_CODING_AGENT_SESSION_DIR") !== undefined,
   createHeaderReader: (path) => new PiHeader(path),
   createReader: (conversation) => new PiReader(conversation),
   resumeCommand: (sessionId) => ["pi", "--session", sessionId],
@@ -40,9 +41,13 @@ class PiHeader implements HeaderReader {
     const name = posix.basename(this.#path, ".jsonl");
     const id = asText(this.#session.id) || (name.match(UUID)?.at(-1) ?? name);
     const workspace = asText(this.#session.cwd);
-    // Under a session folder of the person's choosing, there is no folder for each project.
     const folder = posix.basename(posix.dirname(this.#path));
-    const ownFolder = /^--.*--$/.test(folder) ? `${folder}/` : "";
+    const ownFolder = /^--.*--$/.test(folder)
+      ? folder
+      : `--${workspace
+          .replace(/^[/\\]/, "")
+          .replace(/[/\\:\0]/g, "-")
+          .slice(0, 250)}--`;
     return {
       sourceId: id,
       sessionId: id,
@@ -50,7 +55,7 @@ class PiHeader implements HeaderReader {
       base: null,
       workspace: workspace || null,
       branch: null,
-      ownPath: `${ownFolder}${name}.jsonl`,
+      ownPath: `${ownFolder}/${name}.jsonl`,
     };
   }
 }
