@@ -51,6 +51,7 @@ CREATE TABLE "transcripts" (
 	"version" bigint NOT NULL
 );
 --> statement-breakpoint
+DROP INDEX "conversations_list";--> statement-breakpoint
 ALTER TABLE "conversations" ADD COLUMN "renamed" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "conversations" ADD COLUMN "project" text;--> statement-breakpoint
 ALTER TABLE "conversations" ADD COLUMN "project_name" text;--> statement-breakpoint
@@ -66,6 +67,7 @@ CREATE INDEX "search_entries_by_term" ON "search_entries" USING gin ("terms") WI
 CREATE INDEX "sightings_by_revision" ON "sightings" USING btree ("revision_id");--> statement-breakpoint
 CREATE INDEX "transcripts_by_parent" ON "transcripts" USING btree ("parent_id") WHERE parent_id is not null;--> statement-breakpoint
 CREATE INDEX "transcripts_by_base" ON "transcripts" USING btree ("base_id") WHERE base_id is not null;--> statement-breakpoint
+CREATE INDEX "conversations_by_recency" ON "conversations" USING btree ("updated_at","serial") WHERE not deleted;--> statement-breakpoint
 -- The chunks are compressed already, and trying again takes as long as storing them.
 ALTER TABLE "chunks" ALTER COLUMN "brotli" SET STORAGE EXTERNAL;
 --> statement-breakpoint

@@ -1,12 +1,13 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { Report } from "./report.ts";
-import { benchCorpus } from "./transcripts/corpus-bench.ts";
+import { benchCorpus, benchOwnImport } from "./transcripts/corpus-bench.ts";
 import { benchIdle } from "./transcripts/idle-bench.ts";
 import { benchLargeTranscript } from "./transcripts/large-bench.ts";
 
 const BENCHMARKS: Record<string, (report: Report) => Promise<void>> = {
   corpus: (report) => benchCorpus(report, 1),
+  "own-import": benchOwnImport,
   "corpus-x10": (report) => benchCorpus(report, 10),
   "large-transcript": benchLargeTranscript,
   idle: benchIdle,

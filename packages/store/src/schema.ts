@@ -135,7 +135,7 @@ export const conversations = pgTable(
     reading: jsonb("reading").$type<Reading>(),
   },
   (table) => [
-    index("conversations_list").on(table.ownerId, table.updatedAt, table.serial).where(sql`not deleted`),
+    index("conversations_by_recency").on(table.updatedAt, table.serial).where(sql`not deleted`),
     index("conversations_shared").using("gin", table.members),
   ],
 );

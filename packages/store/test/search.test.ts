@@ -129,6 +129,16 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     ]);
   });
 
+  test("keeps its order among more conversations than the index is first asked about", async () => {
+    const filler = Array.from({ length: 10 }, (_, n) => put(`filler${n}`, "filler"));
+    for (let n = 0; n < 320; n++) await holding([...(n % 8 ? [] : [put(`n${n}`, "numbered")]), ...filler]);
+    const expected = Array.from({ length: 40 }, (_, n) => `n${312 - 8 * n}`);
+    expect([await ids("numbered", { limit: 36 }), await ids("numbered", { limit: 200 })]).toEqual([
+      expected.slice(0, 36),
+      expected,
+    ]);
+  });
+
   test("a message with more words than the index can hold is found by those that fit", async () => {
     await holding([put("huge", Array.from({ length: 200_000 }, (_, n) => `word${n}`).join(" "))]);
     expect(await ids("word5000 ")).toEqual(["huge"]);

@@ -7,7 +7,7 @@ import { memoryOf, percentile, sampleDuring, timed } from "../measure.ts";
 import type { Report } from "../report.ts";
 import { rootsOf, writeCorpus } from "./corpus.ts";
 import { Prose } from "./prose.ts";
-import { untilIndexed, withServer } from "./rig.ts";
+import { untilImported, untilIndexed, withServer } from "./rig.ts";
 
 const FILES = 300;
 const BYTES = 120e6;
@@ -80,4 +80,16 @@ async function benchSearch(report: Report, server: TestServer, folder: string): 
   }
   report.figure("All searches, p50", percentile(all, 0.5), "ms");
   report.figure("All searches, p95", percentile(all, 0.95), "ms", { under: 100 });
+}
+
+/** As when the owner agrees on the page: no second process, and no HTTP. */
+export function benchOwnImport(report: Report): Promise<void> {
+  return withServer(async (server, folder) => {
+    const megabytes = writeCorpus(folder, FILES, BYTES) / 1e6;
+    const ms = await timed(async () => {
+      await server.api("PUT", "/imports/roots", { roots: rootsOf(folder) });
+      await untilImported(server, FILES);
+    });
+    report.figure(`The server's own import of ${FILES} files`, (1000 * megabytes) / ms, "MB/s", { atLeast: 10 });
+  });
 }

@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cpuTimeOf } from "../measure.ts";
 import type { Report } from "../report.ts";
@@ -15,13 +14,8 @@ export function benchIdle(report: Report): Promise<void> {
   return withServer(async (server, folder) => {
     writeCorpus(folder, FILES, 0);
     await server.api("PUT", "/imports/roots", { roots: rootsOf(folder) });
-    await untilImported(server);
+    await untilImported(server, FILES);
     await untilIndexed(server);
-    const { projects } = await server.api("GET", "/projects");
-    assert.equal(
-      projects.reduce((sum: number, one: { conversations: number }) => sum + one.conversations, 0),
-      FILES,
-    );
 
     await sleep(SETTLE_MS);
     const before = await cpuTimeOf(server.pid);

@@ -14,7 +14,7 @@ export function benchLargeTranscript(report: Report): Promise<void> {
   return withServer(async (server, folder) => {
     const session = writeSession(folder, "claude", 1, BYTES);
     await server.api("PUT", "/imports/roots", { roots: rootsOf(folder) });
-    await untilImported(server);
+    await untilImported(server, 1);
     await untilIndexed(server);
     const [{ id, messageCount }] = (await server.api("GET", "/conversations")).conversations;
 
@@ -52,7 +52,7 @@ export function benchLargeTranscript(report: Report): Promise<void> {
 
       await server.stop("SIGTERM");
       await server.start();
-      await untilImported(server);
+      await untilImported(server, 1);
       await page.reload();
       await page.waitForFunction(`document.querySelector("[data-message-id]")`);
       report.figure("The first such line after a restart", await appendAndSee("After a restart."), "ms");

@@ -1,4 +1,6 @@
+import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { RouteReply } from "@rejoin/protocol";
 import { makeScratchFolder, removeFolder, TestServer } from "@rejoin/testing";
 
 /** A fresh server on the embedded database, and a folder for transcripts. */
@@ -17,6 +19,11 @@ export async function untilIndexed(server: TestServer): Promise<void> {
   while ((await server.api("GET", "/imports")).unindexed > 0) await sleep(100);
 }
 
-export async function untilImported(server: TestServer): Promise<void> {
+export async function untilImported(server: TestServer, files: number): Promise<void> {
   while ((await server.api("GET", "/imports")).importers[0]?.progress !== null) await sleep(100);
+  const { projects }: RouteReply<"listProjects"> = await server.api("GET", "/projects");
+  assert.equal(
+    projects.reduce((sum, { conversations }) => sum + conversations, 0),
+    files,
+  );
 }

@@ -10,7 +10,7 @@ const projectName = sql`coalesce(${conversations.projectName}, ${conversations.w
   conversations.title,
 );
 
-export const agentOf = sql<string | null>`coalesce(${conversations.sourceAgent}, ${conversations.agent})`;
+const agentOf = sql<string | null>`coalesce(${conversations.sourceAgent}, ${conversations.agent})`;
 
 export interface ListFilter {
   archived?: boolean;
