@@ -184,3 +184,14 @@ test("the settings follow another folder, and name a file that failed", async ({
   await chat.button("Add folder").click();
   await expect(page.getByRole("region", { name: "Transcripts" })).toContainText("could not be decompressed");
 });
+
+test("the list shows an import's progress for as long as it lasts", async ({ chat, server }) => {
+  const report = (progress) =>
+    server.api("POST", "/imports/reports", { host: "laptop", progress, failed: [], failedCount: 0 });
+  await chat.goto("/");
+  const bar = (await chat.list()).getByRole("progressbar", { name: "Backing up 1 of 4 files" });
+  await report({ filesDone: 1, filesTotal: 4, bytesDone: 250, bytesTotal: 1000 });
+  await expect(bar).toHaveAttribute("value", "250");
+  await report(null);
+  await expect(bar).toBeHidden();
+});

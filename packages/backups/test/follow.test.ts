@@ -6,6 +6,7 @@ import { Importer } from "@rejoin/transcripts";
 import { expect, test, vi } from "vitest";
 import { SourceFile } from "../../transcripts/src/disk/source-file.ts";
 import { QUIET_MS } from "../../transcripts/src/import/imported-root.ts";
+import { SILENT_IMPORTER_MS } from "../src/imports.ts";
 import { startRig } from "./rig.ts";
 
 const textsOf = (rig, id) => expect.poll(() => rig.texts(id).catch(() => null));
@@ -82,4 +83,27 @@ test("a large file that gains a line costs only its ends, and is compared whole 
   clock.jump(10 * QUIET_MS);
   await importAgain();
   expect((await rig.transcript(lines.id)).revisions).toHaveLength(2);
+});
+
+test("a long import reports its progress, and an importer that falls silent is taken to have stopped", async () => {
+  const clock = new ManualClock();
+  const rig = await startRig(clock);
+  const size = 1.5 * MAX_CHUNK_BYTES;
+  rig.claudeFile("a.jsonl", new ClaudeLines().chat("one").padEnd(size));
+  const progress = () => expect.poll(async () => (await rig.imports.status()).importers[0]?.progress);
+  rig.intercept = async (_, { held }) => {
+    if (!held) return;
+    clock.advance(1000);
+    await progress().toEqual({ filesDone: 0, filesTotal: 1, bytesDone: MAX_CHUNK_BYTES, bytesTotal: size });
+  };
+  expect(await rig.import()).toMatchObject({ imported: 1, failed: [] });
+  await progress().toBeNull();
+
+  await rig.vault.call(
+    "reportImport",
+    rig.calls.find((call) => call.progress),
+  );
+  await progress().not.toBeNull();
+  clock.advance(SILENT_IMPORTER_MS);
+  await progress().toBeNull();
 });

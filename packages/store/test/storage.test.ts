@@ -125,6 +125,14 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
       expect(commits.length).toBeLessThanOrEqual(2);
     });
 
+    test("a live write overtakes an import's, which keep their order", async () => {
+      const order = [];
+      const submit = (name, bulk) =>
+        store.mutate({ ...access, bulk, needs: {}, bytes: 2 ** 20, apply() {} }).then(() => order.push(name));
+      await Promise.all([submit(1, true), submit(2, true), submit(3, true), submit("live", false)]);
+      expect(order).toEqual([1, "live", 2, 3]);
+    });
+
     test("a write that the database itself refuses fails alone", async () => {
       // Before the first time that `timestamptz` has. The routes refuse such a time before it gets here.
       const unstorable = put("bad", "x", { createdAt: "-020000-01-01T00:00:00Z" });

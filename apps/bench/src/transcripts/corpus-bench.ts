@@ -67,11 +67,13 @@ async function benchSearch(report: Report, server: TestServer, folder: string): 
     "a word of one agent": () => ({ q: prose.word(), agent: "codex" }),
   };
   const all: number[] = [];
+  const paths: string[] = [];
   for (const [kind, next] of Object.entries(kinds)) {
     const times: number[] = [];
     let answered = 0;
     while (times.length < QUERIES_PER_KIND) {
       const path = `/search?${new URLSearchParams(next())}`;
+      paths.push(path);
       times.push(await timed(async () => (answered += Math.sign((await server.api("GET", path)).hits.length))));
     }
     assert.ok(answered > 0, `No search for ${kind} found anything.`);
@@ -80,6 +82,11 @@ async function benchSearch(report: Report, server: TestServer, folder: string): 
   }
   report.figure("All searches, p50", percentile(all, 0.5), "ms");
   report.figure("All searches, p95", percentile(all, 0.95), "ms", { under: 100 });
+
+  // The difference is the time spent waiting for the disk.
+  const again: number[] = [];
+  for (const path of paths) again.push(await timed(() => server.api("GET", path)));
+  report.figure("The same again, with their pages cached, p95", percentile(again, 0.95), "ms");
 }
 
 /** As when the owner agrees on the page: no second process, and no HTTP. */

@@ -93,7 +93,7 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
       oneAtATime(() => {
         const connection = connect();
         return work((statement) => {
-          usedSinceMaintenance ||= /^\s*(insert|update|delete|with \w+ as \(\s*insert)/.test(statement.sql);
+          usedSinceMaintenance ||= /^(insert|update|delete|begin(?!.*read only))/.test(statement.sql);
           return connection.ask(statement);
         });
       }),

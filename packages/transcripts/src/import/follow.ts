@@ -6,9 +6,9 @@ import type { ImportedRoot } from "./imported-root.ts";
 import { Importer, type ImporterOptions, type ImportReport, type Target } from "./importer.ts";
 
 /** Listing everything finds what no event told of, as on a network drive, and tries again what failed. */
-export const RESCAN_MS = 60_000;
+const RESCAN_MS = 60_000;
 /** How soon a root that did not exist is noticed, and a vault that was out of reach is tried again. */
-export const RECHECK_MS = 2000;
+const RECHECK_MS = 2000;
 /** Between two reads of one file, so that a burst of writes is sent as one. */
 const BREATHER_MS = 25;
 const PATHS_AT_ONCE = 8;

@@ -2,7 +2,7 @@ import type { JsonObject } from "@rejoin/protocol";
 import { parseObject } from "./fields.ts";
 
 /** A longer line is backed up, but counts as damaged: parsing it would take several times this in memory. */
-export const MAX_LINE_BYTES = 128 * 1024 * 1024;
+const MAX_LINE_BYTES = 128 * 1024 * 1024;
 const NEWLINE = 0x0a;
 const CLOSING_BRACE = 0x7d;
 
