@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { type Root, TranscriptAgent } from "@rejoin/protocol";
+import { Id, type Root, TranscriptAgent } from "@rejoin/protocol";
 import { InvalidArgumentError } from "commander";
 
 export function parsePort(text: string): number {
@@ -18,6 +18,12 @@ export function parsePublicUrl(text: string): URL {
 export function parseCount(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It must be a whole number from 1.");
+}
+
+/** A blank one is none, so that a script can pass a variable that is unset. */
+export function parseOptionalId(text: string): string {
+  if (!text.trim() || Id.safeParse(text.trim()).success) return text.trim();
+  throw new InvalidArgumentError("It must be a conversation's id, or an agent's own id for a session.");
 }
 
 export function parseFolder(text: string): string {

@@ -3,7 +3,7 @@ import { ExportFormat, TranscriptAgent } from "@rejoin/protocol";
 import { Command, Option } from "commander";
 import envPaths from "env-paths";
 import manifest from "../../../package.json" with { type: "json" };
-import { collectRoot, parseCount, parseFolder, parsePort, parsePublicUrl } from "./arguments.ts";
+import { collectRoot, parseCount, parseFolder, parseOptionalId, parsePort, parsePublicUrl } from "./arguments.ts";
 import { printable } from "./commands/terminal.ts";
 
 const DEFAULT_PORT = 4280;
@@ -22,6 +22,10 @@ program
   .option("--host <address>", "the address to listen on", "127.0.0.1")
   .option("--public-url <url>", "where a proxy or tunnel makes the server reachable", parsePublicUrl)
   .addOption(dataDirOption())
+  .option("--workspace <dir>", "the folder whose conversations are resumed; by default, this one", parseFolder)
+  .option("--resume <id>", "start in this conversation", parseOptionalId)
+  .option("--continue", "start in the workspace's latest conversation")
+  .option("--fresh", "start in a new chat, even if auto-resume is on")
   .option("--no-open", "do not open a browser")
   .action(async (options) => (await import("./commands/serve.ts")).serve(options));
 
@@ -47,6 +51,14 @@ program
   )
   .option("--json", "print JSON, with the messages")
   .action(async (file, options) => (await import("./commands/inspect.ts")).inspectFile(file, options));
+
+program
+  .command("probe <session-id>")
+  .description("say whether an agent still has a session: present, absent or indeterminate")
+  .option("--agent <agent>", "whose session it is", "claude")
+  .option("--config-dir <dir>", "the agent's folder, in place of its own variable")
+  .option("--json", "print JSON")
+  .action(async (id, options) => (await import("./commands/probe.ts")).probeSession(id, options));
 
 const transcript = program.command("transcript").description("look at backups, and put them back");
 const transcriptCommands = (): Promise<typeof import("./commands/transcript.ts")> => import("./commands/transcript.ts");

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { AgentCatalog, TurnRunner } from "@rejoin/agents";
+import { AgentCatalog, decideResume, type ResumeRequest, TurnRunner } from "@rejoin/agents";
 import { Backups, Imports } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
-import type { Clock } from "@rejoin/protocol";
+import type { Clock, ResumeDecision } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
 import { installBundledPlugins } from "./bundled-plugins.ts";
 import type { ServerEnvironment } from "./environment.ts";
@@ -22,6 +22,7 @@ export interface ServerOptions extends ServerEnvironment {
   host: string;
   publicUrl?: URL;
   dataDir: string;
+  workspace: string;
   /** For one command alone. It runs no agent, and follows no folder. */
   forJob?: boolean;
   clock: Clock;
@@ -31,12 +32,13 @@ export interface ServerOptions extends ServerEnvironment {
 export interface RunningServer {
   url: string;
   createSignInLink(): Promise<string>;
+  decideResume(request: Omit<ResumeRequest, "userId" | "workspace">): Promise<ResumeDecision>;
   close(): Promise<void>;
 }
 
 /** Wires the packages together. They stop in the reverse of the order in which they start. */
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { host, port, dataDir, databaseUrl, ownerToken, forJob, clock, onError } = options;
+  const { host, port, dataDir, workspace, databaseUrl, ownerToken, forJob, clock, onError } = options;
   const started: (() => void | Promise<void>)[] = [];
   const close = async (): Promise<void> => {
     for (const stop of started.splice(0).reverse()) await stop();
@@ -76,7 +78,19 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     if (!forJob) await imports.start();
 
     const site = new Site(host, options.publicUrl ?? null);
-    const services: Services = { store, identity, grants, gateway, agents, turns, backups, imports, site, onError };
+    const services: Services = {
+      store,
+      identity,
+      grants,
+      gateway,
+      agents,
+      turns,
+      backups,
+      imports,
+      site,
+      workspace,
+      onError,
+    };
     const http = createServer(getRequestListener(createApp(services).fetch));
     http.on("upgrade", upgradeHandler(services, sockets));
     const url = await listen(http, host, port);
@@ -85,7 +99,12 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     started.push(publishAddress(dataDir, { url, token: localToken }));
     const createSignInLink = async (): Promise<string> =>
       (await identity.createLink("signIn", site.linkOrigin(url), OWNER.id)).url;
-    return { url, close, createSignInLink };
+    return {
+      url,
+      close,
+      createSignInLink,
+      decideResume: (request) => decideResume(store, { ...request, userId: OWNER.id, workspace }),
+    };
   } catch (error) {
     await close();
     throw error;

@@ -17,5 +17,7 @@ export interface Services {
   backups: Backups;
   imports: Imports;
   site: Site;
+  /** The folder whose conversations are resumed. */
+  workspace: string;
   onError(error: unknown): void;
 }

@@ -5,6 +5,7 @@ export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
 export { type FollowOptions, follow } from "./import/follow.ts";
 export { Importer, type ImporterOptions, type ImportReport } from "./import/importer.ts";
 export { type Inspection, inspect } from "./inspect.ts";
+export { type Probe, probe } from "./probe.ts";
 export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
 export { turnIdOf } from "./read/turn-tracker.ts";

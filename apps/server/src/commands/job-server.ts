@@ -24,6 +24,7 @@ export async function withServer<Result>(
   const server = await startServer({
     ...readEnvironment({ REJOIN_DATABASE_URL: process.env.REJOIN_DATABASE_URL }),
     forJob: true,
+    workspace: process.cwd(),
     host: "127.0.0.1",
     port: 0,
     dataDir: resolve(options.dataDir),

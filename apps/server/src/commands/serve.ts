@@ -1,3 +1,4 @@
+import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { systemClock } from "@rejoin/protocol";
 import open from "open";
@@ -5,20 +6,35 @@ import { readEnvironment } from "../environment.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
 import { createErrorLog } from "../log.ts";
 import { startServer } from "../server.ts";
+import { printable } from "./terminal.ts";
 
 export interface ServeOptions {
   port: number;
   host: string;
   publicUrl?: URL;
   dataDir: string;
+  workspace?: string;
+  resume?: string;
+  continue?: boolean;
+  fresh?: boolean;
   open: boolean;
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
   const dataDir = resolve(options.dataDir);
   const environment = readEnvironment(process.env);
+  // npm runs a script in the checkout, and says here where the person was.
+  const workspace = resolveWorkspace(
+    options.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined),
+  );
   const onError = createErrorLog();
-  const server = await startServer({ ...options, ...environment, dataDir, clock: systemClock, onError });
+  const server = await startServer({ ...options, ...environment, dataDir, workspace, clock: systemClock, onError });
+  const { decision, conversationId, receipt } = await server.decideResume({ ...options, conversation: options.resume });
+  // The page asks the same question, so it is told whatever the flags have settled.
+  const isSettled = decision === "explicit" || decision === "fresh" || options.continue;
+  const settled = conversationId ? `?${new URLSearchParams({ conversation: conversationId })}` : "?fresh=true";
+  const createLink = async (): Promise<string> =>
+    (await server.createSignInLink()).replace("#", () => `${isSettled ? settled : ""}#`);
 
   // Heard once: a second signal ends the process at once, which loses nothing either.
   const signalled = new Promise((quit) => {
@@ -27,15 +43,21 @@ export async function serve(options: ServeOptions): Promise<void> {
   console.log(`
   Rejoin is running at ${server.url}
   Its data is in ${environment.databaseUrl ? "PostgreSQL" : dataDir}
-
-  Sign in: ${await server.createSignInLink()}
+${receipt ? `  ${printable(receipt)}\n` : ""}
+  Sign in: ${await createLink()}
 
   The link works once, for ${LINK_LIFETIMES_S.signIn / 60} minutes. For another, run "rejoin login" or "npm run login".
 `);
   // The browser gets a link of its own, so that the printed one still works.
-  if (options.open && process.stdout.isTTY) await open(await server.createSignInLink()).catch(onError);
+  if (options.open && process.stdout.isTTY) await open(await createLink()).catch(onError);
 
   await signalled;
   await server.close();
   process.exit(0);
+}
+
+/** With its links resolved, which is how agents record it. */
+function resolveWorkspace(dir = "."): string {
+  if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(dir);
+  throw new Error(`The workspace ${dir} is not a folder.`);
 }

@@ -8,6 +8,7 @@ import { ModelForm } from "../settings/model-form.tsx";
 import { Section } from "../settings/parts.tsx";
 import { PeopleSection } from "../settings/people-section.tsx";
 import { PluginsSection } from "../settings/plugins-section.tsx";
+import { ResumeSection } from "../settings/resume-section.tsx";
 import { TranscriptsSection } from "../settings/transcripts-section.tsx";
 import { Header } from "../shell/shell.tsx";
 import { ErrorText } from "../ui/notices.tsx";
@@ -33,6 +34,7 @@ export function SettingsScreen(): ReactNode {
             <>
               <ModelSection />
               <TranscriptsSection />
+              <ResumeSection />
               <PluginsSection />
               <PeopleSection session={session} />
             </>

@@ -23,7 +23,7 @@ async function redeem(code: string, switchUser: boolean): Promise<void> {
 }
 
 /** Replacing the entry takes the code out of the address bar, and out of reach of the Back button. */
-const enter = (): void => history.replaceState(null, "", "/");
+const enter = (): void => history.replaceState(null, "", `/${location.search}`);
 
 export function SignInScreen(): ReactNode {
   const [error, setError] = useState<RejoinError | null>(null);

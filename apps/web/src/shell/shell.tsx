@@ -4,6 +4,7 @@ import { navigate } from "../lib/navigation.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
+import { AutoResume } from "./auto-resume.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
@@ -25,8 +26,9 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <div className="hidden w-68 shrink-0 border-r md:block">
         <Sidebar />
       </div>
-      <main id="main" className="flex min-w-0 flex-1 flex-col">
+      <main id="main" className="relative flex min-w-0 flex-1 flex-col">
         {children}
+        <AutoResume />
       </main>
       <SearchLauncher />
     </div>

@@ -4,6 +4,7 @@ import { agentRoutes } from "./agents.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { importRoutes } from "./imports.ts";
 import { pluginRoutes } from "./plugins.ts";
+import { resumeRoutes } from "./resume.ts";
 import { searchRoutes } from "./search.ts";
 import { transcriptRoutes } from "./transcripts.ts";
 
@@ -11,6 +12,7 @@ export { Credential, User } from "./accounts.ts";
 export { AgentSummary, ModelEndpoint, ModelSettings } from "./agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
+export { Preferences, ResumeDecision } from "./resume.ts";
 export { API_PREFIX, type Route } from "./route.ts";
 export { Hit } from "./search.ts";
 export { RestoredFile, Transcript } from "./transcripts.ts";
@@ -26,6 +28,7 @@ export const routes = {
   ...importRoutes,
   ...transcriptRoutes,
   ...searchRoutes,
+  ...resumeRoutes,
 };
 
 export type RouteName = keyof typeof routes;

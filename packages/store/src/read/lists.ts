@@ -17,6 +17,9 @@ export interface ListFilter {
   gone?: boolean;
   subagents?: boolean;
   project?: string;
+  workspace?: string;
+  /** True leaves out those that have no message. */
+  used?: boolean;
   agent?: string;
   title?: string;
 }
@@ -78,7 +81,7 @@ export function listProjects(
 /** The conversations that a user may see, and that pass a filter. */
 export function listedFor(
   userId: string,
-  { archived, gone, subagents, project, agent, title }: ListFilter,
+  { archived, gone, subagents, project, workspace, used, agent, title }: ListFilter,
 ): SQL | undefined {
   const visible = and(
     or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
@@ -95,6 +98,8 @@ export function listedFor(
     gone === undefined ? undefined : sql`(coalesce(${conversations.disk}, 'present') <> 'present') = ${gone}`,
     subagents === false ? sql`${conversations.id} not in (${reachableFromParents})` : undefined,
     project === undefined ? undefined : eq(projectName, escapeText(project)),
+    workspace === undefined ? undefined : eq(conversations.workspace, workspace),
+    used ? sql`${conversations.messageCount} > 0` : undefined,
     agent === undefined ? undefined : eq(agentOf, agent),
     title === undefined ? undefined : sql`strpos(lower(${conversations.title}), lower(${escapeText(title)})) > 0`,
   );

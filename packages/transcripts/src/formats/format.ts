@@ -24,6 +24,17 @@ export interface Environment {
   home: string;
 }
 
+/** How to tell from names alone whether the agent has a session. */
+export interface SessionStore {
+  /** Moves the agent's roots. */
+  variable: string;
+  /** How many folders below a root its file can be. */
+  depth: { least: number; most: number };
+  isFileOf(sessionId: string, name: string): boolean;
+  /** What can be said of an id that is not a UUID. */
+  withoutUuid: "absent" | "indeterminate";
+}
+
 /** All that is particular to one agent's files. Paths are absolute, with `/` between their parts. */
 export interface Format {
   /** Why a file that has no signature is skipped. */
@@ -42,6 +53,7 @@ export interface Format {
   foldersAround?(path: string): string[];
   /** A name that the agent keeps outside the transcript. */
   findTitle?(path: string): Promise<string | null>;
+  sessions?: SessionStore;
   resumeCommand(sessionId: string): string[];
 }
 

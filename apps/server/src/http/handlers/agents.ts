@@ -1,9 +1,14 @@
+import { changePreferences, decideResume, readPreferences } from "@rejoin/agents";
 import type { Handlers } from "../handler.ts";
 
 export const agentHandlers = {
   async listAgents(_, { agents }) {
     return { agents: (await agents.list()).map(({ id, label, description }) => ({ id, label, description })) };
   },
+
+  getPreferences: (_, { store }) => readPreferences(store.settings),
+  setPreferences: (changes, { store }) => changePreferences(store.settings, changes),
+  decideResume: (request, { store, userId, workspace }) => decideResume(store, { userId, workspace, ...request }),
 
   getModelSettings: (_, { agents }) => agents.modelSettings(),
 

@@ -28,6 +28,13 @@ export const claude: Format = {
     return asText(parseObject(meta || "")?.description) || null;
   },
 
+  sessions: {
+    variable: "CLAUDE_CONFIG_DIR",
+    depth: { least: 1, most: 1 },
+    isFileOf: (sessionId, name) => name.toLowerCase() === `${sessionId.toLowerCase()}.jsonl`,
+    withoutUuid: "absent",
+  },
+
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
 };
 

@@ -32,6 +32,15 @@ export const codex: Format = {
     return asText(parseObject(line)?.thread_name) || null;
   },
 
+  sessions: {
+    variable: "CODEX_HOME",
+    depth: { least: 0, most: 3 },
+    isFileOf: (sessionId, name) =>
+      /^rollout-.*\.jsonl(\.zst)?$/.test(name) && name.match(UUID)?.[0] === sessionId.toLowerCase(),
+    // It also resumes a thread by its name.
+    withoutUuid: "indeterminate",
+  },
+
   resumeCommand: (sessionId) => ["codex", "resume", sessionId],
 };
 

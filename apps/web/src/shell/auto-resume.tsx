@@ -1,0 +1,61 @@
+import { useRejoin } from "@rejoin/react";
+import { X } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { Draft } from "../chat/draft.ts";
+import { conversationPath } from "../lib/navigation.tsx";
+import { useSession } from "../lib/session.ts";
+import { readText } from "../lib/use-stored-text.ts";
+import { IconButton } from "../ui/button.tsx";
+
+const RECEIPT_MS = 10_000;
+
+/** Acts once, if the app was opened at its start page. Choosing New chat later is never overruled. */
+export function AutoResume(): ReactNode {
+  const { api, outbox } = useRejoin();
+  const isOwner = useSession()?.isOwner;
+  // Left by `rejoin serve`, so that the page decides as its flags did.
+  const [asked] = useState(() =>
+    location.pathname === "/" ? Object.fromEntries(new URLSearchParams(location.search)) : null,
+  );
+  const [receipt, setReceipt] = useState<string | null>(null);
+
+  useEffect(() => {
+    if (!asked || !isOwner) return undefined;
+    const unmounted = new AbortController();
+    const follow = async (): Promise<void> => {
+      const {
+        decision,
+        conversationId,
+        receipt: words,
+      } = await api.call("decideResume", asked, { signal: unmounted.signal });
+      const hasBegun = readText(new Draft(null).key) !== "" || outbox.entries.some(({ startWith }) => startWith);
+      if (location.pathname !== "/" || (hasBegun && decision !== "explicit")) return;
+      if (conversationId) history.replaceState(null, "", conversationPath(conversationId));
+      setReceipt(words);
+    };
+    // Without an answer it stays on the start page, which is where it was asked to be.
+    follow().catch(() => {});
+    return () => unmounted.abort();
+  }, [api, outbox, asked, isOwner]);
+
+  useEffect(() => {
+    if (!receipt) return undefined;
+    const timer = setTimeout(() => setReceipt(null), RECEIPT_MS);
+    return () => clearTimeout(timer);
+  }, [receipt]);
+
+  return (
+    <div
+      role="status"
+      aria-label="Auto-resume"
+      className="pointer-events-none absolute inset-x-4 top-16 z-10 flex justify-center"
+    >
+      {receipt && (
+        <p className="pointer-events-auto flex max-w-xl items-center gap-1 rounded-2xl border bg-raised py-0.5 pr-1 pl-3.5 text-sm shadow-md wrap-anywhere">
+          {receipt}
+          <IconButton icon={X} label="Dismiss" onClick={() => setReceipt(null)} />
+        </p>
+      )}
+    </div>
+  );
+}
