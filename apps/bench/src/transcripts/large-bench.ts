@@ -30,7 +30,8 @@ export function benchLargeTranscript(report: Report): Promise<void> {
 
     const browser = await chromium.launch({ executablePath: findChromium() });
     try {
-      const page = await browser.newPage();
+      // Waiting for a condition evaluates a string, which the page forbids.
+      const page = await browser.newPage({ bypassCSP: true });
       await page.goto((await server.api("POST", "/sign-in-links")).url);
       await page.getByRole("heading", { name: "New chat" }).waitFor();
       const opening = timed(async () => {
