@@ -7,7 +7,7 @@ export class Report {
   readonly #figures = new Map<string, number>();
 
   figure(name: string, value: number, unit: string, target?: Target): void {
-    const line = `  ${name.padEnd(58)}${value.toFixed(value < 10 ? 2 : 0).padStart(9)} ${unit.padEnd(10)}`;
+    const line = `  ${name.padEnd(58)}${value.toFixed(value < 20 ? 2 : 0).padStart(9)} ${unit.padEnd(12)}`;
     if (!target) {
       console.log(line.trimEnd());
       return;
