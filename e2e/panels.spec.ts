@@ -234,7 +234,9 @@ test("the docs' panel works: created, reloaded on save, with errors shown in it"
     await expect(panel.getByRole("button")).toHaveText(["a.ts (2)", "b.ts (1)"]);
     chat.errors.length = 0;
     await panel.getByText("b.ts").click();
-    await expect(page.locator("[aria-current=location]")).toHaveText("Edited b.ts");
+    await expect(page.locator("[aria-current=location]").getByRole("button", { expanded: true })).toHaveText(
+      "Edited b.ts",
+    );
   } finally {
     await endChild(dev, "SIGTERM");
   }
