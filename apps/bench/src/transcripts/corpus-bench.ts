@@ -83,10 +83,10 @@ async function benchSearch(report: Report, server: TestServer, folder: string): 
   report.figure("All searches, p50", percentile(all, 0.5), "ms");
   report.figure("All searches, p95", percentile(all, 0.95), "ms", { under: 100 });
 
-  // The difference is the time spent waiting for the disk.
+  // Shows how much of that was spent waiting for the disk.
   const again: number[] = [];
   for (const path of paths) again.push(await timed(() => server.api("GET", path)));
-  report.figure("The same again, with their pages cached, p95", percentile(again, 0.95), "ms");
+  report.figure("The same searches again, p95", percentile(again, 0.95), "ms");
 }
 
 /** As when the owner agrees on the page: no second process, and no HTTP. */

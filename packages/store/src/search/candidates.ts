@@ -6,9 +6,10 @@ import type { Database, Db } from "../database/database.ts";
 import { conversations, searchEntries } from "../schema.ts";
 import { weekTermOf } from "./terms.ts";
 
-/** How many of the newest are tried, and how many if those look promising. */
-const RECENT_MESSAGES = [2000, 16_000];
-const RECENT_CONVERSATIONS = [300, 1200];
+/** How many of the newest messages are tried one by one, and how many if that looks promising. */
+const RECENT_MESSAGES = 2000;
+const MORE_RECENT_MESSAGES = 6000;
+const RECENT_CONVERSATIONS = 300;
 /** Past this many, no more messages are read in looking for real matches. */
 const MAX_CANDIDATES = 1000;
 const SPARE_CANDIDATES = 5;
@@ -28,36 +29,29 @@ const newestFirst = sql`${conversations.updatedAt} desc, ${conversations.serial}
 
 /** Each list is the start of the next. All but the last are long enough to fill the page. */
 export async function* widenSearch(database: Database, wanted: Wanted): AsyncGenerator<Key[]> {
-  for (const [search, counts] of [
-    [scanRecent, RECENT_MESSAGES],
-    [askAboutRecent, RECENT_CONVERSATIONS],
-  ] as const) {
-    for (const [index, count] of counts.entries()) {
-      const keys = await database.snapshot((db) => search(db, wanted, count));
-      if (keys.length >= wanted.limit) yield keys;
-      if ((keys.length / count) * (counts[index + 1] ?? 0) < wanted.limit) break;
-    }
+  const { visible, tsquery, limit } = wanted;
+  let keys = await database.run((db) => scanRecent(db, wanted, RECENT_MESSAGES));
+  if (keys.length < limit && keys.length / RECENT_MESSAGES > limit / MORE_RECENT_MESSAGES) {
+    keys = await database.run((db) => scanRecent(db, wanted, MORE_RECENT_MESSAGES));
+  }
+  if (keys.length >= limit) yield keys;
+
+  const { id, createdAt } = conversations;
+  const recent = await database.run((db) =>
+    db.select({ id, createdAt }).from(conversations).where(visible).orderBy(newestFirst).limit(RECENT_CONVERSATIONS),
+  );
+  if (recent.length === RECENT_CONVERSATIONS) {
+    const weeks = [...new Set(recent.map((one) => `'${weekTermOf(one.createdAt)}'`))].join(" | ");
+    const among = sql`${id} = any(${arrayOf(
+      id,
+      recent.map((one) => one.id),
+    )})`;
+    keys = await database.snapshot((db) =>
+      askIndex(db, { ...wanted, visible: among, tsquery: `${tsquery} & (${weeks})` }),
+    );
+    if (keys.length >= limit) yield keys;
   }
   yield await database.snapshot((db) => askIndex(db, wanted));
-}
-
-/** Gives nothing if there are not that many conversations, since asking about them all comes next anyway. */
-async function askAboutRecent(db: Db, wanted: Wanted, count: number): Promise<Key[]> {
-  const { id, createdAt } = conversations;
-  const recent = await db
-    .select({ id, createdAt })
-    .from(conversations)
-    .where(wanted.visible)
-    .orderBy(newestFirst)
-    .limit(count + 1);
-  if (recent.length <= count) return [];
-  const weeks = [...new Set(recent.map((one) => `'${weekTermOf(one.createdAt)}'`))].join(" | ");
-  const ids = recent.map((one) => one.id);
-  return askIndex(db, {
-    ...wanted,
-    visible: sql`${id} = any(${arrayOf(id, ids)})`,
-    tsquery: `${wanted.tsquery} & (${weeks})`,
-  });
 }
 
 /** A lateral join gives its rows in the order of its two parts, so it stops as soon as there are enough. */
