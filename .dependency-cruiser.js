@@ -3,7 +3,7 @@ const MAY_IMPORT = {
   "packages/protocol": [],
   "packages/store": ["protocol"],
   "packages/gateway": ["protocol", "store"],
-  "packages/agents": ["protocol", "store"],
+  "packages/agents": ["protocol", "store", "transcripts"],
   "packages/transcripts": ["protocol"],
   "packages/backups": ["protocol", "store", "transcripts"],
   "packages/client": ["protocol"],

@@ -5,6 +5,13 @@ import type { Environment } from "@rejoin/transcripts";
 
 export const thisEnvironment = (): Environment => ({ env: process.env, home: homedir() });
 
+/** Without Rejoin's settings, some of which are secrets, and without what `npm start` says of Rejoin's own package. */
+export function childEnvironment(): Environment {
+  const isOurs = (name: string): boolean =>
+    name.startsWith("REJOIN_") || (Boolean(process.env.npm_lifecycle_event) && /^(npm_|INIT_CWD$)/.test(name));
+  return { env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOurs(name))), home: homedir() };
+}
+
 /** The machine that this process is on. It keeps the first name that it had, since a laptop's changes with its network. */
 export function thisMachine(dataDir: string): { host: string; environment: Environment } {
   const file = join(dataDir, "machine-name");

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
-import { AgentCatalog, decideResume, type ResumeRequest, TurnRunner } from "@rejoin/agents";
+import { AgentCatalog, CodingAgents, decideResume, type ResumeRequest, TurnRunner } from "@rejoin/agents";
 import { Backups, Imports } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import type { Clock, ResumeDecision } from "@rejoin/protocol";
@@ -13,7 +14,7 @@ import { createApp } from "./http/app.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
 import { Identity, newSecret, OWNER } from "./identity.ts";
-import { thisMachine } from "./machine.ts";
+import { childEnvironment, thisMachine } from "./machine.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
 
@@ -56,7 +57,6 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const localToken = newSecret();
     const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken]);
     const grants = new Grants(await store.settings.initialize("grantKey", newSecret()), clock);
-    const agents = new AgentCatalog(store.settings, clock, options.model);
 
     const gateway = new Gateway({ store, grants, clock, onError });
     const sockets = new WebSocketEndpoint(gateway, clock);
@@ -64,10 +64,6 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       gateway.close();
       sockets.close();
     });
-
-    // Stopped before the gateway, so that readers hear of the turns that a quit interrupts.
-    const turns = forJob ? null : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
-    started.push(() => turns?.close());
 
     const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
     const imports = new Imports({ ...thisMachine(dataDir), backups, settings: store.settings, clock, onError });
@@ -77,6 +73,21 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await store.search.index.start();
     if (!forJob) await imports.start();
 
+    const coding = new CodingAgents({
+      store,
+      environment: childEnvironment(),
+      adaptersFolder: join(dataDir, "adapters"),
+      backups: imports,
+      clock,
+      onError,
+    });
+    coding.changed.add(() => gateway.outdate("agents", OWNER.id));
+    started.push(() => coding.close());
+    const agents = new AgentCatalog(store.settings, clock, options.model, coding);
+    // Stopped before the gateway, so that readers hear of the turns that a quit interrupts.
+    const turns = forJob ? null : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
+    started.push(() => turns?.close());
+
     const site = new Site(host, options.publicUrl ?? null);
     const services: Services = {
       store,
@@ -84,6 +95,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       grants,
       gateway,
       agents,
+      coding,
       turns,
       backups,
       imports,

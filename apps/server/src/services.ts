@@ -1,4 +1,4 @@
-import type { AgentCatalog, TurnRunner } from "@rejoin/agents";
+import type { AgentCatalog, CodingAgents, TurnRunner } from "@rejoin/agents";
 import type { Backups, Imports } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
 import type { Store } from "@rejoin/store";
@@ -12,6 +12,7 @@ export interface Services {
   grants: Grants;
   gateway: Gateway;
   agents: AgentCatalog;
+  coding: CodingAgents;
   /** Null in a server that was started for one job. */
   turns: TurnRunner | null;
   backups: Backups;

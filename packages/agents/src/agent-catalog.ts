@@ -1,6 +1,7 @@
 import { type Clock, ModelEndpoint, type ModelSettings, RejoinError } from "@rejoin/protocol";
 import type { Settings } from "@rejoin/store";
 import type { Agent } from "./agent.ts";
+import type { CodingAgents } from "./coding/coding-agents.ts";
 import { demoAgent } from "./demo-agent.ts";
 import { modelAgent } from "./model-agent.ts";
 
@@ -11,21 +12,23 @@ export class AgentCatalog {
   readonly #settings: Settings;
   readonly #clock: Clock;
   readonly #fromEnvironment: ModelEndpoint | null;
+  readonly #coding: CodingAgents | undefined;
 
-  constructor(settings: Settings, clock: Clock, fromEnvironment: ModelEndpoint | null) {
+  constructor(settings: Settings, clock: Clock, fromEnvironment: ModelEndpoint | null, coding?: CodingAgents) {
+    this.#coding = coding;
     this.#settings = settings;
     this.#clock = clock;
     this.#fromEnvironment = fromEnvironment;
   }
 
-  /** The best default first. */
+  /** Those that only talk, the best default first. */
   async list(): Promise<Agent[]> {
     const endpoint = await this.#endpoint();
     return [...(endpoint ? [modelAgent(endpoint, this.#clock)] : []), demoAgent(this.#clock)];
   }
 
   async find(id: string): Promise<Agent> {
-    const agent = (await this.list()).find((candidate) => candidate.id === id);
+    const agent = (await this.list()).find((candidate) => candidate.id === id) ?? (await this.#coding?.find(id));
     if (!agent) throw new RejoinError("invalid_query", `The agent "${id}" is not set up. See Settings.`);
     return agent;
   }

@@ -1,4 +1,5 @@
 export { AgentCatalog } from "./agent-catalog.ts";
+export { CodingAgents } from "./coding/coding-agents.ts";
 export { changePreferences, readPreferences } from "./preferences.ts";
 export { decideResume, type ResumeRequest } from "./resume-decision.ts";
 export { TurnRunner } from "./turns/turn-runner.ts";

@@ -1,10 +1,10 @@
-import { createHmac, randomBytes } from "node:crypto";
 import {
   type Cancel,
   type Chunk,
   type Clock,
   type FileKey,
   RejoinError,
+  type Root,
   type RouteInput,
   type RouteReply,
   type Transcript,
@@ -12,8 +12,9 @@ import {
 import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
 import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
 import { planRestore } from "./plan-restore.ts";
-import { type IdOf, Projections } from "./projections.ts";
+import { Projections } from "./projections.ts";
 import { agentOf, shownRevision } from "./shown-revision.ts";
+import { type IdOf, transcriptIds } from "./transcript-ids.ts";
 
 /** A followed file arrives a line at a time. Its lines are gathered into chunks of this size, which compress well. */
 const GATHERED_CHUNK_BYTES = 64 * 1024;
@@ -37,11 +38,7 @@ export class Backups {
   #closed = false;
 
   static async open(options: BackupsOptions): Promise<Backups> {
-    const key = await options.store.settings.initialize("transcriptKey", randomBytes(32).toString("base64url"));
-    // Derived, so that a parent can be named before it is imported. Keyed, so that nobody can guess or take one.
-    const idOf: IdOf = (agent, sourceId) =>
-      createHmac("sha256", key).update(`${agent} ${sourceId}`).digest("hex").slice(0, 24);
-    return new Backups(options, idOf);
+    return new Backups(options, await transcriptIds(options.store));
   }
 
   private constructor(options: BackupsOptions, idOf: IdOf) {
@@ -71,25 +68,26 @@ export class Backups {
     return this.#store.transcripts.listKnownFiles(root, after);
   }
 
-  listDigests({ file, endsOnly }: RouteInput<"listDigests">): Promise<RouteReply<"listDigests">> {
-    return this.#store.transcripts.listDigests(this.#idOfFile(file), file.sidecar, endsOnly);
+  async listDigests({ file, endsOnly }: RouteInput<"listDigests">): Promise<RouteReply<"listDigests">> {
+    return this.#store.transcripts.listDigests(await this.#idOfFile(file), file.sidecar, endsOnly);
   }
 
   /** Answers once the bytes are stored and shown, which is what keeps an importer from running ahead. */
   async saveFile(input: RouteInput<"saveFile">): Promise<void> {
     const { file, source, held, sighting } = input;
-    const id = this.#idOfFile(file);
+    const id = await this.#idOfFile(file);
     if (input.chunk && input.chunk.offset !== held)
       throw new RejoinError("invalid_query", "chunk.offset: must equal held");
     const bytes = input.chunk && (await unpack(input.chunk));
     const isSettled = Boolean(sighting?.fingerprint);
-    const idOf = (sourceId?: string | null): string | null => (sourceId ? this.#idOf(file.agent, sourceId) : null);
+    const idOf = async (sourceId?: string | null): Promise<string | null> =>
+      sourceId ? this.#idOf(file.agent, sourceId) : null;
     const { revisionId, outdated } = await this.#store.transcripts.save({
       ...input,
       id,
       ownerId: this.#options.ownerId,
-      parentId: idOf(source?.parentSourceId),
-      baseId: idOf(source?.base?.sourceId),
+      parentId: await idOf(source?.parentSourceId),
+      baseId: await idOf(source?.base?.sourceId),
       chunk: bytes?.length ? ((await this.#joinToLastChunk(input, bytes)) ?? input.chunk) : undefined,
       now: new Date(this.#options.clock.now()),
       isFlushedLater: isSettled && !file.sidecar,
@@ -110,7 +108,7 @@ export class Backups {
   }
 
   async readChunk({ file, revision, offset }: RouteInput<"readChunk">): Promise<Chunk> {
-    const chunk = await this.#store.transcripts.findChunk(this.#idOfFile(file), file.sidecar, revision, offset);
+    const chunk = await this.#store.transcripts.findChunk(await this.#idOfFile(file), file.sidecar, revision, offset);
     if (!chunk) throw new RejoinError("not_found", `Revision ${revision} has no byte ${offset}.`);
     return chunk;
   }
@@ -145,6 +143,13 @@ export class Backups {
     };
   }
 
+  /** Where on a machine a conversation's transcript was seen last. */
+  async findPlace(id: string, host: string): Promise<(Root & { path: string }) | undefined> {
+    const stored = await this.#store.transcripts.load(id);
+    const sighting = stored?.sightings.find((one) => one.host === host);
+    return stored && sighting ? { agent: agentOf(stored), dir: sighting.root, path: sighting.path } : undefined;
+  }
+
   async planRestore({ id, revision }: RouteInput<"planRestore">): Promise<RouteReply<"planRestore">> {
     return { files: await planRestore(this.#store, await this.#find(id), revision, this.#idOf) };
   }
@@ -165,11 +170,17 @@ export class Backups {
   async #joinToLastChunk({ file, revision, held }: RouteInput<"saveFile">, bytes: Buffer): Promise<Chunk | null> {
     const room = GATHERED_CHUNK_BYTES - bytes.length;
     if (held === 0 || room <= 0) return null;
-    const last = await this.#store.transcripts.findChunk(this.#idOfFile(file), file.sidecar, revision, held - 1, room);
+    const last = await this.#store.transcripts.findChunk(
+      await this.#idOfFile(file),
+      file.sidecar,
+      revision,
+      held - 1,
+      room,
+    );
     return last && pack(last.offset, Buffer.concat([await unpack(last), bytes]));
   }
 
-  #idOfFile({ agent, sourceId }: FileKey): string {
+  #idOfFile({ agent, sourceId }: FileKey): Promise<string> {
     return this.#idOf(agent, sourceId);
   }
 

@@ -19,6 +19,7 @@ import {
   type Environment,
   FORMATS,
   follow,
+  Importer,
   resolveRoot,
   restore,
   type Vault,
@@ -118,6 +119,21 @@ export class Imports {
         ? error
         : new RejoinError("conflict", `It could not be restored. ${error.message}`);
     });
+  }
+
+  /** Backs up one transcript now, if it is in a folder that nobody follows. Its agent is about to write it, or just has. */
+  async refresh(conversationId: string): Promise<void> {
+    const { backups, host } = this.#options;
+    const sighted = await backups.findPlace(conversationId, host);
+    if (!sighted) return;
+    const followed = await Promise.all(((await this.#followedRoots()) ?? []).map(({ dir }) => resolveRoot(dir)));
+    if (followed.includes(sighted.dir)) return;
+    // It says nothing of itself, which would take the place of the follower's status.
+    const call: Vault["call"] = (name, input) =>
+      name === "reportImport" ? Promise.resolve({} as never) : this.#vault.call(name, input);
+    const importer = new Importer({ ...this.#options, vault: { call } });
+    const roots = await importer.open([sighted]);
+    await importer.import(roots.map((root) => ({ root, path: join(sighted.dir, sighted.path) })));
   }
 
   async #followedRoots(): Promise<Root[] | null> {

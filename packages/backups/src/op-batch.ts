@@ -20,6 +20,11 @@ export class OpBatch {
     return [...this.#ops.values()];
   }
 
+  /** Counts an op that is not to be applied. */
+  skip(): void {
+    this.count++;
+  }
+
   /** `turnsExist` says that an earlier revision has been shown, whose turns are overwritten. */
   add(op: ReadOp, turnsExist: boolean): void {
     this.count++;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { RejoinError, type RouteReply } from "@rejoin/protocol";
 import type { RevisionRow, Store, StoredTranscript } from "@rejoin/store";
-import type { IdOf } from "./projections.ts";
 import { agentOf, lineageOf, shownRevision } from "./shown-revision.ts";
+import type { IdOf } from "./transcript-ids.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { IMPORTED_ID_PREFIX, type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
 import type { ConversationFields, ConversationRow, Draft, Needs, Reading, RevisionRow, Store } from "@rejoin/store";
 import { FORMATS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader, turnIdOf } from "@rejoin/transcripts";
+import { DrivenPeriods, type DrivenTurn } from "./driven-periods.ts";
 import { OpBatch } from "./op-batch.ts";
 import type { Lineage } from "./shown-revision.ts";
 import { type FreshBytes, readStored } from "./stored-bytes.ts";
@@ -14,6 +15,15 @@ export interface Subject {
   agent: TranscriptAgent;
   revision: RevisionRow;
   lineage: Lineage;
+}
+
+interface AdvanceOptions {
+  version: number;
+  fresh?: FreshBytes;
+  signal: AbortSignal;
+  /** It is given the transcript's own title. */
+  describe(title: string): ConversationFields;
+  drivenTurns?: DrivenTurn[];
 }
 
 const INCOMPLETE = "incomplete";
@@ -46,7 +56,11 @@ export class Projection {
   #batchBytes = 0;
   #hasBegun = false;
 
-  constructor(store: Store, conversation: Pick<ConversationRow, "id" | "reading">, subject: Subject) {
+  constructor(
+    store: Store,
+    conversation: Pick<ConversationRow, "id" | "reading" | "agent" | "updatedAt">,
+    subject: Subject,
+  ) {
     const { reading } = conversation;
     const { agent, revision, lineage } = subject;
     const ancestors = lineage.isWhole ? lineage.ancestors.map((ancestor) => ancestor.revision.id) : [];
@@ -65,6 +79,8 @@ export class Projection {
             hasSubstance: false,
             ops: 0,
             version: 0,
+            // Written afresh, the transcript's rows would all come after the driver's. So they stay as they are.
+            ...(reading && conversation.agent && { keptUntil: conversation.updatedAt.getTime() }),
           };
     this.#reader = new TranscriptReader(FORMATS[agent], {
       idPrefix: `${IMPORTED_ID_PREFIX}${this.#reading.epoch}-`,
@@ -78,12 +94,11 @@ export class Projection {
     return isDeepStrictEqual(reading, this.#stored) && reading?.basis === basisOf(subject);
   }
 
-  /** `describe` is given the transcript's own title. Having thrown, a projection must not be used again. */
-  async advance(
-    { revision, lineage }: Subject,
-    options: { version: number; fresh?: FreshBytes; signal: AbortSignal; describe(title: string): ConversationFields },
-  ): Promise<void> {
-    const { fresh, signal, describe, version } = options;
+  /** Having thrown, a projection must not be used again. */
+  async advance({ revision, lineage }: Subject, options: AdvanceOptions): Promise<void> {
+    const { fresh, signal, describe, version, drivenTurns = [] } = options;
+    const { keptUntil } = this.#reading;
+    const driven = new DrivenPeriods(drivenTurns, keptUntil);
     const read = async (bytes: Buffer): Promise<void> => {
       for (let start = 0; start < bytes.length; start += BATCH_SOURCE_BYTES) {
         signal.throwIfAborted();
@@ -91,7 +106,9 @@ export class Projection {
         if (this.#batchBytes + piece.length > BATCH_SOURCE_BYTES && this.#batch.size > 0) await this.#commit(describe);
         this.#batchBytes += piece.length;
         for (const op of this.#reader.push(piece)) {
-          if (++this.#opsRead > this.#reading.ops) this.#batch.add(op, this.#reading.epoch > 1);
+          if (++this.#opsRead <= this.#reading.ops) continue;
+          if (driven.covers(op)) this.#batch.skip();
+          else this.#batch.add(op, this.#reading.epoch > 1);
           if (this.#batch.size >= BATCH_ROWS) await this.#commit(describe);
         }
       }
@@ -99,7 +116,7 @@ export class Projection {
 
     if (!this.#hasBegun) {
       this.#hasBegun = true;
-      if (this.#reading.ops === 0 && this.#reading.epoch > 1) await this.#clear();
+      if (this.#reading.ops === 0 && this.#reading.epoch > 1 && !keptUntil) await this.#clear();
       if (!lineage.isWhole) this.#reader.conversation.notice(MISSING_BASE_NOTICE);
       for (const ancestor of lineage.ancestors) {
         this.#reader.beginFile({ inherited: true });
@@ -124,10 +141,13 @@ export class Projection {
     this.#reading = { ...this.#reading, hasSubstance, ops: this.#reading.ops + count };
     await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);
-      const wanted = { ...fields, ...(!draft.conversation.renamed && { title: newTitle }) };
+      const { agent, renamed, updatedAt } = draft.conversation;
+      // A driven session's first prompt can be a seed, and its folder is the one that its agent is started in.
+      const wanted = agent ? { ...fields, workspace: undefined } : { ...fields, ...(!renamed && { title: newTitle }) };
       const differs = ([name, value]: [string, unknown]): boolean =>
         value !== undefined && !isDeepStrictEqual(value, draft.conversation[name as keyof ConversationFields]);
       if (Object.entries(wanted).some(differs)) draft.putConversation(wanted);
+      if (agent) return { updatedAt };
       const dateOf = (time: string | null): Date | undefined => (time ? new Date(time) : undatedAt);
       return { createdAt: dateOf(firstTime), updatedAt: dateOf(lastTime) };
     });
@@ -192,7 +212,8 @@ export class Projection {
         if (!isDeepStrictEqual(before.reading, expected)) {
           throw new RejoinError("conflict", "Another server is writing this transcript's conversation.");
         }
-        for (const op of ops) draft.apply(op, "importer");
+        // A row that the driver had already was never written, so there is none to delete.
+        for (const op of ops) if (op.type !== "message.delete" || draft.message(op.id)) draft.apply(op, "importer");
         const { createdAt = before.createdAt, updatedAt = before.updatedAt } = finish?.(draft) ?? {};
         draft.noteReading({ reading, createdAt, updatedAt });
       },

@@ -1,4 +1,4 @@
-import { type Cancel, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
+import { type Cancel, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, RevisionRow, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
@@ -6,12 +6,11 @@ import { nanoid } from "nanoid";
 import { lacksAncestor, Projection, type Subject } from "./projection.ts";
 import { agentOf, chooseRevision, diskStateOf, lineageOf, shownRevision } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
+import type { IdOf } from "./transcript-ids.ts";
 
 /** A reader's memory grows with its transcript, so those that are kept for the next append are bounded both ways. */
 const MAX_KEPT_READERS = 64;
 const MAX_KEPT_SOURCE_BYTES = 1024 ** 3;
-
-export type IdOf = (agent: TranscriptAgent, sourceId: string) => string;
 
 /** Keeps each transcript's conversation up to date with its backup. */
 export class Projections {
@@ -57,7 +56,10 @@ export class Projections {
         : new Projection(this.#store, conversation, subject);
       const disk = diskStateOf(stored, subject.revision);
       const describe = (title: string): ConversationFields => ({ ...placeOf(subject.revision, title), disk });
-      await projection.advance(subject, { version: transcript.version, fresh, signal: this.#closed.signal, describe });
+      // Read after the revision's size, so that every turn which caused those bytes is among them.
+      const drivenTurns = conversation.agent ? await this.#store.transcripts.listDrivenTurns(id) : [];
+      const { signal } = this.#closed;
+      await projection.advance(subject, { version: transcript.version, fresh, signal, describe, drivenTurns });
       this.#kept.set(id, projection);
       return stored;
     });
@@ -72,7 +74,7 @@ export class Projections {
       if (!stored || !revision) throw new RejoinError("not_found", `There is no revision ${number}.`);
 
       const earlier = revision.copyId && (await store.transcripts.findCopy(revision.copyId));
-      const copy = earlier || { id: nanoid(), reading: null };
+      const copy = earlier || { id: nanoid(), reading: null, agent: null, updatedAt: revision.beganAt };
       if (!earlier) {
         await store.createConversation(stored.conversation.ownerId, { id: copy.id });
         await store.transcripts.setCopy(revision.id, copy.id);

@@ -3,6 +3,7 @@ import type { DiskState, TranscriptAgent } from "@rejoin/protocol";
 import type { RevisionRow, Store, StoredTranscript } from "@rejoin/store";
 import { FORMATS, MAX_ANCESTORS, TranscriptReader } from "@rejoin/transcripts";
 import { readStored } from "./stored-bytes.ts";
+import type { IdOf } from "./transcript-ids.ts";
 
 export interface Lineage {
   /** Oldest first, each with how much of it is inherited. */
@@ -48,7 +49,7 @@ export async function lineageOf(
   store: Store,
   stored: StoredTranscript,
   revision: RevisionRow,
-  idOf: (agent: TranscriptAgent, sourceId: string) => string,
+  idOf: IdOf,
 ): Promise<Lineage> {
   const lineage: Lineage = { ancestors: [], isWhole: true };
   const visited = new Set([stored.transcript.id]);
@@ -56,7 +57,7 @@ export async function lineageOf(
   const { reading } = stored.conversation;
   const pinned = reading?.revision === revision.number ? reading.ancestors : [];
   for (let base = revision.source?.base; base; base = lineage.ancestors[0]?.revision.source?.base) {
-    const id = idOf(agentOf(stored), base.sourceId);
+    const id = await idOf(agentOf(stored), base.sourceId);
     const ancestor = visited.has(id) || visited.size > MAX_ANCESTORS ? null : await store.transcripts.load(id);
     const continued =
       ancestor && (ancestor.revisions.find((one) => pinned.includes(one.id)) ?? shownRevision(ancestor));

@@ -30,7 +30,15 @@ const MESSAGE_DATA = {
   permission: z.object({
     title: z.string(),
     callId: z.string().optional(),
-    options: z.array(z.object({ id: z.string(), label: z.string(), effect: z.enum(["allow", "reject"]) })),
+    options: z.array(
+      z.object({
+        id: z.string(),
+        label: z.string(),
+        effect: z.enum(["allow", "reject"]),
+        /** It decides later requests too. */
+        lasting: z.boolean().optional(),
+      }),
+    ),
     state: z.enum(["waiting", "answered", "cancelled", "expired"]),
     chosenOptionId: z.string().optional(),
   }),

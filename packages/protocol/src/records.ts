@@ -36,6 +36,8 @@ export const Conversation = z.object({
   workspace: z.string().nullable(),
   project: Project.nullable(),
   agent: z.string().nullable(),
+  /** A coding agent's own id for the conversation, once Rejoin has driven it. */
+  sessionId: z.string().nullable().default(null),
   branch: z.string().nullable(),
   source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
   /** Null unless it has a `source`. */

@@ -6,6 +6,8 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   listProjects: "conversations",
   getTranscript: "conversations",
   getImportStatus: "imports",
+  listCodingAgents: "agents",
+  getAgentSession: "agents",
   listPlugins: "plugins",
   listUsers: "accounts",
   listCredentials: "accounts",

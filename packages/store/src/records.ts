@@ -23,6 +23,7 @@ export function toConversation(row: ConversationRow): Conversation {
     workspace: row.workspace,
     project: row.project,
     agent: row.agent,
+    sessionId: row.sessionId,
     branch: row.branch,
     source: row.sourceAgent && row.sourceId ? { agent: row.sourceAgent, sourceId: row.sourceId } : null,
     disk: row.disk,

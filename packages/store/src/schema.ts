@@ -46,6 +46,8 @@ export interface Reading {
   ops: number;
   /** The transcript's `version` when the conversation last caught up with it. */
   version: number;
+  /** Rows up to this time were kept from an earlier basis, and are not written again. */
+  keptUntil?: number;
 }
 
 // Byte order is quicker than a locale's, and the same on every machine.
@@ -133,9 +135,12 @@ export const conversations = pgTable(
     sourceId: exactText("source_id"),
     disk: text("disk").$type<DiskState>(),
     reading: jsonb("reading").$type<Reading>(),
+    /** It outlives a deletion, so that the session's transcript is not then imported as something new. */
+    sessionId: exactText("session_id"),
   },
   (table) => [
     index("conversations_by_recency").on(table.updatedAt, table.serial).where(sql`not deleted`),
+    index("conversations_by_session").on(table.sessionId).where(sql`session_id is not null`),
     index("conversations_shared").using("gin", table.members),
   ],
 );

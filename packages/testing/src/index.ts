@@ -1,3 +1,6 @@
+export * from "./agents/mock-agent.ts";
+export * from "./agents/mock-provider.ts";
+export * from "./agents/real-agents.ts";
 export * from "./child.ts";
 export * from "./embedded-template.ts";
 export * from "./fault-proxy.ts";

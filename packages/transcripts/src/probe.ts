@@ -1,14 +1,9 @@
 import { readdir } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
-import { TranscriptAgent } from "@rejoin/protocol";
+import { type Probe, TranscriptAgent } from "@rejoin/protocol";
 import { isMissing } from "./disk/source-file.ts";
 import { type Environment, isUuid, type SessionStore } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
-
-export interface Probe {
-  existence: "present" | "absent" | "indeterminate";
-  detail: string;
-}
 
 interface Findings {
   /** The root had something in it. An empty one is likelier to be the wrong place than a place that has lost it all. */
@@ -25,7 +20,7 @@ export async function probe(
   sessionId: string,
   environment: Environment,
   configDir?: string,
-): Promise<Probe> {
+): Promise<Probe & { path?: string }> {
   const { data: known } = TranscriptAgent.safeParse(agent);
   const format = known && FORMATS[known];
   if (!format?.sessions) return { existence: "indeterminate", detail: "This agent has no probe." };
@@ -42,7 +37,7 @@ export async function probe(
   const findings: Findings = { isInUse: false, unreadable: 0 };
   for (const root of roots) {
     const path = await search(root, sessions.depth, (name) => sessions.isFileOf(sessionId, name), findings);
-    if (path) return { existence: "present", detail: `It is at ${path}.` };
+    if (path) return { existence: "present", detail: `It is at ${path}.`, path };
   }
   const [where] = roots;
   if (findings.unreadable > 0) {

@@ -1,4 +1,3 @@
-import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { systemClock } from "@rejoin/protocol";
 import open from "open";
@@ -6,6 +5,7 @@ import { readEnvironment } from "../environment.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
 import { createErrorLog } from "../log.ts";
 import { startServer } from "../server.ts";
+import { resolveWorkspace } from "../workspace.ts";
 import { printable } from "./terminal.ts";
 
 export interface ServeOptions {
@@ -25,7 +25,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const environment = readEnvironment(process.env);
   // npm runs a script in the checkout, and says here where the person was.
   const workspace = resolveWorkspace(
-    options.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined),
+    options.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined) ?? ".",
   );
   const onError = createErrorLog();
   const server = await startServer({ ...options, ...environment, dataDir, workspace, clock: systemClock, onError });
@@ -54,10 +54,4 @@ ${receipt ? `  ${printable(receipt)}\n` : ""}
   await signalled;
   await server.close();
   process.exit(0);
-}
-
-/** With its links resolved, which is how agents record it. */
-function resolveWorkspace(dir = "."): string {
-  if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(dir);
-  throw new Error(`The workspace ${dir} is not a folder.`);
 }

@@ -41,7 +41,8 @@ function blocksOf(message: Message): string[] {
       const lines = structuredPatch(path, path, oldText ?? "", newText ?? "", "", "", options)
         ?.hunks.flatMap((hunk) => [excerpt ? "@@" : `@@ line ${hunk.newStart}`, ...hunk.lines])
         .filter((line) => !line.startsWith("\\"));
-      return [`**Changed ${inline(path)}**`, lines ? fenced(lines.join("\n"), "diff") : fenced(newText)];
+      const verb = message.status === "complete" ? "Changed" : "Proposed for";
+      return [`**${verb} ${inline(path)}**`, lines ? fenced(lines.join("\n"), "diff") : fenced(newText)];
     }
     case "plan":
       return [
@@ -52,6 +53,7 @@ function blocksOf(message: Message): string[] {
     case "permission":
       return [
         `**Permission: ${inline(content.data.title)}** (${inline(content.data.chosenOptionId ?? content.data.state)})`,
+        fenced(text),
       ];
     case "image":
       return [`![${inline(text) || "Image"}](data:${content.data.mediaType};base64,${content.data.base64})`];

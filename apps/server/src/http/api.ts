@@ -17,6 +17,7 @@ import { findSecret } from "./find-secret.ts";
 import type { Call, Handlers, HttpEnv } from "./handler.ts";
 import { accountHandlers } from "./handlers/accounts.ts";
 import { agentHandlers } from "./handlers/agents.ts";
+import { codingAgentHandlers } from "./handlers/coding-agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
@@ -34,6 +35,7 @@ const handlers: Handlers = {
   ...readHandlers,
   ...turnHandlers,
   ...agentHandlers,
+  ...codingAgentHandlers,
   ...transcriptHandlers,
 };
 

@@ -1,7 +1,9 @@
 import { type ConversationView, useOutbox } from "@rejoin/react";
 import { type ReactNode, useEffect, useMemo } from "react";
-import { useAccess } from "../lib/session.ts";
+import { useAgentSession } from "../agents/use-agent-session.ts";
+import { useAccess, useSession } from "../lib/session.ts";
 import { MessageView } from "../messages/message-view.tsx";
+import { Answerable } from "../messages/permission.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
 import { Controls } from "./controls.tsx";
@@ -23,12 +25,18 @@ interface ChatProps {
 export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): ReactNode {
   const { snapshot, phase, paging, receipt, sync } = view;
   const outbox = useOutbox();
-  const mayWrite = useAccess(snapshot?.conversation) !== "read";
+  const isOwner = useSession()?.isOwner;
+  const session = useAgentSession(snapshot?.conversation);
+  const mayPrompt = useAccess(snapshot?.conversation) !== "read" && Boolean(isOwner || !session.isDriven);
   const draft = useMemo(() => new Draft(id), [id]);
-  const rows = useMemo(() => {
+  const allRows = useMemo(() => {
     const unsent = outbox.filter((entry) => entry.conversationId === id);
     return toRows(snapshot, unsent);
   }, [snapshot, outbox, id]);
+  // A turn that an obstacle stopped is told of once, beside the remedy.
+  const obstacle = session.status?.obstacle?.message;
+  const blocked = allRows.find((row) => row.type === "ending" && row.continuable && row.turn.error === obstacle);
+  const rows = useMemo(() => (blocked ? allRows.filter((row) => row !== blocked) : allRows), [allRows, blocked]);
 
   const load = (edge: "older" | "newer"): void => {
     if (phase === "live" && paging === "idle") void (edge === "older" ? sync.loadOlder() : sync.loadNewer());
@@ -41,12 +49,12 @@ export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): Reac
   const renderRow = (row: Row): ReactNode => {
     if (row.type === "message") return <MessageView message={row.message} />;
     if (row.type === "ending")
-      return <TurnEnding conversationId={id} row={{ ...row, continuable: row.continuable && mayWrite }} />;
+      return <TurnEnding conversationId={id} row={{ ...row, continuable: row.continuable && mayPrompt }} />;
     return row.type === "unsent" ? <UnsentPrompt entry={row.entry} draft={draft} /> : <Working />;
   };
 
   return (
-    <>
+    <Answerable value={isOwner && session.isDriven ? id : null}>
       <div className="relative flex min-h-0 flex-1">
         <ReceiptNote receipt={receipt} />
         {rows.length === 0 ? (
@@ -76,8 +84,15 @@ export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): Reac
           <Button onClick={() => sync.retry()}>Try again</Button>
         </p>
       )}
-      <Controls conversationId={id} view={view} draft={draft} onSent={onJumpToLatest} />
-    </>
+      <Controls
+        conversationId={id}
+        view={view}
+        draft={draft}
+        session={session}
+        blockedTurnId={blocked?.type === "ending" ? blocked.turn.id : undefined}
+        onSent={onJumpToLatest}
+      />
+    </Answerable>
   );
 }
 

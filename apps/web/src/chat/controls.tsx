@@ -1,7 +1,10 @@
 import { type ConversationView, useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { ObstacleNote } from "../agents/obstacle-note.tsx";
+import { SessionDetails } from "../agents/session-details.tsx";
+import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
-import { useAccess } from "../lib/session.ts";
+import { useAccess, useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
@@ -14,6 +17,9 @@ interface ControlsProps {
   conversationId: string;
   view: ConversationView;
   draft: Draft;
+  session: AgentSession;
+  /** The turn that the session's obstacle stopped. */
+  blockedTurnId: string | undefined;
   onSent(): void;
 }
 
@@ -32,7 +38,15 @@ export function Controls(props: ControlsProps): ReactNode {
   );
 }
 
-function Prompting({ conversationId, view: { snapshot }, draft, onSent }: ControlsProps): ReactNode {
+function Prompting({
+  conversationId,
+  view: { snapshot },
+  draft,
+  session,
+  blockedTurnId,
+  onSent,
+}: ControlsProps): ReactNode {
+  const isOwner = useSession()?.isOwner;
   const { outbox } = useRejoin();
   const agents = useRead("listAgents").data?.agents;
   const stop = useAction("cancelTurn");
@@ -46,16 +60,35 @@ function Prompting({ conversationId, view: { snapshot }, draft, onSent }: Contro
   };
 
   if (access === "read") return <Note action={null}>This conversation is shared with you to read.</Note>;
-  if (snapshot?.conversation.source) return <TranscriptBar conversation={snapshot.conversation} />;
-  if (agentId === null) {
-    return <Note action={onStop && <StopButton onStop={onStop} />}>Another program writes this conversation.</Note>;
+  if (snapshot?.conversation.source && !session.isDriven) {
+    return <TranscriptBar conversation={snapshot.conversation} onContinue={session.takeUp} />;
   }
+  if (session.isDriven ? !isOwner : agentId === null) {
+    const why = session.isDriven
+      ? "Only the server's owner can prompt this agent."
+      : "Another program writes this conversation.";
+    return <Note action={onStop && <StopButton onStop={onStop} />}>{why}</Note>;
+  }
+  const { status, recheck } = session;
   return (
     <>
+      {status?.obstacle && !running && (
+        <ObstacleNote
+          conversationId={conversationId}
+          agentId={status.agent}
+          obstacle={status.obstacle}
+          turnId={blockedTurnId}
+          onRecheck={recheck}
+        />
+      )}
       {running?.id === stop.variables?.turnId && <ErrorText error={stop.error} />}
       {snapshot && <QueueTray snapshot={snapshot} draft={draft} />}
       <Composer draft={draft} onSend={send} onStop={onStop}>
-        {agents?.find((agent) => agent.id === agentId)?.label}
+        {snapshot && session.isDriven ? (
+          <SessionDetails conversation={snapshot.conversation} status={status} onOpen={recheck} />
+        ) : (
+          agents?.find((agent) => agent.id === agentId)?.label
+        )}
       </Composer>
     </>
   );

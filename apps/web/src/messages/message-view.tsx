@@ -31,7 +31,7 @@ function Body({ message }: { message: Message }): ReactNode {
   const { id, role, kind, text, data } = message;
   const streaming = message.status === "streaming";
   const content = typedContent(message);
-  if (content) return <TypedContentView id={id} content={content} text={text} />;
+  if (content) return <TypedContentView message={message} content={content} />;
   if (isPrompt(message)) {
     return (
       <PromptBubble text={text}>

@@ -1,32 +1,26 @@
-import { JsonObject, type MessageData, shortPath, type TypedContent } from "@rejoin/protocol";
+import { JsonObject, type Message, type MessageData, shortPath, type TypedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
-import { Circle, CircleCheck, CircleDot, FileDiff, ShieldQuestion, Wrench } from "lucide-react";
+import { Circle, CircleCheck, CircleDot, FileDiff, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { DiffLines } from "./diff-lines.tsx";
 import { Fold } from "./fold.tsx";
+import { Permission } from "./permission.tsx";
 import { PlainText } from "./plain-text.tsx";
 
 const MAX_LISTED_FIELDS = 20;
 const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
 
-export function TypedContentView({
-  id,
-  content,
-  text,
-}: {
-  id: string;
-  content: TypedContent;
-  text: string;
-}): ReactNode {
+export function TypedContentView({ message, content }: { message: Message; content: TypedContent }): ReactNode {
+  const { id, text, status } = message;
   switch (content.kind) {
     case "tool":
       return (
         <>
-          <Fold id={id} summary={<ToolSummary {...content.data} />}>
+          <Fold id={id} summary={<ToolSummary {...content.data} status={status} />}>
             <ToolInput input={content.data.input} />
             <Value label="Output" value={content.data.output} />
-            <Value value={text} />
+            <Value label={content.data.output ? undefined : "Output"} value={text} />
           </Fold>
           {content.data.subagent && (
             <div className="pl-6">
@@ -37,14 +31,14 @@ export function TypedContentView({
       );
     case "diff":
       return (
-        <Fold id={id} summary={<DiffSummary {...content.data} />}>
+        <Fold id={id} summary={<DiffSummary {...content.data} status={status} />}>
           <DiffLines {...content.data} />
         </Fold>
       );
     case "plan":
       return <Plan {...content.data} />;
     case "permission":
-      return <Permission {...content.data} />;
+      return <Permission {...content.data} id={id} details={text} className={CARD} />;
     case "image":
       return (
         // A fixed height, so that the rows below do not move once it is decoded.
@@ -79,22 +73,29 @@ function ToolInput({ input }: { input: unknown }): ReactNode {
   return fields.map(([name, value]) => <Value key={name} label={name} value={value} />);
 }
 
-function ToolSummary({ name, title, state }: MessageData<"tool">): ReactNode {
+type Status = Pick<Message, "status">;
+
+function ToolSummary({ name, title, state, status }: MessageData<"tool"> & Status): ReactNode {
+  const isCutShort = (state === "pending" || state === "running") && (status === "interrupted" || status === "failed");
+  const shown = isCutShort ? "unfinished" : state;
   return (
     <>
-      <Wrench className={clsx("size-4 shrink-0", state === "running" && "motion-safe:animate-pulse")} />
+      <Wrench className={clsx("size-4 shrink-0", shown === "running" && "motion-safe:animate-pulse")} />
       <span className="truncate">{title ?? name}</span>
-      {state !== "completed" && <span className={clsx("text-xs", state === "failed" && "text-danger")}>{state}</span>}
+      {shown !== "completed" && <span className={clsx("text-xs", shown === "failed" && "text-danger")}>{shown}</span>}
     </>
   );
 }
 
-function DiffSummary({ path, oldText, newText }: MessageData<"diff">): ReactNode {
-  const verb = oldText === null ? "Created" : newText === null ? "Deleted" : oldText === "" ? "Wrote" : "Edited";
+function DiffSummary({ path, oldText, newText, status }: MessageData<"diff"> & Status): ReactNode {
+  const done = oldText === null ? "Created" : newText === null ? "Deleted" : oldText === "" ? "Wrote" : "Edited";
   return (
     <>
       <FileDiff className="size-4 shrink-0" />
-      <span className="truncate" title={path}>{`${verb} ${shortPath(path)}`}</span>
+      <span
+        className="truncate"
+        title={path}
+      >{`${status === "complete" ? done : "Proposed for"} ${shortPath(path)}`}</span>
     </>
   );
 }
@@ -115,24 +116,5 @@ function Plan({ entries }: MessageData<"plan">): ReactNode {
         );
       })}
     </ol>
-  );
-}
-
-const UNANSWERED = {
-  waiting: "Waiting for an answer",
-  answered: "Answered",
-  cancelled: "Cancelled",
-  expired: "Expired",
-};
-
-function Permission({ title, options, state, chosenOptionId }: MessageData<"permission">): ReactNode {
-  return (
-    <div className={CARD}>
-      <p className="flex gap-2.5 font-medium wrap-anywhere">
-        <ShieldQuestion className="mt-0.5 size-4 shrink-0 text-warn" />
-        {title}
-      </p>
-      <p className="pl-6.5 text-muted">{options.find(({ id }) => id === chosenOptionId)?.label ?? UNANSWERED[state]}</p>
-    </div>
   );
 }

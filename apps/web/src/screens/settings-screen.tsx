@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useSession } from "../lib/session.ts";
 import { THEME_KEY } from "../lib/theme.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { CodingAgentsSection } from "../settings/coding-agents-section.tsx";
 import { DevicesSection, TokensSection } from "../settings/credentials-sections.tsx";
 import { ModelForm } from "../settings/model-form.tsx";
 import { Section } from "../settings/parts.tsx";
@@ -33,6 +34,7 @@ export function SettingsScreen(): ReactNode {
           {session?.isOwner && (
             <>
               <ModelSection />
+              <CodingAgentsSection />
               <TranscriptsSection />
               <ResumeSection />
               <PluginsSection />

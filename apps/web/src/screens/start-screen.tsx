@@ -1,6 +1,7 @@
-import { useConnectionStatus, useOutbox, useRead, useRejoin } from "@rejoin/react";
+import { useConnectionStatus, useOutbox, useRejoin } from "@rejoin/react";
 import { nanoid } from "nanoid";
 import { type ReactNode, useEffect, useState } from "react";
+import { AgentPicker, CodingSetup, useAgentChoice } from "../agents/agent-choice.tsx";
 import { Composer } from "../chat/composer.tsx";
 import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
@@ -18,10 +19,8 @@ export function StartScreen(): ReactNode {
   const { outbox } = useRejoin();
   const isOwner = useSession()?.isOwner;
   const offline = useConnectionStatus() === "offline";
-  const { data, error } = useRead("listAgents");
-  const agents = data?.agents ?? [];
-  const [chosenId, setChosenId] = useState<string>();
-  const agent = agents.find(({ id }) => id === chosenId) ?? agents[0];
+  const choice = useAgentChoice();
+  const { agent, coding, error } = choice;
 
   // A conversation stays on this screen until the server has created it. Then the screen moves there.
   const entries = useOutbox().filter(({ startWith }) => startWith);
@@ -39,7 +38,13 @@ export function StartScreen(): ReactNode {
 
   const prompts = entries.filter(({ conversationId, state }) => conversationId === startedId || state === "rejected");
   const send = (text: string): Promise<void> =>
-    outbox.add({ conversationId: waitingId ?? nanoid(), text, startWith: agent?.id });
+    outbox.add({
+      conversationId: waitingId ?? nanoid(),
+      text,
+      startWith: agent?.id,
+      workspace: coding?.workspace.trim() || undefined,
+    });
+  const isReady = agent && (coding?.agent.state ?? "ready") === "ready";
 
   return (
     <>
@@ -62,25 +67,11 @@ export function StartScreen(): ReactNode {
           </div>
         )}
       </div>
-      <div className="column pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
+      <div className="column flex flex-col gap-2 pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
         {!agent && <ErrorText error={error} />}
-        <Composer draft={draft} onSend={agent ? send : null}>
-          {agents.length < 2 ? (
-            agent?.label
-          ) : (
-            <select
-              aria-label="Agent"
-              value={agent?.id}
-              onChange={(event) => setChosenId(event.target.value)}
-              className="min-h-8 max-w-full rounded-md bg-raised pointer-coarse:min-h-11"
-            >
-              {agents.map(({ id, label }) => (
-                <option key={id} value={id}>
-                  {label}
-                </option>
-              ))}
-            </select>
-          )}
+        {coding && <CodingSetup {...coding} />}
+        <Composer draft={draft} onSend={isReady ? send : null}>
+          <AgentPicker choice={choice} />
         </Composer>
       </div>
     </>

@@ -1,4 +1,5 @@
 import { AGENT_NAMES, type Conversation, type TranscriptAgent } from "@rejoin/protocol";
+import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
@@ -9,8 +10,16 @@ import { RestoreDialog } from "./restore-dialog.tsx";
 import { useTranscript } from "./use-transcript.ts";
 
 /** Below an imported conversation: whose it is, whether its agent still has it, and the way to its backup. */
-export function TranscriptBar({ conversation }: { conversation: Conversation }): ReactNode {
+export function TranscriptBar({
+  conversation,
+  onContinue,
+}: {
+  conversation: Conversation;
+  onContinue?(): void;
+}): ReactNode {
   const transcript = useTranscript(conversation);
+  const agents = useRead("listCodingAgents", onContinue && transcript?.resumeCommand ? {} : null).data?.agents;
+  const canContinue = onContinue && transcript?.resumeCommand && agents?.some(({ id }) => id === transcript.agent);
   const [dialog, setDialog] = useState<"backup" | { revision?: number } | null>(null);
   const close = (): void => setDialog(null);
   const { disk, source } = conversation;
@@ -21,6 +30,11 @@ export function TranscriptBar({ conversation }: { conversation: Conversation }):
       {disk !== "present" && (
         <Button tone="primary" onClick={() => setDialog({})}>
           Restore
+        </Button>
+      )}
+      {canContinue && (
+        <Button tone={disk === "present" ? "primary" : "plain"} onClick={onContinue}>
+          Continue here
         </Button>
       )}
     </>

@@ -5,9 +5,11 @@ import type { AgentEvent } from "../agent.ts";
 /** Turns an agent's events into the ops of one turn. */
 export class AnswerOps {
   usage: Usage | undefined;
+  /** Who waits for each permission request, by its message's id. */
+  readonly questions = new Map<string, (optionId: string) => void>();
   readonly #turnId: string;
-  readonly #idsByKey = new Map<string, string>();
-  #streaming: { id: string; kind: string } | null = null;
+  readonly #contents = new Map<string, { id: string; isOpen: boolean }>();
+  #streaming: { id: string; kind: string; key?: string } | null = null;
 
   constructor(turnId: string) {
     this.#turnId = turnId;
@@ -20,22 +22,39 @@ export class AnswerOps {
         this.usage = event.usage;
         return [];
       case "notice": {
-        const message = { id: nanoid(), turnId, role: "system", kind: "notice", text: event.text } as const;
+        const { text, data } = event;
+        const message = { id: nanoid(), turnId, role: "system", kind: "notice", text, data } as const;
         return [...this.#finishStreaming(), { type: "message.put", message }];
       }
       case "content": {
-        const id = this.#idsByKey.get(event.key) ?? nanoid();
-        this.#idsByKey.set(event.key, id);
-        const message = { id, turnId, role: "assistant", ...event.content } as const;
+        const { key, content, status = "complete" } = event;
+        const known = this.#contents.get(key);
+        const id = known?.id ?? nanoid();
+        this.#contents.set(key, { id, isOpen: status === "streaming" });
+        const message = { id, turnId, role: "assistant", status, ...content } as const;
+        // An update to something further up must not cut a sentence in two.
+        return [...(known ? [] : this.#finishStreaming()), { type: "message.put", message }];
+      }
+      case "output": {
+        const content = this.#contents.get(event.key);
+        return content?.isOpen ? [{ type: "message.append", id: content.id, text: event.text }] : [];
+      }
+      case "question": {
+        const { data, text, onAnswer } = event;
+        const id = nanoid();
+        this.questions.set(id, onAnswer);
+        const message = { id, turnId, role: "assistant", kind: "permission", status: "streaming", data, text } as const;
         return [...this.#finishStreaming(), { type: "message.put", message }];
       }
       case "delta": {
-        const { kind, text } = event;
+        const { kind, text, key } = event;
+        const open = this.#streaming;
         if (!text) return [];
-        if (this.#streaming?.kind === kind) return [{ type: "message.append", id: this.#streaming.id, text }];
+        if (open?.kind === kind && open.key === key) return [{ type: "message.append", id: open.id, text }];
         const finish = this.#finishStreaming();
-        this.#streaming = { id: nanoid(), kind };
-        const message = { ...this.#streaming, turnId, role: "assistant", status: "streaming", text } as const;
+        const id = nanoid();
+        this.#streaming = { id, kind, key };
+        const message = { id, kind, turnId, role: "assistant", status: "streaming", text } as const;
         return [...finish, { type: "message.put", message }];
       }
     }

@@ -5,6 +5,7 @@
 //     └──▶ cancelled (withdrawn)
 import { MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
 import type { Draft, TurnRow } from "@rejoin/store";
+import { permissionIn } from "./permissions.ts";
 
 /** With the time between sweeps, a dead process's turn is marked within 30 seconds. */
 export const LEASE_MS = 15_000;
@@ -14,6 +15,8 @@ export interface Outcome {
   status: "completed" | "cancelled" | "interrupted" | "failed";
   usage?: Usage;
   error?: string;
+  /** Now, by default. */
+  at?: Date;
 }
 
 const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
@@ -67,11 +70,14 @@ export function withdraw(draft: Draft, turnId: string): void {
   cancel(draft, turnId);
 }
 
-export function end(draft: Draft, turn: TurnRow, { status, usage, error }: Outcome): void {
-  for (const { id } of draft.streamingMessages(turn)) {
-    draft.putMessage({ id, status: LAST_MESSAGE_STATUS[status] }, turn.author);
+export function end(draft: Draft, turn: TurnRow, { status, usage, error, at }: Outcome): void {
+  for (const message of draft.streamingMessages(turn)) {
+    const request = permissionIn(message);
+    const data = request ? { ...request, state: status === "cancelled" ? "cancelled" : "expired" } : undefined;
+    draft.putMessage({ id: message.id, status: LAST_MESSAGE_STATUS[status], data }, turn.author);
   }
-  draft.putTurn({ id: turn.id, status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH) }, turn.author);
+  const ending = { status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH), completedAt: at?.toISOString() };
+  draft.putTurn({ id: turn.id, ...ending }, turn.author);
   if (status === "completed") return;
   // They were written in the belief that this answer would finish, so they wait for the person's word.
   for (const { id, status, held } of draft.unfinishedTurns()) {

@@ -1,8 +1,9 @@
-import { type Clock, type Op, pause, RejoinError } from "@rejoin/protocol";
+import { type Clock, type Message, type Op, pause, RejoinError } from "@rejoin/protocol";
 import { type Draft, demandsOf, type Store, type TurnRow } from "@rejoin/store";
 import type { Agent } from "../agent.ts";
 import { AnswerOps } from "./answer-ops.ts";
 import { readHistory } from "./history.ts";
+import { permissionIn } from "./permissions.ts";
 import { LEASE_MS, type Outcome } from "./queue.ts";
 import { TurnWriter } from "./turn-writer.ts";
 
@@ -22,29 +23,38 @@ export class TurnRun {
   readonly #access: { conversationId: string; userId: null };
   readonly #context: RunContext;
   readonly #abort = new AbortController();
+  readonly #ops: AnswerOps;
 
   constructor(conversationId: string, turnId: string, context: RunContext) {
     this.turnId = turnId;
     this.#access = { conversationId, userId: null };
     this.#context = context;
+    this.#ops = new AnswerOps(turnId);
   }
 
   abort(): void {
     this.#abort.abort();
   }
 
+  /** Passes a stored answer on to the agent that is waiting for it. */
+  hear(message: Message): void {
+    const optionId = permissionIn(message)?.chosenOptionId;
+    if (optionId !== undefined) this.#ops.questions.get(message.id)?.(optionId);
+  }
+
   /** Stores the agent's answer as it comes, and says how it ended. */
   async answer(agentId: string): Promise<Outcome> {
     const { store, findAgent } = this.#context;
     const { signal } = this.#abort;
-    const ops = new AnswerOps(this.turnId);
+    const { conversationId } = this.#access;
+    const ops = this.#ops;
     const writer = new TurnWriter((batch, n) => this.persevere(() => this.#write(batch, n)));
     try {
       const agent = await this.persevere(() => findAgent(agentId));
-      const history = await this.persevere(() => readHistory(store, this.#access.conversationId));
+      const history = await this.persevere(() => readHistory(store, conversationId));
       signal.throwIfAborted();
       try {
-        for await (const event of agent.answer(history, signal)) await writer.push(ops.from(event));
+        for await (const event of agent.answer(history, signal, conversationId)) await writer.push(ops.from(event));
       } finally {
         await writer.flush();
       }

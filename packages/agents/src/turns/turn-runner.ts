@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { type Cancel, RejoinError, repeat } from "@rejoin/protocol";
-import type { Access, Commit, Draft, Lease, Needs } from "@rejoin/store";
+import type { Access, Commit, Draft, Lease, Needs, TurnRow } from "@rejoin/store";
 import { nanoid } from "nanoid";
+import { answerPermission } from "./permissions.ts";
 import * as queue from "./queue.ts";
 import { type RunContext, TurnRun } from "./turn-run.ts";
 
@@ -29,7 +30,7 @@ export class TurnRunner {
   private constructor(options: TurnRunnerOptions) {
     this.#context = { ...options, holder: nanoid() };
     this.#stops = [
-      options.store.commits.add((commit) => this.#abortIfEnded(commit)),
+      options.store.commits.add((commit) => this.#tellRun(commit)),
       repeat(options.clock, SWEEP_MS, () => this.#sweep()),
     ];
   }
@@ -54,6 +55,10 @@ export class TurnRunner {
 
   release(access: Access, turnId: string): Promise<void> {
     return this.#change(access, { turns: [turnId] }, (draft) => queue.release(draft, turnId));
+  }
+
+  answerPermission(access: Access, messageId: string, optionId: string): Promise<void> {
+    return this.#change(access, { messages: [messageId] }, (draft) => answerPermission(draft, messageId, optionId));
   }
 
   /** The new turn's id follows from the old one's, so pressing Continue twice, on any devices, continues once. */
@@ -106,9 +111,10 @@ export class TurnRunner {
     }
   }
 
-  #abortIfEnded({ conversationId, readers, entries }: Commit): void {
+  #tellRun({ conversationId, readers, entries }: Commit): void {
     const run = this.#runs.get(conversationId);
     if (!run) return;
+    for (const { change } of entries) if (change.type === "message.put") run.hear(change.message);
     const ended = entries.some(
       ({ change }) => change.type === "turn.put" && change.turn.id === run.turnId && change.turn.status !== "running",
     );
@@ -142,7 +148,7 @@ export class TurnRunner {
             holder: turn.leaseHolder,
             lapsed: draft.leaseHasLapsed(turn),
           };
-          if (this.#isAbandoned(lease)) queue.end(draft, turn, { status: "interrupted" });
+          if (this.#isAbandoned(lease)) queue.end(draft, turn, { status: "interrupted", at: lastAlive(draft, turn) });
         }
       },
     });
@@ -153,4 +159,10 @@ export class TurnRunner {
     // There is no need to wait for a lease whose holder is this process, or cannot be alive.
     return lapsed || holder === this.#context.holder || this.#context.store.exclusive;
   }
+}
+
+/** When a turn's holder would next have renewed its lease. It was dead by then, which may be long ago. */
+function lastAlive(draft: Draft, { leaseExpiresAt }: TurnRow): Date {
+  const sinceRenewal = Number(draft.before.databaseNow) - Number(leaseExpiresAt) + queue.LEASE_MS;
+  return new Date(draft.now.getTime() - Math.max(0, sinceRenewal - SWEEP_MS));
 }

@@ -95,24 +95,24 @@ export class Outbox {
     }
     this.#failures = 0;
     this.#setEntries(this.#entries.map((entry) => (entry.id === prompt.id ? { ...entry, ...delivery } : entry)));
-    const { id, conversationId, text, startWith } = prompt;
+    const { id, conversationId, text, startWith, workspace } = prompt;
     if (delivery.state === "accepted") void this.#forget(prompt.id);
     else
       void this.#context.storage
-        .put({ id, conversationId, text, startWith, rejection: delivery.error.toWire() })
+        .put({ id, conversationId, text, startWith, workspace, rejection: delivery.error.toWire() })
         .catch(() => {});
     this.settle();
     this.#flush();
   }
 
-  async #deliver({ id, conversationId, text, startWith: agent }: Prompt, stay: Stay): Promise<Delivery> {
+  async #deliver({ id, conversationId, text, startWith: agent, workspace }: Prompt, stay: Stay): Promise<Delivery> {
     const { api } = this.#context;
     try {
       const { seq } = await requester(
         stay,
         this.#failures,
       )(async (signal) => {
-        if (agent) await api.call("createConversation", { id: conversationId, agent }, { signal });
+        if (agent) await api.call("createConversation", { id: conversationId, agent, workspace }, { signal });
         return api.call("prompt", { conversationId, id, text }, { signal });
       });
       return { state: "accepted", seq };

@@ -8,6 +8,8 @@ export interface Prompt {
   text: string;
   /** Set when the conversation is new, and has to be created with this agent first. */
   startWith?: string;
+  /** The new conversation's folder, for a coding agent. */
+  workspace?: string;
   /** Kept, so that a prompt which was shown as not sent does not go by itself at the next visit. */
   rejection?: WireError;
 }

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { accountRoutes } from "./accounts.ts";
 import { agentRoutes } from "./agents.ts";
+import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { importRoutes } from "./imports.ts";
 import { pluginRoutes } from "./plugins.ts";
@@ -9,7 +10,8 @@ import { searchRoutes } from "./search.ts";
 import { transcriptRoutes } from "./transcripts.ts";
 
 export { Credential, User } from "./accounts.ts";
-export { AgentSummary, ModelEndpoint, ModelSettings } from "./agents.ts";
+export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./agents.ts";
+export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
 export { Preferences, ResumeDecision } from "./resume.ts";
@@ -24,6 +26,7 @@ export const routes = {
   ...accountRoutes,
   ...conversationRoutes,
   ...agentRoutes,
+  ...codingAgentRoutes,
   ...pluginRoutes,
   ...importRoutes,
   ...transcriptRoutes,

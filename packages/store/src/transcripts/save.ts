@@ -59,6 +59,9 @@ function lockTranscript({ id, ownerId, file, source, parentId, baseId, now }: Fi
       insert into conversations (id, owner_id, source_agent, source_id, title, disk, created_at, updated_at)
       values (${id}, ${ownerId}, ${file.agent}, ${escapeText(file.sourceId)}, '', 'present', ${now}, ${now})
       on conflict do nothing
+    ), begun_here as (
+      update conversations set source_agent = ${file.agent}, source_id = ${escapeText(file.sourceId)}
+      where id = ${id} and source_id is null
     )
     insert into transcripts (id, session_id, parent_id, base_id, version)
     values (${id}, ${source.sessionId && escapeText(source.sessionId)}, ${parentId}, ${baseId}, 1)

@@ -1,8 +1,9 @@
 import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
-import { and, asc, desc, eq, gt, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, isNotNull, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { isOneOf } from "../database/bulk.ts";
 import { type Database, prepared } from "../database/database.ts";
+import { escapeText } from "../exact-text.ts";
 import {
   type ConversationRow,
   chunks,
@@ -12,6 +13,7 @@ import {
   revisions,
   type SightingRow,
   sightings,
+  type TurnRow,
   transcripts,
   turns,
 } from "../schema.ts";
@@ -49,6 +51,15 @@ const loadTranscript = prepared((db) =>
     .where(eq(transcripts.id, sql.placeholder("id")))
     .orderBy(desc(sightings.modifiedAt), desc(revisions.number)),
 );
+
+const selectBegunAs = prepared((db) => {
+  const isItsOwn = sql`coalesce(${conversations.sourceId}, ${conversations.sessionId}) = ${conversations.sessionId}`;
+  return db
+    .select({ id: conversations.id })
+    .from(conversations)
+    .where(and(sql`${conversations.sessionId} = ${sql.placeholder("sourceId")}`, isItsOwn))
+    .orderBy(conversations.serial);
+});
 
 /** The original bytes of agents' transcripts, and where they have been seen. A transcript's id is its conversation's. */
 export class Transcripts {
@@ -102,11 +113,26 @@ export class Transcripts {
       : null;
   }
 
+  /** The conversation that Rejoin itself began as this session, deleted or not. Its transcript is to join it. */
+  async findBegunAs(sourceId: string): Promise<string | undefined> {
+    const values = { sourceId: escapeText(sourceId) };
+    return (await this.#database.run((db) => selectBegunAs(db).execute(values)))[0]?.id;
+  }
+
+  /** The turns that Rejoin has run, or is running. */
+  listDrivenTurns(conversationId: string): Promise<Pick<TurnRow, "status" | "startedAt" | "completedAt">[]> {
+    const { status, startedAt, completedAt } = turns;
+    const where = and(eq(turns.conversationId, conversationId), isNotNull(turns.startsAfter));
+    return this.#database.run((db) => db.select({ status, startedAt, completedAt }).from(turns).where(where));
+  }
+
   /** A session that was reverted has several transcripts, of which the latest is the one that its agent resumes. */
   async findByAnyId(id: string): Promise<string | undefined> {
     const named = or(eq(transcripts.sessionId, id), eq(conversations.sourceId, id));
     const isConversationId = /^[\w-]+$/.test(id) ? eq(transcripts.id, id) : undefined;
-    return (await this.#list(or(named, isConversationId))).at(-1)?.id;
+    // Not by the conversation's own time, which a prompt moves even if it is refused.
+    const lastWritten = sql`(select max(modified_at) from ${revisions} where transcript_id = ${transcripts.id})`;
+    return (await this.#list(or(named, isConversationId), lastWritten)).at(-1)?.id;
   }
 
   listSubagents(id: string): Promise<ConversationRow[]> {
@@ -308,14 +334,14 @@ export class Transcripts {
   }
 
   /** Oldest first, and none that is deleted. */
-  async #list(where: SQL | undefined): Promise<ConversationRow[]> {
+  async #list(where: SQL | undefined, ...firstBy: SQL[]): Promise<ConversationRow[]> {
     const rows = await this.#database.run((db) =>
       db
         .select({ conversation: conversations })
         .from(transcripts)
         .innerJoin(conversations, ofItsConversation)
         .where(and(where, not(conversations.deleted)))
-        .orderBy(asc(conversations.updatedAt), asc(conversations.serial)),
+        .orderBy(...firstBy, asc(conversations.updatedAt), asc(conversations.serial)),
     );
     return rows.map(({ conversation }) => conversation);
   }

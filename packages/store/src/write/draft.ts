@@ -25,7 +25,8 @@ export interface DraftState {
 export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter">>;
 
 export type ConversationFields = Partial<
-  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "workspace" | "project" | "branch" | "disk">
+  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId"> &
+    Pick<ConversationRow, "workspace" | "project" | "branch" | "disk">
 >;
 
 const OWNERS: Record<Author, string> = { writer: "another writer", driver: "the agent", importer: "a transcript" };

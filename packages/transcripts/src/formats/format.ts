@@ -33,6 +33,8 @@ export interface SessionStore {
   isFileOf(sessionId: string, name: string): boolean;
   /** What can be said of an id that is not a UUID. */
   withoutUuid: "absent" | "indeterminate";
+  /** A folder in which each of the agent's processes keeps a `PID.json`, with its `pid`, `sessionId` and `startedAt`. */
+  registry?(environment: Environment): string;
 }
 
 /** All that is particular to one agent's files. Paths are absolute, with `/` between their parts. */

@@ -1,12 +1,15 @@
-import { RejoinError, type RouteInput } from "@rejoin/protocol";
+import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
+import { resolveWorkspace } from "../../workspace.ts";
 import type { Call, Handlers } from "../handler.ts";
 
 export const conversationHandlers = {
-  async createConversation(fields, { store, agents, userId, isOwner }) {
-    if (fields.workspace && !isOwner)
-      throw new RejoinError("forbidden", "Only the server's owner may set a workspace.");
+  async createConversation(fields, { store, agents, userId, isOwner, workspace: ownWorkspace }) {
+    const isCoding = isCodingAgent(fields.agent);
     if (fields.agent) await agents.find(fields.agent);
-    return { conversation: await store.createConversation(userId, fields) };
+    if ((fields.workspace || isCoding) && !isOwner)
+      throw new RejoinError("forbidden", "Only the server's owner may set a workspace or a coding agent.");
+    const workspace = isCoding ? resolveWorkspace(fields.workspace ?? ownWorkspace, ownWorkspace) : fields.workspace;
+    return { conversation: await store.createConversation(userId, { ...fields, workspace }) };
   },
 
   listConversations: (query, { store, userId }) => store.listConversations(userId, query),

@@ -1,10 +1,19 @@
 import type { TurnRunner } from "@rejoin/agents";
-import { RejoinError } from "@rejoin/protocol";
-import type { Handlers } from "../handler.ts";
+import { type Conversation, isCodingAgent, RejoinError } from "@rejoin/protocol";
+import type { Call, Handlers } from "../handler.ts";
 
 export const turnHandlers = {
-  prompt: ({ conversationId, ...prompt }, { turns, userId }) =>
-    running(turns).prompt({ conversationId, userId }, prompt),
+  async prompt({ conversationId, ...prompt }, call) {
+    const turns = running(call.turns);
+    const conversation = await findToDrive(conversationId, call);
+    if (call.isOwner) await call.coding.adopt(conversation);
+    return turns.prompt({ conversationId, userId: call.userId }, prompt);
+  },
+
+  async answerPermission({ conversationId, messageId, optionId }, { turns, userId }) {
+    await running(turns).answerPermission({ conversationId, userId }, messageId, optionId);
+    return {};
+  },
 
   async cancelTurn({ conversationId, turnId }, { turns, userId }) {
     await running(turns).cancel({ conversationId, userId }, turnId);
@@ -16,15 +25,24 @@ export const turnHandlers = {
     return {};
   },
 
-  async releaseTurn({ conversationId, turnId }, { turns, userId }) {
-    await running(turns).release({ conversationId, userId }, turnId);
+  async releaseTurn({ conversationId, turnId }, call) {
+    await findToDrive(conversationId, call);
+    await running(call.turns).release({ conversationId, userId: call.userId }, turnId);
     return {};
   },
 
-  async continueTurn({ conversationId, turnId }, { turns, userId }) {
-    return { turnId: await running(turns).continue({ conversationId, userId }, turnId) };
+  async continueTurn({ conversationId, turnId }, call) {
+    await findToDrive(conversationId, call);
+    return { turnId: await running(call.turns).continue({ conversationId, userId: call.userId }, turnId) };
   },
 } satisfies Partial<Handlers>;
+
+/** An imported conversation counts as a coding agent's, since the owner can make it one at any moment. */
+async function findToDrive(conversationId: string, { store, userId, isOwner }: Call): Promise<Conversation> {
+  const conversation = await store.getConversation({ conversationId, userId });
+  if (isOwner || !(conversation.source || isCodingAgent(conversation.agent))) return conversation;
+  throw new RejoinError("forbidden", "Only the server's owner may prompt a coding agent.");
+}
 
 function running(turns: TurnRunner | null): TurnRunner {
   if (turns) return turns;

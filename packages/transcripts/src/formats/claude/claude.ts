@@ -2,14 +2,15 @@ import { join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
 import { readSmallFile } from "../../disk/source-file.ts";
 import { asText, isObject, parseObject } from "../../read/fields.ts";
-import { type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
+import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
 import { ClaudeReader } from "./claude-reader.ts";
+
+const configDirOf = (environment: Environment): string =>
+  variable(environment, "CLAUDE_CONFIG_DIR") ?? join(environment.home, ".claude");
 
 export const claude: Format = {
   unsigned: "It has no user or assistant line with a message.",
-  roots: (environment) => [
-    join(variable(environment, "CLAUDE_CONFIG_DIR") ?? join(environment.home, ".claude"), "projects"),
-  ],
+  roots: (environment) => [join(configDirOf(environment), "projects")],
   ignoredFolders: ["memory"],
   createHeaderReader: (path) => new ClaudeHeader(path),
   createReader: (conversation, { isSubagent }) => new ClaudeReader(conversation, isSubagent),
@@ -33,6 +34,7 @@ export const claude: Format = {
     depth: { least: 1, most: 1 },
     isFileOf: (sessionId, name) => name.toLowerCase() === `${sessionId.toLowerCase()}.jsonl`,
     withoutUuid: "absent",
+    registry: (environment) => join(configDirOf(environment), "sessions"),
   },
 
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import type { RouteInput, SessionStatus } from "@rejoin/protocol";
+import type { Call, Handlers } from "../handler.ts";
+
+const RECENT_CONVERSATIONS = 100;
+
+export const codingAgentHandlers = {
+  async listCodingAgents(_, { coding, store, userId, workspace }) {
+    const { conversations } = await store.listConversations(userId, { limit: RECENT_CONVERSATIONS });
+    const folders = new Set([workspace, ...conversations.flatMap((conversation) => conversation.workspace ?? [])]);
+    return {
+      agents: (await coding.programs.list()).map(({ argv: _argv, signIn: _signIn, ...agent }) => agent),
+      workspaces: [...folders].filter((folder) => existsSync(folder)),
+    };
+  },
+
+  async putCustomAgent({ agentId, ...agent }, { coding }) {
+    await coding.programs.setCustom(agentId, agent);
+    return {};
+  },
+
+  async removeCustomAgent({ agentId }, { coding }) {
+    await coding.programs.setCustom(agentId, null);
+    return {};
+  },
+
+  async installAdapter({ agentId }, { coding }) {
+    coding.programs.beginInstall(agentId);
+    return {};
+  },
+
+  getAgentSession: onSession(),
+  restoreAgentSession: onSession("restore"),
+  reseedAgentSession: onSession("reseed"),
+  releaseAgentSession: onSession("release"),
+} satisfies Partial<Handlers>;
+
+/** Each answers with the status that it leaves. */
+function onSession(
+  action?: "restore" | "reseed" | "release",
+): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionStatus> {
+  return async ({ conversationId }, { coding, store, userId }) => {
+    await store.getConversation({ conversationId, userId });
+    if (action) await coding[action](conversationId);
+    return coding.status(conversationId);
+  };
+}

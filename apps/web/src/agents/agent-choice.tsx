@@ -1,0 +1,87 @@
+import type { CodingAgent } from "@rejoin/protocol";
+import { useRead } from "@rejoin/react";
+import { Folder } from "lucide-react";
+import { type ReactNode, useId, useState } from "react";
+import { useSession } from "../lib/session.ts";
+import { useStoredText } from "../lib/use-stored-text.ts";
+import { Note } from "../ui/notices.tsx";
+import { InstallButton } from "./install-button.tsx";
+
+const LAST_AGENT_KEY = "rejoin.agent";
+
+interface Offer {
+  id: string;
+  label: string;
+}
+
+export interface AgentChoice {
+  offers: Offer[];
+  agent: Offer | undefined;
+  choose(id: string): void;
+  error: Error | null;
+  /** Null unless the agent is a coding one. */
+  coding: { agent: CodingAgent; workspace: string; recent: string[]; setWorkspace(dir: string): void } | null;
+}
+
+/** Who is to answer a new conversation, and where. A coding agent runs commands, so it is never chosen unasked. */
+export function useAgentChoice(): AgentChoice {
+  const isOwner = useSession()?.isOwner;
+  const chat = useRead("listAgents");
+  const { agents: codingAgents = [], workspaces = [] } = useRead("listCodingAgents", isOwner ? {} : null).data ?? {};
+  const [chosenId, choose] = useStoredText(LAST_AGENT_KEY);
+  const [workspace = workspaces[0] ?? "", setWorkspace] = useState<string>();
+  const offers = [...(chat.data?.agents ?? []), ...codingAgents];
+  const agent = offers.find(({ id }) => id === chosenId) ?? chat.data?.agents[0];
+  const codingAgent = codingAgents.find((one) => one === agent);
+  const coding = codingAgent ? { agent: codingAgent, workspace, recent: workspaces, setWorkspace } : null;
+  return { offers, agent, choose, error: chat.error, coding };
+}
+
+export function AgentPicker({ choice: { offers, agent, choose } }: { choice: AgentChoice }): ReactNode {
+  if (offers.length < 2) return agent?.label;
+  return (
+    <select
+      aria-label="Agent"
+      value={agent?.id}
+      onChange={(event) => choose(event.target.value)}
+      className="field-sizing-content min-h-8 max-w-full rounded-md bg-raised pointer-coarse:min-h-11"
+    >
+      {offers.map(({ id, label }) => (
+        <option key={id} value={id}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** What a coding agent needs before its first prompt: to be installed, and then a folder. */
+export function CodingSetup({ agent, workspace, recent, setWorkspace }: NonNullable<AgentChoice["coding"]>): ReactNode {
+  const listId = useId();
+  if (agent.state !== "ready") {
+    return (
+      <Note action={agent.state === "needsAdapter" && <InstallButton agentId={agent.id} />}>
+        <span role="status">{agent.detail}</span>
+      </Note>
+    );
+  }
+  return (
+    <label className="flex items-center gap-2 pl-4 text-muted text-sm">
+      <Folder className="size-4 shrink-0" />
+      Folder
+      <input
+        className="field min-w-0 flex-1"
+        list={listId}
+        value={workspace}
+        autoCapitalize="none"
+        spellCheck={false}
+        onChange={(event) => setWorkspace(event.target.value)}
+      />
+      <datalist id={listId}>
+        {recent.map((dir) => (
+          <option key={dir} value={dir} />
+        ))}
+      </datalist>
+    </label>
+  );
+}

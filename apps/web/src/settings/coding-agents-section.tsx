@@ -1,0 +1,69 @@
+import type { CustomAgent } from "@rejoin/protocol";
+import { useAction, useRead } from "@rejoin/react";
+import { nanoid } from "nanoid";
+import { type ReactNode, useState } from "react";
+import { InstallButton } from "../agents/install-button.tsx";
+import { Button } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { Hint, Item, Items, Section } from "./parts.tsx";
+
+const BLANK: CustomAgent = { label: "", command: "" };
+const STATE_WORDS = { ready: "", missing: ", not installed", needsAdapter: ", found", installing: "" };
+
+/** From its name, so that one which is removed and added again still answers its conversations. */
+const idOf = (label: string): string => (/^[\w -]+$/.test(label) ? label.replaceAll(" ", "-").toLowerCase() : nanoid());
+
+export function CodingAgentsSection(): ReactNode {
+  const { data, error } = useRead("listCodingAgents");
+  const put = useAction("putCustomAgent", ["listCodingAgents"]);
+  const remove = useAction("removeCustomAgent", ["listCodingAgents"]);
+  const [custom, setCustom] = useState(BLANK);
+  const add = (): void => {
+    const label = custom.label.trim();
+    const agentId = data?.agents.find((agent) => agent.label === label)?.id ?? idOf(label);
+    put.mutate({ ...custom, agentId }, { onSuccess: () => setCustom(BLANK) });
+  };
+
+  return (
+    <Section title="Coding agents">
+      <Hint>They run on the server, as the user who started it, with that user's own sign-ins.</Hint>
+      <Items>
+        {data?.agents.map(({ id, label, state, detail, command }) => (
+          <Item key={id} name={label + STATE_WORDS[state]} detail={detail}>
+            {state === "needsAdapter" && <InstallButton agentId={id} />}
+            {command && (
+              <Button disabled={remove.isPending} onClick={() => remove.mutate({ agentId: id })}>
+                Remove
+              </Button>
+            )}
+          </Item>
+        ))}
+      </Items>
+      <form action={add} className="flex flex-wrap gap-2">
+        <input
+          aria-label="Agent's name"
+          placeholder="Another agent"
+          className="field w-36!"
+          required
+          maxLength={100}
+          value={custom.label}
+          onChange={(event) => setCustom({ ...custom, label: event.target.value })}
+        />
+        <input
+          aria-label="Agent's command"
+          placeholder="Its command, such as qwen --acp"
+          className="field w-56! flex-1"
+          required
+          autoCapitalize="none"
+          spellCheck={false}
+          value={custom.command}
+          onChange={(event) => setCustom({ ...custom, command: event.target.value })}
+        />
+        <Button type="submit" disabled={put.isPending}>
+          Add agent
+        </Button>
+      </form>
+      <ErrorText error={error ?? put.error ?? remove.error} />
+    </Section>
+  );
+}

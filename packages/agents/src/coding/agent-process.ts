@@ -1,0 +1,192 @@
+import { PassThrough, Readable, Writable } from "node:stream";
+import * as acp from "@agentclientprotocol/sdk";
+import type { Usage } from "@rejoin/protocol";
+import * as z from "zod";
+import type { AgentEvent } from "../agent.ts";
+import { ProcessTree, withinGrace } from "./process-tree.ts";
+import type { Program } from "./programs.ts";
+import { SessionUpdates } from "./session-updates.ts";
+
+const SIGNED_OUT = -32000;
+const { initialize, session } = acp.methods.agent;
+
+const STOP_NOTICES: Partial<Record<acp.StopReason, string>> = {
+  max_tokens: "The model reached its length limit.",
+  max_turn_requests: "The agent reached its limit of requests for one turn.",
+  refusal: "The model declined to go on.",
+};
+
+const Count = z.int().nonnegative().nullish();
+/** Not yet in the stable protocol, though the presets all send it. */
+const WithUsage = z.object({
+  usage: z.object({ inputTokens: Count, cachedReadTokens: Count, cachedWriteTokens: Count, outputTokens: Count }),
+});
+const ErrorDetails = z.object({ details: z.string(), message: z.string(), reason: z.string() }).partial().catch({});
+
+/** `refused` is the agent's own word that it will not do what it was asked. */
+export class AgentError extends Error {
+  readonly reason: "signedOut" | "held" | "refused" | "crashed";
+
+  constructor(reason: AgentError["reason"], message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+interface Turn {
+  events: PassThrough;
+  updates: SessionUpdates;
+  /** Settles each permission request that is waiting. */
+  questions: Set<(outcome: acp.RequestPermissionOutcome) => void>;
+  answered: Promise<void>;
+}
+
+/** One agent's process, spoken to over the Agent Client Protocol. It holds one session. */
+export class AgentProcess {
+  readonly tree: ProcessTree;
+  sessionId = "";
+  readonly #program: Program;
+  readonly #workspace: string;
+  readonly #connection: acp.ClientConnection;
+  #capabilities: acp.AgentCapabilities = {};
+  /** What arrives while this is null is dropped, a load's replay above all: Rejoin's own rows are the record. */
+  #turn: Turn | null = null;
+  #ended: Promise<void> | null = null;
+
+  constructor(program: Program, workspace: string, env: NodeJS.ProcessEnv) {
+    if (!program.argv) throw new Error(program.detail);
+    this.#program = program;
+    this.#workspace = workspace;
+    this.tree = new ProcessTree(program.argv, workspace, env);
+    const { stdin, stdout } = this.tree.root;
+    this.#connection = acp
+      .client({ name: "rejoin" })
+      .onNotification(acp.methods.client.session.update, ({ params }) => this.#hear(params))
+      .onRequest(acp.methods.client.session.requestPermission, async ({ params }) => ({
+        outcome: await this.#ask(params),
+      }))
+      .connect(acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
+    // A child that it left behind can hold the pipe open.
+    void this.tree.exited.then(() => withinGrace(this.#connection.closed)).then(() => this.#connection.close());
+  }
+
+  /** Resolves once it can no longer be spoken to. */
+  get closed(): Promise<void> {
+    return this.#connection.closed;
+  }
+
+  get isUsable(): boolean {
+    return !this.#ended && !this.#connection.signal.aborted;
+  }
+
+  async initialize(): Promise<void> {
+    const { protocolVersion, agentCapabilities } = await this.#explained(
+      this.#connection.agent.request(initialize, {
+        protocolVersion: acp.PROTOCOL_VERSION,
+        clientCapabilities: { session: { notices: {} } },
+      }),
+    );
+    if (protocolVersion !== acp.PROTOCOL_VERSION) {
+      throw new Error(
+        `${this.#program.label} speaks version ${protocolVersion} of the protocol, and Rejoin version 1.`,
+      );
+    }
+    this.#capabilities = agentCapabilities ?? {};
+  }
+
+  async begin(): Promise<void> {
+    const begun = this.#connection.agent.request(session.new, { cwd: this.#workspace, mcpServers: [] });
+    this.sessionId = (await this.#explained(begun)).sessionId;
+  }
+
+  async load(sessionId: string): Promise<void> {
+    const { loadSession, sessionCapabilities } = this.#capabilities;
+    // Resuming is quicker, since nothing is replayed.
+    const method = sessionCapabilities?.resume ? session.resume : loadSession && session.load;
+    if (!method) throw new AgentError("refused", "It has no way to resume one.");
+    await this.#explained(this.#connection.agent.request(method, { sessionId, cwd: this.#workspace, mcpServers: [] }));
+    this.sessionId = sessionId;
+  }
+
+  async *prompt(text: string): AsyncGenerator<AgentEvent> {
+    const events = new PassThrough({ objectMode: true });
+    const request: acp.PromptRequest = {
+      sessionId: this.sessionId,
+      prompt: [{ type: "text", text: text.toWellFormed() }],
+    };
+    const reply = this.#explained(this.#connection.agent.request(session.prompt, request));
+    const finish = (): void => {
+      this.#withdrawQuestions();
+      this.#turn = null;
+      events.end();
+    };
+    this.#turn = { events, updates: new SessionUpdates(), questions: new Set(), answered: reply.then(finish, finish) };
+
+    yield* events;
+    const response = await reply;
+    const notice = STOP_NOTICES[response.stopReason];
+    if (notice) yield { type: "notice", text: notice };
+    const usage = usageOf(response);
+    if (usage) yield { type: "usage", usage };
+  }
+
+  /** Cancels its turn, if it is in one, and then ends it with all that it started. */
+  end(): Promise<void> {
+    this.#ended ??= this.tree.end(() => this.#cancel()).finally(() => this.#connection.close());
+    return this.#ended;
+  }
+
+  async #cancel(): Promise<void> {
+    const turn = this.#turn;
+    if (!turn) return;
+    const told = this.#connection.agent.notify(session.cancel, { sessionId: this.sessionId });
+    this.#withdrawQuestions();
+    await Promise.all([told, turn.answered]);
+  }
+
+  #hear({ sessionId, update }: acp.SessionNotification): void {
+    if (sessionId === this.sessionId) this.#emit(this.#turn?.updates.read(update));
+  }
+
+  #ask(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {
+    return new Promise((settle) => {
+      const turn = this.#turn;
+      if (!turn || this.#ended) return settle({ outcome: "cancelled" });
+      turn.questions.add(settle);
+      this.#emit(turn.updates.ask(request, (optionId) => settle({ outcome: "selected", optionId })));
+    });
+  }
+
+  #emit(events: AgentEvent[] = []): void {
+    for (const event of events) this.#turn?.events.write(event);
+  }
+
+  #withdrawQuestions(): void {
+    for (const settle of this.#turn?.questions ?? []) settle({ outcome: "cancelled" });
+  }
+
+  /** Gives a failure words that a person can act on. */
+  async #explained<Reply>(request: Promise<Reply>): Promise<Reply> {
+    const { label, signIn } = this.#program;
+    try {
+      return await request;
+    } catch (error) {
+      if (!(error instanceof acp.RequestError)) {
+        const cause = (await withinGrace(this.tree.exited)) ?? (error as Error).message;
+        throw new AgentError("crashed", `${label} ended unexpectedly (${cause}). ${this.tree.lastWords}`.trim());
+      }
+      const { details, message, reason } = ErrorDetails.parse(error.data);
+      const said = [error.message, details ?? message].filter(Boolean).join(": ");
+      if (reason === "thread_active_writer") throw new AgentError("held", said);
+      if (error.code !== SIGNED_OUT) throw new AgentError("refused", `${label} said: ${said}`);
+      throw new AgentError("signedOut", `${label} is not signed in. On the server, ${signIn}. It said: ${said}`);
+    }
+  }
+}
+
+function usageOf(response: acp.PromptResponse): Usage | undefined {
+  const usage = WithUsage.safeParse(response).data?.usage;
+  if (!usage) return undefined;
+  const inputTokens = (usage.inputTokens ?? 0) + (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0);
+  return { inputTokens, outputTokens: usage.outputTokens ?? 0 };
+}

@@ -1,0 +1,209 @@
+import {
+  type Cancel,
+  type Clock,
+  type Conversation,
+  IMPORTED_ID_PREFIX,
+  isPrompt,
+  Listeners,
+  type Message,
+  type Obstacle,
+  RejoinError,
+  type SessionStatus,
+} from "@rejoin/protocol";
+import type { Store } from "@rejoin/store";
+import type { Environment } from "@rejoin/transcripts";
+import type { Agent, AgentEvent } from "../agent.ts";
+import { readHistory } from "../turns/history.ts";
+import { AgentError, AgentProcess } from "./agent-process.ts";
+import { examine, hasNothingToLose, openElsewhere, type Subject, withWayBack } from "./examination.ts";
+import { ProcessPool } from "./process-pool.ts";
+import { Programs } from "./programs.ts";
+import { hasAnswers, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
+
+/** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
+export const START_MS = 120_000;
+
+export interface CodingAgentsOptions {
+  store: Store;
+  /** What agents are given, and so also where their sessions are looked for. */
+  environment: Environment;
+  adaptersFolder: string;
+  backups: {
+    /** Brings a conversation's backup up to date with its file. */
+    refresh(conversationId: string): Promise<void>;
+    restore(request: { id: string; replace: boolean }): Promise<unknown>;
+  };
+  clock: Clock;
+  onError(error: unknown): void;
+}
+
+/** Coding agents' sessions: each is checked, loaded, prompted and shut down here. */
+export class CodingAgents {
+  /** A session's status may be different now. */
+  readonly changed = new Listeners();
+  readonly programs: Programs;
+  readonly #options: CodingAgentsOptions;
+  readonly #pool: ProcessPool;
+  /** By conversation, why its last load failed. Only a load can tell, so it stands until the next. */
+  readonly #refusals = new Map<string, Obstacle>();
+  /** The last prompt from a terminal that each process has in its memory. */
+  readonly #knownUpTo = new WeakMap<AgentProcess, string | undefined>();
+  readonly #stopListening: Cancel;
+
+  constructor(options: CodingAgentsOptions) {
+    const { store, environment, adaptersFolder, clock } = options;
+    this.#options = options;
+    this.programs = new Programs(store.settings, environment.env, adaptersFolder);
+    this.programs.changed.add(() => this.changed.emit());
+    this.#pool = new ProcessPool(clock, () => this.changed.emit());
+    this.#stopListening = store.commits.add(({ conversationId, readers }) => {
+      if (readers.length === 0) void this.#pool.end(conversationId);
+    });
+  }
+
+  /** One that is not ready is found too. Its turn then fails, and says what to do. */
+  async find(id: string): Promise<Agent | undefined> {
+    const program = await this.programs.find(id);
+    const answer: Agent["answer"] = (_, signal, conversationId) => this.#answer(conversationId, signal);
+    return program && { id, label: program.label, description: program.detail, answer };
+  }
+
+  /** Lets an imported conversation take prompts, from the agent that wrote it. */
+  async adopt({ id, agent, source }: Conversation): Promise<void> {
+    if (agent || !source || !(await this.programs.find(source.agent))) return;
+    await this.#update(id, { agent: source.agent });
+  }
+
+  async status(conversationId: string): Promise<SessionStatus> {
+    const subject = await this.#subjectOf(conversationId);
+    const agent = subject.program.id;
+    if (this.#pool.isInUse(conversationId)) return { agent, process: "working", probe: null, obstacle: null };
+    const { probe, obstacle } = await examine(subject, this.#options);
+    const process = subject.idle ? "idle" : null;
+    return { agent, process, probe, obstacle: obstacle ?? this.#refusals.get(conversationId) ?? null };
+  }
+
+  restore(conversationId: string): Promise<void> {
+    return this.#betweenTurns(conversationId, async (subject) => {
+      const { obstacle } = await examine(subject, this.#options);
+      if (obstacle?.reason === "elsewhere") throw new RejoinError("conflict", obstacle.message);
+      await this.#options.backups.restore({ id: conversationId, replace: true });
+    });
+  }
+
+  reseed(conversationId: string): Promise<void> {
+    return this.#betweenTurns(conversationId, async ({ conversation }) => {
+      if (conversation.source) throw new RejoinError("conflict", "It has a backup, which can be restored instead.");
+      await this.#update(conversationId, { sessionId: null });
+    });
+  }
+
+  release(conversationId: string): Promise<void> {
+    return this.#betweenTurns(conversationId, async () => {});
+  }
+
+  async close(): Promise<void> {
+    this.#stopListening();
+    await Promise.all([this.#pool.close(), this.programs.close()]);
+  }
+
+  async *#answer(conversationId: string, signal: AbortSignal): AsyncGenerator<AgentEvent> {
+    const giveBack = await this.#pool.take(conversationId);
+    const stop = (): void => void this.#pool.end(conversationId);
+    signal.addEventListener("abort", stop);
+    let isAnswered = false;
+    try {
+      this.changed.emit();
+      const subject = await this.#subjectOf(conversationId);
+      const { agent, isNew } = await this.#open(subject, signal);
+      const isSeeded = isNew && hasAnswers(subject.history);
+      if (isSeeded) yield seedNotice(subject.program.label);
+      signal.throwIfAborted();
+      yield* agent.prompt(isSeeded ? seededPrompt(subject.history) : nextPrompt(subject.history));
+      isAnswered = true;
+    } finally {
+      signal.removeEventListener("abort", stop);
+      // After a failure there is no knowing what state it is in. A new one also sees a new sign-in.
+      if (!isAnswered || signal.aborted) await this.#pool.end(conversationId);
+      await this.#options.backups.refresh(conversationId).catch(this.#options.onError);
+      giveBack();
+      this.changed.emit();
+    }
+  }
+
+  /** Gives an agent that has the conversation's session, or says why there can be none. No prompt is spent on that. */
+  async #open(subject: Subject, signal: AbortSignal): Promise<{ agent: AgentProcess; isNew: boolean }> {
+    const { conversation, program, history, idle } = subject;
+    const { environment, clock } = this.#options;
+    this.#refusals.delete(conversation.id);
+    const { sessionId, obstacle } = await examine(subject, this.#options);
+    if (obstacle) throw new Error(obstacle.message);
+    const isCurrent = idle?.isUsable && idle.sessionId === sessionId;
+    if (isCurrent && this.#knownUpTo.get(idle) === lastImportedPrompt(history)) return { agent: idle, isNew: false };
+
+    const agent = await this.#pool.replace(conversation.id, () => {
+      signal.throwIfAborted();
+      return new AgentProcess(program, conversation.workspace ?? "", environment.env);
+    });
+    this.#knownUpTo.set(agent, lastImportedPrompt(history));
+    let cancelTimeout: Cancel | undefined;
+    const timeout = new Promise<never>((_, reject) => {
+      const complaint = `${program.label} did not start within ${START_MS / 1000} seconds.`;
+      cancelTimeout = clock.after(START_MS, () => reject(new Error(`${complaint} ${agent.tree.lastWords}`.trim())));
+    });
+    await Promise.race([this.#attach(agent, subject, sessionId), timeout]).finally(cancelTimeout);
+    // Before the first prompt, so that the file which that makes is known to be this conversation's.
+    if (agent.sessionId !== conversation.sessionId) await this.#update(conversation.id, { sessionId: agent.sessionId });
+    return { agent, isNew: agent.sessionId !== sessionId };
+  }
+
+  async #attach(agent: AgentProcess, subject: Subject, sessionId: string | null): Promise<void> {
+    await agent.initialize();
+    if (!sessionId) return agent.begin();
+    try {
+      await agent.load(sessionId);
+    } catch (error) {
+      if (!(error instanceof AgentError) || error.reason === "signedOut" || error.reason === "crashed") throw error;
+      const { conversation, program } = subject;
+      if (error.reason === "held") throw new Error(openElsewhere(`${program.label} says that it is in use`).message);
+      if (hasNothingToLose(subject)) return agent.begin();
+      const trouble = `${program.label} could not load this conversation. ${error.message.replace(/\.?$/, ".")}`;
+      const obstacle = withWayBack(conversation, "unloadable", trouble);
+      if (obstacle.remedy) this.#refusals.set(conversation.id, obstacle);
+      throw new Error(obstacle.message);
+    }
+  }
+
+  /** Runs `work` with the conversation's agent shut down, and no turn able to start one. */
+  async #betweenTurns(conversationId: string, work: (subject: Subject) => Promise<void>): Promise<void> {
+    if (this.#pool.isInUse(conversationId)) throw new RejoinError("conflict", "The agent is working. Stop it first.");
+    const giveBack = await this.#pool.take(conversationId);
+    try {
+      await this.#pool.end(conversationId);
+      await work(await this.#subjectOf(conversationId));
+      this.#refusals.delete(conversationId);
+    } finally {
+      giveBack();
+      this.changed.emit();
+    }
+  }
+
+  async #subjectOf(conversationId: string): Promise<Subject> {
+    const { store, backups, onError } = this.#options;
+    await backups.refresh(conversationId).catch(onError);
+    const conversation = await store.getConversation({ conversationId, userId: null });
+    const program = await this.programs.find(conversation.agent ?? conversation.source?.agent ?? "");
+    if (!program) throw new RejoinError("not_found", "No coding agent is set up for this conversation.");
+    const history = await readHistory(store, conversationId);
+    return { conversation, program, history, idle: this.#pool.find(conversationId) };
+  }
+
+  #update(conversationId: string, fields: { agent?: string; sessionId?: string | null }): Promise<void> {
+    const { store } = this.#options;
+    return store.mutate({ conversationId, userId: null, needs: {}, apply: (draft) => draft.putConversation(fields) });
+  }
+}
+
+function lastImportedPrompt(history: Message[]): string | undefined {
+  return history.findLast((message) => isPrompt(message) && message.id.startsWith(IMPORTED_ID_PREFIX))?.id;
+}

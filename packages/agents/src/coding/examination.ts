@@ -1,0 +1,102 @@
+// Whether a conversation's agent can take a prompt, found out without starting it.
+import { stat } from "node:fs/promises";
+import {
+  type Clock,
+  type Conversation,
+  type Message,
+  type Obstacle,
+  type Probe,
+  TranscriptAgent,
+} from "@rejoin/protocol";
+import type { Store } from "@rejoin/store";
+import { type Environment, isStub, probe } from "@rejoin/transcripts";
+import type { AgentProcess } from "./agent-process.ts";
+import { signOfOtherWriter } from "./open-elsewhere.ts";
+import type { Program } from "./programs.ts";
+import { hasAnswers, hasUnansweredSeed } from "./prompt-text.ts";
+
+export interface Subject {
+  conversation: Conversation;
+  program: Program;
+  history: Message[];
+  /** Its agent, if that is still up. */
+  idle: AgentProcess | undefined;
+}
+
+export interface Examination {
+  /** Null if a new session is to be begun. */
+  sessionId: string | null;
+  probe: Probe | null;
+  obstacle: Obstacle | null;
+}
+
+interface Surroundings {
+  store: Store;
+  environment: Environment;
+  clock: Clock;
+}
+
+export async function examine(subject: Subject, surroundings: Surroundings): Promise<Examination> {
+  const { conversation, program, history, idle } = subject;
+  const { store, environment, clock } = surroundings;
+  const transcript = conversation.source && (await store.transcripts.load(conversation.id))?.transcript;
+  const isBlank = !transcript && hasUnansweredSeed(history);
+  const sessionId = isBlank ? null : (conversation.sessionId ?? transcript?.sessionId ?? null);
+  const unmet = (await lackOfMeans(subject)) ?? (transcript ? await lackOfSession(subject, sessionId, store) : null);
+  if (unmet || !sessionId) return { sessionId, probe: null, obstacle: unmet };
+
+  // A custom command can keep its sessions anywhere, so it has no probe.
+  const { path, ...found } = await probe(program.command ? "" : program.id, sessionId, environment);
+  const ours = (await idle?.tree.members()) ?? [];
+  const sign = await signOfOtherWriter({ agent: program.id, sessionId, history, environment, ours }, clock);
+  const examined = { sessionId, probe: found };
+  if (sign) return { ...examined, obstacle: openElsewhere(sign) };
+
+  const isEmptied =
+    path && (conversation.disk === "replaced" || (await isStub(TranscriptAgent.parse(program.id), path)));
+  // With no backup, an agent that is still up has the best memory there is.
+  if ((found.existence !== "absent" && !isEmptied) || (idle && !transcript)) return { ...examined, obstacle: null };
+  if (hasNothingToLose(subject)) return { ...examined, sessionId: null, obstacle: null };
+  const what = isEmptied ? "has lost this conversation's history" : "no longer has this conversation";
+  return { ...examined, obstacle: withWayBack(conversation, "lost", `${program.label} ${what}.`) };
+}
+
+/** Agents forget a session that was never answered, and another does just as well. */
+export function hasNothingToLose({ conversation, history }: Subject): boolean {
+  return !conversation.source && !hasAnswers(history);
+}
+
+export function openElsewhere(sign: string): Obstacle {
+  const message = `This conversation seems to be open in a terminal: ${sign}. Quit it there, so that two do not write to it.`;
+  return { reason: "elsewhere", message, remedy: null };
+}
+
+/** Adds whichever way back there is. */
+export function withWayBack({ source, disk }: Conversation, reason: Obstacle["reason"], trouble: string): Obstacle {
+  if (!source) {
+    const offer = "There is no backup. A new agent can be given the stored conversation to read, and nothing else.";
+    return { reason, message: `${trouble} ${offer}`, remedy: "seed" };
+  }
+  if (reason === "unloadable" && disk === "present") return { reason, message: trouble, remedy: null };
+  return { reason, message: `${trouble} Rejoin has a backup.`, remedy: "restore" };
+}
+
+async function lackOfMeans({ conversation: { workspace }, program }: Subject): Promise<Obstacle | null> {
+  if (program.state !== "ready") {
+    const remedy = program.state === "needsAdapter" ? "install" : null;
+    return { reason: "agent", message: `${program.label} is not ready. ${program.detail}`, remedy };
+  }
+  if (workspace && (await stat(workspace).catch(() => null))?.isDirectory()) return null;
+  const message = workspace ? `Its folder, ${workspace}, is not on the server.` : "Its folder is not known.";
+  return { reason: "workspace", message, remedy: null };
+}
+
+/** A session has one conversation that can drive it, so it is never loaded twice, by either of its ids. */
+async function lackOfSession(subject: Subject, sessionId: string | null, store: Store): Promise<Obstacle | null> {
+  const { conversation, program } = subject;
+  if (sessionId && (await store.transcripts.findByAnyId(sessionId)) === conversation.id) return null;
+  const message = sessionId
+    ? `${program.label} has gone on with this session in a later conversation. Continue that one.`
+    : `${program.label} cannot resume a subagent. Continue its parent.`;
+  return { reason: "unloadable", message, remedy: null };
+}

@@ -1,0 +1,39 @@
+import { type Clock, IMPORTED_ID_PREFIX, type Message } from "@rejoin/protocol";
+import { type Environment, listHolders } from "@rejoin/transcripts";
+import { listOwnProcesses, START_TIME_SLACK_MS } from "./process-tree.ts";
+
+/** An agent that gives no other sign, such as one in a container, is taken to be at work this long after a line. */
+export const RECENT_WRITE_MS = 15_000;
+
+export interface SessionInUse {
+  agent: string;
+  sessionId: string;
+  history: Message[];
+  environment: Environment;
+  /** The processes of Rejoin's own agent for it. */
+  ours: number[];
+}
+
+/** Why a session seems to be open in another program, or null if nothing suggests it. */
+export async function signOfOtherWriter(session: SessionInUse, clock: Clock): Promise<string | null> {
+  const { agent, sessionId, history, environment, ours } = session;
+  const [holders, processes] = await Promise.all([listHolders(agent, sessionId, environment), listOwnProcesses()]);
+  const other = processes.find(({ pid, startTime, cmd = "" }) => {
+    if (ours.includes(pid)) return false;
+    // A process that is younger than the entry has only inherited a dead one's number.
+    const isListed = holders.some((one) => one.pid === pid && Number(startTime) <= one.since + START_TIME_SLACK_MS);
+    return isListed || isResuming(cmd.split(" "), agent, sessionId);
+  });
+  if (other) return `process ${other.pid} has it`;
+
+  const last = history.findLast(({ id }) => id.startsWith(IMPORTED_ID_PREFIX));
+  const isRecent = last && Math.abs(clock.now() - Date.parse(last.updatedAt)) < RECENT_WRITE_MS;
+  return isRecent ? "another program wrote to it a moment ago" : null;
+}
+
+/** The agent's name is the first word, or follows an interpreter's. A fork only reads the session. */
+function isResuming(words: string[], agent: string, sessionId: string): boolean {
+  const isAgent = words.slice(0, 2).some((word) => word.split("/").at(-1)?.replace(/\.js$/, "") === agent);
+  const namesIt = words.some((word) => word === sessionId || word.endsWith(`=${sessionId}`));
+  return isAgent && namesIt && !words.includes("fork") && !words.includes("--fork-session");
+}

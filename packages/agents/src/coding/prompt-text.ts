@@ -1,0 +1,60 @@
+// What is sent to an agent, which keeps its own history and so is given only what it lacks.
+import { isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import type { AgentEvent } from "../agent.ts";
+
+/** Some 40,000 tokens, which leaves any current model room to work. */
+export const MAX_SEED_LENGTH = 160_000;
+const MAX_QUOTED_LENGTH = 20_000;
+
+const isAnswer = ({ role }: Message): boolean => role === "assistant";
+
+/** Whether an agent that knew none of this would be missing something. */
+export const hasAnswers = (history: Message[]): boolean => history.some(isAnswer);
+
+/** The last prompt. Where its answer was cut short that is quoted too, since no agent keeps such a one. */
+export function nextPrompt(history: Message[]): string {
+  const last = history.findLastIndex(isPrompt);
+  const request = history[last]?.text ?? "Continue.";
+  const answer = history.slice(last + 1).filter(isAnswer);
+  if (answer.length === 0) return request;
+  return [
+    "You were cut off while you worked on this request:",
+    `<request>\n${request}\n</request>`,
+    `<your-answer-so-far>\n${retell(answer, MAX_QUOTED_LENGTH)}\n</your-answer-so-far>`,
+    "Carry on from there, without repeating yourself. Check before you assume that an unfinished step took effect.",
+  ].join("\n\n");
+}
+
+export function seedNotice(label: string): AgentEvent {
+  const text = `A new ${label} session begins here. It is given the messages above to read, and remembers nothing else.`;
+  return { type: "notice", text, data: { seeded: true } };
+}
+
+/** A seed that was never answered may never have arrived. */
+export function hasUnansweredSeed(history: Message[]): boolean {
+  return history.findLastIndex(({ data }) => data?.seeded) > history.findLastIndex(isAnswer);
+}
+
+/** For a new session in an old conversation. */
+export function seededPrompt(history: Message[]): string {
+  const earlier = history.slice(0, Math.max(0, history.findLastIndex(isPrompt)));
+  return [
+    "You are taking over a conversation whose session was lost. This is a record of it, without the tools' output.",
+    `<earlier-conversation>\n${retell(earlier, MAX_SEED_LENGTH)}\n</earlier-conversation>`,
+    nextPrompt(history),
+  ].join("\n\n");
+}
+
+/** Of too long a story, the end is kept. */
+function retell(messages: Message[], maxLength: number): string {
+  const text = messages.flatMap((message) => lineOf(message) || []).join("\n\n");
+  return text.length > maxLength ? `[The beginning is left out.]\n…${text.slice(-maxLength)}` : text;
+}
+
+function lineOf(message: Message): string {
+  const content = typedContent(message);
+  if (content?.kind === "tool") return `[Tool call, ${content.data.state}: ${content.data.title ?? content.data.name}]`;
+  if (content?.kind === "diff" && message.status === "complete") return `[Edited ${content.data.path}]`;
+  if (isPrompt(message)) return `User: ${message.text}`;
+  return message.kind === "text" && isAnswer(message) ? `Assistant: ${message.text}` : "";
+}

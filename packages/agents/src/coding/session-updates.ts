@@ -1,0 +1,157 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import { MAX_DATA_DEPTH, type MessageData, nestsWithin, type TypedContent, typedContent } from "@rejoin/protocol";
+import * as z from "zod";
+import type { AgentEvent } from "../agent.ts";
+
+/** Of any one value. Two of these fit in a message, even if every character needs escaping. */
+const MAX_LENGTH = 500_000;
+const MAX_TITLE_LENGTH = 10_000;
+const MAX_PLAN_ENTRIES = 100;
+const CUT = "\n\n[The rest is too long to show.]";
+
+const STATES = { pending: "pending", in_progress: "running", completed: "completed", failed: "failed" } as const;
+const STATUSES = { pending: "streaming", running: "streaming", completed: "complete", failed: "failed" } as const;
+
+/** Codex sends a command's output in no other way. */
+const TerminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
+
+/** Turns one turn's session updates into events. */
+export class SessionUpdates {
+  /** An update holds only the fields that have changed. */
+  readonly #calls = new Map<string, acp.ToolCallUpdate>();
+  readonly #outputLengths = new Map<string, number>();
+  #images = 0;
+
+  read(update: acp.SessionUpdate): AgentEvent[] {
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        return this.#chunk("text", update);
+      case "agent_thought_chunk":
+        return this.#chunk("reasoning", update);
+      case "tool_call":
+      case "tool_call_update":
+        return this.#call(update);
+      case "plan": {
+        const entries = update.entries
+          .slice(0, MAX_PLAN_ENTRIES)
+          .map(({ content, status }) => ({ text: clip(content, MAX_TITLE_LENGTH), state: STATES[status] }));
+        return entries.length > 0
+          ? [{ type: "content", key: "plan", content: { kind: "plan", data: { entries } } }]
+          : [];
+      }
+      case "notice":
+        return [{ type: "notice", text: clip([update.title, update.description].filter(Boolean).join(" ")) }];
+      default:
+        return [];
+    }
+  }
+
+  /** The call, as far as the request tells of it, and then the question. */
+  ask({ toolCall, options }: acp.RequestPermissionRequest, onAnswer: (optionId: string) => void): AgentEvent[] {
+    const events = this.#call(toolCall);
+    const call = this.#calls.get(toolCall.toolCallId) ?? toolCall;
+    const data: MessageData<"permission"> = {
+      title: clip(call.title || call.name || "The agent asks for permission", MAX_TITLE_LENGTH),
+      callId: call.toolCallId,
+      options: options.map(({ optionId, name, kind }) => ({
+        id: optionId,
+        label: name,
+        effect: kind.startsWith("allow") ? "allow" : "reject",
+        lasting: kind.endsWith("always"),
+      })),
+      state: "waiting",
+    };
+    // A title is the agent's own summary, so what would really run is shown beside it.
+    const { command } = z.object({ command: z.string() }).safeParse(call.rawInput).data ?? {};
+    const details = [command === call.title ? "" : command, textOf(call)].filter(Boolean).join("\n\n");
+    return [...events, { type: "question", data, text: clip(details), onAnswer }];
+  }
+
+  #chunk(kind: "text" | "reasoning", { content, messageId }: acp.ContentChunk): AgentEvent[] {
+    if (content.type === "image") return [this.#image(content)];
+    return [{ type: "delta", kind, text: wordsOf(content), key: messageId ?? undefined }];
+  }
+
+  #image({ mimeType: mediaType, data: base64 }: acp.ImageContent): AgentEvent {
+    try {
+      if (base64.length > 10 * MAX_LENGTH) throw new RangeError();
+      const content = typedContent({ kind: "image", data: { mediaType, base64 } }) as TypedContent;
+      return { type: "content", key: `image ${++this.#images}`, content };
+    } catch {
+      return { type: "notice", text: "An image is too large to show, or of a kind that cannot be." };
+    }
+  }
+
+  #call({ _meta, ...update }: acp.ToolCallUpdate & { sessionUpdate?: string }): AgentEvent[] {
+    const { sessionUpdate: _, toolCallId: callId, ...fields } = update;
+    const changes = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
+    const known = this.#calls.get(callId);
+    const call: acp.ToolCallUpdate = { ...known, ...Object.fromEntries(changes), toolCallId: callId };
+    // Some agents leave a call's diffs out of the update that ends it.
+    if (diffsOf(call).length === 0) call.content = [...(call.content ?? []), ...diffsOf(known)];
+    this.#calls.set(callId, call);
+
+    const key = `call ${callId}`;
+    const output = this.#output(key, TerminalOutput.safeParse(_meta).data?.terminal_output_delta.data);
+    const shown = changes.length > 0 || !known ? showCall(key, call) : [];
+    // Output is appended to the call's message, which must exist and still be open.
+    return known ? [...output, ...shown] : [...showCall(key, { ...call, status: "pending" }), ...output, ...shown];
+  }
+
+  #output(key: string, text = ""): AgentEvent[] {
+    const length = this.#outputLengths.get(key) ?? 0;
+    this.#outputLengths.set(key, length + text.length);
+    return text && length <= MAX_LENGTH ? [{ type: "output", key, text: clip(text, MAX_LENGTH - length) }] : [];
+  }
+}
+
+function showCall(key: string, call: acp.ToolCallUpdate): AgentEvent[] {
+  const state = STATES[call.status ?? "pending"];
+  const status = STATUSES[state];
+  const data: MessageData<"tool"> = {
+    name: clip(call.name || call.kind || "Tool", MAX_TITLE_LENGTH),
+    title: call.title ? clip(call.title, MAX_TITLE_LENGTH) : undefined,
+    callId: call.toolCallId,
+    state,
+    input: clipValue(call.rawInput),
+    output: clipValue(typeof call.rawOutput === "string" ? call.rawOutput : textOf(call) || call.rawOutput),
+  };
+  const diffs = diffsOf(call).map(({ path, oldText = null, newText }, index): AgentEvent => {
+    const texts = { ...aroundChange(oldText, newText), path, callId: call.toolCallId };
+    return { type: "content", key: `diff ${index} of ${key}`, content: { kind: "diff", data: texts }, status };
+  });
+  return [{ type: "content", key, content: { kind: "tool", data }, status }, ...diffs];
+}
+
+/** A diff can hold a whole file twice. Of a large one, only the part from where the two differ is kept. */
+function aroundChange(oldText: string | null, newText: string): Omit<MessageData<"diff">, "path"> {
+  if (Math.max(oldText?.length ?? 0, newText.length) <= MAX_LENGTH) return { oldText, newText };
+  let same = 0;
+  while (same < newText.length && oldText?.[same] === newText[same]) same++;
+  const start = same && newText.lastIndexOf("\n", same - 1) + 1;
+  return { oldText: oldText && clip(oldText.slice(start)), newText: clip(newText.slice(start)), excerpt: true };
+}
+
+function diffsOf(call: acp.ToolCallUpdate | undefined): (acp.Diff & { type: "diff" })[] {
+  return call?.content?.filter((part) => part.type === "diff") ?? [];
+}
+
+function textOf({ content }: acp.ToolCallUpdate): string {
+  return (content ?? []).flatMap((part) => (part.type === "content" && wordsOf(part.content)) || []).join("\n");
+}
+
+function wordsOf(block: acp.ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource") return "text" in block.resource ? block.resource.text : block.resource.uri;
+  return block.type === "resource_link" ? block.uri : "";
+}
+
+function clip(text: string, length = MAX_LENGTH): string {
+  return text.length > length ? text.slice(0, length) + CUT : text;
+}
+
+function clipValue(value: unknown): unknown {
+  if (!nestsWithin(value, MAX_DATA_DEPTH - 1)) return "[Nested too deeply to show.]";
+  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  return text.length > MAX_LENGTH ? clip(text) : value;
+}

@@ -1,0 +1,155 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync, readFileSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import * as acp from "@agentclientprotocol/sdk";
+import { Inbox } from "../inbox.ts";
+import { listenOnLoopback } from "../scratch.ts";
+import { writeTo } from "../transcript-files.ts";
+
+const PUPPET = fileURLToPath(new URL("puppet.js", import.meta.url));
+const { agent: AGENT, client: CLIENT } = acp.methods;
+
+export const PERMISSION_OPTIONS: acp.PermissionOption[] = [
+  { optionId: "always", name: "Always allow", kind: "allow_always" },
+  { optionId: "yes", name: "Allow", kind: "allow_once" },
+  { optionId: "no", name: "Reject", kind: "reject_once" },
+];
+
+export interface MockProcess {
+  pid: number;
+  cwd: string;
+  env: Record<string, string>;
+  /** The methods that have been called on it, in order. */
+  heard: string[];
+  crash(): void;
+}
+
+/** One prompt, which the test answers piece by piece. */
+export interface AgentPrompt {
+  text: string;
+  sessionId: string;
+  process: MockProcess;
+  update(update: acp.SessionUpdate): AgentPrompt;
+  say(text: string): AgentPrompt;
+  ask(toolCall: acp.ToolCallUpdate): Promise<acp.RequestPermissionOutcome>;
+  finish(stopReason?: acp.StopReason): void;
+}
+
+/** An agent that speaks the real protocol from a real process, and says whatever the test has it say. */
+export class MockAgent {
+  readonly prompts = new Inbox<AgentPrompt>();
+  readonly processes: MockProcess[] = [];
+  capabilities: acp.AgentCapabilities = { loadSession: true };
+  /** Called before a session is begun or loaded. It can refuse, by throwing. */
+  onOpen: (method: string) => unknown = () => {};
+  /** For a shell. */
+  command = "";
+  readonly #sockets = new Set<Socket>();
+  readonly #server = createServer((socket) => void this.#serve(socket));
+
+  static async start(): Promise<MockAgent> {
+    const agent = new MockAgent();
+    agent.command = `"${process.execPath}" "${PUPPET}" ${await listenOnLoopback(agent.#server)}`;
+    return agent;
+  }
+
+  /** Puts it in a folder, as a program of that name. */
+  installAs(folder: string, name: string): void {
+    writeProgram(folder, name, `exec ${this.command}`);
+  }
+
+  close(): void {
+    this.#server.close();
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  async #serve(socket: Socket): Promise<void> {
+    this.#sockets.add(socket.setNoDelay().on("error", () => {}));
+    let greeting = "";
+    while (!greeting.includes("\n")) greeting += socket.read(1) ?? (await once(socket, "readable").then(() => ""));
+    const process: MockProcess = { ...JSON.parse(Buffer.from(greeting).toString()), heard: [] };
+    process.crash = () => socket.end();
+    this.processes.push(process);
+
+    const open = async (method: string): Promise<void> => {
+      process.heard.push(method);
+      await this.onOpen(method);
+    };
+    let cancel = (): void => {};
+    acp
+      .agent({ name: "mock" })
+      .onRequest(AGENT.initialize, () => ({ protocolVersion: 1, agentCapabilities: this.capabilities }))
+      .onRequest(AGENT.session.new, () => open("new").then(() => ({ sessionId: randomUUID() })))
+      .onRequest(AGENT.session.resume, () => open("resume").then(() => ({})))
+      .onRequest(AGENT.session.load, async ({ params: { sessionId }, client }) => {
+        await open("load");
+        await client.notify(CLIENT.session.update, { sessionId, update: chunkOf("A replay of the history.") });
+        return {};
+      })
+      .onNotification(AGENT.session.cancel, () => {
+        process.heard.push("cancel");
+        cancel();
+      })
+      .onRequest(AGENT.session.prompt, ({ params, client }) => {
+        process.heard.push("prompt");
+        return new Promise((resolve) => {
+          const prompt = promptOf(params, client, process, resolve);
+          cancel = () => prompt.finish("cancelled");
+          this.prompts.push(prompt);
+        });
+      })
+      .connect(acp.ndJsonStream(Writable.toWeb(socket), Readable.toWeb(socket) as ReadableStream<Uint8Array>));
+  }
+}
+
+function chunkOf(text: string): acp.SessionUpdate {
+  return { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
+}
+
+function promptOf(
+  { sessionId, prompt: blocks }: acp.PromptRequest,
+  client: acp.AgentContext,
+  process: MockProcess,
+  respond: (response: acp.PromptResponse) => void,
+): AgentPrompt {
+  const asked: Promise<unknown>[] = [];
+  const prompt: AgentPrompt = {
+    text: blocks.map((block) => (block.type === "text" ? block.text : "")).join(""),
+    sessionId,
+    process,
+    update(update) {
+      client.notify(CLIENT.session.update, { sessionId, update }).catch(() => {});
+      return prompt;
+    },
+    say: (text) => prompt.update(chunkOf(text)),
+    ask(toolCall) {
+      const request: acp.RequestPermissionRequest = { sessionId, toolCall, options: PERMISSION_OPTIONS };
+      const outcome = client.request(CLIENT.session.requestPermission, request).then((reply) => reply.outcome);
+      asked.push(outcome.catch(() => {}));
+      return outcome;
+    },
+    finish(stopReason = "end_turn") {
+      const response = { stopReason, usage: { inputTokens: 5, cachedReadTokens: 6, outputTokens: 7 } };
+      void Promise.all(asked).then(() => respond(response));
+    },
+  };
+  return prompt;
+}
+
+export function writeProgram(folder: string, name: string, script: string): void {
+  chmodSync(writeTo(join(folder, name), `#!/bin/sh\n${script}\n`), 0o755);
+}
+
+/** One that has died and waits to be reaped does not count. */
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,48 @@
+// What has to be true of a session's file before an agent is asked to resume it.
+import { readdir, realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { TranscriptAgent } from "@rejoin/protocol";
+import { readHeader } from "./disk/read-header.ts";
+import { examine, readSmallFile, SourceFile } from "./disk/source-file.ts";
+import type { Environment } from "./formats/format.ts";
+import { FORMATS } from "./formats/index.ts";
+import { asCount, parseObject } from "./read/fields.ts";
+import { TranscriptReader } from "./read/transcript-reader.ts";
+
+/** Whether the file has nothing that anyone said. One that cannot be read is left for its agent to judge. */
+export async function isStub(agent: TranscriptAgent, file: string): Promise<boolean> {
+  const format = FORMATS[agent];
+  const reader = new TranscriptReader(format, { idPrefix: "", defaultTime: 0, isSubagent: true });
+  try {
+    const path = await realpath(file);
+    return await SourceFile.use(path, await examine(path), async (source) => {
+      if ((await readHeader(source, path, format)).header?.base) return false;
+      for await (const bytes of source.pieces()) {
+        for (const _ of reader.push(bytes)) if (reader.conversation.hasSubstance) return false;
+      }
+      return true;
+    });
+  } catch {
+    return false;
+  }
+}
+
+export interface Holder {
+  pid: number;
+  since: number;
+}
+
+/** The processes that have told their agent that they have the session open. One that was killed stays listed. */
+export async function listHolders(agent: string, sessionId: string, environment: Environment): Promise<Holder[]> {
+  const { data: known } = TranscriptAgent.safeParse(agent);
+  const registry = known && FORMATS[known].sessions?.registry?.(environment);
+  const folder = registry && (await realpath(registry).catch(() => null));
+  if (!folder) return [];
+  const names = (await readdir(folder).catch(() => [])).filter((name) => /^\d+\.json$/.test(name));
+  const entries = await Promise.all(
+    names.map(async (name) => parseObject((await readSmallFile(join(folder, name))) ?? "")),
+  );
+  return entries.flatMap((entry) =>
+    entry?.sessionId === sessionId ? { pid: asCount(entry.pid), since: asCount(entry.startedAt) } : [],
+  );
+}
