@@ -4,18 +4,8 @@ import { ChatPage } from "./chat-page.ts";
 
 export { expect };
 
-/** The production build on the embedded database, and a signed-in page that reaches it through a faulty link. */
-export const test = base.extend({
-  server: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const server = await TestServer.start();
-      await use(server);
-      await server.destroy();
-    },
-    { scope: "worker" },
-  ],
-
+/** A signed-in page that reaches a `server` through a faulty link. */
+export const browserTest = base.extend({
   async network({ server }, use) {
     const network = await FaultProxy.start(server.url);
     await use(network);
@@ -37,6 +27,19 @@ export const test = base.extend({
     await use(chat);
     expect(chat.errors).toEqual([]);
   },
+});
+
+/** With the production build on the embedded database, which a worker's tests share. */
+export const test = browserTest.extend({
+  server: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const server = await TestServer.start();
+      await use(server);
+      await server.destroy();
+    },
+    { scope: "worker" },
+  ],
 });
 
 export const ofType = (frames, type) => frames.filter((frame) => frame.type === type);

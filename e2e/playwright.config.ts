@@ -2,6 +2,7 @@ import { defineConfig, devices } from "@playwright/test";
 import { findChromium, PUBLIC_HOST } from "@rejoin/testing";
 
 export default defineConfig({
+  testIgnore: "real-agents/**",
   outputDir: "test-results",
   forbidOnly: true,
   workers: 2,

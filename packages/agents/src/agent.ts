@@ -12,10 +12,15 @@ export type AgentEvent =
   | { type: "notice"; text: string; data?: JsonObject }
   | { type: "usage"; usage: Usage };
 
+export interface TurnKey {
+  conversationId: string;
+  turnId: string;
+}
+
 export interface Agent extends AgentSummary {
   /**
    * Answers the last prompt of `history`. If part of an answer follows that prompt, it carries on from there.
    * An error's message is shown to the person as the reason why the turn failed.
    */
-  answer(history: Message[], signal: AbortSignal, conversationId: string): AsyncIterable<AgentEvent>;
+  answer(history: Message[], signal: AbortSignal, turn: TurnKey): AsyncIterable<AgentEvent>;
 }

@@ -85,6 +85,19 @@ describe("one conversation, with each message once", () => {
     expect(await chat.texts()).toEqual(["From the desk", "Noted", "Again", "Here", "After", "That"]);
   });
 
+  test("when a terminal writes just as a prompt from here is refused", async () => {
+    const { rig, file, chat } = await startImported();
+    file.write("Still here", "Yes");
+    expect(await chat.refusal("Go")).toContain("open in a terminal");
+    file.write("And again", "Still");
+    await rig.import();
+    expect((await chat.texts()).slice(2).sort()).toEqual(["And again", "Go", "Still", "Still here", "Yes"]);
+
+    rig.clock.advance(RECENT_WRITE_MS);
+    await chat.resume();
+    expect((await rig.agent.prompts.take()).text).toBe("Go");
+  });
+
   test("when a reverted Codex thread has two transcripts, only the later of which can be continued", async () => {
     const rig = await startCoding();
     rig.agent.installAs(rig.bin, "codex-acp");

@@ -206,6 +206,8 @@ export const turns = pgTable(
     held: boolean("held").notNull(),
     promptId: id("prompt_id"),
     startsAfter: bigint("starts_after", { mode: "number" }),
+    /** Its prompt went to a coding agent, whose transcript then holds a second copy of the turn. */
+    delivered: boolean("delivered").notNull().default(false),
     usage: exactJson("usage").$type<Usage>(),
     error: exactText("error"),
     startedAt: time("started_at").notNull(),

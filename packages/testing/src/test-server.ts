@@ -18,6 +18,9 @@ export interface Reply {
   body: any;
 }
 
+/** A function is given the scratch home, which it may fill. */
+type Variables = NodeJS.ProcessEnv | ((home: string) => NodeJS.ProcessEnv);
+
 /** The built `rejoin serve`, in a process of its own, with a scratch home and a clean environment. */
 export class TestServer {
   readonly token = randomBytes(24).toString("hex");
@@ -26,20 +29,22 @@ export class TestServer {
   /** All that it has printed. */
   log = "";
   url = "";
-  readonly #env: NodeJS.ProcessEnv;
+  /** For its next start, and for commands. */
+  readonly env: NodeJS.ProcessEnv;
   readonly #flags: string[];
   #child: ChildProcess | undefined;
 
-  static async start(env: NodeJS.ProcessEnv = {}, flags: string[] = []): Promise<TestServer> {
+  static async start(env: Variables = {}, flags: string[] = []): Promise<TestServer> {
     const server = new TestServer(env, flags);
-    if (!env.REJOIN_DATABASE_URL) seedEmbeddedDatabase(server.dataDir);
+    if (!server.env.REJOIN_DATABASE_URL) seedEmbeddedDatabase(server.dataDir);
     await server.start();
     return server;
   }
 
-  constructor(env: NodeJS.ProcessEnv = {}, flags: string[] = []) {
+  constructor(env: Variables = {}, flags: string[] = []) {
     this.#flags = flags;
-    this.#env = { PATH: process.env.PATH, HOME: this.home, REJOIN_DATA_DIR: this.dataDir, ...env };
+    const given = typeof env === "function" ? env(this.home) : env;
+    this.env = { PATH: process.env.PATH, HOME: this.home, REJOIN_DATA_DIR: this.dataDir, ...given };
   }
 
   get pid(): number {
@@ -49,7 +54,7 @@ export class TestServer {
   /** On the same port as before, if it has run before. */
   async start(): Promise<void> {
     const port = this.url ? new URL(this.url).port : "0";
-    const env = { ...this.#env, REJOIN_TOKEN: this.token };
+    const env = { ...this.env, REJOIN_TOKEN: this.token };
     const options = { env, cwd: this.home, silent: true, execArgv: ["--import", SHIFT_CLOCK] };
     this.#child = fork(COMMAND, ["serve", "--no-open", "--port", port, ...this.#flags], options);
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
@@ -79,7 +84,7 @@ export class TestServer {
   /** Runs another `rejoin` command in the same home. */
   command(args: string[], env: NodeJS.ProcessEnv = {}): Promise<{ code: unknown; stdout: string; stderr: string }> {
     return new Promise((resolve) => {
-      execFile(process.execPath, [COMMAND, ...args], { env: { ...this.#env, ...env } }, (error, stdout, stderr) =>
+      execFile(process.execPath, [COMMAND, ...args], { env: { ...this.env, ...env } }, (error, stdout, stderr) =>
         resolve({ code: error?.code ?? 0, stdout, stderr }),
       );
     });
@@ -87,7 +92,7 @@ export class TestServer {
 
   /** Starts a command that keeps running. The caller ends it. */
   spawn(args: string[]): ChildProcess {
-    return spawn(process.execPath, [COMMAND, ...args], { env: this.#env });
+    return spawn(process.execPath, [COMMAND, ...args], { env: this.env });
   }
 
   async request(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {

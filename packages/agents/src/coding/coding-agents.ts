@@ -2,7 +2,6 @@ import {
   type Cancel,
   type Clock,
   type Conversation,
-  IMPORTED_ID_PREFIX,
   isPrompt,
   Listeners,
   type Message,
@@ -12,13 +11,13 @@ import {
 } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
 import type { Environment } from "@rejoin/transcripts";
-import type { Agent, AgentEvent } from "../agent.ts";
+import type { Agent, AgentEvent, TurnKey } from "../agent.ts";
 import { readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
 import { examine, hasNothingToLose, openElsewhere, type Subject, withWayBack } from "./examination.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
-import { hasAnswers, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { hasAnswers, isImported, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
@@ -64,7 +63,7 @@ export class CodingAgents {
   /** One that is not ready is found too. Its turn then fails, and says what to do. */
   async find(id: string): Promise<Agent | undefined> {
     const program = await this.programs.find(id);
-    const answer: Agent["answer"] = (_, signal, conversationId) => this.#answer(conversationId, signal);
+    const answer: Agent["answer"] = (_, signal, turn) => this.#answer(turn, signal);
     return program && { id, label: program.label, description: program.detail, answer };
   }
 
@@ -107,7 +106,8 @@ export class CodingAgents {
     await Promise.all([this.#pool.close(), this.programs.close()]);
   }
 
-  async *#answer(conversationId: string, signal: AbortSignal): AsyncGenerator<AgentEvent> {
+  async *#answer(turn: TurnKey, signal: AbortSignal): AsyncGenerator<AgentEvent> {
+    const { conversationId } = turn;
     const giveBack = await this.#pool.take(conversationId);
     const stop = (): void => void this.#pool.end(conversationId);
     signal.addEventListener("abort", stop);
@@ -116,6 +116,7 @@ export class CodingAgents {
       this.changed.emit();
       const subject = await this.#subjectOf(conversationId);
       const { agent, isNew } = await this.#open(subject, signal);
+      await this.#noteDelivery(turn, agent.sessionId);
       const isSeeded = isNew && hasAnswers(subject.history);
       if (isSeeded) yield seedNotice(subject.program.label);
       signal.throwIfAborted();
@@ -152,8 +153,6 @@ export class CodingAgents {
       cancelTimeout = clock.after(START_MS, () => reject(new Error(`${complaint} ${agent.tree.lastWords}`.trim())));
     });
     await Promise.race([this.#attach(agent, subject, sessionId), timeout]).finally(cancelTimeout);
-    // Before the first prompt, so that the file which that makes is known to be this conversation's.
-    if (agent.sessionId !== conversation.sessionId) await this.#update(conversation.id, { sessionId: agent.sessionId });
     return { agent, isNew: agent.sessionId !== sessionId };
   }
 
@@ -198,12 +197,26 @@ export class CodingAgents {
     return { conversation, program, history, idle: this.#pool.find(conversationId) };
   }
 
-  #update(conversationId: string, fields: { agent?: string; sessionId?: string | null }): Promise<void> {
+  /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
+  #noteDelivery({ conversationId, turnId }: TurnKey, sessionId: string): Promise<void> {
+    return this.#options.store.mutate({
+      conversationId,
+      userId: null,
+      needs: { turns: [turnId] },
+      apply(draft) {
+        if (draft.turn(turnId)?.status !== "running") throw new RejoinError("conflict", "The turn has ended.");
+        draft.putTurn({ id: turnId, delivered: true }, "driver");
+        if (draft.conversation.sessionId !== sessionId) draft.putConversation({ sessionId });
+      },
+    });
+  }
+
+  #update(conversationId: string, fields: { agent?: string; sessionId?: null }): Promise<void> {
     const { store } = this.#options;
     return store.mutate({ conversationId, userId: null, needs: {}, apply: (draft) => draft.putConversation(fields) });
   }
 }
 
 function lastImportedPrompt(history: Message[]): string | undefined {
-  return history.findLast((message) => isPrompt(message) && message.id.startsWith(IMPORTED_ID_PREFIX))?.id;
+  return history.findLast((message) => isPrompt(message) && isImported(message))?.id;
 }

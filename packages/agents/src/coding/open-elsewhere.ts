@@ -1,6 +1,7 @@
-import { type Clock, IMPORTED_ID_PREFIX, type Message } from "@rejoin/protocol";
+import type { Clock, Message } from "@rejoin/protocol";
 import { type Environment, listHolders } from "@rejoin/transcripts";
 import { listOwnProcesses, START_TIME_SLACK_MS } from "./process-tree.ts";
+import { isImported } from "./prompt-text.ts";
 
 /** An agent that gives no other sign, such as one in a container, is taken to be at work this long after a line. */
 export const RECENT_WRITE_MS = 15_000;
@@ -26,7 +27,7 @@ export async function signOfOtherWriter(session: SessionInUse, clock: Clock): Pr
   });
   if (other) return `process ${other.pid} has it`;
 
-  const last = history.findLast(({ id }) => id.startsWith(IMPORTED_ID_PREFIX));
+  const last = history.findLast(isImported);
   const isRecent = last && Math.abs(clock.now() - Date.parse(last.updatedAt)) < RECENT_WRITE_MS;
   return isRecent ? "another program wrote to it a moment ago" : null;
 }

@@ -1,11 +1,12 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
-import { isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import { IMPORTED_ID_PREFIX, isPrompt, type Message, typedContent } from "@rejoin/protocol";
 import type { AgentEvent } from "../agent.ts";
 
 /** Some 40,000 tokens, which leaves any current model room to work. */
 export const MAX_SEED_LENGTH = 160_000;
 const MAX_QUOTED_LENGTH = 20_000;
 
+export const isImported = ({ id }: Message): boolean => id.startsWith(IMPORTED_ID_PREFIX);
 const isAnswer = ({ role }: Message): boolean => role === "assistant";
 
 /** Whether an agent that knew none of this would be missing something. */
@@ -13,9 +14,11 @@ export const hasAnswers = (history: Message[]): boolean => history.some(isAnswer
 
 /** The last prompt. Where its answer was cut short that is quoted too, since no agent keeps such a one. */
 export function nextPrompt(history: Message[]): string {
-  const last = history.findLastIndex(isPrompt);
-  const request = history[last]?.text ?? "Continue.";
-  const answer = history.slice(last + 1).filter(isAnswer);
+  // A terminal may have added to the conversation since it was sent.
+  const own = history.filter((message) => !isImported(message));
+  const last = own.findLastIndex(isPrompt);
+  const request = own[last]?.text ?? "Continue.";
+  const answer = own.slice(last + 1).filter(isAnswer);
   if (answer.length === 0) return request;
   return [
     "You were cut off while you worked on this request:",

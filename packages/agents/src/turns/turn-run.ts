@@ -54,7 +54,8 @@ export class TurnRun {
       const history = await this.persevere(() => readHistory(store, conversationId));
       signal.throwIfAborted();
       try {
-        for await (const event of agent.answer(history, signal, conversationId)) await writer.push(ops.from(event));
+        for await (const event of agent.answer(history, signal, { conversationId, turnId: this.turnId }))
+          await writer.push(ops.from(event));
       } finally {
         await writer.flush();
       }

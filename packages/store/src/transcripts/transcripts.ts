@@ -1,5 +1,5 @@
 import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
-import { and, asc, desc, eq, gt, inArray, isNotNull, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { isOneOf } from "../database/bulk.ts";
 import { type Database, prepared } from "../database/database.ts";
@@ -119,10 +119,10 @@ export class Transcripts {
     return (await this.#database.run((db) => selectBegunAs(db).execute(values)))[0]?.id;
   }
 
-  /** The turns that Rejoin has run, or is running. */
+  /** The turns that Rejoin has given to a coding agent. */
   listDrivenTurns(conversationId: string): Promise<Pick<TurnRow, "status" | "startedAt" | "completedAt">[]> {
     const { status, startedAt, completedAt } = turns;
-    const where = and(eq(turns.conversationId, conversationId), isNotNull(turns.startsAfter));
+    const where = and(eq(turns.conversationId, conversationId), turns.delivered);
     return this.#database.run((db) => db.select({ status, startedAt, completedAt }).from(turns).where(where));
   }
 

@@ -22,7 +22,7 @@ export interface DraftState {
   producers: Map<string, number>;
 }
 
-export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter">>;
+export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered">>;
 
 export type ConversationFields = Partial<
   Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId"> &
@@ -228,6 +228,7 @@ export class Draft {
       held: false,
       promptId: null,
       startsAfter: null,
+      delivered: false,
       usage: null,
       error: null,
       startedAt: this.now,

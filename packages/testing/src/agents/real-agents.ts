@@ -1,6 +1,20 @@
 // The settings with which real agents talk to a mock provider, and to nothing else.
+import { createHash } from "node:crypto";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { writeTo } from "../transcript-files.ts";
+
+export const AGENT_PACKAGES = [
+  "@agentclientprotocol/claude-agent-acp@0.49.0",
+  "@agentclientprotocol/codex-acp@2.13.0",
+  "@google/gemini-cli@0.72.0",
+];
+const digest = createHash("sha256").update(AGENT_PACKAGES.join()).digest("hex").slice(0, 8);
+export const AGENTS_FOLDER = fileURLToPath(
+  new URL(`../../../../node_modules/.cache/agents-${digest}`, import.meta.url),
+);
+export const AGENTS_BIN = join(AGENTS_FOLDER, "node_modules/.bin");
 
 const codexConfig = (url: string): string => `model = "mock-model"
 model_provider = "mock"
@@ -25,8 +39,14 @@ export function writeAgentSettings(home: string, providerUrl: string): void {
   writeTo(join(home, ".gemini/settings.json"), JSON.stringify(GEMINI_SETTINGS));
 }
 
-export function agentVariables(providerUrl: string): NodeJS.ProcessEnv {
+/** Node is linked to, since its own folder can hold the agents that the machine's user has installed. */
+export function agentVariables(home: string, providerUrl: string): NodeJS.ProcessEnv {
+  const bin = join(home, "bin");
+  mkdirSync(bin);
+  symlinkSync(process.execPath, join(bin, "node"));
   return {
+    PATH: [AGENTS_BIN, bin, "/usr/bin", "/bin"].join(":"),
+    TMPDIR: home,
     SHELL: "/bin/sh",
     NO_BROWSER: "1",
     MOCK_KEY: "dummy",

@@ -1,0 +1,183 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { AGENTS_BIN, agentVariables, isRunning, MockProvider, TestServer, writeAgentSettings } from "@rejoin/testing";
+import { browserTest, expect } from "../fixtures.ts";
+
+const AGENTS = { codex: "Codex", gemini: "Gemini CLI", claude: "Claude Code" };
+const ALLOW = /^(Allow|Yes, proceed)$/;
+
+/** A server for each test, in a home where the agents are set up to ask a mock provider. */
+const test = browserTest.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  async provider({}, use) {
+    const provider = await MockProvider.start();
+    await use(provider);
+    provider.close();
+  },
+  async server({ provider }, use) {
+    const server = await TestServer.start((home) => {
+      writeAgentSettings(home, provider.url);
+      return agentVariables(home, provider.url);
+    });
+    await use(server);
+    await server.stop("SIGTERM");
+    await server.destroy();
+  },
+});
+
+function makeWorkspace(server) {
+  const workspace = join(realpathSync(server.home), `app-${crypto.randomUUID().slice(0, 8)}`);
+  mkdirSync(workspace);
+  return workspace;
+}
+
+async function startChat({ chat, page, server }, agent, text) {
+  const workspace = makeWorkspace(server);
+  await chat.goto("/?fresh=true");
+  await page.getByRole("combobox", { name: "Agent" }).selectOption(agent);
+  await page.getByLabel("Folder").fill(workspace);
+  await chat.send(text);
+  await page.waitForURL(/\/c\//);
+  return { workspace, id: new URL(page.url()).pathname.slice("/c/".length) };
+}
+
+async function answer(chat, provider, text) {
+  const call = await provider.calls.take();
+  call.say(text).finish();
+  await expect(chat.transcript.getByText(text)).toBeVisible();
+  await expect(chat.button("Stop")).toBeHidden();
+  return call.body;
+}
+
+async function followOwnRoots(server) {
+  const { roots } = await server.api("GET", "/imports");
+  await server.api("PUT", "/imports/roots", { roots });
+}
+
+const said = async (server, id) =>
+  (await server.messages(id)).filter(({ kind }) => kind === "text").map(({ text }) => text);
+
+for (const [agent, label] of Object.entries(AGENTS)) {
+  test.describe(label, () => {
+    test.skip(agent === "claude" && !process.env.REJOIN_TEST_ISOLATED, "It is run only where it can reach no network.");
+
+    test("prompt, permission across a reload, Stop, SIGKILL and Continue", async ({ chat, page, server, provider }) => {
+      await followOwnRoots(server);
+      const { id, workspace } = await startChat({ chat, page, server }, agent, "The word is heron.");
+      (await provider.calls.take()).say("I will write it down.").finish("echo heron | tee word.txt");
+      const allow = page.getByRole("button", { name: ALLOW });
+      await expect(allow).toBeVisible();
+      await page.reload();
+      expect(existsSync(join(workspace, "word.txt"))).toBe(false);
+      await allow.click();
+      await answer(chat, provider, "It is written.");
+      expect(readFileSync(join(workspace, "word.txt"), "utf8")).toBe("heron\n");
+      expect(JSON.stringify((await server.messages(id)).find(({ kind }) => kind === "tool"))).toMatch(/"heron(\\n)?"/);
+
+      await chat.send("Take your time.");
+      (await provider.calls.take()).finish("sh -c 'echo $$ > pid; exec sleep 600'");
+      await allow.click();
+      const pid = () => existsSync(join(workspace, "pid")) && Number(readFileSync(join(workspace, "pid"), "utf8"));
+      await expect.poll(pid).toBeTruthy();
+      await chat.button("Stop").click();
+      await expect(chat.transcript.getByText("Stopped.")).toBeVisible();
+      await expect.poll(() => isRunning(pid())).toBe(false);
+
+      await chat.send("Now count.");
+      const cutOff = (await provider.calls.take(({ body }) => body.includes("Now count."))).say("Eins, zwei");
+      await expect(chat.transcript.getByText("Eins, zwei")).toBeVisible();
+      await server.stop("SIGKILL");
+      // The agent does not go on alone.
+      await cutOff.closed;
+      await server.start();
+      await chat.button("Continue").click();
+      const request = await answer(chat, provider, "drei.");
+      for (const earlier of ["The word is heron.", "It is written.", "Eins, zwei"]) expect(request).toContain(earlier);
+
+      await server.api("POST", `/conversations/${id}/session/release`);
+      await server.command(["import"]);
+      const prompts = ["The word is heron.", "I will write it down.", "It is written.", "Take your time."];
+      expect(await said(server, id)).toEqual([...prompts, "Now count.", "Eins, zwei", "drei."]);
+      const { conversations } = await server.api("GET", `/conversations?project=${encodeURIComponent(workspace)}`);
+      expect(conversations.map((one) => one.id)).toEqual([id]);
+    });
+
+    if (agent === "gemini") return;
+
+    test("a deleted session is absent, and Restore and continue brings its history back", async ({
+      chat,
+      page,
+      server,
+      provider,
+    }) => {
+      await followOwnRoots(server);
+      const { id } = await startChat({ chat, page, server }, agent, "The word is egret.");
+      await answer(chat, provider, "Egret it is.");
+      await server.api("POST", `/conversations/${id}/session/release`);
+      await server.command(["import"]);
+      const { sessionId } = (await server.api("GET", `/conversations/${id}`)).conversation;
+      const probe = async () =>
+        JSON.parse((await server.command(["probe", sessionId, "--agent", agent, "--json"])).stdout);
+      rmSync((await probe()).path);
+      expect((await probe()).existence).toBe("absent");
+
+      await chat.send("Which word?");
+      await expect(page.getByText(`${label} no longer has this conversation.`)).toBeVisible();
+      await expect.poll(async () => (await server.turns(id)).at(-1)?.error).toContain("Rejoin has a backup");
+      await expect(chat.button("Retry")).toBeVisible();
+      await chat.button("Restore and continue").click();
+      const request = await answer(chat, provider, "It was egret.");
+      for (const earlier of ["The word is egret.", "Egret it is.", "Which word?"]) expect(request).toContain(earlier);
+      expect(await said(server, id)).toEqual(["The word is egret.", "Egret it is.", "Which word?", "It was egret."]);
+    });
+  });
+}
+
+test("Gemini CLI, having lost a session, is offered a seeded one", async ({ chat, page, server, provider }) => {
+  const { id } = await startChat({ chat, page, server }, "gemini", "The word is ibis.");
+  await answer(chat, provider, "Ibis it is.");
+  await server.api("POST", `/conversations/${id}/session/release`);
+  rmSync(join(server.home, ".gemini/tmp"), { recursive: true });
+
+  await chat.send("Which word?");
+  await chat.button("Continue with a new agent").click();
+  expect(await answer(chat, provider, "It was ibis.")).toContain("Assistant: Ibis it is.");
+  await expect(chat.transcript.getByText("A new Gemini CLI session begins here.")).toBeVisible();
+});
+
+test("a conversation begun by Codex in a terminal is continued, once the terminal is done", async ({
+  chat,
+  page,
+  server,
+  provider,
+}) => {
+  await followOwnRoots(server);
+  const cwd = makeWorkspace(server);
+  const args = ["exec", "--skip-git-repo-check", "The word is stork."];
+  const terminal = promisify(execFile)(join(AGENTS_BIN, "codex"), args, { cwd, env: server.env });
+  terminal.child.stdin.end();
+  const call = await provider.calls.take();
+  const list = async () => (await server.api("GET", `/conversations?project=${encodeURIComponent(cwd)}`)).conversations;
+  await expect.poll(list).toHaveLength(1);
+  const [{ id }] = await list();
+  await chat.open(id);
+  await chat.button("Continue here").click();
+  await expect(page.getByText("seems to be open in a terminal")).toBeVisible();
+
+  // Once its last line is old, only Codex itself can say that it is in use.
+  const untilUnobstructed = () =>
+    expect.poll(async () => (await server.api("GET", `/conversations/${id}/session`)).obstacle).toBeNull();
+  await untilUnobstructed();
+  await chat.send("Which word?");
+  await expect(page.getByText("Codex says that it is in use")).toBeVisible();
+
+  call.say("Stork it is.").finish();
+  await terminal;
+  await expect(chat.transcript.getByText("Stork it is.")).toBeVisible();
+  await untilUnobstructed();
+  await chat.button("Retry").click();
+  const request = await answer(chat, provider, "It was stork.");
+  for (const earlier of ["The word is stork.", "Stork it is.", "Which word?"]) expect(request).toContain(earlier);
+});
