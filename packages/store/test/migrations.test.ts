@@ -6,20 +6,29 @@ import { expect, test } from "vitest";
 import { MIGRATIONS_FOLDER } from "../src/paths.ts";
 import { openStore } from "./open-store.ts";
 
-test("data from the first schema opens whole, can be added to, and is found by search", async () => {
+const { entries } = JSON.parse(readFileSync(join(MIGRATIONS_FOLDER, "meta/_journal.json"), "utf8"));
+const INDEXED = `
+  insert into search_entries values ('old', 1, 'quokka @2900');
+  insert into search_positions values ('old', 1)`;
+
+test.for([
+  ["0000_core", ""],
+  ["0001_transcripts", INDEXED],
+])("data from schema %s opens whole, can be added to, and is found by search", async ([tag, more]) => {
   const url = await createDatabase();
-  const [first] = JSON.parse(readFileSync(join(MIGRATIONS_FOLDER, "meta/_journal.json"), "utf8")).entries;
+  const applied = entries.filter((entry) => entry.tag <= tag);
   await runSql(
     url,
     `
-    ${readFileSync(join(MIGRATIONS_FOLDER, `${first.tag}.sql`), "utf8")};
+    ${applied.map((entry) => readFileSync(join(MIGRATIONS_FOLDER, `${entry.tag}.sql`), "utf8")).join(";")};
     create schema drizzle;
     create table drizzle.__drizzle_migrations (id serial primary key, hash text not null, created_at bigint);
-    insert into drizzle.__drizzle_migrations (hash, created_at) values ('', ${first.when});
+    insert into drizzle.__drizzle_migrations (hash, created_at) values ${applied.map(({ when }) => `('', ${when})`)};
     insert into users (id, name, created_at) values ('owner', 'Owner', now());
     insert into conversations (id, owner_id, title, workspace, head, last_message_ordinal, message_count, created_at, updated_at)
     values ('old', 'owner', 'Old', '/app', 1, 1, 1, now(), now());
-    insert into messages values ('old', 'm', 1, 1, 'writer', false, null, null, 'assistant', 'text', 'complete', 6, 6, 'quokka', '{"a":1}', now(), now())`,
+    insert into messages values ('old', 'm', 1, 1, 'writer', false, null, null, 'assistant', 'text', 'complete', 6, 6, 'quokka', '{"a":1}', now(), now());
+    ${more}`,
   );
 
   const store = await openStore({ url }, systemClock);

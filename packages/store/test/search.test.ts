@@ -129,14 +129,24 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     ]);
   });
 
-  test("keeps its order among more conversations than the index is first asked about", async () => {
-    const filler = Array.from({ length: 10 }, (_, n) => put(`filler${n}`, "filler"));
-    for (let n = 0; n < 320; n++) await holding([...(n % 8 ? [] : [put(`n${n}`, "numbered")]), ...filler]);
-    const expected = Array.from({ length: 40 }, (_, n) => `n${312 - 8 * n}`);
-    expect([await ids("numbered", { limit: 36 }), await ids("numbered", { limit: 200 })]).toEqual([
-      expected.slice(0, 36),
-      expected,
-    ]);
+  test("keeps its order among more conversations than the index is asked about step by step", async () => {
+    const accesses = [];
+    for (let n = 0; n < 1250; n++) accesses.push(await newConversation(store));
+    // In one instant, so that their order is that of their creation.
+    const at = new Date(Date.now() + 60_000);
+    const fill = (n) => (draft) => {
+      const text = n % 25 ? "filler" : n > 50 ? "numbered filler" : "numbered ancient filler";
+      for (const op of [put(`n${n}`, text), put("a", "filler"), put("b", "filler")]) draft.apply(op, "writer");
+      draft.noteReading({ reading: null, createdAt: at, updatedAt: at });
+    };
+    await Promise.all(accesses.map((access, n) => store.mutate({ ...access, needs: {}, apply: fill(n) })));
+
+    const expected = Array.from({ length: 50 }, (_, n) => `n${1225 - 25 * n}`);
+    for (const q of ["numbered", "numbered fil"]) {
+      for (const limit of [36, 49, 200]) expect(await ids(q, { limit })).toEqual(expected.slice(0, limit));
+    }
+    expect([await ids("ancient"), await ids("echidna fil")]).toEqual([["n50", "n25", "n0"], []]);
+    await Promise.all(accesses.map((access) => store.deleteConversation(access)));
   });
 
   test("a message with more words than the index can hold is found by those that fit", async () => {

@@ -13,6 +13,8 @@ const SPACE = String.raw`[^\p{L}\p{N}\p{M}]{1,200}`;
 export class Query {
   /** Finds every match, and some messages that only have the right pieces. Empty if the text has no words. */
   readonly tsquery: string;
+  /** Its parts, one for each word. */
+  readonly conditions: string[];
   readonly #needles: RegExp[];
 
   constructor(text: string) {
@@ -21,7 +23,8 @@ export class Query {
       .filter((runs) => runs.length > 0);
     const words = wordsOf(phrases.flat().join(" ")).filter((word) => LETTER.test(word));
     const isOpen = LETTER.test([...text].at(-1) ?? "");
-    this.tsquery = words.map((word, index) => conditionFor(word, isOpen && index === words.length - 1)).join(" & ");
+    this.conditions = words.map((word, index) => conditionFor(word, isOpen && index === words.length - 1));
+    this.tsquery = this.conditions.join(" & ");
     // Only letters, digits and marks are kept, so nothing needs escaping, here or in the tsquery.
     const patternOf = (run: string): string => [...run].filter((character) => LETTER.test(character)).join(PUNCTUATION);
     this.#needles = phrases.map((runs) => new RegExp(runs.map(patternOf).join(SPACE), "giu"));

@@ -5,7 +5,7 @@ import type { Database, Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
 import { conversations, messages, searchEntries, searchPositions } from "../schema.ts";
 import type { Commit } from "../write/save-drafts.ts";
-import { searchableText, termsOf, weekTermOf } from "./terms.ts";
+import { conversationTermOf, searchableText, termsOf } from "./terms.ts";
 
 /** A step is short, since on the embedded database a live chat waits for it. */
 const STEP_BYTES = 96 * 1024;
@@ -114,14 +114,14 @@ export class SearchIndex {
       await this.#database.transaction((db) => forget(db, conversationId));
       return { indexed: 0, finished: true };
     }
-    const { from, to, head, createdAt, rows } = next;
+    const { from, to, head, serial, rows } = next;
     const ordinals = arrayOf(
       messages.ordinal,
       rows.map(({ ordinal }) => ordinal),
     );
     const terms = arrayOf(
       messages.id,
-      rows.map((row) => `${weekTermOf(createdAt)} ${termsOf(searchableText(row))}`.trimEnd()),
+      rows.map((row) => `${conversationTermOf(serial)} ${termsOf(searchableText(row))}`.trimEnd()),
     );
     const moved = await this.#database.transaction(async (db) => {
       // A step that a crash loses is simply taken again.
@@ -175,7 +175,7 @@ interface Next {
   from: number;
   to: number;
   head: number;
-  createdAt: Date;
+  serial: number;
   rows: Pick<typeof messages.$inferSelect, "ordinal" | "text" | "data">[];
 }
 
@@ -186,13 +186,13 @@ async function readNext(db: Db, conversationId: string): Promise<Next | null> {
       from: position,
       head: conversations.head,
       deleted: conversations.deleted,
-      createdAt: conversations.createdAt,
+      serial: conversations.serial,
     })
     .from(conversations)
     .leftJoin(searchPositions, ofItsConversation)
     .where(eq(conversations.id, conversationId));
   if (!conversation || conversation.deleted) return null;
-  const { from, head, createdAt } = conversation;
+  const { from, head, serial } = conversation;
 
   const waiting = and(eq(messages.conversationId, conversationId), gt(messages.seq, from));
   const sizes = await db
@@ -212,7 +212,7 @@ async function readNext(db: Db, conversationId: string): Promise<Next | null> {
     .select({ ordinal: messages.ordinal, text: messages.text, data })
     .from(messages)
     .where(and(waiting, lte(messages.seq, to)));
-  return { from, to, head, createdAt, rows };
+  return { from, to, head, serial, rows };
 }
 
 async function forget(db: Db, conversationId: string): Promise<void> {

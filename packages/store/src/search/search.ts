@@ -41,7 +41,7 @@ export class Search {
 
     const hits: Hit[] = [];
     const tried = new Set<string>();
-    for await (const keys of widenSearch(this.#database, { visible, unseen, tsquery: query.tsquery, limit })) {
+    for await (const keys of widenSearch(this.#database, { visible, unseen, query, limit, found: () => hits.length })) {
       const untried = keys.filter((key) => !tried.has(`${key}`));
       for (const key of untried) tried.add(`${key}`);
       for await (const { hit, next } of this.#confirm(untried, query, limit - hits.length)) {

@@ -90,7 +90,5 @@ export function termsOf(text: string): string {
   return [...terms].join(" ");
 }
 
-const WEEK_MS = 7 * 86_400_000;
-
-/** A term that no word can be. Each message has its conversation's, so that the index can be asked about a few weeks. */
-export const weekTermOf = (createdAt: Date): string => `@${Math.floor(createdAt.getTime() / WEEK_MS)}`;
+/** A term that no word can be. Each message has its conversation's, so that the index can be asked about a few. */
+export const conversationTermOf = (serial: number): string => `#${serial}`;
