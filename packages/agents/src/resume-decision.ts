@@ -7,7 +7,7 @@ const MAX_CANDIDATES = 10;
 export interface ResumeRequest {
   userId: string;
   workspace: string;
-  /** A conversation's id, or an agent's own for an imported one. */
+  /** A conversation's id, or its agent's own. */
   conversation?: string;
   /** The workspace's newest, whatever the setting says. */
   continue?: boolean;
@@ -17,7 +17,7 @@ export interface ResumeRequest {
 /** Which conversation to start in. It reads only the store, and never fails: at worst, it starts fresh and says why. */
 export async function decideResume(store: Store, request: ResumeRequest): Promise<ResumeDecision> {
   const named = request.conversation?.trim();
-  if (named) return silent("explicit", (await store.transcripts.findByAnyId(named).catch(() => null)) ?? named);
+  if (named) return silent("explicit", await resolveId(store, named).catch(() => named));
   if (request.fresh && !request.continue) return silent("fresh");
 
   let candidates: Conversation[];
@@ -41,6 +41,10 @@ export async function decideResume(store: Store, request: ResumeRequest): Promis
   return gotWhatWasAsked
     ? { ...decision, decision: "explicit", receipt: decision.skipped ? decision.receipt : null }
     : decision;
+}
+
+async function resolveId({ transcripts }: Store, id: string): Promise<string> {
+  return (await transcripts.findByAnyId(id)) ?? (await transcripts.findBegunAs(id)) ?? id;
 }
 
 async function walk(

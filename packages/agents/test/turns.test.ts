@@ -160,3 +160,13 @@ test("a turn cannot be continued once another has started", async () => {
   await untilTurns("cancelled", "completed");
   await expect(runner.continue(access, stopped)).rejects.toMatchObject({ code: "conflict" });
 });
+
+test("a dead process's turn is dated from its death, and not from when that is noticed", async () => {
+  const { databaseUrl, prompt, model, startProcess, turns, untilTurns } = await startRunner();
+  await prompt("Hello");
+  await model.calls.take();
+  await runSql(databaseUrl, "update turns set lease_expires_at = now() - interval '1 hour'");
+  const { clock } = await startProcess();
+  await untilTurns("interrupted");
+  expect((clock.now() - Date.parse((await turns())[0].completedAt)) / 60_000).toBeCloseTo(60, -1);
+});

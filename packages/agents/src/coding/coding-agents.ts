@@ -193,7 +193,8 @@ export class CodingAgents {
     const conversation = await store.getConversation({ conversationId, userId: null });
     const program = await this.programs.find(conversation.agent ?? conversation.source?.agent ?? "");
     if (!program) throw new RejoinError("not_found", "No coding agent is set up for this conversation.");
-    const history = await readHistory(store, conversationId);
+    // A member can write messages, and must not thereby give orders to the owner's agent.
+    const history = await readHistory(store, conversationId, { authors: ["driver", "importer"] });
     return { conversation, program, history, idle: this.#pool.find(conversationId) };
   }
 

@@ -1,15 +1,19 @@
 import { inReadingOrder, isPrompt, MAX_PAGE_ROWS, type Message } from "@rejoin/protocol";
-import type { Page, PageQuery, Store } from "@rejoin/store";
+import type { MessageQuery, Page, PageQuery, Store } from "@rejoin/store";
 
 // These bound what one turn reads from a conversation of any size.
 const MAX_HISTORY_ROWS = 1000;
 const MAX_HISTORY_LENGTH = 4 * 1024 * 1024;
 
 /** The newest messages, as an agent should see them: in reading order, without the prompts that are still queued. */
-export async function readHistory(store: Store, conversationId: string): Promise<Message[]> {
+export async function readHistory(
+  store: Store,
+  conversationId: string,
+  filter: Pick<MessageQuery, "authors"> = {},
+): Promise<Message[]> {
   const access = { conversationId, userId: null };
   // Turns are read second, so that a prompt which is queued meanwhile is known to be queued.
-  const messages = await readNewest((query) => store.readMessages(access, query));
+  const messages = await readNewest((query) => store.readMessages(access, { ...query, ...filter }));
   const turns = await readNewest((query) => store.readTurns(access, query));
   const history = inReadingOrder(messages, turns);
   // Many chat templates refuse a history that begins with an answer.

@@ -16,7 +16,12 @@ export function answerPermission(draft: Draft, id: string, optionId: string): vo
     throw new RejoinError("invalid_query", "optionId: is not one of the request's options");
   }
   if (request.chosenOptionId === optionId) return;
-  if (request.state !== "waiting") throw new RejoinError("conflict", `That request has been ${request.state}.`);
+  if (request.state !== "waiting") {
+    throw new RejoinError(
+      "conflict",
+      `That request has ${request.state === "expired" ? "" : "been "}${request.state}.`,
+    );
+  }
   const data = { ...request, state: "answered", chosenOptionId: optionId };
   draft.putMessage({ id, status: "complete", data }, "driver");
 }

@@ -2,7 +2,7 @@ import { type Message, type Range, RejoinError, type Role, type Turn } from "@re
 import { and, asc, between, desc, eq, inArray, not, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { toMessage, toTurn } from "../records.ts";
-import { messages, stars, turns } from "../schema.ts";
+import { type Author, messages, stars, turns } from "../schema.ts";
 import { type Access, findConversation } from "./conversations.ts";
 import { current, lastPiece, selectCurrentMessages } from "./current-messages.ts";
 
@@ -23,6 +23,7 @@ export interface MessageQuery extends PageQuery {
   around?: string;
   roles?: Role[];
   kinds?: string[];
+  authors?: Author[];
   starredBy?: string;
 }
 
@@ -51,6 +52,7 @@ export async function readMessages(db: Db, access: Access, query: MessageQuery):
       between(messages.ordinal, from, to),
       not(messages.deleted),
       query.roles && inArray(messages.role, query.roles),
+      query.authors && inArray(messages.author, query.authors),
       query.kinds && inArray(messages.kind, query.kinds),
       query.starredBy === undefined
         ? undefined

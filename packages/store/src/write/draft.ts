@@ -1,5 +1,6 @@
 import {
   IMPORTED_ID_PREFIX,
+  isCodingAgent,
   isPrompt,
   isUnfinished,
   type MessagePatch,
@@ -239,8 +240,9 @@ export class Draft {
   }
 
   #assertNotReserved(id: string, author: Author): void {
-    const { sourceId, reading } = this.conversation;
-    if (author === "importer" || !(sourceId || reading) || !id.startsWith(IMPORTED_ID_PREFIX)) return;
+    const { sourceId, reading, agent } = this.conversation;
+    if (author === "importer" || !(sourceId || reading || isCodingAgent(agent)) || !id.startsWith(IMPORTED_ID_PREFIX))
+      return;
     throw new RejoinError("forbidden", `Here, ids that begin with "${IMPORTED_ID_PREFIX}" belong to the transcript.`);
   }
 
