@@ -24,7 +24,7 @@ spawn(process.execPath, [tsx, "watch", "--clear-screen=false", ...serve], {
 
 const proxy = createProxyServer({});
 const route = ({ url = "" }: IncomingMessage): { target: string } => ({
-  target: `http://127.0.0.1:${/^\/(api\/|panels\/|ws$|healthz|readyz)/.test(url) ? SERVER_PORT : NEXT_PORT}`,
+  target: `http://127.0.0.1:${/^\/(api\/|panels\/|ws(\/|$)|healthz|readyz)/.test(url) ? SERVER_PORT : NEXT_PORT}`,
 });
 createServer((request, response) => proxy.web(request, response, route(request)).catch(() => response.destroy()))
   .on("upgrade", (request, socket: Socket, head) => {

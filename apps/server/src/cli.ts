@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { ExportFormat, TranscriptAgent } from "@rejoin/protocol";
+import { ExportFormat, PaneSlot, TranscriptAgent } from "@rejoin/protocol";
 import { Command, Option } from "commander";
 import envPaths from "env-paths";
 import manifest from "../../../package.json" with { type: "json" };
@@ -13,7 +13,10 @@ function dataDirOption(): Option {
   return new Option("--data-dir <dir>", "where Rejoin keeps its data (or REJOIN_DATA_DIR)").default(usual);
 }
 
-const program = new Command("rejoin").description(manifest.description).version(manifest.version);
+const program = new Command("rejoin")
+  .description(manifest.description)
+  .version(manifest.version)
+  .enablePositionalOptions();
 
 program
   .command("serve")
@@ -83,6 +86,34 @@ remote(program, "search <text...>", "find messages that have all of these words"
 remote(program, "export <id>", "print a conversation as a document")
   .addOption(new Option("--format <format>", "Markdown by default").choices(ExportFormat.options))
   .action(async (id, options) => (await import("./commands/export.ts")).exportConversation(id, options));
+
+const runCommands = (): Promise<typeof import("./commands/run.ts")> => import("./commands/run.ts");
+program
+  .command("run <command...>")
+  .description("start a pane in this folder, and attach this terminal to it; Ctrl-] detaches")
+  .addOption(dataDirOption())
+  .passThroughOptions()
+  .action(async (words, options) => (await runCommands()).run(words, options));
+
+const pane = program.command("pane").description("attach to terminal panes, and say what they run at the next start");
+const paneCommands = (): Promise<typeof import("./commands/pane.ts")> => import("./commands/pane.ts");
+pane
+  .command("attach <pane-id>")
+  .description("attach this terminal to a pane; Ctrl-] detaches")
+  .addOption(dataDirOption())
+  .action(async (id, options) => (await runCommands()).attach(id, options));
+remote(pane, "restore <id> [command]", "pin what a conversation's pane runs at each start")
+  .addOption(new Option("--pane <pane>", "which pane; the main one by default").choices(PaneSlot.options))
+  .option("--pane-id <id>", "which pane, by its id; if none has it, --pane must say")
+  .option("--none", "pin a plain shell")
+  .option("--clear", "remove the pin")
+  .action(async (id, command, options) => (await paneCommands()).pinPane(id, command, options));
+remote(pane, "clear-captured", "forget the commands that the last quit captured").action(async (options) =>
+  (await paneCommands()).clearCaptured(options),
+);
+remote(program, "tree", "list conversations' panes and pins").action(async (options) =>
+  (await paneCommands()).printTree(options),
+);
 
 const plugin = program.command("plugin").description("manage and write panels");
 const pluginCommands = (): Promise<typeof import("./commands/plugin.ts")> => import("./commands/plugin.ts");

@@ -3,11 +3,19 @@ import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
-import { AgentCatalog, CodingAgents, decideResume, type ResumeRequest, TurnRunner } from "@rejoin/agents";
+import {
+  AgentCatalog,
+  CodingAgents,
+  decideResume,
+  type ResumeRequest,
+  readPreferences,
+  TurnRunner,
+} from "@rejoin/agents";
 import { Backups, Imports } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import type { Clock, ResumeDecision } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
+import { Terminals } from "@rejoin/terminals";
 import { installBundledPlugins } from "./bundled-plugins.ts";
 import type { ServerEnvironment } from "./environment.ts";
 import { createApp } from "./http/app.ts";
@@ -24,7 +32,7 @@ export interface ServerOptions extends ServerEnvironment {
   publicUrl?: URL;
   dataDir: string;
   workspace: string;
-  /** For one command alone. It runs no agent, and follows no folder. */
+  /** For one command alone. It runs no agent or pane, and follows no folder. */
   forJob?: boolean;
   clock: Clock;
   onError(error: unknown): void;
@@ -88,6 +96,18 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const turns = forJob ? null : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
     started.push(() => turns?.close());
 
+    const terminals = new Terminals({
+      store,
+      host: thisMachine(dataDir).host,
+      env: childEnvironment().env,
+      loadPty: () => import("node-pty"),
+      isRestoreOn: async () => (await readPreferences(store.settings)).restorePanes,
+      clock,
+      onError,
+    });
+    terminals.changed.add(() => gateway.outdate("panes", OWNER.id));
+    gateway.revoked.add((credentialId) => terminals.revoke(credentialId));
+
     const site = new Site(host, options.publicUrl ?? null);
     const services: Services = {
       store,
@@ -99,6 +119,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       turns,
       backups,
       imports,
+      terminals,
       site,
       workspace,
       onError,
@@ -107,6 +128,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     http.on("upgrade", upgradeHandler(services, sockets));
     const url = await listen(http, host, port);
     started.push(() => http.close().closeAllConnections());
+
+    // Only once the port is ours, so that a start which fails runs no pin and spends no capture.
+    started.push(() => terminals.quit());
+    if (!forJob) await terminals.start(url);
 
     started.push(publishAddress(dataDir, { url, token: localToken }));
     const createSignInLink = async (): Promise<string> =>

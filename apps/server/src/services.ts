@@ -2,6 +2,7 @@ import type { AgentCatalog, CodingAgents, TurnRunner } from "@rejoin/agents";
 import type { Backups, Imports } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
 import type { Store } from "@rejoin/store";
+import type { Terminals } from "@rejoin/terminals";
 import type { Site } from "./http/site.ts";
 import type { Identity } from "./identity.ts";
 
@@ -17,6 +18,7 @@ export interface Services {
   turns: TurnRunner | null;
   backups: Backups;
   imports: Imports;
+  terminals: Terminals;
   site: Site;
   /** The folder whose conversations are resumed. */
   workspace: string;

@@ -1,16 +1,10 @@
-import {
-  BEARER_SUBPROTOCOL_PREFIX,
-  type Cancel,
-  Listeners,
-  SUBPROTOCOL,
-  WATCHED_LISTS,
-  type WatchedList,
-} from "@rejoin/protocol";
+import { type Cancel, Listeners, WATCHED_LISTS, type WatchedList } from "@rejoin/protocol";
 import { Api, type ApiOptions } from "./api.ts";
-import { Connection } from "./connection.ts";
+import { Connection, socketAddress } from "./connection.ts";
 import { ConversationSync, type SnapshotCache, type SyncContext } from "./conversation/conversation-sync.ts";
 import { Outbox, type OutboxEntry } from "./outbox/outbox.ts";
 import type { OutboxStorage } from "./outbox/storage.ts";
+import { type PaneDisplay, PaneLink } from "./pane-link.ts";
 import type { Platform } from "./platform.ts";
 
 /** How many conversations stay subscribed after their last view has gone, so that going back to them is instant. */
@@ -30,17 +24,18 @@ export class RejoinClient {
   readonly platform: Platform;
   /** A list may have changed, and should be read again. */
   readonly outdated = new Listeners<WatchedList>();
+  readonly #server: ApiOptions;
   readonly #context: SyncContext;
   /** The most recently viewed come last. */
   readonly #conversations = new Map<string, ConversationSync>();
   #revisions: Record<string, string | undefined> = {};
 
   constructor(options: ClientOptions) {
-    const { url, token, platform, snapshots = new Map() } = options;
+    const { platform, snapshots = new Map() } = options;
     const api = new Api(options);
-    const subprotocols = token ? [SUBPROTOCOL, BEARER_SUBPROTOCOL_PREFIX + token] : [];
-    const connection = new Connection(platform, new URL("/ws", url).href.replace(/^http/, "ws"), subprotocols);
+    const connection = new Connection(platform, ...socketAddress(options, "/ws"));
     const outbox = new Outbox({ api, platform, storage: options.outbox, isShown: (entry) => this.#isShown(entry) });
+    this.#server = options;
     this.api = api;
     this.platform = platform;
     this.connection = connection;
@@ -106,6 +101,11 @@ export class RejoinClient {
       const unviewed = [...this.#conversations.values()].filter(({ mounted }) => !mounted);
       for (const old of unviewed.slice(0, -KEPT_CONVERSATIONS)) old.release();
     };
+  }
+
+  /** It does nothing until it is started. */
+  linkPane(paneId: string, display: PaneDisplay): PaneLink {
+    return new PaneLink(this.platform, this.#server, paneId, display);
   }
 
   #isShown(entry: OutboxEntry): boolean {

@@ -1,11 +1,14 @@
 import {
+  BEARER_SUBPROTOCOL_PREFIX,
   type Cancel,
   CLOSE_UNAUTHENTICATED,
   type ClientFrame,
   HEARTBEAT_MS,
   Listeners,
   ServerFrame,
+  SUBPROTOCOL,
 } from "@rejoin/protocol";
+import type { ApiOptions } from "./api.ts";
 import { Machine } from "./machine.ts";
 import type { Platform, Socket } from "./platform.ts";
 import { backoffMs, patienceMs } from "./timing.ts";
@@ -37,21 +40,33 @@ interface Link {
 
 export type ConnectionStatus = "connecting" | "online" | "offline" | "signed-out";
 
+type FrameSchema = { safeParse(value: unknown): { success: boolean; data?: unknown } };
+
+/** A browser cannot set a header on an upgrade, so a token goes in a subprotocol. */
+export function socketAddress({ url, token }: ApiOptions, path: string): [url: string, subprotocols: string[]] {
+  return [
+    new URL(path, url).href.replace(/^http/, "ws"),
+    token ? [SUBPROTOCOL, BEARER_SUBPROTOCOL_PREFIX + token] : [],
+  ];
+}
+
 /** Keeps one socket open. It knows nothing of conversations: an open socket does not mean a current view. */
-export class Connection {
+export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   readonly opened = new Listeners();
   readonly closed = new Listeners();
   /** A socket never opened. Browsers do not say why, so this may be a refused credential. */
   readonly refused = new Listeners();
-  readonly frames = new Listeners<ServerFrame>();
+  readonly frames = new Listeners<Incoming>();
   readonly changed = new Listeners();
   readonly #platform: Platform;
   readonly #openSocket: () => Socket;
+  readonly #schema: FrameSchema;
   readonly #machine: Machine<State>;
   #failures = 0;
   #stopWatchingWakes: Cancel | null = null;
 
-  constructor(platform: Platform, url: string, subprotocols: string[]) {
+  constructor(platform: Platform, url: string, subprotocols: string[], schema: FrameSchema = ServerFrame) {
+    this.#schema = schema;
     this.#platform = platform;
     this.#openSocket = () => platform.openSocket(url, subprotocols);
     this.#machine = new Machine<State>({ name: "stopped" }, platform.clock, () => this.changed.emit());
@@ -89,7 +104,7 @@ export class Connection {
   }
 
   /** Does nothing without an open socket. Whoever needs a frame to arrive sends it again on `opened`. */
-  send(frame: ClientFrame): void {
+  send(frame: Outgoing | { type: "ping" }): void {
     const { state } = this.#machine;
     if (state.name === "open" || state.name === "probing") state.link.socket.send(JSON.stringify(frame));
   }
@@ -126,9 +141,9 @@ export class Connection {
   #receive(link: Link, data: unknown): void {
     if (this.#age(link) >= STEADY_MS) this.#failures = 0;
     // A frame that cannot be read is skipped. If it mattered, the gap that it leaves starts a recovery.
-    const frame = ServerFrame.safeParse(parseOrNull(String(data)));
+    const frame = this.#schema.safeParse(parseOrNull(String(data)));
     // The frame goes first, so that nobody is told "online" before hearing of a head that they have not reached.
-    if (frame.success) this.frames.emit(frame.data);
+    if (frame.success) this.frames.emit(frame.data as Incoming);
     if ("link" in this.#machine.state && this.#machine.state.link === link) this.#heardFrom(link);
   }
 

@@ -7,5 +7,6 @@ export type { Receipt } from "./conversation/receipt.ts";
 export type { Snapshot } from "./conversation/snapshot.ts";
 export type { OutboxEntry } from "./outbox/outbox.ts";
 export { indexedDbStorage, type OutboxStorage, type Prompt } from "./outbox/storage.ts";
+export { type PaneDisplay, PaneLink } from "./pane-link.ts";
 export { PanelHost } from "./panel/panel-host.ts";
 export type { Platform, Socket } from "./platform.ts";

@@ -3,6 +3,7 @@ import {
   CLOSE_UNAUTHENTICATED,
   type Clock,
   HEARTBEAT_MS,
+  Listeners,
   repeat,
   type WatchedList,
 } from "@rejoin/protocol";
@@ -26,6 +27,8 @@ export interface GatewayOptions {
 
 /** Delivers the store's commits to sockets. */
 export class Gateway {
+  /** Each credential that is revoked, for whoever else holds a socket of its. */
+  readonly revoked = new Listeners<string>();
   readonly #services: Services;
   readonly #lists: ListRevisions;
   readonly #sessions = new Set<Session>();
@@ -78,6 +81,7 @@ export class Gateway {
     for (const session of this.#sessions) {
       if (session.principal.credentialId === credentialId) session.close(CLOSE_UNAUTHENTICATED, "signed out");
     }
+    this.revoked.emit(credentialId);
     this.outdate("accounts");
   }
 

@@ -14,6 +14,9 @@ export const LIVENESS_INTERVAL_MS = 180_000;
 const MAX_BACKLOG_BYTES = 128 * 1024 * 1024;
 const CLOSE_UNSUPPORTED_DATA = 1003;
 
+/** Takes a socket that is for something other than the gateway. */
+type Accept = (peer: Peer) => { receive(text: string): void; close(code: number, reason: string): void; end(): void };
+
 /** Joins real websockets to a gateway. */
 export class WebSocketEndpoint {
   readonly #gateway: Gateway;
@@ -37,9 +40,10 @@ export class WebSocketEndpoint {
     });
   }
 
-  upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal): void {
+  upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal, accept?: Accept): void {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
-      const session = this.#gateway.accept(new WebSocketPeer(socket), principal);
+      const peer = new WebSocketPeer(socket);
+      const session = accept ? accept(peer) : this.#gateway.accept(peer, principal);
       socket.on("message", (data, isBinary) => {
         this.#silent.delete(socket);
         if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");

@@ -7,6 +7,7 @@ export * from "./listeners.ts";
 export * from "./message-data.ts";
 export * from "./ops.ts";
 export * from "./panel-port.ts";
+export * from "./panes.ts";
 export * from "./plugins.ts";
 export * from "./reading-order.ts";
 export * from "./records.ts";

@@ -8,6 +8,7 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   getImportStatus: "imports",
   listCodingAgents: "agents",
   getAgentSession: "agents",
+  listPanes: "panes",
   listPlugins: "plugins",
   listUsers: "accounts",
   listCredentials: "accounts",

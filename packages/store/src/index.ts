@@ -3,7 +3,7 @@ export type { PluginGeneration } from "./plugins.ts";
 export type { Access } from "./read/conversations.ts";
 export type { MessageQuery, Page, PageQuery } from "./read/pages.ts";
 export type { FeedSlice } from "./records.ts";
-export type { ConversationRow, Reading, RevisionRow, TurnRow } from "./schema.ts";
+export type { Capture, ConversationRow, PaneRow, Reading, RevisionRow, TurnRow } from "./schema.ts";
 export type { Settings } from "./settings.ts";
 export { type Lease, Store, type StoreOptions, type Watermark } from "./store.ts";
 export type { StoredTranscript } from "./transcripts/transcripts.ts";

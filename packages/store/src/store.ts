@@ -16,6 +16,7 @@ import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
+import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
 import { type Access, findConversation, type Heads, readersOf, readHeads } from "./read/conversations.ts";
 import { type FeedRead, readFeed } from "./read/feed.ts";
@@ -69,6 +70,7 @@ export class Store {
   readonly accounts: Accounts;
   readonly settings: Settings;
   readonly plugins: Plugins;
+  readonly panes: Panes;
   readonly transcripts: Transcripts;
   readonly search: Search;
   /** Each commit of this process, in order, before its writer hears of it. */
@@ -103,6 +105,7 @@ export class Store {
     this.accounts = new Accounts(this.#database, clock);
     this.settings = new Settings(this.#database);
     this.plugins = new Plugins(this.#database);
+    this.panes = new Panes(this.#database);
     this.transcripts = new Transcripts(this.#database);
     this.search = new Search(this.#database, this.commits, clock, onError);
     this.#groupCommit = new GroupCommit(this.#database, clock, (commit) => {

@@ -19,6 +19,7 @@ import { accountHandlers } from "./handlers/accounts.ts";
 import { agentHandlers } from "./handlers/agents.ts";
 import { codingAgentHandlers } from "./handlers/coding-agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
+import { paneHandlers, pinPane } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
 import { transcriptHandlers } from "./handlers/transcripts.ts";
@@ -27,6 +28,7 @@ import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in, so it is given no room to make the server work. */
 const MAX_SIGN_IN_BYTES = 4096;
+const MAX_PIN_BODY_BYTES = 64 * 1024;
 
 const handlers: Handlers = {
   ...accountHandlers,
@@ -37,6 +39,7 @@ const handlers: Handlers = {
   ...agentHandlers,
   ...codingAgentHandlers,
   ...transcriptHandlers,
+  ...paneHandlers,
 };
 
 interface ApiEnv extends HttpEnv {
@@ -44,7 +47,9 @@ interface ApiEnv extends HttpEnv {
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
-  const { identity, site } = services;
+  const { identity, site, terminals } = services;
+  const secretOf = (http: Context<ApiEnv>): string | undefined =>
+    findSecret(http.env.incoming.headers, identity.cookieName);
   const signIn = signInHandler<ApiEnv>(services);
   const api = new Hono<ApiEnv>();
 
@@ -57,8 +62,21 @@ export function createApi(services: Services): Hono<ApiEnv> {
     return http.json({});
   });
 
+  // A pane's token is no user's credential, so it is heard here, and nowhere after.
+  api.put(routes.pinPane.path, limitBody(MAX_PIN_BODY_BYTES), async (http, next) => {
+    const paneId = terminals.paneOfToken(secretOf(http));
+    if (!paneId) return next();
+    return http.json(await pinPane(validate(routes.pinPane.input, await readInput(http)), services, paneId));
+  });
+
   api.use(async (http, next) => {
-    const caller = await identity.identify(findSecret(http.env.incoming.headers, identity.cookieName));
+    if (terminals.paneOfToken(secretOf(http))) {
+      throw new RejoinError(
+        "forbidden",
+        "A pane's token can only set its pin. For more, unset REJOIN_URL and REJOIN_TOKEN.",
+      );
+    }
+    const caller = await identity.identify(secretOf(http));
     http.set("call", { ...services, ...caller });
     await next();
   }, limitBody(MAX_BODY_BYTES));

@@ -10,6 +10,8 @@ import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
 import { Header } from "../shell/shell.tsx";
+import { TerminalDock, TerminalToggle } from "../terminals/terminal-dock.tsx";
+import { useTerminals } from "../terminals/use-terminals.ts";
 import { Subagents } from "../transcripts/subagent-links.tsx";
 import { useTranscript } from "../transcripts/use-transcript.ts";
 
@@ -17,6 +19,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const view = useConversation(id);
   const { snapshot, phase, sync } = view;
   const panels = usePanels();
+  const terminals = useTerminals(phase === "removed" ? undefined : snapshot?.conversation);
   const transcript = useTranscript(snapshot?.conversation);
   const [destination, setDestination] = useState<Destination>({ messageId: null });
 
@@ -25,6 +28,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
     if (!(await sync.reveal(messageId))) return false;
     setDestination({ messageId, text });
     panels.showChat();
+    if (terminals?.layout === "full") terminals.setLayout(terminals.isNarrow ? "closed" : "docked");
     return true;
   };
   const show = useEffectEvent(({ messageId, text }: Spot) => goTo(messageId, text));
@@ -38,14 +42,21 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
           <StatusDot phase={phase} />
           {snapshot && phase !== "removed" && (
             <>
+              {terminals && <TerminalToggle terminals={terminals} />}
               <PanelPicker panels={panels} />
               <ConversationMenu conversation={snapshot.conversation} label="Conversation options" />
             </>
           )}
         </Header>
-        <Subagents value={transcript?.subagents}>
-          <Chat id={id} view={view} destination={destination} onJumpToLatest={() => goTo(null)} />
-        </Subagents>
+        <div className="relative flex min-h-0 flex-1 flex-col">
+          {/* Covered and not removed, so that the reader's place is kept. */}
+          <div inert={terminals?.layout === "full"} className="flex min-h-0 flex-1 flex-col">
+            <Subagents value={transcript?.subagents}>
+              <Chat id={id} view={view} destination={destination} onJumpToLatest={() => goTo(null)} />
+            </Subagents>
+          </div>
+          {terminals && <TerminalDock terminals={terminals} />}
+        </div>
       </div>
       {panels.open.map((plugin) => {
         const panel = { plugin, conversationId: id, openMessage: goTo };

@@ -9,7 +9,7 @@ import { ModelForm } from "../settings/model-form.tsx";
 import { Section } from "../settings/parts.tsx";
 import { PeopleSection } from "../settings/people-section.tsx";
 import { PluginsSection } from "../settings/plugins-section.tsx";
-import { ResumeSection } from "../settings/resume-section.tsx";
+import { StartingSection } from "../settings/starting-section.tsx";
 import { TranscriptsSection } from "../settings/transcripts-section.tsx";
 import { Header } from "../shell/shell.tsx";
 import { ErrorText } from "../ui/notices.tsx";
@@ -36,7 +36,7 @@ export function SettingsScreen(): ReactNode {
               <ModelSection />
               <CodingAgentsSection />
               <TranscriptsSection />
-              <ResumeSection />
+              <StartingSection />
               <PluginsSection />
               <PeopleSection session={session} />
             </>

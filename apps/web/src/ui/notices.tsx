@@ -33,7 +33,7 @@ export function Command({ children }: { children: string }): ReactNode {
 export function Note({ action, children }: { action: ReactNode; children: ReactNode }): ReactNode {
   return (
     <div className="flex min-h-12 flex-wrap items-center justify-end gap-2 rounded-xl border bg-panel py-1.5 pr-2 pl-4 text-muted text-sm">
-      <p className="flex-1 basis-44 wrap-anywhere">{children}</p>
+      <p className="flex-auto wrap-anywhere sm:basis-44">{children}</p>
       <div className="flex gap-2 empty:hidden">{action}</div>
     </div>
   );

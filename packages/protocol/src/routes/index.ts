@@ -4,6 +4,7 @@ import { agentRoutes } from "./agents.ts";
 import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { importRoutes } from "./imports.ts";
+import { paneRoutes } from "./panes.ts";
 import { pluginRoutes } from "./plugins.ts";
 import { resumeRoutes } from "./resume.ts";
 import { searchRoutes } from "./search.ts";
@@ -14,6 +15,7 @@ export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./age
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
+export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
 export { Preferences, ResumeDecision } from "./resume.ts";
 export { API_PREFIX, type Route } from "./route.ts";
 export { Hit } from "./search.ts";
@@ -32,6 +34,7 @@ export const routes = {
   ...transcriptRoutes,
   ...searchRoutes,
   ...resumeRoutes,
+  ...paneRoutes,
 };
 
 export type RouteName = keyof typeof routes;

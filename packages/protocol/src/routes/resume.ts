@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Id, Natural } from "../records.ts";
 import { Nothing, type Route } from "./route.ts";
 
-export const Preferences = z.object({ autoResume: z.boolean() });
+export const Preferences = z.object({ autoResume: z.boolean(), restorePanes: z.boolean() });
 export type Preferences = z.infer<typeof Preferences>;
 
 export const ResumeDecision = z.object({

@@ -11,6 +11,7 @@ import {
   messages,
   type PieceRow,
   type ProducerRow,
+  panes,
   pieces,
   producers,
   stars,
@@ -76,7 +77,7 @@ export async function saveDrafts(db: Db, drafts: Draft[]): Promise<Commit[]> {
     saved,
   ]);
   for (const { conversation } of changed.filter((difference) => difference.conversation.deleted)) {
-    for (const table of [messages, pieces, turns, producers, stars]) {
+    for (const table of [messages, pieces, turns, producers, stars, panes]) {
       await db.delete(table).where(eq(table.conversationId, conversation.id));
     }
   }

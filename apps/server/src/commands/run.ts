@@ -1,0 +1,106 @@
+import { realpathSync } from "node:fs";
+import { PaneLink, type Platform } from "@rejoin/client";
+import { MAX_TITLE_LENGTH, systemClock } from "@rejoin/protocol";
+import { quote } from "shell-quote";
+import { WebSocket } from "ws";
+import { childEnvironment } from "../machine.ts";
+import { findServer } from "../server-address.ts";
+import { connect, type RemoteOptions } from "./remote.ts";
+import { printable } from "./terminal.ts";
+
+const DETACH_KEY = "\x1d";
+/** Undoes what a full-screen program may have set, and clears nothing. The cursor stays, though leaving its screen moves it. */
+const RESET_MODES = "\x1b7\x1b[?1049l\x1b[r\x1b8\x1b[0m\x1b[?25h\x1b[?1;66;1000;1002;1003;1004;1006;2004l\x1b[<99u";
+const CLEAR = "\x1b[H\x1b[2J";
+
+/** One word is code for the shell. Several are a program and its arguments. */
+export async function run(words: string[], options: RemoteOptions): Promise<void> {
+  requireTerminal();
+  const api = connect(options);
+  const command = words.length === 1 ? words.join() : quote(words);
+  const title = words.join(" ").slice(0, MAX_TITLE_LENGTH);
+  const { id: conversationId } = (await api.call("createConversation", { title, workspace: realpathSync(".") }))
+    .conversation;
+  const env = childEnvironment().env as Record<string, string>;
+  const { pane } = await api.call("openPane", { conversationId, pane: "main", command, env }).catch(async (error) => {
+    await api.call("deleteConversation", { conversationId }).catch(() => {});
+    throw error;
+  });
+  await attachTo(pane.id, options);
+}
+
+export async function attach(paneId: string, options: RemoteOptions): Promise<void> {
+  requireTerminal();
+  await attachTo(paneId, options);
+}
+
+function requireTerminal(): void {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) throw new Error("This command needs a terminal.");
+}
+
+/** Stays attached through a restart of the server, which has a new token each time. */
+async function attachTo(paneId: string, { dataDir }: RemoteOptions): Promise<void> {
+  const { stdin, stdout } = process;
+  let address = findServer(dataDir, process.env);
+  const platform: Platform = {
+    clock: systemClock,
+    random: Math.random,
+    watchWakes: () => () => {},
+    openSocket(url) {
+      try {
+        address = findServer(dataDir, process.env);
+      } catch {
+        // It is down, so this attempt fails, and another follows.
+      }
+      const headers = { authorization: `Bearer ${address.token}` };
+      return new WebSocket(new URL(new URL(url).pathname, address.url), { headers });
+    },
+  };
+
+  const { promise: farewell, resolve: leave, reject: fail } = withResolvers<string>();
+  const link = new PaneLink(platform, address, paneId, {
+    redraw: (_, data, onDrawn) => void stdout.write(RESET_MODES + CLEAR + data, onDrawn),
+    write: (data, onDrawn) => void stdout.write(data, onDrawn),
+    resize: () => {},
+    end: (error) => (error ? fail(new Error(error)) : leave("The pane has been closed.")),
+  });
+  let wasOnline = false;
+  link.connection.changed.add(() => {
+    const { status } = link.connection;
+    if (status === "signed-out") fail(new Error("The token has been revoked."));
+    if (status === "offline" && wasOnline)
+      stdout.write("\r\n[Rejoin is out of reach. Waiting for it; Ctrl-] detaches.]\r\n");
+    if (status !== "connecting") wasOnline = status === "online";
+  });
+  // A browser cannot tell why an upgrade was refused, so the link does not. A request can.
+  link.connection.refused.add(() => {
+    void Promise.resolve()
+      .then(() => connect({ dataDir }).call("getDenylist", {}))
+      .catch((error) => error.retryable === false && fail(error));
+  });
+  const sendSize = (): void => link.resize({ cols: stdout.columns, rows: stdout.rows });
+  stdout.on("resize", sendSize);
+  stdin.setRawMode(true).setEncoding("utf8");
+  stdin.on("data", (keys: string) => {
+    if (keys === DETACH_KEY) leave(`Detached. It is still running: rejoin pane attach ${paneId}`);
+    else link.type(keys);
+  });
+  // What was on the screen goes into the scrollback, and is not cleared with it.
+  stdout.write("\n".repeat(stdout.rows));
+  sendSize();
+  link.start();
+  const words = await farewell.finally(() => {
+    link.stop();
+    stdin.setRawMode(false).pause();
+    stdout.write(`${RESET_MODES}\n`);
+  });
+  console.log(printable(words));
+}
+
+function withResolvers<Value>(): { promise: Promise<Value>; resolve(value: Value): void; reject(error: Error): void } {
+  let settlers = { resolve(_value: Value): void {}, reject(_error: Error): void {} };
+  const promise = new Promise<Value>((resolve, reject) => {
+    settlers = { resolve, reject };
+  });
+  return { promise, ...settlers };
+}

@@ -1,0 +1,43 @@
+import "@xterm/xterm/css/xterm.css";
+import { useRejoin } from "@rejoin/react";
+import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { usePanelTheme } from "../panels/use-panel-theme.ts";
+import { Button } from "../ui/button.tsx";
+import { KeyRow } from "./key-row.tsx";
+import { PaneTerminal } from "./pane-terminal.ts";
+
+/** Loaded on demand, with the emulator. */
+export default function PaneView({ paneId }: { paneId: string }): ReactNode {
+  const client = useRejoin();
+  const theme = usePanelTheme();
+  const container = useRef<HTMLDivElement>(null);
+  const [terminal, setTerminal] = useState<PaneTerminal>();
+  useEffect(() => {
+    const opened = new PaneTerminal(client, paneId, container.current as HTMLDivElement);
+    setTerminal(opened);
+    return () => opened.dispose();
+  }, [client, paneId]);
+  useEffect(() => terminal?.setTheme(theme), [terminal, theme]);
+
+  return (
+    <>
+      <div className="relative min-h-0 flex-1">
+        <div ref={container} className="absolute inset-y-1 right-0 left-3 overflow-auto" />
+        {terminal && <Trouble terminal={terminal} />}
+      </div>
+      {terminal && <KeyRow terminal={terminal} />}
+    </>
+  );
+}
+
+function Trouble({ terminal }: { terminal: PaneTerminal }): ReactNode {
+  const error = useSyncExternalStore(terminal.changed.add, () => terminal.error);
+  const isOffline = useSyncExternalStore(terminal.changed.add, () => terminal.isOffline);
+  if (!error && !isOffline) return null;
+  return (
+    <div className="absolute inset-x-3 top-2 z-10 mx-auto flex w-fit items-center gap-3 rounded-xl border bg-raised px-4 py-2 text-sm shadow-lg">
+      <p role="status">{error ?? "Reconnecting. Nothing that you type is sent."}</p>
+      {error && <Button onClick={() => terminal.retry()}>Try again</Button>}
+    </div>
+  );
+}

@@ -1,0 +1,2 @@
+export { toPane, toTreeEntry } from "./pane-rules.ts";
+export { Terminals } from "./terminals.ts";

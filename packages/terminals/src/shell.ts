@@ -1,0 +1,124 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Cancel, type Clock, Listeners, type TerminalSize } from "@rejoin/protocol";
+import type { IPty, spawn } from "node-pty";
+import { Screen } from "./screen.ts";
+
+export type SpawnPty = typeof spawn;
+
+const FIRST_SIZE = { cols: 100, rows: 30 };
+/** About 1.3 MB a second. Past that the program waits, as on a slow line, and the server's one thread is left for others. */
+const RATION = { length: 64 * 1024, ms: 50 };
+/** A command is typed once the shell has printed something, or has had this long to. */
+const PROMPT_PATIENCE_MS = 1000;
+const HANGUP_PATIENCE_MS = 2000;
+/** A terminal takes a line of 1,024 bytes at least. A line editor would act on a control character, and on `!`. */
+const TYPEABLE = /^[ "-~]{1,1000}$/;
+const COMMAND_VARIABLE = "REJOIN_COMMAND";
+
+export interface ShellOptions {
+  spawnPty: SpawnPty;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  command: string | null;
+  clock: Clock;
+}
+
+/** A login shell on a PTY. A command is typed into it, so it has job control and history, and the shell outlives it. */
+export class Shell {
+  /** Each piece of output, once it is on the screen. */
+  readonly drawn = new Listeners<string>();
+  readonly resized = new Listeners<TerminalSize>();
+  readonly screen: Screen;
+  /** Resolves with the signal that ended it, or with zero. */
+  readonly exited: Promise<number>;
+  readonly #pty: IPty;
+  readonly #clock: Clock;
+  /** Input waits here until the command has been typed. */
+  #typedAhead: string | null = null;
+  #cancelTyping: Cancel | undefined;
+  #cancelRation: Cancel | undefined;
+  #rationUsed = 0;
+  #undrawn = 0;
+  #isAlive = true;
+
+  constructor({ spawnPty, cwd, env, command, clock }: ShellOptions) {
+    const program = env.SHELL && existsSync(env.SHELL) ? env.SHELL : "/bin/sh";
+    const isTypeable = command === null || TYPEABLE.test(command);
+    const variables = { ...env, COLORTERM: "truecolor", ...(!isTypeable && { [COMMAND_VARIABLE]: command }) };
+    this.#clock = clock;
+    this.#pty = spawnPty(program, ["-l"], { name: "xterm-256color", cwd, env: variables, ...FIRST_SIZE });
+    this.screen = new Screen(FIRST_SIZE, (reply) => this.#isAlive && this.#pty.write(reply));
+    this.#pty.onData((data) => this.#draw(data));
+    this.exited = new Promise((resolve) => {
+      this.#pty.onExit(({ signal = 0 }) => {
+        this.#isAlive = false;
+        this.#cancelTyping?.();
+        this.#cancelRation?.();
+        this.screen.write("", () => resolve(signal));
+      });
+    });
+    if (command === null) return;
+    this.#typedAhead = `${isTypeable ? command : `eval "$${COMMAND_VARIABLE}"`}\r`;
+    this.#cancelTyping = clock.after(PROMPT_PATIENCE_MS, () => this.#type());
+  }
+
+  get pid(): number {
+    return this.#pty.pid;
+  }
+
+  write(input: string): void {
+    if (this.#typedAhead !== null) this.#typedAhead += input;
+    else if (this.#isAlive) this.#pty.write(input);
+  }
+
+  resize(size: TerminalSize): void {
+    const { cols, rows } = this.screen.size;
+    if (!this.#isAlive || (size.cols === cols && size.rows === rows)) return;
+    this.screen.resize(size);
+    this.resized.emit(size);
+    try {
+      this.#pty.resize(size.cols, size.rows);
+    } catch {
+      // The PTY is closed a moment before its exit is reported.
+    }
+  }
+
+  /** As when a terminal's window is closed: the shell passes the hangup on to its jobs. */
+  async hangUp(): Promise<void> {
+    if (!this.#isAlive) return;
+    this.#pty.kill("SIGHUP");
+    await Promise.race([this.exited, sleep(HANGUP_PATIENCE_MS, null, { ref: false })]);
+    if (this.#isAlive) this.#pty.kill("SIGKILL");
+    await this.exited;
+  }
+
+  #draw(data: string): void {
+    this.#undrawn += data.length;
+    this.screen.write(data, () => {
+      this.#undrawn -= data.length;
+      this.drawn.emit(data);
+      this.#type();
+      this.#pace();
+    });
+    this.#rationUsed += data.length;
+    this.#cancelRation ??= this.#clock.after(RATION.ms, () => {
+      this.#cancelRation = undefined;
+      this.#rationUsed = 0;
+      this.#pace();
+    });
+    this.#pace();
+  }
+
+  #pace(): void {
+    if (Math.max(this.#rationUsed, this.#undrawn) >= RATION.length) this.#pty.pause();
+    else this.#pty.resume();
+  }
+
+  #type(): void {
+    const input = this.#typedAhead;
+    this.#typedAhead = null;
+    this.#cancelTyping?.();
+    if (input) this.write(input);
+  }
+}
