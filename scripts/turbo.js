@@ -16,8 +16,6 @@ const lockfile = createHash("sha256").update(readFileSync("package-lock.json")).
 if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== lockfile) {
   console.log("Installing dependencies…");
   node(process.env.npm_execpath, "ci", "--include=dev", "--ignore-scripts", "--no-audit");
-  // The one install script that is run. It compiles on Linux, and without it only terminals are lost.
-  spawnSync(process.execPath, [process.env.npm_execpath, "rebuild", "node-pty"], { env, stdio: "inherit" });
   writeFileSync(STAMP, lockfile);
 }
 node("node_modules/turbo/bin/turbo", "run", ...process.argv.slice(2));

@@ -6,6 +6,9 @@ import headless, { type Terminal } from "@xterm/headless";
 
 const SHOW_CURSOR = 25;
 const SGR_MOUSE = 1006;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it is an escape sequence.
+const UNFINISHED_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|[ -/]*)$/;
+const MAX_UNFINISHED_LENGTH = 4096;
 
 /** What a pane shows, kept by a terminal emulator of the server's own. */
 export class Screen {
@@ -14,6 +17,8 @@ export class Screen {
   /** The serializer leaves these out, and a full-screen program depends on them. */
   readonly #modes = new Map<number, boolean>();
   #scrollRegion = "";
+  /** Output can stop in mid-sequence, and a new viewer would print the rest as text. */
+  #unfinished = "";
 
   /** `onReply` is given the answers to the program's questions, such as where the cursor is. */
   constructor(size: TerminalSize, onReply: (data: string) => void) {
@@ -58,7 +63,10 @@ export class Screen {
 
   /** `onDrawn` is called before anything later is drawn. */
   write(data: string, onDrawn: () => void): void {
-    this.#terminal.write(data, onDrawn);
+    this.#terminal.write(data, () => {
+      this.#unfinished = UNFINISHED_SEQUENCE.exec(this.#unfinished + data)?.[0].slice(0, MAX_UNFINISHED_LENGTH) ?? "";
+      onDrawn();
+    });
   }
 
   resize({ cols, rows }: TerminalSize): void {
@@ -72,7 +80,7 @@ export class Screen {
     const modes = [...this.#modes].map(([mode, isSet]) => `\x1b[?${mode}${isSet ? "h" : "l"}`).join("");
     // Setting a region sends the cursor home.
     const region = this.#scrollRegion && `\x1b[${this.#scrollRegion}r\x1b[${cursorY + 1};${cursorX + 1}H`;
-    return this.#serializer.serialize() + modes + region;
+    return this.#serializer.serialize() + modes + region + this.#unfinished;
   }
 
   dispose(): void {

@@ -53,6 +53,8 @@ export class Terminals {
   readonly #armed = new Map<string, Launch>();
   readonly #viewers = new Map<Viewer, { paneId: string; credentialId: string | null }>();
   readonly #stopListening: Cancel;
+  /** The port is open meanwhile, and a viewer that did not wait would give a pinned pane a plain shell. */
+  #arming: Promise<void> | undefined;
   #host: { spawnPty: SpawnPty; url: string } | { unavailable: string } = {
     unavailable: 'This server runs no panes. Use "rejoin serve".',
   };
@@ -76,12 +78,18 @@ export class Terminals {
 
   /** Only `rejoin serve` calls this. `url` is where panes will find it. */
   async start(url: string): Promise<void> {
-    const { host, loadPty, isRestoreOn, onError } = this.#options;
+    this.#arming = this.#arm(url);
+    await this.#arming;
+    for (const [id, { command }] of [...this.#armed]) if (command) await this.#shellOf(id).catch(this.#options.onError);
+  }
+
+  async #arm(url: string): Promise<void> {
+    const { host, loadPty, isRestoreOn } = this.#options;
     try {
       this.#host = { spawnPty: (await loadPty()).spawn, url };
     } catch (error) {
       const cause = (error as Error).message.split("\n", 1)[0];
-      const remedy = 'Install Python, make and a C++ compiler, run "npm rebuild node-pty", and restart Rejoin.';
+      const remedy = 'With Python, make and a C++ compiler, run "npm rebuild node-pty --build-from-source".';
       this.#host = {
         unavailable: `Terminals need the module node-pty, which could not be loaded. ${remedy} (${cause})`,
       };
@@ -90,7 +98,6 @@ export class Terminals {
     const settings = { restorePanes: await isRestoreOn(), denylist: await this.denylist() };
     const panes = await this.#store.panes.takeForStart(host);
     for (const pane of panes) this.#armed.set(pane.id, planRestore(pane, settings));
-    for (const { id } of panes) if (this.#armed.get(id)?.command) await this.#shellOf(id).catch(onError);
   }
 
   /** Captures what each pane is running, and then hangs it up. The panes themselves stay. */
@@ -114,6 +121,7 @@ export class Terminals {
 
   open({ conversationId, pane: slot, command, env }: RouteInput<"openPane">): Promise<PaneRow> {
     return this.#lock.acquire(conversationId, async () => {
+      await this.#arming;
       this.#requireHost();
       const workspace = await this.#workspaceOf(conversationId);
       const wanted = { id: nanoid(), conversationId, slot, host: this.#options.host, initialCommand: command ?? null };
@@ -186,6 +194,7 @@ export class Terminals {
   }
 
   async #shellOf(paneId: string): Promise<Shell> {
+    await this.#arming;
     const find = async (): Promise<PaneRow> => {
       const pane = await this.#store.panes.find(paneId);
       if (!pane || pane.closed) throw new RejoinError("not_found", "This pane has been closed.");

@@ -13,5 +13,6 @@ export * from "./programs.ts";
 export * from "./scratch.ts";
 export * from "./test-server.ts";
 export * from "./test-socket.ts";
+export * from "./test-viewer.ts";
 export * from "./tls-proxy.ts";
 export * from "./transcript-files.ts";

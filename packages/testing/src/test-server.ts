@@ -8,7 +8,7 @@ import { endChild, untilPrinted } from "./child.ts";
 import { seedEmbeddedDatabase } from "./embedded-template.ts";
 import { makeScratchFolder, removeFolder } from "./scratch.ts";
 
-const COMMAND = fileURLToPath(new URL("../../../apps/server/dist/rejoin.js", import.meta.url));
+export const COMMAND = fileURLToPath(new URL("../../../apps/server/dist/rejoin.js", import.meta.url));
 const SHIFT_CLOCK = new URL("shift-clock.js", import.meta.url).href;
 
 export interface Reply {
@@ -70,8 +70,9 @@ export class TestServer {
     return this.#child?.exitCode;
   }
 
-  async destroy(): Promise<void> {
-    await this.stop("SIGKILL");
+  /** One that has panes needs SIGTERM, or their shells would write to its home as it is removed. */
+  async destroy(signal: "SIGTERM" | "SIGKILL" = "SIGKILL"): Promise<void> {
+    await this.stop(signal);
     removeFolder(this.home);
   }
 
