@@ -20,12 +20,13 @@ test("the documented hook pins Claude Code's live session", async () => {
   test.skip(!process.env.REJOIN_TEST_ISOLATED, "Claude Code runs only where there is no network.");
   const provider = await MockProvider.start();
   const server = await TestServer.start((home) => {
+    const variables = agentVariables(home, provider.url);
     writeTo(join(home, ".claude/pin-session.sh"), script);
     writeTo(join(home, ".claude/settings.json"), settings);
-    writeTo(join(home, ".profile"), `PATH="$HOME/bin:${process.env.PATH}"`);
+    writeTo(join(home, ".profile"), `PATH="$HOME/bin:${variables.PATH}"`);
     writeProgram(join(home, "bin"), "rejoin", `exec node "${COMMAND}" "$@"`);
     writeProgram(join(home, "bin"), "claude", `exec "${CLAUDE}" "$@"`);
-    return agentVariables(home, provider.url);
+    return variables;
   });
   try {
     const id = await server.create({ workspace: realpathSync(server.home) });
