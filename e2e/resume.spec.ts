@@ -22,7 +22,7 @@ test("the start page resumes once that is turned on, says so, and leaves New cha
 
   try {
     await chat.goto("/settings");
-    await chat.button("Turn on").click();
+    await chat.button("Turn on").first().click();
     await expect(page.getByText("Auto-resume is on")).toBeVisible();
     await openStartPage();
     await expect(heading).toHaveText("Where I was");

@@ -29,6 +29,7 @@ program
   .option("--resume <id>", "start in this conversation", parseOptionalId)
   .option("--continue", "start in the workspace's latest conversation")
   .option("--fresh", "start in a new chat, even if auto-resume is on")
+  .option("--drain <seconds>", "how long running turns get at a quit, if another server can take over", parseCount, 7)
   .option("--no-open", "do not open a browser")
   .action(async (options) => (await import("./commands/serve.ts")).serve(options));
 
@@ -39,6 +40,10 @@ function remote(parent: Command, usage: string, description: string): Command {
 
 remote(program, "login", "print a fresh sign-in link").action(async (options) =>
   (await import("./commands/login.ts")).login(options),
+);
+
+remote(program, "doctor", "check the server, its database and its surroundings").action(async (options) =>
+  (await import("./commands/doctor.ts")).doctor(options),
 );
 
 remote(program, "import", "back up the transcripts of Claude Code, Codex and pi")

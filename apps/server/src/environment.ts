@@ -1,4 +1,5 @@
 import { ModelEndpoint } from "@rejoin/protocol";
+import { LOG_LEVELS } from "./log.ts";
 
 const MIN_TOKEN_LENGTH = 32;
 const MODEL_VARIABLES = { url: "REJOIN_MODEL_URL", model: "REJOIN_MODEL", key: "REJOIN_MODEL_KEY" } as const;
@@ -7,6 +8,7 @@ export interface ServerEnvironment {
   databaseUrl: string | null;
   ownerToken: string | null;
   model: ModelEndpoint | null;
+  logLevel?: string;
 }
 
 /** A blank variable counts as unset. No error repeats a value, since most are secrets. */
@@ -21,11 +23,14 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerEnvironment {
   if (ownerToken && ownerToken.length < MIN_TOKEN_LENGTH) {
     throw new Error(`REJOIN_TOKEN must be ${MIN_TOKEN_LENGTH} characters or more.`);
   }
+  const logLevel = read("REJOIN_LOG_LEVEL") ?? undefined;
+  if (logLevel && !LOG_LEVELS.includes(logLevel))
+    throw new Error(`REJOIN_LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`);
 
   const [url, model, key] = Object.values(MODEL_VARIABLES).map(read);
-  if (!url && !model) return { databaseUrl, ownerToken, model: null };
+  if (!url && !model) return { databaseUrl, ownerToken, logLevel, model: null };
   const endpoint = ModelEndpoint.safeParse({ url: url ?? "", model: model ?? "", key: key ?? undefined });
-  if (endpoint.success) return { databaseUrl, ownerToken, model: endpoint.data };
+  if (endpoint.success) return { databaseUrl, ownerToken, logLevel, model: endpoint.data };
   const [issue] = endpoint.error.issues;
   throw new Error(`${MODEL_VARIABLES[issue?.path[0] as keyof typeof MODEL_VARIABLES]} ${issue?.message}.`);
 }

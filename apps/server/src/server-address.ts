@@ -14,7 +14,10 @@ const fileIn = (dataDir: string): string => join(dataDir, "server.json");
 export function publishAddress(dataDir: string, address: ServerAddress): () => void {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   writeFileSync(fileIn(dataDir), JSON.stringify(address), { mode: 0o600 });
-  return () => rmSync(fileIn(dataDir), { force: true });
+  return () => {
+    // Servers on PostgreSQL can share a folder, and it may be a later one's by now.
+    if (existsSync(fileIn(dataDir)) && findServer(dataDir, {}).token === address.token) rmSync(fileIn(dataDir));
+  };
 }
 
 export function findServer(dataDir: string, { REJOIN_URL, REJOIN_TOKEN }: NodeJS.ProcessEnv): ServerAddress {

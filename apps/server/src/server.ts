@@ -1,6 +1,3 @@
-import { once } from "node:events";
-import { createServer, type Server } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
 import {
@@ -16,15 +13,21 @@ import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import type { Clock, ResumeDecision } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
 import { Terminals } from "@rejoin/terminals";
+import type { Logger } from "pino";
 import { installBundledPlugins } from "./bundled-plugins.ts";
 import type { ServerEnvironment } from "./environment.ts";
 import { createApp } from "./http/app.ts";
+import { Listener } from "./http/listener.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
 import { Identity, newSecret, OWNER } from "./identity.ts";
-import { childEnvironment, thisMachine } from "./machine.ts";
+import { childEnvironment, isRunning, thisMachine } from "./machine.ts";
+import { Metrics } from "./metrics.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
+
+/** With a commit's own time, this keeps a busy stream's tokens within 100 ms of their readers. */
+const MAX_GATHER_MS = 50;
 
 export interface ServerOptions extends ServerEnvironment {
   port: number;
@@ -35,6 +38,7 @@ export interface ServerOptions extends ServerEnvironment {
   /** For one command alone. It runs no agent or pane, and follows no folder. */
   forJob?: boolean;
   clock: Clock;
+  log?: Logger;
   onError(error: unknown): void;
 }
 
@@ -42,12 +46,20 @@ export interface RunningServer {
   url: string;
   createSignInLink(): Promise<string>;
   decideResume(request: Omit<ResumeRequest, "userId" | "workspace">): Promise<ResumeDecision>;
+  /** Tells load balancers and other servers that it is going, and gives its turns time to end. It goes on serving. */
+  drain(patienceMs: number): Promise<void>;
   close(): Promise<void>;
 }
 
 /** Wires the packages together. They stop in the reverse of the order in which they start. */
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { host, port, dataDir, workspace, databaseUrl, ownerToken, forJob, clock, onError } = options;
+  const { host, port, dataDir, workspace, databaseUrl, ownerToken, forJob, clock, log } = options;
+  const metrics = new Metrics();
+  const onError = (error: unknown): void => {
+    metrics.errors.inc();
+    options.onError(error);
+  };
+  const draining = new AbortController();
   const started: (() => void | Promise<void>)[] = [];
   const close = async (): Promise<void> => {
     for (const stop of started.splice(0).reverse()) await stop();
@@ -57,9 +69,14 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const store = await Store.open({
       location: databaseUrl ? { url: databaseUrl } : { folder: dataDir },
       clock,
+      maxGatherMs: MAX_GATHER_MS,
       onError,
     });
     started.push(() => store.close());
+    await store.hints.start();
+    const machine = thisMachine(dataDir);
+    const hostName =
+      forJob || store.exclusive ? machine.host : await store.roster.join(machine.host, process.pid, isRunning);
 
     await installBundledPlugins(store);
     const localToken = newSecret();
@@ -68,13 +85,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
     const gateway = new Gateway({ store, grants, clock, onError });
     const sockets = new WebSocketEndpoint(gateway, clock);
-    started.push(() => {
-      gateway.close();
-      sockets.close();
-    });
+    started.push(() => gateway.drain().then(() => sockets.drain()));
 
     const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
-    const imports = new Imports({ ...thisMachine(dataDir), backups, settings: store.settings, clock, onError });
+    const imports = new Imports({ ...machine, backups, settings: store.settings, clock, onError });
     started.push(async () => void (await Promise.all([imports.close(), backups.close()])));
     for (const news of [imports.changed, store.search.index.progressed])
       news.add(() => gateway.outdate("imports", OWNER.id));
@@ -93,12 +107,14 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     started.push(() => coding.close());
     const agents = new AgentCatalog(store.settings, clock, options.model, coding);
     // Stopped before the gateway, so that readers hear of the turns that a quit interrupts.
-    const turns = forJob ? null : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), clock, onError });
+    const turns = forJob
+      ? null
+      : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), host: hostName, clock, onError });
     started.push(() => turns?.close());
 
     const terminals = new Terminals({
       store,
-      host: thisMachine(dataDir).host,
+      host: hostName,
       env: childEnvironment().env,
       loadPty: () => import("node-pty"),
       isRestoreOn: async () => (await readPreferences(store.settings)).restorePanes,
@@ -108,6 +124,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     terminals.changed.add(() => gateway.outdate("panes", OWNER.id));
     gateway.revoked.add((credentialId) => terminals.revoke(credentialId));
 
+    if (!forJob) metrics.watch(store, gateway, turns);
     const site = new Site(host, options.publicUrl ?? null);
     const services: Services = {
       store,
@@ -122,12 +139,16 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       terminals,
       site,
       workspace,
+      dataDir,
+      draining: draining.signal,
+      metrics,
+      log,
       onError,
     };
-    const http = createServer(getRequestListener(createApp(services).fetch));
-    http.on("upgrade", upgradeHandler(services, sockets));
-    const url = await listen(http, host, port);
-    started.push(() => http.close().closeAllConnections());
+    const listener = new Listener(getRequestListener(createApp(services).fetch));
+    listener.http.on("upgrade", upgradeHandler(services, sockets));
+    const url = await listener.open(host, port);
+    started.push(() => listener.close());
 
     // Only once the port is ours, so that a start which fails runs no pin and spends no capture.
     started.push(() => terminals.quit());
@@ -136,8 +157,15 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     started.push(publishAddress(dataDir, { url, token: localToken }));
     const createSignInLink = async (): Promise<string> =>
       (await identity.createLink("signIn", site.linkOrigin(url), OWNER.id)).url;
+    log?.info({ url, host: hostName, database: store.exclusive ? "embedded" : "postgresql" }, "started");
     return {
       url,
+      async drain(patienceMs) {
+        log?.info({ turns: turns?.runningCount, sockets: gateway.socketCount }, "draining");
+        draining.abort();
+        await store.roster.markDraining();
+        await turns?.drain(patienceMs);
+      },
       close,
       createSignInLink,
       decideResume: (request) => decideResume(store, { ...request, userId: OWNER.id, workspace }),
@@ -146,16 +174,4 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await close();
     throw error;
   }
-}
-
-/** Gives a URL at which this machine can reach the server. */
-async function listen(http: Server, host: string, port: number): Promise<string> {
-  try {
-    await once(http.listen(port, host), "listening");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
-    throw new Error(`Port ${port} is in use. Stop what is using it, or choose another with --port.`);
-  }
-  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
-  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${(http.address() as AddressInfo).port}`;
 }

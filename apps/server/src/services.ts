@@ -3,8 +3,10 @@ import type { Backups, Imports } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
 import type { Store } from "@rejoin/store";
 import type { Terminals } from "@rejoin/terminals";
+import type { Logger } from "pino";
 import type { Site } from "./http/site.ts";
 import type { Identity } from "./identity.ts";
+import type { Metrics } from "./metrics.ts";
 
 /** The running parts that requests are answered with. */
 export interface Services {
@@ -22,5 +24,10 @@ export interface Services {
   site: Site;
   /** The folder whose conversations are resumed. */
   workspace: string;
+  dataDir: string;
+  /** Aborted once the server has been told to stop. */
+  draining: AbortSignal;
+  metrics: Metrics;
+  log: Logger | undefined;
   onError(error: unknown): void;
 }

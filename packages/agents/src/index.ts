@@ -2,4 +2,5 @@ export { AgentCatalog } from "./agent-catalog.ts";
 export { CodingAgents } from "./coding/coding-agents.ts";
 export { changePreferences, readPreferences } from "./preferences.ts";
 export { decideResume, type ResumeRequest } from "./resume-decision.ts";
+export { homeElsewhere } from "./turns/placement.ts";
 export { TurnRunner } from "./turns/turn-runner.ts";

@@ -54,6 +54,7 @@ export class Barrier<Data> {
   readonly #platform: Platform;
   readonly #machine: Machine<State>;
   #failures = 0;
+  #readByLastHeartbeat = 0;
 
   constructor(source: Source<Data>, connection: Connection, platform: Platform) {
     this.#source = source;
@@ -177,10 +178,15 @@ export class Barrier<Data> {
         } else this.stop();
         break;
       case "changes":
-        if (state.name === "hydrating") state.buffer.push(event);
+        if (event.epochStart !== undefined && this.#mayHaveReadPast(event.epochStart - 1)) this.recover();
+        else if (state.name === "hydrating") state.buffer.push(event);
         else if (state.name === "live") this.#apply(state, event.changes, event.to);
         break;
       case "heartbeat":
+        if (this.#hasOutlivedItsHistory(event.head)) {
+          this.recover();
+          break;
+        }
         this.heartbeats.emit();
         this.changed.emit();
         break;
@@ -201,6 +207,21 @@ export class Barrier<Data> {
     }
   }
 
+  /** A read can be ahead of the gateway's frames, and so hold what a restore of the database has since undone. */
+  #mayHaveReadPast(position: number): boolean {
+    const { state } = this.#machine;
+    const data = this.#source.get();
+    return state.name !== "live" || state.readsInFlight.size > 0 || !data || this.#source.furthestRead(data) > position;
+  }
+
+  /** One heartbeat can be older than a read. If the next is behind that read too, the database has lost it. */
+  #hasOutlivedItsHistory(head: number): boolean {
+    const data = this.state === "live" ? this.#source.get() : undefined;
+    const isLost = data !== undefined && head < this.#readByLastHeartbeat;
+    this.#readByLastHeartbeat = data && !isLost ? this.#source.furthestRead(data) : 0;
+    return isLost;
+  }
+
   async #hydrate(
     state: State & { name: "hydrating" },
     subscribed: ServerFrame<"subscribed">,
@@ -213,6 +234,7 @@ export class Barrier<Data> {
     const released = buffer.flatMap(({ changes }) => changes);
     if (!this.#commit(this.#source.project(read, released))) return;
     this.#failures = 0;
+    this.#readByLastHeartbeat = 0;
     const last = buffer.at(-1);
     this.#enter(
       { name: "live", subscription, readsInFlight: new Set() },

@@ -14,13 +14,16 @@ import { expiryOf } from "./timing.ts";
 /** One heartbeat can overtake a frame that is being read from the feed. Two in a row mean that it was lost. */
 const HEARTBEATS_OF_PATIENCE = 2;
 
+/** An ACK costs the gateway more than a token does. Its window is 4 MiB, so appends can wait for one this long. */
+const LAZY_ACK = { ms: 2000, length: 64 * 1024 };
+
 export type SubscribeRequest = Omit<ClientFrame<"subscribe">, "type" | "sub">;
 
 export type SubscriptionEvent =
   | { type: "subscribed"; frame: ServerFrame<"subscribed"> }
   /** Unbroken: they follow straight on from the last. */
-  | { type: "changes"; changes: Change[]; to: number }
-  | { type: "heartbeat" }
+  | { type: "changes"; changes: Change[]; to: number; epochStart: number | undefined }
+  | { type: "heartbeat"; head: number }
   /** The stream can no longer be trusted. */
   | { type: "broken" }
   | { type: "refused"; error: RejoinError }
@@ -40,6 +43,9 @@ interface Stream {
   applied: number;
   acknowledged: number;
   ackInFlight: boolean;
+  /** Until then, appends alone call for no ACK, unless there is more of their text than `ackCredit`. */
+  ackDueAt: number;
+  ackCredit: number;
   grant: string;
   refreshGrantAt: number;
   grantExpiresAt: number;
@@ -105,7 +111,7 @@ export class Subscription {
       case "subscribed": {
         const { cursor, watermark } = frame;
         const positions = { head: watermark, received: cursor, applied: cursor, acknowledged: cursor };
-        this.#stream = { ...positions, ackInFlight: false, ...this.#grantFrom(frame) };
+        this.#stream = { ...positions, ackInFlight: false, ackDueAt: 0, ackCredit: 0, ...this.#grantFrom(frame) };
         this.#fruitlessHeartbeats = 0;
         this.#emit({ type: "subscribed", frame });
         break;
@@ -128,7 +134,7 @@ export class Subscription {
     }
   }
 
-  #changes({ from, to, changes: unread }: ServerFrame<"changes">): void {
+  #changes({ from, to, changes: unread, epochStart }: ServerFrame<"changes">): void {
     const stream = this.#stream;
     const changes = readChanges(unread);
     if (!stream || from !== stream.received || !changes) {
@@ -138,7 +144,9 @@ export class Subscription {
     stream.received = to;
     stream.head = Math.max(stream.head, to);
     this.#fruitlessHeartbeats = 0;
-    this.#emit({ type: "changes", changes, to });
+    for (const change of changes)
+      stream.ackCredit -= change.type === "message.append" ? change.text.length : LAZY_ACK.length;
+    this.#emit({ type: "changes", changes, to, epochStart });
   }
 
   #heartbeat(head: number | undefined): void {
@@ -158,18 +166,21 @@ export class Subscription {
     stream.head = head;
     // The last ACK or its reply may have been lost.
     stream.ackInFlight = false;
-    this.#emit({ type: "heartbeat" });
+    stream.ackCredit = 0;
+    this.#emit({ type: "heartbeat", head });
     this.#acknowledge(stream, this.#clock.now() >= stream.refreshGrantAt);
   }
 
   /** ACKs are cumulative, so one in flight is enough. Repeating the last one refreshes an idle stream's grant. */
   #acknowledge(stream: Stream, evenIfRepeated = false): void {
     if (stream.ackInFlight || (stream.applied === stream.acknowledged && !evenIfRepeated)) return;
-    if (this.#clock.now() >= stream.grantExpiresAt) {
+    const now = this.#clock.now();
+    if (now >= stream.grantExpiresAt) {
       this.#emit({ type: "broken" });
       return;
     }
-    stream.ackInFlight = true;
+    if (stream.ackCredit > 0 && now < stream.ackDueAt) return;
+    Object.assign(stream, { ackInFlight: true, ackDueAt: now + LAZY_ACK.ms, ackCredit: LAZY_ACK.length });
     this.#connection.send({ type: "ack", sub: this.#sub, seq: stream.applied, resumeGrant: stream.grant });
   }
 

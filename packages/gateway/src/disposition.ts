@@ -1,5 +1,6 @@
 import { type ClientFrame, RejoinError, type ServerFrame } from "@rejoin/protocol";
-import type { Grants, Reader } from "./grants.ts";
+import { epochAt, type History } from "@rejoin/store";
+import type { Grants, Reader, ResumeClaims } from "./grants.ts";
 
 type Disposition = Pick<ServerFrame<"subscribed">, "disposition" | "cursor" | "reason">;
 
@@ -7,15 +8,26 @@ type Disposition = Pick<ServerFrame<"subscribed">, "disposition" | "cursor" | "r
 export function decideDisposition(
   { resumeGrant, after = 0, seen = 0 }: ClientFrame<"subscribe">,
   reader: Reader,
-  watermark: number,
+  history: History,
   grants: Grants,
 ): Disposition {
+  const { watermark } = history;
   if (resumeGrant === undefined) return { disposition: "fresh", cursor: watermark };
   try {
-    const cursor = Math.max(grants.verify("resume", resumeGrant, reader).claims.seq, after);
-    if (Math.max(cursor, seen) <= watermark) return { disposition: "replay", cursor };
+    const { claims } = grants.verify("resume", resumeGrant, reader);
+    const cursor = Math.max(claims.seq, after);
+    if (isSameHistory(history, claims, Math.max(cursor, seen))) return { disposition: "replay", cursor };
     return { disposition: "replaced", cursor: watermark, reason: "unknown_history" };
   } catch (error) {
     return { disposition: "replaced", cursor: watermark, reason: RejoinError.from(error).reason };
   }
+}
+
+/** The client does not say in which epoch it got past its grant, so any that began after the grant's is suspect. */
+function isSameHistory(
+  { watermark, epochs }: History,
+  { seq, writtenIn = 0, epoch = 0 }: ResumeClaims,
+  furthest: number,
+): boolean {
+  return furthest <= watermark && epochAt(epochs, seq) === writtenIn && epochAt(epochs, furthest) <= epoch;
 }

@@ -6,22 +6,25 @@ import { changesFor } from "./projection.ts";
 export class EncodedSlice {
   readonly from: number;
   readonly to: number;
+  readonly epochs: FeedSlice["epochs"];
   readonly #entries: FeedSlice["entries"];
-  readonly #changesByFilter = new Map<string, string>();
+  /** All of the frame that follows `sub`. */
+  readonly #endsByFilter = new Map<string, string>();
 
-  constructor({ from, to, entries }: FeedSlice) {
+  constructor({ from, to, epochs, entries }: FeedSlice) {
     this.from = from;
     this.to = to;
+    this.epochs = epochs;
     this.#entries = entries;
   }
 
-  frameFor(sub: string, reader: Reader): string {
+  frameFor(sub: string, reader: Reader, epochStart?: number): string {
     const filter = `${reader.plugin !== null} ${reader.roles}`;
-    let changes = this.#changesByFilter.get(filter);
-    if (changes === undefined) {
-      changes = JSON.stringify(changesFor(reader, this.#entries));
-      this.#changesByFilter.set(filter, changes);
+    let end = this.#endsByFilter.get(filter);
+    if (end === undefined) {
+      end = `"from":${this.from},"to":${this.to},"changes":${JSON.stringify(changesFor(reader, this.#entries))}}`;
+      this.#endsByFilter.set(filter, end);
     }
-    return `{"type":"changes","sub":${JSON.stringify(sub)},"from":${this.from},"to":${this.to},"changes":${changes}}`;
+    return `{"type":"changes","sub":${JSON.stringify(sub)},${epochStart ? `"epochStart":${epochStart},` : ""}${end}`;
   }
 }

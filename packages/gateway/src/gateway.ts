@@ -5,10 +5,12 @@ import {
   HEARTBEAT_MS,
   Listeners,
   repeat,
+  WATCHED_LISTS,
   type WatchedList,
 } from "@rejoin/protocol";
-import type { Store } from "@rejoin/store";
+import { type Hint, mentions, type Store } from "@rejoin/store";
 import type { Grants } from "./grants.ts";
+import { HintFollower } from "./hint-follower.ts";
 import { ListRevisions } from "./list-revisions.ts";
 import type { Peer, Principal } from "./peer.ts";
 import { Session } from "./session.ts";
@@ -17,6 +19,8 @@ import { Topics } from "./topics.ts";
 
 export const HEAD_CHECK_MS = 2000;
 const CLOSE_GOING_AWAY = 1001;
+/** These say what one process is doing, so a change to them is no news to another. */
+const OWN_LISTS: WatchedList[] = ["imports", "agents"];
 
 export interface GatewayOptions {
   store: Store;
@@ -25,18 +29,22 @@ export interface GatewayOptions {
   onError(error: unknown): void;
 }
 
-/** Delivers the store's commits to sockets. */
+/** Delivers the store's commits to sockets, whichever process made them. */
 export class Gateway {
   /** Each credential that is revoked, for whoever else holds a socket of its. */
   readonly revoked = new Listeners<string>();
+  /** Each answer to a subscribe: its disposition, and the reason for it if there is one. */
+  readonly subscribed: Services["subscribed"] = new Listeners();
   readonly #services: Services;
   readonly #lists: ListRevisions;
   readonly #sessions = new Set<Session>();
+  readonly #otherSockets = new Set<Principal>();
   readonly #stops: Cancel[];
 
   constructor({ store, grants, clock, onError }: GatewayOptions) {
-    const topics = new Topics();
-    this.#services = { store, grants, topics, onError };
+    const topics = new Topics(store);
+    const hintFollower = new HintFollower(topics, onError);
+    this.#services = { store, grants, topics, subscribed: this.subscribed, onError };
     this.#lists = new ListRevisions(clock, (concerns) => {
       for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
     });
@@ -45,11 +53,16 @@ export class Gateway {
         topics.publish(commit);
         for (const userId of commit.relisted) this.#lists.bump("conversations", userId);
       }),
-      // Apart from the check of heads, so that a stalled database does not look like a dead socket.
+      store.hints.heard.add((hint) => {
+        hintFollower.hear(hint);
+        this.#hearOfLists(hint);
+      }),
+      // Apart from the checks, so that a stalled database does not look like a dead socket.
       repeat(clock, HEARTBEAT_MS, () => {
         for (const session of this.#sessions) session.heartbeat();
       }),
-      repeat(clock, HEAD_CHECK_MS, () => topics.checkHeads(store).catch(onError)),
+      repeat(clock, HEAD_CHECK_MS, () => topics.check().catch(onError)),
+      repeat(clock, HEAD_CHECK_MS, () => this.#checkRevocations().catch(onError)),
       () => this.#lists.close(),
     ];
   }
@@ -59,6 +72,14 @@ export class Gateway {
     return this.#services.topics.size;
   }
 
+  get socketCount(): number {
+    return this.#sessions.size;
+  }
+
+  get subscriptionCount(): number {
+    return this.#services.topics.followers.length;
+  }
+
   /** The caller has authenticated the peer. It passes on each text frame, and ends the session when the socket goes. */
   accept(peer: Peer, principal: Principal): Session {
     const session = new Session(peer, principal, this.#services, this.#lists, () => this.#sessions.delete(session));
@@ -66,27 +87,72 @@ export class Gateway {
     return session;
   }
 
+  /** Has `revoked` tell of this socket's credential too, though another process revokes it. */
+  watchCredential(principal: Principal): Cancel {
+    this.#otherSockets.add(principal);
+    return () => this.#otherSockets.delete(principal);
+  }
+
   /** Tells a user's sockets, or everyone's, to read a list again. */
   outdate(list: WatchedList, userId?: string): void {
     this.#lists.bump(list, userId);
+    if (!OWN_LISTS.includes(list))
+      void this.#services.store.hints.send({ outdated: [userId ? `${list} ${userId}` : list] });
   }
 
   /** Ends the panels of a plugin that has been changed, disabled or, with null, removed. */
   retirePlugin(pluginId: string, currentGeneration: number | null): void {
-    this.#services.topics.retirePlugin(pluginId, currentGeneration);
+    this.#services.topics.retirePanels(({ id, generation }) => id !== pluginId || generation === currentGeneration);
     this.outdate("plugins");
   }
 
   revoke(credentialId: string): void {
-    for (const session of this.#sessions) {
-      if (session.principal.credentialId === credentialId) session.close(CLOSE_UNAUTHENTICATED, "signed out");
-    }
-    this.revoked.emit(credentialId);
+    this.#signOut(new Set([credentialId]));
     this.outdate("accounts");
+  }
+
+  /** Takes no more frames, answers the writes in hand, and then closes, so that no writer is left in doubt. */
+  async drain(): Promise<void> {
+    await Promise.all([...this.#sessions].map((session) => session.finishWrites()));
+    this.close();
   }
 
   close(): void {
     for (const stop of this.#stops) stop();
     for (const session of this.#sessions) session.close(CLOSE_GOING_AWAY, "the server is stopping");
+  }
+
+  #hearOfLists({ relisted = [], outdated = [] }: Hint): void {
+    for (const userId of relisted === "all" ? [undefined] : relisted) this.#lists.bump("conversations", userId);
+    for (const entry of outdated === "all" ? WATCHED_LISTS : outdated) {
+      const [name, userId] = entry.split(" ");
+      const list = WATCHED_LISTS.find((one) => one === name && !OWN_LISTS.includes(one));
+      if (list) this.#lists.bump(list, userId);
+    }
+    if (mentions(outdated, "accounts") || mentions(outdated, "plugins")) {
+      this.#checkRevocations().catch(this.#services.onError);
+    }
+  }
+
+  /** Also finds a credential that was revoked between its check and its socket's opening. */
+  async #checkRevocations(): Promise<void> {
+    const { store, topics } = this.#services;
+    const credentialIds = new Set<string>();
+    for (const { credentialId } of [...this.#otherSockets, ...Array.from(this.#sessions, (one) => one.principal)]) {
+      if (credentialId) credentialIds.add(credentialId);
+    }
+    if (credentialIds.size > 0) this.#signOut(new Set(await store.accounts.findRevoked([...credentialIds])));
+
+    const panels = store.exclusive ? [] : topics.followers.filter(({ reader }) => reader.plugin);
+    if (panels.length === 0) return;
+    const generations = new Map((await store.plugins.list()).map(({ id, generation }) => [id, generation]));
+    topics.retirePanels(({ id, generation }) => generations.get(id) === generation, panels);
+  }
+
+  #signOut(credentialIds: Set<string>): void {
+    for (const session of this.#sessions) {
+      if (credentialIds.has(session.principal.credentialId ?? "")) session.close(CLOSE_UNAUTHENTICATED, "signed out");
+    }
+    for (const credentialId of credentialIds) this.revoked.emit(credentialId);
   }
 }

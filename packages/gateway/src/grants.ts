@@ -21,9 +21,17 @@ export interface Cursor {
   watermark?: number;
 }
 
+export interface ResumeClaims {
+  seq: number;
+  /** The epoch that wrote that position. Like the next, it is missing from an earlier release's grant. */
+  writtenIn?: number;
+  /** The latest epoch that the subscription knew of. */
+  epoch?: number;
+}
+
 /** What a grant says, by its purpose. */
 interface Claims {
-  resume: { seq: number };
+  resume: ResumeClaims;
   snapshot: Watermark;
   cursor: Cursor;
   binding: Record<never, never>;

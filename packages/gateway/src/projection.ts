@@ -23,7 +23,7 @@ export function messageFor({ plugin }: Reader, message: Message): Message {
 
 /** An error can name the model's host. */
 export function turnFor({ plugin }: Reader, turn: Turn): Turn {
-  return plugin ? { ...turn, error: null } : turn;
+  return plugin ? { ...turn, error: null, host: null } : turn;
 }
 
 export function changesFor(reader: Reader, entries: FeedSlice["entries"]): Change[] {

@@ -31,6 +31,8 @@ export class Session {
   readonly #subscriptions = new Map<string, Subscription>();
   #uncommittedBytes = 0;
   #watching = false;
+  /** Set once it takes no more frames. */
+  #onWritesFinished: (() => void) | undefined;
   #ended = false;
 
   constructor(peer: Peer, principal: Principal, services: Services, lists: ListRevisions, onEnded: () => void) {
@@ -42,7 +44,7 @@ export class Session {
   }
 
   receive(text: string): void {
-    if (this.#ended) return;
+    if (this.#ended || this.#onWritesFinished) return;
     let json: unknown;
     try {
       json = parseJson(text);
@@ -60,6 +62,14 @@ export class Session {
 
   announceRevisions(): void {
     if (this.#watching) this.#send({ type: "revisions", revisions: this.#lists.of(this.principal.userId) });
+  }
+
+  /** Takes no more frames, and resolves once each write that it took has been answered. */
+  finishWrites(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onWritesFinished = resolve;
+      if (this.#uncommittedBytes === 0) resolve();
+    });
   }
 
   close(code: number, reason: string): void {
@@ -133,6 +143,7 @@ export class Session {
     }
     this.#uncommittedBytes -= bytes;
     if (this.#uncommittedBytes <= MAX_UNCOMMITTED_BYTES) this.#peer.resume();
+    if (this.#uncommittedBytes === 0) this.#onWritesFinished?.();
   }
 
   #sendHeads(): void {

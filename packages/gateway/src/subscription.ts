@@ -2,12 +2,13 @@ import {
   type ClientFrame,
   conversationNotFound,
   GRANT_LIFETIME_S,
+  type Listeners,
   RejoinError,
   type ServerFrame,
 } from "@rejoin/protocol";
-import type { Store } from "@rejoin/store";
+import { type EpochStarts, epochAt, type Store } from "@rejoin/store";
 import { decideDisposition } from "./disposition.ts";
-import { EncodedSlice } from "./encoded-slice.ts";
+import type { EncodedSlice } from "./encoded-slice.ts";
 import type { Grants, Reader } from "./grants.ts";
 import type { Peer } from "./peer.ts";
 import { SendWindow, WINDOW_BYTES } from "./send-window.ts";
@@ -20,6 +21,7 @@ export interface Services {
   store: Store;
   grants: Grants;
   topics: Topics;
+  subscribed: Listeners<Pick<ServerFrame<"subscribed">, "disposition" | "reason">>;
   onError(error: unknown): void;
 }
 
@@ -41,6 +43,10 @@ export class Subscription implements Follower {
   readonly #onEnded: () => void;
   #state: State = { name: "registering" };
   #head = 0;
+  /** Of the history that it has been sending. */
+  #epochs: EpochStarts = [];
+  /** The latest that it knows to have begun. */
+  #epoch = 0;
 
   constructor(sub: string, reader: Reader, peer: Peer, services: Services, onEnded: () => void) {
     this.#sub = sub;
@@ -55,31 +61,38 @@ export class Subscription implements Follower {
     return "window" in this.#state ? this.#head : null;
   }
 
+  get isLive(): boolean {
+    return this.#state.name === "live";
+  }
+
   async start(request: ClientFrame<"subscribe">): Promise<void> {
-    const { store, grants, topics } = this.#services;
+    const { store, grants, topics, subscribed } = this.#services;
     // Joined before the watermark is read, so that no commit can fall between the two.
     topics.join(this);
     try {
-      const [snapshot] = await Promise.all([
+      const [history] = await Promise.all([
         store.getWatermark(this.reader),
         store.plugins.assertCurrent(this.reader.plugin),
       ]);
-      const { watermark } = snapshot;
+      const { watermark, cutoffs, epochs, currentEpoch } = history;
       if (this.#state.name !== "registering") return;
 
-      const decision = decideDisposition(request, this.reader, watermark, grants);
+      this.#epochs = epochs;
+      this.#epoch = currentEpoch;
+      const decision = decideDisposition(request, this.reader, history, grants);
+      subscribed.emit(decision);
       this.#send({
         type: "subscribed",
         sub: this.#sub,
         ...decision,
         watermark,
         // The cursor, never the watermark: a grant past the cursor would refuse the first ACKs of a replay.
-        resumeGrant: grants.mint("resume", this.reader, { seq: decision.cursor }),
-        snapshotGrant: grants.mint("snapshot", this.reader, snapshot),
+        resumeGrant: this.#grantAt(decision.cursor),
+        snapshotGrant: grants.mint("snapshot", this.reader, { watermark, cutoffs }),
         expiresIn: GRANT_LIFETIME_S,
       });
       this.#state = { name: "live", window: new SendWindow(decision.cursor) };
-      this.headReached(watermark);
+      this.headReached(watermark, epochs);
     } catch (error) {
       if (this.#state.name === "registering") this.#refuse(RejoinError.from(error));
     }
@@ -89,15 +102,13 @@ export class Subscription implements Follower {
   acknowledge({ seq, resumeGrant }: ClientFrame<"ack">): void {
     if (!("window" in this.#state)) throw new RejoinError("invalid_query", "The subscription has not started yet.");
     const { window } = this.#state;
-    const { grants } = this.#services;
-    const granted = grants.verify("resume", resumeGrant, this.reader).claims.seq;
+    const granted = this.#services.grants.verify("resume", resumeGrant, this.reader).claims.seq;
     if (granted > seq) throw new RejoinError("invalid_query", `The grant names ${granted}, which is past ${seq}.`);
     if (seq < window.cursor || seq > window.sent) {
       throw new RejoinError("invalid_query", `An ACK must be from ${window.cursor} to ${window.sent}, not ${seq}.`);
     }
     window.acknowledge(seq);
-    const next = grants.mint("resume", this.reader, { seq });
-    this.#send({ type: "acked", sub: this.#sub, seq, resumeGrant: next, expiresIn: GRANT_LIFETIME_S });
+    this.#send({ type: "acked", sub: this.#sub, seq, resumeGrant: this.#grantAt(seq), expiresIn: GRANT_LIFETIME_S });
     this.catchUp();
   }
 
@@ -106,12 +117,13 @@ export class Subscription implements Follower {
     if (state.name === "live" && slice.from === state.window.sent && this.#hasRoom(state.window)) {
       this.#deliver(state.window, slice);
     }
-    this.headReached(slice.to);
+    this.headReached(slice.to, slice.epochs);
   }
 
-  headReached(head: number): void {
-    this.#head = Math.max(this.#head, head);
+  headReached(head: number, epochs: EpochStarts): void {
     const state = this.#state;
+    if ("window" in state && head >= state.window.sent && !this.#continuesIn(epochs, state.window)) return;
+    this.#head = Math.max(this.#head, head);
     if (state.name === "live" && state.window.sent < this.#head) this.#state = { name: "behind", window: state.window };
     this.catchUp();
   }
@@ -144,13 +156,20 @@ export class Subscription implements Follower {
     const reading: State = { name: "reading", window };
     this.#state = reading;
     try {
-      const read = await this.#services.store.readFeed(this.reader, window.sent);
+      const knownHead = this.#head;
+      const { slice, head, readers } = await this.#services.topics.readFeed(
+        this.reader.conversationId,
+        window.sent,
+        knownHead,
+      );
       if (this.#state !== reading) return;
-      if (read.head < read.from) return this.historyLost();
-      this.#deliver(window, new EncodedSlice(read));
+      if (!readers.includes(this.reader.userId)) return this.removed();
+      if (head < knownHead) return this.historyLost();
+      this.#deliver(window, slice);
+      if (this.#state !== reading) return;
       // A read that stops short of the head omits rows that were superseded later, so live frames cannot follow it.
-      this.#state = { name: read.to < read.head ? "behind" : "live", window };
-      this.headReached(read.head);
+      this.#state = { name: slice.to < head ? "behind" : "live", window };
+      this.headReached(head, slice.epochs);
     } catch (error) {
       if (this.#state !== reading) return;
       // The next heartbeat tries again.
@@ -165,10 +184,26 @@ export class Subscription implements Follower {
   }
 
   #deliver(window: SendWindow, slice: EncodedSlice): void {
-    if (slice.to === slice.from) return;
-    const frame = slice.frameFor(this.#sub, this.reader);
+    if (slice.to === slice.from || !this.#continuesIn(slice.epochs, window)) return;
+    const isNews = slice.epochs !== this.#epochs && (slice.epochs.at(-1)?.[0] ?? 0) > this.#epoch;
+    const epochStart = isNews ? slice.epochs.find(([epoch]) => epoch > this.#epoch)?.[1] : undefined;
+    this.#epochs = slice.epochs;
+    if (isNews) this.#epoch = epochAt(slice.epochs, Number.POSITIVE_INFINITY);
+    const frame = slice.frameFor(this.#sub, this.reader, epochStart);
     window.recordSent(slice.to, Buffer.byteLength(frame));
     this.#peer.send(frame);
+  }
+
+  /** Whether a history has all that was sent. If not, the subscription is ended. */
+  #continuesIn(epochs: EpochStarts, { sent }: SendWindow): boolean {
+    if (epochs === this.#epochs || epochAt(epochs, sent) === epochAt(this.#epochs, sent)) return true;
+    this.historyLost();
+    return false;
+  }
+
+  #grantAt(seq: number): string {
+    const claims = { seq, writtenIn: epochAt(this.#epochs, seq), epoch: this.#epoch };
+    return this.#services.grants.mint("resume", this.reader, claims);
   }
 
   #refuse(error: RejoinError): void {

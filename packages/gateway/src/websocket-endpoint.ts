@@ -1,3 +1,4 @@
+import { once, setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@rejoin/protocol";
@@ -12,6 +13,7 @@ import type { Peer, Principal } from "./peer.ts";
 export const LIVENESS_INTERVAL_MS = 180_000;
 /** Changes stop long before this. It is for a peer that keeps asking and never reads the answers. */
 const MAX_BACKLOG_BYTES = 128 * 1024 * 1024;
+const CLOSE_PATIENCE_MS = 1000;
 const CLOSE_UNSUPPORTED_DATA = 1003;
 
 /** Takes a socket that is for something other than the gateway. */
@@ -44,6 +46,7 @@ export class WebSocketEndpoint {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
       const peer = new WebSocketPeer(socket);
       const session = accept ? accept(peer) : this.#gateway.accept(peer, principal);
+      if (accept) socket.once("close", this.#gateway.watchCredential(principal));
       socket.on("message", (data, isBinary) => {
         this.#silent.delete(socket);
         if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
@@ -53,6 +56,14 @@ export class WebSocketEndpoint {
       socket.on("error", () => session.end());
       socket.on("close", () => session.end());
     });
+  }
+
+  /** Gives sockets that are closing a moment to take what they were sent. */
+  async drain(): Promise<void> {
+    const signal = AbortSignal.timeout(CLOSE_PATIENCE_MS);
+    setMaxListeners(0, signal);
+    await Promise.allSettled([...this.#server.clients].map((socket) => once(socket, "close", { signal })));
+    this.close();
   }
 
   close(): void {

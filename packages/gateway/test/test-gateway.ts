@@ -13,7 +13,7 @@ export async function startGateway() {
   const endpoint = new WebSocketEndpoint(gateway, clock);
   const http = createServer().on("upgrade", (request, socket, head) => {
     const { user, credential } = request.headers;
-    endpoint.upgrade(request, socket, head, { userId: user, credentialId: credential });
+    endpoint.upgrade(request, socket, head, { userId: user, credentialId: credential || null });
   });
   const url = `http://127.0.0.1:${await listenOnLoopback(http)}`;
   onTestFinished(async () => {
@@ -26,7 +26,7 @@ export async function startGateway() {
   await store.accounts.ensureUser({ id: "owner", name: "Owner" });
   const { id } = await store.createConversation("owner", {});
   const access = { conversationId: id, userId: "owner" };
-  const connect = (user = "owner", credential = "laptop") => TestSocket.open(url, { user, credential });
+  const connect = (user = "owner", credential = "") => TestSocket.open(url, { user, credential });
   return {
     url: options.location.url,
     clock,

@@ -44,7 +44,15 @@ export const ServerFrame = z.discriminatedUnion("type", [
     expiresIn: z.number(),
   }),
   // Covers (from, to] completely. `readChanges` checks the changes, so that a bad one can be traced to its `sub`.
-  z.object({ type: z.literal("changes"), sub: Label, from: Natural, to: Natural, changes: z.array(z.unknown()) }),
+  z.object({
+    type: z.literal("changes"),
+    sub: Label,
+    from: Natural,
+    to: Natural,
+    changes: z.array(z.unknown()),
+    /** A new epoch begins at this position. What was read from there on, before this frame came, may have been lost. */
+    epochStart: Natural.optional(),
+  }),
   z.object({ type: z.literal("acked"), sub: Label, seq: Natural, resumeGrant: z.string(), expiresIn: z.number() }),
   z.object({ type: z.literal("written"), id: Label, seq: Natural }),
   z.object({ type: z.literal("heads"), heads: z.record(z.string(), Natural) }),

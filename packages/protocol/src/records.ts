@@ -38,6 +38,8 @@ export const Conversation = z.object({
   agent: z.string().nullable(),
   /** A coding agent's own id for the conversation, once Rejoin has driven it. */
   sessionId: z.string().nullable().default(null),
+  /** The server that has that session. Its turns run there. */
+  host: z.string().nullable().default(null),
   branch: z.string().nullable(),
   source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
   /** Null unless it has a `source`. */
@@ -103,6 +105,8 @@ export const Turn = z.object({
   held: z.boolean(),
   /** The ordinal of the conversation's last message when the turn left the queue; null until then. */
   startsAfter: Natural.nullable(),
+  /** The server that runs it, or ran it. */
+  host: z.string().nullable().default(null),
 });
 export type Turn = z.infer<typeof Turn>;
 

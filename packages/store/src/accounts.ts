@@ -1,6 +1,7 @@
 import { type Clock, type Credential, RejoinError, type User } from "@rejoin/protocol";
-import { and, desc, eq, gt, lte, ne, not, type SQL } from "drizzle-orm";
+import { and, desc, eq, gt, lte, ne, not, type SQL, sql } from "drizzle-orm";
 import { nanoid } from "nanoid";
+import { arrayOf } from "./database/bulk.ts";
 import type { Database } from "./database/database.ts";
 import { credentials, users } from "./schema.ts";
 
@@ -97,6 +98,18 @@ export class Accounts {
         .catch(() => {});
     }
     return credential;
+  }
+
+  /** Those of these credentials that are no longer valid. */
+  async findRevoked(ids: string[]): Promise<string[]> {
+    const valid = await this.#database.run((db) =>
+      db
+        .select({ id: credentials.id })
+        .from(credentials)
+        .where(sql`${credentials.id} = any(${arrayOf(credentials.id, ids)})`),
+    );
+    const validIds = new Set(valid.map(({ id }) => id));
+    return ids.filter((id) => !validIds.has(id));
   }
 
   /** One user's, or with null everyone's. */

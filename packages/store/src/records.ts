@@ -1,5 +1,5 @@
 import type { Change, Conversation, Message, Turn } from "@rejoin/protocol";
-import type { ConversationRow, MessageRow, PieceRow, TurnRow } from "./schema.ts";
+import type { ConversationRow, EpochStarts, MessageRow, PieceRow, TurnRow } from "./schema.ts";
 
 /** A change, with what never changes of the message that it concerns, which a reader's filter needs. */
 interface FeedEntry {
@@ -12,6 +12,8 @@ export interface FeedSlice {
   from: number;
   to: number;
   entries: FeedEntry[];
+  /** Of the history that it is from. */
+  epochs: EpochStarts;
 }
 
 export function toConversation(row: ConversationRow): Conversation {
@@ -24,6 +26,7 @@ export function toConversation(row: ConversationRow): Conversation {
     project: row.project,
     agent: row.agent,
     sessionId: row.sessionId,
+    host: row.host,
     branch: row.branch,
     source: row.sourceAgent && row.sourceId ? { agent: row.sourceAgent, sourceId: row.sourceId } : null,
     disk: row.disk,
@@ -65,6 +68,7 @@ export function toTurn(row: TurnRow): Turn {
     promptId: row.promptId,
     held: row.held,
     startsAfter: row.startsAfter,
+    host: row.host,
   };
 }
 
@@ -77,19 +81,31 @@ export interface ChangedRows {
 
 /** The rows are the log: a commit and a feed read both become changes here, so live delivery and replay agree. */
 export function toSlice(from: number, to: number, rows: ChangedRows): FeedSlice {
-  const entries: FeedEntry[] = [];
-  const add = (change: Change, about: FeedEntry["about"] = null): void => {
-    if (change.seq > from && change.seq <= to) entries.push({ change, about });
-  };
-  add({ type: "conversation.put", seq: rows.conversation.seq, conversation: toConversation(rows.conversation) });
+  const { seq, epochs } = rows.conversation;
+  const entries = rows.pieces.map(appendEntry);
+  if (seq > from && seq <= to) {
+    entries.push({
+      change: { type: "conversation.put", seq, conversation: toConversation(rows.conversation) },
+      about: null,
+    });
+  }
   for (const row of rows.messages) {
     const { seq, id, ordinal, role, kind } = row;
-    if (row.deleted) add({ type: "message.delete", seq, id, ordinal }, { role, kind });
-    else add({ type: "message.put", seq, message: toMessage(row) }, { role, kind });
+    const change: Change = row.deleted
+      ? { type: "message.delete", seq, id, ordinal }
+      : { type: "message.put", seq, message: toMessage(row) };
+    entries.push({ change, about: { role, kind } });
   }
-  for (const { seq, id, ordinal, length, text, role, kind } of rows.pieces) {
-    add({ type: "message.append", seq, id, ordinal, offset: length - text.length, text }, { role, kind });
+  for (const row of rows.turns) {
+    // One whose lease alone has changed keeps its old position.
+    if (row.seq > from) entries.push({ change: { type: "turn.put", seq: row.seq, turn: toTurn(row) }, about: null });
   }
-  for (const row of rows.turns) add({ type: "turn.put", seq: row.seq, turn: toTurn(row) });
-  return { from, to, entries: entries.sort((a, b) => a.change.seq - b.change.seq) };
+  return { from, to, epochs, entries: entries.sort((a, b) => a.change.seq - b.change.seq) };
+}
+
+export function appendEntry({ seq, id, ordinal, length, text, role, kind }: ChangedRows["pieces"][number]): FeedEntry {
+  return {
+    change: { type: "message.append", seq, id, ordinal, offset: length - text.length, text },
+    about: { role, kind },
+  };
 }

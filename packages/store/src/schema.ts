@@ -51,6 +51,9 @@ export interface Reading {
   keptUntil?: number;
 }
 
+/** Where each epoch's writes to a conversation begin, oldest first. */
+export type EpochStarts = readonly (readonly [epoch: number, firstSeq: number])[];
+
 // Byte order is quicker than a locale's, and the same on every machine.
 const id = customType<{ data: string }>({ dataType: () => 'text COLLATE "C"' });
 const exactText = customType<{ data: string; driverData: string }>({
@@ -99,6 +102,18 @@ export const settings = pgTable("settings", {
   value: exactJson("value").notNull(),
 });
 
+/** It has one row. */
+export const epoch = pgTable("epoch", { number: position("number") });
+
+export const gateways = pgTable("gateways", {
+  id: id("id").primaryKey(),
+  machine: exactText("machine").notNull(),
+  host: exactText("host").notNull(),
+  pid: integer("pid").notNull(),
+  draining: boolean("draining").notNull(),
+  seenAt: time("seen_at").notNull(),
+});
+
 export const conversations = pgTable(
   "conversations",
   {
@@ -138,6 +153,11 @@ export const conversations = pgTable(
     reading: jsonb("reading").$type<Reading>(),
     /** It outlives a deletion, so that the session's transcript is not then imported as something new. */
     sessionId: exactText("session_id"),
+    /** The server whose disk has its coding agent's session. */
+    host: exactText("host"),
+    /** Counts the commits to it and its rows, including those that do not move `head`. */
+    version: position("version").default(0),
+    epochs: jsonb("epochs").$type<EpochStarts>().notNull().default([]),
   },
   (table) => [
     index("conversations_by_recency").on(table.updatedAt, table.serial).where(sql`not deleted`),
@@ -216,6 +236,7 @@ export const turns = pgTable(
     leaseHolder: id("lease_holder"),
     /** By the database's clock, which every process shares. */
     leaseExpiresAt: time("lease_expires_at"),
+    host: exactText("host"),
   },
   (table) => [
     primaryKey({ columns: [table.conversationId, table.id] }),

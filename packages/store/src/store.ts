@@ -1,6 +1,7 @@
 import {
   type Clock,
   type Conversation,
+  conversationNotFound,
   Listeners,
   type MemberAccess,
   type Message,
@@ -16,8 +17,12 @@ import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
+import { readVitals, type Vitals } from "./database/vitals.ts";
+import { Hints } from "./hints.ts";
 import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
+import { type Appends, readAppends } from "./read/appends.ts";
+import { batched } from "./read/batched.ts";
 import { type Access, findConversation, type Heads, readersOf, readHeads } from "./read/conversations.ts";
 import { type FeedRead, readFeed } from "./read/feed.ts";
 import {
@@ -29,19 +34,23 @@ import {
 } from "./read/lists.ts";
 import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns } from "./read/pages.ts";
 import { toConversation } from "./records.ts";
-import { conversations, turns } from "./schema.ts";
+import { Roster } from "./roster.ts";
+import { conversations, type EpochStarts, turns } from "./schema.ts";
 import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
 import { Transcripts } from "./transcripts/transcripts.ts";
-import { GroupCommit } from "./write/group-commit.ts";
+import { Committer } from "./write/committer.ts";
+import type { Commit } from "./write/difference.ts";
+import { type Batch, GroupCommit } from "./write/group-commit.ts";
 import { demandsOf, type Mutation } from "./write/mutation.ts";
-import type { Commit } from "./write/save-drafts.ts";
 
 export interface StoreOptions {
-  /** A PostgreSQL server, or a folder for the embedded database. */
-  location: { url: string } | { folder: string };
+  /** A PostgreSQL server, a folder for the embedded database, or one that is open already. */
+  location: { url: string } | { folder: string } | { driver: Driver };
   clock: Clock;
+  /** Under a stream of appends, how far apart commits may be. By default they follow each other at once. */
+  maxGatherMs?: number;
   /** Hears of failures that have no caller to be told. */
   onError(error: unknown): void;
 }
@@ -59,6 +68,12 @@ export interface Watermark {
   cutoffs: { messages: number; turns: number };
 }
 
+/** A watermark, and which history it is in. */
+export interface History extends Watermark {
+  epochs: EpochStarts;
+  currentEpoch: number;
+}
+
 export interface Lease {
   conversationId: string;
   turnId: string;
@@ -73,23 +88,26 @@ export class Store {
   readonly panes: Panes;
   readonly transcripts: Transcripts;
   readonly search: Search;
+  readonly hints: Hints;
+  readonly roster: Roster;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
+  /** Each group commit, however it ended. */
+  readonly batches = new Listeners<Batch>();
   readonly #driver: Driver;
   readonly #database: Database;
   readonly #groupCommit: GroupCommit;
   readonly #clock: Clock;
+  /** After a restart, every reader subscribes at once. */
+  readonly #readHead = batched((ids) => this.readHeads(ids));
 
   static async open(options: StoreOptions): Promise<Store> {
-    const { location, clock, onError } = options;
-    // Loaded on demand, so that PostgreSQL works even where the embedded database's native lock does not.
-    const driver =
-      "url" in location
-        ? connectPostgres(location.url, onError)
-        : (await import("./database/embedded.ts")).openEmbedded(location.folder, clock, onError);
+    const driver = await openDriver(options);
     const store = new Store(driver, options);
     try {
       await store.#database.transaction(migrate);
+      // The epoch begins now, so that the first grants name the one that their changes will be written in.
+      await store.#database.commitStatement(async () => {});
       return store;
     } catch (error) {
       await driver.close();
@@ -98,7 +116,7 @@ export class Store {
     }
   }
 
-  private constructor(driver: Driver, { clock, onError }: StoreOptions) {
+  private constructor(driver: Driver, { clock, maxGatherMs = 0, onError }: StoreOptions) {
     this.#driver = driver;
     this.#database = new Database(driver);
     this.#clock = clock;
@@ -108,13 +126,21 @@ export class Store {
     this.panes = new Panes(this.#database);
     this.transcripts = new Transcripts(this.#database);
     this.search = new Search(this.#database, this.commits, clock, onError);
-    this.#groupCommit = new GroupCommit(this.#database, clock, (commit) => {
+    this.hints = new Hints(driver, this.#database, clock, onError);
+    this.roster = new Roster(this.#database, this.hints, clock, onError);
+    const committer = new Committer(this.#database, this.hints, clock, (commit) => {
       try {
         this.commits.emit(commit);
       } catch (error) {
         onError(error);
       }
     });
+    this.#groupCommit = new GroupCommit(committer, clock, maxGatherMs, this.batches);
+  }
+
+  /** Roughly, of the writes that wait for a commit. */
+  get queuedBytes(): number {
+    return this.#groupCommit.queuedBytes;
   }
 
   /** No other process can be using this database. */
@@ -139,9 +165,11 @@ export class Store {
       from: 0,
       to: 0,
       entries: [],
+      epochs: [],
       readers: readersOf(row),
       relisted: [ownerId],
     });
+    void this.hints.send({ relisted: [ownerId] });
     return toConversation(row);
   }
 
@@ -182,10 +210,14 @@ export class Store {
   }
 
   /** Applies all of a writer's ops or none, and gives the head once they are committed. */
-  write(access: Access, write: Write): Promise<number> {
+  write({ conversationId, userId }: Access, write: Write): Promise<number> {
+    const { needs, bytes, appendsOnly } = demandsOf(write);
     return this.mutate({
-      ...access,
-      ...demandsOf(write),
+      conversationId,
+      userId,
+      needs,
+      bytes,
+      appendsOnly,
       apply(draft) {
         if (!write.producer || draft.advanceProducer(write.producer)) {
           for (const op of write.ops) draft.apply(op, "writer");
@@ -203,9 +235,11 @@ export class Store {
     return toConversation(await this.#database.run((db) => findConversation(db, access)));
   }
 
-  async getWatermark(access: Access): Promise<Watermark> {
-    const row = await this.#database.run((db) => findConversation(db, access));
-    return { watermark: row.head, cutoffs: { messages: row.lastMessageOrdinal, turns: row.lastTurnOrdinal } };
+  async getWatermark({ conversationId, userId }: Access): Promise<History> {
+    const row = await this.#readHead(conversationId);
+    if (!row || (userId !== null && !row.readers.includes(userId))) throw conversationNotFound();
+    const { head, epochs, currentEpoch, lastMessageOrdinal, lastTurnOrdinal } = row;
+    return { watermark: head, cutoffs: { messages: lastMessageOrdinal, turns: lastTurnOrdinal }, epochs, currentEpoch };
   }
 
   listConversations(userId: string, query: ListQuery): Promise<ConversationList> {
@@ -222,6 +256,10 @@ export class Store {
 
   readFeed(access: Access, after: number): Promise<FeedRead> {
     return this.#database.snapshot((db) => readFeed(db, access, after));
+  }
+
+  readAppends(positions: Map<string, number>): Promise<Appends[]> {
+    return this.#database.run((db) => readAppends(db, positions));
   }
 
   readMessages(access: Access, query: MessageQuery): Promise<Page<Message>> {
@@ -243,13 +281,35 @@ export class Store {
     );
   }
 
+  /** The conversations whose next turn waits only for a process to start it. */
+  listReadyToStart(): Promise<Pick<Conversation, "id" | "agent" | "host">[]> {
+    const { id, agent, host } = conversations;
+    const ready = sql`${id} in (
+      select conversation_id from ${turns} where status in ('queued', 'running') and author = 'driver'
+      group by conversation_id having every(status = 'queued') and not every(held))`;
+    return this.#database.run((db) => db.select({ id, agent, host }).from(conversations).where(ready));
+  }
+
+  readVitals(): Promise<Vitals> {
+    return this.#database.run(readVitals);
+  }
+
   async ping(): Promise<void> {
     await this.#database.run((db) => db.execute(sql`select 1`));
   }
 
   async close(): Promise<void> {
+    this.roster.stop();
+    this.hints.stop();
     await this.search.index.stop();
     await this.#groupCommit.idle();
     await this.#driver.close();
   }
+}
+
+async function openDriver({ location, clock, onError }: StoreOptions): Promise<Driver> {
+  if ("driver" in location) return location.driver;
+  if ("url" in location) return connectPostgres(location.url, onError);
+  // Loaded on demand, so that PostgreSQL works even where the embedded database's native lock does not.
+  return (await import("./database/embedded.ts")).openEmbedded(location.folder, clock, onError);
 }

@@ -9,6 +9,7 @@ import {
   type PaneTarget,
   RejoinError,
   type RouteInput,
+  repeat,
 } from "@rejoin/protocol";
 import type { PaneRow, Store } from "@rejoin/store";
 import AsyncLock from "async-lock";
@@ -20,6 +21,7 @@ import { Shell, type SpawnPty } from "./shell.ts";
 import { type Peer, Viewer } from "./viewer.ts";
 
 const DENYLIST_SETTING = "paneDenylist";
+const CLOSED_CHECK_MS = 2000;
 const CLOSE_GOING_AWAY = 1001;
 /** Rejoin's own, and those that describe another terminal. */
 const NOT_INHERITED = /^(REJOIN_|TMUX|STY$|TERM_PROGRAM|TERMCAP$|COLUMNS$|LINES$|WINDOWID$|KITTY_|ITERM_|WEZTERM_)/;
@@ -52,7 +54,7 @@ export class Terminals {
   /** By pane. Only `start` fills it, and a pane's first shell empties it. Nothing else ever runs a pin. */
   readonly #armed = new Map<string, Launch>();
   readonly #viewers = new Map<Viewer, { paneId: string; credentialId: string | null }>();
-  readonly #stopListening: Cancel;
+  readonly #stops: Cancel[];
   /** The port is open meanwhile, and a viewer that did not wait would give a pinned pane a plain shell. */
   #arming: Promise<void> | undefined;
   #host: { spawnPty: SpawnPty; url: string } | { unavailable: string } = {
@@ -62,13 +64,11 @@ export class Terminals {
   constructor(options: TerminalsOptions) {
     this.#options = options;
     this.#store = options.store;
-    this.#stopListening = options.store.commits.add(({ conversationId, readers }) => {
-      if (readers.length > 0) return;
-      void this.#lock.acquire(conversationId, async () => {
-        const its = [...this.#running].filter(([, running]) => running.conversationId === conversationId);
-        await Promise.all(its.map(([id]) => this.#stop(id)));
-      });
-    });
+    const { store, clock, onError } = options;
+    this.#stops = [
+      store.commits.add(({ readers }) => readers.length === 0 && void this.#stopClosed().catch(onError)),
+      repeat(clock, CLOSED_CHECK_MS, () => (store.exclusive ? undefined : this.#stopClosed().catch(onError))),
+    ];
   }
 
   /** Why no pane can run here, or null if they can. */
@@ -103,7 +103,7 @@ export class Terminals {
   /** Captures what each pane is running, and then hangs it up. The panes themselves stay. */
   async quit(): Promise<void> {
     const { host, isRestoreOn, onError } = this.#options;
-    this.#stopListening();
+    for (const stop of this.#stops) stop();
     if (this.unavailable) return;
     this.#host = { unavailable: "The server is stopping." };
     const running = [...this.#running];
@@ -242,6 +242,15 @@ export class Terminals {
       });
     }
     shell.screen.dispose();
+  }
+
+  /** A pane can be closed through another server, or go with its conversation. */
+  async #stopClosed(): Promise<void> {
+    for (const [paneId, { conversationId }] of [...this.#running]) {
+      await this.#lock.acquire(conversationId, async () => {
+        if ((await this.#store.panes.find(paneId))?.closed !== false) await this.#stop(paneId);
+      });
+    }
   }
 
   async #stop(paneId: string, error: string | null = null): Promise<void> {

@@ -9,6 +9,7 @@ export * from "./manual-clock.ts";
 export * from "./mock-model.ts";
 export * from "./ops.ts";
 export * from "./postgres.ts";
+export * from "./postgres-proxy.ts";
 export * from "./programs.ts";
 export * from "./scratch.ts";
 export * from "./test-server.ts";

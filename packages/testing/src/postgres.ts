@@ -73,3 +73,19 @@ export async function createDatabase(options = ""): Promise<string> {
   await runSql(cluster, `create database ${name} ${options}`);
   return new URL(name, cluster).href;
 }
+
+/** Copies a database. What it returns puts the copy in its place. Both end every connection to it. */
+export async function saveDatabase(url: string): Promise<() => Promise<void>> {
+  const name = new URL(url).pathname.slice(1);
+  const copy = `copy_${randomUUID().replaceAll("-", "")}`;
+  const run = async (...statements: string[]): Promise<void> => {
+    for (const statement of statements) await runSql(new URL("postgres", url).href, statement);
+  };
+  await run(
+    `alter database ${name} allow_connections false`,
+    `select pg_terminate_backend(pid, 10000) from pg_stat_activity where datname = '${name}'`,
+    `create database ${copy} template ${name}`,
+    `alter database ${name} allow_connections true`,
+  );
+  return () => run(`drop database ${name} with (force)`, `alter database ${copy} rename to ${name}`);
+}

@@ -3,7 +3,7 @@ import { systemClock } from "@rejoin/protocol";
 import open from "open";
 import { readEnvironment } from "../environment.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
-import { createErrorLog } from "../log.ts";
+import { createErrorLog, createLog } from "../log.ts";
 import { startServer } from "../server.ts";
 import { resolveWorkspace } from "../workspace.ts";
 import { printable } from "./terminal.ts";
@@ -18,6 +18,8 @@ export interface ServeOptions {
   continue?: boolean;
   fresh?: boolean;
   open: boolean;
+  /** In seconds. */
+  drain: number;
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
@@ -27,8 +29,18 @@ export async function serve(options: ServeOptions): Promise<void> {
   const workspace = resolveWorkspace(
     options.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined) ?? ".",
   );
-  const onError = createErrorLog();
-  const server = await startServer({ ...options, ...environment, dataDir, workspace, clock: systemClock, onError });
+  // A person at a terminal is told the rest in words.
+  const log = createLog(environment.logLevel ?? (process.stderr.isTTY ? "error" : "info"));
+  const onError = createErrorLog(log);
+  const server = await startServer({
+    ...options,
+    ...environment,
+    dataDir,
+    workspace,
+    clock: systemClock,
+    log,
+    onError,
+  });
   const { decision, conversationId, receipt } = await server.decideResume({ ...options, conversation: options.resume });
   // The page asks the same question, so it is told whatever the flags have settled.
   const isSettled = decision === "explicit" || decision === "fresh" || options.continue;
@@ -52,6 +64,8 @@ ${receipt ? `  ${printable(receipt)}\n` : ""}
   if (options.open && process.stdout.isTTY) await open(await createLink()).catch(onError);
 
   await signalled;
+  await server.drain(options.drain * 1000);
   await server.close();
+  log.info("stopped");
   process.exit(0);
 }

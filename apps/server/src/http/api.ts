@@ -2,6 +2,7 @@ import {
   exportRoute,
   JsonObject,
   MAX_BODY_BYTES,
+  metricsRoute,
   parseJson,
   RejoinError,
   type Route,
@@ -11,6 +12,7 @@ import {
 } from "@rejoin/protocol";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
 import { sendExport } from "./export.ts";
 import { findSecret } from "./find-secret.ts";
@@ -40,6 +42,7 @@ const handlers: Handlers = {
   ...codingAgentHandlers,
   ...transcriptHandlers,
   ...paneHandlers,
+  diagnose: async (_, call) => ({ checks: await diagnose(call) }),
 };
 
 interface ApiEnv extends HttpEnv {
@@ -87,17 +90,26 @@ export function createApi(services: Services): Hono<ApiEnv> {
     const handle = handler as (input: unknown, call: Omit<Call, "http"> & { http: Context }) => Promise<object>;
     api.on(route.method, route.path, async (http) => {
       const { call } = http.var;
-      if (route.ownerOnly && !call.isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
+      if (route.ownerOnly) assertOwner(call);
       return http.json(await handle(validate(route.input, await readInput(http)), { ...call, http }));
     });
   }
   api.get(exportRoute.path, async (http) =>
     sendExport(await readInput(http), { ...http.var.call, http: http as Context }),
   );
+  api.get(metricsRoute.path, async (http) => {
+    assertOwner(http.var.call);
+    const { registry } = services.metrics;
+    return http.body(await registry.metrics(), 200, { "Content-Type": registry.contentType });
+  });
   api.all("*", (http) => {
     throw new RejoinError("not_found", `There is no route ${http.req.method} ${http.req.path}.`);
   });
   return api;
+}
+
+function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
+  if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
 }
 
 async function readInput({ req }: Context): Promise<JsonObject> {

@@ -1,5 +1,6 @@
 import { API_PREFIX, RejoinError } from "@rejoin/protocol";
 import { Hono } from "hono";
+import { routePath } from "hono/route";
 import type { Services } from "../services.ts";
 import { createApi } from "./api.ts";
 import type { HttpEnv } from "./handler.ts";
@@ -21,10 +22,22 @@ export function createApp(services: Services): Hono<HttpEnv> {
   // Ahead of the check of `Host`, since a load balancer probes by whatever name it likes.
   app.get("/healthz", (http) => http.json({ ok: true }));
   app.get("/readyz", async (http) => {
+    if (services.draining.aborted) {
+      return http.json({ error: new RejoinError("upstream_failure", "The server is stopping.").toWire() }, 503);
+    }
     await services.store.ping();
     return http.json({ ok: true });
   });
 
+  app.use(async (http, next) => {
+    const began = performance.now();
+    await next();
+    const ms = performance.now() - began;
+    // The route's pattern, since a path or a query can hold anything.
+    const labels = { method: http.req.method, route: routePath(http), status: http.res.status };
+    services.metrics.requests.observe(labels, ms / 1000);
+    services.log?.debug({ ...labels, ms: Math.round(ms) }, "request");
+  });
   app.use((http, next) => {
     http.header("Cache-Control", "no-store");
     http.header("X-Content-Type-Options", "nosniff");

@@ -25,6 +25,7 @@ export function SessionDetails({ conversation, status, onOpen }: SessionDetailsP
   const agentId = agent ?? source?.agent ?? "";
   const label = useRead("listCodingAgents").data?.agents.find(({ id }) => id === agentId)?.label ?? agentId;
   const facts = {
+    Host: conversation.host,
     Folder: workspace,
     Session: sessionId ?? source?.sourceId,
     "On disk": status?.probe && `${status.probe.existence}. ${status.probe.detail}`,
@@ -59,7 +60,7 @@ export function SessionDetails({ conversation, status, onOpen }: SessionDetailsP
                 </div>
               ))}
           </dl>
-          {status && (
+          {status && !status.otherHost && (
             <Note action={shutDown}>
               {status.process ? PROCESS_STATES[status.process] : "The agent is not running. A prompt starts it."}
             </Note>

@@ -32,13 +32,16 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   });
 
   const error = <ErrorText error={withdraw.error ?? release.error} />;
-  if (queued.length === 0) return snapshot.turns.rows.some(({ status }) => status === "running") && error;
+  const isRunning = snapshot.turns.rows.some(({ status }) => status === "running");
+  if (queued.length === 0) return isRunning && error;
+  const { host } = snapshot.conversation;
+  const waitingFor = host && !isRunning ? `Waiting for ${host}` : "Queued";
   return (
     <section aria-label="Queued prompts" className="max-h-[25dvh] overflow-y-auto rounded-xl border bg-panel px-3 py-1">
       <ul className="divide-y">
         {queued.map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
-            <span className="shrink-0 font-medium text-muted text-xs">{turn.held ? "On hold" : "Queued"}</span>
+            <span className="shrink-0 font-medium text-muted text-xs">{turn.held ? "On hold" : waitingFor}</span>
             <span className="min-w-0 flex-1 truncate">{loadedText(turn)?.slice(0, 500) || "An earlier request"}</span>
             {turn.held && <Button onClick={() => release.mutate({ conversationId, turnId: turn.id })}>Send now</Button>}
             <IconButton

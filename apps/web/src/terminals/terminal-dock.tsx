@@ -67,7 +67,7 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
                   {NAMES[tab.pane]}
                 </Button>
               ))}
-              <span className="flex-1" />
+              <span className="min-w-0 flex-1 truncate px-1 text-muted text-xs">on {pane.host}</span>
               {visible.length < 2 && (
                 <IconButton icon={Columns2} label={panes.length > 1 ? "Show the split" : "Split"} onClick={split} />
               )}

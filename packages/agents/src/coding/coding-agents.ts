@@ -206,8 +206,10 @@ export class CodingAgents {
       needs: { turns: [turnId] },
       apply(draft) {
         if (draft.turn(turnId)?.status !== "running") throw new RejoinError("conflict", "The turn has ended.");
-        draft.putTurn({ id: turnId, delivered: true }, "driver");
-        if (draft.conversation.sessionId !== sessionId) draft.putConversation({ sessionId });
+        const { host } = draft.putTurn({ id: turnId, delivered: true }, "driver");
+        const { conversation } = draft;
+        if (conversation.sessionId !== sessionId || conversation.host !== host)
+          draft.putConversation({ sessionId, host });
       },
     });
   }

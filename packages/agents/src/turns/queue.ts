@@ -86,11 +86,11 @@ export function end(draft: Draft, turn: TurnRow, { status, usage, error, at }: O
 }
 
 /** Starts the oldest turn that is ready, unless one is running, and gives its id. */
-export function startNext(draft: Draft, leaseHolder: string): string | null {
+export function startNext(draft: Draft, leaseHolder: string, host: string | null = null): string | null {
   const turns = draft.unfinishedTurns();
   const next = turns.find((turn) => !turn.held);
   if (!next || turns.some((turn) => turn.status === "running")) return null;
-  const start = { startedAt: draft.now.toISOString(), startsAfter: draft.conversation.lastMessageOrdinal };
+  const start = { startedAt: draft.now.toISOString(), startsAfter: draft.conversation.lastMessageOrdinal, host };
   draft.lease(draft.putTurn({ id: next.id, status: "running", ...start }, "driver"), leaseHolder, LEASE_MS);
   return next.id;
 }

@@ -37,9 +37,11 @@ export class TurnRun {
   }
 
   /** Passes a stored answer on to the agent that is waiting for it. */
-  hear(message: Message): void {
+  hear(message: Pick<Message, "id" | "kind" | "data">): void {
     const optionId = permissionIn(message)?.chosenOptionId;
-    if (optionId !== undefined) this.#ops.questions.get(message.id)?.(optionId);
+    if (optionId === undefined) return;
+    this.#ops.questions.get(message.id)?.(optionId);
+    this.#ops.questions.delete(message.id);
   }
 
   /** Stores the agent's answer as it comes, and says how it ended. */
@@ -65,13 +67,19 @@ export class TurnRun {
     }
   }
 
+  /** Also how it learns of a Stop, or of an answer to a question, that came through another process. */
   async renewLease(): Promise<void> {
+    const questionIds = [...this.#ops.questions.keys()];
     try {
-      await this.#context.store.mutate({
+      const questions = await this.#context.store.mutate({
         ...this.#access,
-        needs: { turns: [this.turnId] },
-        apply: (draft) => draft.lease(this.leasedTurn(draft), this.#context.holder, LEASE_MS),
+        needs: { turns: [this.turnId], messages: questionIds },
+        apply: (draft) => {
+          draft.lease(this.leasedTurn(draft), this.#context.holder, LEASE_MS);
+          return questionIds.flatMap((id) => draft.message(id) ?? []);
+        },
       });
+      for (const question of questions) this.hear(question);
     } catch (error) {
       if (RejoinError.from(error).retryable) throw error;
       this.abort();
@@ -102,11 +110,12 @@ export class TurnRun {
   #write(ops: Op[], n: number): Promise<void> {
     // The colon keeps this id apart from any writer's.
     const producer = { id: `turn:${this.turnId}`, n };
-    const { needs, bytes } = demandsOf({ ops, producer });
+    const { needs, bytes, appendsOnly } = demandsOf({ ops, producer });
     return this.#context.store.mutate({
       ...this.#access,
       needs: { ...needs, turns: [this.turnId] },
       bytes,
+      appendsOnly,
       apply: (draft) => {
         this.leasedTurn(draft);
         if (draft.advanceProducer(producer)) for (const op of ops) draft.apply(op, "driver");

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { type Cancel, RejoinError, repeat } from "@rejoin/protocol";
-import type { Access, Commit, Draft, Lease, Needs, TurnRow } from "@rejoin/store";
+import { type Cancel, type Conversation, Listeners, pause, RejoinError, repeat } from "@rejoin/protocol";
+import type { Access, Commit, Draft, Hint, Lease, Needs, TurnRow } from "@rejoin/store";
 import { nanoid } from "nanoid";
 import { answerPermission } from "./permissions.ts";
+import { hasSuccessor, homeElsewhere } from "./placement.ts";
 import * as queue from "./queue.ts";
 import { type RunContext, TurnRun } from "./turn-run.ts";
 
@@ -10,6 +11,8 @@ import { type RunContext, TurnRun } from "./turn-run.ts";
 export const SWEEP_MS = 5000;
 
 export interface TurnRunnerOptions extends Omit<RunContext, "holder"> {
+  /** This server's name, which its turns carry. */
+  host?: string;
   onError(error: unknown): void;
 }
 
@@ -19,6 +22,8 @@ export class TurnRunner {
   /** By conversation, since each runs one turn at a time. */
   readonly #runs = new Map<string, TurnRun>();
   readonly #stops: Cancel[];
+  readonly #runEnded = new Listeners();
+  #draining = false;
   #closed = false;
 
   static async start(options: TurnRunnerOptions): Promise<TurnRunner> {
@@ -31,8 +36,13 @@ export class TurnRunner {
     this.#context = { ...options, holder: nanoid() };
     this.#stops = [
       options.store.commits.add((commit) => this.#tellRun(commit)),
+      options.store.hints.heard.add((hint) => void this.#hear(hint).catch(options.onError)),
       repeat(options.clock, SWEEP_MS, () => this.#sweep()),
     ];
+  }
+
+  get runningCount(): number {
+    return this.#runs.size;
   }
 
   /** Repeating a prompt's id starts nothing. `seq` is a position from which the prompt can be read. */
@@ -70,6 +80,17 @@ export class TurnRunner {
     return nextId;
   }
 
+  /** If another server can take over, leaves new turns to it, and gives those that are running some time to end. */
+  async drain(patienceMs: number): Promise<void> {
+    const { store, clock } = this.#context;
+    this.#draining = true;
+    if (this.#runs.size === 0 || !hasSuccessor(store.roster.others)) return;
+    const idle = new AbortController();
+    const stop = this.#runEnded.add(() => this.#runs.size === 0 && idle.abort());
+    await pause(clock, patienceMs, idle.signal);
+    stop();
+  }
+
   /** Marks this process's turns as interrupted now, so that nobody waits for their leases to lapse. */
   async close(): Promise<void> {
     this.#closed = true;
@@ -87,12 +108,30 @@ export class TurnRunner {
       bytes,
       apply: (draft) => ({
         result: apply(draft),
-        started: queue.startNext(draft, this.#context.holder),
+        started: this.#mayStart(draft.conversation) && queue.startNext(draft, this.#context.holder, this.#context.host),
         agentId: draft.conversation.agent,
       }),
     });
     if (started && agentId && !this.#closed) void this.#drive(access.conversationId, started, agentId);
     return result;
+  }
+
+  /** A turn that it may not start stays queued, and the server that may finds it. */
+  #mayStart(conversation: Pick<Conversation, "agent" | "host">): boolean {
+    const { others } = this.#context.store.roster;
+    return !this.#closed && !homeElsewhere(conversation, others) && !(this.#draining && hasSuccessor(others));
+  }
+
+  async #startReady(): Promise<void> {
+    const ready = (await this.#context.store.listReadyToStart()).filter((one) => this.#mayStart(one));
+    await Promise.all(ready.map(({ id }) => this.#change({ conversationId: id, userId: null }, {}, () => {})));
+  }
+
+  async #hear({ changed = [], relisted }: Hint): Promise<void> {
+    const runs = changed === "all" ? [...this.#runs.values()] : changed.flatMap((id) => this.#runs.get(id) ?? []);
+    await Promise.all(runs.map((run) => run.renewLease()));
+    // A change to a turn always relists its conversation.
+    if (relisted?.length) await this.#startReady();
   }
 
   async #drive(conversationId: string, turnId: string, agentId: string): Promise<void> {
@@ -108,6 +147,7 @@ export class TurnRunner {
       if (!(error instanceof RejoinError)) this.#context.onError(error);
     } finally {
       if (this.#runs.get(conversationId) === run) this.#runs.delete(conversationId);
+      this.#runEnded.emit();
     }
   }
 
@@ -127,6 +167,7 @@ export class TurnRunner {
       await Promise.all([...this.#runs.values()].map((run) => run.renewLease()));
       const abandoned = (await store.readLeases()).filter((lease) => this.#isAbandoned(lease));
       await Promise.all(abandoned.map(({ conversationId }) => this.#interruptAbandoned(conversationId)));
+      await this.#startReady();
     } catch (error) {
       onError(error);
     }

@@ -42,6 +42,8 @@ export const SessionStatus = z.object({
   /** Null while the agent is working, and if it has no session yet. */
   probe: Probe.nullable(),
   obstacle: Obstacle.nullable(),
+  /** Set if the session is on another server, which alone knows the rest. */
+  otherHost: z.string().optional(),
 });
 export type SessionStatus = z.infer<typeof SessionStatus>;
 

@@ -4,6 +4,7 @@ import { agentRoutes } from "./agents.ts";
 import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { importRoutes } from "./imports.ts";
+import { operationRoutes } from "./operations.ts";
 import { paneRoutes } from "./panes.ts";
 import { pluginRoutes } from "./plugins.ts";
 import { resumeRoutes } from "./resume.ts";
@@ -15,6 +16,7 @@ export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./age
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
+export { Finding, metricsRoute } from "./operations.ts";
 export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
 export { Preferences, ResumeDecision } from "./resume.ts";
 export { API_PREFIX, type Route } from "./route.ts";
@@ -35,6 +37,7 @@ export const routes = {
   ...searchRoutes,
   ...resumeRoutes,
   ...paneRoutes,
+  ...operationRoutes,
 };
 
 export type RouteName = keyof typeof routes;

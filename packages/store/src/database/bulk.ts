@@ -32,17 +32,18 @@ export function isAmong(columns: PgColumn[], arrays: (unknown[] | Placeholder)[]
   return sql`(${list(columns.map((column) => sql`${column}`))}) in (select * from unnest(${unnested}))`;
 }
 
-export function insertAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][]): SQL {
-  const columns = Object.entries<PgColumn>(getTableColumns(table));
-  const arrays = columns.map(([key, column]) =>
-    arrayOf(
-      column,
-      rows.map((row) => row[key]),
-    ),
-  );
+/** The rows, with the table's columns. */
+export function selectAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][]): SQL {
   // In the select list, the arrays are read in step. In `from`, each would first be copied to a table of its own.
-  const unnested = list(arrays.map((array) => sql`unnest(${array})`));
-  return sql`insert into ${table} (${names(columns.map(([, column]) => column))}) select ${unnested}`;
+  const unnested = Object.entries<PgColumn>(getTableColumns(table)).map(([key, column]) => {
+    const values = rows.map((row) => row[key]);
+    return sql`unnest(${arrayOf(column, values)}${sql.raw(`) as "${column.name}"`)}`;
+  });
+  return sql`select ${list(unnested)}`;
+}
+
+export function insertAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][]): SQL {
+  return sql`insert into ${table} (${names(Object.values(getTableColumns(table)))}) ${selectAll(table, rows)}`;
 }
 
 export function upsertAll<Table extends PgTable>(table: Table, key: PgColumn[], rows: Table["$inferSelect"][]): SQL {

@@ -1,6 +1,7 @@
 import { RejoinError } from "@rejoin/protocol";
 import { DrizzleQueryError } from "drizzle-orm/errors";
 import { drizzle, type PgRemoteDatabase } from "drizzle-orm/pg-proxy";
+import { beginEpoch } from "../epochs.ts";
 import type { Driver, Query } from "./driver.ts";
 
 export type Db = PgRemoteDatabase;
@@ -11,6 +12,8 @@ export class Database {
   readonly #driver: Driver;
   /** Reused, so that what is `prepared` for each is built only once. */
   readonly #idle: Handle[] = [];
+  /** The connection that began the last epoch. */
+  #committing: object | undefined;
 
   constructor(driver: Driver) {
     this.#driver = driver;
@@ -30,7 +33,17 @@ export class Database {
     return this.#transaction("begin isolation level read committed", work);
   }
 
-  #transaction<Result>(begin: string, work: Work<Result>): Promise<Result> {
+  /** For a change to conversations. Whatever lies behind a new connection may have been restored, so it begins an epoch. */
+  commitTransaction<Result>(work: Work<Result>): Promise<Result> {
+    return this.#transaction("begin isolation level read committed", work, "commits");
+  }
+
+  /** The same, for one that takes a single statement. */
+  commitStatement<Result>(work: Work<Result>): Promise<Result> {
+    return this.#withConnection((_, db) => work(db), "commits");
+  }
+
+  #transaction<Result>(begin: string, work: Work<Result>, use?: "commits"): Promise<Result> {
     return this.#withConnection(async (query, db) => {
       // Not waited for by itself: statements run in the order sent, and once it has failed none of them runs.
       const begun = query({ sql: begin });
@@ -43,15 +56,19 @@ export class Database {
         await query({ sql: "rollback" }).catch(() => {});
         throw error;
       }
-    });
+    }, use);
   }
 
-  async #withConnection<Result>(work: (query: Query, db: Db) => Promise<Result>): Promise<Result> {
+  async #withConnection<Result>(work: (query: Query, db: Db) => Promise<Result>, use?: "commits"): Promise<Result> {
     try {
-      return await this.#driver.withConnection(async (query) => {
+      return await this.#driver.withConnection(async (query, connection) => {
         const handle = this.#idle.pop() ?? new Handle();
         handle.query = query;
         try {
+          if (use && connection !== this.#committing) {
+            await handle.db.execute(beginEpoch);
+            this.#committing = connection;
+          }
           const result = await work(query, handle.db);
           this.#idle.push(handle);
           return result;
@@ -59,7 +76,7 @@ export class Database {
           // Work that has failed may still have statements to send, which must not land in someone else's transaction.
           handle.query = null;
         }
-      });
+      }, use);
     } catch (error) {
       if (error instanceof RejoinError) throw error;
       // Drizzle's wrapper quotes the parameters, which are people's text and must stay out of the logs.

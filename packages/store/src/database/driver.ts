@@ -1,3 +1,7 @@
+import type { Cancel } from "@rejoin/protocol";
+
+export const HINT_CHANNEL = "rejoin";
+
 export interface Statement {
   sql: string;
   params?: unknown[];
@@ -11,7 +15,12 @@ export type Query = (statement: Statement) => Promise<unknown[]>;
 export interface Driver {
   /** No other process can be using this database. */
   readonly exclusive: boolean;
-  /** Lends one connection to `work` alone. */
-  withConnection<Result>(work: (query: Query) => Promise<Result>): Promise<Result>;
+  /**
+   * Lends one connection to `work` alone. `connection` is only to tell one from another. For commits it is the same
+   * one each time, until that is lost.
+   */
+  withConnection<Result>(work: (query: Query, connection: object) => Promise<Result>, use?: "commits"): Promise<Result>;
+  /** Hears what is sent to `HINT_CHANNEL`. It may fall silent at any time. */
+  listen?(onHint: (payload: string) => void): Promise<Cancel>;
   close(): Promise<void>;
 }

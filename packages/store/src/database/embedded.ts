@@ -93,9 +93,9 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
       oneAtATime(() => {
         const connection = connect();
         return work((statement) => {
-          usedSinceMaintenance ||= /^(insert|update|delete|begin(?!.*read only))/.test(statement.sql);
+          usedSinceMaintenance ||= /^\s*(with|insert|update|delete|begin(?!.*read only))/.test(statement.sql);
           return connection.ask(statement);
-        });
+        }, connection);
       }),
     close: () =>
       oneAtATime(async () => {

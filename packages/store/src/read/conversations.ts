@@ -1,7 +1,8 @@
 import { type AccessLevel, accessOf, conversationNotFound, RejoinError } from "@rejoin/protocol";
 import { and, eq, not, sql } from "drizzle-orm";
 import { arrayOf } from "../database/bulk.ts";
-import type { Db } from "../database/database.ts";
+import { type Db, prepared } from "../database/database.ts";
+import { currentEpoch } from "../epochs.ts";
 import { type ConversationRow, conversations } from "../schema.ts";
 
 /** A conversation, as reached by a user or, with no `userId`, by the server itself. */
@@ -32,14 +33,19 @@ export async function findConversation(db: Db, access: Access): Promise<Conversa
   return row;
 }
 
-export type Heads = Map<string, { head: number; readers: string[] }>;
+type HeadRow = Pick<ConversationRow, "head" | "epochs" | "lastMessageOrdinal" | "lastTurnOrdinal">;
+export type Heads = Map<string, HeadRow & { readers: string[]; currentEpoch: number }>;
+
+const selectHeads = prepared((db) => {
+  const { id, head, epochs, lastMessageOrdinal, lastTurnOrdinal, ownerId, members, deleted } = conversations;
+  return db
+    .select({ id, head, epochs, lastMessageOrdinal, lastTurnOrdinal, ownerId, members, currentEpoch })
+    .from(conversations)
+    .where(and(sql`${id} = any(${arrayOf(id, sql.placeholder("ids"))})`, not(deleted)));
+});
 
 /** For those of the conversations that still exist. */
 export async function readHeads(db: Db, ids: string[]): Promise<Heads> {
-  const { id, head, ownerId, members, deleted } = conversations;
-  const rows = await db
-    .select({ id, head, ownerId, members })
-    .from(conversations)
-    .where(and(sql`${id} = any(${arrayOf(id, ids)})`, not(deleted)));
-  return new Map(rows.map((row) => [row.id, { head: row.head, readers: readersOf(row) }]));
+  const rows = await selectHeads(db).execute({ ids });
+  return new Map(rows.map((row) => [row.id, Object.assign(row, { readers: readersOf(row) })]));
 }

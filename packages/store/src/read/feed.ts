@@ -2,7 +2,7 @@ import { and, eq, gt, lte, max, type SQL, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { type FeedSlice, toSlice } from "../records.ts";
 import { messages, pieces, turns } from "../schema.ts";
-import { type Access, findConversation } from "./conversations.ts";
+import { type Access, findConversation, readersOf } from "./conversations.ts";
 
 /** A slice ends with the first change that takes it past this size. */
 const SLICE_BYTES = 512 * 1024;
@@ -14,13 +14,15 @@ const PIECE_BYTES = 16;
 export interface FeedRead extends FeedSlice {
   /** The head at the moment of the read. If `to` is short of it, there is more. */
   head: number;
+  readers: string[];
 }
 
 /** The rows, pieces and tombstones after a position. Run it in a snapshot. */
 export async function readFeed(db: Db, access: Access, from: number): Promise<FeedRead> {
   const conversation = await findConversation(db, access);
-  const { id, head } = conversation;
-  if (from >= head) return { from, to: from, entries: [], head };
+  const { id, head, epochs } = conversation;
+  const readers = readersOf(conversation);
+  if (from >= head) return { from, to: from, entries: [], epochs, head, readers };
 
   const to = (await findSliceEnd(db, id, from)) ?? head;
   const inSlice = (table: typeof messages | typeof turns | typeof pieces): SQL | undefined =>
@@ -54,7 +56,7 @@ export async function readFeed(db: Db, access: Access, from: number): Promise<Fe
       .from(merged)
       .innerJoin(messages, and(eq(messages.conversationId, id), eq(messages.ordinal, merged.ordinal))),
   });
-  return { ...slice, head };
+  return { ...slice, head, readers };
 }
 
 /** The position at which a slice is full, or null if all that is left fits. */

@@ -4,7 +4,7 @@ import { arrayOf } from "../database/bulk.ts";
 import type { Database, Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
 import { conversations, messages, searchEntries, searchPositions } from "../schema.ts";
-import type { Commit } from "../write/save-drafts.ts";
+import type { Commit } from "../write/difference.ts";
 import { conversationTermOf, searchableText, termsOf } from "./terms.ts";
 
 /** A step is short, since on the embedded database a live chat waits for it. */

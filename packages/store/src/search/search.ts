@@ -11,7 +11,7 @@ import { isAmong } from "../database/bulk.ts";
 import { type Database, prepared } from "../database/database.ts";
 import { cursorAt, listedFor, olderThan } from "../read/lists.ts";
 import { conversations, messages } from "../schema.ts";
-import type { Commit } from "../write/save-drafts.ts";
+import type { Commit } from "../write/difference.ts";
 import { type Key, widenSearch } from "./candidates.ts";
 import { Query } from "./query.ts";
 import { SearchIndex } from "./search-index.ts";

@@ -18,15 +18,16 @@ export interface DraftState {
   conversation: ConversationRow;
   /** Leases are timed by this clock, which every process shares. */
   databaseNow: Date;
+  epoch: number;
   messages: Map<string, MessageState>;
   turns: Map<string, TurnRow>;
   producers: Map<string, number>;
 }
 
-export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered">>;
+export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host">>;
 
 export type ConversationFields = Partial<
-  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId"> &
+  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId" | "host"> &
     Pick<ConversationRow, "workspace" | "project" | "branch" | "disk">
 >;
 
@@ -230,6 +231,7 @@ export class Draft {
       promptId: null,
       startsAfter: null,
       delivered: false,
+      host: null,
       usage: null,
       error: null,
       startedAt: this.now,

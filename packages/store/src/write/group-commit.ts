@@ -1,23 +1,21 @@
-import { type Clock, conversationNotFound, RejoinError } from "@rejoin/protocol";
-import { type Database, refusedTheData } from "../database/database.ts";
-import { assertAllowed } from "../read/conversations.ts";
-import type { Draft } from "./draft.ts";
-import { loadDrafts } from "./load-drafts.ts";
+import { type Clock, type Listeners, RejoinError } from "@rejoin/protocol";
+import type { Committer, Waiting } from "./committer.ts";
 import type { Mutation } from "./mutation.ts";
-import { type Commit, saveDrafts } from "./save-drafts.ts";
 
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
 /** Smaller, because a live write that comes meanwhile waits for it. */
 const MAX_BULK_BATCH_BYTES = 768 * 1024;
 const MAX_QUEUED_BYTES = 128 * 1024 * 1024;
 /** What a mutation weighs beside its content, so that small ones are bounded too. */
-const MUTATION_BYTES = 1024;
+const MUTATION_BYTES = 512;
+/** With no write for this long, the writers are taken to be waiting for their answers, and gathering ends. */
+const LULL_MS = 8;
+/** So a batch of appends is followed by a longer wait only if they come at over 200 a second. */
+const GATHER_MS_PER_APPEND = 5;
 
-interface Waiting {
-  mutation: Mutation<unknown>;
-  bytes: number;
-  resolve(result: unknown): void;
-  reject(error: unknown): void;
+export interface Batch {
+  size: number;
+  ms: number;
 }
 
 /**
@@ -25,18 +23,24 @@ interface Waiting {
  * transaction, in the order in which they came. Bulk mutations have a queue of their own, and the two take turns.
  */
 export class GroupCommit {
-  readonly #database: Database;
+  readonly #committer: Committer;
   readonly #clock: Clock;
-  readonly #onCommit: (commit: Commit) => void;
+  readonly #maxGatherMs: number;
+  readonly #batches: Listeners<Batch>;
   readonly #queue: Waiting[] = [];
   readonly #bulkQueue: Waiting[] = [];
   #queuedBytes = 0;
   #draining: Promise<void> | null = null;
 
-  constructor(database: Database, clock: Clock, onCommit: (commit: Commit) => void) {
-    this.#database = database;
+  constructor(committer: Committer, clock: Clock, maxGatherMs: number, batches: Listeners<Batch>) {
+    this.#batches = batches;
+    this.#committer = committer;
     this.#clock = clock;
-    this.#onCommit = onCommit;
+    this.#maxGatherMs = maxGatherMs;
+  }
+
+  get queuedBytes(): number {
+    return this.#queuedBytes;
   }
 
   submit<Result>(mutation: Mutation<Result>): Promise<Result> {
@@ -57,10 +61,36 @@ export class GroupCommit {
 
   async #drain(): Promise<void> {
     while (this.#queue.length > 0 || this.#bulkQueue.length > 0) {
-      if (this.#queue.length > 0) await this.#commit(this.#takeBatch(this.#queue, MAX_BATCH_BYTES));
+      const began = this.#clock.now();
+      const batch = this.#takeBatch(this.#queue, MAX_BATCH_BYTES);
+      const tookAll = this.#queue.length === 0;
+      if (batch.length > 0) await this.#commit(batch);
       if (this.#bulkQueue.length > 0) await this.#commit(this.#takeBatch(this.#bulkQueue, MAX_BULK_BATCH_BYTES));
+      else if (tookAll) await this.#gather(batch, began);
     }
     this.#draining = null;
+  }
+
+  async #commit(batch: Waiting[]): Promise<void> {
+    const began = this.#clock.now();
+    await this.#committer.commit(batch);
+    this.#batches.emit({ size: batch.length, ms: this.#clock.now() - began });
+  }
+
+  /** Under a stream of tokens, waits for more: a conversation's appends in one batch cost one row and one frame. */
+  async #gather(last: Waiting[], began: number): Promise<void> {
+    const appends = last.reduce((count, { mutation }) => count + Number(mutation.appendsOnly === true), 0);
+    if (appends === 0 || appends + this.#queue.length < 2) return;
+    const windowMs = Math.min(this.#maxGatherMs, (appends + this.#queue.length) * GATHER_MS_PER_APPEND);
+    // Counted down, and not read from the clock, which can be set back.
+    let leftMs = windowMs - Math.max(0, this.#clock.now() - began);
+    for (let seen = -1; leftMs > 0 && this.#queue.length > seen; ) {
+      seen = this.#queue.length;
+      const from = this.#clock.now();
+      const stepMs = Math.min(leftMs, LULL_MS);
+      await new Promise<void>((resolve) => this.#clock.after(stepMs, resolve));
+      leftMs -= Math.max(stepMs, this.#clock.now() - from);
+    }
   }
 
   #takeBatch(queue: Waiting[], maxBytes: number): Waiting[] {
@@ -73,36 +103,5 @@ export class GroupCommit {
     }
     this.#queuedBytes -= bytes;
     return queue.splice(0, count);
-  }
-
-  async #commit(batch: Waiting[]): Promise<void> {
-    let done: { replies: (() => void)[]; commits: Commit[] };
-    try {
-      done = await this.#database.transaction(async (db) => {
-        const mutations = batch.map(({ mutation }) => mutation);
-        const drafts = await loadDrafts(db, mutations, new Date(this.#clock.now()));
-        const replies = batch.map((waiting) => decide(waiting, drafts.get(waiting.mutation.conversationId)));
-        return { replies, commits: await saveDrafts(db, [...drafts.values()]) };
-      });
-    } catch (error) {
-      // The database does not say which write it refused, so each gets a transaction of its own.
-      if (batch.length > 1 && refusedTheData(error)) for (const waiting of batch) await this.#commit([waiting]);
-      else for (const waiting of batch) waiting.reject(error);
-      return;
-    }
-    for (const commit of done.commits) this.#onCommit(commit);
-    for (const reply of done.replies) reply();
-  }
-}
-
-/** Even a refusal waits for the commit, since it may rest on an earlier write of the same batch. */
-function decide({ mutation, resolve, reject }: Waiting, draft: Draft | undefined): () => void {
-  try {
-    if (!draft) throw conversationNotFound();
-    assertAllowed(draft.conversation, mutation, mutation.level ?? "write");
-    const result = draft.attempt(() => mutation.apply(draft));
-    return () => resolve(result);
-  } catch (error) {
-    return () => reject(error);
   }
 }

@@ -1,6 +1,7 @@
 import { getTableColumns, type SQL, sql } from "drizzle-orm";
 import { arrayOf, isOneOf } from "../database/bulk.ts";
 import { type Db, prepared } from "../database/database.ts";
+import { currentEpoch } from "../epochs.ts";
 import { current, lastPiece, selectCurrentMessages } from "../read/current-messages.ts";
 import { conversations, type MessageRow, messages, producers, turns } from "../schema.ts";
 import { Draft, type DraftState } from "./draft.ts";
@@ -11,7 +12,11 @@ type Key = [conversationId: string, id: string];
 // Every process locks in id order, so no two can wait for each other.
 const lockConversations = prepared((db) =>
   db
-    .select({ conversation: conversations, databaseNow: sql`clock_timestamp()`.mapWith(conversations.updatedAt) })
+    .select({
+      conversation: conversations,
+      databaseNow: sql`clock_timestamp()`.mapWith(conversations.updatedAt),
+      epoch: currentEpoch,
+    })
     .from(conversations)
     .where(sql`${conversations.id} = any(${arrayOf(conversations.id, sql.placeholder("ids"))})`)
     .orderBy(conversations.id)
@@ -24,9 +29,9 @@ export async function loadDrafts(db: Db, batch: Mutation<unknown>[], now: Date):
     ids: [...new Set(batch.map(({ conversationId }) => conversationId))],
   });
   const states = new Map<string, DraftState>(
-    locked.map(({ conversation, databaseNow }) => [
+    locked.map(({ conversation, databaseNow, epoch }) => [
       conversation.id,
-      { conversation, databaseNow, messages: new Map(), turns: new Map(), producers: new Map() },
+      { conversation, databaseNow, epoch, messages: new Map(), turns: new Map(), producers: new Map() },
     ]),
   );
   const keys = (need: Exclude<keyof Needs, "unfinished">): Key[] =>

@@ -22,12 +22,14 @@ export interface Mutation<Result> extends Access {
   bytes?: number;
   /** Part of an import, which nobody is watching word by word. Other mutations may overtake it. */
   bulk?: boolean;
+  /** It does no more than append and count a producer's write, so it can be decided with no read. */
+  appendsOnly?: boolean;
   /** May run again if its batch is retried, so it must touch nothing but the draft. */
   apply(draft: Draft): Result;
 }
 
 /** What it takes to apply a write's ops. */
-export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; bytes: number } {
+export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; bytes: number; appendsOnly: boolean } {
   const needs: Required<Needs> = {
     messages: [],
     messageSizes: [],
@@ -42,5 +44,5 @@ export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; b
     else needs.messageSizes.push(op.id);
     bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
   }
-  return { needs, bytes };
+  return { needs, bytes, appendsOnly: ops.every(({ type }) => type === "message.append") };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import type { RouteInput, SessionStatus } from "@rejoin/protocol";
+import { homeElsewhere } from "@rejoin/agents";
+import { RejoinError, type RouteInput, type SessionStatus } from "@rejoin/protocol";
 import type { Call, Handlers } from "../handler.ts";
 
 const RECENT_CONVERSATIONS = 100;
@@ -40,7 +41,10 @@ function onSession(
   action?: "restore" | "reseed" | "release",
 ): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionStatus> {
   return async ({ conversationId }, { coding, store, userId }) => {
-    await store.getConversation({ conversationId, userId });
+    const conversation = await store.getConversation({ conversationId, userId });
+    const otherHost = homeElsewhere(conversation, store.roster.others)?.host;
+    if (otherHost && action) throw new RejoinError("conflict", `This session lives on ${otherHost}. Ask that server.`);
+    if (otherHost) return { agent: conversation.agent ?? "", process: null, probe: null, obstacle: null, otherHost };
     if (action) await coding[action](conversationId);
     return coding.status(conversationId);
   };

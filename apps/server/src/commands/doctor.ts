@@ -1,0 +1,22 @@
+import type { Finding } from "@rejoin/protocol";
+import { findServer } from "../server-address.ts";
+import { withServer } from "./job-server.ts";
+import { connect, type RemoteOptions, report } from "./remote.ts";
+
+export async function doctor(options: RemoteOptions): Promise<void> {
+  const checks = await withServer(options, async (isOwn): Promise<Finding[]> => {
+    const server: Finding = isOwn
+      ? {
+          name: "Server",
+          state: "warning",
+          detail: 'None is running on this data folder. Start one with "rejoin serve".',
+        }
+      : { name: "Server", state: "ok", detail: `Running at ${findServer(options.dataDir, process.env).url}.` };
+    return [server, ...(await connect(options).call("diagnose", {})).checks];
+  }).catch((error: Error): Finding[] => [{ name: "Server", state: "failure", detail: error.message }]);
+
+  const ok = checks.every(({ state }) => state !== "failure");
+  const lines = checks.map(({ name, state, detail }) => `${state.padEnd(8)} ${name.padEnd(14)} ${detail}`);
+  report(options, { ok, checks }, lines.join("\n"));
+  if (!ok) process.exitCode = 1;
+}

@@ -1,0 +1,89 @@
+import { statfs } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Finding } from "@rejoin/protocol";
+import prettyBytes from "pretty-bytes";
+import { OWNER } from "./identity.ts";
+import type { Services } from "./services.ts";
+
+const LOW_DISK_BYTES = 1e9;
+const MAX_SKEW_MS = 30_000;
+const HINT_PATIENCE_MS = 1000;
+
+type Outcome = [state: Finding["state"], detail: string];
+
+/** One that does not apply gives nothing. */
+const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined>> = {
+  async Database({ store }) {
+    const { version, unsafeSettings, bytes } = await store.readVitals();
+    const what = `${store.exclusive ? "Embedded PostgreSQL" : "PostgreSQL"} ${version}, ${prettyBytes(bytes)}.`;
+    if (unsafeSettings.length === 0) return ["ok", what];
+    return ["failure", `${what} A crash can lose acknowledged writes. Turn on ${unsafeSettings.join(" and ")}.`];
+  },
+
+  async Disk({ dataDir }) {
+    const { bavail, bsize } = await statfs(dataDir);
+    const free = `${prettyBytes(bavail * bsize)} free for ${dataDir}.`;
+    return bavail * bsize < LOW_DISK_BYTES ? ["warning", `Only ${free}`] : ["ok", free];
+  },
+
+  async Clock({ store }) {
+    if (store.exclusive) return;
+    const skewMs = Math.abs((await store.readVitals()).now - Date.now());
+    const words = `${Math.round(skewMs / 1000)} s from the database's.`;
+    return skewMs > MAX_SKEW_MS
+      ? ["warning", `${words} Grants expire by each server's clock, so set both.`]
+      : ["ok", words];
+  },
+
+  async Hints({ store }) {
+    if (store.exclusive) return;
+    if (!store.hints.isHearing) await sleep(HINT_PATIENCE_MS);
+    if (store.hints.isHearing) return ["ok", "NOTIFY arrives."];
+    const effect = "so another server's changes take up to two seconds to show";
+    return ["warning", `NOTIFY does not arrive, ${effect}. Connect directly, or use a pooler's session mode.`];
+  },
+
+  async Gateways({ store }) {
+    if (store.exclusive) return;
+    const names = (await store.roster.list()).map(({ host, draining }) => (draining ? `${host} (stopping)` : host));
+    return names.length > 0 ? ["ok", `${names.join(", ")}.`] : ["warning", "None is running."];
+  },
+
+  async Transcripts({ imports }) {
+    const { roots, importers } = await imports.status();
+    const [failure] = importers.flatMap(({ failed }) => failed);
+    if (failure) return ["failure", `Not all are backed up. ${failure.file}: ${failure.error}`];
+    const followed = roots.filter((root) => root.followed).length;
+    if (followed + importers.length > 0) return ["ok", `Folders followed on this server: ${followed}.`];
+    return ["warning", "None is being backed up. Choose folders on the settings page."];
+  },
+
+  async Search({ store }) {
+    const waiting = store.search.index.unindexed(OWNER.id);
+    return ["ok", waiting > 0 ? `About ${waiting} messages wait to be indexed.` : "The index is up to date."];
+  },
+
+  async "Coding agents"({ coding }) {
+    const programs = await coding.programs.list();
+    const halfWay = programs.find(({ state }) => state === "needsAdapter");
+    const ready = programs.filter(({ state }) => state === "ready").map(({ label }) => label);
+    return halfWay
+      ? ["warning", halfWay.detail]
+      : ["ok", ready.length > 0 ? `${ready.join(", ")}.` : "None is on the PATH."];
+  },
+
+  Terminals: () =>
+    import("node-pty").then(
+      () => ["ok", "node-pty loads."],
+      () => ["warning", 'node-pty does not load. Run "npm rebuild node-pty --build-from-source".'],
+    ),
+};
+
+/** A check that cannot be made is a failure, and stops no other. */
+export async function diagnose(services: Services): Promise<Finding[]> {
+  const findings = Object.entries(CHECKS).map(async ([name, check]) => {
+    const outcome = await check(services).catch((error: Error): Outcome => ["failure", error.message]);
+    return outcome ? [{ name, state: outcome[0], detail: outcome[1] }] : [];
+  });
+  return (await Promise.all(findings)).flat();
+}

@@ -1,0 +1,78 @@
+import { createDatabase, put, runSql, TestServer } from "@rejoin/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { connect, metric } from "./cluster.ts";
+
+async function start(env) {
+  const server = await TestServer.start(env);
+  onTestFinished(() => server.destroy());
+  return server;
+}
+
+async function doctor(server, env) {
+  const { code, stdout } = await server.command(["doctor", "--json"], env);
+  return { code, ...Object.fromEntries(JSON.parse(stdout).checks.map(({ name, ...found }) => [name, found])) };
+}
+
+test("metrics count what happens, name no conversation, and are the owner's alone", async () => {
+  const server = await start();
+  const id = await server.create({ id: "telltale" });
+  const before = await metric(server, "rejoin_writes_total");
+  await server.write(id, put("m", "hello"));
+  await (await connect(server)).subscribe(id, { resumeGrant: "stale" });
+  const route = '{method="POST",route="/api/v1/conversations/:conversationId/writes",status="200"}';
+  expect(await metric(server, `rejoin_http_request_seconds_count${route}`)).toBe(1);
+  expect(await metric(server, "rejoin_writes_total")).toBe(before + 1);
+  expect(await metric(server, "rejoin_subscriptions")).toBe(1);
+  expect(await metric(server, 'rejoin_subscribes_total{disposition="replaced",reason="forged"}')).toBe(1);
+
+  await server.request("GET", "/telltale");
+  const read = (token) => fetch(`${server.url}/api/v1/metrics`, { headers: { authorization: `Bearer ${token}` } });
+  expect(await (await read(server.token)).text()).not.toContain("telltale");
+  expect((await read((await server.api("POST", "/users", { name: "Guest" })).token)).status).toBe(403);
+});
+
+test("even at its most talkative, the log is JSON with no content or token in it", async () => {
+  const url = await createDatabase();
+  const server = await start({ REJOIN_DATABASE_URL: url, REJOIN_LOG_LEVEL: "debug" });
+  server.log = "";
+  const id = await server.create({ title: "private title" });
+  await server.api("GET", "/search?q=private");
+  await server.request("POST", `/conversations/${id}/writes`, '{"ops": private');
+  // The database's own message then quotes the text.
+  await runSql(url, "alter table messages add check (text::int > 0)");
+  await server.request("POST", `/conversations/${id}/writes`, { ops: [put("m", "private text")] });
+  await server.stop("SIGTERM");
+
+  await expect.poll(() => server.log).toContain("stopped");
+  const lines = server.log
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(lines).toContainEqual(expect.objectContaining({ msg: "request", route: "/api/v1/search", status: 200 }));
+  expect(lines).toContainEqual(expect.objectContaining({ code: "22P02" }));
+  for (const secret of ["private", server.token]) expect(server.log).not.toContain(secret);
+});
+
+test("doctor passes a sound server, and says when none is running", async () => {
+  const server = await start();
+  expect(await doctor(server)).toMatchObject({ code: 0, Server: { state: "ok" }, Database: { state: "ok" } });
+  await server.stop("SIGTERM");
+  expect(await doctor(server)).toMatchObject({ code: 0, Server: { state: "warning" }, Database: { state: "ok" } });
+});
+
+test("doctor fails a database that can lose commits, and one that cannot be opened", async () => {
+  const url = await createDatabase();
+  await runSql(url, `alter database ${new URL(url).pathname.slice(1)} set synchronous_commit = off`);
+  const server = await start({ REJOIN_DATABASE_URL: url });
+  expect(await doctor(server)).toMatchObject({
+    code: 1,
+    Database: { state: "failure", detail: expect.stringContaining("Turn on synchronous_commit") },
+    Hints: { state: "ok" },
+    Gateways: { state: "ok" },
+  });
+  await server.stop("SIGTERM");
+  expect(await doctor(server, { REJOIN_DATABASE_URL: `${url}_gone` })).toMatchObject({
+    code: 1,
+    Server: { state: "failure", detail: expect.stringContaining("does not exist") },
+  });
+});

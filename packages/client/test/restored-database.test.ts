@@ -1,0 +1,72 @@
+import { append, begin, createDatabase, put, saveDatabase, TestServer, TestSocket } from "@rejoin/testing";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startClient } from "./test-client.ts";
+
+let url;
+let server;
+beforeAll(async () => {
+  url = await createDatabase();
+  server = await TestServer.start({ REJOIN_DATABASE_URL: url });
+});
+afterAll(() => server.destroy());
+
+/** The first try can meet a connection that the restore has ended. */
+const write = (id, ...ops) => expect.poll(() => server.write(id, ...ops).catch(() => 0)).toBeGreaterThan(0);
+const NEW = ["new 1", "new 2", "new 3"];
+const overtake = (id) => write(id, ...NEW.map((text, n) => put(`new${n}`, text)));
+
+async function backedUp() {
+  const id = await server.create();
+  await write(id, put("kept", "kept"));
+  return { id, restore: await saveDatabase(url) };
+}
+
+test.each([
+  ["was away", true, false],
+  ["was away, across a restart", true, true],
+  ["stayed connected", false, false],
+])(
+  "a client that %s ends with what the restored database has, though its head has passed",
+  async (_, isAway, restarts) => {
+    const { id, restore } = await backedUp();
+    await write(id, put("lost", "lost"));
+    const { view, goOffline, comeBack } = await startClient(server);
+    const { untilShown } = view(id);
+    await untilShown(["kept", "lost"]);
+
+    if (isAway) await goOffline();
+    if (restarts) await server.stop("SIGKILL");
+    await restore();
+    if (restarts) await server.start();
+    await overtake(id);
+    comeBack();
+    await untilShown(["kept", ...NEW]);
+  },
+);
+
+test("a position past the grant is checked too, and one from before the backup still replays", async () => {
+  const { id, restore } = await backedUp();
+  const socket = await TestSocket.open(server.url, { authorization: `Bearer ${server.token}` });
+  await write(id);
+  const { resumeGrant } = await socket.subscribe(id);
+  await write(id, put("lost", "lost"));
+  await restore();
+  await overtake(id);
+
+  for (const lost of [{ after: 2 }, { seen: 2 }]) {
+    const replaced = { disposition: "replaced", reason: "unknown_history" };
+    await expect.poll(() => socket.subscribe(id, { resumeGrant, ...lost })).toMatchObject(replaced);
+  }
+  expect(await socket.subscribe(id, { resumeGrant })).toMatchObject({ disposition: "replay", cursor: 1 });
+});
+
+test("a stream is not continued from what the server remembers of a lost history", async () => {
+  const { id } = await backedUp();
+  await write(id, begin("m"));
+  const restore = await saveDatabase(url);
+  await write(id, append("m", "lost"));
+  await write(id, append("m", " too"));
+  await restore();
+  await write(id, append("m", "kept"));
+  await (await startClient(server)).view(id).untilShown(["kept", "kept"]);
+});

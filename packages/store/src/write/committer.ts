@@ -1,0 +1,131 @@
+import { type Clock, conversationNotFound } from "@rejoin/protocol";
+import { type Database, refusedTheData } from "../database/database.ts";
+import type { Hints } from "../hints.ts";
+import { assertAllowed } from "../read/conversations.ts";
+import { type Commit, commitOf, type Difference, finish } from "./difference.ts";
+import { Draft } from "./draft.ts";
+import { loadDrafts } from "./load-drafts.ts";
+import type { Mutation } from "./mutation.ts";
+import { saveDifferences } from "./save-differences.ts";
+import { Streams, saveAppends } from "./streams.ts";
+
+/** A mutation whose writer has not been answered. */
+export interface Waiting {
+  mutation: Mutation<unknown>;
+  bytes: number;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Commits one batch at a time, publishes its changes, and then answers its writers. */
+export class Committer {
+  readonly #database: Database;
+  readonly #hints: Hints;
+  readonly #clock: Clock;
+  readonly #onCommit: (commit: Commit) => void;
+  readonly #streams = new Streams();
+
+  constructor(database: Database, hints: Hints, clock: Clock, onCommit: (commit: Commit) => void) {
+    this.#database = database;
+    this.#hints = hints;
+    this.#clock = clock;
+    this.#onCommit = onCommit;
+  }
+
+  async commit(batch: Waiting[]): Promise<void> {
+    const settled = await this.#commitAppends(batch);
+    const rest = batch.filter(({ mutation }) => !settled.has(mutation.conversationId));
+    if (rest.length > 0) await this.#commitUnderLock(rest);
+  }
+
+  /** The quick way, for conversations that the batch only appends to. Gives those whose writers it has answered. */
+  async #commitAppends(batch: Waiting[]): Promise<Set<string>> {
+    const appends = this.#decideAppends(batch);
+    if (appends.length === 0) return new Set();
+    try {
+      const differences = appends.map(({ difference }) => difference);
+      const saved = await this.#database.commitStatement((db) => saveAppends(db, differences, this.#hints));
+      const done = appends.filter(({ difference }) => saved.has(difference.conversation.id));
+      for (const { draft, difference } of done) {
+        this.#onCommit(commitOf(difference));
+        this.#streams.remember(draft);
+      }
+      for (const { decided } of done) for (const { waiting, result } of decided) waiting.resolve(result);
+      return saved;
+    } catch (error) {
+      if (refusedTheData(error)) return new Set();
+      // It may have been committed, so it cannot be tried again.
+      for (const { decided } of appends) for (const { waiting } of decided) waiting.reject(error);
+      return new Set(appends.map(({ difference }) => difference.conversation.id));
+    }
+  }
+
+  /** A refusal may come of a state that is out of date, so it is left to be decided again under the lock. */
+  #decideAppends(batch: Waiting[]): (Decisions & { difference: Difference })[] {
+    const now = new Date(this.#clock.now());
+    const byConversation = new Map<string, Decisions | null>();
+    for (const waiting of batch) {
+      const { conversationId } = waiting.mutation;
+      const known = byConversation.get(conversationId);
+      const state = known !== null && this.#streams.stateFor(waiting.mutation);
+      const decisions = state && (known ?? { draft: new Draft(state, now), decided: [] });
+      const decision = decisions && decide(waiting, decisions.draft);
+      if (decisions && decision) decisions.decided.push(decision);
+      byConversation.set(conversationId, decisions && decision && !decision.isRefused ? decisions : null);
+    }
+    return [...byConversation.values()].flatMap((decisions) => {
+      const difference = decisions && finish(decisions.draft);
+      const isPlain = difference?.isPublic && difference.conversation.epochs === difference.before.epochs;
+      return decisions && difference && isPlain
+        ? { draft: decisions.draft, decided: decisions.decided, difference }
+        : [];
+    });
+  }
+
+  async #commitUnderLock(batch: Waiting[]): Promise<void> {
+    let done: { drafts: Draft[]; decided: Decision[]; commits: Commit[] };
+    try {
+      done = await this.#database.commitTransaction(async (db) => {
+        const mutations = batch.map(({ mutation }) => mutation);
+        const loaded = await loadDrafts(db, mutations, new Date(this.#clock.now()));
+        const decided = batch.map((waiting) => decide(waiting, loaded.get(waiting.mutation.conversationId)));
+        const drafts = [...loaded.values()];
+        const differences = drafts.flatMap((draft) => finish(draft) ?? []);
+        return { drafts, decided, commits: await saveDifferences(db, differences, this.#hints) };
+      });
+    } catch (error) {
+      // The database does not say which write it refused, so each gets a transaction of its own.
+      if (batch.length > 1 && refusedTheData(error))
+        for (const waiting of batch) await this.#commitUnderLock([waiting]);
+      else for (const waiting of batch) waiting.reject(error);
+      return;
+    }
+    for (const commit of done.commits) this.#onCommit(commit);
+    for (const draft of done.drafts) this.#streams.remember(draft);
+    // Even a refusal waits for the commit, since it may rest on an earlier write of the same batch.
+    for (const { waiting, isRefused, result } of done.decided) (isRefused ? waiting.reject : waiting.resolve)(result);
+  }
+}
+
+interface Decision {
+  waiting: Waiting;
+  isRefused: boolean;
+  /** Or the error. */
+  result: unknown;
+}
+
+interface Decisions {
+  draft: Draft;
+  decided: Decision[];
+}
+
+function decide(waiting: Waiting, draft: Draft | undefined): Decision {
+  const { mutation } = waiting;
+  try {
+    if (!draft) throw conversationNotFound();
+    assertAllowed(draft.conversation, mutation, mutation.level ?? "write");
+    return { waiting, isRefused: false, result: draft.attempt(() => mutation.apply(draft)) };
+  } catch (error) {
+    return { waiting, isRefused: true, result: error };
+  }
+}
