@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   "packages/panels": ["plugin-sdk"],
   "packages/testing": ["protocol"],
   "apps/server": ["protocol", "store", "gateway", "agents", "transcripts", "backups", "terminals", "plugins", "client"],
-  "apps/bench": ["protocol", "testing"],
+  "apps/bench": ["protocol", "client", "testing"],
   "apps/web": ["protocol", "client", "react"],
 };
 const IN_BROWSER = "^(packages/(protocol|client|react|plugin-sdk|panels)|apps/web)/src/";

@@ -1,28 +1,69 @@
+import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
-import { Argument, Command } from "commander";
-import { Report } from "./report.ts";
+import { resolve } from "node:path";
+import { Argument, Command, InvalidArgumentError } from "commander";
+import { Report, type Results } from "./report.ts";
+import { type Settings, SYSTEM_NAMES, type SystemName } from "./speed/settings.ts";
+import { benchCapacity, benchFanOut, benchQuiet, benchStreams } from "./speed/streaming-bench.ts";
 import { benchCorpus, benchOwnImport } from "./transcripts/corpus-bench.ts";
 import { benchIdle } from "./transcripts/idle-bench.ts";
 import { benchLargeTranscript } from "./transcripts/large-bench.ts";
 
-const BENCHMARKS: Record<string, (report: Report) => Promise<void>> = {
-  corpus: (report) => benchCorpus(report, 1),
-  "own-import": benchOwnImport,
-  "corpus-x10": (report) => benchCorpus(report, 10),
-  "large-transcript": benchLargeTranscript,
-  idle: benchIdle,
+type Benchmarks = Record<string, (report: Report, settings: Settings) => Promise<void>>;
+
+const GROUPS: Record<string, Benchmarks> = {
+  speed: {
+    streams: benchStreams,
+    capacity: benchCapacity,
+    "fan-out": benchFanOut,
+    quiet: benchQuiet,
+  },
+  transcripts: {
+    corpus: (report) => benchCorpus(report, 1),
+    "own-import": benchOwnImport,
+    "corpus-x10": (report) => benchCorpus(report, 10),
+    "large-transcript": benchLargeTranscript,
+    idle: benchIdle,
+  },
 };
+const BENCHMARKS: Benchmarks = Object.assign({}, ...Object.values(GROUPS));
+
+function positive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError("It must be a positive number.");
+  return Number(text);
+}
+
+function systemNames(text: string): SystemName[] {
+  const names = SYSTEM_NAMES.filter((name) => text.split(",").includes(name));
+  if (names.length < text.split(",").length) throw new InvalidArgumentError(`Choose from ${SYSTEM_NAMES.join(", ")}.`);
+  return names;
+}
 
 const command = new Command("npm run bench --")
-  .addArgument(new Argument("[names...]", "the benchmarks to run; all by default").choices(Object.keys(BENCHMARKS)))
+  .addArgument(
+    new Argument("[names...]", "the benchmarks or groups to run; all by default").choices(
+      Object.keys({ ...GROUPS, ...BENCHMARKS }),
+    ),
+  )
   .option("--check", "exit 1 if a target is missed")
+  .option("--json <file>", "save the figures")
+  .option("--systems <names>", "the systems to run, separated by commas", systemNames, [...SYSTEM_NAMES])
+  .option("--seconds <n>", "the length of a round", positive, 6)
+  .option("--rounds <n>", "how many rounds a median is taken of", positive, 3)
+  .option("--cpu-prof <folder>", "save a CPU profile of each Rejoin server", (folder) => resolve(folder))
   .parse();
+const options = command.opts<Settings & { check?: boolean; json?: string }>();
+const chosen = command.args.length > 0 ? command.args : Object.keys(GROUPS);
 
-console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
+console.log(machine);
 const report = new Report();
-for (const name of command.args.length > 0 ? command.args : Object.keys(BENCHMARKS)) {
-  console.log(`\n${name}`);
-  await BENCHMARKS[name]?.(report);
+const results: Results = { machine, figures: report.figures };
+for (const name of chosen.flatMap((choice) => Object.keys(GROUPS[choice] ?? { [choice]: true }))) {
+  report.begin(name);
+  await BENCHMARKS[name]?.(report, options);
+  // After each, so that one that fails does not cost the figures before it.
+  if (options.json) writeFileSync(options.json, `${JSON.stringify(results, null, 2)}\n`);
 }
 console.log(`\n${report.missed} of ${report.targets} targets missed.`);
-process.exit(command.opts().check && report.missed > 0 ? 1 : 0);
+process.exit(options.check && report.missed > 0 ? 1 : 0);

@@ -42,3 +42,7 @@ export function memoryOf(pid: number): Promise<number> {
 export async function cpuTimeOf(pid: number): Promise<number> {
   return (await pidusage(pid)).ctime;
 }
+
+export function median(values: number[]): number {
+  return percentile(values, 0.5);
+}

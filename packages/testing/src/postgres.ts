@@ -32,6 +32,11 @@ export class TestPostgres {
     execFileSync(program("initdb"), args, this.#options);
   }
 
+  /** Of the postmaster, whose children are the rest of the cluster. */
+  get pid(): number {
+    return this.#child?.pid ?? Number.NaN;
+  }
+
   async start(): Promise<void> {
     const args = ["-D", "data", "-h", "127.0.0.1", "-p", `${this.#port}`, "-k", "", "-N", "200"];
     this.#child = spawn(program("postgres"), args, this.#options);

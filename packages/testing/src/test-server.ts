@@ -31,6 +31,8 @@ export class TestServer {
   url = "";
   /** For its next start, and for commands. */
   readonly env: NodeJS.ProcessEnv;
+  /** For Node itself, at its next start. */
+  readonly nodeFlags = ["--import", SHIFT_CLOCK];
   readonly #flags: string[];
   #child: ChildProcess | undefined;
 
@@ -55,7 +57,7 @@ export class TestServer {
   async start(): Promise<void> {
     const port = this.url ? new URL(this.url).port : "0";
     const env = { ...this.env, REJOIN_TOKEN: this.token };
-    const options = { env, cwd: this.home, silent: true, execArgv: ["--import", SHIFT_CLOCK] };
+    const options = { env, cwd: this.home, silent: true, execArgv: this.nodeFlags };
     this.#child = fork(COMMAND, ["serve", "--no-open", "--port", port, ...this.#flags], options);
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
       stream?.on("data", (text) => {

@@ -1,0 +1,25 @@
+import { median } from "../measure.ts";
+import type { Report, Target } from "../report.ts";
+import type { BySystem } from "./rounds.ts";
+import type { SystemName } from "./settings.ts";
+
+interface Measure<Result> {
+  name: string;
+  unit: string;
+  of(result: Result): number;
+  /** For Rejoin on PostgreSQL. With a peer, it is for the ratio to that peer's figure, and needs that peer to have run. */
+  target?: Target;
+  peer?: SystemName;
+}
+
+/** Reports each system's median of one measure. */
+export function compare<Result>(report: Report, results: BySystem<Result[]>, measure: Measure<Result>): void {
+  const { name, unit, of, target, peer } = measure;
+  const medians = new Map([...results].map(([system, rounds]) => [system, median(rounds.map(of))]));
+  for (const [system, value] of medians) {
+    report.figureOf(system, name, value, unit, system === "rejoin" && !peer ? target : undefined);
+  }
+  const [ours, theirs] = [medians.get("rejoin"), peer && medians.get(peer)];
+  if (ours === undefined || theirs === undefined) return;
+  report.figure(`${name}, rejoin to ${peer}`, ours / theirs, "times", target);
+}

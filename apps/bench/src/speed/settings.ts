@@ -1,0 +1,12 @@
+/** `rejoin` is on PostgreSQL, and is the one that the targets apply to. */
+export const SYSTEM_NAMES = ["rejoin", "rejoin-embedded", "socket.io", "durable-streams", "ws"] as const;
+export type SystemName = (typeof SYSTEM_NAMES)[number];
+
+export interface Settings {
+  systems: SystemName[];
+  /** Of each measured round. */
+  seconds: number;
+  rounds: number;
+  /** The folder in which Rejoin's servers leave their CPU profiles. */
+  cpuProf?: string;
+}
