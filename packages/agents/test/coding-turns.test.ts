@@ -92,6 +92,21 @@ describe("a permission request", () => {
     expect((await chat.permission()).data).toMatchObject({ state: "answered", chosenOptionId: "no" });
   });
 
+  test("that is rejected leaves its edit unfinished, though the agent says no more of it", async () => {
+    const rig = await startCoding();
+    const chat = await rig.create();
+    const prompt = await chat.prompt("Go");
+    prompt.ask({ ...CALL, content: [{ type: "diff", path: "/a.ts", newText: "new" }] });
+    await rig.runner.answerPermission(chat.access, (await chat.permission()).id, "no");
+    prompt.finish("cancelled");
+
+    await chat.until("completed");
+    expect((await chat.messages()).slice(1, 3)).toMatchObject([
+      { kind: "tool", status: "interrupted" },
+      { kind: "diff", status: "interrupted" },
+    ]);
+  });
+
   test("is cancelled by Stop, and the agent is told", async () => {
     const rig = await startCoding();
     const chat = await rig.create();

@@ -120,10 +120,12 @@ export class AgentProcess {
       this.#turn = null;
       events.end();
     };
-    this.#turn = { events, updates: new SessionUpdates(), questions: new Set(), answered: reply.then(finish, finish) };
+    const updates = new SessionUpdates();
+    this.#turn = { events, updates, questions: new Set(), answered: reply.then(finish, finish) };
 
     yield* events;
     const response = await reply;
+    yield* updates.closeUnfinished();
     const notice = STOP_NOTICES[response.stopReason];
     if (notice) yield { type: "notice", text: notice };
     const usage = usageOf(response);

@@ -67,6 +67,13 @@ export class SessionUpdates {
     return [...events, { type: "question", data, text: clip(details), onAnswer }];
   }
 
+  /** Left open, a call would end as its turn does, and a rejected edit would then look as if it had been made. */
+  closeUnfinished(): AgentEvent[] {
+    return [...this.#calls.values()]
+      .filter(({ status }) => status !== "completed" && status !== "failed")
+      .flatMap((call) => showCall(call).map((event) => ({ ...event, status: "interrupted" })));
+  }
+
   #chunk(kind: "text" | "reasoning", { content, messageId }: acp.ContentChunk): AgentEvent[] {
     if (content.type === "image") return [this.#image(content)];
     return [{ type: "delta", kind, text: wordsOf(content), key: messageId ?? undefined }];
@@ -91,11 +98,11 @@ export class SessionUpdates {
     if (diffsOf(call).length === 0) call.content = [...(call.content ?? []), ...diffsOf(known)];
     this.#calls.set(callId, call);
 
-    const key = `call ${callId}`;
+    const key = keyOf(call);
     const output = this.#output(key, TerminalOutput.safeParse(_meta).data?.terminal_output_delta.data);
-    const shown = changes.length > 0 || !known ? showCall(key, call) : [];
+    const shown = changes.length > 0 || !known ? showCall(call) : [];
     // Output is appended to the call's message, which must exist and still be open.
-    return known ? [...output, ...shown] : [...showCall(key, { ...call, status: "pending" }), ...output, ...shown];
+    return known ? [...output, ...shown] : [...showCall({ ...call, status: "pending" }), ...output, ...shown];
   }
 
   #output(key: string, text = ""): AgentEvent[] {
@@ -105,7 +112,10 @@ export class SessionUpdates {
   }
 }
 
-function showCall(key: string, call: acp.ToolCallUpdate): AgentEvent[] {
+const keyOf = ({ toolCallId }: acp.ToolCallUpdate): string => `call ${toolCallId}`;
+
+function showCall(call: acp.ToolCallUpdate): AgentEvent[] {
+  const key = keyOf(call);
   const state = STATES[call.status ?? "pending"];
   const status = STATUSES[state];
   const data: MessageData<"tool"> = {
