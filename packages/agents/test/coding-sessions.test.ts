@@ -116,6 +116,40 @@ describe("one conversation, with each message once", () => {
   });
 });
 
+describe("an idle agent", () => {
+  async function startIdle() {
+    const rig = await startCoding();
+    const chat = await rig.create();
+    const first = await chat.prompt("The word is heron");
+    const file = transcriptOf(rig, first.sessionId);
+    file.write(first.text, "Noted");
+    first.say("Noted").finish();
+    await chat.until("completed");
+    return { rig, chat, file, first };
+  }
+
+  test("is loaded afresh after a terminal's turn, even with no backup to tell of that", async () => {
+    const { chat, file, first } = await startIdle();
+    file.inTerminal("No, stork", "Stork");
+    expect((await chat.prompt("Which?")).process).not.toBe(first.process);
+  });
+
+  test("is not prompted once its file has gone, since it would begin another that lacks the history", async () => {
+    const { chat, file } = await startIdle();
+    rmSync(file.path);
+    expect(await chat.refusal("Which?")).toContain("There is no backup.");
+  });
+
+  test("is not taken for a terminal when it speaks between turns", async () => {
+    const { rig, chat, file, first } = await startIdle();
+    rig.clock.advance(RECENT_WRITE_MS);
+    file.write("<task-notification>Done</task-notification>", "The build has finished");
+    await rig.import();
+    expect((await chat.status()).obstacle).toBeNull();
+    expect((await chat.prompt("Thanks")).process).toBe(first.process);
+  });
+});
+
 describe("no second writer is started while", () => {
   const run = (file, args) => {
     const child = spawn(file, args, { env: {} });

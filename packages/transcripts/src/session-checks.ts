@@ -1,7 +1,7 @@
 // What has to be true of a session's file before an agent is asked to resume it.
 import { readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { TranscriptAgent } from "@rejoin/protocol";
+import { type MessagePatch, TranscriptAgent } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
 import { examine, readSmallFile, SourceFile } from "./disk/source-file.ts";
 import type { Environment } from "./formats/format.ts";
@@ -21,6 +21,28 @@ export async function isStub(agent: TranscriptAgent, file: string): Promise<bool
         for (const _ of reader.push(bytes)) if (reader.conversation.hasSubstance) return false;
       }
       return true;
+    });
+  } catch {
+    return false;
+  }
+}
+
+/** Whether the file has a prompt that is past both marks. One that cannot be read has none. */
+export async function hasPromptAfter(
+  agent: TranscriptAgent,
+  file: string,
+  after: { size: number; time: number },
+): Promise<boolean> {
+  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "", defaultTime: 0, isSubagent: false });
+  const isLaterPrompt = ({ role, kind, createdAt }: MessagePatch): boolean =>
+    role === "user" && kind === "text" && Date.parse(createdAt ?? "") > after.time;
+  try {
+    const path = await realpath(file);
+    return await SourceFile.use(path, await examine(path), async (source) => {
+      for await (const bytes of source.pieces(source.size, after.size)) {
+        for (const op of reader.push(bytes)) if (op.type === "message.put" && isLaterPrompt(op.message)) return true;
+      }
+      return false;
     });
   } catch {
     return false;

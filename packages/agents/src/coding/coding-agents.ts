@@ -2,9 +2,7 @@ import {
   type Cancel,
   type Clock,
   type Conversation,
-  isPrompt,
   Listeners,
-  type Message,
   type Obstacle,
   RejoinError,
   type SessionStatus,
@@ -15,9 +13,10 @@ import type { Agent, AgentEvent, TurnKey } from "../agent.ts";
 import { readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
 import { examine, hasNothingToLose, openElsewhere, type Subject, withWayBack } from "./examination.ts";
+import { Memories } from "./memories.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
-import { hasAnswers, isImported, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { hasAnswers, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
@@ -45,8 +44,7 @@ export class CodingAgents {
   readonly #pool: ProcessPool;
   /** By conversation, why its last load failed. Only a load can tell, so it stands until the next. */
   readonly #refusals = new Map<string, Obstacle>();
-  /** The last prompt from a terminal that each process has in its memory. */
-  readonly #knownUpTo = new WeakMap<AgentProcess, string | undefined>();
+  readonly #memories: Memories;
   readonly #stopListening: Cancel;
 
   constructor(options: CodingAgentsOptions) {
@@ -54,6 +52,7 @@ export class CodingAgents {
     this.#options = options;
     this.programs = new Programs(store.settings, environment.env, adaptersFolder);
     this.programs.changed.add(() => this.changed.emit());
+    this.#memories = new Memories(environment, clock);
     this.#pool = new ProcessPool(clock, () => this.changed.emit());
     this.#stopListening = store.commits.add(({ conversationId, readers }) => {
       if (readers.length === 0) void this.#pool.end(conversationId);
@@ -121,6 +120,7 @@ export class CodingAgents {
       if (isSeeded) yield seedNotice(subject.program.label);
       signal.throwIfAborted();
       yield* agent.prompt(isSeeded ? seededPrompt(subject.history) : nextPrompt(subject.history));
+      await this.#memories.note(agent, subject.program, subject.history);
       isAnswered = true;
     } finally {
       signal.removeEventListener("abort", stop);
@@ -134,19 +134,17 @@ export class CodingAgents {
 
   /** Gives an agent that has the conversation's session, or says why there can be none. No prompt is spent on that. */
   async #open(subject: Subject, signal: AbortSignal): Promise<{ agent: AgentProcess; isNew: boolean }> {
-    const { conversation, program, history, idle } = subject;
+    const { conversation, program, idle, isUpToDate } = subject;
     const { environment, clock } = this.#options;
     this.#refusals.delete(conversation.id);
     const { sessionId, obstacle } = await examine(subject, this.#options);
     if (obstacle) throw new Error(obstacle.message);
-    const isCurrent = idle?.isUsable && idle.sessionId === sessionId;
-    if (isCurrent && this.#knownUpTo.get(idle) === lastImportedPrompt(history)) return { agent: idle, isNew: false };
+    if (isUpToDate && idle?.isUsable && idle.sessionId === sessionId) return { agent: idle, isNew: false };
 
     const agent = await this.#pool.replace(conversation.id, () => {
       signal.throwIfAborted();
       return new AgentProcess(program, conversation.workspace ?? "", environment.env);
     });
-    this.#knownUpTo.set(agent, lastImportedPrompt(history));
     let cancelTimeout: Cancel | undefined;
     const timeout = new Promise<never>((_, reject) => {
       const complaint = `${program.label} did not start within ${START_MS / 1000} seconds.`;
@@ -195,7 +193,9 @@ export class CodingAgents {
     if (!program) throw new RejoinError("not_found", "No coding agent is set up for this conversation.");
     // A member can write messages, and must not thereby give orders to the owner's agent.
     const history = await readHistory(store, conversationId, { authors: ["driver", "importer"] });
-    return { conversation, program, history, idle: this.#pool.find(conversationId) };
+    const idle = this.#pool.find(conversationId);
+    const isUpToDate = idle !== undefined && (await this.#memories.isUpToDate(idle, history));
+    return { conversation, program, history, idle, isUpToDate };
   }
 
   /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
@@ -218,8 +218,4 @@ export class CodingAgents {
     const { store } = this.#options;
     return store.mutate({ conversationId, userId: null, needs: {}, apply: (draft) => draft.putConversation(fields) });
   }
-}
-
-function lastImportedPrompt(history: Message[]): string | undefined {
-  return history.findLast((message) => isPrompt(message) && isImported(message))?.id;
 }

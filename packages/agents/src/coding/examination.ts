@@ -12,7 +12,7 @@ import type { Store } from "@rejoin/store";
 import { type Environment, isStub, probe } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
 import { signOfOtherWriter } from "./open-elsewhere.ts";
-import type { Program } from "./programs.ts";
+import { type Program, probedAs } from "./programs.ts";
 import { hasAnswers, hasUnansweredSeed } from "./prompt-text.ts";
 
 export interface Subject {
@@ -21,6 +21,8 @@ export interface Subject {
   history: Message[];
   /** Its agent, if that is still up. */
   idle: AgentProcess | undefined;
+  /** That agent knows all that its session's file holds, and the file is still there. */
+  isUpToDate: boolean;
 }
 
 export interface Examination {
@@ -37,7 +39,7 @@ interface Surroundings {
 }
 
 export async function examine(subject: Subject, surroundings: Surroundings): Promise<Examination> {
-  const { conversation, program, history, idle } = subject;
+  const { conversation, program, history, idle, isUpToDate } = subject;
   const { store, environment, clock } = surroundings;
   const transcript = conversation.source && (await store.transcripts.load(conversation.id))?.transcript;
   const isBlank = !transcript && hasUnansweredSeed(history);
@@ -45,17 +47,20 @@ export async function examine(subject: Subject, surroundings: Surroundings): Pro
   const unmet = (await lackOfMeans(subject)) ?? (transcript ? await lackOfSession(subject, sessionId, store) : null);
   if (unmet || !sessionId) return { sessionId, probe: null, obstacle: unmet };
 
-  // A custom command can keep its sessions anywhere, so it has no probe.
-  const { path, ...found } = await probe(program.command ? "" : program.id, sessionId, environment);
+  const { path, ...found } = await probe(probedAs(program), sessionId, environment);
   const ours = (await idle?.tree.members()) ?? [];
-  const sign = await signOfOtherWriter({ agent: program.id, sessionId, history, environment, ours }, clock);
+  // What an agent says between turns, such as when a background task ends, is no sign of another.
+  const unexplained = isUpToDate ? [] : history;
+  const session = { agent: program.id, sessionId, history: unexplained, environment, ours };
+  const sign = await signOfOtherWriter(session, clock);
   const examined = { sessionId, probe: found };
   if (sign) return { ...examined, obstacle: openElsewhere(sign) };
 
   const isEmptied =
     path && (conversation.disk === "replaced" || (await isStub(TranscriptAgent.parse(program.id), path)));
-  // With no backup, an agent that is still up has the best memory there is.
-  if ((found.existence !== "absent" && !isEmptied) || (idle && !transcript)) return { ...examined, obstacle: null };
+  // An agent can be slow to write its file.
+  if ((found.existence !== "absent" && !isEmptied) || (isUpToDate && !transcript))
+    return { ...examined, obstacle: null };
   if (hasNothingToLose(subject)) return { ...examined, sessionId: null, obstacle: null };
   const what = isEmptied ? "has lost this conversation's history" : "no longer has this conversation";
   return { ...examined, obstacle: withWayBack(conversation, "lost", `${program.label} ${what}.`) };

@@ -16,6 +16,9 @@ export interface Program extends CodingAgent {
   signIn: string;
 }
 
+/** A custom command can keep its sessions anywhere, so it has no probe. */
+export const probedAs = ({ id, command }: Program): string => (command ? "" : id);
+
 /** The coding agents that this machine has, and what each of the others lacks. Nothing is run to find that out. */
 export class Programs {
   readonly changed = new Listeners();

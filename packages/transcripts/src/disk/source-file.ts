@@ -81,8 +81,8 @@ export class SourceFile {
     return bytes.subarray(0, filled);
   }
 
-  async *pieces(end = this.size): AsyncGenerator<Buffer> {
-    for (let offset = 0; offset < end; ) {
+  async *pieces(end = this.size, start = 0): AsyncGenerator<Buffer> {
+    for (let offset = start; offset < end; ) {
       const bytes = await this.read(offset, Math.min(offset ? MAX_CHUNK_BYTES : FIRST_READ_BYTES, end - offset));
       if (bytes.length === 0) return;
       offset += bytes.length;

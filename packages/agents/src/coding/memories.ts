@@ -1,0 +1,61 @@
+import { stat } from "node:fs/promises";
+import { type Clock, isPrompt, type Message, TranscriptAgent } from "@rejoin/protocol";
+import { type Environment, hasPromptAfter, probe } from "@rejoin/transcripts";
+import type { AgentProcess } from "./agent-process.ts";
+import { type Program, probedAs } from "./programs.ts";
+import { isImported } from "./prompt-text.ts";
+
+interface FileMark {
+  agent: TranscriptAgent;
+  path: string;
+  size: number;
+  time: number;
+}
+
+interface Memory {
+  lastImportedPrompt: string | undefined;
+  file: FileMark | null;
+}
+
+/**
+ * What each agent's process knew when its last turn ended. It reads its session only at load, so one that is prompted
+ * after a terminal was, or after its file has gone, writes a history that leaves something out for good.
+ */
+export class Memories {
+  readonly #environment: Environment;
+  readonly #clock: Clock;
+  readonly #memories = new WeakMap<AgentProcess, Memory>();
+
+  constructor(environment: Environment, clock: Clock) {
+    this.#environment = environment;
+    this.#clock = clock;
+  }
+
+  /** `history` is as it was when the turn began. */
+  async note(agent: AgentProcess, program: Program, history: Message[]): Promise<void> {
+    const file = await this.#mark(program, agent.sessionId);
+    this.#memories.set(agent, { lastImportedPrompt: lastImportedPrompt(history), file });
+  }
+
+  async isUpToDate(agent: AgentProcess, history: Message[]): Promise<boolean> {
+    const memory = this.#memories.get(agent);
+    if (!memory || memory.lastImportedPrompt !== lastImportedPrompt(history)) return false;
+    const { file } = memory;
+    if (!file) return true;
+    return (await sizeOf(file.path)) >= file.size && !(await hasPromptAfter(file.agent, file.path, file));
+  }
+
+  async #mark(program: Program, sessionId: string): Promise<FileMark | null> {
+    const { path } = await probe(probedAs(program), sessionId, this.#environment);
+    if (!path) return null;
+    return { agent: TranscriptAgent.parse(program.id), path, size: await sizeOf(path), time: this.#clock.now() };
+  }
+}
+
+async function sizeOf(path: string): Promise<number> {
+  return (await stat(path).catch(() => null))?.size ?? 0;
+}
+
+function lastImportedPrompt(history: Message[]): string | undefined {
+  return history.findLast((message) => isPrompt(message) && isImported(message))?.id;
+}
