@@ -269,6 +269,31 @@ describe("a session that its agent has lost", () => {
     expect((await chat.status()).obstacle).toMatchObject({ reason: "unloadable", remedy: "seed" });
   });
 
+  test("is begun again unasked if it had only answered slash commands, which some agents do not save", async () => {
+    const rig = await startCoding();
+    transcriptOf(rig);
+    const chat = await rig.create();
+    for (const command of ["/status", "/model small"]) {
+      expect((await chat.exchange(command, "Small")).text).toBe(command);
+      await rig.coding.release(chat.id);
+    }
+    expect((await chat.status()).obstacle).toBeNull();
+    expect((await chat.prompt("Go")).text).toMatch(/User: \/status.*Go$/s);
+  });
+
+  test("is not one whose file holds only slash commands", async () => {
+    const rig = await startCoding();
+    const chat = await rig.create();
+    const { sessionId } = await chat.exchange("/usage", "Nothing so far");
+    const lines = new ClaudeLines({ sessionId, cwd: rig.workspace });
+    const at = { timestamp: new Date(rig.clock.now()).toISOString() };
+    writeFileSync(transcriptOf(rig, sessionId).path, jsonl(lines.user("<command-name>/usage</command-name>", at)));
+    await rig.import();
+    await rig.coding.release(chat.id);
+    expect(await chat.status()).toMatchObject({ obstacle: null });
+    expect(await chat.prompt("Go")).toMatchObject({ sessionId, text: "Go" });
+  });
+
   test("is simply begun again if it was never answered", async () => {
     const rig = await startCoding();
     transcriptOf(rig);

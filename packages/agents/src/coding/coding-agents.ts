@@ -16,7 +16,7 @@ import { examine, hasNothingToLose, openElsewhere, type Subject, withWayBack } f
 import { Memories } from "./memories.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
-import { hasAnswers, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { needsSeed, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
@@ -116,7 +116,7 @@ export class CodingAgents {
       const subject = await this.#subjectOf(conversationId);
       const { agent, isNew } = await this.#open(subject, signal);
       await this.#noteDelivery(turn, agent.sessionId);
-      const isSeeded = isNew && hasAnswers(subject.history);
+      const isSeeded = isNew && needsSeed(subject.history);
       if (isSeeded) yield seedNotice(subject.program.label);
       signal.throwIfAborted();
       yield* agent.prompt(isSeeded ? seededPrompt(subject.history) : nextPrompt(subject.history));

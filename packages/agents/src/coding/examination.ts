@@ -13,7 +13,7 @@ import { type Environment, isStub, probe } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
 import { signOfOtherWriter } from "./open-elsewhere.ts";
 import { type Program, probedAs } from "./programs.ts";
-import { hasAnswers, hasUnansweredSeed } from "./prompt-text.ts";
+import { hasAnswers, hasRealAnswers, hasUnansweredSeed } from "./prompt-text.ts";
 
 export interface Subject {
   conversation: Conversation;
@@ -56,8 +56,7 @@ export async function examine(subject: Subject, surroundings: Surroundings): Pro
   const examined = { sessionId, probe: found };
   if (sign) return { ...examined, obstacle: openElsewhere(sign) };
 
-  const isEmptied =
-    path && (conversation.disk === "replaced" || (await isStub(TranscriptAgent.parse(program.id), path)));
+  const isEmptied = path !== undefined && (await hasLostItsHistory(subject, path));
   // An agent can be slow to write its file.
   if ((found.existence !== "absent" && !isEmptied) || (isUpToDate && !transcript))
     return { ...examined, obstacle: null };
@@ -66,9 +65,15 @@ export async function examine(subject: Subject, surroundings: Surroundings): Pro
   return { ...examined, obstacle: withWayBack(conversation, "lost", `${program.label} ${what}.`) };
 }
 
+async function hasLostItsHistory({ conversation, program, history }: Subject, path: string): Promise<boolean> {
+  if (conversation.disk === "replaced") return true;
+  const hasOnlyRunCommands = hasAnswers(history) && !hasRealAnswers(history);
+  return !hasOnlyRunCommands && isStub(TranscriptAgent.parse(program.id), path);
+}
+
 /** Agents forget a session that was never answered, and another does just as well. */
 export function hasNothingToLose({ conversation, history }: Subject): boolean {
-  return !conversation.source && !hasAnswers(history);
+  return !conversation.source && !hasRealAnswers(history);
 }
 
 export function openElsewhere(sign: string): Obstacle {

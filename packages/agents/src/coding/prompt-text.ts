@@ -12,6 +12,23 @@ const isAnswer = ({ role }: Message): boolean => role === "assistant";
 /** Whether an agent that knew none of this would be missing something. */
 export const hasAnswers = (history: Message[]): boolean => history.some(isAnswer);
 
+const isSlashCommand = (prompt: Message | undefined): boolean => /^\/[\w:-]+(\s|$)/.test(prompt?.text ?? "");
+
+/** Whether any answer is more than a slash command's output, which agents do not save as part of a session. */
+export function hasRealAnswers(history: Message[]): boolean {
+  let prompt: Message | undefined;
+  for (const message of history) {
+    if (isPrompt(message)) prompt = message;
+    if (isAnswer(message) && (isImported(message) || message.kind !== "text" || !isSlashCommand(prompt))) return true;
+  }
+  return false;
+}
+
+/** Whether a new session is to be told what came before. A slash command works only at the start of a prompt. */
+export function needsSeed(history: Message[]): boolean {
+  return isSlashCommand(history.findLast(isPrompt)) ? hasRealAnswers(history) : hasAnswers(history);
+}
+
 /** The last prompt. Where its answer was cut short that is quoted too, since no agent keeps such a one. */
 export function nextPrompt(history: Message[]): string {
   // A terminal may have added to the conversation since it was sent.
