@@ -294,6 +294,16 @@ describe("a session that its agent has lost", () => {
     expect(await chat.prompt("Go")).toMatchObject({ sessionId, text: "Go" });
   });
 
+  test("is offered a way back when the agent loads it, and misses it only at the prompt", async () => {
+    const { rig, chat } = await startAnswered();
+    (await chat.prompt("Go")).fail(RequestError.internalError({ details: "thread not found: 1" }));
+    expect((await chat.until("failed")).error).toMatch(/could not load this conversation.*There is no backup/);
+    expect((await chat.status()).obstacle.remedy).toBe("seed");
+    await rig.coding.reseed(chat.id);
+    await chat.resume();
+    expect((await rig.agent.prompts.take()).text).toMatch(/heron.*Go$/s);
+  });
+
   test("is simply begun again if it was never answered", async () => {
     const rig = await startCoding();
     transcriptOf(rig);

@@ -209,7 +209,7 @@ describe("an agent's process", () => {
     await chat.send("Go");
     await untilAsked(0);
     rig.clock.advance(START_MS);
-    expect((await chat.until("failed")).error).toMatch(/did not start within 120 seconds/);
+    expect((await chat.until("failed")).error).toMatch(/did not start within 120 seconds.*sign in.*run "claude"/);
 
     const turnId = await chat.resume();
     await untilAsked(1);
@@ -229,6 +229,16 @@ describe("an agent that cannot be used says what to do, when it is", () => {
     rig.agent.onOpen = () => {};
     await chat.resume();
     expect((await rig.agent.prompts.take()).text).toBe("Go");
+  });
+
+  test("signed out, and asks for a code as if at a terminal", async () => {
+    const rig = await startCoding();
+    writeProgram(
+      rig.bin,
+      "gemini",
+      "printf 'Please visit a URL\\n\\nEnter the authorization code: '; exec /bin/sleep 600",
+    );
+    expect(await (await rig.create("gemini")).refusal("Go")).toMatch(/not signed in\. On the server, run "gemini"/);
   });
 
   test("missing, or a custom command that does not exist", async () => {

@@ -8,6 +8,8 @@ import type { Program } from "./programs.ts";
 import { SessionUpdates } from "./session-updates.ts";
 
 const SIGNED_OUT = -32000;
+/** With no browser to open, a signed-out Gemini CLI prints this in place of the protocol, and waits. */
+const SIGN_IN_PROMPT = "Enter the authorization code:";
 const { initialize, session } = acp.methods.agent;
 
 const STOP_NOTICES: Partial<Record<acp.StopReason, string>> = {
@@ -23,9 +25,9 @@ const WithUsage = z.object({
 });
 const ErrorDetails = z.object({ details: z.string(), message: z.string(), reason: z.string() }).partial().catch({});
 
-/** `refused` is the agent's own word that it will not do what it was asked. */
+/** `refused` is the agent's own word that it will not do what it was asked, and `forgotten` that it lacks the session. */
 export class AgentError extends Error {
-  readonly reason: "signedOut" | "held" | "refused" | "crashed";
+  readonly reason: "signedOut" | "held" | "forgotten" | "refused" | "crashed";
 
   constructor(reason: AgentError["reason"], message: string) {
     super(message);
@@ -80,12 +82,11 @@ export class AgentProcess {
   }
 
   async initialize(): Promise<void> {
-    const { protocolVersion, agentCapabilities } = await this.#explained(
-      this.#connection.agent.request(initialize, {
-        protocolVersion: acp.PROTOCOL_VERSION,
-        clientCapabilities: { session: { notices: {} } },
-      }),
-    );
+    const reply = this.#connection.agent.request(initialize, {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      clientCapabilities: { session: { notices: {} } },
+    });
+    const { protocolVersion, agentCapabilities } = await this.#unlessAskedToSignIn(this.#explained(reply));
     if (protocolVersion !== acp.PROTOCOL_VERSION) {
       throw new Error(
         `${this.#program.label} speaks version ${protocolVersion} of the protocol, and Rejoin version 1.`,
@@ -167,9 +168,25 @@ export class AgentProcess {
     for (const settle of this.#turn?.questions ?? []) settle({ outcome: "cancelled" });
   }
 
+  #unlessAskedToSignIn<Reply>(reply: Promise<Reply>): Promise<Reply> {
+    const { stdout } = this.tree.root;
+    return new Promise((resolve, reject) => {
+      const listen = (output: Buffer): void => {
+        if (output.includes(SIGN_IN_PROMPT)) reject(this.#signedOut(""));
+      };
+      stdout.on("data", listen);
+      void reply.then(resolve, reject).finally(() => stdout.off("data", listen));
+    });
+  }
+
+  #signedOut(detail: string): AgentError {
+    const { label, signIn } = this.#program;
+    return new AgentError("signedOut", `${label} is not signed in. On the server, ${signIn}. ${detail}`.trim());
+  }
+
   /** Gives a failure words that a person can act on. */
   async #explained<Reply>(request: Promise<Reply>): Promise<Reply> {
-    const { label, signIn } = this.#program;
+    const { label } = this.#program;
     try {
       return await request;
     } catch (error) {
@@ -180,8 +197,10 @@ export class AgentProcess {
       const { details, message, reason } = ErrorDetails.parse(error.data);
       const said = [error.message, details ?? message].filter(Boolean).join(": ");
       if (reason === "thread_active_writer") throw new AgentError("held", said);
-      if (error.code !== SIGNED_OUT) throw new AgentError("refused", `${label} said: ${said}`);
-      throw new AgentError("signedOut", `${label} is not signed in. On the server, ${signIn}. It said: ${said}`);
+      if (error.code === SIGNED_OUT) throw this.#signedOut(`It said: ${said}`);
+      // Codex resumes a thread that is still in its index, and misses the file only at the prompt.
+      const isForgotten = (details ?? message)?.startsWith("thread not found:");
+      throw new AgentError(isForgotten ? "forgotten" : "refused", `${label} said: ${said}`);
     }
   }
 }

@@ -119,7 +119,7 @@ export class CodingAgents {
       const isSeeded = isNew && needsSeed(subject.history);
       if (isSeeded) yield seedNotice(subject.program.label);
       signal.throwIfAborted();
-      yield* agent.prompt(isSeeded ? seededPrompt(subject.history) : nextPrompt(subject.history));
+      yield* this.#prompt(agent, subject, isSeeded ? seededPrompt(subject.history) : nextPrompt(subject.history));
       await this.#memories.note(agent, subject.program, subject.history);
       isAnswered = true;
     } finally {
@@ -129,6 +129,14 @@ export class CodingAgents {
       await this.#options.backups.refresh(conversationId).catch(this.#options.onError);
       giveBack();
       this.changed.emit();
+    }
+  }
+
+  async *#prompt(agent: AgentProcess, subject: Subject, text: string): AsyncGenerator<AgentEvent> {
+    try {
+      yield* agent.prompt(text);
+    } catch (error) {
+      throw error instanceof AgentError && error.reason === "forgotten" ? this.#noteUnloadable(subject, error) : error;
     }
   }
 
@@ -147,7 +155,8 @@ export class CodingAgents {
     });
     let cancelTimeout: Cancel | undefined;
     const timeout = new Promise<never>((_, reject) => {
-      const complaint = `${program.label} did not start within ${START_MS / 1000} seconds.`;
+      const advice = `It may be waiting for you to sign in: on the server, ${program.signIn}.`;
+      const complaint = `${program.label} did not start within ${START_MS / 1000} seconds. ${advice}`;
       cancelTimeout = clock.after(START_MS, () => reject(new Error(`${complaint} ${agent.tree.lastWords}`.trim())));
     });
     await Promise.race([this.#attach(agent, subject, sessionId), timeout]).finally(cancelTimeout);
@@ -161,14 +170,18 @@ export class CodingAgents {
       await agent.load(sessionId);
     } catch (error) {
       if (!(error instanceof AgentError) || error.reason === "signedOut" || error.reason === "crashed") throw error;
-      const { conversation, program } = subject;
+      const { program } = subject;
       if (error.reason === "held") throw new Error(openElsewhere(`${program.label} says that it is in use`).message);
       if (hasNothingToLose(subject)) return agent.begin();
-      const trouble = `${program.label} could not load this conversation. ${error.message.replace(/\.?$/, ".")}`;
-      const obstacle = withWayBack(conversation, "unloadable", trouble);
-      if (obstacle.remedy) this.#refusals.set(conversation.id, obstacle);
-      throw new Error(obstacle.message);
+      throw this.#noteUnloadable(subject, error);
     }
+  }
+
+  #noteUnloadable({ conversation, program }: Subject, cause: AgentError): Error {
+    const trouble = `${program.label} could not load this conversation. ${cause.message.replace(/\.?$/, ".")}`;
+    const obstacle = withWayBack(conversation, "unloadable", trouble);
+    if (obstacle.remedy) this.#refusals.set(conversation.id, obstacle);
+    return new Error(obstacle.message);
   }
 
   /** Runs `work` with the conversation's agent shut down, and no turn able to start one. */

@@ -37,6 +37,7 @@ export interface AgentPrompt {
   say(text: string): AgentPrompt;
   ask(toolCall: acp.ToolCallUpdate): Promise<acp.RequestPermissionOutcome>;
   finish(stopReason?: acp.StopReason): void;
+  fail(error: acp.RequestError): void;
 }
 
 /** An agent that speaks the real protocol from a real process, and says whatever the test has it say. */
@@ -96,8 +97,8 @@ export class MockAgent {
       })
       .onRequest(AGENT.session.prompt, ({ params, client }) => {
         process.heard.push("prompt");
-        return new Promise((resolve) => {
-          const prompt = promptOf(params, client, process, resolve);
+        return new Promise((resolve, reject) => {
+          const prompt = promptOf(params, client, process, resolve, reject);
           cancel = () => prompt.finish("cancelled");
           this.prompts.push(prompt);
         });
@@ -115,12 +116,14 @@ function promptOf(
   client: acp.AgentContext,
   process: MockProcess,
   respond: (response: acp.PromptResponse) => void,
+  fail: AgentPrompt["fail"],
 ): AgentPrompt {
   const asked: Promise<unknown>[] = [];
   const prompt: AgentPrompt = {
     text: blocks.map((block) => (block.type === "text" ? block.text : "")).join(""),
     sessionId,
     process,
+    fail,
     update(update) {
       client.notify(CLIENT.session.update, { sessionId, update }).catch(() => {});
       return prompt;
