@@ -304,6 +304,15 @@ describe("a session that its agent has lost", () => {
     expect((await rig.agent.prompts.take()).text).toMatch(/heron.*Go$/s);
   });
 
+  test("is offered its backup when the agent's whole store has gone, before its follower has noticed", async () => {
+    const { rig, chat } = await startImported();
+    await rig.store.settings.set("followedRoots", [{ agent: "claude", dir: join(rig.home, ".claude/projects") }]);
+    rmSync(join(rig.home, ".claude"), { recursive: true });
+    rig.agent.onOpen = () => Promise.reject(RequestError.resourceNotFound());
+    expect(await chat.refusal("Go")).toContain("Rejoin has a backup.");
+    expect((await chat.status()).obstacle.remedy).toBe("restore");
+  });
+
   test("is simply begun again if it was never answered", async () => {
     const rig = await startCoding();
     transcriptOf(rig);

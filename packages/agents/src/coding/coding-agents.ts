@@ -12,7 +12,7 @@ import type { Environment } from "@rejoin/transcripts";
 import type { Agent, AgentEvent, TurnKey } from "../agent.ts";
 import { readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
-import { examine, hasNothingToLose, openElsewhere, type Subject, withWayBack } from "./examination.ts";
+import { examine, hasNothingToLose, openElsewhere, type Subject, unloadable } from "./examination.ts";
 import { Memories } from "./memories.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
@@ -136,7 +136,8 @@ export class CodingAgents {
     try {
       yield* agent.prompt(text);
     } catch (error) {
-      throw error instanceof AgentError && error.reason === "forgotten" ? this.#noteUnloadable(subject, error) : error;
+      if (!(error instanceof AgentError) || error.reason !== "forgotten") throw error;
+      throw await this.#noteUnloadable(subject, agent.sessionId, error);
     }
   }
 
@@ -173,14 +174,13 @@ export class CodingAgents {
       const { program } = subject;
       if (error.reason === "held") throw new Error(openElsewhere(`${program.label} says that it is in use`).message);
       if (hasNothingToLose(subject)) return agent.begin();
-      throw this.#noteUnloadable(subject, error);
+      throw await this.#noteUnloadable(subject, sessionId, error);
     }
   }
 
-  #noteUnloadable({ conversation, program }: Subject, cause: AgentError): Error {
-    const trouble = `${program.label} could not load this conversation. ${cause.message.replace(/\.?$/, ".")}`;
-    const obstacle = withWayBack(conversation, "unloadable", trouble);
-    if (obstacle.remedy) this.#refusals.set(conversation.id, obstacle);
+  async #noteUnloadable(subject: Subject, sessionId: string, cause: AgentError): Promise<Error> {
+    const obstacle = await unloadable(subject, sessionId, cause.message, this.#options.environment);
+    if (obstacle.remedy) this.#refusals.set(subject.conversation.id, obstacle);
     return new Error(obstacle.message);
   }
 

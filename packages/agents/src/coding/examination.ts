@@ -81,13 +81,27 @@ export function openElsewhere(sign: string): Obstacle {
   return { reason: "elsewhere", message, remedy: null };
 }
 
+/** For a session that its agent has failed to load. Restoring cannot help where the file is just as it was saved. */
+export async function unloadable(
+  subject: Subject,
+  sessionId: string,
+  cause: string,
+  environment: Environment,
+): Promise<Obstacle> {
+  const { conversation, program } = subject;
+  const message = `${program.label} could not load this conversation. ${cause.replace(/\.?$/, ".")}`;
+  // `disk` lags when a whole store goes at once.
+  const { existence } = await probe(probedAs(program), sessionId, environment);
+  const isIntact = conversation.disk === "present" && (existence === "present" || !probedAs(program));
+  return isIntact ? { reason: "unloadable", message, remedy: null } : withWayBack(conversation, "unloadable", message);
+}
+
 /** Adds whichever way back there is. */
-export function withWayBack({ source, disk }: Conversation, reason: Obstacle["reason"], trouble: string): Obstacle {
+function withWayBack({ source }: Conversation, reason: Obstacle["reason"], trouble: string): Obstacle {
   if (!source) {
     const offer = "There is no backup. A new agent can be given the stored conversation to read, and nothing else.";
     return { reason, message: `${trouble} ${offer}`, remedy: "seed" };
   }
-  if (reason === "unloadable" && disk === "present") return { reason, message: trouble, remedy: null };
   return { reason, message: `${trouble} Rejoin has a backup.`, remedy: "restore" };
 }
 
