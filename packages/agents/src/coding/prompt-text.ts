@@ -26,7 +26,8 @@ export function hasRealAnswers(history: Message[]): boolean {
 
 /** Whether a new session is to be told what came before. A slash command works only at the start of a prompt. */
 export function needsSeed(history: Message[]): boolean {
-  return isSlashCommand(history.findLast(isPrompt)) ? hasRealAnswers(history) : hasAnswers(history);
+  const prompts = history.filter(isPrompt);
+  return isSlashCommand(prompts.at(-1)) ? hasRealAnswers(history) : prompts.length > 1 || hasAnswers(history);
 }
 
 /** The last prompt. Where its answer was cut short that is quoted too, since no agent keeps such a one. */
