@@ -116,6 +116,13 @@ describe("one conversation, with each message once", () => {
   });
 });
 
+test("a command that would move the agent to another session is refused", async () => {
+  const { rig, chat } = await startAnswered();
+  expect(await chat.refusal("/clear")).toContain("Start a new conversation");
+  expect(rig.agent.processes).toHaveLength(1);
+  expect((await chat.prompt("/clearly not")).text).toBe("/clearly not");
+});
+
 describe("an idle agent", () => {
   async function startIdle() {
     const rig = await startCoding();

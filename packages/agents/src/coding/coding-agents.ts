@@ -14,6 +14,7 @@ import { readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
 import { examine, hasNothingToLose, openElsewhere, type Subject, unloadable } from "./examination.ts";
 import { Memories } from "./memories.ts";
+import { PRESETS } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
 import { needsSeed, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
@@ -114,6 +115,7 @@ export class CodingAgents {
     try {
       this.changed.emit();
       const subject = await this.#subjectOf(conversationId);
+      refuseSessionSwitch(subject);
       const { agent, isNew } = await this.#open(subject, signal);
       await this.#noteDelivery(turn, agent.sessionId);
       const isSeeded = isNew && needsSeed(subject.history);
@@ -231,4 +233,13 @@ export class CodingAgents {
     const { store } = this.#options;
     return store.mutate({ conversationId, userId: null, needs: {}, apply: (draft) => draft.putConversation(fields) });
   }
+}
+
+/** All that followed it would be forgotten at the next load, which would resume the old session. */
+function refuseSessionSwitch({ program, history }: Subject): void {
+  const [command = ""] = nextPrompt(history).trim().split(/\s/, 1);
+  if (!PRESETS.find(({ id }) => id === program.id)?.sessionSwitches?.includes(command)) return;
+  throw new Error(
+    `${command} would move ${program.label} to a session that Rejoin cannot resume. Start a new conversation instead.`,
+  );
 }

@@ -13,6 +13,8 @@ export interface Preset {
   speaks: string[] | Adapter;
   install: string;
   signIn: string;
+  /** Slash commands after which it writes to a session whose id Rejoin is never told. */
+  sessionSwitches?: string[];
 }
 
 export const PRESETS: Preset[] = [
@@ -24,6 +26,7 @@ export const PRESETS: Preset[] = [
     speaks: { package: "@agentclientprotocol/claude-agent-acp", version: "0.49.0", bin: "claude-agent-acp" },
     install: "npm install -g @anthropic-ai/claude-code",
     signIn: 'run "claude" and then /login',
+    sessionSwitches: ["/clear", "/new", "/reset"],
   },
   {
     id: "codex",
