@@ -7,6 +7,7 @@ import { browserTest, expect } from "../fixtures.ts";
 
 const AGENTS = { codex: "Codex", gemini: "Gemini CLI", claude: "Claude Code" };
 const ALLOW = /^(Allow|Yes, proceed)$/;
+const REJECT = /^(Reject$|No, )/;
 
 /** A server for each test, in a home where the agents are set up to ask a mock provider. */
 const test = browserTest.extend({
@@ -102,6 +103,29 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       expect(await said(server, id)).toEqual([...prompts, "Now count.", "Eins, zwei", "drei."]);
       const { conversations } = await server.api("GET", `/conversations?project=${encodeURIComponent(workspace)}`);
       expect(conversations.map((one) => one.id)).toEqual([id]);
+    });
+
+    test("an edit is shown as a diff, and a rejected one as only proposed", async ({
+      chat,
+      page,
+      server,
+      provider,
+    }) => {
+      const { workspace } = await startChat({ chat, page, server }, agent, "Write it down.");
+      (await provider.calls.take()).finish({ path: join(workspace, "kept.txt"), line: "heron" });
+      await page.getByRole("button", { name: ALLOW }).click();
+      await answer(chat, provider, "It is written.");
+      await chat.transcript.getByText(/^(Created|Wrote) .*kept\.txt$/).click();
+      await expect(chat.transcript.getByText("+heron")).toBeVisible();
+
+      await chat.send("And another.");
+      (await provider.calls.take()).finish({ path: join(workspace, "unwanted.txt"), line: "stork" });
+      await page.getByRole("button", { name: REJECT }).click();
+      // Codex ends its turn there, and the others tell the model.
+      if (agent !== "codex") await answer(chat, provider, "As you wish.");
+      await expect(chat.button("Stop")).toBeHidden();
+      await expect(chat.transcript.getByText(/^Proposed for .*unwanted\.txt$/)).toBeVisible();
+      expect(existsSync(join(workspace, "unwanted.txt"))).toBe(false);
     });
 
     if (agent === "gemini") return;

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { text } from "node:stream/consumers";
 import { Inbox } from "../inbox.ts";
 import { listenOnLoopback } from "../scratch.ts";
-import { anthropic, type Dialect, gemini, openAiResponses, type Send } from "./model-dialects.ts";
+import { type Action, anthropic, type Dialect, gemini, openAiResponses, type Send } from "./model-dialects.ts";
 
 const DIALECTS: [path: RegExp, create: (send: Send) => Dialect, shellTool: string][] = [
   [/^\/v1\/responses/, openAiResponses, '"exec_command"'],
@@ -17,8 +17,8 @@ export interface ProviderCall {
   /** Resolves when the connection ends, whichever side ends it. */
   closed: Promise<void>;
   say(text: string): ProviderCall;
-  /** With a command, the answer ends by asking to run it. */
-  finish(command?: string): void;
+  /** With an action, the answer ends by asking for it. */
+  finish(action?: Action): void;
 }
 
 /** Stands on loopback for the providers of Codex, Gemini CLI and Claude Code. */
@@ -53,8 +53,8 @@ export class MockProvider {
         dialect.say(piece);
         return call;
       },
-      finish(command) {
-        dialect.finish(command);
+      finish(action) {
+        dialect.finish(action);
         response.end();
       },
     };

@@ -3,10 +3,13 @@ import { randomUUID } from "node:crypto";
 
 export type Send = (event: object) => void;
 
-/** One answer: any amount of text, and then either a shell command or the end. */
+/** A shell command, or a file to create with the agent's own tool for that. */
+export type Action = string | { path: string; line: string };
+
+/** One answer: any amount of text, and then either an action or the end. */
 export interface Dialect {
   say(text: string): void;
-  finish(command?: string): void;
+  finish(action?: Action): void;
 }
 
 export function openAiResponses(send: Send): Dialect {
@@ -20,7 +23,8 @@ export function openAiResponses(send: Send): Dialect {
       send({ type: "response.output_text.delta", item_id: message.id, output_index: 0, content_index: 0, delta });
       said += delta;
     },
-    finish(cmd) {
+    finish(action) {
+      const cmd = typeof action === "object" ? patchCommand(action.path, action.line) : action;
       const done = (item: object): void => send({ type: "response.output_item.done", item });
       const input = JSON.stringify({ cmd, sandbox_permissions: "require_escalated", justification: "For a test." });
       if (said) done({ ...message, content: [{ type: "output_text", text: said }] });
@@ -31,12 +35,23 @@ export function openAiResponses(send: Send): Dialect {
   };
 }
 
+/** Codex applies it itself, as an edit. */
+function patchCommand(path: string, line: string): string {
+  return `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch\nEOF`;
+}
+
+/** Gemini CLI and Claude Code differ only in what they call their tools. */
+function toolCall(action: Action, shellTool: string, writeTool: string): { name: string; args: object } {
+  if (typeof action === "string") return { name: shellTool, args: { command: action } };
+  return { name: writeTool, args: { file_path: action.path, content: `${action.line}\n` } };
+}
+
 export function gemini(send: Send): Dialect {
   const candidates = (part: object, more = {}): object[] => [{ content: { role: "model", parts: [part] }, ...more }];
   return {
     say: (text) => send({ candidates: candidates({ text }) }),
-    finish(command) {
-      const part = command ? { functionCall: { name: "run_shell_command", args: { command } } } : { text: "" };
+    finish(action) {
+      const part = action ? { functionCall: toolCall(action, "run_shell_command", "write_file") } : { text: "" };
       const usageMetadata = { promptTokenCount: 11, candidatesTokenCount: 7, totalTokenCount: 18 };
       send({ candidates: candidates(part, { finishReason: "STOP" }), usageMetadata });
     },
@@ -53,17 +68,18 @@ export function anthropic(send: Send): Dialect {
       send({ type: "content_block_delta", index: 0, delta: { type: "text_delta", text } });
       hasText = true;
     },
-    finish(command) {
+    finish(action) {
       if (hasText) send({ type: "content_block_stop", index: 0 });
-      if (command) {
+      if (action) {
+        const { name, args } = toolCall(action, "Bash", "Write");
         const index = Number(hasText);
-        const call = { type: "tool_use", id: `toolu_${randomUUID()}`, name: "Bash", input: {} };
-        const delta = { type: "input_json_delta", partial_json: JSON.stringify({ command }) };
+        const call = { type: "tool_use", id: `toolu_${randomUUID()}`, name, input: {} };
+        const delta = { type: "input_json_delta", partial_json: JSON.stringify(args) };
         send({ type: "content_block_start", index, content_block: call });
         send({ type: "content_block_delta", index, delta });
         send({ type: "content_block_stop", index });
       }
-      const delta = { stop_reason: command ? "tool_use" : "end_turn" };
+      const delta = { stop_reason: action ? "tool_use" : "end_turn" };
       send({ type: "message_delta", delta, usage: { output_tokens: 7 } });
       send({ type: "message_stop" });
     },
