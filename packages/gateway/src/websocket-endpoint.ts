@@ -44,7 +44,7 @@ export class WebSocketEndpoint {
 
   upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal, accept?: Accept): void {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
-      const peer = new WebSocketPeer(socket);
+      const peer = new WebSocketPeer(socket, connection);
       const session = accept ? accept(peer) : this.#gateway.accept(peer, principal);
       if (accept) socket.once("close", this.#gateway.watchCredential(principal));
       socket.on("message", (data, isBinary) => {
@@ -73,11 +73,25 @@ export class WebSocketEndpoint {
   }
 }
 
+const corked: Duplex[] = [];
+
+/** A system call costs more than all else in a frame, so the frames that one commit causes share one. */
+function corkForThisTick(connection: Duplex): void {
+  if (connection.writableCorked) return;
+  connection.cork();
+  if (corked.push(connection) > 1) return;
+  process.nextTick(() => {
+    for (const each of corked.splice(0)) each.uncork();
+  });
+}
+
 class WebSocketPeer implements Peer {
   readonly #socket: WebSocket;
+  readonly #connection: Duplex;
 
-  constructor(socket: WebSocket) {
+  constructor(socket: WebSocket, connection: Duplex) {
     this.#socket = socket;
+    this.#connection = connection;
   }
 
   get bufferedBytes(): number {
@@ -85,6 +99,7 @@ class WebSocketPeer implements Peer {
   }
 
   send(text: string): void {
+    corkForThisTick(this.#connection);
     if (this.bufferedBytes > MAX_BACKLOG_BYTES) this.#socket.terminate();
     else this.#socket.send(text);
   }
