@@ -9,6 +9,7 @@ const MAY_IMPORT = {
   "packages/terminals": ["protocol", "store"],
   "packages/client": ["protocol"],
   "packages/react": ["protocol", "client"],
+  "packages/ai-sdk": ["protocol", "client"],
   "packages/plugins": ["protocol"],
   "packages/plugin-sdk": ["protocol"],
   "packages/panels": ["plugin-sdk"],
@@ -17,7 +18,7 @@ const MAY_IMPORT = {
   "apps/bench": ["protocol", "client", "testing"],
   "apps/web": ["protocol", "client", "react"],
 };
-const IN_BROWSER = "^(packages/(protocol|client|react|plugin-sdk|panels)|apps/web)/src/";
+const IN_BROWSER = "^(packages/(protocol|client|react|ai-sdk|plugin-sdk|panels)|apps/web)/src/";
 const OURS = "^(apps|packages)/";
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });

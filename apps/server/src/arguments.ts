@@ -38,3 +38,9 @@ export function collectRoot(text: string, roots: Root[] = []): Root[] {
   if (agent) return [...roots, { agent, dir: parseFolder(dir) }];
   throw new InvalidArgumentError(`It must be AGENT=DIR, where AGENT is one of ${TranscriptAgent.options.join(", ")}.`);
 }
+
+export function collectOrigin(text: string, earlier: string[] = []): string[] {
+  const url = URL.canParse(text) && !text.includes("*") ? new URL(text) : null;
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return [...earlier, url.origin];
+  throw new InvalidArgumentError("It must be an origin, such as https://app.example.com, with no path or wildcard.");
+}

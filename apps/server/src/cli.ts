@@ -3,7 +3,15 @@ import { ExportFormat, PaneSlot, TranscriptAgent } from "@rejoin/protocol";
 import { Command, Option } from "commander";
 import envPaths from "env-paths";
 import manifest from "../../../package.json" with { type: "json" };
-import { collectRoot, parseCount, parseFolder, parseOptionalId, parsePort, parsePublicUrl } from "./arguments.ts";
+import {
+  collectOrigin,
+  collectRoot,
+  parseCount,
+  parseFolder,
+  parseOptionalId,
+  parsePort,
+  parsePublicUrl,
+} from "./arguments.ts";
 import { printable } from "./commands/terminal.ts";
 
 const DEFAULT_PORT = 4280;
@@ -24,6 +32,11 @@ program
   .option("--port <number>", "the port; 0 picks a free one", parsePort, DEFAULT_PORT)
   .option("--host <address>", "the address to listen on", "127.0.0.1")
   .option("--public-url <url>", "where a proxy or tunnel makes the server reachable", parsePublicUrl)
+  .option(
+    "--allow-origin <origin>",
+    "another app whose pages may call it with a token; repeat it for more",
+    collectOrigin,
+  )
   .addOption(dataDirOption())
   .option("--workspace <dir>", "the folder whose conversations are resumed; by default, this one", parseFolder)
   .option("--resume <id>", "start in this conversation", parseOptionalId)

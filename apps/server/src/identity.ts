@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { Principal } from "@rejoin/gateway";
-import { RejoinError, type User } from "@rejoin/protocol";
+import type { Grants, Principal } from "@rejoin/gateway";
+import { RejoinError, type TokenAccess, type User } from "@rejoin/protocol";
 import type { Accounts, Store } from "@rejoin/store";
 
 export const OWNER: User = { id: "owner", name: "Owner" };
@@ -13,6 +13,8 @@ export interface Caller extends Principal {
   isOwner: boolean;
 }
 
+const CONVERSATION_TOKEN = "conversation.";
+
 export const newSecret = (): string => randomBytes(32).toString("base64url");
 // Secrets are long and random, so a quick hash is enough.
 const hash = (secret: string): string => createHash("sha256").update(secret).digest("base64url");
@@ -22,16 +24,18 @@ export class Identity {
   /** Cookies ignore ports, so the name differs by installation, or two on one host would sign each other out. */
   readonly cookieName: string;
   readonly #accounts: Accounts;
+  readonly #grants: Grants | undefined;
   readonly #ownerTokenHashes: Set<string>;
 
   /** `ownerTokens` are never stored: they are good for as long as this process runs. */
-  static async open(store: Store, ownerTokens: string[]): Promise<Identity> {
+  static async open(store: Store, ownerTokens: string[], grants?: Grants): Promise<Identity> {
     await store.accounts.ensureUser(OWNER);
     const installation = await store.settings.initialize("installation", randomBytes(4).toString("hex"));
-    return new Identity(store.accounts, `rejoin-${installation}`, ownerTokens);
+    return new Identity(store.accounts, `rejoin-${installation}`, ownerTokens, grants);
   }
 
-  private constructor(accounts: Accounts, cookieName: string, ownerTokens: string[]) {
+  private constructor(accounts: Accounts, cookieName: string, ownerTokens: string[], grants: Grants | undefined) {
+    this.#grants = grants;
     this.#accounts = accounts;
     this.cookieName = cookieName;
     this.#ownerTokenHashes = new Set(ownerTokens.map(hash));
@@ -39,6 +43,7 @@ export class Identity {
 
   async identify(secret: string | undefined): Promise<Caller> {
     if (!secret) throw new RejoinError("unauthenticated", "Sign in, or send a bearer token.");
+    if (this.#grants && secret.startsWith(CONVERSATION_TOKEN)) return this.#identifyScoped(secret, this.#grants);
     const secretHash = hash(secret);
     const found = this.#ownerTokenHashes.has(secretHash)
       ? { id: null, user: OWNER }
@@ -46,6 +51,19 @@ export class Identity {
     if (!found) throw new RejoinError("unauthenticated", "That credential is not valid. Sign in again.");
     const { id: userId, name } = found.user;
     return { userId, name, isOwner: userId === OWNER.id, credentialId: found.id };
+  }
+
+  async #identifyScoped(secret: string, grants: Grants): Promise<Caller> {
+    const verify = async () => grants.verify("token", secret.slice(CONVERSATION_TOKEN.length), {});
+    const { reader, claims, expiresAt } = await verify().catch(({ message, reason }: RejoinError) => {
+      throw new RejoinError("unauthenticated", message, { reason });
+    });
+    const { access, credentialId } = claims;
+    if (credentialId && (await this.#accounts.findRevoked([credentialId])).length > 0) {
+      throw new RejoinError("unauthenticated", "The credential that made this token has been revoked.");
+    }
+    const scope = { conversationId: reader.conversationId, access, expiresAt };
+    return { userId: reader.userId, name: "", isOwner: false, credentialId, scope };
   }
 
   /** The code is in the fragment, which browsers keep out of requests, and so out of logs and link previews. */
@@ -89,4 +107,14 @@ export class Identity {
     await this.#accounts.addToken(userId, { hash: hash(token), label });
     return token;
   }
+}
+
+/** It is signed and not stored, and acts as the caller within one conversation. */
+export function mintConversationToken(
+  grants: Grants,
+  { userId, credentialId }: Principal,
+  { conversationId, access, expiresIn }: { conversationId: string; access: TokenAccess; expiresIn: number },
+): string {
+  const reader = { userId, conversationId, roles: null, plugin: null };
+  return CONVERSATION_TOKEN + grants.mint("token", reader, { access, credentialId }, expiresIn);
 }

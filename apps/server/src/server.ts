@@ -33,6 +33,7 @@ export interface ServerOptions extends ServerEnvironment {
   port: number;
   host: string;
   publicUrl?: URL;
+  allowOrigin?: string[];
   dataDir: string;
   workspace: string;
   /** For one command alone. It runs no agent or pane, and follows no folder. */
@@ -80,8 +81,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
     await installBundledPlugins(store);
     const localToken = newSecret();
-    const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken]);
     const grants = new Grants(await store.settings.initialize("grantKey", newSecret()), clock);
+    const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken], grants);
 
     const gateway = new Gateway({ store, grants, clock, onError });
     const sockets = new WebSocketEndpoint(gateway, clock);
@@ -125,7 +126,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     gateway.revoked.add((credentialId) => terminals.revoke(credentialId));
 
     if (!forJob) metrics.watch(store, gateway, turns);
-    const site = new Site(host, options.publicUrl ?? null);
+    const site = new Site(host, options.publicUrl ?? null, options.allowOrigin);
     const services: Services = {
       store,
       identity,

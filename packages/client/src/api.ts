@@ -1,5 +1,6 @@
 import {
   API_PREFIX,
+  type Clock,
   Listeners,
   RejoinError,
   type Route,
@@ -7,8 +8,10 @@ import {
   type RouteName,
   type RouteReply,
   routes,
+  systemClock,
   WireError,
 } from "@rejoin/protocol";
+import { type GetToken, Tokens } from "./tokens.ts";
 
 /** For a call that brings no signal of its own. On a dead link a request can otherwise hang for many minutes. */
 const DEADLINE_MS = 30_000;
@@ -18,6 +21,8 @@ export interface ApiOptions {
   url: string;
   /** Left out in a browser that holds the cookie. */
   token?: string;
+  /** In place of `token`, for one that expires. It is called again whenever a new one is needed. */
+  getToken?: GetToken;
   fetch?: typeof fetch;
 }
 
@@ -30,10 +35,12 @@ export interface CallOptions {
 export class Api {
   /** The server has refused this client's credential. */
   readonly unauthenticated = new Listeners();
+  readonly tokens: Tokens | undefined;
   readonly #options: ApiOptions;
 
-  constructor(options: ApiOptions) {
+  constructor(options: ApiOptions, clock: Clock = systemClock) {
     this.#options = options;
+    this.tokens = options.getToken && new Tokens(options.getToken, clock);
   }
 
   async call<Name extends RouteName>(
@@ -42,7 +49,8 @@ export class Api {
     options: CallOptions = {},
   ): Promise<RouteReply<Name>> {
     const route: Route = routes[name];
-    const { status, body } = await this.#request(route, input, options);
+    const first = await this.#request(route, input, options);
+    const { status, body } = first.status === 401 && this.tokens ? await this.#request(route, input, options) : first;
     const reply = route.reply.safeParse(body);
     if (status < 300 && reply.success) return reply.data as RouteReply<Name>;
 
@@ -56,7 +64,8 @@ export class Api {
   }
 
   async #request(route: Route, input: object, options: CallOptions): Promise<{ status: number; body: unknown }> {
-    const { url: origin, token, fetch: send = fetch } = this.#options;
+    const { url: origin, fetch: send = fetch } = this.#options;
+    const token = this.tokens ? await this.tokens.get().catch(noToken) : this.#options.token;
     const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
     const path = route.path.replace(/:(\w+)/g, (_, name: string) => {
       const value = fields.get(name);
@@ -78,9 +87,14 @@ export class Api {
         cache: "no-store",
         signal: options.signal ?? AbortSignal.timeout(DEADLINE_MS),
       });
+      if (token && response.status === 401) this.tokens?.refused(token);
       return { status: response.status, body: await response.json().catch(() => null) };
     } catch (cause) {
       throw new RejoinError("upstream_failure", `The server at ${origin} could not be reached.`, { cause });
     }
   }
+}
+
+function noToken(cause: unknown): never {
+  throw new RejoinError("upstream_failure", "A token could not be fetched.", { cause });
 }

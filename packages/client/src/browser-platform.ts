@@ -6,6 +6,8 @@ const TICK_MS = 500;
 const SLEPT_MS = 5000;
 
 function watchWakes(onWake: () => void): Cancel {
+  // A worker, or Node.
+  if (typeof document === "undefined") return () => {};
   const wakeIfVisible = (): void => {
     if (document.visibilityState === "visible") onWake();
   };

@@ -1,9 +1,10 @@
 import { type Cancel, Listeners, WATCHED_LISTS, type WatchedList } from "@rejoin/protocol";
 import { Api, type ApiOptions } from "./api.ts";
+import { browserPlatform } from "./browser-platform.ts";
 import { Connection, socketAddress } from "./connection.ts";
 import { ConversationSync, type SnapshotCache, type SyncContext } from "./conversation/conversation-sync.ts";
 import { Outbox, type OutboxEntry } from "./outbox/outbox.ts";
-import type { OutboxStorage } from "./outbox/storage.ts";
+import { memoryStorage, type OutboxStorage } from "./outbox/storage.ts";
 import { type PaneDisplay, PaneLink } from "./pane-link.ts";
 import type { Platform } from "./platform.ts";
 
@@ -11,8 +12,9 @@ import type { Platform } from "./platform.ts";
 const KEPT_CONVERSATIONS = 4;
 
 export interface ClientOptions extends ApiOptions {
-  platform: Platform;
-  outbox: OutboxStorage;
+  platform?: Platform;
+  /** Where unsent prompts wait. In memory, by default. */
+  outbox?: OutboxStorage;
   snapshots?: SnapshotCache;
 }
 
@@ -24,6 +26,8 @@ export class RejoinClient {
   readonly platform: Platform;
   /** A list may have changed, and should be read again. */
   readonly outdated = new Listeners<WatchedList>();
+  /** The id of each conversation whose snapshot has been replaced. */
+  readonly updated = new Listeners<string>();
   readonly #server: ApiOptions;
   readonly #context: SyncContext;
   /** The most recently viewed come last. */
@@ -31,10 +35,15 @@ export class RejoinClient {
   #revisions: Record<string, string | undefined> = {};
 
   constructor(options: ClientOptions) {
-    const { platform, snapshots = new Map() } = options;
-    const api = new Api(options);
-    const connection = new Connection(platform, ...socketAddress(options, "/ws"));
-    const outbox = new Outbox({ api, platform, storage: options.outbox, isShown: (entry) => this.#isShown(entry) });
+    const { platform = browserPlatform, outbox: storage = memoryStorage(), snapshots = new Map() } = options;
+    const api = new Api(options, platform.clock);
+    const { tokens } = api;
+    const openSocket: Platform["openSocket"] = (url, subprotocols) =>
+      tokens?.openSocket((token) => platform.openSocket(...socketAddress({ url: options.url, token }, "/ws"))) ??
+      platform.openSocket(url, subprotocols);
+    const connection = new Connection({ ...platform, openSocket }, ...socketAddress(options, "/ws"));
+    const outbox = new Outbox({ api, platform, storage, isShown: (entry) => this.#isShown(entry) });
+    const { updated } = this;
     this.#server = options;
     this.api = api;
     this.platform = platform;
@@ -50,6 +59,7 @@ export class RejoinClient {
         set(id, snapshot) {
           snapshots.set(id, snapshot);
           outbox.settle();
+          updated.emit(id);
         },
       },
     };

@@ -1,6 +1,7 @@
 import {
   BEARER_SUBPROTOCOL_PREFIX,
   type Cancel,
+  CLOSE_TOKEN_EXPIRED,
   CLOSE_UNAUTHENTICATED,
   type ClientFrame,
   HEARTBEAT_MS,
@@ -166,8 +167,11 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   }
 
   #lose(code: number): void {
-    const neverOpened = this.#machine.state.name === "connecting";
+    const { state } = this.#machine;
+    const neverOpened = state.name === "connecting";
+    const isSteady = "link" in state && this.#age(state.link) >= STEADY_MS;
     if (code === CLOSE_UNAUTHENTICATED) this.stop("signed-out");
+    else if (code === CLOSE_TOKEN_EXPIRED && isSteady) this.#abandonLink(() => this.#connect());
     else this.#backOff();
     if (neverOpened) this.refused.emit();
   }

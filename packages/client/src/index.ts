@@ -1,4 +1,7 @@
+export { type Conversation, type Message, type MessagePatch, RejoinError, type Turn } from "@rejoin/protocol";
 export { Api, type ApiOptions } from "./api.ts";
+export { type BackendOptions, RejoinBackend } from "./backend/backend.ts";
+export type { TurnEnding, TurnOptions, TurnWriter, WriterStatus } from "./backend/turn-writer.ts";
 export { browserPlatform } from "./browser-platform.ts";
 export { type ClientOptions, RejoinClient } from "./client.ts";
 export type { ConnectionStatus } from "./connection.ts";
@@ -6,7 +9,8 @@ export type { ConversationSync, SnapshotCache, SyncStatus } from "./conversation
 export type { Receipt } from "./conversation/receipt.ts";
 export type { Snapshot } from "./conversation/snapshot.ts";
 export type { OutboxEntry } from "./outbox/outbox.ts";
-export { indexedDbStorage, type OutboxStorage, type Prompt } from "./outbox/storage.ts";
+export { indexedDbStorage, memoryStorage, type OutboxStorage, type Prompt } from "./outbox/storage.ts";
 export { type PaneDisplay, PaneLink } from "./pane-link.ts";
 export { PanelHost } from "./panel/panel-host.ts";
 export type { Platform, Socket } from "./platform.ts";
+export type { GetToken } from "./tokens.ts";

@@ -1,24 +1,17 @@
 import { FaultProxy, ManualClock, texts } from "@rejoin/testing";
 import { expect, onTestFinished } from "vitest";
 import { WebSocket } from "ws";
-import { RejoinClient } from "../src/index.ts";
+import { memoryStorage, RejoinClient } from "../src/index.ts";
 
-export function memoryStorage() {
-  const prompts = new Map();
-  return {
-    load: async () => [...prompts.values()],
-    put: async (prompt) => void prompts.set(prompt.id, prompt),
-    remove: async (id) => void prompts.delete(id),
-  };
-}
+export { memoryStorage };
 
 /** The real client, reaching a real server through a faulty link. Its timers fire only when the test says so. */
-export async function startClient(server, { outbox = memoryStorage(), token = server.token } = {}) {
+export async function startClient(server, { outbox = memoryStorage(), token = server.token, getToken } = {}) {
   const proxy = await FaultProxy.start(server.url);
   const clock = new ManualClock();
   const openSocket = (url, protocols) => new WebSocket(url, protocols);
   const platform = { clock, random: () => 0, openSocket, watchWakes: () => () => {} };
-  const client = new RejoinClient({ url: proxy.url, token, platform, outbox });
+  const client = new RejoinClient({ url: proxy.url, token, getToken, platform, outbox });
   client.start();
   onTestFinished(() => {
     client.stop();

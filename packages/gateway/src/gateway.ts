@@ -44,7 +44,7 @@ export class Gateway {
   constructor({ store, grants, clock, onError }: GatewayOptions) {
     const topics = new Topics(store);
     const hintFollower = new HintFollower(topics, onError);
-    this.#services = { store, grants, topics, subscribed: this.subscribed, onError };
+    this.#services = { store, grants, topics, clock, subscribed: this.subscribed, onError };
     this.#lists = new ListRevisions(clock, (concerns) => {
       for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
     });

@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type Clock, GRANT_LIFETIME_S, RejoinError, type Role } from "@rejoin/protocol";
+import { type Clock, GRANT_LIFETIME_S, RejoinError, type Role, type TokenAccess } from "@rejoin/protocol";
 import type { PluginGeneration, Watermark } from "@rejoin/store";
 
 /** Whom a grant is for. It is worthless to any other reader. */
@@ -35,6 +35,8 @@ interface Claims {
   snapshot: Watermark;
   cursor: Cursor;
   binding: Record<never, never>;
+  /** It is good only while the credential that made it is. */
+  token: { access: TokenAccess; credentialId: string | null };
 }
 type Purpose = keyof Claims;
 
@@ -43,6 +45,7 @@ const NAMES: Record<Purpose, string> = {
   snapshot: "snapshot grant",
   cursor: "cursor",
   binding: "binding",
+  token: "token",
 };
 
 type Payload<Of extends Purpose> = [purpose: Of, expiresAt: number, reader: Reader, claims: Claims[Of]];
@@ -57,8 +60,8 @@ export class Grants {
     this.#clock = clock;
   }
 
-  mint<Of extends Purpose>(purpose: Of, reader: Reader, claims: Claims[Of]): string {
-    const payload: Payload<Of> = [purpose, this.#clock.now() + GRANT_LIFETIME_S * 1000, reader, claims];
+  mint<Of extends Purpose>(purpose: Of, reader: Reader, claims: Claims[Of], lifetimeS = GRANT_LIFETIME_S): string {
+    const payload: Payload<Of> = [purpose, this.#clock.now() + lifetimeS * 1000, reader, claims];
     return this.#sign(Buffer.from(JSON.stringify(payload)).toString("base64url"));
   }
 
@@ -69,8 +72,8 @@ export class Grants {
   verify<Of extends Purpose>(
     purpose: Of,
     token: string,
-    expected: Pick<Reader, "userId"> & Partial<Reader>,
-  ): { reader: Reader; claims: Claims[Of] } {
+    expected: Partial<Reader> & (Of extends "token" ? unknown : Pick<Reader, "userId">),
+  ): { reader: Reader; claims: Claims[Of]; expiresAt: number } {
     const refuse = (reason: string, why: string): RejoinError =>
       new RejoinError("invalid_query", `The ${NAMES[purpose]} ${why}.`, { reason });
 
@@ -85,7 +88,7 @@ export class Grants {
       throw refuse("mismatched", "was issued for something else");
     }
     if (this.#clock.now() >= expiresAt) throw refuse("expired", "has expired");
-    return { reader, claims };
+    return { reader, claims, expiresAt };
   }
 
   #sign(body: string): string {

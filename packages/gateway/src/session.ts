@@ -1,4 +1,6 @@
 import {
+  assertInScope,
+  CLOSE_TOKEN_EXPIRED,
   ClientFrame,
   Label,
   MAX_SUBSCRIPTIONS_PER_SOCKET,
@@ -44,7 +46,7 @@ export class Session {
   }
 
   receive(text: string): void {
-    if (this.#ended || this.#onWritesFinished) return;
+    if (this.#ended || this.#onWritesFinished || this.#closeIfExpired()) return;
     let json: unknown;
     try {
       json = parseJson(text);
@@ -55,6 +57,7 @@ export class Session {
   }
 
   heartbeat(): void {
+    if (this.#closeIfExpired()) return;
     this.#sendHeads();
     this.announceRevisions();
     for (const subscription of this.#subscriptions.values()) subscription.catchUp();
@@ -102,7 +105,8 @@ export class Session {
         void this.#write(frame, bytes + WRITE_BYTES);
         break;
       case "watch":
-        this.#watching = true;
+        // Even how often a list changes is none of a conversation token's business.
+        this.#watching = !this.principal.scope;
         this.announceRevisions();
         break;
       case "ping":
@@ -114,6 +118,7 @@ export class Session {
   #subscribe(frame: ClientFrame<"subscribe">): void {
     const { sub, conversationId, roles, binding } = frame;
     this.#subscriptions.get(sub)?.end();
+    assertInScope(this.principal.scope, "read", conversationId);
     if (this.#subscriptions.size >= MAX_SUBSCRIPTIONS_PER_SOCKET) {
       throw new RejoinError("too_large", `A socket holds at most ${MAX_SUBSCRIPTIONS_PER_SOCKET} subscriptions.`);
     }
@@ -129,14 +134,13 @@ export class Session {
   }
 
   /** Reaches the store with no `await` on the way, which keeps writes in the order sent. */
-  async #write({ id, conversationId, ops, producer }: ClientFrame<"write">, bytes: number): Promise<void> {
+  async #write(write: ClientFrame<"write">, bytes: number): Promise<void> {
+    const { id, conversationId } = write;
     this.#uncommittedBytes += bytes;
     if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES) this.#peer.pause();
     try {
-      const seq = await this.#services.store.write(
-        { conversationId, userId: this.principal.userId },
-        { ops, producer },
-      );
+      assertInScope(this.principal.scope, "write", conversationId);
+      const seq = await this.#services.store.write({ conversationId, userId: this.principal.userId }, write);
       this.#send({ type: "written", id, seq });
     } catch (error) {
       this.#sendError({ id }, error);
@@ -144,6 +148,13 @@ export class Session {
     this.#uncommittedBytes -= bytes;
     if (this.#uncommittedBytes <= MAX_UNCOMMITTED_BYTES) this.#peer.resume();
     if (this.#uncommittedBytes === 0) this.#onWritesFinished?.();
+  }
+
+  #closeIfExpired(): boolean {
+    const { scope } = this.principal;
+    const hasExpired = scope !== undefined && this.#services.clock.now() >= scope.expiresAt;
+    if (hasExpired) this.close(CLOSE_TOKEN_EXPIRED, "the token has expired");
+    return hasExpired;
   }
 
   #sendHeads(): void {

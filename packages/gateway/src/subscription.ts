@@ -1,5 +1,6 @@
 import {
   type ClientFrame,
+  type Clock,
   conversationNotFound,
   GRANT_LIFETIME_S,
   type Listeners,
@@ -21,6 +22,7 @@ export interface Services {
   store: Store;
   grants: Grants;
   topics: Topics;
+  clock: Clock;
   subscribed: Listeners<Pick<ServerFrame<"subscribed">, "disposition" | "reason">>;
   onError(error: unknown): void;
 }

@@ -65,6 +65,8 @@ export type ServerFrame<Type = string> = Extract<z.infer<typeof ServerFrame>, { 
 
 /** The socket's credential is no longer valid. After any other close code, a client reconnects. */
 export const CLOSE_UNAUTHENTICATED = 4401;
+/** A conversation's token has run out. */
+export const CLOSE_TOKEN_EXPIRED = 4408;
 
 /** A browser cannot set headers on a websocket, so it offers both of these, the second followed by its token. */
 export const SUBPROTOCOL = "rejoin.v1";

@@ -15,6 +15,9 @@ export const MAX_PAGE_ROWS = 200;
 
 /** The life of every grant and page cursor. */
 export const GRANT_LIFETIME_S = 600;
+/** With the time between sweeps, a dead holder's turn is marked within 30 seconds. */
+export const LEASE_MS = 15_000;
+export const MAX_TOKEN_LIFETIME_S = 3600;
 /** Leaves slack under the five seconds that clients are promised. */
 export const HEARTBEAT_MS = 4000;
 

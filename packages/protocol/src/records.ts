@@ -6,10 +6,12 @@ export const Natural = z.int().nonnegative();
 const Time = z.string();
 
 /** Checked without being copied: a copy would lose a key such as `__proto__`. */
-export const JsonObject = z.custom<Record<string, unknown>>(
-  (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-  "must be an object",
-);
+export const JsonObject = z
+  .custom<Record<string, unknown>>(
+    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    "must be an object",
+  )
+  .meta({ type: "object" });
 export type JsonObject = z.infer<typeof JsonObject>;
 
 export const Project = z.object({

@@ -12,6 +12,7 @@ export type { Capture, ConversationRow, EpochStarts, PaneRow, Reading, RevisionR
 export type { Settings } from "./settings.ts";
 export { type History, type Lease, Store, type StoreOptions, type Watermark } from "./store.ts";
 export type { StoredTranscript } from "./transcripts/transcripts.ts";
+export { isWritersLease } from "./write/api-write.ts";
 export type { Commit } from "./write/difference.ts";
 export type { ConversationFields, Draft } from "./write/draft.ts";
 export { demandsOf, type Needs } from "./write/mutation.ts";

@@ -40,10 +40,11 @@ import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
 import { Transcripts } from "./transcripts/transcripts.ts";
+import { mutationOf } from "./write/api-write.ts";
 import { Committer } from "./write/committer.ts";
 import type { Commit } from "./write/difference.ts";
 import { type Batch, GroupCommit } from "./write/group-commit.ts";
-import { demandsOf, type Mutation } from "./write/mutation.ts";
+import type { Mutation } from "./write/mutation.ts";
 
 export interface StoreOptions {
   /** A PostgreSQL server, a folder for the embedded database, or one that is open already. */
@@ -211,20 +212,7 @@ export class Store {
 
   /** Applies all of a writer's ops or none, and gives the head once they are committed. */
   write({ conversationId, userId }: Access, write: Write): Promise<number> {
-    const { needs, bytes, appendsOnly } = demandsOf(write);
-    return this.mutate({
-      conversationId,
-      userId,
-      needs,
-      bytes,
-      appendsOnly,
-      apply(draft) {
-        if (!write.producer || draft.advanceProducer(write.producer)) {
-          for (const op of write.ops) draft.apply(op, "writer");
-        }
-        return draft.conversation.head;
-      },
-    });
+    return this.mutate(mutationOf(conversationId, userId, write));
   }
 
   mutate<Result>(mutation: Mutation<Result>): Promise<Result> {

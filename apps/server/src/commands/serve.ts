@@ -12,6 +12,7 @@ export interface ServeOptions {
   port: number;
   host: string;
   publicUrl?: URL;
+  allowOrigin?: string[];
   dataDir: string;
   workspace?: string;
   resume?: string;

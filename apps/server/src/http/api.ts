@@ -1,8 +1,10 @@
 import {
+  assertInScope,
   exportRoute,
   JsonObject,
   MAX_BODY_BYTES,
   metricsRoute,
+  openApiRoute,
   parseJson,
   RejoinError,
   type Route,
@@ -12,6 +14,7 @@ import {
 } from "@rejoin/protocol";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { cors } from "hono/cors";
 import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
 import { sendExport } from "./export.ts";
@@ -26,10 +29,12 @@ import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
 import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { turnHandlers } from "./handlers/turns.ts";
+import { describeApi } from "./openapi.ts";
 import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in, so it is given no room to make the server work. */
 const MAX_SIGN_IN_BYTES = 4096;
+const PREFLIGHT_LIFETIME_S = 7200;
 const MAX_PIN_BODY_BYTES = 64 * 1024;
 
 const handlers: Handlers = {
@@ -52,15 +57,13 @@ interface ApiEnv extends HttpEnv {
 export function createApi(services: Services): Hono<ApiEnv> {
   const { identity, site, terminals } = services;
   const secretOf = (http: Context<ApiEnv>): string | undefined =>
-    findSecret(http.env.incoming.headers, identity.cookieName);
+    findSecret(site.admit(http.env.incoming.headers), identity.cookieName);
   const signIn = signInHandler<ApiEnv>(services);
   const api = new Hono<ApiEnv>();
 
-  api.use((http, next) => {
-    site.checkOrigin(http.env.incoming.headers);
-    return next();
-  });
+  if (site.guestOrigins.length > 0) api.use(cors({ origin: site.guestOrigins, maxAge: PREFLIGHT_LIFETIME_S }));
   api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
+    site.checkOrigin(http.env.incoming.headers);
     await signIn(validate(routes.signIn.input, await readInput(http)), http);
     return http.json({});
   });
@@ -90,10 +93,17 @@ export function createApi(services: Services): Hono<ApiEnv> {
     const handle = handler as (input: unknown, call: Omit<Call, "http"> & { http: Context }) => Promise<object>;
     api.on(route.method, route.path, async (http) => {
       const { call } = http.var;
+      assertInScope(call.scope, route.tokenAccess, http.req.param("conversationId"));
       if (route.ownerOnly) assertOwner(call);
       return http.json(await handle(validate(route.input, await readInput(http)), { ...call, http }));
     });
   }
+  // What follows is not in the table, and so is closed to a conversation's token.
+  api.use((http, next) => {
+    assertInScope(http.var.call.scope, undefined, undefined);
+    return next();
+  });
+  api.get(openApiRoute.path, (http) => http.json(describeApi()));
   api.get(exportRoute.path, async (http) =>
     sendExport(await readInput(http), { ...http.var.call, http: http as Context }),
   );

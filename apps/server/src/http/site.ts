@@ -6,10 +6,13 @@ const LOOPBACK = /^((.+\.)?localhost|(::ffff:)?127(\.\d+){3}|\[?::1\]?)$/;
 
 /** The names that this server goes by, and what follows from them. */
 export class Site {
+  /** Other apps' pages. They must bring a token: the cookie, which a browser may add by itself, is not heard from them. */
+  readonly guestOrigins: string[];
   readonly #hostName: string;
   readonly #publicUrl: URL | null;
 
-  constructor(hostName: string, publicUrl: URL | null) {
+  constructor(hostName: string, publicUrl: URL | null, guestOrigins: string[] = []) {
+    this.guestOrigins = guestOrigins;
     this.#hostName = hostName.toLowerCase();
     this.#publicUrl = publicUrl;
   }
@@ -42,7 +45,17 @@ export class Site {
     const direct = urlOf(host);
     // The public name in plain HTTP is a different site from the one that was configured.
     if (origin === direct?.origin && !(this.secure && direct.host === this.#publicUrl?.host)) return;
-    throw new RejoinError("forbidden", "Requests from another origin are not allowed. See --public-url.");
+    throw new RejoinError(
+      "forbidden",
+      "Requests from another origin are not allowed. See --public-url and --allow-origin.",
+    );
+  }
+
+  /** Checks the origin, and gives the headers in which a credential may be looked for. */
+  admit(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+    if (this.guestOrigins.includes(headers.origin ?? "")) return { ...headers, cookie: undefined };
+    this.checkOrigin(headers);
+    return headers;
   }
 
   /** Behind a proxy on this machine every peer is that proxy, and the last address that it names is the client's. */

@@ -13,12 +13,12 @@ export function upgradeHandler({ identity, site, terminals }: Services, sockets:
     socket.on("error", () => socket.destroy());
     try {
       site.checkHost(request.headers);
-      site.checkOrigin(request.headers);
+      const headers = site.admit(request.headers);
       const [path = ""] = request.url?.split("?") ?? [];
       const paneId =
         path.startsWith(PANE_SOCKET_PREFIX) && validate(Id, path.slice(PANE_SOCKET_PREFIX.length), "paneId");
       if (path !== "/ws" && !paneId) throw new RejoinError("not_found", "The websocket is at /ws.");
-      const caller = await identity.identify(findSecret(request.headers, identity.cookieName));
+      const caller = await identity.identify(findSecret(headers, identity.cookieName));
       if (!paneId) return sockets.upgrade(request, socket, head, caller);
       if (!caller.isOwner) throw new RejoinError("forbidden", "Only the server's owner may use a terminal.");
       sockets.upgrade(request, socket, head, caller, (peer) => terminals.view(paneId, peer, caller.credentialId));

@@ -14,7 +14,7 @@ export const messageKey = (id: string): string => `message ${id}`;
 /** All that the transcript shows, top to bottom. */
 export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[]): Row[] {
   const turns = snapshot?.turns.rows ?? [];
-  const messages = inReadingOrder(snapshot?.messages.rows ?? [], turns);
+  const messages = inReadingOrder(snapshot?.messages.rows ?? [], turns).filter(({ kind }) => kind !== "marker");
   const running = turns.some(({ status }) => status === "running");
   // Far back in the history, what is happening at the end has no place.
   const atEnd = !snapshot?.messages.hasNewer;

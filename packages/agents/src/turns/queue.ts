@@ -3,12 +3,12 @@
 //   queued ──▶ running ──▶ completed     the next queued turn starts
 //     │           └──────▶ cancelled, interrupted or failed     every queued turn is held
 //     └──▶ cancelled (withdrawn)
-import { MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
+import { LEASE_MS, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
 import type { Draft, TurnRow } from "@rejoin/store";
 import { permissionIn } from "./permissions.ts";
 
-/** With the time between sweeps, a dead process's turn is marked within 30 seconds. */
-export const LEASE_MS = 15_000;
+export { LEASE_MS };
+
 const TITLE_LENGTH = 60;
 
 export interface Outcome {

@@ -1,6 +1,15 @@
 import { createHash } from "node:crypto";
 import { type Cancel, type Conversation, Listeners, pause, RejoinError, repeat } from "@rejoin/protocol";
-import type { Access, Commit, Draft, Hint, Lease, Needs, TurnRow } from "@rejoin/store";
+import {
+  type Access,
+  type Commit,
+  type Draft,
+  type Hint,
+  isWritersLease,
+  type Lease,
+  type Needs,
+  type TurnRow,
+} from "@rejoin/store";
 import { nanoid } from "nanoid";
 import { answerPermission } from "./permissions.ts";
 import { hasSuccessor, homeElsewhere } from "./placement.ts";
@@ -23,6 +32,8 @@ export class TurnRunner {
   readonly #runs = new Map<string, TurnRun>();
   readonly #stops: Cancel[];
   readonly #runEnded = new Listeners();
+  /** A writer cannot renew while the server or the database is away, so it is given a lease's time to come back. */
+  #reachableSince: number;
   #draining = false;
   #closed = false;
 
@@ -34,6 +45,7 @@ export class TurnRunner {
 
   private constructor(options: TurnRunnerOptions) {
     this.#context = { ...options, holder: nanoid() };
+    this.#reachableSince = options.clock.now();
     this.#stops = [
       options.store.commits.add((commit) => this.#tellRun(commit)),
       options.store.hints.heard.add((hint) => void this.#hear(hint).catch(options.onError)),
@@ -169,6 +181,7 @@ export class TurnRunner {
       await Promise.all(abandoned.map(({ conversationId }) => this.#interruptAbandoned(conversationId)));
       await this.#startReady();
     } catch (error) {
+      this.#reachableSince = this.#context.clock.now() + SWEEP_MS;
       onError(error);
     }
   }
@@ -197,6 +210,7 @@ export class TurnRunner {
 
   #isAbandoned({ conversationId, turnId, holder, lapsed }: Lease): boolean {
     if (this.#runs.get(conversationId)?.turnId === turnId) return false;
+    if (isWritersLease(holder)) return lapsed && this.#context.clock.now() >= this.#reachableSince + queue.LEASE_MS;
     // There is no need to wait for a lease whose holder is this process, or cannot be alive.
     return lapsed || holder === this.#context.holder || this.#context.store.exclusive;
   }

@@ -43,3 +43,12 @@ export function indexedDbStorage(name = "rejoin-outbox"): OutboxStorage {
     remove: (id) => withStore(async (store) => (await store.index("id").openCursor(id))?.delete()),
   };
 }
+
+export function memoryStorage(): OutboxStorage {
+  const prompts = new Map<string, Prompt>();
+  return {
+    load: async () => [...prompts.values()],
+    put: async (prompt) => void prompts.set(prompt.id, prompt),
+    remove: async (id) => void prompts.delete(id),
+  };
+}

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { MAX_TITLE_LENGTH } from "../limits.ts";
+import { TokenAccess } from "../conversation-tokens.ts";
+import { GRANT_LIFETIME_S, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
 import { Write } from "../ops.ts";
 import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
 import { Limit, Nothing, QueryNumber, type Route } from "./route.ts";
@@ -66,6 +67,7 @@ export const conversationRoutes = {
     reply: z.object({ projects: z.array(z.object({ name: z.string(), conversations: Natural })) }),
   },
   getConversation: {
+    tokenAccess: "read",
     method: "GET",
     path: "/conversations/:conversationId",
     input: InConversation,
@@ -83,20 +85,32 @@ export const conversationRoutes = {
     input: InConversation,
     reply: Nothing,
   },
+  createConversationToken: {
+    method: "POST",
+    path: "/conversations/:conversationId/tokens",
+    input: InConversation.extend({
+      access: TokenAccess.default("stop"),
+      expiresIn: z.int().min(1).max(MAX_TOKEN_LIFETIME_S).default(GRANT_LIFETIME_S),
+    }),
+    reply: z.object({ token: z.string(), expiresIn: z.number() }),
+  },
 
   write: {
+    tokenAccess: "write",
     method: "POST",
     path: "/conversations/:conversationId/writes",
     input: InConversation.extend(Write.shape),
     reply: z.object({ seq: Natural }),
   },
   readMessages: {
+    tokenAccess: "read",
     method: "GET",
     path: "/conversations/:conversationId/messages",
     input: PageQuery.extend({ around: Id.optional(), role: Roles.optional(), starred: z.stringbool().optional() }),
     reply: Page.extend({ messages: z.array(Message) }),
   },
   readTurns: {
+    tokenAccess: "read",
     method: "GET",
     path: "/conversations/:conversationId/turns",
     input: PageQuery,
@@ -110,12 +124,19 @@ export const conversationRoutes = {
   },
 
   prompt: {
+    tokenAccess: "write",
     method: "POST",
     path: "/conversations/:conversationId/prompts",
     input: InConversation.extend({ id: Id, text: z.string().regex(/\S/, "must not be blank") }),
     reply: z.object({ turnId: Id, seq: Natural }),
   },
-  cancelTurn: { method: "POST", path: "/conversations/:conversationId/cancel", input: InTurn, reply: Nothing },
+  cancelTurn: {
+    tokenAccess: "stop",
+    method: "POST",
+    path: "/conversations/:conversationId/cancel",
+    input: InTurn,
+    reply: Nothing,
+  },
   withdrawTurn: {
     method: "POST",
     path: "/conversations/:conversationId/turns/:turnId/withdraw",

@@ -16,7 +16,7 @@ export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./age
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
-export { Finding, metricsRoute } from "./operations.ts";
+export { Finding, metricsRoute, openApiRoute } from "./operations.ts";
 export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
 export { Preferences, ResumeDecision } from "./resume.ts";
 export { API_PREFIX, type Route } from "./route.ts";

@@ -19,5 +19,6 @@ export const operationRoutes = {
   },
 } as const satisfies Record<string, Route>;
 
-/** Not in the table of routes, because its reply is Prometheus's text. */
+/** Not in the table of routes, like the next, because its reply has no schema of ours. */
 export const metricsRoute = { method: "GET", path: "/metrics", ownerOnly: true } as const;
+export const openApiRoute = { method: "GET", path: "/openapi.json" } as const;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { TokenAccess } from "../conversation-tokens.ts";
 import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS } from "../limits.ts";
 import { Natural } from "../records.ts";
 
@@ -12,6 +13,8 @@ export interface Route {
   reply: z.ZodType;
   /** For the server's owner alone. */
   ownerOnly?: true;
+  /** What a conversation's token must allow. Without this, such a token is refused. */
+  tokenAccess?: TokenAccess;
 }
 
 export const Nothing = z.object({});

@@ -29,11 +29,15 @@ export interface Mutation<Result> extends Access {
 }
 
 /** What it takes to apply a write's ops. */
-export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; bytes: number; appendsOnly: boolean } {
+export function demandsOf({ ops, producer, lease }: Write): {
+  needs: Required<Needs>;
+  bytes: number;
+  appendsOnly: boolean;
+} {
   const needs: Required<Needs> = {
     messages: [],
     messageSizes: [],
-    turns: [],
+    turns: lease ? [lease.turnId] : [],
     producers: producer ? [producer.id] : [],
     unfinished: false,
   };
@@ -44,5 +48,5 @@ export function demandsOf({ ops, producer }: Write): { needs: Required<Needs>; b
     else needs.messageSizes.push(op.id);
     bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
   }
-  return { needs, bytes, appendsOnly: ops.every(({ type }) => type === "message.append") };
+  return { needs, bytes, appendsOnly: ops.length > 0 && ops.every(({ type }) => type === "message.append") };
 }

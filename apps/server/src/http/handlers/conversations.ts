@@ -1,4 +1,5 @@
 import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
+import { mintConversationToken } from "../../identity.ts";
 import { resolveWorkspace } from "../../workspace.ts";
 import type { Call, Handlers } from "../handler.ts";
 
@@ -33,6 +34,12 @@ export const conversationHandlers = {
   async deleteConversation({ conversationId }, { store, userId }) {
     await store.deleteConversation({ conversationId, userId });
     return {};
+  },
+
+  async createConversationToken(wanted, call) {
+    // A token can never do more than its maker, which is checked at each use.
+    await call.store.getConversation({ conversationId: wanted.conversationId, userId: call.userId });
+    return { token: mintConversationToken(call.grants, call, wanted), expiresIn: wanted.expiresIn };
   },
 
   async write({ conversationId, ...write }, { store, userId }) {

@@ -1,0 +1,3 @@
+export { RejoinBackend } from "@rejoin/client";
+export { type ChatRequest, type RecordOptions, recordChat } from "./record-chat.ts";
+export { RejoinChatTransport, type RejoinChatTransportOptions } from "./transport.ts";

@@ -1,0 +1,59 @@
+import type { TurnWriter } from "@rejoin/client";
+import type { UIMessage } from "ai";
+import { nanoid } from "nanoid";
+import { type Fields, markerFields, partFields, type StoredMessage } from "./rows.ts";
+
+interface Written {
+  id: string;
+  text: string;
+  status: string;
+  data: string;
+}
+
+/** Is given one UI message again and again as it grows, and writes only what is new. */
+export class MessageWriter {
+  readonly #turn: TurnWriter;
+  /** The marker, and then the parts. */
+  readonly #written: Written[];
+  #isAnswer = false;
+
+  constructor(turn: TurnWriter, stored?: StoredMessage) {
+    this.#turn = turn;
+    const rows = stored ? [stored.marker, ...stored.rows] : [];
+    this.#written = rows.map(({ id, text, status, data }) => ({ id, text, status, data: JSON.stringify(data) }));
+  }
+
+  /** Makes the message this turn's answer. A page finds that by the turn of its marker. */
+  claim(): void {
+    this.#isAnswer = true;
+    const [marker] = this.#written;
+    if (marker) this.#turn.put({ id: marker.id });
+  }
+
+  write({ parts, ...message }: UIMessage, finishReason?: string): void {
+    const header = { ...message, finishReason };
+    for (const [index, fields] of [
+      markerFields({ header }),
+      ...parts.map((part) => partFields(header, part)),
+    ].entries()) {
+      this.#writeRow(index, fields);
+    }
+  }
+
+  #writeRow(index: number, fields: Fields): void {
+    const old = this.#written[index];
+    const { text, status } = fields;
+    const next = { id: old?.id ?? nanoid(), text, status, data: JSON.stringify(fields.data) };
+    const { id } = next;
+    const turn = this.#isAnswer || (index > 0 && !old) ? {} : { turnId: undefined };
+    // One that an earlier turn left unfinished stays so.
+    if (old && old.text === text && (old.status === "interrupted" || old.status === "failed")) return;
+    this.#written[index] = next;
+    if (!old || !text.startsWith(old.text) || (text !== old.text && old.status !== "streaming")) {
+      this.#turn.put({ id, ...fields, ...turn });
+      return;
+    }
+    this.#turn.append(id, text.slice(old.text.length));
+    if (old.data !== next.data || old.status !== status) this.#turn.put({ id, data: fields.data, status, ...turn });
+  }
+}

@@ -1,0 +1,74 @@
+import { CLOSE_TOKEN_EXPIRED, CLOSE_UNAUTHENTICATED, type Clock } from "@rejoin/protocol";
+import type { Socket } from "./platform.ts";
+
+/** Gives a token, or what `POST /conversations/:id/tokens` answers. */
+export type GetToken = () => Promise<string | { token: string; expiresIn?: number }>;
+
+/** A token is replaced this far into its life, so that it does not expire on its way. */
+const USABLE_SHARE = 0.8;
+/** A request for one can hang on a link that has died. */
+const PATIENCE_MS = 8000;
+const CLOSE_ABNORMAL = 1006;
+
+/** A short-lived token. It is replaced when it is next needed, so nothing depends on a timer that a sleep would stop. */
+export class Tokens {
+  readonly #getToken: GetToken;
+  readonly #clock: Clock;
+  #held: { token: Promise<string>; value?: string; staleAt: number } | undefined;
+
+  constructor(getToken: GetToken, clock: Clock) {
+    this.#getToken = getToken;
+    this.#clock = clock;
+  }
+
+  get(): Promise<string> {
+    const askedAt = this.#clock.now();
+    if (this.#held && askedAt < this.#held.staleAt) return this.#held.token;
+    const held: { value?: string; staleAt: number } = { staleAt: askedAt + PATIENCE_MS };
+    const token = this.#getToken().then((given) => {
+      const { token, expiresIn = Number.POSITIVE_INFINITY } = typeof given === "string" ? { token: given } : given;
+      if (typeof token !== "string") throw new TypeError("getToken gave no token.");
+      Object.assign(held, { value: token, staleAt: askedAt + expiresIn * 1000 * USABLE_SHARE });
+      return token;
+    });
+    token.catch(() => Object.assign(held, { staleAt: 0 }));
+    this.#held = Object.assign(held, { token });
+    return token;
+  }
+
+  /** A clock can stop during a sleep, so the server's word counts too. */
+  refused(token: string): void {
+    if (this.#held?.value === token) this.#held = undefined;
+  }
+
+  /** A socket that opens once there is a token. One that is closed for its token is only lost: the next may get in. */
+  openSocket(open: (token: string) => Socket): Socket {
+    const events = new EventTarget();
+    const emit = (type: string, fields = {}): boolean => events.dispatchEvent(Object.assign(new Event(type), fields));
+    let socket: Socket | undefined;
+    let isClosed = false;
+    this.get()
+      .then((token) => {
+        if (isClosed) return;
+        socket = open(token);
+        socket.addEventListener("open", () => emit("open"));
+        socket.addEventListener("error", () => {});
+        socket.addEventListener("message", ({ data }) => emit("message", { data }));
+        socket.addEventListener("close", ({ code }) => {
+          const isForToken = code === CLOSE_UNAUTHENTICATED || code === CLOSE_TOKEN_EXPIRED;
+          if (isForToken) this.refused(token);
+          emit("close", { code: isForToken ? CLOSE_TOKEN_EXPIRED : code });
+        });
+      })
+      .catch(() => emit("close", { code: CLOSE_ABNORMAL }));
+    return {
+      send: (text) => socket?.send(text),
+      close() {
+        isClosed = true;
+        socket?.close();
+      },
+      addEventListener: (type: string, listener: (event: never) => void) =>
+        events.addEventListener(type, listener as EventListener),
+    };
+  }
+}
