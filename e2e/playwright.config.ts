@@ -17,6 +17,10 @@ export default defineConfig({
   },
   projects: [
     { name: "desktop", use: { viewport: { width: 1280, height: 800 } } },
-    { name: "phone", use: { ...devices["Pixel 7"], deviceScaleFactor: 1, colorScheme: "dark" } },
+    {
+      name: "phone",
+      testIgnore: ["real-agents/**", "libraries.spec.ts"],
+      use: { ...devices["Pixel 7"], deviceScaleFactor: 1, colorScheme: "dark" },
+    },
   ],
 });

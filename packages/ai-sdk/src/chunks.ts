@@ -57,7 +57,11 @@ function* toolChunks(old: ToolPart | undefined, part: ToolPart): Generator<UIMes
     const { id: approvalId, descriptor: approvalDescriptor, approved: _answer, reason: _reason, ...rest } = approval;
     yield { type: "tool-approval-request", toolCallId, approvalId, approvalDescriptor, ...rest };
   }
-  const outcomeOf = (one?: ToolPart): unknown[] => [one?.state, one?.output, one && "preliminary" in one && one.preliminary];
+  const outcomeOf = (one?: ToolPart): unknown[] => [
+    one?.state,
+    one?.output,
+    one && "preliminary" in one && one.preliminary,
+  ];
   if (isSame(outcomeOf(old), outcomeOf(part))) return;
   if (state === "output-denied") yield { type: "tool-output-denied", toolCallId };
   if (state !== "output-available" && state !== "output-error") return;

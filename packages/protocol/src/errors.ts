@@ -32,6 +32,11 @@ export class RejoinError extends Error {
     this.reason = options.reason;
   }
 
+  /** Each packed library has its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): value is RejoinError {
+    return value instanceof Error && value.name === "RejoinError";
+  }
+
   static fromWire({ code, message, reason }: WireError): RejoinError {
     return new RejoinError(code, message, { reason });
   }

@@ -31,6 +31,16 @@ export class ModelCall {
     return this.#chunk({ choices: [{ index: 0, delta: { reasoning_content: thought } }] });
   }
 
+  callTool(name: string, input: object): void {
+    const call = {
+      index: 0,
+      id: `call-${name}`,
+      type: "function",
+      function: { name, arguments: JSON.stringify(input) },
+    };
+    this.#chunk({ choices: [{ index: 0, delta: { tool_calls: [call] } }] }).finish("tool_calls");
+  }
+
   finish(reason = "stop"): void {
     this.#chunk({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });
     this.#chunk({ choices: [], usage: { prompt_tokens: 11, completion_tokens: 7 } });
