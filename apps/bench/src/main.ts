@@ -3,7 +3,12 @@ import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { Report, type Results } from "./report.ts";
+import { benchOpen } from "./speed/browser/open-bench.ts";
+import { benchWake } from "./speed/browser/wake-bench.ts";
+import { benchCatchUp } from "./speed/catch-up-bench.ts";
+import { benchDisk } from "./speed/disk-bench.ts";
 import { type Settings, SYSTEM_NAMES, type SystemName } from "./speed/settings.ts";
+import { benchSockets } from "./speed/sockets-bench.ts";
 import { benchCapacity, benchFanOut, benchQuiet, benchStreams } from "./speed/streaming-bench.ts";
 import { benchCorpus, benchOwnImport } from "./transcripts/corpus-bench.ts";
 import { benchIdle } from "./transcripts/idle-bench.ts";
@@ -17,6 +22,11 @@ const GROUPS: Record<string, Benchmarks> = {
     capacity: benchCapacity,
     "fan-out": benchFanOut,
     quiet: benchQuiet,
+    "catch-up": benchCatchUp,
+    sockets: benchSockets,
+    open: benchOpen,
+    wake: benchWake,
+    disk: benchDisk,
   },
   transcripts: {
     corpus: (report) => benchCorpus(report, 1),
@@ -50,6 +60,7 @@ const command = new Command("npm run bench --")
   .option("--systems <names>", "the systems to run, separated by commas", systemNames, [...SYSTEM_NAMES])
   .option("--seconds <n>", "the length of a round", positive, 6)
   .option("--rounds <n>", "how many rounds a median is taken of", positive, 3)
+  .option("--scale <share>", "of the sockets and stored messages, for a quick trial", positive, 1)
   .option("--cpu-prof <folder>", "save a CPU profile of each Rejoin server", (folder) => resolve(folder))
   .parse();
 const options = command.opts<Settings & { check?: boolean; json?: string }>();

@@ -7,6 +7,8 @@ export interface Settings {
   /** Of each measured round. */
   seconds: number;
   rounds: number;
+  /** The share of the full number of sockets and messages, for a quick trial. */
+  scale: number;
   /** The folder in which Rejoin's servers leave their CPU profiles. */
   cpuProf?: string;
 }

@@ -2,8 +2,16 @@ import { Prose } from "../../transcripts/prose.ts";
 import type { Token } from "../systems/system.ts";
 
 const TOKENS_PER_MESSAGE = 500;
-/** All different, and of about five characters with their space, as a model's tokens are. The count is a prime. */
-const WORDS = Array.from({ length: 1223 }, (_, rank) => `${Prose.wordAt(rank)} `);
+/** Each is about five characters with its space, as a model's tokens are. */
+const WORDS = Array.from({ length: 1024 }, (_, rank) => `${Prose.wordAt(rank)} `);
+/** Tokens take turns at this many parts of the vocabulary, so that no two near each other are the same. */
+const PARTS = 4;
+
+/** Scatters the words, since text with a period would compress far better than real text. */
+function scramble(value: number): number {
+  const mixed = Math.imul(value ^ (value >>> 15), 0x9e3779b1);
+  return Math.imul(mixed ^ (mixed >>> 13), 0x85ebca6b) >>> 16;
+}
 
 export function conversationIdOf(conversation: number): string {
   return `conversation-${conversation}`;
@@ -11,7 +19,7 @@ export function conversationIdOf(conversation: number): string {
 
 /** The writer and the readers each work this out, so a token need carry no number and no time. */
 export function tokenText(conversation: number, index: number): string {
-  return WORDS[(conversation * 131 + index * 577) % WORDS.length] as string;
+  return WORDS[(scramble(conversation * 1_000_003 + index) * PARTS + (index % PARTS)) % WORDS.length] as string;
 }
 
 export function tokenAt(conversation: number, index: number): Token {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { runSql, seedEmbeddedDatabase, TestPostgres, TestServer } from "@rejoin/testing";
 import { cpuMsOfFamily } from "../cpu.ts";
 import { MEMORY_PROBE_FLAGS, memoryAfterCollecting } from "../memory.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings, SystemName } from "../settings.ts";
 import type { Server } from "./system.ts";
 
 export type Database = "postgres" | "embedded";
@@ -41,6 +41,17 @@ export async function launchRejoin(database: Database, { cpuProf }: Settings): P
     start: () => server.start(),
     destroy,
   };
+}
+
+/** For a workload that has no peer. */
+export async function withEachRejoin(
+  settings: Settings,
+  work: (name: SystemName, server: RejoinServer) => Promise<void>,
+): Promise<void> {
+  for (const name of settings.systems.filter((system) => system.startsWith("rejoin"))) {
+    const server = await launchRejoin(name === "rejoin" ? "postgres" : "embedded", settings);
+    await work(name, server).finally(server.destroy);
+  }
 }
 
 async function assertDurable({ url }: TestPostgres): Promise<void> {

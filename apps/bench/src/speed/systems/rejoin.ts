@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { type Platform, RejoinClient, type Snapshot } from "@rejoin/client";
-import { type ClientFrame, type ServerFrame, systemClock } from "@rejoin/protocol";
+import { type ClientFrame, type Op, type ServerFrame, systemClock } from "@rejoin/protocol";
 import { append, begin, finish } from "@rejoin/testing";
 import { WebSocket } from "ws";
 import { until } from "../until.ts";
@@ -22,31 +22,78 @@ function openSocket({ url, token }: Address): WebSocket {
   return new WebSocket(`${url.replace("http", "ws")}/ws`, { headers: { authorization: `Bearer ${token}` } });
 }
 
-async function openWriter(address: Address): Promise<Writer> {
+async function openWrites(
+  address: Address,
+  { onWritten, onFailure }: { onWritten(id: string): void; onFailure(error: Error): void },
+): Promise<{ send(conversationId: string, ops: Op[]): string }> {
   const socket = openSocket(address);
   const lastNumbers = new Map<string, number>();
-  let [sent, written] = [0, 0];
+  let lastId = 0;
+  socket.on("close", () => onFailure(new Error("The server closed the writer's socket.")));
   socket.on("message", (data) => {
     const frame: ServerFrame = JSON.parse(String(data));
-    if (frame.type === "error") throw new Error(`A write was refused: ${frame.error.message}`);
-    if (frame.type === "written") written++;
+    if (frame.type === "written") onWritten(frame.id);
+    else if (frame.type === "error") onFailure(new Error(`A write was refused: ${frame.error.message}`));
   });
   await once(socket, "open");
   return {
-    write(conversationId, { text, messageId, beginsMessage, endsMessage }) {
+    send(conversationId, ops) {
       const n = (lastNumbers.get(conversationId) ?? 0) + 1;
       lastNumbers.set(conversationId, n);
+      const frame: ClientFrame = {
+        type: "write",
+        id: `${++lastId}`,
+        conversationId,
+        ops,
+        producer: { id: "bench", n },
+      };
+      socket.send(JSON.stringify(frame));
+      return frame.id;
+    },
+  };
+}
+
+async function openWriter(address: Address): Promise<Writer> {
+  let unanswered = 0;
+  let failure: Error | undefined;
+  const writes = await openWrites(address, {
+    onWritten: () => unanswered--,
+    onFailure(error) {
+      failure ??= error;
+    },
+  });
+  return {
+    write(conversationId, { text, messageId, beginsMessage, endsMessage }) {
       const ops = [append(messageId, text)];
       if (beginsMessage) ops.unshift(begin(messageId));
       if (endsMessage) ops.push(finish(messageId));
-      const frame: ClientFrame = { type: "write", id: `${++sent}`, conversationId, ops, producer: { id: "bench", n } };
-      socket.send(JSON.stringify(frame));
+      writes.send(conversationId, ops);
+      unanswered++;
     },
     async flush() {
-      await until(() => written >= sent, FLUSH_PATIENCE_MS);
-      assert.equal(written, sent, `${sent} writes were sent, and ${written} answered.`);
+      await until(() => unanswered === 0 || failure !== undefined, FLUSH_PATIENCE_MS);
+      assert.ifError(failure);
+      assert.equal(unanswered, 0, `${unanswered} writes were not answered.`);
     },
   };
+}
+
+/** Gives a function that sends a write, and resolves once that is committed. */
+export async function openAwaitedWriter(
+  address: Address,
+): Promise<(conversationId: string, ops: Op[]) => Promise<void>> {
+  const waiting = new Map<string, { resolve(): void; reject(error: Error): void }>();
+  const writes = await openWrites(address, {
+    onWritten(id) {
+      waiting.get(id)?.resolve();
+      waiting.delete(id);
+    },
+    onFailure(error) {
+      for (const { reject } of waiting.values()) reject(error);
+    },
+  });
+  return (conversationId, ops) =>
+    new Promise((resolve, reject) => waiting.set(writes.send(conversationId, ops), { resolve, reject }));
 }
 
 function realClient(address: Address, conversationId: string, { onText, onLive }: Listener): void {

@@ -1,0 +1,47 @@
+// Runs in the page before the app does, so that times are taken there and not across the link to the browser.
+(() => {
+  const row = (id) => document.querySelector(`[data-message-id="${id}"]`);
+  const isLive = () => document.querySelector('[aria-label="Connection"]')?.textContent === "Live";
+  const isCurrent = (id) => isLive() && row(id)?.checkVisibility();
+
+  /** Gives the time just after the first frame that shows the message on a live page. */
+  async function untilPainted(id) {
+    const deadline = performance.now() + 60_000;
+    do {
+      await new Promise(requestAnimationFrame);
+      if (performance.now() > deadline) throw new Error(`The page did not show ${id}.`);
+    } while (!isCurrent(id));
+    await new Promise((resolve) => setTimeout(resolve));
+    return performance.now();
+  }
+
+  const opened = untilPainted("newest");
+  opened.catch(() => {});
+  const longTasks = [];
+
+  window.probe = {
+    untilPainted,
+    opened: () => opened,
+
+    /** Null if the page has recovered by itself, before the signal. */
+    async wake(id) {
+      if (row(id)) return null;
+      const wokenAt = performance.now();
+      window.dispatchEvent(new Event("online"));
+      return (await untilPainted(id)) - wokenAt;
+    },
+
+    watchLongTasks() {
+      const observer = new PerformanceObserver((list) => longTasks.push(...list.getEntries()));
+      observer.observe({ type: "longtask" });
+    },
+    longTasks: () => longTasks.map(({ duration }) => duration),
+
+    /** The message's exact text, as its Copy button gives it. */
+    copy: (id) =>
+      new Promise((resolve) => {
+        navigator.clipboard.writeText = async (text) => resolve(text);
+        row(id).querySelector("footer button").click();
+      }),
+  };
+})();
