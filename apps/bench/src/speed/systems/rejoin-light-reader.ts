@@ -3,9 +3,8 @@ import type { Change, ClientFrame, ServerFrame } from "@rejoin/protocol";
 import type { WebSocket } from "ws";
 import type { Listener } from "./system.ts";
 
-// As in the real client, appends are acknowledged only this often, or once there is this much of their text.
-const APPEND_ACK_MS = 2000;
-const APPEND_ACK_LENGTH = 64 * 1024;
+/** As in the real client, appends alone are acknowledged only this often, or once there is this much of their text. */
+const LAZY_ACK = { ms: 2000, length: 64 * 1024 };
 
 const SUB = "subscriber";
 
@@ -15,17 +14,11 @@ export function readLightly(socket: WebSocket, conversationId: string, { onText,
   let newest = { id: "", text: "" };
   let position = 0;
   let resumeGrant = "";
-  let unacknowledgedLength = 0;
-  let ackTimer: NodeJS.Timeout | undefined;
-  let ack: "none" | "in flight" | "in flight, and another is due" = "none";
+  const ack = { position: 0, isInFlight: false, dueAt: 0, credit: 0 };
 
-  function acknowledge(): void {
-    if (ack !== "none") {
-      ack = "in flight, and another is due";
-      return;
-    }
-    clearTimeout(ackTimer);
-    [ack, ackTimer, unacknowledgedLength] = ["in flight", undefined, 0];
+  function acknowledgeIfDue(): void {
+    if (ack.isInFlight || position === ack.position || (ack.credit > 0 && performance.now() < ack.dueAt)) return;
+    Object.assign(ack, { position, isInFlight: true, dueAt: performance.now() + LAZY_ACK.ms, credit: LAZY_ACK.length });
     send({ type: "ack", sub: SUB, seq: position, resumeGrant });
   }
 
@@ -40,7 +33,7 @@ export function readLightly(socket: WebSocket, conversationId: string, { onText,
       added = change.message.text.slice(newest.text.length);
     }
     newest.text += added;
-    unacknowledgedLength += added.length;
+    ack.credit -= change.type === "message.append" ? change.text.length : LAZY_ACK.length;
     onText(added);
   }
 
@@ -51,18 +44,15 @@ export function readLightly(socket: WebSocket, conversationId: string, { onText,
     if (frame.type === "changes") {
       assert(frame.from === position, "There is a gap between frames.");
       position = frame.to;
-      const changes = frame.changes as Change[];
-      for (const change of changes) apply(change);
-      const onlyAppends = changes.every(({ type }) => type === "message.append");
-      if (!onlyAppends || unacknowledgedLength >= APPEND_ACK_LENGTH) acknowledge();
-      else ackTimer ??= setTimeout(acknowledge, APPEND_ACK_MS);
+      for (const change of frame.changes) apply(change as Change);
     } else if (frame.type === "acked") {
-      const anotherIsDue = ack !== "in flight";
-      [ack, resumeGrant] = ["none", frame.resumeGrant];
-      if (anotherIsDue) acknowledge();
+      [ack.isInFlight, resumeGrant] = [false, frame.resumeGrant];
+    } else if (frame.type === "heads") {
+      ack.credit = 0;
     } else if (frame.type === "subscribed") {
-      [position, resumeGrant] = [frame.cursor, frame.resumeGrant];
+      [position, ack.position, resumeGrant] = [frame.cursor, frame.cursor, frame.resumeGrant];
       onLive();
     } else if (frame.type === "error") assert.fail(frame.error.message);
+    acknowledgeIfDue();
   });
 }
