@@ -21,5 +21,6 @@ export function compare<Result>(report: Report, results: BySystem<Result[]>, mea
   }
   const [ours, theirs] = [medians.get("rejoin"), peer && medians.get(peer)];
   if (ours === undefined || theirs === undefined) return;
-  report.figure(`${name}, rejoin to ${peer}`, ours / theirs, "times", target);
+  // A peer that managed nothing was not measured, so it is no win.
+  report.figure(`${name}, rejoin to ${peer}`, ours / (theirs || Number.NaN), "times", target);
 }
