@@ -18,12 +18,15 @@ const DIFFERENT_TEXTS = 1009;
 
 const SIZES = `
   select pg_database_size(current_database())::float8 as "all",
-    sum(pg_total_relation_size(oid))::float8 as search
+    sum(pg_total_relation_size(oid))::float8 as search,
+    (select count(*) from search_entries)::float8 as indexed
   from pg_class where relkind = 'r' and relname like 'search\\_%'`;
 
 interface Sizes {
   all: number;
   search: number;
+  /** Messages. The index is built in the background, and to wait for all of them would take many minutes. */
+  indexed: number;
 }
 
 export async function benchDisk(report: Report, settings: Settings): Promise<void> {
@@ -44,14 +47,13 @@ export async function benchDisk(report: Report, settings: Settings): Promise<voi
       }),
     );
     for (const { id, messages } of written) await assertHolds(server.process, id, messages);
-    const { unindexed } = await server.process.api("GET", "/imports");
 
     await server.stop();
-    const { all, search } = await vacuumAndMeasure(server);
+    const { all, search, indexed } = await vacuumAndMeasure(server);
     const target = name === "rejoin" ? { atMost: 1.3 } : undefined;
     report.figureOf(name, "On disk, to their text", (all - search) / textBytes, "times", target);
-    report.figureOf(name, "The search tables, so far", search / 1e6, "MB");
-    report.figureOf(name, "Messages not yet in them", unindexed, "");
+    report.figureOf(name, "Messages in the search tables so far", indexed, "");
+    report.figureOf(name, "Those tables, to the text in them", search / (indexed * MESSAGE_BYTES), "times");
   });
 }
 

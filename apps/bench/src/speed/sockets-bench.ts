@@ -39,6 +39,10 @@ export async function benchSockets(report: Report, settings: Settings): Promise<
       await stage.readers.call("collect", (await stage.writer.call("write", schedule)).written);
     });
   }
+  for (const [name, [back]] of returns) {
+    const wasBusy = back && back.readersCpuMs > (back.ms - back.downMs) * 0.9;
+    if (wasBusy) report.note(`The one process that runs all the clients of ${name} may have been the limit.`);
+  }
   compare(report, footprints, {
     name: "Memory per socket",
     unit: "KiB",
