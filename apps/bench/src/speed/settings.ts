@@ -9,6 +9,8 @@ export interface Settings {
   rounds: number;
   /** The share of the full number of sockets and messages, for a quick trial. */
   scale: number;
+  /** Set by a workload that has delay to spare: how long a writer that batches may gather tokens. */
+  lingerMs?: number;
   /** The folder in which Rejoin's servers leave their CPU profiles. */
   cpuProf?: string;
 }

@@ -102,7 +102,7 @@ export async function withStage<Result>(
 ): Promise<Result> {
   const stage = new Stage(name, await SYSTEMS[name].launch(settings));
   try {
-    await stage.writer.call("connect", stage.server.address);
+    await stage.writer.call("connect", stage.server.address, settings);
     return await work(stage);
   } finally {
     await stage.destroy();

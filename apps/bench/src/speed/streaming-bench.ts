@@ -14,6 +14,8 @@ const SATURATED = 0.9;
 const CHATS = { conversations: 200, tokensPerSecond: 50 };
 const READERS_OF_A_CHAT = 2;
 const CAPACITY_P99_MS = 250;
+/** Half the delay that is allowed. At its default of 5 ms, Durable Streams would sync the disk for every token. */
+const LINGER_MS = { streams: 50, capacity: CAPACITY_P99_MS / 2 };
 /** The search ends when a load that passed and one that failed are this close. */
 const CAPACITY_PRECISION = 1.2;
 const FIRST_CONVERSATIONS = 40;
@@ -23,13 +25,18 @@ const MOST_CONVERSATIONS = 5120;
 type Shape = Omit<Load, "seconds">;
 
 export async function benchStreams(report: Report, settings: Settings): Promise<void> {
-  const outcomes = await stream(report, settings, CHATS, READERS_OF_A_CHAT);
+  const outcomes = await stream(report, { ...settings, lingerMs: LINGER_MS.streams }, CHATS, READERS_OF_A_CHAT);
   reportCpu(report, outcomes, { atMost: 1 });
   reportDelays(report, outcomes, { p99: { under: 100 } });
 }
 
 export async function benchFanOut(report: Report, settings: Settings): Promise<void> {
-  const outcomes = await stream(report, settings, { conversations: 1, tokensPerSecond: 500 }, 200);
+  const outcomes = await stream(
+    report,
+    { ...settings, lingerMs: LINGER_MS.streams },
+    { conversations: 1, tokensPerSecond: 500 },
+    200,
+  );
   reportCpu(report, outcomes, { atMost: 1 / 3 });
   reportDelays(report, outcomes, {});
 }
@@ -49,7 +56,8 @@ export async function benchQuiet(report: Report, settings: Settings): Promise<vo
 export async function benchCapacity(report: Report, settings: Settings): Promise<void> {
   const capacities: BySystem<number[]> = new Map();
   for (const name of settings.systems) {
-    capacities.set(name, [await withStage(name, settings, (stage) => findCapacity(report, stage, settings))]);
+    const lingering = { ...settings, lingerMs: LINGER_MS.capacity };
+    capacities.set(name, [await withStage(name, lingering, (stage) => findCapacity(report, stage, settings))]);
   }
   compare(report, capacities, {
     name: `Most with p99 within ${CAPACITY_P99_MS} ms`,

@@ -17,8 +17,8 @@ let writer: Writer;
 let isCutShort = false;
 
 const api = {
-  async connect(address: Address): Promise<void> {
-    writer = await system.openWriter(address);
+  async connect(address: Address, { lingerMs }: { lingerMs?: number } = {}): Promise<void> {
+    writer = await system.openWriter(address, lingerMs);
   },
 
   /** Writes each token when it is due, without waiting for the server, and resolves once that has taken them all. */

@@ -4,9 +4,8 @@ import { DurableStream, IdempotentProducer, stream } from "@durable-streams/clie
 import { launchPeer } from "./peer-server.ts";
 import type { System } from "./system.ts";
 
-// Both are as in its guide's example of writing a model's tokens.
+/** As in its guide's example of writing a model's tokens. */
 const contentType = "text/plain";
-const LINGER_MS = 10;
 
 const DATA_EVENT = "event: data\ndata:";
 
@@ -19,12 +18,12 @@ export const durableStreams: System = {
     };
   },
 
-  async openWriter({ url }) {
+  async openWriter({ url }, lingerMs) {
     const producers = new Map<string, IdempotentProducer>();
     const producerFor = (conversationId: string): IdempotentProducer => {
       const handle = new DurableStream({ url: `${url}/${conversationId}`, contentType });
       const onError = (error: Error): void => process.nextTick(() => assert.fail(error));
-      const producer = new IdempotentProducer(handle, "bench", { lingerMs: LINGER_MS, onError });
+      const producer = new IdempotentProducer(handle, "bench", { lingerMs, onError });
       producers.set(conversationId, producer);
       return producer;
     };

@@ -43,7 +43,7 @@ export type Reader = (address: Address, conversationId: string, listener: Listen
 /** Writers and readers throw if anything goes wrong, which ends their process and fails the run. */
 export interface System {
   launch(settings: Settings): Promise<Server>;
-  openWriter(address: Address): Promise<Writer>;
+  openWriter(address: Address, lingerMs?: number): Promise<Writer>;
   /** Speaks the protocol and does no more, so that hundreds of them leave the processor to the server. */
   lightReader: Reader;
   /** The system's own client, which reconnects and catches up. */
