@@ -110,12 +110,12 @@ export class TurnRun {
   #write(ops: Op[], n: number): Promise<void> {
     // The colon keeps this id apart from any writer's.
     const producer = { id: `turn:${this.turnId}`, n };
-    const { needs, bytes, appendsOnly } = demandsOf({ ops, producer });
+    const { needs, bytes, messagesOnly } = demandsOf({ ops, producer });
     return this.#context.store.mutate({
       ...this.#access,
       needs: { ...needs, turns: [this.turnId] },
       bytes,
-      appendsOnly,
+      messagesOnly,
       apply: (draft) => {
         this.leasedTurn(draft);
         if (draft.advanceProducer(producer)) for (const op of ops) draft.apply(op, "driver");

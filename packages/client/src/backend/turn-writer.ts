@@ -146,7 +146,7 @@ export class TurnWriter {
         const isRenewalDue = renewAt > 0 && clock.now() >= renewAt;
         const ops = isRenewalDue ? [] : this.#backlog.take();
         await this.#send(ops);
-        if (ops.length === 0 || ops.some(({ type }) => type !== "message.append")) renewAt = clock.now() + RENEW_MS;
+        if (ops.length === 0 || ops.some(({ type }) => type === "turn.put")) renewAt = clock.now() + RENEW_MS;
         this.#backlog.confirm();
         this.#progressed.emit();
       }

@@ -33,20 +33,25 @@ export function isAmong(columns: PgColumn[], arrays: (unknown[] | Placeholder)[]
 }
 
 /** The rows, with the table's columns. */
-export function selectAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][]): SQL {
+export function selectAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][], only?: SQL): SQL {
   // In the select list, the arrays are read in step. In `from`, each would first be copied to a table of its own.
   const unnested = Object.entries<PgColumn>(getTableColumns(table)).map(([key, column]) => {
     const values = rows.map((row) => row[key]);
     return sql`unnest(${arrayOf(column, values)}${sql.raw(`) as "${column.name}"`)}`;
   });
-  return sql`select ${list(unnested)}`;
+  return only ? sql`select * from (select ${list(unnested)}) as given where ${only}` : sql`select ${list(unnested)}`;
 }
 
-export function insertAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][]): SQL {
-  return sql`insert into ${table} (${names(Object.values(getTableColumns(table)))}) ${selectAll(table, rows)}`;
+export function insertAll<Table extends PgTable>(table: Table, rows: Table["$inferSelect"][], only?: SQL): SQL {
+  return sql`insert into ${table} (${names(Object.values(getTableColumns(table)))}) ${selectAll(table, rows, only)}`;
 }
 
-export function upsertAll<Table extends PgTable>(table: Table, key: PgColumn[], rows: Table["$inferSelect"][]): SQL {
+export function upsertAll<Table extends PgTable>(
+  table: Table,
+  key: PgColumn[],
+  rows: Table["$inferSelect"][],
+  only?: SQL,
+): SQL {
   const others = Object.values<PgColumn>(getTableColumns(table)).filter((column) => !key.includes(column));
-  return sql`${insertAll(table, rows)} on conflict (${names(key)}) do update set (${names(others)}) = row(${names(others, "excluded.")})`;
+  return sql`${insertAll(table, rows, only)} on conflict (${names(key)}) do update set (${names(others)}) = row(${names(others, "excluded.")})`;
 }

@@ -1,17 +1,15 @@
 import { type Clock, Listeners, pause } from "@rejoin/protocol";
-import { and, eq, gt, lte, or, sql } from "drizzle-orm";
-import { arrayOf } from "../database/bulk.ts";
+import { eq, or, sql } from "drizzle-orm";
 import type { Database, Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
-import { conversations, messages, searchEntries, searchPositions } from "../schema.ts";
+import { conversations, searchPositions } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
-import { conversationTermOf, searchableText, termsOf } from "./terms.ts";
+import { forget, planStep, readRows, STEP_MESSAGES, saveStep, toEntries } from "./index-step.ts";
 
-/** A step is short, since on the embedded database a live chat waits for it. */
-const STEP_BYTES = 96 * 1024;
-const STEP_MESSAGES = 200;
 /** Lets a few changes gather, so that a busy conversation does not cost a step for each. */
 const GATHER_MS = 100;
+/** Longer, while changes keep coming. */
+const BUSY_GATHER_MS = 1000;
 /** A commit with this many messages is an import, which the index makes way for. */
 const BULK_MESSAGES = 50;
 const MAKE_WAY_MS = 500;
@@ -69,9 +67,8 @@ export class SearchIndex {
   }
 
   #note({ conversationId, entries, readers }: Commit): void {
-    const changed = entries.filter(
-      ({ change }) => change.type === "message.put" || change.type === "message.delete",
-    ).length;
+    let changed = 0;
+    for (const { change } of entries) if (change.type === "message.put" || change.type === "message.delete") changed++;
     const waiting = this.#backlogs.get(conversationId)?.messages;
     if (changed === 0 && readers.length > 0 && waiting === undefined) return;
     this.#backlogs.set(conversationId, { messages: (waiting ?? 0) + changed, readers });
@@ -86,65 +83,48 @@ export class SearchIndex {
   async #work(): Promise<void> {
     const { signal } = this.#stopped;
     await pause(this.#clock, GATHER_MS, signal);
-    // A step for each in turn: a map is iterated in the order of insertion, additions included.
-    for (const id of this.#backlogs.keys()) {
+    while (this.#backlogs.size > 0) {
       while (this.#sawBulk && !signal.aborted) {
         this.#sawBulk = false;
         await pause(this.#clock, MAKE_WAY_MS, signal);
       }
       if (signal.aborted) break;
-      const before = this.#backlogs.get(id) as Backlog;
-      const step = await this.#step(id).catch(async (error) => {
+      const restMs = await this.#step().catch((error) => {
         this.#onError(error);
-        await pause(this.#clock, RETRY_MS, signal);
-        return { indexed: 0, finished: false };
+        return RETRY_MS;
       });
-      const after = this.#backlogs.get(id) as Backlog;
-      this.#backlogs.delete(id);
-      if (!step.finished || after !== before)
-        this.#backlogs.set(id, { ...after, messages: after.messages - step.indexed });
       this.progressed.emit();
+      if (restMs > 0 && this.#backlogs.size > 0) await pause(this.#clock, restMs, signal);
     }
     this.#working = null;
   }
 
-  async #step(conversationId: string): Promise<{ indexed: number; finished: boolean }> {
-    const next = await this.#database.snapshot((db) => readNext(db, conversationId));
-    if (!next) {
-      await this.#database.transaction((db) => forget(db, conversationId));
-      return { indexed: 0, finished: true };
+  /** Takes the conversations that have waited longest, and says how long to rest. */
+  async #step(): Promise<number> {
+    const taken = new Map<string, Backlog>();
+    let waiting = 0;
+    for (const [id, backlog] of this.#backlogs) {
+      taken.set(id, backlog);
+      waiting += Math.max(1, backlog.messages);
+      if (waiting >= STEP_MESSAGES) break;
     }
-    const { from, to, head, serial, rows } = next;
-    const ordinals = arrayOf(
-      messages.ordinal,
-      rows.map(({ ordinal }) => ordinal),
-    );
-    const terms = arrayOf(
-      messages.id,
-      rows.map((row) => `${conversationTermOf(serial)} ${termsOf(searchableText(row))}`.trimEnd()),
-    );
-    const moved = await this.#database.transaction(async (db) => {
-      // A step that a crash loses is simply taken again.
-      await db.execute(sql`set local synchronous_commit = off`);
-      // Another process may have taken the same step, and must not then be overwritten with older words.
-      const won = await db
-        .insert(searchPositions)
-        .values({ conversationId, seq: to })
-        .onConflictDoUpdate({
-          target: searchPositions.conversationId,
-          set: { seq: to },
-          setWhere: eq(searchPositions.seq, from),
-        })
-        .returning();
-      if (won.length === 0) return false;
-      await db.execute(sql`
-        insert into ${searchEntries} (conversation_id, ordinal, terms)
-        select ${conversationId}, ordinal, array_to_tsvector(string_to_array(terms, ' '))
-        from unnest(${ordinals}, ${terms}) as entry (ordinal, terms)
-        on conflict (conversation_id, ordinal) do update set terms = excluded.terms`);
-      return true;
-    });
-    return { indexed: moved ? rows.length : 0, finished: moved && to === head };
+    const database = this.#database;
+    const planned = await database.run((db) => planStep(db, [...taken.keys()]));
+    for (const { id } of planned.filter(({ deleted }) => deleted)) await database.transaction((db) => forget(db, id));
+    const stretches = planned.filter(({ deleted }) => !deleted);
+    const entries = toEntries(stretches, await database.run((db) => readRows(db, stretches)));
+    const moved = await database.run((db) => saveStep(db, stretches, entries));
+
+    // A restore of the database can take a conversation away whole.
+    if (planned.length === 0) for (const id of taken.keys()) this.#backlogs.delete(id);
+    for (const { id, deleted, isLast, messages } of planned) {
+      const after = this.#backlogs.get(id) as Backlog;
+      const isFinished = after === taken.get(id) && (deleted || (isLast && moved.has(id)));
+      this.#backlogs.delete(id);
+      if (!isFinished) this.#backlogs.set(id, { ...after, messages: after.messages - (moved.has(id) ? messages : 0) });
+    }
+    const hadRoom = waiting < STEP_MESSAGES && planned.length === taken.size && planned.every(({ isLast }) => isLast);
+    return hadRoom ? BUSY_GATHER_MS : 0;
   }
 }
 
@@ -169,53 +149,4 @@ function listUnfinished(
     .leftJoin(searchPositions, ofItsConversation)
     .where(or(sql`not ${deleted} and ${head} > ${position}`, sql`${deleted} and ${searchPositions.seq} is not null`))
     .orderBy(sql`${conversations.updatedAt} desc`);
-}
-
-interface Next {
-  from: number;
-  to: number;
-  head: number;
-  serial: number;
-  rows: Pick<typeof messages.$inferSelect, "ordinal" | "text" | "data">[];
-}
-
-/** Null if the conversation is deleted. A streaming message is read as its last put left it. */
-async function readNext(db: Db, conversationId: string): Promise<Next | null> {
-  const [conversation] = await db
-    .select({
-      from: position,
-      head: conversations.head,
-      deleted: conversations.deleted,
-      serial: conversations.serial,
-    })
-    .from(conversations)
-    .leftJoin(searchPositions, ofItsConversation)
-    .where(eq(conversations.id, conversationId));
-  if (!conversation || conversation.deleted) return null;
-  const { from, head, serial } = conversation;
-
-  const waiting = and(eq(messages.conversationId, conversationId), gt(messages.seq, from));
-  const sizes = await db
-    .select({ seq: messages.seq, bytes: messages.bytes })
-    .from(messages)
-    .where(waiting)
-    .orderBy(messages.seq)
-    .limit(STEP_MESSAGES);
-  let bytes = 0;
-  const last = sizes.find((size, index) => {
-    bytes += size.bytes;
-    return bytes >= STEP_BYTES || index === STEP_MESSAGES - 1;
-  });
-  const to = last?.seq ?? head;
-  const data = sql`case when ${messages.kind} <> 'image' then ${messages.data} end`.mapWith(messages.data);
-  const rows = await db
-    .select({ ordinal: messages.ordinal, text: messages.text, data })
-    .from(messages)
-    .where(and(waiting, lte(messages.seq, to)));
-  return { from, to, head, serial, rows };
-}
-
-async function forget(db: Db, conversationId: string): Promise<void> {
-  for (const table of [searchPositions, searchEntries])
-    await db.delete(table).where(eq(table.conversationId, conversationId));
 }

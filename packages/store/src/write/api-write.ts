@@ -12,21 +12,21 @@ export function isWritersLease(holder: string | null): boolean {
 /** A write through the API. It gives the head. */
 export function mutationOf(conversationId: string, userId: string | null, write: Write): Mutation<number> {
   const { ops, producer, lease } = write;
-  const { needs, bytes, appendsOnly } = demandsOf(write);
+  const { needs, bytes, messagesOnly } = demandsOf(write);
   return {
     conversationId,
     userId,
     needs,
     bytes,
-    appendsOnly,
+    messagesOnly,
     apply(draft) {
       if (producer && !draft.advanceProducer(producer)) return draft.conversation.head;
       if (lease && !producer) throw new RejoinError("invalid_query", "lease: needs a producer, who holds it");
       const holder = WRITER + producer?.id;
       if (lease) assertHeld(draft, lease.turnId, holder);
       for (const op of ops) draft.apply(op, "writer");
-      // Appends renew nothing, which lets them be saved the quick way.
-      if (lease && !appendsOnly) renew(draft, lease.turnId, holder);
+      // A renewal needs the database's clock, and so could not be saved the quick way.
+      if (lease && !messagesOnly) renew(draft, lease.turnId, holder);
       return draft.conversation.head;
     },
   };

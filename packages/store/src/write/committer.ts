@@ -6,8 +6,8 @@ import { type Commit, commitOf, type Difference, finish } from "./difference.ts"
 import { Draft } from "./draft.ts";
 import { loadDrafts } from "./load-drafts.ts";
 import type { Mutation } from "./mutation.ts";
-import { saveDifferences } from "./save-differences.ts";
-import { Streams, saveAppends } from "./streams.ts";
+import { Remembered } from "./remembered.ts";
+import { saveIfUnchanged, saveLocked } from "./save-differences.ts";
 
 /** A mutation whose writer has not been answered. */
 export interface Waiting {
@@ -23,7 +23,7 @@ export class Committer {
   readonly #hints: Hints;
   readonly #clock: Clock;
   readonly #onCommit: (commit: Commit) => void;
-  readonly #streams = new Streams();
+  readonly #remembered = new Remembered();
 
   constructor(database: Database, hints: Hints, clock: Clock, onCommit: (commit: Commit) => void) {
     this.#database = database;
@@ -33,41 +33,41 @@ export class Committer {
   }
 
   async commit(batch: Waiting[]): Promise<void> {
-    const settled = await this.#commitAppends(batch);
+    const settled = await this.#commitFromMemory(batch);
     const rest = batch.filter(({ mutation }) => !settled.has(mutation.conversationId));
     if (rest.length > 0) await this.#commitUnderLock(rest);
   }
 
-  /** The quick way, for conversations that the batch only appends to. Gives those whose writers it has answered. */
-  async #commitAppends(batch: Waiting[]): Promise<Set<string>> {
-    const appends = this.#decideAppends(batch);
-    if (appends.length === 0) return new Set();
+  /** The quick way, for conversations that are remembered. Gives those whose writers it has answered. */
+  async #commitFromMemory(batch: Waiting[]): Promise<Set<string>> {
+    const guesses = this.#decideFromMemory(batch);
+    if (guesses.length === 0) return new Set();
     try {
-      const differences = appends.map(({ difference }) => difference);
-      const saved = await this.#database.commitStatement((db) => saveAppends(db, differences, this.#hints));
-      const done = appends.filter(({ difference }) => saved.has(difference.conversation.id));
+      const differences = guesses.map(({ difference }) => difference);
+      const saved = await this.#database.commitStatement((db) => saveIfUnchanged(db, differences, this.#hints));
+      const done = guesses.filter(({ difference }) => saved.has(difference.conversation.id));
       for (const { draft, difference } of done) {
         this.#onCommit(commitOf(difference));
-        this.#streams.remember(draft);
+        this.#remembered.keep(draft);
       }
       for (const { decided } of done) for (const { waiting, result } of decided) waiting.resolve(result);
       return saved;
     } catch (error) {
       if (refusedTheData(error)) return new Set();
       // It may have been committed, so it cannot be tried again.
-      for (const { decided } of appends) for (const { waiting } of decided) waiting.reject(error);
-      return new Set(appends.map(({ difference }) => difference.conversation.id));
+      for (const { decided } of guesses) for (const { waiting } of decided) waiting.reject(error);
+      return new Set(guesses.map(({ difference }) => difference.conversation.id));
     }
   }
 
   /** A refusal may come of a state that is out of date, so it is left to be decided again under the lock. */
-  #decideAppends(batch: Waiting[]): (Decisions & { difference: Difference })[] {
+  #decideFromMemory(batch: Waiting[]): (Decisions & { difference: Difference })[] {
     const now = new Date(this.#clock.now());
     const byConversation = new Map<string, Decisions | null>();
     for (const waiting of batch) {
       const { conversationId } = waiting.mutation;
       const known = byConversation.get(conversationId);
-      const state = known !== null && this.#streams.stateFor(waiting.mutation);
+      const state = known !== null && this.#remembered.stateFor(waiting.mutation);
       const decisions = state && (known ?? { draft: new Draft(state, now), decided: [] });
       const decision = decisions && decide(waiting, decisions.draft);
       if (decisions && decision) decisions.decided.push(decision);
@@ -91,7 +91,7 @@ export class Committer {
         const decided = batch.map((waiting) => decide(waiting, loaded.get(waiting.mutation.conversationId)));
         const drafts = [...loaded.values()];
         const differences = drafts.flatMap((draft) => finish(draft) ?? []);
-        return { drafts, decided, commits: await saveDifferences(db, differences, this.#hints) };
+        return { drafts, decided, commits: await saveLocked(db, differences, this.#hints) };
       });
     } catch (error) {
       // The database does not say which write it refused, so each gets a transaction of its own.
@@ -101,7 +101,7 @@ export class Committer {
       return;
     }
     for (const commit of done.commits) this.#onCommit(commit);
-    for (const draft of done.drafts) this.#streams.remember(draft);
+    for (const draft of done.drafts) this.#remembered.keep(draft);
     // Even a refusal waits for the commit, since it may rest on an earlier write of the same batch.
     for (const { waiting, isRefused, result } of done.decided) (isRefused ? waiting.reject : waiting.resolve)(result);
   }

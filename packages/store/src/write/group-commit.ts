@@ -79,7 +79,7 @@ export class GroupCommit {
 
   /** Under a stream of tokens, waits for more: a conversation's appends in one batch cost one row and one frame. */
   async #gather(last: Waiting[], began: number): Promise<void> {
-    const appends = last.reduce((count, { mutation }) => count + Number(mutation.appendsOnly === true), 0);
+    const appends = last.reduce((count, { mutation }) => count + Number(mutation.messagesOnly === true), 0);
     if (appends === 0 || appends + this.#queue.length < 2) return;
     const windowMs = Math.min(this.#maxGatherMs, (appends + this.#queue.length) * GATHER_MS_PER_APPEND);
     // Counted down, and not read from the clock, which can be set back.

@@ -22,8 +22,8 @@ export interface Mutation<Result> extends Access {
   bytes?: number;
   /** Part of an import, which nobody is watching word by word. Other mutations may overtake it. */
   bulk?: boolean;
-  /** It does no more than append and count a producer's write, so it can be decided with no read. */
-  appendsOnly?: boolean;
+  /** It only puts and appends to messages, and counts a producer's write, so it can be decided with no read. */
+  messagesOnly?: boolean;
   /** May run again if its batch is retried, so it must touch nothing but the draft. */
   apply(draft: Draft): Result;
 }
@@ -32,7 +32,7 @@ export interface Mutation<Result> extends Access {
 export function demandsOf({ ops, producer, lease }: Write): {
   needs: Required<Needs>;
   bytes: number;
-  appendsOnly: boolean;
+  messagesOnly: boolean;
 } {
   const needs: Required<Needs> = {
     messages: [],
@@ -48,5 +48,6 @@ export function demandsOf({ ops, producer, lease }: Write): {
     else needs.messageSizes.push(op.id);
     bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
   }
-  return { needs, bytes, appendsOnly: ops.length > 0 && ops.every(({ type }) => type === "message.append") };
+  const messagesOnly = ops.length > 0 && ops.every(({ type }) => type === "message.append" || type === "message.put");
+  return { needs, bytes, messagesOnly };
 }
