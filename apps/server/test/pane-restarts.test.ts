@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { createDatabase, isRunning, TestServer, writeProgram } from "@rejoin/testing";
+import { createDatabase, isRunning, TestServer, writeProgram, writeTo } from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { withPanes } from "./pane-rig.ts";
 
@@ -124,4 +124,21 @@ test("with its capture cleared, a pane runs its initial command", async () => {
   expect(JSON.parse((await server.command(["pane", "clear-captured", "--json"])).stdout)).toEqual({ cleared: 1 });
   await server.start();
   expect(await app.ran()).toEqual(["initial", "initial"]);
+});
+
+test("npm, which hides its flags from a capture, is run again only if it had none", async () => {
+  const start = async (command) => {
+    const app = await withPanes(server);
+    const dev = "[ -e begun ] && echo again >> ran || { : > begun; echo wait''ing; read line; }";
+    writeTo(join(app.workspace, "package.json"), JSON.stringify({ scripts: { dev } }));
+    const viewer = await app.view(await app.open("main"));
+    viewer.type(`${command}\r`);
+    await viewer.shows(/^waiting/m);
+    return app;
+  };
+  writeTo(join(server.home, ".bash_profile"), `export PATH="${process.env.PATH}" npm_config_update_notifier=false`);
+  const [plain, flagged] = [await start("npm run dev"), await start("npm run dev --silent")];
+  await restart();
+  await expect.poll(() => plain.read("ran")).toBe("again\n");
+  expect(await flagged.ran()).toEqual([]);
 });

@@ -42,11 +42,14 @@ function* toolChunks(old: ToolPart | undefined, part: ToolPart): Generator<UIMes
     return;
   }
   if (!old || old.state === "input-streaming") {
-    if (state === "output-error" && input === undefined) {
+    // An input that was not valid must not reach the page's `onToolCall`. A dynamic tool's cannot be told from a failed run.
+    if (state === "output-error" && (input === undefined || common.dynamic)) {
+      if (!old) yield { type: "tool-input-start", ...call };
       yield {
         type: "tool-input-error",
         ...call,
-        input: "rawInput" in part ? part.rawInput : undefined,
+        providerMetadata: part.resultProviderMetadata,
+        input: input ?? ("rawInput" in part ? part.rawInput : undefined),
         errorText: part.errorText,
       };
       return;

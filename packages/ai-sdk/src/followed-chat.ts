@@ -21,10 +21,12 @@ export interface ChatState {
   error: Error | undefined;
 }
 
+const UNREAD: ChatState = { messages: undefined, rows: [], turns: [], connection: "catching-up", error: undefined };
+
 /** One chat's whole history, kept current for as long as anything holds it. */
 export class FollowedChat {
   readonly changed = new Listeners();
-  state: ChatState = { messages: undefined, rows: [], turns: [], connection: "catching-up", error: undefined };
+  state = UNREAD;
   readonly #id: string;
   readonly #options: ClientOptions;
   #client: RejoinClient | undefined;
@@ -41,6 +43,7 @@ export class FollowedChat {
       if (--this.#holders > 0) return;
       this.#client?.stop();
       this.#client = undefined;
+      this.state = UNREAD;
     };
   };
 
@@ -69,7 +72,8 @@ export class FollowedChat {
       if (this.#client === client) this.#update(client);
     };
     // A moment later, when the barrier has finished the step that it is in.
-    for (const news of [client.updated, client.conversation(this.#id).changed]) news.add(() => queueMicrotask(update));
+    for (const news of [client.updated, client.connection.changed, client.conversation(this.#id).changed])
+      news.add(() => queueMicrotask(update));
     // An app has no Retry button of ours, so each heartbeat is one.
     client.connection.frames.add(({ type }) => type === "heads" && client.conversation(this.#id).retry());
     client.start();

@@ -15,10 +15,12 @@ export class MessageWriter {
   readonly #turn: TurnWriter;
   /** The marker, and then the parts. */
   readonly #written: Written[];
+  readonly #markerId: string;
   #isAnswer = false;
 
   constructor(turn: TurnWriter, stored?: StoredMessage) {
     this.#turn = turn;
+    this.#markerId = stored?.marker.id ?? nanoid();
     const rows = stored ? [stored.marker, ...stored.rows] : [];
     this.#written = rows.map(({ id, text, status, data }) => ({ id, text, status, data: JSON.stringify(data) }));
   }
@@ -31,19 +33,20 @@ export class MessageWriter {
   }
 
   write({ parts, ...message }: UIMessage, finishReason?: string): void {
-    const header = { ...message, finishReason };
-    for (const [index, fields] of [
-      markerFields({ header }),
-      ...parts.map((part) => partFields(header, part)),
-    ].entries()) {
-      this.#writeRow(index, fields);
-    }
+    this.#writeRow(0, markerFields({ header: { ...message, finishReason } }));
+    for (const [index, part] of parts.entries())
+      this.#writeRow(index + 1, partFields(this.#markerId, message.role, part));
   }
 
   #writeRow(index: number, fields: Fields): void {
     const old = this.#written[index];
     const { text, status } = fields;
-    const next = { id: old?.id ?? nanoid(), text, status, data: JSON.stringify(fields.data) };
+    const next = {
+      id: old?.id ?? (index === 0 ? this.#markerId : nanoid()),
+      text,
+      status,
+      data: JSON.stringify(fields.data),
+    };
     const { id } = next;
     const turn = this.#isAnswer || (index > 0 && !old) ? {} : { turnId: undefined };
     // One that an earlier turn left unfinished stays so.

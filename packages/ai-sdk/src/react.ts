@@ -40,16 +40,19 @@ export function useRejoinChat<Message extends UIMessage, Helpers extends Chat<Me
   );
   const isOwnTurn = chat.status === "submitted" || chat.status === "streaming";
 
-  const everStored = useRef(new Set<string>());
+  // `setMessages` turns to another chat as soon as that is rendered, which is before this one's effect is cleaned up.
+  const memory = useRef({ id, everStored: new Set<string>() });
+  if (memory.current.id !== id) memory.current = { id, everStored: new Set() };
   useEffect(() => {
+    const { everStored } = memory.current;
     let shown: unknown;
     const show = (): void => {
       const { messages } = followed.state;
-      if (!messages || messages === shown) return;
+      if (!messages || messages === shown || everStored !== memory.current.everStored) return;
       shown = messages;
       const stored = messages.map(({ message }) => message);
-      for (const message of stored) everStored.current.add(message.id);
-      if (!isOwnTurn) setMessages((held) => merge(stored, held, everStored.current) as Message[]);
+      for (const message of stored) everStored.add(message.id);
+      if (!isOwnTurn) setMessages((held) => merge(stored, held, everStored) as Message[]);
     };
     show();
     return followed.changed.add(show);

@@ -7,7 +7,7 @@ export type Part = UIMessage["parts"][number];
 export type Header = Omit<UIMessage, "parts"> & { finishReason?: string };
 export type Fields = Required<Pick<MessagePatch, "role" | "kind" | "text" | "data" | "status">>;
 
-/** A row's `data.ui`. A part lacks what the row holds by itself. */
+/** A row's `data.ui`. A part names its marker's row, and lacks what its own row holds by itself. */
 type Ui = { header: Header } | { of: string; part: Part } | { transient: UIMessageChunk };
 
 export interface StoredMessage {
@@ -30,7 +30,7 @@ export function markerFields(ui: { header: Header } | { transient: UIMessageChun
   return { role: "system", kind: "marker", text: "", data: { ui }, status: "complete" };
 }
 
-export function partFields({ id: of, role }: Header, part: Part): Fields {
+export function partFields(of: string, role: Header["role"], part: Part): Fields {
   if (part.type === "text" || part.type === "reasoning") {
     const { text, ...rest } = part;
     return {
@@ -71,7 +71,7 @@ export function readMessages(rows: readonly Message[], known: StoredMessage[] = 
   const groups = new Map<string, { header: Header; marker: Message; rows: Message[] }>();
   for (const row of rows) {
     const ui = uiOf(row);
-    if (ui && "header" in ui) groups.set(ui.header.id, { header: ui.header, marker: row, rows: [] });
+    if (ui && "header" in ui) groups.set(row.id, { header: ui.header, marker: row, rows: [] });
     else if (ui && "of" in ui) groups.get(ui.of)?.rows.push(row);
   }
   const earlier = new Map(known.map((stored) => [stored.marker, stored]));

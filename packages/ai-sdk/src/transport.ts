@@ -48,18 +48,33 @@ export class RejoinChatTransport<Message extends UIMessage = UIMessage> implemen
   async sendMessages({ abortSignal, ...request }: SendOptions<Message>): Promise<ReadableStream<UIMessageChunk>> {
     const chat = this.follow(request.chatId);
     const release = chat.hold();
+    // The request is not aborted by Stop: the turn may have begun, and only the reply says which it is.
+    const started = this.#start(request);
+    const stopped = new Promise<never>((_, reject) =>
+      onAbort(abortSignal, () => {
+        started
+          .then(
+            (turnId) => chat.stop(turnId),
+            () => {},
+          )
+          .catch(console.error);
+        reject(abortSignal?.reason);
+      }),
+    );
     try {
-      // Not aborted by Stop: the turn may have begun, and only the reply says which it is.
-      const reply = await new StartTransport(this.#options).sendMessages({ ...request, abortSignal: undefined });
-      const { turnId } = validate(
-        Started,
-        await new Response(reply as ReadableStream).json(),
-        "the chat route's reply",
-      );
-      onAbort(abortSignal, () => void chat.stop(turnId).catch(console.error));
-      return streamTurn(chat, turnId, structuredClone(request.messages), abortSignal);
+      return streamTurn(chat, await Promise.race([started, stopped]), structuredClone(request.messages), abortSignal);
     } finally {
       release();
+    }
+  }
+
+  async #start(request: Omit<SendOptions<Message>, "abortSignal">): Promise<string> {
+    try {
+      const reply = await new StartTransport(this.#options).sendMessages({ ...request, abortSignal: undefined });
+      return validate(Started, await new Response(reply as ReadableStream).json(), "the chat route's reply").turnId;
+    } catch (error) {
+      // After a TypeError, `useChat` would resume on top of the message that it has, and so double its text.
+      throw error instanceof TypeError ? new Error(error.message, { cause: error }) : error;
     }
   }
 
@@ -114,7 +129,7 @@ function streamTurn(
   let transientsUpTo = 0;
   function* news({ messages = [], rows }: ChatState): Generator<UIMessageChunk, StoredMessage | undefined> {
     const stored = messages.findLast(({ marker, message }) => marker.turnId === turnId && message.role === "assistant");
-    if (stored && !shown) yield { type: "start", messageId: stored.message.id };
+    if (stored && stored.message.id !== shown?.id) yield { type: "start", messageId: stored.message.id };
     if (stored) yield* chunksBetween(shown ?? held.find(({ id }) => id === stored.message.id), stored.message);
     shown = stored?.message ?? shown;
     for (const row of rows) {

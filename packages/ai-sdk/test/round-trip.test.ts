@@ -34,12 +34,12 @@ class Chat extends AbstractChat {
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
 /** One app through Rejoin. `stepwise` has each chunk committed by itself, and otherwise they all come at once. */
-function throughRejoin(id, answer) {
+function throughRejoin(id, answer, link = (send) => send()) {
   const transport = new RejoinChatTransport({
     url: server.url,
     platform: nodePlatform,
     getToken: (chatId) => rejoin.createToken(chatId),
-    fetch: (_, { body }) => recordChat(rejoin, JSON.parse(body), answer),
+    fetch: (_, { body }) => link(() => recordChat(rejoin, JSON.parse(body), answer)),
   });
   const followed = transport.follow(id);
   onTestFinished(followed.hold());
@@ -88,6 +88,7 @@ const EVERY_KIND = [
     { type: "tool-output-available", toolCallId: "c1", output: { seen: [1, null] } },
     call("c2", { dynamic: true, providerExecuted: true }),
     { type: "tool-output-error", toolCallId: "c2", errorText: "No luck" },
+    { type: "tool-input-error", toolCallId: "c4", toolName: "look", input: { at: 4 }, errorText: "Bad", dynamic: true },
     { type: "tool-input-error", toolCallId: "c3", toolName: "look", input: "{oops", errorText: "Bad input" },
   ),
   ...step(
@@ -231,4 +232,105 @@ test.each([
 ])("a request that cannot be stored is refused, and spends no model call (%#)", async (body, status, words) => {
   const response = await recordChat(rejoin, body, () => expect.unreachable(), { onStatus() {} });
   expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(words)]);
+});
+
+describe("two pages", () => {
+  const ASKING = reply(
+    "a1",
+    step(text("0", "Before"), call("t"), { type: "tool-approval-request", toolCallId: "t", approvalId: "t" }),
+  );
+  const DONE = reply(
+    undefined,
+    { type: "tool-output-available", toolCallId: "t", output: "ran" },
+    step(text("0", "After")),
+  );
+  const approve = async (chat) => {
+    await chat.addToolApprovalResponse({ id: "t", approved: true });
+    await chat.sendMessage();
+  };
+  const textsOf = (messages) => messages.map(({ parts }) => parts.flatMap((part) => part.text ?? []).join());
+
+  async function bothAsked(answers, link) {
+    const id = newId();
+    const queue = [ReadableStream.from(ASKING), ...answers];
+    const [first, second] = [throughRejoin(id, () => queue.shift(), link), throughRejoin(id, () => queue.shift())];
+    await first.chat.sendMessage({ text: "Go" });
+    second.chat.messages = plain(first.chat.messages);
+    return { a: first.chat, b: second.chat, stored: first.stored, queue };
+  }
+
+  test.each([
+    ["at once", (a, b) => Promise.all([approve(a), approve(b)])],
+    ["one after the other", (a, b) => approve(a).then(() => approve(b))],
+  ])("that approve %s run the tool once", async (_, both) => {
+    const { a, b, queue, stored } = await bothAsked([ReadableStream.from(DONE), ReadableStream.from(DONE)]);
+    await both(a, b);
+    expect([queue.length, [a.status, b.status].sort()]).toEqual([1, ["error", "ready"]]);
+    await expect.poll(() => textsOf(stored())).toEqual(["Go", "Before,After"]);
+  });
+
+  test("do not bring back an answer that one has regenerated", async () => {
+    const { a, b, stored } = await bothAsked(["a2", "a3"].map((id) => ReadableStream.from(reply(id, text("0", id)))));
+    await a.regenerate();
+    await b.sendMessage({ text: "Next" });
+    await expect.poll(() => textsOf(stored())).toEqual(["Go", "a2", "Next", "a3"]);
+  });
+
+  test("resume after a lost reply with no text doubled", async () => {
+    let posts = 0;
+    const link = async (send) => {
+      const response = await send();
+      if (++posts === 2) throw new TypeError("Failed to fetch");
+      return response;
+    };
+    const endless = new ReadableStream({ start: (output) => DONE.slice(0, -1).map((chunk) => output.enqueue(chunk)) });
+    const { a, stored } = await bothAsked([endless], link);
+    await approve(a);
+    await expect.poll(() => textsOf(stored())).toEqual(["Go", "Before,After"]);
+    const resumed = a.resumeStream();
+    await expect.poll(() => textsOf(a.messages).join()).toContain("After");
+    expect(textsOf(a.messages)).toEqual(["Go", "Before,After"]);
+    await Promise.all([a.stop(), resumed]);
+  });
+});
+
+test("what the backend throws stays out of the page", async () => {
+  const { chat } = throughRejoin(
+    newId(),
+    () => new ReadableStream({ pull: (output) => output.error(new Error("db password")) }),
+  );
+  await chat.sendMessage({ text: "Go" });
+  expect(chat.error.message).toBe("The answer could not be made.");
+});
+
+test("a message has the id that the backend gives it, even after its first part", async () => {
+  const chunks = [{ type: "data-note", data: 1 }, ...reply("theirs", text("0", "Hi"))];
+  const { chat, stored } = throughRejoin(newId(), () => ReadableStream.from(chunks));
+  await chat.sendMessage({ text: "Go" });
+  expect(stored().at(-1)).toMatchObject({ id: "theirs", parts: [{ data: 1 }, { text: "Hi" }] });
+});
+
+test("Stop does not wait for a request that hangs, and ends its turn when that begins", async () => {
+  const [held, signals] = [new Inbox(), []];
+  const link = (send) => new Promise((resolve) => held.push(() => resolve(send())));
+  const { chat } = throughRejoin(newId(), (signal) => signals.push(signal) && new ReadableStream(), link);
+  const sent = chat.sendMessage({ text: "Go" });
+  const release = await held.take();
+  await Promise.all([chat.stop(), sent]);
+  release();
+  await expect.poll(() => signals[0]?.aborted).toBe(true);
+});
+
+test("a chat that was let go is read afresh, and one that the app refuses a token for says so", async () => {
+  const id = newId();
+  let isAllowed = true;
+  const getToken = async () => (isAllowed ? rejoin.createToken(id) : null);
+  const transport = new RejoinChatTransport({ url: server.url, platform: nodePlatform, getToken });
+  expect(await transport.reconnectToStream({ chatId: id })).toBeNull();
+  const turn = rejoin.startTurn(id);
+  await turn.flush();
+  await (await transport.reconnectToStream({ chatId: id })).cancel();
+  await turn.end();
+  isAllowed = false;
+  await expect(transport.reconnectToStream({ chatId: id })).rejects.toThrow("no longer be reached");
 });

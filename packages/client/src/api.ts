@@ -63,9 +63,19 @@ export class Api {
     throw RejoinError.fromWire(refusal.data);
   }
 
+  #failForToken(cause: unknown): never {
+    if (!(cause instanceof RejoinError && cause.code === "unauthenticated")) {
+      throw new RejoinError("upstream_failure", "A token could not be fetched.", { cause });
+    }
+    this.unauthenticated.emit();
+    throw cause;
+  }
+
   async #request(route: Route, input: object, options: CallOptions): Promise<{ status: number; body: unknown }> {
     const { url: origin, fetch: send = fetch } = this.#options;
-    const token = this.tokens ? await this.tokens.get().catch(noToken) : this.#options.token;
+    const token = this.tokens
+      ? await this.tokens.get().catch((cause) => this.#failForToken(cause))
+      : this.#options.token;
     const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
     const path = route.path.replace(/:(\w+)/g, (_, name: string) => {
       const value = fields.get(name);
@@ -93,8 +103,4 @@ export class Api {
       throw new RejoinError("upstream_failure", `The server at ${origin} could not be reached.`, { cause });
     }
   }
-}
-
-function noToken(cause: unknown): never {
-  throw new RejoinError("upstream_failure", "A token could not be fetched.", { cause });
 }

@@ -1,8 +1,8 @@
-import { CLOSE_TOKEN_EXPIRED, CLOSE_UNAUTHENTICATED, type Clock } from "@rejoin/protocol";
+import { CLOSE_TOKEN_EXPIRED, CLOSE_UNAUTHENTICATED, type Clock, RejoinError } from "@rejoin/protocol";
 import type { Socket } from "./platform.ts";
 
-/** Gives a token, or what `POST /conversations/:id/tokens` answers. */
-export type GetToken = () => Promise<string | { token: string; expiresIn?: number }>;
+/** Gives a token, or what `POST /conversations/:id/tokens` answers. Null is a final refusal; a throw is tried again. */
+export type GetToken = () => Promise<string | { token: string; expiresIn?: number } | null>;
 
 /** A token is replaced this far into its life, so that it does not expire on its way. */
 const USABLE_SHARE = 0.8;
@@ -26,6 +26,7 @@ export class Tokens {
     if (this.#held && askedAt < this.#held.staleAt) return this.#held.token;
     const held: { value?: string; staleAt: number } = { staleAt: askedAt + PATIENCE_MS };
     const token = this.#getToken().then((given) => {
+      if (given === null) throw new RejoinError("unauthenticated", "The app has refused a token.");
       const { token, expiresIn = Number.POSITIVE_INFINITY } = typeof given === "string" ? { token: given } : given;
       if (typeof token !== "string") throw new TypeError("getToken gave no token.");
       Object.assign(held, { value: token, staleAt: askedAt + expiresIn * 1000 * USABLE_SHARE });

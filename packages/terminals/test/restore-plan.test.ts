@@ -48,7 +48,8 @@ test.each(["sh", "bash"])("%s gives a captured command the very same arguments",
 test.each([
   ["vim\0a b\0\0", ["vim", "a b", ""]],
   ["/my apps/tool\0", ["/my apps/tool"]],
-  ["npm run dev\0\0\0\0", ["npm", "run", "dev"]],
+  ["npm run dev".padEnd("node /bin/npm run dev ".length, "\0"), ["npm", "run", "dev"]],
+  ["npm publish".padEnd("node /bin/npm publish --dry-run ".length, "\0"), []],
 ])("the command line %j", (cmdline, argv) => {
-  expect(argvOf(cmdline)).toEqual(argv);
+  expect(argvOf(cmdline, "node /bin/npm")).toEqual(argv);
 });

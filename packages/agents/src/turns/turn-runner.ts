@@ -19,6 +19,9 @@ import { type RunContext, TurnRun } from "./turn-run.ts";
 /** How often a process renews its own leases, and looks for others' that have lapsed. */
 export const SWEEP_MS = 5000;
 
+/** For a load balancer to see that the server is going. */
+const NOTICE_MS = 2000;
+
 export interface TurnRunnerOptions extends Omit<RunContext, "holder"> {
   /** This server's name, which its turns carry. */
   host?: string;
@@ -33,7 +36,8 @@ export class TurnRunner {
   readonly #stops: Cancel[];
   readonly #runEnded = new Listeners();
   /** A writer cannot renew while the server or the database is away, so it is given a lease's time to come back. */
-  #reachableSince: number;
+  #reachableSince = 0;
+  #sweptAt = 0;
   #draining = false;
   #closed = false;
 
@@ -45,7 +49,6 @@ export class TurnRunner {
 
   private constructor(options: TurnRunnerOptions) {
     this.#context = { ...options, holder: nanoid() };
-    this.#reachableSince = options.clock.now();
     this.#stops = [
       options.store.commits.add((commit) => this.#tellRun(commit)),
       options.store.hints.heard.add((hint) => void this.#hear(hint).catch(options.onError)),
@@ -96,10 +99,13 @@ export class TurnRunner {
   async drain(patienceMs: number): Promise<void> {
     const { store, clock } = this.#context;
     this.#draining = true;
-    if (this.#runs.size === 0 || !hasSuccessor(store.roster.others)) return;
+    if (!hasSuccessor(store.roster.others)) return;
+    const noticeMs = Math.min(NOTICE_MS, patienceMs);
     const idle = new AbortController();
+    await pause(clock, noticeMs, idle.signal);
+    if (this.#runs.size === 0) return;
     const stop = this.#runEnded.add(() => this.#runs.size === 0 && idle.abort());
-    await pause(clock, patienceMs, idle.signal);
+    await pause(clock, patienceMs - noticeMs, idle.signal);
     stop();
   }
 
@@ -177,11 +183,14 @@ export class TurnRunner {
     const { store, onError } = this.#context;
     try {
       await Promise.all([...this.#runs.values()].map((run) => run.renewLease()));
-      const abandoned = (await store.readLeases()).filter((lease) => this.#isAbandoned(lease));
+      const leases = await store.readLeases();
+      const now = this.#context.clock.now();
+      if (now - this.#sweptAt > 1.5 * SWEEP_MS) this.#reachableSince = now;
+      this.#sweptAt = now;
+      const abandoned = leases.filter((lease) => this.#isAbandoned(lease));
       await Promise.all(abandoned.map(({ conversationId }) => this.#interruptAbandoned(conversationId)));
       await this.#startReady();
     } catch (error) {
-      this.#reachableSince = this.#context.clock.now() + SWEEP_MS;
       onError(error);
     }
   }

@@ -12,12 +12,14 @@ import {
 import { nanoid } from "nanoid";
 import type { Api } from "../api.ts";
 import type { Platform } from "../platform.ts";
-import { backoffMs } from "../timing.ts";
+import { backoffMs, patienceMs } from "../timing.ts";
 import { Backlog } from "./backlog.ts";
 
 /** With nothing to write, it still writes this often, which is how it hears of a Stop. */
 const QUIET_MS = 1000;
 const RENEW_MS = LEASE_MS / 3;
+/** Short enough to try another gateway before the lease lapses. */
+const WRITE_PATIENCE_MS = 4000;
 /** Backing off further, it could miss the time that a restarted server gives writers to come back. */
 const MAX_BACKOFF_STEPS = 3;
 
@@ -165,7 +167,7 @@ export class TurnWriter {
     const giveUpAt = clock.now() + this.#options.maxOutageMs;
     for (let failures = 0; ; failures++) {
       try {
-        await this.#api.call("write", write);
+        await this.#api.call("write", write, { signal: AbortSignal.timeout(patienceMs(WRITE_PATIENCE_MS, failures)) });
         this.#producer.n++;
         if (failures > 0) this.#report("writing", null);
         return;
