@@ -105,6 +105,10 @@ remote(program, "export <id>", "print a conversation as a document")
   .addOption(new Option("--format <format>", "Markdown by default").choices(ExportFormat.options))
   .action(async (id, options) => (await import("./commands/export.ts")).exportConversation(id, options));
 
+remote(program, "backup <file>", "write all of the data to an archive, while the server goes on serving")
+  .option("--load", "load the archive into an empty database instead")
+  .action(async (file, options) => (await import("./commands/backup.ts")).backup(file, options));
+
 const runCommands = (): Promise<typeof import("./commands/run.ts")> => import("./commands/run.ts");
 program
   .command("run <command...>")

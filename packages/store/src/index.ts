@@ -1,4 +1,7 @@
 export type { Accounts } from "./accounts.ts";
+export type { ArchiveSummary } from "./archive/format.ts";
+export { loadArchive } from "./archive/load.ts";
+export { checkArchive } from "./archive/read.ts";
 export type { Driver, Query, Statement } from "./database/driver.ts";
 export { epochAt } from "./epochs.ts";
 export { type Hint, mentions } from "./hints.ts";

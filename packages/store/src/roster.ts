@@ -71,9 +71,7 @@ export class Roster {
   }
 
   list(): Promise<Member[]> {
-    return this.#database.run((db) =>
-      db.select(getTableColumns(gateways)).from(gateways).where(sql`not ${HAS_LAPSED}`).orderBy(gateways.host),
-    );
+    return this.#database.run(listMembers);
   }
 
   async #renew(): Promise<void> {
@@ -88,6 +86,10 @@ export class Roster {
       this.#onError(error);
     }
   }
+}
+
+export function listMembers(db: Db): Promise<Member[]> {
+  return db.select(getTableColumns(gateways)).from(gateways).where(sql`not ${HAS_LAPSED}`).orderBy(gateways.host);
 }
 
 async function save(db: Db, member: Omit<Member, "seenAt">): Promise<void> {

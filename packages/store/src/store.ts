@@ -13,6 +13,7 @@ import {
 import { and, eq, isNotNull, sql } from "drizzle-orm";
 import { nanoid } from "nanoid";
 import { Accounts } from "./accounts.ts";
+import { type ArchiveSink, dumpDatabase } from "./archive/dump.ts";
 import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { migrate } from "./database/migrate.ts";
@@ -282,6 +283,10 @@ export class Store {
     return this.#database.run(readVitals);
   }
 
+  dump(sink: ArchiveSink): Promise<void> {
+    return dumpDatabase(this.#driver, new Date(this.#clock.now()), sink);
+  }
+
   async ping(): Promise<void> {
     await this.#database.run((db) => db.execute(sql`select 1`));
   }
@@ -295,7 +300,7 @@ export class Store {
   }
 }
 
-async function openDriver({ location, clock, onError }: StoreOptions): Promise<Driver> {
+export async function openDriver({ location, clock, onError }: StoreOptions): Promise<Driver> {
   if ("driver" in location) return location.driver;
   if ("url" in location) return connectPostgres(location.url, onError);
   // Loaded on demand, so that PostgreSQL works even where the embedded database's native lock does not.

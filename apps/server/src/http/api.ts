@@ -1,5 +1,6 @@
 import {
   assertInScope,
+  backupRoute,
   exportRoute,
   JsonObject,
   MAX_BODY_BYTES,
@@ -17,6 +18,7 @@ import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
+import { sendBackup } from "./backup.ts";
 import { sendExport } from "./export.ts";
 import { findSecret } from "./find-secret.ts";
 import type { Call, Handlers, HttpEnv } from "./handler.ts";
@@ -111,6 +113,10 @@ export function createApi(services: Services): Hono<ApiEnv> {
     assertOwner(http.var.call);
     const { registry } = services.metrics;
     return http.body(await registry.metrics(), 200, { "Content-Type": registry.contentType });
+  });
+  api.post(backupRoute.path, (http) => {
+    assertOwner(http.var.call);
+    return sendBackup({ ...http.var.call, http: http as Context });
   });
   api.all("*", (http) => {
     throw new RejoinError("not_found", `There is no route ${http.req.method} ${http.req.path}.`);

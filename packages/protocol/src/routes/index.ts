@@ -13,6 +13,7 @@ import { transcriptRoutes } from "./transcripts.ts";
 
 export { Credential, User } from "./accounts.ts";
 export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./agents.ts";
+export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";

@@ -22,5 +22,7 @@ export interface Driver {
   withConnection<Result>(work: (query: Query, connection: object) => Promise<Result>, use?: "commits"): Promise<Result>;
   /** Hears what is sent to `HINT_CHANNEL`. It may fall silent at any time. */
   listen?(onHint: (payload: string) => void): Promise<Cancel>;
+  /** For a database with one connection, which long work would keep from everyone else. Lends `work` a copy. */
+  withCopy?<Result>(work: (copy: Driver) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }

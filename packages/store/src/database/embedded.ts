@@ -1,10 +1,12 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { type Clock, repeat } from "@rejoin/protocol";
 import pLimit from "p-limit";
 import { EMBEDDED_WORKER_FILE } from "../paths.ts";
+import { copyCluster } from "./copy-cluster.ts";
 import type { Driver } from "./driver.ts";
 import type { WorkerReply, WorkerRequest } from "./embedded-worker.ts";
 import { lockFolder } from "./folder-lock.ts";
@@ -64,6 +66,12 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
   setFlagsFromString("--wasm-tiering-budget=30000000");
   const startThread = (): EmbeddedThread => new EmbeddedThread(join(dataFolder, "database"));
   const oneAtATime = pLimit(1);
+  const copyFolder = join(dataFolder, "copy-for-backup");
+  // A crash may have left one.
+  rmSync(copyFolder, { recursive: true, force: true });
+  const oneCopyAtATime = pLimit(1);
+  /** A checkpoint would spoil a copy that is being made. */
+  const checkpointOrCopy = pLimit(1);
   let thread = startThread();
   let closed = false;
   let usedSinceMaintenance = false;
@@ -81,7 +89,7 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
     try {
       await ask("select pg_stat_force_next_flush()");
       for (const { name } of (await ask(TABLES_TO_VACUUM)) as { name: string }[]) await ask(`vacuum ${name}`);
-      await ask("checkpoint");
+      await checkpointOrCopy(() => ask("checkpoint"));
     } catch (error) {
       if (!closed) onError(error);
     }
@@ -96,6 +104,16 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
           usedSinceMaintenance ||= /^\s*(with|insert|update|delete|begin(?!.*read only))/.test(statement.sql);
           return connection.ask(statement);
         }, connection);
+      }),
+    withCopy: (work) =>
+      oneCopyAtATime(async () => {
+        try {
+          await checkpointOrCopy(() => copyCluster(join(dataFolder, "database"), join(copyFolder, "database")));
+          const copy = openEmbedded(copyFolder, clock, onError);
+          return await work(copy).finally(() => copy.close());
+        } finally {
+          await rm(copyFolder, { recursive: true, force: true });
+        }
       }),
     close: () =>
       oneAtATime(async () => {
