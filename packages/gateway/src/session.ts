@@ -7,6 +7,7 @@ import {
   parseJson,
   RejoinError,
   type ServerFrame,
+  shortFieldsOf,
   validate,
 } from "@rejoin/protocol";
 import * as z from "zod";
@@ -19,6 +20,8 @@ import { type Services, Subscription } from "./subscription.ts";
 const MAX_UNCOMMITTED_BYTES = 16 * 1024 * 1024;
 /** What a write weighs beside its frame, so that small ones are bounded too. */
 const WRITE_BYTES = 2048;
+/** A subscribe asks the database even if the next one replaces it, so about two socketfuls may be waiting. */
+const SUBSCRIBE_BYTES = MAX_UNCOMMITTED_BYTES / (2 * MAX_SUBSCRIPTIONS_PER_SOCKET);
 
 /** Enough of a frame, even a malformed one, to say what an error is about. */
 const Subject = z.object({ sub: Label.optional(), id: Label.optional() }).catch({});
@@ -52,7 +55,7 @@ export class Session {
       json = parseJson(text);
       this.#handle(validate(ClientFrame, json), text.length);
     } catch (error) {
-      this.#sendError(Subject.parse(json), error);
+      this.#sendError(Subject.parse(json ?? shortFieldsOf(text)), error);
     }
   }
 
@@ -102,7 +105,7 @@ export class Session {
         this.#subscriptions.get(frame.sub)?.end();
         break;
       case "write":
-        void this.#write(frame, bytes + WRITE_BYTES);
+        void this.#hold(bytes + WRITE_BYTES, this.#write(frame));
         break;
       case "watch":
         // Even how often a list changes is none of a conversation token's business.
@@ -130,14 +133,12 @@ export class Session {
       this.#subscriptions.delete(sub),
     );
     this.#subscriptions.set(sub, subscription);
-    void subscription.start(frame);
+    void this.#hold(SUBSCRIBE_BYTES, subscription.start(frame));
   }
 
   /** Reaches the store with no `await` on the way, which keeps writes in the order sent. */
-  async #write(write: ClientFrame<"write">, bytes: number): Promise<void> {
+  async #write(write: ClientFrame<"write">): Promise<void> {
     const { id, conversationId } = write;
-    this.#uncommittedBytes += bytes;
-    if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES) this.#peer.pause();
     try {
       assertInScope(this.principal.scope, "write", conversationId);
       const seq = await this.#services.store.write({ conversationId, userId: this.principal.userId }, write);
@@ -145,6 +146,13 @@ export class Session {
     } catch (error) {
       this.#sendError({ id }, error);
     }
+  }
+
+  /** Counts `work`, which never fails, against the socket until it has been answered. */
+  async #hold(bytes: number, work: Promise<void>): Promise<void> {
+    this.#uncommittedBytes += bytes;
+    if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES) this.#peer.pause();
+    await work;
     this.#uncommittedBytes -= bytes;
     if (this.#uncommittedBytes <= MAX_UNCOMMITTED_BYTES) this.#peer.resume();
     if (this.#uncommittedBytes === 0) this.#onWritesFinished?.();

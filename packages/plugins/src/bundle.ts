@@ -8,6 +8,9 @@ import { type BuildFailure, build, formatMessages, type Loader, type Plugin } fr
 import { readManifest } from "./manifest.ts";
 import { SDK_FOLDER } from "./paths.ts";
 
+/** A NUL, a name that is too long, or one that is both a file's and a folder's. */
+const BAD_NAME_CODES = ["ERR_INVALID_ARG_VALUE", "EINVAL", "ENAMETOOLONG", "EEXIST", "EISDIR", "ENOTDIR"];
+
 const INLINED = [".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".woff", ".woff2"];
 
 /**
@@ -50,8 +53,14 @@ export async function bundleFiles(files: Record<string, string>): Promise<BuiltP
     for (const [name, base64] of Object.entries(files)) {
       const path = resolve(folder, name);
       if (!isInside(folder, path)) throw new RejoinError("invalid_query", `The path ${name} is outside the folder.`);
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, base64, "base64");
+      try {
+        await mkdir(dirname(path), { recursive: true });
+        await writeFile(path, base64, "base64");
+      } catch (error) {
+        const { code = "" } = error as NodeJS.ErrnoException;
+        if (!BAD_NAME_CODES.includes(code)) throw error;
+        throw new RejoinError("invalid_query", `No file can have the path ${name.slice(0, 200)} (${code}).`);
+      }
     }
     return await bundlePlugin(folder);
   } finally {

@@ -59,3 +59,11 @@ test.each(["../secret.json", "./link.json"])("a plugin cannot import %s, which i
 test("an uploaded file cannot land outside its folder", async () => {
   await expect(bundleFiles({ "../escaped.txt": "" })).rejects.toThrow("outside the folder");
 });
+
+test.for([["a\0"], ["a".repeat(300)], ["a", "a/b"], ["a/b", "a"]])(
+  "a path that no file can have is bad input",
+  async (paths) => {
+    const files = Object.fromEntries(paths.map((path) => [path, ""]));
+    await expect(bundleFiles(files)).rejects.toMatchObject({ code: "invalid_query" });
+  },
+);

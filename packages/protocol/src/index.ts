@@ -3,6 +3,7 @@ export * from "./clock.ts";
 export * from "./conversation-tokens.ts";
 export * from "./errors.ts";
 export * from "./frames.ts";
+export { shortFieldsOf } from "./json-structure.ts";
 export * from "./limits.ts";
 export * from "./listeners.ts";
 export * from "./message-data.ts";

@@ -4,8 +4,13 @@ const MIB = 1024 * 1024;
 export const MAX_BODY_BYTES = 16 * MIB;
 /** A message's text and data together, in UTF-8. */
 export const MAX_MESSAGE_BYTES = 8 * MIB;
+/** In a body or a frame. Each element of an array counts, and each field of an object. */
+export const MAX_JSON_VALUES = 1_000_000;
+export const MAX_JSON_DEPTH = 1000;
 export const MAX_OPS_PER_WRITE = 1000;
 export const MAX_DATA_DEPTH = 64;
+/** Of a list whose items come from a few names, and may repeat. Without a bound, each wrong item would cost a report. */
+export const MAX_CHOICES = 100;
 export const MAX_TITLE_LENGTH = 1000;
 export const MAX_TURN_ERROR_LENGTH = 2000;
 export const MAX_SUBSCRIPTIONS_PER_SOCKET = 256;

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { RejoinError } from "./errors.ts";
+import { assertParsable } from "./json-structure.ts";
 
 /** Parses input from outside. The error names the field at fault. */
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown, label = ""): z.output<Schema> {
@@ -18,6 +19,7 @@ export function tooLarge(message: string): z.core.$ZodCustomParams {
 }
 
 export function parseJson(text: string): unknown {
+  assertParsable(text);
   try {
     return JSON.parse(text);
   } catch (cause) {

@@ -13,7 +13,8 @@ export function createApp(services: Services): Hono<HttpEnv> {
 
   app.onError((thrown, http) => {
     const error = RejoinError.from(thrown);
-    if (error.code === "upstream_failure") services.onError(error);
+    // A caller that hangs up in the middle of its body is no failure of ours.
+    if (error.code === "upstream_failure" && thrown !== http.env.incoming.errored) services.onError(error);
     if (error.code === "rate_limited" && !http.res.headers.has("Retry-After"))
       http.header("Retry-After", `${RETRY_AFTER_S}`);
     return http.json({ error: error.toWire() }, error.status);
