@@ -1,5 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { chownSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
@@ -46,6 +47,18 @@ export class TestPostgres {
   /** With no checkpoint and no goodbye, so that the next start has to recover. */
   crash(): Promise<void> {
     return endChild(this.#child, "SIGQUIT");
+  }
+
+  /** SIGKILL, for the postmaster and each of its children, so that none can so much as close a connection. */
+  async kill(): Promise<void> {
+    const postmaster = this.#child as ChildProcess;
+    // Stopped first, so that it starts no more children, and reaps none whose id could then be reused.
+    postmaster.kill("SIGSTOP");
+    const children = execFileSync("pgrep", ["-P", `${postmaster.pid}`], { encoding: "utf8" });
+    for (const pid of children.trim().split("\n")) process.kill(Number(pid), "SIGKILL");
+    postmaster.kill("SIGKILL");
+    // They share its stderr, which closes as the last of them ends. Until then the next start would be refused.
+    await once(postmaster, "close");
   }
 
   async destroy(): Promise<void> {

@@ -1,0 +1,45 @@
+import type { TestPostgres, TestServer } from "@rejoin/testing";
+import type { Reader } from "./reader.ts";
+import type { Dice, Run } from "./run.ts";
+import type { Writer } from "./writer.ts";
+
+interface Plan {
+  kills: number;
+  postgres: TestPostgres;
+  writers: Writer[];
+  readers: Reader[];
+}
+
+/** Kills and restarts, in rounds that each have every blow once, in a seeded order. */
+export async function killRepeatedly(run: Run, dice: Dice, { kills, postgres, writers, readers }: Plan): Promise<void> {
+  const [first, second] = run.gateways as [TestServer, TestServer];
+  const round: (TestServer | TestPostgres)[][] = [];
+
+  for (let left = kills; left > 0 && run.faults.length === 0; ) {
+    // Every reader and writer gets through between two blows, so each lands on a system that is under load.
+    const positions = readers.map(({ position }) => position);
+    await run.until("reads to resume", () => readers.every((reader, at) => reader.position !== positions[at]));
+    const targets = writers.map(({ acknowledged }) => acknowledged + 1 + dice(20));
+    await run.until("writes to resume", () => writers.every((writer, at) => writer.acknowledged >= (targets[at] ?? 0)));
+
+    if (round.length === 0) round.push([first], [second], [postgres], [first, second], [postgres, first]);
+    const victims = round.splice(dice(round.length), 1).flat().slice(0, left);
+    const gateways = run.gateways.filter((gateway) => victims.includes(gateway));
+    const hitsDatabase = victims.includes(postgres);
+    await Promise.all([hitsDatabase && postgres.kill(), ...gateways.map((gateway) => killGateway(run, gateway))]);
+    run.counts.databaseKills += Number(hitsDatabase);
+    run.counts.gatewayKills += gateways.length;
+    left -= victims.length;
+
+    if (hitsDatabase) await postgres.start();
+    await Promise.all(gateways.map((gateway) => gateway.start()));
+  }
+}
+
+export async function killGateway(run: Run, gateway: TestServer): Promise<void> {
+  // It comes back on another port, since anything may take the old one meanwhile.
+  gateway.url = "";
+  const exitCode = await gateway.stop("SIGKILL");
+  if (typeof exitCode === "number") run.faults.push(`A gateway had ended by itself:\n${gateway.log.slice(-2000)}`);
+  gateway.log = "";
+}
