@@ -1,6 +1,12 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { MAX_BODY_BYTES, MAX_MESSAGE_BYTES, MAX_OPS_PER_WRITE, MAX_SUBSCRIPTIONS_PER_SOCKET } from "@rejoin/protocol";
+import {
+  MAX_BODY_BYTES,
+  MAX_ENTRIES,
+  MAX_MESSAGE_BYTES,
+  MAX_OPS_PER_WRITE,
+  MAX_SUBSCRIPTIONS_PER_SOCKET,
+} from "@rejoin/protocol";
 import { numbered, put } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
 import { bearer, shareServer } from "./edge-rig.ts";
@@ -102,4 +108,11 @@ test("a flood of subscribes leaves no more than the limit", async () => {
   for (let n = 0; n < 3000; n++) socket.send({ type: "subscribe", sub: `${n % 1000}`, conversationId });
   expect((await socket.subscribe(conversationId)).error.code).toBe("too_large");
   await expect.poll(async () => Object.keys(await socket.ping())).toHaveLength(MAX_SUBSCRIPTIONS_PER_SOCKET);
+});
+
+test("a flood of named entries is refused by their count, before any is looked at", async () => {
+  const entries = Object.fromEntries(Array.from({ length: MAX_ENTRIES + 1 }, (_, n) => [`q${n}`, 0]));
+  const panes = `/conversations/${await rig.server.create()}/panes`;
+  expect((await rig.server.request("POST", panes, { pane: "main", env: entries })).status).toBe(413);
+  expect((await rig.server.request("POST", "/plugin-builds", { files: entries })).status).toBe(413);
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { MAX_PIN_BYTES, Pane, PaneSlot, shellCommand } from "../panes.ts";
 import { Id, Natural } from "../records.ts";
-import { Nothing, type Route } from "./route.ts";
+import { entries, Nothing, type Route } from "./route.ts";
 
 const MAX_COMMAND_BYTES = 64 * 1024;
 
@@ -48,7 +48,7 @@ export const paneRoutes = {
       pane: PaneSlot,
       command: shellCommand(MAX_COMMAND_BYTES).optional(),
       /** In place of the server's, for this one shell. It is never stored. */
-      env: z.record(z.string().regex(/^[^\0=]+$/), z.string().regex(/^[^\0]*$/)).optional(),
+      env: entries(z.string().regex(/^[^\0=]+$/), z.string().regex(/^[^\0]*$/)).optional(),
     }),
     reply: OnePane,
   },

@@ -3,7 +3,7 @@ import { MAX_DATA_DEPTH } from "../limits.ts";
 import { BuiltPlugin, Plugin } from "../plugins.ts";
 import { Id, JsonObject, Natural } from "../records.ts";
 import { nestsWithin, tooLarge } from "../validate.ts";
-import { Nothing, type Route } from "./route.ts";
+import { entries, Nothing, type Route } from "./route.ts";
 
 const OfPlugin = z.object({ pluginId: Id });
 const OnePlugin = z.object({ plugin: Plugin });
@@ -16,7 +16,7 @@ export const pluginRoutes = {
     path: "/plugin-builds",
     ownerOnly: true,
     // A plugin's folder: each file in base64, by its path.
-    input: z.object({ files: z.record(z.string(), z.base64()) }),
+    input: z.object({ files: entries(z.string(), z.base64()) }),
     reply: BuiltPlugin,
   },
   updatePlugin: {

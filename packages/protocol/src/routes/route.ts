@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { TokenAccess } from "../conversation-tokens.ts";
-import { DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS } from "../limits.ts";
+import { DEFAULT_PAGE_ROWS, MAX_ENTRIES, MAX_PAGE_ROWS } from "../limits.ts";
 import { Natural } from "../records.ts";
 
 export const API_PREFIX = "/api/v1";
@@ -21,3 +21,17 @@ export const Nothing = z.object({});
 
 export const QueryNumber = z.coerce.number<number>().pipe(Natural);
 export const Limit = QueryNumber.pipe(z.number().min(1).max(MAX_PAGE_ROWS)).default(DEFAULT_PAGE_ROWS);
+
+/** Strings by name. They are counted first, since each wrong one would cost a report. */
+export function entries(
+  name: z.ZodString,
+  value: z.ZodType<string, string>,
+): z.ZodType<Record<string, string>, Record<string, string>> {
+  const count = (given: Record<string, string>, context: z.RefinementCtx): Record<string, string> => {
+    if (typeof given === "object" && Object.keys(given ?? {}).length > MAX_ENTRIES) {
+      context.addIssue({ code: "custom", message: `holds at most ${MAX_ENTRIES} entries`, params: { tooLarge: true } });
+    }
+    return given;
+  };
+  return z.preprocess(count, z.record(name, value));
+}
