@@ -5,7 +5,13 @@ import { WebSocket } from "ws";
 
 /** A terminal emulator whose text a test can wait for. */
 export class TestScreen {
-  readonly terminal = new headless.Terminal({ cols: 100, rows: 30, scrollback: 100_000, allowProposedApi: true });
+  readonly terminal = new headless.Terminal({
+    cols: 100,
+    rows: 30,
+    scrollback: 100_000,
+    allowProposedApi: true,
+    logLevel: "off",
+  });
 
   /** The scrollback and the screen, with wrapped lines joined. */
   get text(): string {
