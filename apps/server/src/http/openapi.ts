@@ -1,4 +1,13 @@
-import { API_PREFIX, exportRoute, metricsRoute, openApiRoute, type Route, routes, WireError } from "@rejoin/protocol";
+import {
+  API_PREFIX,
+  backupRoute,
+  exportRoute,
+  metricsRoute,
+  openApiRoute,
+  type Route,
+  routes,
+  WireError,
+} from "@rejoin/protocol";
 import * as z from "zod";
 import manifest from "../../../../package.json" with { type: "json" };
 
@@ -8,6 +17,7 @@ type Described = Omit<Route, "input" | "reply"> & Partial<Pick<Route, "input" | 
 const ALL_ROUTES: Record<string, Described> = {
   ...routes,
   exportConversation: { ...exportRoute, mediaTypes: ["text/markdown", "application/json"] },
+  backUp: { ...backupRoute, mediaTypes: ["application/gzip"] },
   getMetrics: { ...metricsRoute, mediaTypes: ["text/plain"] },
   getOpenApi: { ...openApiRoute, mediaTypes: ["application/json"] },
 };

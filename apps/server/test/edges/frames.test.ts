@@ -22,14 +22,17 @@ test("damaged frames get errors, leave their socket working, and store only what
   const { sub, cursor, resumeGrant } = await reader.subscribe(id);
   const textsNow = async () => new Map((await rig.server.messages(id)).map((message) => [message.id, message.text]));
   const view = await textsNow();
-  const frames = nearly(ClientFrame, {
+  const known = {
     conversationId: [id, id, id, rig.bystanderId],
     id: ["m1", "m2", "live", "new", "t1"],
     sub: ["a", "b", sub],
     resumeGrant: [resumeGrant],
     seq: [cursor],
     ops: z.array(Op),
-  });
+  };
+  // Few whole frames are sound enough to reach the store, so half have only their op in doubt.
+  const writes = nearly(Op, known).map((op) => ({ type: "write", id: "w", conversationId: id, ops: [op] }));
+  const frames = fc.oneof(nearly(ClientFrame, known), writes);
 
   const socket = await rig.openSocket();
   const scratchId = await rig.server.create();

@@ -8,6 +8,7 @@ import { bearer, shareServer } from "./edge-rig.ts";
 const rig = shareServer();
 const genuine = {};
 let id;
+let conversationToken;
 let socket;
 let subscribed;
 
@@ -29,6 +30,7 @@ beforeAll(async () => {
   genuine.cursor = (await read({}, genuine.snapshotGrant)).body.cursor;
   genuine.binding = (await rig.server.api("POST", "/plugins/usage/bindings", { conversationId: id })).binding;
   genuine.token = (await rig.server.api("POST", "/tokens", { label: "Test" })).token;
+  conversationToken = (await rig.server.api("POST", `/conversations/${id}/tokens`, {})).token;
 });
 
 const resume = async (resumeGrant) => {
@@ -67,4 +69,17 @@ test.for([
     runs(100),
   );
   expect(await present(token)).toBe("accepted");
+});
+
+test("a damaged conversation token is unauthenticated, and a whole one gets no backup", async () => {
+  const ask = (token) => ofReply(rig.server.request("GET", `/conversations/${id}`, undefined, bearer(token)));
+  await fc.assert(
+    fc.asyncProperty(
+      damage,
+      async (change) => void expect(await ask(change(conversationToken))).toBe("unauthenticated"),
+    ),
+    runs(100),
+  );
+  expect(await ask(conversationToken)).toBe("accepted");
+  expect((await rig.server.request("POST", "/backup", {}, bearer(conversationToken))).body.error).toBeDefined();
 });
