@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { choices } from "./choices.ts";
 import { WireError } from "./errors.ts";
-import { MAX_CHOICES } from "./limits.ts";
 import { Write } from "./ops.ts";
 import { Id, Natural, Role } from "./records.ts";
 
@@ -22,7 +22,7 @@ export const ClientFrame = z.discriminatedUnion("type", [
     /** The highest `asOf` read, when that is further still. */
     seen: Natural.optional(),
     binding: z.string().optional(),
-    roles: z.array(Role).max(MAX_CHOICES).optional(),
+    roles: choices(Role).optional(),
   }),
   z.object({ type: z.literal("ack"), sub: Label, seq: Natural, resumeGrant: z.string() }),
   z.object({ type: z.literal("unsubscribe"), sub: Label }),

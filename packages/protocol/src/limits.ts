@@ -9,8 +9,6 @@ export const MAX_JSON_VALUES = 1_000_000;
 export const MAX_JSON_DEPTH = 1000;
 export const MAX_OPS_PER_WRITE = 1000;
 export const MAX_DATA_DEPTH = 64;
-/** Of a list whose items come from a few names, and may repeat. Without a bound, each wrong item would cost a report. */
-export const MAX_CHOICES = 100;
 /** In a pane's `env`, or a plugin's `files`. */
 export const MAX_ENTRIES = 10_000;
 export const MAX_TITLE_LENGTH = 1000;

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { MAX_CHOICES, MAX_PLUGIN_LENGTH } from "./limits.ts";
+import { choices } from "./choices.ts";
+import { MAX_PLUGIN_LENGTH } from "./limits.ts";
 import { Natural } from "./records.ts";
 import { tooLarge } from "./validate.ts";
 
@@ -12,7 +13,7 @@ export const Manifest = z.object({
   id: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, "must be up to 64 lower-case letters, digits or hyphens"),
   title: z.string().trim().min(1, "must not be blank").max(60),
   entry: z.string().regex(/\.(tsx?|jsx?|mjs)$/, "must name a .tsx, .ts, .jsx or .js file"),
-  capabilities: z.array(Capability).max(MAX_CHOICES),
+  capabilities: choices(Capability),
 });
 export type Manifest = z.infer<typeof Manifest>;
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import {
+  ClientFrame,
   MAX_BODY_BYTES,
   MAX_ENTRIES,
   MAX_MESSAGE_BYTES,
@@ -96,10 +97,13 @@ describe.for(["HTTP", "a websocket"])("over %s", (way) => {
   });
 });
 
-test("a flood of roles is refused by its length, before any is looked at", async () => {
+test("a flood of roles is refused without a report on each", async () => {
+  const roles = Array.from({ length: 500_000 }, (_, n) => n);
+  const frame = { type: "subscribe", sub: "s", conversationId: "c", roles };
+  expect(ClientFrame.safeParse(frame).error.issues.length).toBeLessThan(10);
   const socket = await rig.openSocket();
-  const { error } = await socket.subscribe(rig.bystanderId, { roles: Array(500_000).fill(0) });
-  expect(error.message).toMatch(/^roles: /);
+  const { error } = await socket.subscribe(rig.bystanderId, { roles });
+  expect(error.message).toMatch(/^roles/);
 });
 
 test("a flood of subscribes leaves no more than the limit", async () => {
