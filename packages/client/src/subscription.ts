@@ -134,7 +134,7 @@ export class Subscription {
     }
   }
 
-  #changes({ from, to, changes: unread, epochStart }: ServerFrame<"changes">): void {
+  #changes({ from, to, head = to, changes: unread, epochStart }: ServerFrame<"changes">): void {
     const stream = this.#stream;
     const changes = readChanges(unread);
     if (!stream || from !== stream.received || !changes) {
@@ -142,7 +142,7 @@ export class Subscription {
       return;
     }
     stream.received = to;
-    stream.head = Math.max(stream.head, to);
+    stream.head = Math.max(stream.head, head);
     this.#fruitlessHeartbeats = 0;
     for (const change of changes)
       stream.ackCredit -= change.type === "message.append" ? change.text.length : LAZY_ACK.length;

@@ -134,6 +134,14 @@ describe("after a dropped link", () => {
     expect(sync.status.phase).toBe("catching-up");
   });
 
+  test("a frame that stops short of the head does not make it live", async () => {
+    const { proxy, sync, shown } = await liveView();
+    proxy.tamper = (frame) => (frame.type === "changes" ? { ...frame, head: frame.to + 1 } : frame);
+    await write(put("m", "not the last"));
+    await expect.poll(shown).toEqual(["not the last"]);
+    expect(sync.status.phase).toBe("catching-up");
+  });
+
   test("a generation that never committed does not resume", async () => {
     const { proxy, view, goOffline, comeBack } = await startClient(server);
     const held = proxy.hold(/messages/);

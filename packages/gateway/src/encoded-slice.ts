@@ -8,21 +8,25 @@ export class EncodedSlice {
   readonly to: number;
   readonly epochs: FeedSlice["epochs"];
   readonly #entries: FeedSlice["entries"];
+  /** Empty unless it is a read of the feed that stopped short of the head. */
+  readonly #headField: string;
   /** All of the frame that follows `sub`. */
   readonly #endsByFilter = new Map<string, string>();
 
-  constructor({ from, to, epochs, entries }: FeedSlice) {
+  constructor({ from, to, epochs, entries, head = to }: FeedSlice & { head?: number }) {
     this.from = from;
     this.to = to;
     this.epochs = epochs;
     this.#entries = entries;
+    this.#headField = head > to ? `"head":${head},` : "";
   }
 
   frameFor(sub: string, reader: Reader, epochStart?: number): string {
     const filter = `${reader.plugin !== null} ${reader.roles}`;
     let end = this.#endsByFilter.get(filter);
     if (end === undefined) {
-      end = `"from":${this.from},"to":${this.to},"changes":${JSON.stringify(changesFor(reader, this.#entries))}}`;
+      const changes = JSON.stringify(changesFor(reader, this.#entries));
+      end = `${this.#headField}"from":${this.from},"to":${this.to},"changes":${changes}}`;
       this.#endsByFilter.set(filter, end);
     }
     return `{"type":"changes","sub":${JSON.stringify(sub)},${epochStart ? `"epochStart":${epochStart},` : ""}${end}`;

@@ -50,6 +50,20 @@ test("a reader that stops acknowledging is sent one window, slows nobody, and la
   expect(replay(await stalled.changes("s", 40, 41)).get("last")).toBe("live again");
 });
 
+test("a frame that stops short of the head names it, since it omits rows that changed again later", async () => {
+  const { id, write, connect } = await startGateway();
+  const socket = await connect();
+  const { resumeGrant } = await socket.subscribe(id, { sub: "first" });
+  socket.send({ type: "unsubscribe", sub: "first" });
+  await socket.ping();
+  await write(put("edited", "old"), put("large", "x".repeat(WINDOW_BYTES / 4)), put("edited", "new"));
+
+  await socket.subscribe(id, { sub: "s", resumeGrant });
+  const [short, last] = [await socket.take("s", "changes"), await socket.take("s", "changes")];
+  expect([short.to, short.head, short.changes.length]).toEqual([2, 3, 1]);
+  expect([last.to, last.head]).toEqual([3, undefined]);
+});
+
 test("a filter leaves no gap, live or replayed", async () => {
   const { id, write, connect, leftBehind } = await startGateway();
   const socket = await connect();

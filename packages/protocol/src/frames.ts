@@ -53,6 +53,8 @@ export const ServerFrame = z.discriminatedUnion("type", [
     changes: z.array(z.unknown()),
     /** A new epoch begins at this position. What was read from there on, before this frame came, may have been lost. */
     epochStart: Natural.optional(),
+    /** Given when the frame stops short of it. Rows that changed again later are left out, so `to` is not current. */
+    head: Natural.optional(),
   }),
   z.object({ type: z.literal("acked"), sub: Label, seq: Natural, resumeGrant: z.string(), expiresIn: z.number() }),
   z.object({ type: z.literal("written"), id: Label, seq: Natural }),
