@@ -136,6 +136,24 @@ describe("expiry", () => {
     expect([ids(), status().error, subscriptions()]).toEqual([["m4", "m5", "m6", "m7"], null, 2]);
   });
 
+  test("a sleep between two reads of one cycle does not send the second with the old tokens", async () => {
+    const { scope, proxy, clock, ids, idle } = await mount();
+    await scope.loadMore("feed");
+    const firstPage = proxy.hold(/messages/);
+    scope.watch(new Map(Object.entries({ feed: PROMPTS, turns: { of: "turns", pageSize: 2 } })));
+    await firstPage.answered;
+    await expect.poll(() => proxy.requests.join()).toContain("/turns");
+    const oldGrant = proxy.snapshotGrants.splice(0).at(-1);
+    clock.jump(11 * MINUTE_MS);
+    firstPage.release();
+
+    await expect.poll(() => clock.pending.includes(0) || !scope.statusOf("feed").loading).toBe(true);
+    expect(proxy.snapshotGrants).not.toContain(oldGrant);
+    clock.advance(0);
+    await idle();
+    expect(ids()).toEqual(["m4", "m5", "m6", "m7"]);
+  });
+
   test("a renewal that is refused as expired counts as knowing", async () => {
     const { scope, proxy, clock, heartbeat, count } = await mount();
     const [oldGrant] = proxy.snapshotGrants.splice(0);

@@ -148,7 +148,7 @@ export class PanelScope {
   }
 
   async #readAll(request: Requester, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Promise<Views> {
-    const reads = new ViewReads(this.#client.api, this.#conversationId, request);
+    const reads = this.#reads(request);
     const grant = { cursor: null, snapshotGrant, ...lifetimeOf(this.#client.platform.clock, expiresIn) };
     this.#hydrations++;
     this.#starsOutdated = false;
@@ -160,6 +160,10 @@ export class PanelScope {
       ] as const;
     });
     return new Map((await Promise.all(views)).filter(([key]) => this.#queries.has(key)));
+  }
+
+  #reads(request: Requester): ViewReads {
+    return new ViewReads(this.#client.api, this.#client.platform.clock, this.#conversationId, request);
   }
 
   #project(views: Views, changes: readonly Change[]): Views | null {
@@ -186,7 +190,6 @@ export class PanelScope {
       if (!view || !needed(view)) return null;
       const rebound = this.#hydrations > began;
       try {
-        if (this.#client.platform.clock.now() >= view.continuation.expiresAt) throw expired();
         if ((await this.#extend(key, view, extension)) || rebound) return null;
       } catch (thrown) {
         const error = RejoinError.from(thrown);
@@ -200,7 +203,7 @@ export class PanelScope {
 
   #extend(key: string, view: View, extension: Extension): Promise<boolean> {
     return this.#barrier.extend(async (request) => {
-      const merge = await extension(view, new ViewReads(this.#client.api, this.#conversationId, request));
+      const merge = await extension(view, this.#reads(request));
       return (views, meanwhile) => {
         const held = views.get(key);
         const merged = held && merge(held, meanwhile);
@@ -250,7 +253,7 @@ export class PanelScope {
       if (!due || this.#renewed.has(old)) continue;
       this.#renewed.add(old);
       this.#extend(key, view, async (_, reads) => {
-        const continuation = await reads.renewal(old, clock);
+        const continuation = await reads.renewal(old);
         return (held) => (held.continuation.revision === old.revision ? { ...held, continuation } : held);
       }).catch(({ reason }: RejoinError) => reason === "expired" && this.#barrier.recover());
     }
@@ -265,10 +268,4 @@ export class PanelScope {
     const patient = retryable && this.#loading.size === 0 && failures <= MAX_RETRIES;
     return patient ? backoffMs(failures, this.#client.platform.random) : null;
   }
-}
-
-function expired(): RejoinError {
-  return new RejoinError("invalid_query", "The panel's tokens expired as soon as they were issued.", {
-    reason: "expired",
-  });
 }

@@ -1,4 +1,4 @@
-import { type Clock, type FeedQuery, MAX_PAGE_ROWS, SNAPSHOT_HEADER } from "@rejoin/protocol";
+import { type Clock, type FeedQuery, MAX_PAGE_ROWS, RejoinError, SNAPSHOT_HEADER } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
 import { join, toWindow, windowStart } from "../row-window.ts";
 import { expiryOf, type Requester } from "../timing.ts";
@@ -11,11 +11,13 @@ export function lifetimeOf(clock: Clock, expiresIn: number): Pick<Continuation, 
 /** A panel's reads. They go by cursor, under the snapshot grant that gives them the panel's filter and projection. */
 export class ViewReads {
   readonly #api: Api;
+  readonly #clock: Clock;
   readonly #conversationId: string;
   readonly #request: Requester;
 
-  constructor(api: Api, conversationId: string, request: Requester) {
+  constructor(api: Api, clock: Clock, conversationId: string, request: Requester) {
     this.#api = api;
+    this.#clock = clock;
     this.#conversationId = conversationId;
     this.#request = request;
   }
@@ -43,15 +45,17 @@ export class ViewReads {
     return view;
   }
 
-  async renewal({ cursor, snapshotGrant, revision }: Continuation, clock: Clock): Promise<Continuation> {
+  async renewal({ cursor, snapshotGrant, revision }: Continuation): Promise<Continuation> {
     const { expiresIn, ...tokens } = await this.#request((signal) =>
       this.#api.call("renewContinuation", { cursor, snapshotGrant }, { signal }),
     );
-    return { ...tokens, ...lifetimeOf(clock, expiresIn), revision: revision + 1 };
+    return { ...tokens, ...lifetimeOf(this.#clock, expiresIn), revision: revision + 1 };
   }
 
   /** One page by itself, with the continuation that follows it. */
   async page(query: FeedQuery, continuation: Continuation, limit: number): Promise<View> {
+    // For each page, since the device can sleep between two of one cycle.
+    if (this.#clock.now() >= continuation.expiresAt) throw expired();
     const { of, roles } = query;
     const input = { conversationId: this.#conversationId, limit, cursor: continuation.cursor ?? undefined };
     const headers = { [SNAPSHOT_HEADER]: continuation.snapshotGrant };
@@ -67,4 +71,10 @@ export class ViewReads {
     const next = { ...continuation, cursor: page.cursor, revision: continuation.revision + 1 };
     return { query, window: toWindow([...rows], page), continuation: next };
   }
+}
+
+function expired(): RejoinError {
+  return new RejoinError("invalid_query", "The panel's tokens expired as soon as they were issued.", {
+    reason: "expired",
+  });
 }
