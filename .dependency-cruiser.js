@@ -16,6 +16,7 @@ const MAY_IMPORT = {
   "packages/testing": ["protocol"],
   "apps/server": ["protocol", "store", "gateway", "agents", "transcripts", "backups", "terminals", "plugins", "client"],
   "apps/bench": ["protocol", "client", "testing"],
+  "apps/simulation": ["protocol", "store", "gateway", "client", "server"],
   "apps/web": ["protocol", "client", "react"],
 };
 const IN_BROWSER = "^(packages/(protocol|client|react|ai-sdk|plugin-sdk|panels)|apps/web)/src/";
@@ -34,7 +35,7 @@ export default {
           pathNot: [
             "/node_modules/",
             `^${folder}/`,
-            ...allowed.map((name) => `^packages/${name}/src/(index\\.ts|react\\.tsx)$`),
+            ...allowed.map((name) => `${OURS}${name}/src/(index\\.ts|react\\.tsx)$`),
           ],
         },
       ),

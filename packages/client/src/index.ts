@@ -12,5 +12,6 @@ export type { OutboxEntry } from "./outbox/outbox.ts";
 export { indexedDbStorage, memoryStorage, type OutboxStorage, type Prompt } from "./outbox/storage.ts";
 export { type PaneDisplay, PaneLink } from "./pane-link.ts";
 export { PanelHost } from "./panel/panel-host.ts";
+export { PanelScope } from "./panel/panel-scope.ts";
 export type { Platform, Socket } from "./platform.ts";
 export type { GetToken } from "./tokens.ts";

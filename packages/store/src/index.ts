@@ -3,6 +3,8 @@ export type { ArchiveSummary } from "./archive/format.ts";
 export { loadArchive } from "./archive/load.ts";
 export { checkArchive } from "./archive/read.ts";
 export type { Driver, Query, Statement } from "./database/driver.ts";
+export { type Driver, HINT_CHANNEL, type Query, type Statement } from "./database/driver.ts";
+export { PreparedStatements } from "./database/prepared-statements.ts";
 export { epochAt } from "./epochs.ts";
 export { type Hint, mentions } from "./hints.ts";
 export type { PluginGeneration } from "./plugins.ts";

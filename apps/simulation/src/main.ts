@@ -1,0 +1,68 @@
+import { InvalidArgumentError, program } from "commander";
+import { Engine } from "./engine.ts";
+import { huntMutants } from "./hunt-mutants.ts";
+import { loadSimulation } from "./load.ts";
+import { findMutants } from "./mutants/index.ts";
+
+interface Options {
+  seeds?: number;
+  from: number;
+  seed?: number;
+  mutants?: true | string;
+}
+
+const DEFAULT_SEEDS = 100;
+const DEFAULT_SEEDS_PER_MUTANT = 500;
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+async function replay(engine: Engine, seed: number, mutant: string | undefined): Promise<boolean> {
+  const simulate = await loadSimulation(mutant === undefined ? [] : findMutants(mutant).slice(0, 1));
+  const { trace, violation } = await simulate(engine, seed);
+  console.log(trace.join("\n"));
+  return !violation;
+}
+
+async function runSeeds(engine: Engine, seeds: number[]): Promise<boolean> {
+  const simulate = await loadSimulation();
+  const began = performance.now();
+  let [failures, allEvents] = [0, 0];
+  for (const seed of seeds) {
+    const { violation, events } = await simulate(engine, seed);
+    allEvents += events;
+    if (!violation) continue;
+    failures++;
+    console.log(`Seed ${seed} breaks ${violation.invariant}: ${violation.detail}`);
+  }
+  const seconds = ((performance.now() - began) / 1000 / seeds.length).toFixed(2);
+  console.log(`${seeds.length - failures} of ${seeds.length} seeds passed: ${allEvents} events, ${seconds} s a seed.`);
+  return failures === 0;
+}
+
+function run(engine: Engine, { seeds, from, seed, mutants }: Options): Promise<boolean> {
+  const name = typeof mutants === "string" ? mutants : undefined;
+  const range = (length: number): number[] => Array.from({ length }, (_, index) => from + index);
+  if (seed !== undefined) return replay(engine, seed, name);
+  if (mutants) return huntMutants(engine, findMutants(name ?? ""), range(seeds ?? DEFAULT_SEEDS_PER_MUTANT));
+  return runSeeds(engine, range(seeds ?? DEFAULT_SEEDS));
+}
+
+const options = program
+  .name("npm run simulate --")
+  .option(
+    "--seeds <count>",
+    `how many to run (${DEFAULT_SEEDS}), or to try on each mutant (${DEFAULT_SEEDS_PER_MUTANT})`,
+    wholeNumber,
+  )
+  .option("--from <seed>", "the first of them", wholeNumber, 1)
+  .option("--seed <seed>", "replay one, and print its trace", wholeNumber)
+  .option("--mutants [name]", "break each rule, or those whose name has this in it, and expect a seed to notice")
+  .parse()
+  .opts<Options>();
+
+const engine = await Engine.start();
+const passed = await run(engine, options).finally(() => engine.close());
+process.exitCode = passed ? 0 : 1;

@@ -1,0 +1,121 @@
+import { breaking } from "./mutant.ts";
+
+export const GRANT_MUTANTS = [
+  ...breaking(
+    "grants: disposition",
+    [
+      "replay-from-watermark",
+      "tokens",
+      "disposition",
+      'disposition: "replay", cursor }',
+      'disposition: "replay", cursor: watermark }',
+    ],
+    [
+      "fresh-from-zero",
+      "tokens",
+      "disposition",
+      'disposition: "fresh", cursor: watermark',
+      'disposition: "fresh", cursor: 0',
+    ],
+  ),
+  ...breaking(
+    "grants: what they name",
+    [
+      "resume-grant-at-watermark",
+      "tokens",
+      "gatewaySubscription",
+      "this.#grantAt(decision.cursor)",
+      "this.#grantAt(watermark)",
+    ],
+    ["snapshot-grant-without-cutoff", "recoveries", "readHandlers", "{ cutoff: snapshot?.cutoffs.messages }", "{}"],
+  ),
+  ...breaking(
+    "grants: ACKs",
+    ["ack-behind-its-grant", "tokens", "gatewaySubscription", "if (granted > seq)", "if (false)"],
+    ["ack-before-cursor", "tokens", "gatewaySubscription", "seq < window.cursor || ", ""],
+    ["ack-past-sent", "tokens", "gatewaySubscription", " || seq > window.sent", ""],
+    ["ack-returns-grant-at-sent", "tokens", "gatewaySubscription", "this.#grantAt(seq)", "this.#grantAt(window.sent)"],
+    ["repeated-ack-refused", "renewal", "gatewaySubscription", "seq < window.cursor", "seq <= window.cursor"],
+    [
+      "idle-grant-not-refreshed",
+      "renewal",
+      "clientSubscription",
+      "this.#clock.now() >= stream.refreshGrantAt",
+      "false",
+    ],
+  ),
+  ...breaking(
+    "grants: binding",
+    ["signature-unchecked", "tokens", "grants", " || !timingSafeEqual(given, genuine)", ""],
+    ["purpose-unchecked", "tokens", "grants", "mintedFor !== purpose || ", ""],
+    ["reader-unchecked", "tokens", "grants", " || !isDeepStrictEqual(reader, { ...reader, ...expected })", ""],
+    ["expiry-unchecked", "expiry", "grants", "this.#clock.now() >= expiresAt", "false"],
+    [
+      "subscribe-without-access",
+      "access",
+      "gatewaySubscription",
+      "store.getWatermark(this.reader)",
+      "store.getWatermark({ ...this.reader, userId: null })",
+    ],
+    [
+      "read-without-access",
+      "access",
+      "readHandlers",
+      "store.readMessages(reader,",
+      "store.readMessages({ ...reader, userId: null },",
+    ],
+  ),
+  ...breaking(
+    "grants: flow control",
+    ["window-ignored", "paging", "gatewaySubscription", "!window.full && ", ""],
+    [
+      "short-read-hides-head",
+      "paging",
+      "clientSubscription",
+      "Math.max(stream.head, head)",
+      "Math.max(stream.head, to)",
+    ],
+  ),
+  ...breaking(
+    "grants: endings",
+    [
+      "refusal-stays-registered",
+      "access",
+      "gatewaySubscription",
+      'this.#endWith({ type: "error"',
+      'this.#send({ type: "error"',
+    ],
+    [
+      "unshared-reader-still-sent",
+      "access",
+      "topics",
+      "if (commit.readers.includes(follower.reader.userId))",
+      "if (true)",
+    ],
+    ["revoked-elsewhere-stays-open", "access", "gateway", "if (credentialIds.size > 0)", "if (false)"],
+  ),
+  ...breaking(
+    "grants: heartbeats",
+    ["heartbeats-too-rare", "mixed", "gateway", "repeat(clock, HEARTBEAT_MS,", "repeat(clock, 2 * HEARTBEAT_MS,"],
+    ["seen-counts-as-applied", "tokens", "barrier", " && state.subscription.current", ""],
+    [
+      "no-empty-frames",
+      "frames",
+      "gatewaySubscription",
+      "this.#peer.send(frame);",
+      'if (!frame.endsWith("[]}")) this.#peer.send(frame);',
+    ],
+    ["heads-not-polled", "mixed", "gateway", "topics.check().catch(onError)", "{}"],
+  ),
+  ...breaking(
+    "grants: epochs",
+    [
+      "replay-across-restore",
+      "restores",
+      "disposition",
+      " && epochAt(epochs, seq) === writtenIn && epochAt(epochs, furthest) <= epoch",
+      "",
+    ],
+    ["stream-across-restore", "restores", "gatewaySubscription", "epochs === this.#epochs || ", "true || "],
+  ),
+];

@@ -1,0 +1,37 @@
+import type { Edit } from "../edit.ts";
+import type { ThemeName } from "../world/themes.ts";
+
+/** An edit that breaks one of the rules in docs/recovery.md. */
+export interface Mutant extends Edit {
+  rule: string;
+  name: string;
+  /** The theme of the seeds that are likeliest to catch it, which are tried first. */
+  theme: ThemeName;
+}
+
+const FILES = {
+  barrier: "packages/client/src/barrier.ts",
+  chatReads: "packages/client/src/conversation/reads.ts",
+  clientSubscription: "packages/client/src/subscription.ts",
+  connection: "packages/client/src/connection.ts",
+  conversationSync: "packages/client/src/conversation/conversation-sync.ts",
+  panelReads: "packages/client/src/panel/view-reads.ts",
+  panelScope: "packages/client/src/panel/panel-scope.ts",
+  rowWindow: "packages/client/src/row-window.ts",
+  timing: "packages/client/src/timing.ts",
+  disposition: "packages/gateway/src/disposition.ts",
+  gateway: "packages/gateway/src/gateway.ts",
+  gatewaySubscription: "packages/gateway/src/subscription.ts",
+  grants: "packages/gateway/src/grants.ts",
+  projection: "packages/gateway/src/projection.ts",
+  session: "packages/gateway/src/session.ts",
+  topics: "packages/gateway/src/topics.ts",
+  readHandlers: "apps/server/src/http/handlers/reads.ts",
+  store: "packages/store/src/store.ts",
+};
+
+type Row = [name: string, theme: ThemeName, file: keyof typeof FILES, find: string, replace: string];
+
+export function breaking(rule: string, ...rows: Row[]): Mutant[] {
+  return rows.map(([name, theme, file, find, replace]) => ({ rule, name, theme, file: FILES[file], find, replace }));
+}

@@ -1,0 +1,24 @@
+// The product's imports of `nanoid` and `node:crypto` lead here, so that its ids and secrets follow from the seed.
+import { Random } from "./random.ts";
+
+export { createHash, createHmac, timingSafeEqual } from "node:crypto";
+
+let random = new Random(0);
+
+export function seedEntropy(seed: number): void {
+  random = new Random(~seed);
+}
+
+export function randomBytes(count: number): Buffer {
+  return Buffer.from(Array.from({ length: count }, () => random.between(0, 255)));
+}
+
+export function randomUUID(): string {
+  return randomBytes(16)
+    .toString("hex")
+    .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}
+
+export function nanoid(length = 21): string {
+  return randomBytes(length).toString("base64url").slice(0, length);
+}

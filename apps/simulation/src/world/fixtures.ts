@@ -1,0 +1,13 @@
+// What every run begins with.
+import type { BuiltPlugin, Manifest } from "@rejoin/protocol";
+
+export const ORIGIN = "http://localhost";
+export const OWNER_TOKEN = "the-owner's-token";
+export const GUEST_ID = "guest";
+export const PLUGIN_ID = "outline";
+export const CONVERSATION_IDS = ["busy", "quiet"] as const;
+
+export function pluginBuiltAt(time: number): BuiltPlugin {
+  const manifest: Manifest = { id: PLUGIN_ID, title: "Outline", entry: "index.ts", capabilities: ["read:messages"] };
+  return { manifest, script: `// Built at ${time}.`, style: "" };
+}

@@ -1,0 +1,117 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { Gateway, Grants, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
+import { type Clock, Listeners, RejoinError } from "@rejoin/protocol";
+import { createApp, Identity, type Services, Site, upgradeHandler } from "@rejoin/server";
+import { Store } from "@rejoin/store";
+import type { Database } from "./database.ts";
+import { OWNER_TOKEN } from "./fixtures.ts";
+import type { World } from "./world.ts";
+
+export interface HttpRequest {
+  url: URL;
+  method: string;
+  headers: Record<string, string>;
+  body: string | undefined;
+}
+
+export interface HttpReply {
+  status: number;
+  text: string;
+}
+
+const BAD_GATEWAY: HttpReply = { status: 502, text: "" };
+
+/** One life of one server process: the real store, gateway and handlers, without agents, imports or terminals. */
+export class Server {
+  readonly name: string;
+  readonly clock: Clock;
+  readonly died = new Listeners();
+  /** For each socket, the conversations that it has asked for and not been refused. */
+  readonly followed = new Set<() => string[]>();
+  alive = true;
+  clockErrorMs = 0;
+  readonly #world: World;
+  #running: { services: Services; app: ReturnType<typeof createApp> } | null = null;
+
+  constructor(world: World, name: string) {
+    const { scheduler } = world;
+    this.#world = world;
+    this.name = name;
+    this.clock = {
+      now: () => scheduler.wallTime + this.clockErrorMs,
+      after: (ms, callback) => scheduler.after(ms, null, () => void (this.alive && callback())),
+    };
+    this.died.add(scheduler.settled.add(() => this.#checkRegistrations()));
+  }
+
+  get ready(): boolean {
+    return this.alive && this.#running !== null;
+  }
+
+  get services(): Services {
+    if (!this.#running) throw new Error(`${this.name} has not started.`);
+    return this.#running.services;
+  }
+
+  async start(database: Database): Promise<void> {
+    const { clock } = this;
+    const onError = (error: unknown): void => this.#report(error);
+    const store = await Store.open({ location: { driver: database.driverFor(this) }, clock, maxGatherMs: 50, onError });
+    await store.hints.start();
+    const identity = await Identity.open(store, [OWNER_TOKEN]);
+    const grants = new Grants("the key that the servers share", clock);
+    const gateway = new Gateway({ store, grants, clock, onError });
+    const terminals = { paneOfToken: () => undefined };
+    const metrics = { requests: { observe: () => {} } };
+    const site = new Site("localhost", null);
+    const services = { store, identity, grants, gateway, site, terminals, metrics, onError } as unknown as Services;
+    this.#running = { services, app: createApp(services) };
+  }
+
+  stop(gracefully: boolean): void {
+    if (gracefully) this.#running?.services.gateway.close();
+    this.alive = false;
+    this.died.emit();
+  }
+
+  /** As through a proxy, which answers for a server that is down. */
+  answer({ url, method, headers, body }: HttpRequest): Promise<HttpReply> {
+    const app = this.ready && this.#running?.app;
+    if (!app) return Promise.resolve(BAD_GATEWAY);
+    const incoming = { headers: { host: url.host, authorization: headers.Authorization } };
+    const sized = body === undefined ? headers : { ...headers, "Content-Length": `${Buffer.byteLength(body)}` };
+    return new Promise((resolve, reject) => {
+      const stopWatching = this.died.add(() => resolve(BAD_GATEWAY));
+      Promise.resolve(app.fetch(new Request(url, { method, headers: sized, body }), { incoming }))
+        .then(async (response) => resolve({ status: response.status, text: await response.text() }), reject)
+        .finally(stopWatching);
+    });
+  }
+
+  /** Who is behind a new socket, or null if it is refused. */
+  upgrade(subprotocols: string[]): Promise<Principal | null> {
+    if (!this.ready) return Promise.resolve(null);
+    return new Promise((resolve) => {
+      const request = { url: "/ws", headers: { host: "localhost", "sec-websocket-protocol": subprotocols.join() } };
+      const connection = { on: () => {}, end: () => resolve(null) };
+      const endpoint: Pick<WebSocketEndpoint, "upgrade"> = { upgrade: (...given) => resolve(given[3]) };
+      const handle = upgradeHandler(this.services, endpoint as WebSocketEndpoint);
+      void handle(request as IncomingMessage, connection as unknown as Duplex, Buffer.alloc(0));
+    });
+  }
+
+  #checkRegistrations(): void {
+    const topics = this.#running?.services.gateway.topicCount ?? 0;
+    const wanted = new Set([...this.followed].flatMap((conversations) => conversations())).size;
+    if (topics > wanted)
+      this.#world.scheduler.violate("nothing-left-registered", `${this.name} follows ${topics} topics for ${wanted}`);
+  }
+
+  /** A lost connection is the only failure that a server has any cause for. */
+  #report(error: unknown): void {
+    const cause = error instanceof RejoinError ? (error.cause ?? error) : error;
+    if (cause instanceof RejoinError || String(cause).includes("The connection was lost.")) return;
+    this.#world.scheduler.violate("nothing-throws", `${this.name}: ${(cause as Error).stack}`);
+  }
+}

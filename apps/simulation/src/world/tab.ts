@@ -1,0 +1,105 @@
+import { type OutboxStorage, RejoinClient } from "@rejoin/client";
+import { Wiretap } from "../checks/wiretap.ts";
+import { Chat } from "./chat.ts";
+import type { Cluster } from "./cluster.ts";
+import { CONVERSATION_IDS, ORIGIN } from "./fixtures.ts";
+import type { Hardware } from "./hardware.ts";
+import { Http } from "./http.ts";
+import { Link } from "./link.ts";
+import { Panel } from "./panel.ts";
+import type { World } from "./world.ts";
+
+const EMPTY_OUTBOX: OutboxStorage = { load: async () => [], put: async () => {}, remove: async () => {} };
+
+export interface Account {
+  userId: string;
+  token: string;
+  /** The label of its credential, or null for a token that is never stored. */
+  credential: string | null;
+}
+
+/** One load of the page: a real client, with a chat for each conversation and at most one panel. */
+export class Tab {
+  readonly hardware: Hardware;
+  readonly account: Account;
+  readonly client: RejoinClient;
+  readonly wiretap: Wiretap;
+  readonly chats: Chat[];
+  panel: Panel | null = null;
+  link: Link | null = null;
+  readonly #world: World;
+  readonly #stopChecking: () => void;
+  #everRevoked = false;
+
+  constructor(world: World, cluster: Cluster, hardware: Hardware, account: Account) {
+    this.#world = world;
+    this.hardware = hardware;
+    this.account = account;
+    this.wiretap = new Wiretap(world, hardware, () => this.client.connection.status);
+    this.client = new RejoinClient({
+      url: ORIGIN,
+      token: account.token,
+      fetch: new Http(world, cluster, hardware, this.wiretap, account.userId).fetch,
+      outbox: EMPTY_OUTBOX,
+      platform: {
+        clock: hardware.clock,
+        random: () => world.random.fraction(),
+        watchWakes: (onWake) => hardware.wakes.add(() => this.wiretap.expectProbe(onWake)),
+        openSocket: (_, subprotocols) => {
+          this.wiretap.connecting();
+          this.link = new Link(world, hardware, this.wiretap, cluster.pick(), subprotocols);
+          return this.link;
+        },
+      },
+    });
+    this.chats = CONVERSATION_IDS.map((id) => new Chat(world, this.#reader(id)));
+    this.#stopChecking = world.scheduler.settled.add(() => this.#check());
+    this.client.start();
+  }
+
+  get signedOut(): boolean {
+    return this.client.connection.status === "signed-out";
+  }
+
+  openPanel(conversationId: string): void {
+    const { pluginGeneration } = this.#world.ledger;
+    this.closePanel();
+    if (pluginGeneration !== null) this.panel = new Panel(this.#world, this.#reader(conversationId), pluginGeneration);
+  }
+
+  closePanel(): void {
+    this.panel?.close();
+    this.panel = null;
+  }
+
+  close(): void {
+    this.#stopChecking();
+    this.closePanel();
+    this.client.stop();
+  }
+
+  /** What keeps it from being where it should end, if anything does. */
+  get unsettled(): string | undefined {
+    if (this.signedOut) return undefined;
+    if (this.#revoked) return `${this.hardware.name} is still signed in`;
+    return [...this.chats, this.panel].map((view) => view?.unsettled).find(Boolean);
+  }
+
+  get #revoked(): boolean {
+    const { credential } = this.account;
+    return credential !== null && !this.#world.ledger.credentials.includes(credential);
+  }
+
+  #reader(conversationId: string): Chat["reader"] {
+    const { client, wiretap, hardware, account } = this;
+    return { client, wiretap, conversationId, userId: account.userId, device: hardware.name };
+  }
+
+  #check(): void {
+    this.#everRevoked ||= this.#revoked;
+    if (this.signedOut && !this.#everRevoked)
+      this.#world.scheduler.violate("ended-only-with-cause", `${this.hardware.name} is signed out`);
+    for (const chat of this.chats) chat.check();
+    this.panel?.check();
+  }
+}
