@@ -26,8 +26,8 @@ import { Metrics } from "./metrics.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
 
-/** With a commit's own time, this keeps a busy stream's tokens within 100 ms of their readers. */
-const MAX_GATHER_MS = 50;
+/** With the delivery that follows, this keeps a busy stream's tokens within 100 ms of their readers. */
+const MAX_GATHER_MS = 70;
 
 export interface ServerOptions extends ServerEnvironment {
   port: number;

@@ -22,7 +22,7 @@ export class EncodedSlice {
   }
 
   frameFor(sub: string, reader: Reader, epochStart?: number): string {
-    const filter = `${reader.plugin !== null} ${reader.roles}`;
+    const filter = reader.roles ? `${reader.plugin !== null} ${reader.roles}` : "";
     let end = this.#endsByFilter.get(filter);
     if (end === undefined) {
       const changes = JSON.stringify(changesFor(reader, this.#entries));

@@ -18,6 +18,8 @@ import type { Services } from "./subscription.ts";
 import { Topics } from "./topics.ts";
 
 export const HEAD_CHECK_MS = 2000;
+/** Sockets take turns, since thousands of heartbeats, and the ACKs that follow them, would hold up a commit. */
+const HEARTBEAT_GROUPS = 20;
 const CLOSE_GOING_AWAY = 1001;
 /** These say what one process is doing, so a change to them is no news to another. */
 const OWN_LISTS: WatchedList[] = ["imports", "agents"];
@@ -38,6 +40,8 @@ export class Gateway {
   readonly #services: Services;
   readonly #lists: ListRevisions;
   readonly #sessions = new Set<Session>();
+  /** The next to be due comes first. */
+  readonly #heartbeatGroups = Array.from({ length: HEARTBEAT_GROUPS }, () => new Set<Session>());
   readonly #otherSockets = new Set<Principal>();
   readonly #stops: Cancel[];
 
@@ -58,8 +62,10 @@ export class Gateway {
         this.#hearOfLists(hint);
       }),
       // Apart from the checks, so that a stalled database does not look like a dead socket.
-      repeat(clock, HEARTBEAT_MS, () => {
-        for (const session of this.#sessions) session.heartbeat();
+      repeat(clock, HEARTBEAT_MS / HEARTBEAT_GROUPS, () => {
+        const group = this.#heartbeatGroups.shift() as Set<Session>;
+        this.#heartbeatGroups.push(group);
+        for (const session of group) session.heartbeat();
       }),
       repeat(clock, HEAD_CHECK_MS, () => topics.check().catch(onError)),
       repeat(clock, HEAD_CHECK_MS, () => this.#checkRevocations().catch(onError)),
@@ -82,8 +88,11 @@ export class Gateway {
 
   /** The caller has authenticated the peer. It passes on each text frame, and ends the session when the socket goes. */
   accept(peer: Peer, principal: Principal): Session {
-    const session = new Session(peer, principal, this.#services, this.#lists, () => this.#sessions.delete(session));
-    this.#sessions.add(session);
+    const group = this.#heartbeatGroups.reduce((least, other) => (other.size <= least.size ? other : least));
+    const session = new Session(peer, principal, this.#services, this.#lists, () => {
+      for (const sessions of [this.#sessions, group]) sessions.delete(session);
+    });
+    for (const sessions of [this.#sessions, group]) sessions.add(session);
     return session;
   }
 

@@ -27,6 +27,7 @@ export function turnFor({ plugin }: Reader, turn: Turn): Turn {
 }
 
 export function changesFor(reader: Reader, entries: FeedSlice["entries"]): Change[] {
+  if (!reader.roles && !reader.plugin) return entries.map(({ change }) => change);
   const { roles, kinds } = filterOf(reader);
   return entries.flatMap(({ change, about }): Change[] => {
     if (about && (roles?.includes(about.role) === false || kinds?.includes(about.kind) === false)) return [];

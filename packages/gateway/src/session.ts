@@ -105,7 +105,7 @@ export class Session {
         this.#subscriptions.get(frame.sub)?.end();
         break;
       case "write":
-        void this.#hold(bytes + WRITE_BYTES, this.#write(frame));
+        this.#write(frame, bytes + WRITE_BYTES);
         break;
       case "watch":
         // Even how often a list changes is none of a conversation token's business.
@@ -133,26 +133,35 @@ export class Session {
       this.#subscriptions.delete(sub),
     );
     this.#subscriptions.set(sub, subscription);
-    void this.#hold(SUBSCRIBE_BYTES, subscription.start(frame));
+    this.#hold(SUBSCRIBE_BYTES);
+    void subscription.start(frame).then(() => this.#release(SUBSCRIBE_BYTES));
   }
 
   /** Reaches the store with no `await` on the way, which keeps writes in the order sent. */
-  async #write(write: ClientFrame<"write">): Promise<void> {
+  #write(write: ClientFrame<"write">, bytes: number): void {
     const { id, conversationId } = write;
-    try {
-      assertInScope(this.principal.scope, "write", conversationId);
-      const seq = await this.#services.store.write({ conversationId, userId: this.principal.userId }, write);
-      this.#send({ type: "written", id, seq });
-    } catch (error) {
-      this.#sendError({ id }, error);
-    }
+    assertInScope(this.principal.scope, "write", conversationId);
+    this.#hold(bytes);
+    // Not `await`: thousands of these wait for one commit, and the collector copies whatever each keeps.
+    this.#services.store.write({ conversationId, userId: this.principal.userId }, write).then(
+      (seq) => {
+        this.#send({ type: "written", id, seq });
+        this.#release(bytes);
+      },
+      (error) => {
+        this.#sendError({ id }, error);
+        this.#release(bytes);
+      },
+    );
   }
 
   /** Counts `work`, which never fails, against the socket until it has been answered. */
-  async #hold(bytes: number, work: Promise<void>): Promise<void> {
+  #hold(bytes: number): void {
     this.#uncommittedBytes += bytes;
     if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES) this.#peer.pause();
-    await work;
+  }
+
+  #release(bytes: number): void {
     this.#uncommittedBytes -= bytes;
     if (this.#uncommittedBytes <= MAX_UNCOMMITTED_BYTES) this.#peer.resume();
     if (this.#uncommittedBytes === 0) this.#onWritesFinished?.();

@@ -5,14 +5,13 @@ import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@r
 import { type WebSocket, WebSocketServer } from "ws";
 import type { Gateway } from "./gateway.ts";
 import type { Peer, Principal } from "./peer.ts";
+import { WebSocketPeer } from "./websocket-peer.ts";
 
 /**
  * A socket that says nothing for a whole interval after a ping is dropped. Browsers answer pings without running a
  * timer, so a hidden tab is safe; the interval is long because a ping can wait behind a large frame on a slow link.
  */
 export const LIVENESS_INTERVAL_MS = 180_000;
-/** Changes stop long before this. It is for a peer that keeps asking and never reads the answers. */
-const MAX_BACKLOG_BYTES = 128 * 1024 * 1024;
 const CLOSE_PATIENCE_MS = 1000;
 const CLOSE_UNSUPPORTED_DATA = 1003;
 
@@ -70,49 +69,5 @@ export class WebSocketEndpoint {
     this.#stopPinging();
     for (const socket of this.#server.clients) socket.terminate();
     this.#server.close();
-  }
-}
-
-const corked: Duplex[] = [];
-
-/** A system call costs more than all else in a frame, so the frames that one commit causes share one. */
-function corkForThisTick(connection: Duplex): void {
-  if (connection.writableCorked) return;
-  connection.cork();
-  if (corked.push(connection) > 1) return;
-  process.nextTick(() => {
-    for (const each of corked.splice(0)) each.uncork();
-  });
-}
-
-class WebSocketPeer implements Peer {
-  readonly #socket: WebSocket;
-  readonly #connection: Duplex;
-
-  constructor(socket: WebSocket, connection: Duplex) {
-    this.#socket = socket;
-    this.#connection = connection;
-  }
-
-  get bufferedBytes(): number {
-    return this.#socket.bufferedAmount;
-  }
-
-  send(text: string): void {
-    corkForThisTick(this.#connection);
-    if (this.bufferedBytes > MAX_BACKLOG_BYTES) this.#socket.terminate();
-    else this.#socket.send(text);
-  }
-
-  close(code: number, reason: string): void {
-    this.#socket.close(code, reason);
-  }
-
-  pause(): void {
-    this.#socket.pause();
-  }
-
-  resume(): void {
-    if (this.#socket.isPaused) this.#socket.resume();
   }
 }

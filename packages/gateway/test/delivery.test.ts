@@ -200,3 +200,22 @@ test("a subscription is ended when the database turns out to have lost history",
   clock.advance(HEAD_CHECK_MS);
   await expect.poll(() => socket.frames.items.at(-1)).toMatchObject({ sub: "s", error: { reason: "unknown_history" } });
 });
+
+test("frames of every size that one commit causes arrive whole and in order", async () => {
+  const { store, connect } = await startGateway();
+  const socket = await connect();
+  const sizes = [0, 1, 20, 21, 22, 7000, 21_000, 22_000, 70_000, 2];
+  const ids = await Promise.all(sizes.map(async () => (await store.createConversation("owner", {})).id));
+  for (const conversationId of ids) {
+    await store.write({ conversationId, userId: "owner" }, { ops: [begin("m")] });
+    await socket.subscribe(conversationId, { sub: conversationId });
+  }
+  const appended = sizes.map((size) => "漢".repeat(size));
+  await Promise.all(
+    ids.map((conversationId, n) =>
+      store.write({ conversationId, userId: "owner" }, { ops: [append("m", appended[n])] }),
+    ),
+  );
+  await socket.ping();
+  expect(socket.frames.items.map(({ changes }) => changes[0].text)).toEqual(appended);
+});

@@ -2,7 +2,6 @@ export type { Accounts } from "./accounts.ts";
 export type { ArchiveSummary } from "./archive/format.ts";
 export { loadArchive } from "./archive/load.ts";
 export { checkArchive } from "./archive/read.ts";
-export type { Driver, Query, Statement } from "./database/driver.ts";
 export { type Driver, HINT_CHANNEL, type Query, type Statement } from "./database/driver.ts";
 export { PreparedStatements } from "./database/prepared-statements.ts";
 export { epochAt } from "./epochs.ts";

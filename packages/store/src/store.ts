@@ -51,7 +51,7 @@ export interface StoreOptions {
   /** A PostgreSQL server, a folder for the embedded database, or one that is open already. */
   location: { url: string } | { folder: string } | { driver: Driver };
   clock: Clock;
-  /** Under a stream of appends, how far apart commits may be. By default they follow each other at once. */
+  /** Under a stream of appends, how long one may take to be committed, so that more can share its commit. None, by default. */
   maxGatherMs?: number;
   /** Hears of failures that have no caller to be told. */
   onError(error: unknown): void;

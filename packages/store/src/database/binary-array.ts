@@ -13,19 +13,24 @@ export interface ElementType<Value = never> {
 }
 
 const textRoom = (text: string): number => 1 + (text.length > 64 ? Buffer.byteLength(text) : 3 * text.length);
-const int64 = (into: Buffer, at: number, value: bigint): number => into.writeBigInt64BE(value, at) - at;
+/** Of `value` times `scale`, in two halves, since a BigInt is several times as slow. */
+function int64(into: Buffer, at: number, value: number, scale = 1): number {
+  const low = (value >>> 0) * scale;
+  into.writeInt32BE(Math.floor(value / 2 ** 32) * scale + Math.floor(low / 2 ** 32), at);
+  return into.writeUInt32BE(low >>> 0, at + 4) - at;
+}
 
 export const ELEMENT_TYPES: Record<string, ElementType> = {
   boolean: { oid: 16, room: () => 1, write: (into, at, value: boolean) => into.writeInt8(Number(value), at) - at },
   integer: { oid: 23, room: () => 4, write: (into, at, value: number) => into.writeInt32BE(value, at) - at },
-  bigint: { oid: 20, room: () => 8, write: (into, at, value: number) => int64(into, at, BigInt(value)) },
+  bigint: { oid: 20, room: () => 8, write: int64 },
   text: { oid: 25, room: textRoom, write: (into, at, text: string) => into.write(text, at) },
   // Its first byte is the version of its format.
   jsonb: { oid: 3802, room: textRoom, write: (into, at, json: string) => into.write(`\x01${json}`, at) },
   "timestamp with time zone": {
     oid: 1184,
     room: () => 8,
-    write: (into, at, time: Date) => int64(into, at, BigInt(time.getTime() - POSTGRES_EPOCH_MS) * 1000n),
+    write: (into, at, time: Date) => int64(into, at, time.getTime() - POSTGRES_EPOCH_MS, 1000),
   },
 };
 

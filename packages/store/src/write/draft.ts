@@ -44,7 +44,9 @@ export class Draft {
   constructor(loaded: DraftState, now: Date) {
     this.before = loaded;
     this.after = {
-      ...loaded,
+      conversation: loaded.conversation,
+      databaseNow: loaded.databaseNow,
+      epoch: loaded.epoch,
       messages: new Map(loaded.messages),
       turns: new Map(loaded.turns),
       producers: new Map(loaded.producers),
@@ -55,12 +57,13 @@ export class Draft {
   /** Runs `change`, and takes back all that it did if it throws. */
   attempt<Result>(change: () => Result): Result {
     const { conversation } = this.after;
+    const { head } = conversation;
     this.#undo = [];
     this.#ownsConversation = false;
     try {
       return change();
     } catch (error) {
-      this.after.conversation = conversation;
+      this.after.conversation = Object.assign(conversation, { head });
       for (const undo of this.#undo.reverse()) undo();
       throw error;
     }
@@ -249,8 +252,9 @@ export class Draft {
   }
 
   #nextSeq(): number {
-    this.#update({ head: this.conversation.head + 1 });
-    return this.conversation.head;
+    // In place once the row is the draft's own, since an append changes nothing else and `attempt` can put this back.
+    if (this.after.conversation === this.before.conversation) this.#update({});
+    return ++this.after.conversation.head;
   }
 
   #update(fields: Partial<ConversationRow>): void {

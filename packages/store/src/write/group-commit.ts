@@ -80,10 +80,12 @@ export class GroupCommit {
   /** Under a stream of tokens, waits for more: a conversation's appends in one batch cost one row and one frame. */
   async #gather(last: Waiting[], began: number): Promise<void> {
     const appends = last.reduce((count, { mutation }) => count + Number(mutation.messagesOnly === true), 0);
-    if (appends === 0 || appends + this.#queue.length < 2) return;
-    const windowMs = Math.min(this.#maxGatherMs, (appends + this.#queue.length) * GATHER_MS_PER_APPEND);
+    if (appends < 2) return;
+    const commitMs = Math.max(0, this.#clock.now() - began);
+    // A write can wait out the rest of one commit, this gathering, and all of the next commit.
+    const patienceMs = Math.min(this.#maxGatherMs - commitMs, (appends + this.#queue.length) * GATHER_MS_PER_APPEND);
     // Counted down, and not read from the clock, which can be set back.
-    let leftMs = windowMs - Math.max(0, this.#clock.now() - began);
+    let leftMs = patienceMs - commitMs;
     for (let seen = -1; leftMs > 0 && this.#queue.length > seen; ) {
       seen = this.#queue.length;
       const from = this.#clock.now();

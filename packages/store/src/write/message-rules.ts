@@ -47,7 +47,8 @@ export function append(state: MessageState, text: string, seq: number, now: Date
   }
   const { length, bytes } = piece ?? row;
   return {
-    ...state,
+    row,
+    whole: state.whole,
     piece: {
       seq,
       text: (piece?.text ?? "") + text,

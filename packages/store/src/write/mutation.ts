@@ -1,4 +1,4 @@
-import type { AccessLevel, Write } from "@rejoin/protocol";
+import type { AccessLevel, Op, Write } from "@rejoin/protocol";
 import type { Access } from "../read/conversations.ts";
 import type { Draft } from "./draft.ts";
 
@@ -34,20 +34,26 @@ export function demandsOf({ ops, producer, lease }: Write): {
   bytes: number;
   messagesOnly: boolean;
 } {
-  const needs: Required<Needs> = {
-    messages: [],
-    messageSizes: [],
-    turns: lease ? [lease.turnId] : [],
-    producers: producer ? [producer.id] : [],
+  const turnIds = idsOf(ops, "turn.put");
+  const needs = {
+    messages: idsOf(ops, "message.put"),
+    messageSizes: idsOf(ops, "message.append", "message.delete"),
+    turns: lease ? [...turnIds, lease.turnId] : turnIds,
+    producers: producer ? [producer.id] : NONE,
     unfinished: false,
   };
   let bytes = 0;
-  for (const op of ops) {
-    if (op.type === "turn.put") needs.turns.push(op.turn.id);
-    else if (op.type === "message.put") needs.messages.push(op.message.id);
-    else needs.messageSizes.push(op.id);
-    bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
-  }
+  for (const op of ops) bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
   const messagesOnly = ops.length > 0 && ops.every(({ type }) => type === "message.append" || type === "message.put");
   return { needs, bytes, messagesOnly };
+}
+
+/** Shared, since most writes are one token, and wait in their thousands. */
+const NONE: string[] = [];
+
+function idsOf(ops: Op[], ...types: Op["type"][]): string[] {
+  const matching = ops.filter(({ type }) => types.includes(type));
+  return matching.length === 0
+    ? NONE
+    : matching.map((op) => ("id" in op ? op : "turn" in op ? op.turn : op.message).id);
 }

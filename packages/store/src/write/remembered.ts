@@ -40,9 +40,13 @@ export class Remembered {
       // Twice, for the many small strings that it is joined from.
       size += whole ? 2 * (piece ?? row).bytes : 0;
       if (!piece) continue;
-      const { seq, length, bytes, updatedAt } = piece;
-      const text = whole ? row.text + piece.text : "";
-      after.messages.set(key, { row: { ...row, seq, length, bytes, updatedAt, text }, whole, piece: null });
+      // In place: nothing else holds the row now, and a copy for each commit of each stream is measurable.
+      row.seq = piece.seq;
+      row.length = piece.length;
+      row.bytes = piece.bytes;
+      row.updatedAt = piece.updatedAt;
+      if (whole) row.text += piece.text;
+      after.messages.set(key, { row, whole, piece: null });
     }
     if (after.conversation.deleted) this.#states.delete(id);
     else this.#states.set(id, after, { size });

@@ -65,7 +65,8 @@ export async function saveIfUnchanged(db: Db, all: Difference[], hints: Hints): 
   );
   const newKeys = messagesOf(all, true).map(({ conversationId, id }) => [conversationId, id]);
   const isTaken = isOneOf([messages.conversationId, messages.id], newKeys);
-  const saved = sql`conversation_id in (select id from moved)`;
+  // A filter. As a join, the planner may start from it, and read every piece of every conversation in the batch.
+  const saved = sql`(conversation_id in (select id from moved)) is true`;
   const steps = [
     ...messageSteps(all, saved),
     // They are all stored already, and an update is much quicker than an upsert.
@@ -91,14 +92,24 @@ export async function saveIfUnchanged(db: Db, all: Difference[], hints: Hints): 
   return new Set(result?.ids);
 }
 
-/** The delete sees only the pieces from before the statement. */
+/** The delete sees only the pieces from before the statement. It is spelled out so that it reads one conversation's at a time. */
 function messageSteps(all: Difference[], only?: SQL): SQL[] {
-  const folded = all.flatMap(({ conversation, folded }) => folded.map((ordinal) => [conversation.id, ordinal]));
+  const folded = all.flatMap(({ conversation, folded }) => folded.map((ordinal) => ({ id: conversation.id, ordinal })));
   return [
     ...unlessEmpty(
       folded,
       (keys) => sql`
-      delete from pieces where ${isOneOf([pieces.conversationId, pieces.ordinal], keys)} and ${only ?? sql`true`}`,
+      delete from pieces where ctid = any(array(
+        select piece.ctid from unnest(${arrayOf(
+          pieces.conversationId,
+          keys.map(({ id }) => id),
+        )}, ${arrayOf(
+          pieces.ordinal,
+          keys.map(({ ordinal }) => ordinal),
+        )}) as folded (conversation_id, ordinal),
+        lateral (select ctid from pieces where conversation_id = folded.conversation_id and ordinal = folded.ordinal offset 0) as piece
+        where ${only ?? sql`true`}
+      ))`,
     ),
     // A plain insert is much quicker than one that is ready for a conflict.
     ...unlessEmpty(messagesOf(all, true), (rows) => insertAll(messages, rows, only)),
