@@ -30,7 +30,8 @@ export async function benchSockets(report: Report, settings: Settings): Promise<
   const conversations = Math.ceil((SOCKETS * settings.scale) / READERS_EACH);
   const footprints: BySystem<Footprint[]> = new Map();
   const returns: BySystem<Return[]> = new Map();
-  for (const name of settings.systems) {
+  // It is in no target here, and with this many readers its server stops accepting connections.
+  for (const name of settings.systems.filter((one) => one !== "durable-streams")) {
     await withStage(name, settings, async (stage) => {
       footprints.set(name, [await connect(stage, conversations)]);
       if (SYSTEMS[name].realClient) returns.set(name, [await restart(stage)]);
