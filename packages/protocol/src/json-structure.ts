@@ -1,7 +1,7 @@
 // Reads the shape of a JSON text without building its values. Parsing 16 MiB of brackets or tiny elements takes
 // seconds and most of a gigabyte, during which the server serves nobody.
 import { RejoinError } from "./errors.ts";
-import { MAX_JSON_DEPTH, MAX_JSON_VALUES } from "./limits.ts";
+import { MAX_DATA_DEPTH, MAX_JSON_DEPTH, MAX_JSON_VALUES } from "./limits.ts";
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [...'"\\,[]{}'].map((mark) =>
   mark.charCodeAt(0),
@@ -13,7 +13,11 @@ export function assertParsable(text: string): void {
   if (text.length <= MAX_JSON_DEPTH) return;
   let values = 0;
   walk(text, (mark, depth) => {
-    if (depth > MAX_JSON_DEPTH) throw new RejoinError("too_large", `The JSON is nested over ${MAX_JSON_DEPTH} deep.`);
+    if (depth > MAX_JSON_DEPTH)
+      throw new RejoinError(
+        "too_large",
+        `The JSON is nested over ${MAX_JSON_DEPTH} deep. A message's data may be ${MAX_DATA_DEPTH} deep.`,
+      );
     if (mark !== "close" && ++values > MAX_JSON_VALUES) {
       throw new RejoinError("too_large", `The JSON has over ${MAX_JSON_VALUES} values.`);
     }
