@@ -1,0 +1,189 @@
+import type { DiskState, MemberAccess, Message, Project, Role, TranscriptAgent, Turn, Usage } from "@rejoin/protocol";
+import { sql } from "drizzle-orm";
+import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { users } from "./accounts.ts";
+import { exactJson, exactText, id, messageData, position, time } from "./columns.ts";
+
+/** Who made a row. Only its author may change it. */
+export type Author = "writer" | "driver" | "importer";
+
+/** How much of a transcript a conversation shows. It is on the row, so that it moves in one commit with the messages. */
+export interface Reading {
+  /** Names the bytes and the reader that the messages come from. */
+  basis: string;
+  /** Counts the bases that it has had, since a deleted message's id cannot be used again. */
+  epoch: number;
+  revision: number;
+  /** The ids of the revisions that it continues, once all of them have been found. */
+  ancestors: number[];
+  /** False for a stub. */
+  hasSubstance: boolean;
+  /** How many of the reader's ops are applied. */
+  ops: number;
+  /** The transcript's `version` when the conversation last caught up with it. */
+  version: number;
+  /** Rows up to this time were kept from an earlier basis, and are not written again. */
+  keptUntil?: number;
+}
+
+/** Where each epoch's writes to a conversation begin, oldest first. */
+export type EpochStarts = readonly (readonly [epoch: number, firstSeq: number])[];
+
+export const conversations = pgTable(
+  "conversations",
+  {
+    id: id("id").primaryKey(),
+    /** Orders conversations that were updated in the same millisecond. */
+    serial: bigint("serial", { mode: "number" }).notNull().generatedByDefaultAsIdentity(),
+    ownerId: id("owner_id")
+      .notNull()
+      .references(() => users.id),
+    /** On the row, so that the access check costs no query of its own, and is made under the same lock as a write. */
+    members: jsonb("members").$type<Record<string, MemberAccess>>().notNull().default({}),
+    title: exactText("title").notNull(),
+    workspace: exactText("workspace"),
+    agent: id("agent"),
+    archived: boolean("archived").notNull().default(false),
+    deleted: boolean("deleted").notNull().default(false),
+    head: position("head").default(0),
+    /** The last `conversation.put`. */
+    seq: position("seq").default(0),
+    lastMessageOrdinal: position("last_message_ordinal").default(0),
+    lastTurnOrdinal: position("last_turn_ordinal").default(0),
+    lastPromptIndex: position("last_prompt_index").default(0),
+    /** The turn that its agent started last. */
+    latestTurnId: id("latest_turn_id"),
+    messageCount: position("message_count").default(0),
+    createdAt: time("created_at").notNull(),
+    updatedAt: time("updated_at").notNull(),
+    /** A person chose its title, so an import leaves that alone. */
+    renamed: boolean("renamed").notNull().default(false),
+    project: exactJson("project").$type<Project>(),
+    /** The project's key or root. Null where the workspace stands for it. */
+    projectName: exactText("project_name"),
+    branch: exactText("branch"),
+    sourceAgent: id("source_agent").$type<TranscriptAgent>(),
+    sourceId: exactText("source_id"),
+    disk: text("disk").$type<DiskState>(),
+    reading: jsonb("reading").$type<Reading>(),
+    /** It outlives a deletion, so that the session's transcript is not then imported as something new. */
+    sessionId: exactText("session_id"),
+    /** The server whose disk has its coding agent's session. */
+    host: exactText("host"),
+    /** Counts the commits to it and its rows, including those that do not move `head`. */
+    version: position("version").default(0),
+    epochs: jsonb("epochs").$type<EpochStarts>().notNull().default([]),
+  },
+  (table) => [
+    index("conversations_by_recency").on(table.updatedAt, table.serial).where(sql`not deleted`),
+    index("conversations_by_session").on(table.sessionId).where(sql`session_id is not null`),
+    index("conversations_shared").using("gin", table.members),
+  ],
+);
+
+// The next four tables have no foreign key: they are written only under their conversation's row lock, which does that job.
+
+export const messages = pgTable(
+  "messages",
+  {
+    conversationId: id("conversation_id").notNull(),
+    id: id("id").notNull(),
+    ordinal: position("ordinal"),
+    seq: position("seq"),
+    author: text("author").$type<Author>().notNull(),
+    deleted: boolean("deleted").notNull(),
+    turnId: id("turn_id"),
+    promptIndex: bigint("prompt_index", { mode: "number" }),
+    role: text("role").$type<Role>().notNull(),
+    kind: exactText("kind").notNull(),
+    status: text("status").$type<Message["status"]>().notNull(),
+    /** Of `text`, in UTF-16 units. */
+    length: integer("length").notNull(),
+    /** Of `text` and `data`, in UTF-8. */
+    bytes: integer("bytes").notNull(),
+    text: exactText("text").notNull(),
+    data: messageData("data"),
+    createdAt: time("created_at").notNull(),
+    updatedAt: time("updated_at").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.conversationId, table.id] }),
+    uniqueIndex("messages_by_ordinal").on(table.conversationId, table.ordinal),
+    index("messages_by_seq").on(table.conversationId, table.seq),
+    index("messages_streaming").on(table.conversationId).where(sql`status = 'streaming'`),
+  ],
+);
+
+/** Text appended to a streaming message since its last put. */
+export const pieces = pgTable(
+  "pieces",
+  {
+    conversationId: id("conversation_id").notNull(),
+    seq: position("seq"),
+    ordinal: position("ordinal"),
+    /** The message's `length`, `bytes` and `updatedAt` once this piece is added. */
+    length: integer("length").notNull(),
+    bytes: integer("bytes").notNull(),
+    updatedAt: time("updated_at").notNull(),
+    text: exactText("text").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.conversationId, table.seq] })],
+);
+
+export const turns = pgTable(
+  "turns",
+  {
+    conversationId: id("conversation_id").notNull(),
+    id: id("id").notNull(),
+    ordinal: position("ordinal"),
+    seq: position("seq"),
+    author: text("author").$type<Author>().notNull(),
+    status: text("status").$type<Turn["status"]>().notNull(),
+    held: boolean("held").notNull(),
+    promptId: id("prompt_id"),
+    startsAfter: bigint("starts_after", { mode: "number" }),
+    /** Its prompt went to a coding agent, whose transcript then holds a second copy of the turn. */
+    delivered: boolean("delivered").notNull().default(false),
+    usage: exactJson("usage").$type<Usage>(),
+    error: exactText("error"),
+    startedAt: time("started_at").notNull(),
+    completedAt: time("completed_at"),
+    leaseHolder: id("lease_holder"),
+    /** By the database's clock, which every process shares. */
+    leaseExpiresAt: time("lease_expires_at"),
+    host: exactText("host"),
+  },
+  (table) => [
+    primaryKey({ columns: [table.conversationId, table.id] }),
+    uniqueIndex("turns_by_ordinal").on(table.conversationId, table.ordinal),
+    index("turns_by_seq").on(table.conversationId, table.seq),
+    index("turns_unfinished").on(table.conversationId).where(sql`status in ('queued', 'running')`),
+  ],
+);
+
+export const producers = pgTable(
+  "producers",
+  {
+    conversationId: id("conversation_id").notNull(),
+    id: id("id").notNull(),
+    /** The last write committed. */
+    n: position("n"),
+  },
+  (table) => [primaryKey({ columns: [table.conversationId, table.id] })],
+);
+
+export const stars = pgTable(
+  "stars",
+  {
+    conversationId: id("conversation_id").notNull(),
+    userId: id("user_id").notNull(),
+    messageId: id("message_id").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.conversationId, table.userId, table.messageId] })],
+);
+
+export type ConversationRow = typeof conversations.$inferSelect;
+export type MessageRow = typeof messages.$inferSelect;
+export type PieceRow = typeof pieces.$inferSelect;
+export type TurnRow = typeof turns.$inferSelect;
+export type ProducerRow = typeof producers.$inferSelect;
