@@ -8,6 +8,7 @@ export interface ServerEnvironment {
   databaseUrl: string | null;
   ownerToken: string | null;
   model: ModelEndpoint | null;
+  pushOrigins: string[];
   logLevel?: string;
 }
 
@@ -27,10 +28,17 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerEnvironment {
   if (logLevel && !LOG_LEVELS.includes(logLevel))
     throw new Error(`REJOIN_LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`);
 
-  const [url, model, key] = Object.values(MODEL_VARIABLES).map(read);
-  if (!url && !model) return { databaseUrl, ownerToken, logLevel, model: null };
+  const pushOrigins = (read("REJOIN_PUSH_ORIGINS")?.split(/[\s,]+/) ?? []).filter(Boolean).map((origin) => {
+    if (/^https?:/.test(origin) && URL.canParse(origin)) return new URL(origin).origin;
+    throw new Error("REJOIN_PUSH_ORIGINS must list origins, such as https://push.example.com.");
+  });
+  return { databaseUrl, ownerToken, logLevel, pushOrigins, model: modelOf(Object.values(MODEL_VARIABLES).map(read)) };
+}
+
+function modelOf([url, model, key]: (string | null)[]): ModelEndpoint | null {
+  if (!url && !model) return null;
   const endpoint = ModelEndpoint.safeParse({ url: url ?? "", model: model ?? "", key: key ?? undefined });
-  if (endpoint.success) return { databaseUrl, ownerToken, logLevel, model: endpoint.data };
+  if (endpoint.success) return endpoint.data;
   const [issue] = endpoint.error.issues;
   throw new Error(`${MODEL_VARIABLES[issue?.path[0] as keyof typeof MODEL_VARIABLES]} ${issue?.message}.`);
 }

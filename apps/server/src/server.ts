@@ -10,6 +10,7 @@ import {
 } from "@rejoin/agents";
 import { Backups, Imports } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
+import { Notifier, WebPush } from "@rejoin/notifications";
 import type { Clock, ResumeDecision } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
 import { Terminals } from "@rejoin/terminals";
@@ -88,6 +89,11 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const sockets = new WebSocketEndpoint(gateway, clock);
     started.push(() => gateway.drain().then(() => sockets.drain()));
 
+    // Before the turns, and so stopped after them: both a start and a quit can interrupt one.
+    const push = new WebPush({ store, origins: options.pushOrigins, publicUrl: options.publicUrl });
+    const notifier = new Notifier({ store, push, clock, onError });
+    started.push(() => notifier.close());
+
     const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
     const imports = new Imports({ ...machine, backups, settings: store.settings, clock, onError });
     started.push(async () => void (await Promise.all([imports.close(), backups.close()])));
@@ -138,6 +144,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       backups,
       imports,
       terminals,
+      push,
       site,
       workspace,
       dataDir,

@@ -1,6 +1,7 @@
 import type { AgentCatalog, CodingAgents, TurnRunner } from "@rejoin/agents";
 import type { Backups, Imports } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
+import type { WebPush } from "@rejoin/notifications";
 import type { Store } from "@rejoin/store";
 import type { Terminals } from "@rejoin/terminals";
 import type { Logger } from "pino";
@@ -21,6 +22,7 @@ export interface Services {
   backups: Backups;
   imports: Imports;
   terminals: Terminals;
+  push: WebPush;
   site: Site;
   /** The folder whose conversations are resumed. */
   workspace: string;

@@ -1,16 +1,11 @@
 import { MAX_STARS, RejoinError } from "@rejoin/protocol";
 import { and, eq, not } from "drizzle-orm";
 import type { Db } from "./database/database.ts";
-import { findConversation } from "./read/conversations.ts";
+import { findConversation, type UserAccess } from "./read/conversations.ts";
 import { messages, stars } from "./schema.ts";
 
 /** Stars are each user's own, so reading a conversation is enough to set them, and they are no part of its feed. */
-export async function setStarred(
-  db: Db,
-  access: { conversationId: string; userId: string },
-  messageId: string,
-  starred: boolean,
-): Promise<void> {
+export async function setStarred(db: Db, access: UserAccess, messageId: string, starred: boolean): Promise<void> {
   const { conversationId, userId } = access;
   await findConversation(db, access);
   const theirs = and(eq(stars.conversationId, conversationId), eq(stars.userId, userId));

@@ -22,9 +22,17 @@ import { readVitals, type Vitals } from "./database/vitals.ts";
 import { Hints } from "./hints.ts";
 import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
+import { PushTargets } from "./push-targets.ts";
 import { type Appends, readAppends } from "./read/appends.ts";
 import { batched } from "./read/batched.ts";
-import { type Access, findConversation, type Heads, readersOf, readHeads } from "./read/conversations.ts";
+import {
+  type Access,
+  findConversation,
+  type Heads,
+  readersOf,
+  readHeads,
+  type UserAccess,
+} from "./read/conversations.ts";
 import { type FeedRead, readFeed } from "./read/feed.ts";
 import {
   type ConversationList,
@@ -34,6 +42,7 @@ import {
   listProjects,
 } from "./read/lists.ts";
 import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns } from "./read/pages.ts";
+import { ReadMarks } from "./read-marks.ts";
 import { toConversation } from "./records.ts";
 import { Roster } from "./roster.ts";
 import { conversations, type EpochStarts, turns } from "./schema.ts";
@@ -88,6 +97,8 @@ export class Store {
   readonly settings: Settings;
   readonly plugins: Plugins;
   readonly panes: Panes;
+  readonly readMarks: ReadMarks;
+  readonly pushTargets: PushTargets;
   readonly transcripts: Transcripts;
   readonly search: Search;
   readonly hints: Hints;
@@ -126,6 +137,8 @@ export class Store {
     this.settings = new Settings(this.#database);
     this.plugins = new Plugins(this.#database);
     this.panes = new Panes(this.#database);
+    this.readMarks = new ReadMarks(this.#database);
+    this.pushTargets = new PushTargets(this.#database);
     this.transcripts = new Transcripts(this.#database);
     this.search = new Search(this.#database, this.commits, clock, onError);
     this.hints = new Hints(driver, this.#database, clock, onError);
@@ -170,6 +183,7 @@ export class Store {
       epochs: [],
       readers: readersOf(row),
       relisted: [ownerId],
+      ended: [],
     });
     void this.hints.send({ relisted: [ownerId] });
     return toConversation(row);
@@ -207,7 +221,7 @@ export class Store {
     });
   }
 
-  setStarred(access: Access & { userId: string }, messageId: string, starred: boolean): Promise<void> {
+  setStarred(access: UserAccess, messageId: string, starred: boolean): Promise<void> {
     return this.#database.run((db) => setStarred(db, access, messageId, starred));
   }
 

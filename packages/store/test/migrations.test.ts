@@ -14,6 +14,7 @@ const INDEXED = `
 test.for([
   ["0000_core", ""],
   ["0001_transcripts", INDEXED],
+  ["0005_epochs_and_gateways", ""],
 ])("data from schema %s opens whole, can be added to, and is found by search", async ([tag, more]) => {
   const url = await createDatabase();
   const applied = entries.filter((entry) => entry.tag <= tag);
@@ -34,6 +35,7 @@ test.for([
   const store = await openStore({ url }, systemClock);
   const access = { conversationId: "old", userId: "owner" };
   await store.search.index.start();
+  expect((await store.listConversations("owner", { limit: 1 })).conversations).toMatchObject([{ unread: false }]);
   await store.write(access, { ops: [put("n", "new")] });
   expect(await store.getConversation(access)).toMatchObject({
     title: "Old",

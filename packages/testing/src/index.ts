@@ -7,6 +7,7 @@ export * from "./fault-proxy.ts";
 export * from "./inbox.ts";
 export * from "./manual-clock.ts";
 export * from "./mock-model.ts";
+export * from "./mock-push-service.ts";
 export * from "./ops.ts";
 export * from "./postgres.ts";
 export * from "./postgres-proxy.ts";

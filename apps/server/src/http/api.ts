@@ -24,6 +24,7 @@ import { findSecret } from "./find-secret.ts";
 import type { Call, Handlers, HttpEnv } from "./handler.ts";
 import { accountHandlers } from "./handlers/accounts.ts";
 import { agentHandlers } from "./handlers/agents.ts";
+import { attentionHandlers } from "./handlers/attention.ts";
 import { codingAgentHandlers } from "./handlers/coding-agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
 import { paneHandlers, pinPane } from "./handlers/panes.ts";
@@ -44,6 +45,7 @@ const handlers: Handlers = {
   ...pluginHandlers,
   ...conversationHandlers,
   ...readHandlers,
+  ...attentionHandlers,
   ...turnHandlers,
   ...agentHandlers,
   ...codingAgentHandlers,

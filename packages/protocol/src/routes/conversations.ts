@@ -24,7 +24,13 @@ const PageQuery = InConversation.extend({
 });
 const Page = z.object({ cursor: z.string().nullable(), hasMore: z.boolean(), range: Range, asOf: Natural });
 
-export const ListedConversation = Conversation.extend({ running: z.boolean() });
+export const ListedConversation = Conversation.extend({
+  running: z.boolean(),
+  /** It has an answer that the caller has not read. */
+  unread: z.boolean().default(false),
+  /** A permission request waits for the caller, or they have not seen that the last turn broke off. */
+  needsYou: z.enum(["permission", "failed", "interrupted"]).nullable().default(null),
+});
 export type ListedConversation = z.infer<typeof ListedConversation>;
 
 const ListFilter = z.object({

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { accountRoutes } from "./accounts.ts";
 import { agentRoutes } from "./agents.ts";
+import { attentionRoutes } from "./attention.ts";
 import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { importRoutes } from "./imports.ts";
@@ -13,6 +14,7 @@ import { transcriptRoutes } from "./transcripts.ts";
 
 export { Credential, User } from "./accounts.ts";
 export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./agents.ts";
+export { type PushNotice, PushTarget } from "./attention.ts";
 export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
@@ -30,6 +32,7 @@ export const SNAPSHOT_HEADER = "Rejoin-Snapshot";
 export const routes = {
   ...accountRoutes,
   ...conversationRoutes,
+  ...attentionRoutes,
   ...agentRoutes,
   ...codingAgentRoutes,
   ...pluginRoutes,

@@ -11,6 +11,10 @@ export interface Access {
   userId: string | null;
 }
 
+export interface UserAccess extends Access {
+  userId: string;
+}
+
 const LEVELS: AccessLevel[] = ["read", "write", "own"];
 
 /** The one access check, made on every read and write. */

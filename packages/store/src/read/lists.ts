@@ -1,9 +1,10 @@
 import { type ListedConversation, RejoinError, type RouteReply } from "@rejoin/protocol";
-import { and, count, desc, eq, exists, getTableColumns, max, not, or, type SQL, sql } from "drizzle-orm";
+import { and, count, desc, eq, getTableColumns, max, not, or, type SQL, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
 import { toConversation } from "../records.ts";
-import { conversations, transcripts, turns } from "../schema.ts";
+import { conversations, transcripts } from "../schema.ts";
+import { isRunning, isUnread, needsYou } from "./attention.ts";
 
 /** As `projectNameOf` gives it. */
 const projectName = sql`coalesce(${conversations.projectName}, ${conversations.workspace}, '')`.mapWith(
@@ -36,19 +37,16 @@ export interface ConversationList {
 
 /** Most recently active first. */
 export async function listConversations(db: Db, userId: string, query: ListQuery): Promise<ConversationList> {
-  const runningTurns = db
-    .select({ id: turns.id })
-    .from(turns)
-    .where(and(eq(turns.conversationId, conversations.id), sql`${turns.status} = 'running'`));
+  const attention = { running: isRunning, unread: isUnread(userId), needsYou: needsYou(userId) };
   const rows = await db
-    .select({ ...getTableColumns(conversations), running: exists(runningTurns).mapWith(Boolean) })
+    .select({ ...getTableColumns(conversations), attention })
     .from(conversations)
     .where(and(listedFor(userId, query), query.cursor === undefined ? undefined : olderThan(query.cursor)))
     .orderBy(desc(conversations.updatedAt), desc(conversations.serial))
     .limit(query.limit + 1);
   const last = rows.length > query.limit ? rows[query.limit - 1] : undefined;
   return {
-    conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), running: row.running })),
+    conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), ...row.attention })),
     cursor: last ? cursorAt(last) : null,
   };
 }

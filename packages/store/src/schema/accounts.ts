@@ -1,5 +1,6 @@
+import type { PushTarget } from "@rejoin/protocol";
 import { boolean, pgTable, text } from "drizzle-orm/pg-core";
-import { exactText, id, time } from "./columns.ts";
+import { exactJson, exactText, id, time } from "./columns.ts";
 
 export const users = pgTable("users", {
   id: id("id").primaryKey(),
@@ -19,4 +20,12 @@ export const credentials = pgTable("credentials", {
   expiresAt: time("expires_at"),
   label: exactText("label").notNull().default(""),
   lastUsedAt: time("last_used_at"),
+});
+
+export const pushTargets = pgTable("push_targets", {
+  credentialId: id("credential_id")
+    .primaryKey()
+    .references(() => credentials.id, { onDelete: "cascade" }),
+  endpoint: exactText("endpoint").notNull(),
+  keys: exactJson("keys").$type<PushTarget["keys"]>().notNull(),
 });

@@ -182,6 +182,12 @@ export const stars = pgTable(
   (table) => [primaryKey({ columns: [table.conversationId, table.userId, table.messageId] })],
 );
 
+export const readMarks = pgTable(
+  "read_marks",
+  { conversationId: id("conversation_id").notNull(), userId: id("user_id").notNull(), seq: position("seq") },
+  (table) => [primaryKey({ columns: [table.conversationId, table.userId] })],
+);
+
 export type ConversationRow = typeof conversations.$inferSelect;
 export type MessageRow = typeof messages.$inferSelect;
 export type PieceRow = typeof pieces.$inferSelect;

@@ -1,7 +1,8 @@
+import { isUnfinished } from "@rejoin/protocol";
 import { withEpoch } from "../epochs.ts";
 import { readersOf } from "../read/conversations.ts";
 import { type ChangedRows, type FeedSlice, toSlice } from "../records.ts";
-import type { ConversationRow, PieceRow, ProducerRow } from "../schema.ts";
+import type { ConversationRow, PieceRow, ProducerRow, TurnRow } from "../schema.ts";
 import type { Draft } from "./draft.ts";
 
 /** What one transaction did to one conversation. */
@@ -11,6 +12,8 @@ export interface Commit extends FeedSlice {
   readers: string[];
   /** The users whose conversation list may look different now. */
   relisted: string[];
+  /** The turns that were running before it, and are not now. */
+  ended: TurnRow[];
 }
 
 /** The rows that a draft has changed. */
@@ -23,6 +26,7 @@ export interface Difference extends ChangedRows {
   producers: ProducerRow[];
   /** The ordinals of messages whose stored pieces are now part of their row. */
   folded: number[];
+  ended: TurnRow[];
 }
 
 /**
@@ -42,6 +46,7 @@ export function finish({ before, after }: Draft): Difference | null {
     turns: [],
     producers: [],
     folded: [],
+    ended: [],
   };
   for (const [id, { row, piece }] of after.messages) {
     const stored = before.messages.get(id)?.row;
@@ -53,7 +58,9 @@ export function finish({ before, after }: Draft): Difference | null {
     difference.pieces.push({ conversationId, id, ordinal, role, kind, seq, text, length, bytes, updatedAt });
   }
   for (const [id, turn] of after.turns) {
-    if (turn !== before.turns.get(id)) difference.turns.push(turn);
+    const stored = before.turns.get(id);
+    if (turn !== stored) difference.turns.push(turn);
+    if (stored?.status === "running" && !isUnfinished(turn)) difference.ended.push(turn);
   }
   for (const [id, n] of after.producers) {
     if (n !== before.producers.get(id)) difference.producers.push({ conversationId, id, n });
@@ -68,10 +75,19 @@ export function finish({ before, after }: Draft): Difference | null {
 }
 
 export function commitOf(difference: Difference): Commit {
-  const { before, conversation } = difference;
+  const { before, conversation, ended } = difference;
   const { from, to, entries, epochs } = toSlice(before.head, conversation.head, difference);
   const readers = conversation.deleted ? [] : readersOf(conversation);
-  return { conversationId: conversation.id, readers, relisted: relistedBy(difference), from, to, entries, epochs };
+  return {
+    conversationId: conversation.id,
+    readers,
+    relisted: relistedBy(difference),
+    ended,
+    from,
+    to,
+    entries,
+    epochs,
+  };
 }
 
 export function relistedBy({ before, conversation }: Difference): string[] {

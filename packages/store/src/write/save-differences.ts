@@ -5,7 +5,17 @@ import { arrayOf, insertAll, isOneOf, selectAll, upsertAll } from "../database/b
 import type { Db } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
 import type { Hint, Hints } from "../hints.ts";
-import { conversations, type MessageRow, messages, panes, pieces, producers, stars, turns } from "../schema.ts";
+import {
+  conversations,
+  type MessageRow,
+  messages,
+  panes,
+  pieces,
+  producers,
+  readMarks,
+  stars,
+  turns,
+} from "../schema.ts";
 import { type Commit, commitOf, type Difference, relistedBy } from "./difference.ts";
 
 /** All that a change to messages can alter on a conversation's row. */
@@ -35,7 +45,7 @@ export async function saveLocked(db: Db, all: Difference[], hints: Hints): Promi
     setImmediate().then(() => changed.map(commitOf)),
   ]);
   for (const { id } of rows.filter(({ deleted }) => deleted)) {
-    for (const table of [messages, pieces, turns, producers, stars, panes]) {
+    for (const table of [messages, pieces, turns, producers, stars, readMarks, panes]) {
       await db.delete(table).where(eq(table.conversationId, id));
     }
   }

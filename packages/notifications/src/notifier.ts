@@ -1,0 +1,124 @@
+import { setMaxListeners } from "node:events";
+import { type Cancel, type Clock, type Message, type PushNotice, pause, RejoinError } from "@rejoin/protocol";
+import type { Commit, PushDevice, Store, TurnRow, UserAccess } from "@rejoin/store";
+import { endingNotice, permissionNotice } from "./notices.ts";
+import type { WebPush } from "./web-push.ts";
+
+/** Time for a page that is being looked at to say so, which spares its user's phone. */
+export const GRACE_MS = 3000;
+/** A request that was seen and is still not answered was probably seen by an empty chair. */
+export const REMINDER_MS = 60_000;
+export const RETRY_DELAYS_MS = [2000, 20_000, 120_000];
+/** The newest messages, among which a turn's last answer is looked for. */
+const RECENT_MESSAGES = 20;
+
+interface NotifierOptions {
+  store: Store;
+  push: WebPush;
+  clock: Clock;
+  onError(error: unknown): void;
+}
+
+/** Null if there turns out to be nothing to say. */
+type Compose = (access: UserAccess) => Promise<PushNotice | null>;
+
+/** Tells people of what they have not seen. It hears only this process's commits, so each is told by one server. */
+export class Notifier {
+  readonly #options: NotifierOptions;
+  readonly #closing = new AbortController();
+  readonly #pending = new Set<Promise<void>>();
+  readonly #stopHearing: Cancel;
+
+  constructor(options: NotifierOptions) {
+    this.#options = options;
+    // Each notice that waits is one listener.
+    setMaxListeners(0, this.#closing.signal);
+    this.#stopHearing = options.store.commits.add((commit) => this.#hear(commit));
+  }
+
+  /** What is waiting is tried once, now, so that a turn which a quit interrupts is told of. */
+  async close(): Promise<void> {
+    this.#stopHearing();
+    this.#closing.abort();
+    await Promise.all(this.#pending);
+  }
+
+  #hear(commit: Commit): void {
+    for (const turn of commit.ended) {
+      // Someone pressed Stop, which is no news.
+      if (turn.status !== "cancelled") this.#tell(commit, (access) => this.#ofEnding(access, turn));
+    }
+    for (const { change } of commit.entries) {
+      if (change.type === "message.put" && isWaitingRequest(change.message)) {
+        this.#tell(commit, (access) => this.#ofRequest(access, change.message));
+      }
+    }
+  }
+
+  async #ofEnding(access: UserAccess, turn: TurnRow): Promise<PushNotice | null> {
+    const { store } = this.#options;
+    if (await this.#hasSeen(access, turn)) return null;
+    const { rows } = await store.readMessages(access, { limit: RECENT_MESSAGES });
+    return endingNotice(await store.getConversation(access), turn, rows);
+  }
+
+  async #ofRequest(access: UserAccess, request: Message): Promise<PushNotice | null> {
+    const { store } = this.#options;
+    const conversation = await store.getConversation(access);
+    if (conversation.ownerId !== access.userId) return null;
+    if (await this.#hasSeen(access, request)) await this.#pause(REMINDER_MS);
+    const { rows } = await store.readMessages(access, { around: request.id, limit: 1 });
+    return rows.some(isWaitingRequest) ? permissionNotice(conversation, request) : null;
+  }
+
+  async #hasSeen(access: UserAccess, { seq }: { seq: number }): Promise<boolean> {
+    return (await this.#options.store.readMarks.get(access)).seq >= seq;
+  }
+
+  #tell({ conversationId, readers }: Commit, compose: Compose): void {
+    void this.#run(async () => {
+      await this.#pause(GRACE_MS);
+      const devices = await this.#options.store.pushTargets.list(readers);
+      const deliveries = devices.map((device) =>
+        this.#run(async () => {
+          const notice = await compose({ conversationId, userId: device.userId });
+          if (notice) await this.#deliver(device, notice);
+        }),
+      );
+      await Promise.all(deliveries);
+    });
+  }
+
+  async #deliver(device: PushDevice, notice: PushNotice): Promise<void> {
+    const { store, push } = this.#options;
+    for (const delayMs of [...RETRY_DELAYS_MS, null]) {
+      try {
+        // It may have been revoked during any of the waits.
+        if (await store.pushTargets.find(device.credentialId)) await push.send(device, notice);
+        return;
+      } catch (error) {
+        if (delayMs === null || this.#closing.signal.aborted || !RejoinError.from(error).retryable) throw error;
+        await this.#pause(delayMs);
+      }
+    }
+  }
+
+  #pause(ms: number): Promise<void> {
+    return pause(this.#options.clock, ms, this.#closing.signal);
+  }
+
+  #run(work: () => Promise<void>): Promise<void> {
+    const running = work()
+      .catch((error) => {
+        // The conversation, the reader's access or their device has gone meanwhile.
+        if (RejoinError.from(error).code !== "not_found") this.#options.onError(error);
+      })
+      .finally(() => this.#pending.delete(running));
+    this.#pending.add(running);
+    return running;
+  }
+}
+
+function isWaitingRequest({ kind, status }: Message): boolean {
+  return kind === "permission" && status === "streaming";
+}

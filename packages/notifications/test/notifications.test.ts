@@ -1,0 +1,165 @@
+import { Store } from "@rejoin/store";
+import { begin, createDatabase, finish, ManualClock, MockPushService, put, reply, turn } from "@rejoin/testing";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { Notifier, WebPush } from "../src/index.ts";
+import { GRACE_MS, REMINDER_MS, RETRY_DELAYS_MS } from "../src/notifier.ts";
+
+const REQUEST = begin("p", { kind: "permission", data: { title: "Run tests", options: [], state: "waiting" } });
+
+let url;
+let service;
+let clock;
+let store;
+let push;
+let notifier;
+let errors;
+let access;
+let phone;
+
+async function startProcess() {
+  const store = await Store.open({ location: { url }, clock: new ManualClock(), onError: () => {} });
+  const push = new WebPush({ store, origins: [service.url] });
+  const notifier = new Notifier({ store, push, clock, onError: (error) => errors.push(error.message) });
+  onTestFinished(() => notifier.close().then(() => store.close()));
+  return { store, push, notifier };
+}
+
+async function addDevice(userId) {
+  await store.accounts.ensureUser({ id: userId, name: userId });
+  const hash = crypto.randomUUID();
+  await store.accounts.addToken(userId, { hash, label: "phone" });
+  const { id } = await store.accounts.use(hash);
+  const target = service.subscribe(await push.publicKey());
+  await push.subscribe(id, target);
+  return { ...target, id };
+}
+
+beforeEach(async () => {
+  [url, service, clock, errors] = [await createDatabase(), await MockPushService.start(), new ManualClock(), []];
+  ({ store, push, notifier } = await startProcess());
+  phone = await addDevice("owner");
+  await store.createConversation("owner", { id: "c", title: "Fix the build" });
+  access = { conversationId: "c", userId: "owner" };
+  await write(put("q", "question"), turn("t", "running"));
+  return () => service.close();
+});
+
+const write = (...ops) => store.write(access, { ops });
+async function waitOut(ms) {
+  await expect.poll(() => clock.pending).toContain(ms);
+  clock.advance(ms);
+}
+/** All that is ever going to be sent. */
+async function everyPush() {
+  await notifier.close();
+  return service.pushes.items;
+}
+
+test("a turn's end reaches each reader's devices once, and leads to its answer", async () => {
+  const other = await startProcess();
+  const [laptop, guest] = [await addDevice("owner"), await addDevice("guest"), await addDevice("stranger")];
+  await store.setMember(access, "guest", "read");
+  await write(reply("a", "It\nbuilds. 🎉", { turnId: "t" }), reply("z", "", { turnId: "t", kind: "tool" }));
+  await write(turn("t", "completed"));
+  await write({ type: "turn.put", turn: { id: "t", usage: { inputTokens: 1, outputTokens: 1 } } });
+  await other.notifier.close();
+
+  const pushes = await everyPush();
+  expect(pushes.map(({ endpoint }) => endpoint).sort()).toEqual([phone, laptop, guest].map((d) => d.endpoint).sort());
+  expect(pushes[0].notice).toEqual({ title: "Fix the build", body: "It builds. 🎉", path: "/c/c#a", tag: "c" });
+  expect(errors).toEqual([]);
+});
+
+test.each([
+  [{ status: "failed", error: "No credit." }, ["Failed. No credit."]],
+  [{ status: "interrupted" }, ["Interrupted before it finished."]],
+  [{ status: "completed" }, ["Finished."]],
+  [{ status: "cancelled" }, []],
+])("a turn that ends as %j says %j", async (ending, bodies) => {
+  await write({ type: "turn.put", turn: { id: "t", ...ending } }, turn("history", "completed"));
+  expect((await everyPush()).map(({ notice }) => notice.body)).toEqual(bodies);
+});
+
+test("any title and answer fit in a push, and are not cut inside a character", async () => {
+  await store.updateConversation(access, { title: `x${"🎉".repeat(400)}` });
+  await write(reply("a", "\u0001".repeat(9000), { turnId: "t" }), turn("t", "completed"));
+  const [{ notice }] = await everyPush();
+  expect(notice.title).toBe(`x${"🎉".repeat(49)}…`);
+});
+
+test("nothing is sent to someone who saw it, lost access, or whose device was revoked", async () => {
+  const [, revoked] = [await addDevice("guest"), await addDevice("leaver")];
+  for (const userId of ["guest", "leaver"]) await store.setMember(access, userId, "read");
+  await store.readMarks.advance(access, await write(turn("t", "completed")));
+  await store.setMember(access, "guest", null);
+  await store.accounts.revoke(revoked.id, null);
+  expect([await everyPush(), errors]).toEqual([[], []]);
+});
+
+test("a permission request is sent to the owner alone, unless it is answered at once", async () => {
+  await addDevice("guest");
+  await store.setMember(access, "guest", "write");
+  await write(REQUEST, begin("quick", { kind: "permission" }));
+  await write(finish("quick"));
+  expect(await everyPush()).toMatchObject([
+    { endpoint: phone.endpoint, notice: { body: "Needs your permission: Run tests", path: "/c/c#p" } },
+  ]);
+});
+
+test("a request that was seen is sent later, if it still waits", async () => {
+  await store.readMarks.advance(access, await write(REQUEST));
+  await waitOut(GRACE_MS);
+  await expect.poll(() => clock.pending).toEqual([REMINDER_MS]);
+  expect(service.pushes.items).toEqual([]);
+  clock.advance(REMINDER_MS);
+  expect((await service.pushes.take()).notice.path).toBe("/c/c#p");
+});
+
+test("a busy service is tried again", async () => {
+  service.refusals.push(503, 429);
+  await write(turn("t", "completed"));
+  for (const ms of [GRACE_MS, ...RETRY_DELAYS_MS.slice(0, 2)]) await waitOut(ms);
+  expect([(await everyPush()).length, errors]).toEqual([1, []]);
+});
+
+test("but not for a device that has been revoked meanwhile", async () => {
+  service.refusals.push(503);
+  await write(turn("t", "completed"));
+  await waitOut(GRACE_MS);
+  await expect.poll(() => clock.pending).toEqual([RETRY_DELAYS_MS[0]]);
+  await store.accounts.revoke(phone.id, null);
+  expect(await everyPush()).toEqual([]);
+});
+
+test.each([
+  [410, false, []],
+  [403, true, [expect.stringMatching(/^The push service at 127.+ answered 403/)]],
+])("after a %i the device is kept: %s", async (status, isKept, reported) => {
+  service.refusals.push(status);
+  await write(turn("t", "completed"));
+  expect([await everyPush(), errors]).toEqual([[], reported]);
+  expect(Boolean(await store.pushTargets.find(phone.id))).toBe(isKept);
+});
+
+test("a browser that someone else signs in to stops getting the first person's notices", async () => {
+  await push.subscribe((await addDevice("guest")).id, phone);
+  await write(turn("t", "completed"));
+  expect(await everyPush()).toEqual([]);
+});
+
+// No turn ends here, so nothing is sent to any of these.
+test("only browsers' push services, and those that the owner names, are accepted", async () => {
+  const outcome = (endpoint, keys = phone.keys) =>
+    push.subscribe(phone.id, { endpoint, keys }).then(
+      () => "accepted",
+      ({ code }) => code,
+    );
+  for (const host of ["fcm.googleapis.com", "updates.push.services.mozilla.com", "web.push.apple.com"]) {
+    expect(await outcome(`https://${host}/x`)).toBe("accepted");
+    for (const near of [`http://${host}/x`, `https://${host}.example.com/x`, `https://${host}:8443/x`]) {
+      expect(await outcome(near)).toBe("forbidden");
+    }
+  }
+  expect(await outcome(phone.endpoint.replace("http:", "https:"))).toBe("forbidden");
+  expect(await outcome(phone.endpoint, { ...phone.keys, p256dh: "B".repeat(87) })).toBe("invalid_query");
+});
