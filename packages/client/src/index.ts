@@ -6,6 +6,7 @@ export { browserPlatform } from "./browser-platform.ts";
 export { type ClientOptions, RejoinClient } from "./client.ts";
 export type { ConnectionStatus } from "./connection.ts";
 export type { ConversationSync, SnapshotCache, SyncStatus } from "./conversation/conversation-sync.ts";
+export { copyOf, type SnapshotCopy } from "./conversation/copy.ts";
 export type { Receipt } from "./conversation/receipt.ts";
 export type { Snapshot } from "./conversation/snapshot.ts";
 export type { OutboxEntry } from "./outbox/outbox.ts";

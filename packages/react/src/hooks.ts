@@ -12,7 +12,7 @@ import {
 } from "@tanstack/react-query";
 import { useEffect, useSyncExternalStore } from "react";
 import { useRejoin } from "./provider.tsx";
-import { queryKeys } from "./query-keys.ts";
+import { queryKeys, readKey } from "./query-keys.ts";
 
 /** So that the many components which want the same read do not each make it as they mount. */
 const READ_FRESH_MS = 10_000;
@@ -50,7 +50,7 @@ export type ListFilter = Omit<RouteArguments<"listConversations">, "cursor">;
 export function useConversationList(filter: ListFilter): UseInfiniteQueryResult<ListedConversation[]> {
   const { api } = useRejoin();
   return useInfiniteQuery({
-    queryKey: [...queryKeys.route("listConversations"), "pages", filter],
+    queryKey: [...readKey("listConversations"), "pages", filter],
     queryFn: ({ pageParam: cursor }) => api.call("listConversations", { ...filter, cursor }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.cursor,
@@ -72,7 +72,7 @@ export function useRead<Name extends RouteName>(
 export function useRead(name: RouteName, input: RouteArguments<RouteName> | null = {}): UseQueryResult<unknown> {
   const { api, connection } = useRejoin();
   const read = useQuery({
-    queryKey: [...queryKeys.route(name), input],
+    queryKey: [...readKey(name), input],
     queryFn: input ? () => api.call(name, input) : skipToken,
     networkMode: "always",
     staleTime: READ_FRESH_MS,
@@ -95,7 +95,6 @@ export function useAction<Name extends RouteName>(
   return useMutation({
     mutationFn: (input) => api.call(name, input),
     networkMode: "always",
-    onSuccess: () =>
-      Promise.all(outdates.map((read) => queries.invalidateQueries({ queryKey: queryKeys.route(read) }))),
+    onSuccess: () => Promise.all(outdates.map((read) => queries.invalidateQueries({ queryKey: readKey(read) }))),
   });
 }

@@ -1,2 +1,3 @@
 export * from "./hooks.ts";
 export { RejoinProvider, type RejoinProviderProps, useRejoin } from "./provider.tsx";
+export { readKey } from "./query-keys.ts";

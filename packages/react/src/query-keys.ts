@@ -19,5 +19,9 @@ export const queryKeys = {
   snapshot: (conversationId: string) => ["rejoin", "snapshot", conversationId] as const,
   reads: ["rejoin", "read"] as const,
   watched: (list: WatchedList) => ["rejoin", "read", list] as const,
-  route: (name: RouteName) => ["rejoin", "read", WATCHED_BY[name] ?? "unwatched", name] as const,
 };
+
+/** What the query key of every read of a route begins with. */
+export function readKey(name: RouteName): readonly string[] {
+  return [...queryKeys.reads, WATCHED_BY[name] ?? "unwatched", name];
+}

@@ -5,6 +5,7 @@ import type { Connection } from "../connection.ts";
 import type { Platform } from "../platform.ts";
 import { furthestRead } from "../row-window.ts";
 import { backoffMs, MAX_RETRIES } from "../timing.ts";
+import { snapshotOf } from "./copy.ts";
 import { Reads } from "./reads.ts";
 import { type Receipt, receiptFor } from "./receipt.ts";
 import { project, type Snapshot } from "./snapshot.ts";
@@ -92,6 +93,15 @@ export class ConversationSync {
       // The next view will open at the end, which these rows are not.
       if (this.snapshot?.messages.hasNewer) this.release();
     };
+  }
+
+  /** Shows what `copyOf` gave on an earlier visit, if nothing has been read yet. It is stale until a recovery replaces it. */
+  showCopy(stored: unknown): boolean {
+    const copy = snapshotOf(stored);
+    if (copy?.conversation.id !== this.#id || this.snapshot || this.#barrier.state === "removed") return false;
+    this.#leftAt = copy;
+    this.#context.snapshots.set(this.#id, copy);
+    return true;
   }
 
   /** Tries again after a failed recovery. After a failed page, it lets the view ask for that page again. */
