@@ -1,12 +1,10 @@
 import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
-import { and, asc, desc, eq, gt, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
-import { isOneOf } from "../database/bulk.ts";
 import { type Database, prepared } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
 import {
   type ConversationRow,
-  chunks,
   conversations,
   messages,
   type RevisionRow,
@@ -17,9 +15,8 @@ import {
   transcripts,
   turns,
 } from "../schema.ts";
+import { findChunk, isBehind, listDigests, listKnownFiles, markGone, ofItsConversation } from "./files.ts";
 import { type FileSave, type Saved, saveFile } from "./save.ts";
-
-const KNOWN_FILES_PER_PAGE = 2000;
 
 export interface StoredTranscript {
   transcript: typeof transcripts.$inferSelect;
@@ -31,9 +28,6 @@ export interface StoredTranscript {
   /** Some other transcript continues it. */
   hasForks: boolean;
 }
-
-const isBehind = sql<boolean>`(${conversations.reading} ->> 'version')::bigint is distinct from ${transcripts.version}`;
-const ofItsConversation = eq(conversations.id, transcripts.id);
 
 const loadTranscript = prepared((db) =>
   db
@@ -73,29 +67,8 @@ export class Transcripts {
     return this.#database.transaction((db) => saveFile(db, save));
   }
 
-  /** Gives the transcripts whose conversations now have catching up to do. */
   markGone(host: string, root: string, paths: string[]): Promise<string[]> {
-    const where = and(
-      eq(sightings.host, host),
-      isOneOf(
-        [sightings.root, sightings.path],
-        paths.map((path) => [root, path]),
-      ),
-    );
-    return this.#database.transaction(async (db) => {
-      const affected = db
-        .select({ id: revisions.transcriptId })
-        .from(sightings)
-        .innerJoin(revisions, eq(revisions.id, sightings.revisionId))
-        .where(where);
-      const outdated = await db
-        .update(transcripts)
-        .set({ version: sql`${transcripts.version} + 1` })
-        .where(inArray(transcripts.id, affected))
-        .returning({ id: transcripts.id });
-      await db.update(sightings).set({ present: false, fingerprint: null }).where(where);
-      return outdated.map(({ id }) => id);
-    });
+    return this.#database.transaction((db) => markGone(db, host, root, paths));
   }
 
   /** One statement, so that all of it is of one moment. A deleted transcript is found too. */
@@ -165,110 +138,22 @@ export class Transcripts {
     );
   }
 
-  async listKnownFiles({ agent, dir }: Root, after = ""): Promise<RouteReply<"listKnownFiles">> {
-    const { path, host, present, fingerprint } = sightings;
-    const { sourceId, workspace, project } = conversations;
-    const rows = await this.#database.run((db) =>
-      db
-        .select({
-          path,
-          host,
-          present,
-          fingerprint,
-          sourceId,
-          workspace,
-          project,
-          sidecar: revisions.sidecar,
-          source: revisions.source,
-          isBehind,
-        })
-        .from(sightings)
-        .innerJoin(revisions, eq(revisions.id, sightings.revisionId))
-        .innerJoin(transcripts, eq(transcripts.id, revisions.transcriptId))
-        .innerJoin(conversations, ofItsConversation)
-        .where(
-          and(
-            eq(sightings.root, dir),
-            gt(path, after),
-            eq(conversations.sourceAgent, agent),
-            not(conversations.deleted),
-          ),
-        )
-        .orderBy(path)
-        .limit(KNOWN_FILES_PER_PAGE),
-    );
-    const files = rows.map(({ isBehind: behind, source, ...row }) => ({
-      ...row,
-      title: source?.title ?? null,
-      agent,
-      sourceId: row.sourceId ?? "",
-      sidecar: row.sidecar || null,
-      // So that the importer comes back to it, which has the conversation catch up.
-      fingerprint: behind ? null : row.fingerprint,
-    }));
-    return { files, hasMore: rows.length === KNOWN_FILES_PER_PAGE };
+  listKnownFiles(root: Root, after = ""): Promise<RouteReply<"listKnownFiles">> {
+    return this.#database.run((db) => listKnownFiles(db, root, after));
   }
 
-  async listDigests(id: string, sidecar: string | null, endsOnly: boolean): Promise<RouteReply<"listDigests">> {
-    const { offset, size, sha256 } = chunks;
-    const lastOffset = sql`(select max(last.offset) from ${chunks} last where last.revision_id = ${revisions.id})`;
-    const rows = await this.#database.run((db) =>
-      db
-        .select({
-          deleted: conversations.deleted,
-          number: revisions.number,
-          size: revisions.size,
-          chunk: { offset, size, sha256 },
-        })
-        .from(conversations)
-        .leftJoin(revisions, and(eq(revisions.transcriptId, conversations.id), eq(revisions.sidecar, sidecar ?? "")))
-        .leftJoin(
-          chunks,
-          and(
-            eq(chunks.revisionId, revisions.id),
-            endsOnly ? sql`${offset} = any(array[0, ${lastOffset}])` : undefined,
-          ),
-        )
-        .where(eq(conversations.id, id))
-        .orderBy(revisions.number, offset),
-    );
-    const found: RouteReply<"listDigests">["revisions"] = [];
-    for (const row of rows) {
-      if (row.number === null || row.size === null) continue;
-      if (found.at(-1)?.number !== row.number) found.push({ number: row.number, size: row.size, chunks: [] });
-      if (row.chunk) found.at(-1)?.chunks.push(row.chunk);
-    }
-    return { deleted: rows[0]?.deleted ?? false, revisions: found };
+  listDigests(id: string, sidecar: string | null, endsOnly: boolean): Promise<RouteReply<"listDigests">> {
+    return this.#database.run((db) => listDigests(db, id, sidecar, endsOnly));
   }
 
-  /** The chunk that holds a byte, unless it is over `maxSize`. */
-  async findChunk(
+  findChunk(
     id: string,
     sidecar: string | null,
     revision: number,
     byte: number,
     maxSize?: number,
   ): Promise<Chunk | null> {
-    const { offset, size, sha256 } = chunks;
-    const brotli = sql<string>`case when ${size} <= ${maxSize ?? 2 ** 31 - 1} then encode(${chunks.brotli}, 'base64') end`;
-    const [chunk] = await this.#database.run((db) => {
-      const revisionId = db
-        .select({ id: revisions.id })
-        .from(revisions)
-        .where(
-          and(eq(revisions.transcriptId, id), eq(revisions.sidecar, sidecar ?? ""), eq(revisions.number, revision)),
-        );
-      return db
-        .select({ offset, size, sha256, brotli })
-        .from(chunks)
-        .where(and(eq(chunks.revisionId, revisionId), lte(offset, byte)))
-        .orderBy(desc(offset))
-        .limit(1);
-    });
-    // PostgreSQL breaks base64 into lines.
-    return chunk?.brotli && byte < chunk.offset + chunk.size
-      ? { ...chunk, brotli: chunk.brotli.replaceAll("\n", "") }
-      : null;
+    return this.#database.run((db) => findChunk(db, id, sidecar, revision, byte, maxSize));
   }
 
   /** The newest of the messages that an import wrote. */
