@@ -1,5 +1,6 @@
 import {
   type Cancel,
+  CLOSE_GOING_AWAY,
   CLOSE_UNAUTHENTICATED,
   type Clock,
   HEARTBEAT_MS,
@@ -20,7 +21,6 @@ import { Topics } from "./topics.ts";
 export const HEAD_CHECK_MS = 2000;
 /** Sockets take turns, since thousands of heartbeats, and the ACKs that follow them, would hold up a commit. */
 const HEARTBEAT_GROUPS = 20;
-const CLOSE_GOING_AWAY = 1001;
 /** These say what one process is doing, so a change to them is no news to another. */
 const OWN_LISTS: WatchedList[] = ["imports", "agents"];
 

@@ -66,6 +66,8 @@ export const ServerFrame = z.discriminatedUnion("type", [
 ]);
 export type ServerFrame<Type = string> = Extract<z.infer<typeof ServerFrame>, { type: Type }>;
 
+/** The server is stopping, or cannot serve this socket just now. */
+export const CLOSE_GOING_AWAY = 1001;
 /** The socket's credential is no longer valid. After any other close code, a client reconnects. */
 export const CLOSE_UNAUTHENTICATED = 4401;
 /** A conversation's token has run out. */

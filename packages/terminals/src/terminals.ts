@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import {
   type Cancel,
+  CLOSE_GOING_AWAY,
   CLOSE_UNAUTHENTICATED,
   type Clock,
   Denylist,
@@ -22,7 +23,6 @@ import { type Peer, Viewer } from "./viewer.ts";
 
 const DENYLIST_SETTING = "paneDenylist";
 const CLOSED_CHECK_MS = 2000;
-const CLOSE_GOING_AWAY = 1001;
 /** Rejoin's own, and those that describe another terminal. */
 const NOT_INHERITED = /^(REJOIN_|TMUX|STY$|TERM_PROGRAM|TERMCAP$|COLUMNS$|LINES$|WINDOWID$|KITTY_|ITERM_|WEZTERM_)/;
 
