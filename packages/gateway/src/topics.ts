@@ -1,4 +1,4 @@
-import type { Commit, EpochStarts, FeedRead, Store } from "@rejoin/store";
+import type { Commit, EpochStarts, FeedRead, FeedSlice, Store } from "@rejoin/store";
 import { EncodedSlice } from "./encoded-slice.ts";
 import type { Reader } from "./grants.ts";
 
@@ -18,6 +18,9 @@ export interface Follower {
 }
 
 export type SharedRead = Pick<FeedRead, "head" | "readers"> & { slice: EncodedSlice };
+
+/** A conversation's followers, each with the head that it knew before a read began. */
+type KnownHeads = Map<Follower, number>;
 
 /** Who follows which conversation, in this process. */
 export class Topics {
@@ -51,12 +54,7 @@ export class Topics {
 
   publish(commit: Commit): void {
     const followers = this.#followers.get(commit.conversationId);
-    if (!followers) return;
-    const slice = new EncodedSlice(commit);
-    for (const follower of followers) {
-      if (commit.readers.includes(follower.reader.userId)) follower.committed(slice);
-      else follower.removed();
-    }
+    if (followers) deliver(commit, followers);
   }
 
   /** Those who are at one position share a read, but only if they know one head: else it may be older than theirs. */
@@ -82,21 +80,17 @@ export class Topics {
   /** Finds the commits that were never published here: another process's, or one whose reply the database lost. */
   async check(conversationIds: Iterable<string> = this.#followers.keys(), mayBeAppends = false): Promise<void> {
     // Only those who followed before the read: a later one may be following a conversation that is newer than it.
-    const topics = new Map<string, Known[]>();
+    const topics = new Map<string, KnownHeads>();
     for (const id of conversationIds) {
       const followers = this.#followers.get(id);
-      if (followers)
-        topics.set(
-          id,
-          Array.from(followers, (follower) => ({ follower, head: follower.head ?? 0 })),
-        );
+      if (followers) topics.set(id, new Map(Array.from(followers, (follower) => [follower, follower.head ?? 0])));
     }
     if (mayBeAppends) await this.#relayAppends(topics);
     if (topics.size === 0) return;
     const heads = await this.#store.readHeads([...topics.keys()]);
     for (const [id, known] of topics) {
       const { head = 0, epochs = [], readers = [] } = heads.get(id) ?? {};
-      for (const { follower, head: knownHead } of known) {
+      for (const [follower, knownHead] of known) {
         if (!readers.includes(follower.reader.userId)) follower.removed();
         else if (head < knownHead) follower.historyLost();
         else follower.headReached(head, epochs);
@@ -105,26 +99,24 @@ export class Topics {
   }
 
   /** Publishes another process's appends, and takes their conversations off the list. */
-  async #relayAppends(topics: Map<string, Known[]>): Promise<void> {
+  async #relayAppends(topics: Map<string, KnownHeads>): Promise<void> {
     const positions = new Map<string, number>();
     for (const [id, known] of topics) {
-      const live = known.find(({ follower }) => follower.isLive);
-      if (live) positions.set(id, live.head);
+      const [, head] = [...known].find(([follower]) => follower.isLive) ?? [];
+      if (head !== undefined) positions.set(id, head);
     }
     if (positions.size === 0) return;
     for (const appends of await this.#store.readAppends(positions)) {
-      const { conversationId, readers } = appends;
-      const slice = new EncodedSlice(appends);
-      for (const { follower } of topics.get(conversationId) ?? []) {
-        if (readers.includes(follower.reader.userId)) follower.committed(slice);
-        else follower.removed();
-      }
-      topics.delete(conversationId);
+      deliver(appends, topics.get(appends.conversationId)?.keys() ?? []);
+      topics.delete(appends.conversationId);
     }
   }
 }
 
-interface Known {
-  follower: Follower;
-  head: number;
+function deliver(commit: FeedSlice & Pick<Commit, "readers">, followers: Iterable<Follower>): void {
+  const slice = new EncodedSlice(commit);
+  for (const follower of followers) {
+    if (commit.readers.includes(follower.reader.userId)) follower.committed(slice);
+    else follower.removed();
+  }
 }
