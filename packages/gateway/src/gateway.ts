@@ -3,7 +3,6 @@ import {
   CLOSE_GOING_AWAY,
   CLOSE_UNAUTHENTICATED,
   type Clock,
-  HEARTBEAT_MS,
   Listeners,
   repeat,
   WATCHED_LISTS,
@@ -11,6 +10,7 @@ import {
 } from "@rejoin/protocol";
 import { type Hint, mentions, type Store } from "@rejoin/store";
 import type { Grants } from "./grants.ts";
+import { Heartbeats } from "./heartbeats.ts";
 import { HintFollower } from "./hint-follower.ts";
 import { ListRevisions } from "./list-revisions.ts";
 import type { Peer, Principal } from "./peer.ts";
@@ -19,8 +19,6 @@ import type { Services } from "./subscription.ts";
 import { Topics } from "./topics.ts";
 
 export const HEAD_CHECK_MS = 2000;
-/** Sockets take turns, since thousands of heartbeats, and the ACKs that follow them, would hold up a commit. */
-const HEARTBEAT_GROUPS = 20;
 /** These say what one process is doing, so a change to them is no news to another. */
 const OWN_LISTS: WatchedList[] = ["imports", "agents"];
 
@@ -40,8 +38,8 @@ export class Gateway {
   readonly #services: Services;
   readonly #lists: ListRevisions;
   readonly #sessions = new Set<Session>();
-  /** The next to be due comes first. */
-  readonly #heartbeatGroups = Array.from({ length: HEARTBEAT_GROUPS }, () => new Set<Session>());
+  /** Apart from the checks, so that a stalled database does not look like a dead socket. */
+  readonly #heartbeats: Heartbeats;
   readonly #otherSockets = new Set<Principal>();
   readonly #stops: Cancel[];
 
@@ -49,6 +47,7 @@ export class Gateway {
     const topics = new Topics(store);
     const hintFollower = new HintFollower(topics, onError);
     this.#services = { store, grants, topics, clock, subscribed: this.subscribed, onError };
+    this.#heartbeats = new Heartbeats(clock);
     this.#lists = new ListRevisions(clock, (concerns) => {
       for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
     });
@@ -60,12 +59,6 @@ export class Gateway {
       store.hints.heard.add((hint) => {
         hintFollower.hear(hint);
         this.#hearOfLists(hint);
-      }),
-      // Apart from the checks, so that a stalled database does not look like a dead socket.
-      repeat(clock, HEARTBEAT_MS / HEARTBEAT_GROUPS, () => {
-        const group = this.#heartbeatGroups.shift() as Set<Session>;
-        this.#heartbeatGroups.push(group);
-        for (const session of group) session.heartbeat();
       }),
       repeat(clock, HEAD_CHECK_MS, () => topics.check().catch(onError)),
       repeat(clock, HEAD_CHECK_MS, () => this.#checkRevocations().catch(onError)),
@@ -88,11 +81,12 @@ export class Gateway {
 
   /** The caller has authenticated the peer. It passes on each text frame, and ends the session when the socket goes. */
   accept(peer: Peer, principal: Principal): Session {
-    const group = this.#heartbeatGroups.reduce((least, other) => (other.size <= least.size ? other : least));
     const session = new Session(peer, principal, this.#services, this.#lists, () => {
-      for (const sessions of [this.#sessions, group]) sessions.delete(session);
+      this.#sessions.delete(session);
+      this.#heartbeats.delete(session);
     });
-    for (const sessions of [this.#sessions, group]) sessions.add(session);
+    this.#sessions.add(session);
+    this.#heartbeats.add(session);
     return session;
   }
 

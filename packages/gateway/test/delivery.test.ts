@@ -88,6 +88,22 @@ test("heartbeats carry each head within five seconds", async () => {
   }
 });
 
+test("the heartbeat's timer runs only while there is a socket", async () => {
+  const { clock, gateway, connect } = await startGateway();
+  // Past the notice of the conversation's creation.
+  clock.advance(1000);
+  const timersAtRest = clock.pending.length;
+  for (let visit = 0; visit < 2; visit++) {
+    const socket = await connect();
+    expect(clock.pending).toHaveLength(timersAtRest + 1);
+    clock.advance(5000);
+    await socket.take(undefined, "heads");
+    socket.ws.terminate();
+    await expect.poll(() => gateway.socketCount).toBe(0);
+    await expect.poll(() => clock.pending).toHaveLength(timersAtRest);
+  }
+});
+
 test("changes and removals that were never announced to this process are still delivered", async () => {
   const { id, access, clock, connect, otherStore } = await startGateway();
   const other = await otherStore();

@@ -96,7 +96,7 @@ export const GRANT_MUTANTS = [
   ),
   ...breaking(
     "grants: heartbeats",
-    ["heartbeats-too-rare", "mixed", "gateway", "repeat(clock, HEARTBEAT_MS /", "repeat(clock, 2 * HEARTBEAT_MS /"],
+    ["heartbeats-too-rare", "mixed", "heartbeats", "HEARTBEAT_MS / GROUPS", "(2 * HEARTBEAT_MS) / GROUPS"],
     ["seen-counts-as-applied", "tokens", "barrier", " && state.subscription.current", ""],
     [
       "no-empty-frames",

@@ -18,16 +18,14 @@ const FILES = {
   panelReads: "packages/client/src/panel/view-reads.ts",
   panelScope: "packages/client/src/panel/panel-scope.ts",
   rowWindow: "packages/client/src/row-window.ts",
-  timing: "packages/client/src/timing.ts",
   disposition: "packages/gateway/src/disposition.ts",
   gateway: "packages/gateway/src/gateway.ts",
   gatewaySubscription: "packages/gateway/src/subscription.ts",
   grants: "packages/gateway/src/grants.ts",
+  heartbeats: "packages/gateway/src/heartbeats.ts",
   projection: "packages/gateway/src/projection.ts",
-  session: "packages/gateway/src/session.ts",
   topics: "packages/gateway/src/topics.ts",
   readHandlers: "apps/server/src/http/handlers/reads.ts",
-  store: "packages/store/src/store.ts",
 };
 
 type Row = [name: string, theme: ThemeName, file: keyof typeof FILES, find: string, replace: string];
