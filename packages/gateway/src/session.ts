@@ -22,6 +22,8 @@ const MAX_UNCOMMITTED_BYTES = 16 * 1024 * 1024;
 const WRITE_BYTES = 2048;
 /** A subscribe asks the database even if the next one replaces it, so about two socketfuls may be waiting. */
 const SUBSCRIBE_BYTES = MAX_UNCOMMITTED_BYTES / (2 * MAX_SUBSCRIPTIONS_PER_SOCKET);
+/** Each refused frame costs an error, so past 1,000 a second the socket is not read either. */
+const REFUSALS_PER_HEARTBEAT = 4000;
 
 /** Enough of a frame, even a malformed one, to say what an error is about. */
 const Subject = z.object({ sub: Label.optional(), id: Label.optional() }).catch({});
@@ -35,6 +37,8 @@ export class Session {
   readonly #onEnded: () => void;
   readonly #subscriptions = new Map<string, Subscription>();
   #uncommittedBytes = 0;
+  /** Frames that it has been refused, less the allowance of each heartbeat since. */
+  #refusals = 0;
   #watching = false;
   /** Set once it takes no more frames. */
   #onWritesFinished: (() => void) | undefined;
@@ -56,11 +60,15 @@ export class Session {
       this.#handle(validate(ClientFrame, json), text.length);
     } catch (error) {
       this.#sendError(Subject.parse(json ?? shortFieldsOf(text)), error);
+      this.#refusals++;
+      this.#pace();
     }
   }
 
   heartbeat(): void {
     if (this.#closeIfExpired()) return;
+    this.#refusals = Math.max(0, this.#refusals - REFUSALS_PER_HEARTBEAT);
+    this.#pace();
     this.#sendHeads();
     this.announceRevisions();
     for (const subscription of this.#subscriptions.values()) subscription.catchUp();
@@ -155,7 +163,7 @@ export class Session {
     );
   }
 
-  /** Counts `work`, which never fails, against the socket until it has been answered. */
+  /** Counts a request against the socket until it has been answered. */
   #hold(bytes: number): void {
     this.#uncommittedBytes += bytes;
     if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES) this.#peer.pause();
@@ -163,8 +171,13 @@ export class Session {
 
   #release(bytes: number): void {
     this.#uncommittedBytes -= bytes;
-    if (this.#uncommittedBytes <= MAX_UNCOMMITTED_BYTES) this.#peer.resume();
+    this.#pace();
     if (this.#uncommittedBytes === 0) this.#onWritesFinished?.();
+  }
+
+  #pace(): void {
+    if (this.#uncommittedBytes > MAX_UNCOMMITTED_BYTES || this.#refusals > REFUSALS_PER_HEARTBEAT) this.#peer.pause();
+    else this.#peer.resume();
   }
 
   #closeIfExpired(): boolean {
