@@ -20,7 +20,10 @@ export function unlessMissing<Result>(attempt: Promise<Result>): Promise<Result 
   return attempt.catch((error) => (isMissing(error) ? null : Promise.reject(error)));
 }
 
-export function fingerprintOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+/** Enough to tell that a file has changed. */
+export type FileState = Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">;
+
+export function fingerprintOf({ ino, size, mtimeMs, ctimeMs }: FileState): string {
   return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }
 

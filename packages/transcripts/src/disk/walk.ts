@@ -1,15 +1,22 @@
-import type { Stats } from "node:fs";
-import { lstat, readdir, stat } from "node:fs/promises";
+import { lstat, type Stats } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
+import { promisify } from "node:util";
 import type { Format } from "../formats/format.ts";
-import { unlessMissing } from "./source-file.ts";
+import { type FileState, isMissing } from "./source-file.ts";
 
 export interface Listing {
   /** Everything that is not a folder, by path. */
-  files: Map<string, Stats>;
+  files: Map<string, FileState>;
   /** What could not be looked into, and why. Nothing below these may be taken for gone. */
   unlisted: Map<string, string>;
 }
+
+// Listing is most of what an idle server does, and its cost is mostly garbage. This `lstat` makes less than that of
+// `fs/promises`, and with few under way and little kept, it dies young and causes no full collection.
+const lightLstat = promisify(lstat);
+/** In each folder. Node's pool of threads does no more at once. */
+const ENTRIES_AT_ONCE = 4;
 
 /** Begins the name of a file that a restore has not finished. */
 export const DRAFT_PREFIX = ".rejoin-restore-";
@@ -26,26 +33,29 @@ export async function walk(
   { root = start, onFolder }: { root?: string; onFolder?(path: string, stats: Stats): void } = {},
 ): Promise<Listing> {
   const listing: Listing = { files: new Map(), unlisted: new Map() };
+  const isWanted = (name: string): boolean => !format.ignoredFolders?.includes(name) && !name.startsWith(DRAFT_PREFIX);
   const visit = async (path: string): Promise<void> => {
-    if (path !== root && (format.ignoredFolders?.includes(basename(path)) || basename(path).startsWith(DRAFT_PREFIX)))
-      return;
     try {
-      const stats = await unlessMissing(lstat(path));
-      if (stats?.isDirectory()) {
+      const stats = await lightLstat(path);
+      if (stats.isDirectory()) {
         onFolder?.(path, stats);
-        const names = (await unlessMissing(readdir(path))) ?? [];
-        await Promise.all(names.map((name) => visit(join(path, name))));
-      } else if (stats?.isSymbolicLink() && (await stat(path).catch(() => null))?.isDirectory()) {
+        const names = (await readdir(path)).filter(isWanted).values();
+        const visitRest = async (): Promise<void> => {
+          for (const name of names) await visit(join(path, name));
+        };
+        await Promise.all(Array.from({ length: ENTRIES_AT_ONCE }, visitRest));
+      } else if (stats.isSymbolicLink() && (await stat(path).catch(() => null))?.isDirectory()) {
         listing.unlisted.set(path, "It is a symbolic link, and those are not followed. Add its target as a root.");
-      } else if (stats && path === root) {
+      } else if (path === root) {
         listing.unlisted.set(path, "A root must be a folder.");
-      } else if (stats) {
-        listing.files.set(path, stats);
+      } else {
+        const { ino, size, mtimeMs, ctimeMs } = stats;
+        listing.files.set(path, { ino, size, mtimeMs, ctimeMs });
       }
     } catch (error) {
-      listing.unlisted.set(path, (error as Error).message);
+      if (!isMissing(error)) listing.unlisted.set(path, (error as Error).message);
     }
   };
-  await visit(start);
+  if (start === root || isWanted(basename(start))) await visit(start);
   return listing;
 }

@@ -1,5 +1,5 @@
-import type { Stats } from "node:fs";
 import { type Cancel, type Clock, type ImportFailure, type ImportProgress, repeat } from "@rejoin/protocol";
+import type { FileState } from "../disk/source-file.ts";
 import { isWithin } from "../disk/walk.ts";
 import type { Vault } from "../vault.ts";
 
@@ -25,7 +25,7 @@ export class ImportStatus {
   }
 
   /** Imports that overlap add up to one figure. */
-  async during(files: { stats: Stats }[], work: () => Promise<void>): Promise<void> {
+  async during(files: { stats: FileState }[], work: () => Promise<void>): Promise<void> {
     if (files.length === 0) return;
     this.#active ??= {
       progress: { filesDone: 0, filesTotal: 0, bytesDone: 0, bytesTotal: 0 },

@@ -1,9 +1,8 @@
-import type { Stats } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Clock, FileKey, Project, Root, Source } from "@rejoin/protocol";
 import { readHeader } from "../disk/read-header.ts";
-import { examine, fingerprintOf, SourceFile } from "../disk/source-file.ts";
+import { examine, type FileState, fingerprintOf, SourceFile } from "../disk/source-file.ts";
 import { isTranscriptName, isWithin, type Listing, withSlashes } from "../disk/walk.ts";
 import type { Format, Header } from "../formats/format.ts";
 import { FORMATS } from "../formats/index.ts";
@@ -40,7 +39,7 @@ interface KnownFile {
   fingerprint: string | null;
   outcome: Outcome;
   /** As this process last sent it. */
-  sent?: { stats: Stats; revision: number };
+  sent?: { stats: FileState; revision: number };
 }
 
 /** One root, what the vault knows of the files in it, and how each is brought up to date. Paths are absolute. */
@@ -70,7 +69,7 @@ export class ImportedRoot {
   }
 
   /** The outcome for a file that need not be opened, or null if it must be. */
-  settled(path: string, stats: Stats): Outcome | null {
+  settled(path: string, stats: FileState): Outcome | null {
     const fingerprint = fingerprintOf(stats);
     const known = this.#known.get(path);
     const skipped = this.#skipped.get(path);

@@ -4,7 +4,7 @@ import type { Clock, ImportFailure, ImportProgress, Root } from "@rejoin/protoco
 import AsyncLock from "async-lock";
 import pLimit from "p-limit";
 import { resolveRoot } from "../disk/resolve-root.ts";
-import { isMissing } from "../disk/source-file.ts";
+import { type FileState, isMissing } from "../disk/source-file.ts";
 import { isTranscriptName, walk } from "../disk/walk.ts";
 import type { Environment } from "../formats/format.ts";
 import { ProjectResolver } from "../project/project-resolver.ts";
@@ -44,7 +44,7 @@ export interface Target {
 interface Job {
   root: ImportedRoot;
   path: string;
-  stats: Stats;
+  stats: FileState;
 }
 
 /** Brings the vault up to date with what is on disk. It only ever reads the agents' files. */
