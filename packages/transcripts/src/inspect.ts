@@ -32,7 +32,7 @@ export async function inspect(
   const path = join(await realpath(dirname(resolve(file))), basename(file));
   const format = FORMATS[agent];
   const stats = await examine(path);
-  const found = await SourceFile.use(path, stats, (source) => readHeader(source, path, format));
+  const found = await SourceFile.use(path, (source) => readHeader(source, path, format), stats);
   const { header } = found;
   const isSubagent = Boolean(header?.parentSourceId);
   const reader = new TranscriptReader(format, { idPrefix: "m", defaultTime: stats.mtimeMs, isSubagent });
@@ -42,7 +42,7 @@ export async function inspect(
   const messages = new Map<string, MessagePatch>();
   for (const part of [...ancestors, { path, bytes: undefined }]) {
     reader.beginFile({ inherited: part.path !== path });
-    await SourceFile.use(part.path, await examine(part.path), async (source) => {
+    await SourceFile.use(part.path, async (source) => {
       for await (const bytes of source.pieces(part.bytes)) {
         for (const op of reader.push(bytes)) {
           if (op.type === "message.put") messages.set(op.message.id, op.message);
@@ -81,7 +81,7 @@ async function findAncestors(
     const next = candidates.find((candidate) => candidate.replace(/\.zst$/, "").endsWith(`${sourceId}.jsonl`));
     if (!next) break;
     ancestors.unshift({ path: next, bytes });
-    base = (await SourceFile.use(next, await examine(next), (source) => readHeader(source, next, format))).header?.base;
+    base = (await SourceFile.use(next, (source) => readHeader(source, next, format))).header?.base;
   }
   return { ancestors, isWhole: !base };
 }

@@ -105,11 +105,9 @@ async function decide(
     if (!stats) continue;
     const { revisions } = await vault.call("listDigests", { file: planned.file });
     const { chunks = [], size } = revisions.find(({ number }) => number === planned.revision) ?? {};
-    const isThere = await SourceFile.use(
-      candidate,
-      stats,
-      async (file) => (mayHaveGrown || file.size === size) && (await compare(file, chunks)),
-    ).catch(({ message }) => {
+    const holdsRevision = async (file: SourceFile): Promise<boolean> =>
+      (mayHaveGrown || file.size === size) && (await compare(file, chunks)) !== null;
+    const isThere = await SourceFile.use(candidate, holdsRevision, stats).catch(({ message }) => {
       throw new RejoinError("conflict", `${candidate} is in the way, and cannot be saved. ${message} Move it aside.`);
     });
     return {
@@ -136,9 +134,7 @@ async function write(vault: Vault, { planned, path, existing }: Step): Promise<v
     await handle.sync();
 
     if (existing) {
-      const saved = await SourceFile.use(existing.path, await examine(existing.path), (file) =>
-        backUp(vault, file, { key }),
-      );
+      const saved = await SourceFile.use(existing.path, (file) => backUp(vault, file, { key }));
       if (saved.outcome === "deleted") throw new RejoinError("conflict", `${existing.path} could not be saved first.`);
     }
     const now = await unlessMissing(lstat(existing?.path ?? path));

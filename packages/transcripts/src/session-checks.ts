@@ -3,7 +3,7 @@ import { readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { type MessagePatch, TranscriptAgent } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
-import { examine, readSmallFile, SourceFile } from "./disk/source-file.ts";
+import { readSmallFile, SourceFile } from "./disk/source-file.ts";
 import type { Environment } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { asCount, parseObject } from "./read/fields.ts";
@@ -15,7 +15,7 @@ export async function isStub(agent: TranscriptAgent, file: string): Promise<bool
   const reader = new TranscriptReader(format, { idPrefix: "", defaultTime: 0, isSubagent: true });
   try {
     const path = await realpath(file);
-    return await SourceFile.use(path, await examine(path), async (source) => {
+    return await SourceFile.use(path, async (source) => {
       if ((await readHeader(source, path, format)).header?.base) return false;
       for await (const bytes of source.pieces()) {
         for (const _ of reader.push(bytes)) if (reader.conversation.hasSubstance) return false;
@@ -37,8 +37,7 @@ export async function hasPromptAfter(
   const isLaterPrompt = ({ role, kind, createdAt }: MessagePatch): boolean =>
     role === "user" && kind === "text" && Date.parse(createdAt ?? "") > after.time;
   try {
-    const path = await realpath(file);
-    return await SourceFile.use(path, await examine(path), async (source) => {
+    return await SourceFile.use(await realpath(file), async (source) => {
       for await (const bytes of source.pieces(source.size, after.size)) {
         for (const op of reader.push(bytes)) if (op.type === "message.put" && isLaterPrompt(op.message)) return true;
       }

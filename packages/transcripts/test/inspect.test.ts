@@ -125,7 +125,7 @@ test("a file that is swapped between being examined and being opened is refused"
   const path = writeTo(join(home, "a.jsonl"), "one");
   const examined = await examine(path);
   renameSync(writeTo(join(home, "b"), "two"), path);
-  await expect(SourceFile.use(path, examined, async () => {})).rejects.toThrow("Another file took its place");
+  await expect(SourceFile.use(path, async () => {}, examined)).rejects.toThrow("Another file took its place");
 });
 
 test("a resume command keeps a folder and an id as text", () => {

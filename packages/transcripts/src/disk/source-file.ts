@@ -44,11 +44,9 @@ export class SourceFile {
   readonly size: number;
   readonly #handle: FileHandle;
 
-  static async use<Result>(
-    path: string,
-    examined: Stats,
-    work: (file: SourceFile) => Promise<Result>,
-  ): Promise<Result> {
+  /** `seen` is for a caller that has examined the file already, and must get that very one. */
+  static async use<Result>(path: string, work: (file: SourceFile) => Promise<Result>, seen?: Stats): Promise<Result> {
+    const examined = seen ?? (await examine(path));
     const handles = [await open(path, READ_ONLY)] as [FileHandle, ...FileHandle[]];
     try {
       const stats = await handles[0].stat();
@@ -97,7 +95,7 @@ export class SourceFile {
 /** For a file that only adds a nicety, such as a title. Null if it cannot be had, for whatever reason. */
 export async function readSmallFile(path: string): Promise<string | null> {
   try {
-    const bytes = await SourceFile.use(path, await examine(path), (file) => file.read(0, MAX_SMALL_FILE_BYTES));
+    const bytes = await SourceFile.use(path, (file) => file.read(0, MAX_SMALL_FILE_BYTES));
     return bytes.toString();
   } catch {
     return null;

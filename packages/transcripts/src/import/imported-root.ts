@@ -2,7 +2,7 @@ import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Clock, FileKey, Project, Root, Source } from "@rejoin/protocol";
 import { readHeader } from "../disk/read-header.ts";
-import { examine, type FileState, fingerprintOf, SourceFile } from "../disk/source-file.ts";
+import { type FileState, fingerprintOf, SourceFile } from "../disk/source-file.ts";
 import { isTranscriptName, isWithin, type Listing, withSlashes } from "../disk/walk.ts";
 import type { Format, Header } from "../formats/format.ts";
 import { FORMATS } from "../formats/index.ts";
@@ -93,7 +93,7 @@ export class ImportedRoot {
   }
 
   async importTranscript(path: string, mayDefer: boolean, onSent: (bytes: number) => void): Promise<Outcome> {
-    return SourceFile.use(path, await examine(path), async (file) => {
+    return SourceFile.use(path, async (file) => {
       const found = await readHeader(file, path, this.format);
       const known = this.#known.get(path);
       // Whatever has taken a transcript's place is its next revision, even if that is nothing at all.
@@ -123,7 +123,7 @@ export class ImportedRoot {
     // It may give its owner a title, which the next listing then sends.
     if (await this.#titleOf(owner)) Object.assign(this.#known.get(owner) ?? {}, { fingerprint: null, sent: undefined });
     const key = { ...ownerKey, sidecar: withSlashes(relative(dirname(owner), path)) };
-    return SourceFile.use(path, await examine(path), (file) => this.#send(path, file, key, undefined, onSent));
+    return SourceFile.use(path, (file) => this.#send(path, file, key, undefined, onSent));
   }
 
   /** The files that the vault takes to be at or below a path. Ask before listing it, or a new file could seem gone. */
