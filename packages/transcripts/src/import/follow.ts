@@ -1,17 +1,13 @@
 import { existsSync } from "node:fs";
-import { type Clock, pause, type Root } from "@rejoin/protocol";
-import pLimit from "p-limit";
+import { pause, type Root } from "@rejoin/protocol";
+import { ChangeQueue } from "./change-queue.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
-import type { ImportedRoot } from "./imported-root.ts";
 import { Importer, type ImporterOptions, type ImportReport, type Target } from "./importer.ts";
 
 /** Listing everything finds what no event told of, as on a network drive, and tries again what failed. */
 const RESCAN_MS = 60_000;
 /** How soon a root that did not exist is noticed, and a vault that was out of reach is tried again. */
 const RECHECK_MS = 2000;
-/** Between two reads of one file, so that a burst of writes is sent as one. */
-const BREATHER_MS = 25;
-const PATHS_AT_ONCE = 8;
 
 export interface FollowOptions extends ImporterOptions {
   signal: AbortSignal;
@@ -49,7 +45,7 @@ async function watchUntilBroken(roots: Root[], options: FollowOptions, broken: A
   };
   const changes = new ChangeQueue(clock, signal, (target) => run([target]).catch((error) => broken.abort(error)));
 
-  const watched = (await importer.open(roots)).map((root: ImportedRoot) => {
+  const watched = (await importer.open(roots)).map((root) => {
     const watcher: FolderWatcher = new FolderWatcher((path) => changes.add({ ...target, path }), onError);
     const target: Target = { root, path: root.root.dir, onFolder: (path, stats) => watcher.add(path, stats) };
     return { watcher, target, existed: existsSync(target.path) };
@@ -59,8 +55,9 @@ async function watchUntilBroken(roots: Root[], options: FollowOptions, broken: A
     await run(everything, true);
     for (let listedAt = clock.now(); !signal.aborted; await pause(clock, RECHECK_MS, signal)) {
       for (const one of watched) {
-        if (one.existed !== existsSync(one.target.path)) changes.add(one.target);
-        one.existed = existsSync(one.target.path);
+        const exists = existsSync(one.target.path);
+        if (exists !== one.existed) changes.add(one.target);
+        one.existed = exists;
       }
       if (Math.abs(clock.now() - listedAt) < RESCAN_MS) continue;
       await run(everything);
@@ -71,44 +68,5 @@ async function watchUntilBroken(roots: Root[], options: FollowOptions, broken: A
   } finally {
     for (const { watcher } of watched) watcher.close();
     await changes.idle();
-  }
-}
-
-/** Imports each changed path at once, and once more if it changed again meanwhile. */
-class ChangeQueue {
-  readonly #working = new Map<string, { outdated: boolean; done?: Promise<void> }>();
-  readonly #limit = pLimit(PATHS_AT_ONCE);
-  readonly #clock: Clock;
-  readonly #signal: AbortSignal;
-  readonly #import: (target: Target) => Promise<void>;
-
-  constructor(clock: Clock, signal: AbortSignal, importTarget: (target: Target) => Promise<void>) {
-    this.#clock = clock;
-    this.#signal = signal;
-    this.#import = importTarget;
-  }
-
-  add(target: Target): void {
-    const key = `${target.root.root.agent} ${target.path}`;
-    const work = this.#working.get(key) ?? { outdated: true };
-    work.outdated = true;
-    this.#working.set(key, work);
-    work.done ??= this.#drain(key, target, work);
-  }
-
-  async idle(): Promise<void> {
-    await Promise.all([...this.#working.values()].map(({ done }) => done));
-  }
-
-  async #drain(key: string, target: Target, work: { outdated: boolean }): Promise<void> {
-    while (work.outdated && !this.#signal.aborted) {
-      await this.#limit(() => {
-        work.outdated = false;
-        return this.#import(target);
-      });
-      // With a signal of its own: thousands can be waiting, and each would add a listener to the shared one.
-      if (work.outdated) await pause(this.#clock, BREATHER_MS, AbortSignal.any([this.#signal]));
-    }
-    this.#working.delete(key);
   }
 }

@@ -16,7 +16,7 @@ const ALWAYS_COMPARED_BYTES = 2 * 1024 * 1024;
 const GONE_PER_REQUEST = 1000;
 const MAX_NAME_LENGTH = 4096;
 
-const name = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
+const clipped = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
 
 export interface ImportContext {
   vault: Vault;
@@ -115,15 +115,15 @@ export class ImportedRoot {
     });
   }
 
-  /** Null if it belongs to no transcript. */
-  async importSidecar(path: string, onSent: (bytes: number) => void): Promise<Outcome | null> {
+  /** One that belongs to no transcript is left alone. */
+  async importSidecar(path: string, onSent: (bytes: number) => void): Promise<void> {
     const owner = this.ownerOf(path);
     const ownerKey = owner && this.#known.get(owner)?.key;
-    if (!ownerKey) return null;
+    if (!ownerKey) return;
     // It may give its owner a title, which the next listing then sends.
     if (await this.#titleOf(owner)) Object.assign(this.#known.get(owner) ?? {}, { fingerprint: null, sent: undefined });
     const key = { ...ownerKey, sidecar: withSlashes(relative(dirname(owner), path)) };
-    return SourceFile.use(path, (file) => this.#send(path, file, key, undefined, onSent));
+    await SourceFile.use(path, (file) => this.#send(path, file, key, undefined, onSent));
   }
 
   /** The files that the vault takes to be at or below a path. Ask before listing it, or a new file could seem gone. */
@@ -170,15 +170,15 @@ export class ImportedRoot {
     const { sessionId, parentSourceId, base, ownPath } = header;
     return {
       ...{ sessionId, parentSourceId, base, ownPath, project },
-      workspace: name(header.workspace),
-      branch: name(header.branch),
+      workspace: clipped(header.workspace),
+      branch: clipped(header.branch),
       title: await this.#titleOf(path),
       path: this.#relative(path).replace(/\.zst$/, ""),
     };
   }
 
   async #titleOf(path: string): Promise<string | null> {
-    return name(await this.format.findTitle?.(withSlashes(path)));
+    return clipped(await this.format.findTitle?.(withSlashes(path)));
   }
 
   async #send(

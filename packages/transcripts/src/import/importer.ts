@@ -47,6 +47,9 @@ interface Job {
   stats: FileState;
 }
 
+/** A file that is `requeued` waits for a later round, and is counted then. */
+type Step = (job: Job, onSent: (bytes: number) => void) => Promise<"done" | "requeued">;
+
 /** Brings the vault up to date with what is on disk. It only ever reads the agents' files. */
 export class Importer {
   readonly #context: ImportContext;
@@ -108,52 +111,45 @@ export class Importer {
   }
 
   async #run(jobs: Job[], report: ImportReport, signal?: AbortSignal): Promise<void> {
-    const deferred: Job[] = [];
+    const transcripts = jobs.filter(({ path }) => isTranscriptName(path));
     const sidecars = jobs.filter(({ path }) => !isTranscriptName(path));
-    const transcript = (mayDefer: boolean) => async (job: Job, onSent: (bytes: number) => void) => {
-      const outcome = await job.root.importTranscript(job.path, mayDefer, onSent);
+    const forks: Job[] = [];
+    const importTranscript: Step = async (job, onSent) => {
+      const outcome = await job.root.importTranscript(job.path, !forks.includes(job), onSent);
       tally(report, job.path, outcome);
-      if (outcome.type === "deferred") deferred.push(job);
-      else if (outcome.type === "skipped") sidecars.push(job);
-      else return true;
-      return false;
+      if (outcome.type !== "deferred" && outcome.type !== "skipped") return "done";
+      (outcome.type === "deferred" ? forks : sidecars).push(job);
+      return "requeued";
     };
-    const sidecar = async (job: Job, onSent: (bytes: number) => void): Promise<boolean> => {
-      await job.root.importSidecar(job.path, onSent);
-      return true;
-    };
+    const importSidecar: Step = (job, onSent) => job.root.importSidecar(job.path, onSent).then(() => "done");
 
-    const each = async (batch: Job[], atOnce: number, step: typeof sidecar): Promise<void> => {
-      let unreachable: { cause: unknown } | undefined;
-      await pLimit(atOnce).map(batch, async (job) => {
-        if (unreachable || signal?.aborted) return;
-        const meter = this.#status.meter(job.stats.size);
-        try {
-          if (await this.#fileLock.acquire(job.path, () => step(job, meter.add))) meter.finish();
-        } catch (error) {
-          meter.finish();
-          // One that has vanished since the listing is not a failure: the next listing marks it as gone.
-          if (isMissing(error) && !existsSync(job.path)) return;
-          report.failed.push({ file: job.path, error: (error as Error).message });
-          await this.#status.send().catch((cause) => {
-            unreachable = { cause };
-          });
-        }
-      });
-      if (unreachable) throw unreachable.cause;
-      signal?.throwIfAborted();
-    };
     // The newest are the likeliest to be wanted soon. A fork's name sorts after that of the file that it continues.
-    const newestFirst = jobs
-      .filter(({ path }) => isTranscriptName(path))
-      .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
-    await each(newestFirst, FILES_AT_ONCE, transcript(true));
-    await each(
-      deferred.sort((a, b) => (basename(a.path) < basename(b.path) ? -1 : 1)),
-      1,
-      transcript(false),
-    );
-    await each(sidecars, FILES_AT_ONCE, sidecar);
+    transcripts.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+    await this.#runEach(transcripts, FILES_AT_ONCE, importTranscript, report, signal);
+    forks.sort((a, b) => (basename(a.path) < basename(b.path) ? -1 : 1));
+    await this.#runEach(forks, 1, importTranscript, report, signal);
+    await this.#runEach(sidecars, FILES_AT_ONCE, importSidecar, report, signal);
+  }
+
+  async #runEach(jobs: Job[], atOnce: number, step: Step, report: ImportReport, signal?: AbortSignal): Promise<void> {
+    let unreachable: { cause: unknown } | undefined;
+    await pLimit(atOnce).map(jobs, async (job) => {
+      if (unreachable || signal?.aborted) return;
+      const meter = this.#status.meter(job.stats.size);
+      try {
+        if ((await this.#fileLock.acquire(job.path, () => step(job, meter.add))) === "done") meter.finish();
+      } catch (error) {
+        meter.finish();
+        // One that has vanished since the listing is not a failure: the next listing marks it as gone.
+        if (isMissing(error) && !existsSync(job.path)) return;
+        report.failed.push({ file: job.path, error: (error as Error).message });
+        await this.#status.send().catch((cause) => {
+          unreachable = { cause };
+        });
+      }
+    });
+    if (unreachable) throw unreachable.cause;
+    signal?.throwIfAborted();
   }
 }
 

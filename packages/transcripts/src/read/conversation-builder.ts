@@ -6,7 +6,6 @@ import {
   type MessagePatch,
   type Role,
   typedContent,
-  type Usage,
 } from "@rejoin/protocol";
 import type { ReadOp } from "./read-op.ts";
 import { TurnTracker } from "./turn-tracker.ts";
@@ -207,11 +206,6 @@ export class ConversationBuilder {
     this.#openCalls.set(id, call);
     this.finishCall(id, { output: call.data.output, failed: true });
     return true;
-  }
-
-  /** Counts a response once, at its highest figure, however many records repeat it. An empty key is never repeated. */
-  count(key: string, usage: Usage): void {
-    this.turns.count(key, usage);
   }
 
   #putCall({ message, data }: OpenCall): void {

@@ -72,6 +72,7 @@ export class TurnTracker {
     this.#state = "ended";
   }
 
+  /** Counts a response once, at its highest figure, however many records repeat it. An empty key is never repeated. */
   count(key: string, usage: Usage): void {
     const earlier = this.#counted.get(key);
     if (earlier ? usage.outputTokens <= earlier.usage.outputTokens : !usage.inputTokens && !usage.outputTokens) return;

@@ -135,7 +135,7 @@ export class ClaudeReader implements RecordReader {
 
   #count(message: JsonObject, lineId: string): void {
     const usage = asObject(message.usage);
-    this.#out.count(asText(message.id) || lineId, {
+    this.#out.turns.count(asText(message.id) || lineId, {
       inputTokens:
         asCount(usage.input_tokens) +
         asCount(usage.cache_creation_input_tokens) +

@@ -128,6 +128,6 @@ export class CodexReader implements RecordReader {
     this.#lastTotal = total;
     const isCopied = typeof ordinal === "number" && ordinal < asCount(this.#meta?.subagent_history_start_ordinal);
     if (this.#inherited || isCopied) return;
-    this.#out.count("", { inputTokens: asCount(last.input_tokens), outputTokens: asCount(last.output_tokens) });
+    this.#out.turns.count("", { inputTokens: asCount(last.input_tokens), outputTokens: asCount(last.output_tokens) });
   }
 }

@@ -92,7 +92,7 @@ export class PiReader implements RecordReader {
       }
     }
     const usage = asObject(message.usage);
-    out.count("", {
+    out.turns.count("", {
       inputTokens: asCount(usage.input) + asCount(usage.cacheRead) + asCount(usage.cacheWrite),
       outputTokens: asCount(usage.output),
     });
