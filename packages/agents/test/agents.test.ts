@@ -1,5 +1,6 @@
-import { ManualClock } from "@rejoin/testing";
+import { AGENT_PACKAGES, ManualClock } from "@rejoin/testing";
 import { expect, test } from "vitest";
+import { PRESETS } from "../src/coding/presets.ts";
 import { demoAgent } from "../src/demo-agent.ts";
 import { DEMO_ANSWER } from "../src/demo-script.ts";
 import { STALL_MS } from "../src/model-agent.ts";
@@ -76,4 +77,9 @@ test("the demo carries on from where it was cut off, and reopens a code block", 
   expect(await answerAfter()).toBe(DEMO_ANSWER);
   expect(await answerAfter(DEMO_ANSWER.slice(0, 100))).toBe(DEMO_ANSWER.slice(100));
   expect(await answerAfter(DEMO_ANSWER.slice(0, cut), "```ts\nsocket")).toBe(`\`\`\`ts\n${DEMO_ANSWER.slice(cut + 6)}`);
+});
+
+test("the adapters that Rejoin installs are those that it is tested with", () => {
+  const installed = PRESETS.flatMap(({ speaks }) => (speaks.package ? `${speaks.package}@${speaks.version}` : []));
+  expect(installed).toEqual(AGENT_PACKAGES.filter((name) => name.includes("-acp@")));
 });

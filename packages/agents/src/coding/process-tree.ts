@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 import listProcesses, { type ProcessDescriptor } from "ps-list";
 
 /** For a process to save its work and go. It is real time, whatever clock the server is given. */
-export const GRACE_MS = 2000;
+const GRACE_MS = 2000;
 const KEPT_ERROR_LENGTH = 4000;
 /** `ps` gives a start time to the second, from a boot time that is itself rounded. */
 export const START_TIME_SLACK_MS = 3000;

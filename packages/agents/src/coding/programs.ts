@@ -4,7 +4,7 @@ import AsyncLock from "async-lock";
 import which from "which";
 import * as z from "zod";
 import { Adapters } from "./adapters.ts";
-import { type Adapter, PRESETS, type Preset } from "./presets.ts";
+import { PRESETS, type Preset } from "./presets.ts";
 
 const CUSTOM_SETTING = "customAgents";
 const CustomAgents = z.array(CustomAgent.extend({ id: z.string() })).default([]);
@@ -80,11 +80,7 @@ export class Programs {
     const { id, label, cli, speaks, install, signIn } = preset;
     const known = { id, label, signIn, command: null };
     const cliPath = await this.#onPath(cli);
-    const argv: Program["argv"] = Array.isArray(speaks)
-      ? cliPath === null
-        ? null
-        : [cliPath, ...speaks]
-      : await this.#findAdapter(speaks);
+    const argv = await this.#argvOf(speaks, cliPath);
     if (argv) return { ...known, argv, state: "ready", detail: cliPath ?? argv.join(" ") };
     if (!cliPath || Array.isArray(speaks)) {
       const detail = `"${cli}" is not on the server's PATH. Install it there with "${install}", and sign in.`;
@@ -101,11 +97,12 @@ export class Programs {
     return { ...known, argv, state: "needsAdapter", detail };
   }
 
-  /** The pinned one, or else one that the person has installed. */
-  async #findAdapter(adapter: Adapter): Promise<Program["argv"]> {
-    const pinned = this.#adapters.scriptOf(adapter);
+  /** An adapter is the pinned one, or else one that the person has installed. */
+  async #argvOf(speaks: Preset["speaks"], cliPath: string | null): Promise<Program["argv"]> {
+    if (Array.isArray(speaks)) return cliPath ? [cliPath, ...speaks] : null;
+    const pinned = this.#adapters.scriptOf(speaks);
     if (pinned) return [process.execPath, pinned];
-    const own = await this.#onPath(adapter.bin);
+    const own = await this.#onPath(speaks.bin);
     return own ? [own] : null;
   }
 

@@ -3,7 +3,7 @@ import { IMPORTED_ID_PREFIX, isPrompt, type Message, typedContent } from "@rejoi
 import type { AgentEvent } from "../agent.ts";
 
 /** Some 40,000 tokens, which leaves any current model room to work. */
-export const MAX_SEED_LENGTH = 160_000;
+const MAX_SEED_LENGTH = 160_000;
 const MAX_QUOTED_LENGTH = 20_000;
 
 export const isImported = ({ id }: Message): boolean => id.startsWith(IMPORTED_ID_PREFIX);

@@ -7,8 +7,6 @@ import { LEASE_MS, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage 
 import type { Draft, TurnRow } from "@rejoin/store";
 import { permissionIn } from "./permissions.ts";
 
-export { LEASE_MS };
-
 const TITLE_LENGTH = 60;
 
 export interface Outcome {

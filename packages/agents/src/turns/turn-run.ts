@@ -1,10 +1,10 @@
-import { type Clock, type Message, type Op, pause, RejoinError } from "@rejoin/protocol";
+import { type Clock, LEASE_MS, type Message, type Op, pause, RejoinError } from "@rejoin/protocol";
 import { type Draft, demandsOf, type Store, type TurnRow } from "@rejoin/store";
 import type { Agent } from "../agent.ts";
 import { AnswerOps } from "./answer-ops.ts";
 import { readHistory } from "./history.ts";
 import { permissionIn } from "./permissions.ts";
-import { LEASE_MS, type Outcome } from "./queue.ts";
+import type { Outcome } from "./queue.ts";
 import { TurnWriter } from "./turn-writer.ts";
 
 export const RETRY_MS = 1000;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Cancel, type Conversation, Listeners, pause, RejoinError, repeat } from "@rejoin/protocol";
+import { type Cancel, type Conversation, LEASE_MS, Listeners, pause, RejoinError, repeat } from "@rejoin/protocol";
 import {
   type Access,
   type Commit,
@@ -219,7 +219,7 @@ export class TurnRunner {
 
   #isAbandoned({ conversationId, turnId, holder, lapsed }: Lease): boolean {
     if (this.#runs.get(conversationId)?.turnId === turnId) return false;
-    if (isWritersLease(holder)) return lapsed && this.#context.clock.now() >= this.#reachableSince + queue.LEASE_MS;
+    if (isWritersLease(holder)) return lapsed && this.#context.clock.now() >= this.#reachableSince + LEASE_MS;
     // There is no need to wait for a lease whose holder is this process, or cannot be alive.
     return lapsed || holder === this.#context.holder || this.#context.store.exclusive;
   }
@@ -227,6 +227,6 @@ export class TurnRunner {
 
 /** When a turn's holder would next have renewed its lease. It was dead by then, which may be long ago. */
 function lastAlive(draft: Draft, { leaseExpiresAt }: TurnRow): Date {
-  const sinceRenewal = Number(draft.before.databaseNow) - Number(leaseExpiresAt) + queue.LEASE_MS;
+  const sinceRenewal = Number(draft.before.databaseNow) - Number(leaseExpiresAt) + LEASE_MS;
   return new Date(draft.now.getTime() - Math.max(0, sinceRenewal - SWEEP_MS));
 }
