@@ -19,7 +19,7 @@ export interface Launch {
   cwd?: string;
 }
 
-const SHELL: Launch = { command: null };
+export const PLAIN_SHELL: Launch = { command: null };
 
 /** What a pane is to run when the server starts. */
 export function planRestore(
@@ -32,7 +32,7 @@ export function planRestore(
   }: Pick<PaneRow, "pin" | "capture" | "initialCommand" | "hidden" | "closed">,
   { restorePanes, denylist }: RestoreSettings,
 ): Launch {
-  if (!restorePanes || hidden || closed) return SHELL;
+  if (!restorePanes || hidden || closed) return PLAIN_SHELL;
   if (pin !== null) return { command: pin || null };
   if (!capture) return { command: initialCommand };
 

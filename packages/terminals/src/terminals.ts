@@ -17,7 +17,7 @@ import AsyncLock from "async-lock";
 import { nanoid } from "nanoid";
 import { captureForeground } from "./foreground.ts";
 import { findPane, withChanged, withClosed, withOpened } from "./pane-rules.ts";
-import { DEFAULT_DENYLIST, type Launch, planRestore } from "./restore-plan.ts";
+import { DEFAULT_DENYLIST, type Launch, PLAIN_SHELL, planRestore } from "./restore-plan.ts";
 import { Shell, type SpawnPty } from "./shell.ts";
 import { type Peer, Viewer } from "./viewer.ts";
 
@@ -65,10 +65,9 @@ export class Terminals {
     this.#options = options;
     this.#store = options.store;
     const { store, clock, onError } = options;
-    this.#stops = [
-      store.commits.add(({ readers }) => readers.length === 0 && void this.#stopClosed().catch(onError)),
-      repeat(clock, CLOSED_CHECK_MS, () => (store.exclusive ? undefined : this.#stopClosed().catch(onError))),
-    ];
+    const stopClosed = (): Promise<void> => this.#stopClosed().catch(onError);
+    this.#stops = [store.commits.add(({ readers }) => readers.length === 0 && void stopClosed())];
+    if (!store.exclusive) this.#stops.push(repeat(clock, CLOSED_CHECK_MS, stopClosed));
   }
 
   /** Why no pane can run here, or null if they can. */
@@ -139,9 +138,8 @@ export class Terminals {
   }
 
   async setHidden(conversationId: string, paneId: string, hidden: boolean): Promise<PaneRow> {
-    return findPane(await this.#change(conversationId, (rows) => withChanged(rows, { paneId }, { hidden })), {
-      paneId,
-    });
+    const rows = await this.#change(conversationId, (before) => withChanged(before, { paneId }, { hidden }));
+    return findPane(rows, { paneId });
   }
 
   /** With `onlyPaneId`, it is that pane which is asking, and any other is refused. */
@@ -206,7 +204,7 @@ export class Terminals {
       isUp() ??
       this.#lock.acquire((await find()).conversationId, async () => {
         const pane = await find();
-        const launch = this.#armed.get(paneId) ?? { command: null };
+        const launch = this.#armed.get(paneId) ?? PLAIN_SHELL;
         this.#armed.delete(paneId);
         return isUp() ?? this.#launch(pane, await this.#workspaceOf(pane.conversationId), launch);
       })
@@ -221,7 +219,7 @@ export class Terminals {
       ...{ REJOIN_CONVERSATION_ID: conversationId, REJOIN_PANE_ID: id, REJOIN_URL: url, REJOIN_TOKEN: token },
     };
     // In any other folder than its own, a command could mean something else.
-    const { command, cwd = workspace } = launch.cwd && !existsSync(launch.cwd) ? ({ command: null } as Launch) : launch;
+    const { command, cwd = workspace } = launch.cwd && !existsSync(launch.cwd) ? PLAIN_SHELL : launch;
     const shell = new Shell({ spawnPty, cwd, env, command, clock: this.#options.clock });
     this.#running.set(id, { conversationId, shell, token });
     void shell.exited.then((signal) => this.#onExit(id, shell, signal)).catch(this.#options.onError);

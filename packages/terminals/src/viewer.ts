@@ -12,7 +12,7 @@ import {
 import type { Shell } from "./shell.ts";
 
 /** Small, since on a phone's link the chat waits behind it, and so does the effect of Ctrl-C. */
-export const WINDOW_LENGTH = 128 * 1024;
+const WINDOW_LENGTH = 128 * 1024;
 const CLOSE_NORMAL = 1000;
 
 /** A terminal's own answers: its attributes, cursor, modes, size and colours. The server's screen has answered already. */
