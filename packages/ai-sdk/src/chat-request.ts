@@ -42,7 +42,8 @@ export async function storeRequest(
 ): Promise<{ turn: TurnWriter; reply: Reply }> {
   validate(Request, request, "body");
   const { id: conversationId, messages, trigger, messageId } = request;
-  const rows = await readAll(rejoin, request);
+  await ensureConversation(rejoin, request);
+  const rows = await readAllRows(rejoin, conversationId);
   const stored = readMessages(rows);
   const target = messages.find(({ id }) => id === messageId) ?? messages.at(-1);
   const toContinue = trigger !== "regenerate-message" && target?.role === "assistant" ? target : undefined;
@@ -106,19 +107,21 @@ async function continuationId(
 }
 
 /** Creates the conversation if it is new, and names it if it has no title. */
-async function readAll({ api }: RejoinBackend, { id, messages }: ChatRequest): Promise<Message[]> {
-  const conversationId = id;
+async function ensureConversation(
+  { api }: RejoinBackend,
+  { id: conversationId, messages }: ChatRequest,
+): Promise<void> {
   const { conversation } = await api.call("getConversation", { conversationId }).catch((error) => {
     if (error.code !== "not_found") throw error;
-    return api.call("createConversation", { id });
+    return api.call("createConversation", { id: conversationId });
   });
   const words = messages.find(({ role }) => role === "user")?.parts.find((part) => part.type === "text")?.text;
-  if (!conversation.title && words) {
-    await api.call("updateConversation", {
-      conversationId,
-      title: [...words.trim().slice(0, 2 * TITLE_LENGTH)].slice(0, TITLE_LENGTH).join(""),
-    });
-  }
+  if (conversation.title || !words) return;
+  const title = [...words.trim().slice(0, 2 * TITLE_LENGTH)].slice(0, TITLE_LENGTH).join("");
+  await api.call("updateConversation", { conversationId, title });
+}
+
+async function readAllRows({ api }: RejoinBackend, conversationId: string): Promise<Message[]> {
   const rows: Message[] = [];
   for (let after = 0, hasMore = true; hasMore; ) {
     const page = await api.call("readMessages", { conversationId, after, limit: MAX_PAGE_ROWS });

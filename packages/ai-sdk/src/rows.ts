@@ -26,6 +26,12 @@ const TOOL_STATES: Record<string, string> = {
   "output-denied": "failed",
 };
 
+/** For each state in which a tool waits for the page, the states that the page may move it to. */
+const PAGE_ANSWERS: Record<string, string[]> = {
+  "approval-requested": ["approval-responded"],
+  "input-available": ["output-available", "output-error"],
+};
+
 export function markerFields(ui: { header: Header } | { transient: UIMessageChunk }): Fields {
   return { role: "system", kind: "marker", text: "", data: { ui }, status: "complete" };
 }
@@ -102,11 +108,7 @@ function uiOf({ data }: Message): Ui | undefined {
 export function withPageAnswers(stored: UIMessage, fromPage: UIMessage | undefined): UIMessage {
   const parts = stored.parts.map((part) => {
     if (!isToolUIPart(part)) return part;
-    const answers = {
-      "approval-requested": ["approval-responded"],
-      "input-available": ["output-available", "output-error"],
-    };
-    const expected: string[] = answers[part.state as keyof typeof answers] ?? [];
+    const expected = PAGE_ANSWERS[part.state] ?? [];
     const given = fromPage?.parts.filter(isToolUIPart).find(({ toolCallId }) => toolCallId === part.toolCallId);
     return given && expected.includes(given.state) ? ({ ...given, type: part.type, input: part.input } as Part) : part;
   });
