@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type TestServer, TestSocket } from "@rejoin/testing";
-import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
+import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { until } from "../until.ts";
 
 /** Long enough for a restart on a machine that is busy. */
 const STALL_MS = 90_000;
-const POLL_MS = 10;
 const RETRY_MS = 50;
 
 /** Gives a whole number from 0, below `limit`. */
@@ -12,7 +13,7 @@ export type Dice = (limit: number) => number;
 
 export function diceOf(seed: number): Dice {
   const generator = xoroshiro128plus(seed);
-  return (limit) => unsafeUniformIntDistribution(0, limit - 1, generator);
+  return (limit) => uniformInt(generator, 0, limit - 1);
 }
 
 /** Something that Rejoin must never do, as opposed to a failure that a kill explains. */
@@ -43,11 +44,8 @@ export class Run {
 
   /** Also returns at a fault, and it is one if `isMet` takes too long. */
   async until(what: string, isMet: () => boolean): Promise<void> {
-    const deadline = performance.now() + STALL_MS;
-    while (!isMet() && this.faults.length === 0) {
-      if (performance.now() > deadline) this.faults.push(`Waited ${STALL_MS / 1000} s for ${what}.`);
-      await sleep(POLL_MS);
-    }
+    const isInTime = await until(() => isMet() || this.faults.length > 0, STALL_MS);
+    if (!isInTime) this.faults.push(`Waited ${STALL_MS / 1000} s for ${what}.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { until } from "./until.ts";
+import { until } from "../until.ts";
 
 export const MEMORY_PROBE_FLAGS = ["--import", new URL("memory-probe.js", import.meta.url).href];
 

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import type { TestServer } from "@rejoin/testing";
 import { memoryOf, percentile, sampleDuring, timed } from "../measure.ts";
+import { Prose } from "../prose.ts";
 import type { Report } from "../report.ts";
 import { rootsOf, writeCorpus } from "./corpus.ts";
-import { Prose } from "./prose.ts";
 import { untilImported, untilIndexed, withServer } from "./rig.ts";
 
 const FILES = 300;

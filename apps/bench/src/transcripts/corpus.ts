@@ -2,7 +2,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { TranscriptAgent } from "@rejoin/protocol";
-import { Prose } from "./prose.ts";
+import { Prose } from "../prose.ts";
 
 const PROJECTS = 12;
 

@@ -1,6 +1,6 @@
 import type { Op } from "@rejoin/protocol";
 import { put, reply, type TestServer, turn } from "@rejoin/testing";
-import { Prose } from "../../transcripts/prose.ts";
+import { Prose } from "../../prose.ts";
 import { NEWEST } from "./probed-page.ts";
 
 const TURNS_PER_WRITE = 250;

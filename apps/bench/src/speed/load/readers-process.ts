@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { createHistogram } from "node:perf_hooks";
+import { until } from "../../until.ts";
 import { sharedNow } from "../clock.ts";
 import type { SystemName } from "../settings.ts";
 import { SYSTEMS } from "../systems/index.ts";
 import type { Address } from "../systems/system.ts";
-import { until } from "../until.ts";
 import { Network } from "./network.ts";
 import { serveRemote } from "./remote.ts";
 import { dueAt, type Schedule } from "./schedule.ts";

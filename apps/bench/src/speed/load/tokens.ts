@@ -1,4 +1,4 @@
-import { Prose } from "../../transcripts/prose.ts";
+import { Prose } from "../../prose.ts";
 import type { Token } from "../systems/system.ts";
 
 const TOKENS_PER_MESSAGE = 500;

@@ -4,7 +4,7 @@ import { type Platform, RejoinClient, type Snapshot } from "@rejoin/client";
 import { type ClientFrame, type Op, type ServerFrame, systemClock } from "@rejoin/protocol";
 import { append, begin, finish } from "@rejoin/testing";
 import { WebSocket } from "ws";
-import { until } from "../until.ts";
+import { until } from "../../until.ts";
 import { readLightly } from "./rejoin-light-reader.ts";
 import { type Database, launchRejoin } from "./rejoin-server.ts";
 import type { Address, Listener, System, Writer } from "./system.ts";

@@ -38,7 +38,7 @@ export interface Listener {
   onLive(): void;
 }
 
-export type Reader = (address: Address, conversationId: string, listener: Listener) => void;
+type Reader = (address: Address, conversationId: string, listener: Listener) => void;
 
 /** Writers and readers throw if anything goes wrong, which ends their process and fails the run. */
 export interface System {

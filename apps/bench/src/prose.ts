@@ -1,4 +1,5 @@
-import { unsafeUniformIntDistribution, xoroshiro128plus } from "pure-rand";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
+import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 
 const SYLLABLES =
   "ba be bi co da de di fo ga ka ke la le li lo ma me mi no pa pe ra re ri ro sa se si ta te to un va ve".split(" ");
@@ -22,7 +23,7 @@ export class Prose {
   }
 
   between(low: number, high: number): number {
-    return unsafeUniformIntDistribution(low, high, this.#random);
+    return uniformInt(this.#random, low, high);
   }
 
   /** Each power of ten is as likely as any other. */
