@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium } from "@playwright/test";
-import { findChromium } from "@rejoin/testing";
 import { percentile, timed } from "../measure.ts";
 import type { Report } from "../report.ts";
+import { withSignedInPage } from "../signed-in-page.ts";
 import { rootsOf, writeSession } from "./corpus.ts";
 import { untilImported, untilIndexed, withServer } from "./rig.ts";
 
@@ -28,12 +27,8 @@ export function benchLargeTranscript(report: Report): Promise<void> {
       under: 50,
     });
 
-    const browser = await chromium.launch({ executablePath: findChromium() });
-    try {
-      // Waiting for a condition evaluates a string, which the page forbids.
-      const page = await browser.newPage({ bypassCSP: true });
-      await page.goto((await server.api("POST", "/sign-in-links")).url);
-      await page.getByRole("heading", { name: "New chat" }).waitFor();
+    // Waiting for a condition evaluates a string, which the page forbids.
+    await withSignedInPage(server, { bypassCSP: true }, async (page) => {
       const opening = timed(async () => {
         await page.goto(`${server.url}/c/${id}`);
         await page.waitForFunction(`document.querySelector("[data-message-id]")`);
@@ -60,8 +55,6 @@ export function benchLargeTranscript(report: Report): Promise<void> {
       await page.reload();
       await page.waitForFunction(`document.querySelector("[data-message-id]")`);
       report.figure("The first such line after a restart", await appendAndSee("After a restart."), "ms");
-    } finally {
-      await browser.close();
-    }
+    });
   });
 }

@@ -11,7 +11,7 @@ import { openAwaitedWriter } from "../systems/rejoin.ts";
 import { withEachRejoin } from "../systems/rejoin-server.ts";
 import type { Address } from "../systems/system.ts";
 import { writeHistory } from "./history.ts";
-import { probe, withPage } from "./probed-page.ts";
+import { probe, withProbedPage } from "./probed-page.ts";
 
 const SHORT = 100;
 const LONG = 100_000;
@@ -25,7 +25,7 @@ export function benchOpen(report: Report, settings: Settings): Promise<void> {
   return withEachRejoin(settings, async (name, { process: server, address }) => {
     const [short, long] = [await writeHistory(server, SHORT), await writeHistory(server, longCount)];
     await untilIndexed(server);
-    await withPage(server, async (page) => {
+    await withProbedPage(server, async (page) => {
       const open = async (id: string): Promise<number> => {
         // Or the unloading of the last page would be timed too.
         await page.goto("about:blank");

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
-import { chromium, type Page } from "@playwright/test";
-import { findChromium, type TestServer } from "@rejoin/testing";
+import type { Page } from "@playwright/test";
+import type { TestServer } from "@rejoin/testing";
+import { withSignedInPage } from "../../signed-in-page.ts";
 
 /** The id that the probe waits for as a page loads. */
 export const NEWEST = "newest";
@@ -19,17 +20,10 @@ export function probe<Name extends keyof Probe>(page: Page, name: Name, messageI
   return page.evaluate(`probe.${name}(${JSON.stringify(messageId)})`);
 }
 
-/** A page of a new Chromium, signed in as the owner. */
-export async function withPage(server: TestServer, work: (page: Page) => Promise<void>): Promise<void> {
-  const browser = await chromium.launch({ executablePath: findChromium() });
-  try {
-    const page = await browser.newPage();
+/** Each page that it goes to has the probe. */
+export function withProbedPage(server: TestServer, work: (page: Page) => Promise<void>): Promise<void> {
+  return withSignedInPage(server, {}, async (page) => {
     await page.addInitScript({ path: fileURLToPath(new URL("page-probe.js", import.meta.url)) });
-    await page.goto((await server.api("POST", "/sign-in-links")).url);
-    await page.getByRole("heading", { level: 1 }).waitFor();
-    await page.getByRole("textbox", { name: "Message" }).waitFor();
     await work(page);
-  } finally {
-    await browser.close();
-  }
+  });
 }

@@ -7,7 +7,7 @@ import type { Report } from "../../report.ts";
 import type { Settings } from "../settings.ts";
 import { withEachRejoin } from "../systems/rejoin-server.ts";
 import { writeHistory } from "./history.ts";
-import { probe, withPage } from "./probed-page.ts";
+import { probe, withProbedPage } from "./probed-page.ts";
 
 const WAKES = 10;
 const MISSED_MESSAGES = 10;
@@ -29,7 +29,7 @@ export function benchWake(report: Report, settings: Settings): Promise<void> {
     const id = await writeHistory(server, 100);
     const prose = new Prose(1);
     const proxy = await FaultProxy.start(server.url);
-    await withPage(server, async (page) => {
+    await withProbedPage(server, async (page) => {
       await page.goto(`${proxy.url}/c/${id}`);
       await probe(page, "opened");
       for (const { socket, underMs, begin } of FAULTS) {

@@ -11,6 +11,7 @@ import type { Address, Listener, System, Writer } from "./system.ts";
 
 const FLUSH_PATIENCE_MS = 60_000;
 
+/** Unlike `nodePlatform`, it has no timer to watch for a sleep, of which thousands would run in one process. */
 const NODE_PLATFORM: Platform = {
   clock: systemClock,
   random: Math.random,
@@ -102,7 +103,6 @@ function realClient(address: Address, conversationId: string, { onText, onLive }
   const client = new RejoinClient({
     ...address,
     platform: NODE_PLATFORM,
-    outbox: { load: async () => [], put: async () => {}, remove: async () => {} },
     snapshots: {
       get: () => held,
       delete: () => assert.fail("The client let go of its conversation."),
