@@ -1,7 +1,6 @@
 import type { Engine } from "./engine.ts";
 import { loadSimulation, type Simulate } from "./load.ts";
 import type { Mutant } from "./mutants/mutant.ts";
-
 import { themeOf } from "./world/themes.ts";
 
 /** Reports what catches each mutant, and says whether all were caught. */
@@ -31,10 +30,7 @@ export async function huntMutants(engine: Engine, mutants: Mutant[], seeds: numb
   for (const mutant of mutants) {
     const { caught, report } = await loadSimulation([mutant]).then(
       (simulate) => hunt(simulate, mutant),
-      (error: Error) => ({
-        caught: false,
-        report: `NO LONGER APPLIES: ${error.message}`,
-      }),
+      (error: Error) => ({ caught: false, report: `NO LONGER APPLIES: ${error.message}` }),
     );
     if (caught) caughtCount++;
     console.log(`${mutant.rule.padEnd(26)} ${mutant.name.padEnd(36)} ${report}`);

@@ -31,7 +31,7 @@ function sleep(stage: Stage): void {
       if (clockStopped) hardware.clockErrorMs -= sleptMs;
       hardware.wake();
       if (random.chance(0.5)) scrollPanel(stage, tab);
-      if (random.chance(0.7)) hardware.whenAwake(() => hardware.wakes.emit());
+      if (random.chance(0.7)) hardware.signalWake();
     }
   });
 }
@@ -43,7 +43,7 @@ function age(stage: Stage): void {
   if (stage.tabs.some(({ panel }) => panel?.feeds.some((feed) => panel.scope.statusOf(feed).loading))) return;
   scheduler.skippedMs += LIFETIME_MS * 0.55;
   for (const tab of stage.tabs) {
-    tab.hardware.whenAwake(() => tab.hardware.wakes.emit());
+    tab.hardware.signalWake();
     const stopWaiting = tab.wiretap.requests.add(({ kind }) => {
       if (kind !== "renewal") return;
       stopWaiting();
@@ -91,8 +91,7 @@ function interruptRecovery(stage: Stage, tab: Tab): void {
 function dropBriefly(stage: Stage, { link, hardware }: Tab): void {
   const { random } = stage.world;
   link?.drop();
-  if (random.chance(0.7))
-    stage.later(random.between(5, 300), null, () => hardware.whenAwake(() => hardware.wakes.emit()));
+  if (random.chance(0.7)) stage.later(random.between(5, 300), null, () => hardware.signalWake());
 }
 
 async function restoreLater(stage: Stage): Promise<void> {
@@ -152,7 +151,7 @@ export const FAULTS: Action[] = [
       const { random, scheduler } = stage.world;
       link?.stall(random.between(500, 5000), random.pick([["up"], ["down"], ["up", "down"]]));
       keepWriting(stage, 4, 1000);
-      if (random.chance(0.3)) scheduler.after(100, null, () => hardware.whenAwake(() => hardware.wakes.emit()));
+      if (random.chance(0.3)) scheduler.after(100, null, () => hardware.signalWake());
     },
   },
   {
@@ -163,7 +162,7 @@ export const FAULTS: Action[] = [
       link?.drop();
       lasting(stage, 4000, `${hardware.name} is back online`, () => {
         hardware.offline = false;
-        hardware.whenAwake(() => hardware.wakes.emit());
+        hardware.signalWake();
       });
     },
   },

@@ -49,6 +49,11 @@ export class Hardware {
     else happen();
   }
 
+  /** As when the browser says that it is online or visible again. */
+  signalWake(): void {
+    this.whenAwake(() => this.wakes.emit());
+  }
+
   sleep(): void {
     this.#asleep = true;
   }

@@ -1,4 +1,4 @@
-import { type OutboxStorage, RejoinClient } from "@rejoin/client";
+import { RejoinClient } from "@rejoin/client";
 import { Wiretap } from "../checks/wiretap.ts";
 import { Chat } from "./chat.ts";
 import type { Cluster } from "./cluster.ts";
@@ -7,9 +7,8 @@ import type { Hardware } from "./hardware.ts";
 import { Http } from "./http.ts";
 import { Link } from "./link.ts";
 import { Panel } from "./panel.ts";
+import type { Reader } from "./reader.ts";
 import type { World } from "./world.ts";
-
-const EMPTY_OUTBOX: OutboxStorage = { load: async () => [], put: async () => {}, remove: async () => {} };
 
 export interface Account {
   userId: string;
@@ -40,7 +39,6 @@ export class Tab {
       url: ORIGIN,
       token: account.token,
       fetch: new Http(world, cluster, hardware, this.wiretap, account.userId).fetch,
-      outbox: EMPTY_OUTBOX,
       platform: {
         clock: hardware.clock,
         random: () => world.random.fraction(),
@@ -90,7 +88,7 @@ export class Tab {
     return credential !== null && !this.#world.ledger.credentials.includes(credential);
   }
 
-  #reader(conversationId: string): Chat["reader"] {
+  #reader(conversationId: string): Reader {
     const { client, wiretap, hardware, account } = this;
     return { client, wiretap, conversationId, userId: account.userId, device: hardware.name };
   }
