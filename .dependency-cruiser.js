@@ -47,7 +47,7 @@ export default {
           pathNot: [
             "/node_modules/",
             `^${folder}/`,
-            ...allowed.map((name) => `${OURS}${name}/src/(index\\.ts|react\\.tsx)$`),
+            ...allowed.map((name) => `${OURS}${name}/src/(index\\.ts|node\\.ts|react\\.tsx)$`),
           ],
         },
       ),

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { type Platform, RejoinClient, type Snapshot } from "@rejoin/client";
-import { type ClientFrame, type Op, type ServerFrame, systemClock } from "@rejoin/protocol";
+import { RejoinClient, type Snapshot } from "@rejoin/client";
+import { nodePlatform } from "@rejoin/client/node";
+import type { ClientFrame, Op, ServerFrame } from "@rejoin/protocol";
 import { append, begin, finish } from "@rejoin/testing";
 import { WebSocket } from "ws";
 import { until } from "../../until.ts";
@@ -10,14 +11,6 @@ import { type Database, launchRejoin } from "./rejoin-server.ts";
 import type { Address, Listener, System, Writer } from "./system.ts";
 
 const FLUSH_PATIENCE_MS = 60_000;
-
-/** Unlike `nodePlatform`, it has no timer to watch for a sleep, of which thousands would run in one process. */
-const NODE_PLATFORM: Platform = {
-  clock: systemClock,
-  random: Math.random,
-  openSocket: (url, subprotocols) => new WebSocket(url, subprotocols),
-  watchWakes: () => () => {},
-};
 
 function openSocket({ url, token }: Address): WebSocket {
   return new WebSocket(`${url.replace("http", "ws")}/ws`, { headers: { authorization: `Bearer ${token}` } });
@@ -102,7 +95,7 @@ function realClient(address: Address, conversationId: string, { onText, onLive }
   let shown = "";
   const client = new RejoinClient({
     ...address,
-    platform: NODE_PLATFORM,
+    platform: nodePlatform,
     snapshots: {
       get: () => held,
       delete: () => assert.fail("The client let go of its conversation."),
