@@ -19,6 +19,16 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+function count(text: string): number {
+  if (wholeNumber(text) === 0) throw new InvalidArgumentError("It must be at least 1.");
+  return Number(text);
+}
+
+function mutantName(text: string): string {
+  if (findMutants(text).length === 0) throw new InvalidArgumentError(`No mutant is named "${text}".`);
+  return text;
+}
+
 async function replay(engine: Engine, seed: number, mutant: string | undefined): Promise<boolean> {
   const simulate = await loadSimulation(mutant === undefined ? [] : findMutants(mutant).slice(0, 1));
   const { trace, violation } = await simulate(engine, seed);
@@ -55,11 +65,15 @@ const options = program
   .option(
     "--seeds <count>",
     `how many to run (${DEFAULT_SEEDS}), or to try on each mutant (${DEFAULT_SEEDS_PER_MUTANT})`,
-    wholeNumber,
+    count,
   )
   .option("--from <seed>", "the first of them", wholeNumber, 1)
   .option("--seed <seed>", "replay one, and print its trace", wholeNumber)
-  .option("--mutants [name]", "break each rule, or those whose name has this in it, and expect a seed to notice")
+  .option(
+    "--mutants [name]",
+    "break each rule, or those whose name has this in it, and expect a seed to notice",
+    mutantName,
+  )
   .parse()
   .opts<Options>();
 

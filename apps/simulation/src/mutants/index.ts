@@ -7,7 +7,5 @@ export const MUTANTS = [...GRANT_MUTANTS, ...BARRIER_MUTANTS, ...CONTINUATION_MU
 
 /** Those whose name or rule has the text in it. Commas separate several texts. */
 export function findMutants(texts: string): Mutant[] {
-  const found = MUTANTS.filter(({ rule, name }) => texts.split(",").some((text) => `${rule} ${name}`.includes(text)));
-  if (found.length === 0) throw new Error(`No mutant is named "${texts}".`);
-  return found;
+  return MUTANTS.filter(({ rule, name }) => texts.split(",").some((text) => `${rule} ${name}`.includes(text)));
 }
