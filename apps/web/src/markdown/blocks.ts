@@ -1,15 +1,43 @@
-import { Lexer } from "marked";
+import { Lexer, type Links, Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
 import remend from "remend";
 
-/** A reference link or a footnote, which reaches from one block into another. */
-const DEFINITION = /^ {0,3}\[[^\]\n]+\]:/m;
+export interface Footnote {
+  type: "footnote";
+  raw: string;
+  label: string;
+  tokens: Token[];
+}
+export type MarkdownToken = MarkedToken | Footnote;
 
-/** Splits Markdown into its top-level blocks, so that while it streams only the last is rendered again. */
-export function splitBlocks(text: string, streaming: boolean): string[] {
-  const tokens = Lexer.lex(text).filter(({ type }) => type !== "space");
-  const linked = tokens.some(({ type, raw }) => type !== "code" && DEFINITION.test(raw));
-  const blocks = linked ? [text] : tokens.map(({ raw }) => raw);
+/** Where a reference to a footnote leads. */
+export const FOOTNOTE_HREF = "#footnote";
+const FOOTNOTE = /^ {0,3}\[\^([^\]\s]+)\]:[ \t]*(.*(?:\n(?! {0,3}\[\^).+)*)/;
+
+/** Left to itself, the lexer takes a short footnote for a link's definition, and its text is never shown. */
+const footnotes: TokenizerExtension = {
+  name: "footnote",
+  level: "block",
+  tokenizer(source): Footnote | undefined {
+    const [raw, label = "", text = ""] = FOOTNOTE.exec(source) ?? [];
+    if (!raw) return undefined;
+    this.lexer.tokens.links[`^${label.toLowerCase()}`] = { href: FOOTNOTE_HREF, title: null };
+    return { type: "footnote", raw, label, tokens: this.lexer.inline(text) };
+  },
+};
+const OPTIONS = new Marked({ extensions: [footnotes] }).defaults;
+
+function lex(text: string, known: Links = {}): { blocks: Token[]; links: Links } {
+  const lexer = new Lexer(OPTIONS);
+  const links = Object.assign(lexer.tokens.links, known);
+  return { blocks: lexer.lex(text).filter(({ type }) => type !== "space"), links };
+}
+
+/** Parses Markdown into its top-level blocks, and the definitions that reach from one block into another. */
+export function parseBlocks(text: string, streaming: boolean): { blocks: Token[]; links: Links } {
+  const { blocks, links } = lex(text);
   const last = blocks.at(-1);
+  if (!streaming || !last) return { blocks, links };
   // Closes emphasis and the like that is still open, which would otherwise show as punctuation until it ends.
-  return streaming && last ? blocks.with(-1, remend(last, { linkMode: "text-only" })) : blocks;
+  const closed = remend(last.raw, { linkMode: "text-only" });
+  return { blocks: closed === last.raw ? blocks : [...blocks.slice(0, -1), ...lex(closed, links).blocks], links };
 }

@@ -1,0 +1,95 @@
+import { decodeNamedCharacterReference } from "decode-named-character-reference";
+import type { Token, Tokens } from "marked";
+import { createElement, Fragment, type ReactNode } from "react";
+import { FOOTNOTE_HREF, type MarkdownToken } from "./blocks.ts";
+import { CodeBlock } from "./code-block.tsx";
+
+const SAFE_PROTOCOL = /^(https?|ircs?|mailto|xmpp):$/;
+
+/** The lexer resolves numeric references, and leaves named ones to whatever reads its HTML. */
+const decode = (text: string): string =>
+  text.replace(/&(\w+);/g, (reference, name: string) => decodeNamedCharacterReference(name) || reference);
+
+/** As arguments and not as an array, since a token has no identity but its place. */
+const inOrder = (nodes: ReactNode[]): ReactNode => createElement(Fragment, null, ...nodes);
+const toElements = (tokens: Token[]): ReactNode => inOrder(tokens.map(toElement));
+
+/** Makes elements and never markup, so that nothing in a message can run. HTML is shown as text. */
+export function toElement(given: Token): ReactNode {
+  const token = given as MarkdownToken;
+  switch (token.type) {
+    case "space":
+    case "def":
+      return null;
+    case "text":
+      return token.tokens ? toElements(token.tokens) : decode(token.text);
+    case "escape":
+      return token.text;
+    case "html":
+      return token.block ? <p className="whitespace-pre-wrap">{token.text.trimEnd()}</p> : token.text;
+    case "br":
+    case "hr":
+      return createElement(token.type);
+    case "blockquote":
+    case "del":
+    case "em":
+    case "strong":
+      return createElement(token.type, null, toElements(token.tokens));
+    case "paragraph":
+      return <p>{toElements(token.tokens)}</p>;
+    case "heading":
+      return createElement(`h${token.depth}`, null, toElements(token.tokens));
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "code":
+      return <CodeBlock source={token.text.replace(/\n$/, "")} language={token.lang?.split(/\s/)[0] || undefined} />;
+    case "list":
+      return token.ordered ? (
+        <ol start={Number(token.start)}>{toElements(token.items)}</ol>
+      ) : (
+        <ul>{toElements(token.items)}</ul>
+      );
+    case "list_item":
+      return <li>{toElements(token.tokens)}</li>;
+    case "checkbox":
+      return <input type="checkbox" aria-label="Done" checked={token.checked} disabled className="me-1.5" />;
+    case "table":
+      return <Table {...token} />;
+    case "link":
+      if (token.href === FOOTNOTE_HREF && token.text.startsWith("^")) return <sup>{token.text.slice(1)}</sup>;
+      return token.autolink ? link(token.href, token.text) : link(decode(token.href), toElements(token.tokens));
+    case "image":
+      // Fetching it would tell its host that the conversation was read, and anything that the agent put in the URL.
+      return link(decode(token.href), `Image: ${decode(token.text || token.href)}`);
+    case "footnote":
+      return (
+        <p className="text-muted text-sm">
+          <sup>{token.label}</sup> {toElements(token.tokens)}
+        </p>
+      );
+  }
+}
+
+function link(href: string, children: ReactNode): ReactNode {
+  const isSafe = URL.canParse(href, location.href) && SAFE_PROTOCOL.test(new URL(href, location.href).protocol);
+  if (!href || href.startsWith("#") || !isSafe) return children;
+  return (
+    <a href={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+function Table({ header, rows }: Tokens.Table): ReactNode {
+  const toCell = ({ header: isHeader, align, tokens }: Tokens.TableCell): ReactNode =>
+    createElement(isHeader ? "th" : "td", { style: { textAlign: align ?? undefined } }, toElements(tokens));
+  const toRow = (cells: Tokens.TableCell[]): ReactNode => <tr>{inOrder(cells.map(toCell))}</tr>;
+  return (
+    <div className="overflow-x-auto">
+      <table>
+        <thead>{toRow(header)}</thead>
+        <tbody>{inOrder(rows.map(toRow))}</tbody>
+      </table>
+    </div>
+  );
+}
