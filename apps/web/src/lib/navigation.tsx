@@ -1,7 +1,6 @@
-// Next follows `pushState` without asking the server for anything, so moving about works with no network.
+// The app reads its own address and asks the server for no page, so moving about works with no network.
 import { Id, Listeners } from "@rejoin/protocol";
-import { usePathname } from "next/navigation";
-import type { ComponentProps, MouseEvent, ReactNode } from "react";
+import { type ComponentProps, type MouseEvent, type ReactNode, useSyncExternalStore } from "react";
 
 /** The address has been set, even if to what it was. */
 const navigated = new Listeners();
@@ -21,6 +20,25 @@ export function navigate(path: string): void {
   navigated.emit();
 }
 
+/** Leaves no entry for the Back button. */
+export function redirect(path: string): void {
+  history.replaceState(null, "", path);
+  navigated.emit();
+}
+
+function onAddress(listener: () => void): () => void {
+  const stop = navigated.add(listener);
+  window.addEventListener("popstate", listener);
+  return () => {
+    stop();
+    window.removeEventListener("popstate", listener);
+  };
+}
+
+export function usePath(): string {
+  return useSyncExternalStore(onAddress, () => location.pathname);
+}
+
 /** Calls back with the message that the address names in a conversation, now and each time that it names one. */
 export function onMessageInAddress(conversationId: string, show: (spot: Spot) => void): () => void {
   const check = (): void => {
@@ -30,12 +48,7 @@ export function onMessageInAddress(conversationId: string, show: (spot: Spot) =>
     if (messageId && location.pathname === conversationPath(conversationId)) show({ messageId, text });
   };
   check();
-  const stop = navigated.add(check);
-  window.addEventListener("popstate", check);
-  return () => {
-    stop();
-    window.removeEventListener("popstate", check);
-  };
+  return onAddress(check);
 }
 
 export function Link({ href, ...props }: ComponentProps<"a"> & { href: string }): ReactNode {
@@ -44,5 +57,5 @@ export function Link({ href, ...props }: ComponentProps<"a"> & { href: string })
     event.preventDefault();
     navigate(href);
   };
-  return <a {...props} href={href} onClick={follow} aria-current={usePathname() === href ? "page" : undefined} />;
+  return <a {...props} href={href} onClick={follow} aria-current={usePath() === href ? "page" : undefined} />;
 }

@@ -1,8 +1,10 @@
 import { Api, indexedDbStorage } from "@rejoin/client";
 import { RejoinError } from "@rejoin/protocol";
 import { type ReactNode, useCallback, useEffect, useState } from "react";
+import { redirect } from "../lib/navigation.tsx";
 import { Button } from "../ui/button.tsx";
 import { Command, EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
+import { PageTitle } from "../ui/page-title.tsx";
 
 const LAST_USER_KEY = "rejoin.user";
 
@@ -23,7 +25,7 @@ async function redeem(code: string, switchUser: boolean): Promise<void> {
 }
 
 /** Replacing the entry takes the code out of the address bar, and out of reach of the Back button. */
-const enter = (): void => history.replaceState(null, "", `/${location.search}`);
+const enter = (): void => redirect(`/${location.search}`);
 
 export function SignInScreen(): ReactNode {
   const [error, setError] = useState<RejoinError | null>(null);
@@ -41,7 +43,7 @@ export function SignInScreen(): ReactNode {
   if (error?.code !== "conflict") return error && <SignedOutScreen error={error} />;
   return (
     <main className="flex h-dvh">
-      <title>Switch user · Rejoin</title>
+      <PageTitle>Switch user</PageTitle>
       <EmptyState title="Switch user?">
         <p>{error.message} Switching uses up the link, and clears drafts and unsent prompts from this browser.</p>
         <div className="flex gap-2">
@@ -58,7 +60,7 @@ export function SignInScreen(): ReactNode {
 export function SignedOutScreen({ error = null }: { error?: RejoinError | null }): ReactNode {
   return (
     <main className="flex h-dvh">
-      <title>Sign in · Rejoin</title>
+      <PageTitle>Sign in</PageTitle>
       <div className="m-auto flex flex-col items-center">
         <Logo className="size-11" />
         <EmptyState title="Sign in to Rejoin">

@@ -2,8 +2,8 @@ import { browserPlatform, indexedDbStorage } from "@rejoin/client";
 import { Id } from "@rejoin/protocol";
 import { RejoinProvider, useConnectionStatus } from "@rejoin/react";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
-import { usePathname } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
+import { usePath } from "../lib/navigation.tsx";
 import { THEME_KEY } from "../lib/theme.ts";
 import { onStoredText, readText } from "../lib/use-stored-text.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
@@ -14,7 +14,7 @@ import { Shell } from "./shell.tsx";
 
 export function App(): ReactNode {
   const [queries] = useState(() => new QueryClient());
-  const path = usePathname();
+  const path = usePath();
   // Ahead of any render, so that whatever reads the page's colours while rendering gets the new ones.
   useEffect(
     () =>

@@ -2,7 +2,7 @@ import { useRejoin } from "@rejoin/react";
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Draft } from "../chat/draft.ts";
-import { conversationPath } from "../lib/navigation.tsx";
+import { conversationPath, redirect } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
 import { readText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
@@ -30,7 +30,7 @@ export function AutoResume(): ReactNode {
       } = await api.call("decideResume", asked, { signal: unmounted.signal });
       const hasBegun = readText(new Draft(null).key) !== "" || outbox.entries.some(({ startWith }) => startWith);
       if (location.pathname !== "/" || (hasBegun && decision !== "explicit")) return;
-      if (conversationId) history.replaceState(null, "", conversationPath(conversationId));
+      if (conversationId) redirect(conversationPath(conversationId));
       setReceipt(words);
     };
     // Without an answer it stays on the start page, which is where it was asked to be.

@@ -4,6 +4,7 @@ import { navigate } from "../lib/navigation.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
+import { PageTitle } from "../ui/page-title.tsx";
 import { AutoResume } from "./auto-resume.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
@@ -41,7 +42,7 @@ export function Header({ title, children }: { title: string; children?: ReactNod
   const closeDrawer = (): void => setDrawerOpen(false);
   return (
     <header className="flex h-13 shrink-0 items-center gap-1 border-b px-1.5 md:pr-3 md:pl-5">
-      <title>{`${title} · Rejoin`}</title>
+      <PageTitle>{title}</PageTitle>
       <IconButton icon={Menu} label="Conversations" className="md:hidden" onClick={() => setDrawerOpen(true)} />
       <h1 className="min-w-0 flex-1 truncate font-medium">{title}</h1>
       {children}
