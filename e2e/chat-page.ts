@@ -26,6 +26,14 @@ export class ChatPage {
     await expect(this.status).toHaveText("Live");
   }
 
+  /** Resolves once the page has fetched the code that its first view did without. */
+  preloaded() {
+    return this.page.waitForFunction(() => {
+      const added = [...document.querySelectorAll("script[src]:not([defer])")];
+      return added.length > 0 && added.every(({ src }) => performance.getEntriesByName(src).length > 0);
+    });
+  }
+
   async send(text) {
     await this.composer.fill(text);
     await this.button("Send").click();

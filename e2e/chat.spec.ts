@@ -113,10 +113,23 @@ test("Markdown streams, and code is highlighted and copied", async ({ chat, page
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("const a = 1;");
 });
 
+test("Markdown has tables, tasks, entities, and references that reach across blocks", async ({ chat, server }) => {
+  const id = await server.create();
+  const blocks = ["[Docs][d] &copy; `&copy;` ~~old~~[^1] [^a-z]", "| n |\n|--:|\n| 7 |", "3. [x] done", "[^1]: Note"];
+  await server.write(id, begin("m"), append("m", blocks.join("\n\n")));
+  await chat.open(id);
+  const message = chat.message("m");
+  await expect(message.locator("p")).toHaveText(["[Docs][d] © &copy; old1 [^a-z]", "1 Note"]);
+  await expect(message.getByRole("cell", { name: "7" })).toHaveCSS("text-align", "right");
+  await expect(message.locator("ol[start='3']").getByRole("checkbox")).toBeChecked();
+  await server.write(id, append("m", "\n\n[d]: https://example.com/?a=1&amp;b=2\n\nEnd"));
+  await expect(message.getByRole("link", { name: "Docs" })).toHaveAttribute("href", "https://example.com/?a=1&b=2");
+});
+
 test("a message is data: it runs nothing and loads nothing", async ({ chat, server, network }) => {
   const id = await server.create();
   const markup = `<img src="${network.url}/leak-1" onerror="document.title='ran'"><script>document.title='ran'</script>`;
-  const links = `![picture](${network.url}/leak-2) [link](javascript:document.title='ran')`;
+  const links = `![picture](${network.url}/leak-2) [link](javascript:document.title='ran') <javascript:alert(1)> [link](javascript&colon;alert(1))`;
   await server.write(
     id,
     reply("deep", `${"> ".repeat(20_000)}deep`),

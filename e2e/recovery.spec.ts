@@ -221,6 +221,7 @@ test("a page that is offline can still unfold a diff", async ({ chat, server, ne
   const id = await server.create();
   await server.write(id, reply("m", "", { kind: "diff", data: { path: "a", oldText: null, newText: "new" } }));
   await chat.open(id);
+  await chat.preloaded();
   network.failing = /_next/;
   await chat.button("Created a").click();
   await expect(chat.message("m")).toContainText("+new");

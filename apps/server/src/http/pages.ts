@@ -30,7 +30,7 @@ export function createPages(store: Store): Hono {
     await next();
     if (http.res.ok) http.header("Cache-Control", "public, max-age=31536000, immutable");
   });
-  pages.on("GET", ["/_next/static/*", "/icon.svg"], serveStatic({ root: PAGES_FOLDER }));
+  pages.on("GET", ["/_next/static/*", "/icon.svg"], serveStatic({ root: PAGES_FOLDER, precompressed: true }));
   return pages;
 }
 

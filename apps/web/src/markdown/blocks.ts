@@ -1,5 +1,4 @@
 import { Lexer, type Links, Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
-import remend from "remend";
 
 export interface Footnote {
   type: "footnote";
@@ -32,12 +31,11 @@ function lex(text: string, known: Links = {}): { blocks: Token[]; links: Links }
   return { blocks: lexer.lex(text).filter(({ type }) => type !== "space"), links };
 }
 
-/** Parses Markdown into its top-level blocks, and the definitions that reach from one block into another. */
-export function parseBlocks(text: string, streaming: boolean): { blocks: Token[]; links: Links } {
+/** Parses Markdown into its top-level blocks, and the definitions that reach from one block into another. `mend` is for the last. */
+export function parseBlocks(text: string, mend?: (unfinished: string) => string): { blocks: Token[]; links: Links } {
   const { blocks, links } = lex(text);
   const last = blocks.at(-1);
-  if (!streaming || !last) return { blocks, links };
-  // Closes emphasis and the like that is still open, which would otherwise show as punctuation until it ends.
-  const closed = remend(last.raw, { linkMode: "text-only" });
-  return { blocks: closed === last.raw ? blocks : [...blocks.slice(0, -1), ...lex(closed, links).blocks], links };
+  if (!mend || !last) return { blocks, links };
+  const mended = mend(last.raw);
+  return { blocks: mended === last.raw ? blocks : [...blocks.slice(0, -1), ...lex(mended, links).blocks], links };
 }

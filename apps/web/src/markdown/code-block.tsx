@@ -1,19 +1,16 @@
-import { lazy, type ReactNode, Suspense } from "react";
+import type { ReactNode } from "react";
+import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 
-// The grammars load with the first code block. Without a network they may not, and the code stays plain.
-const Highlighted = lazy(() => import("./highlighted.tsx").catch(() => ({ default: Plain })));
+const highlighter = new OnDemand(() => import("./highlighted.tsx"));
 
-interface CodeProps {
-  source: string;
-  language: string | undefined;
+/** The grammars load with the first block that names a language. Until they have, the code is plain. */
+function Code({ source, language }: { source: string; language: string }): ReactNode {
+  const state = useOnDemand(highlighter);
+  return state.status === "loaded" ? <state.value.Highlighted source={source} language={language} /> : source;
 }
 
-function Plain({ source }: CodeProps): ReactNode {
-  return source;
-}
-
-export function CodeBlock({ source, language }: CodeProps): ReactNode {
+export function CodeBlock({ source, language }: { source: string; language: string | undefined }): ReactNode {
   return (
     <div className="not-prose my-4 overflow-hidden rounded-xl border bg-panel">
       <div className="flex items-center justify-between pt-1 pr-1 pl-4 text-muted text-xs">
@@ -21,11 +18,7 @@ export function CodeBlock({ source, language }: CodeProps): ReactNode {
         <CopyButton text={source} label="Copy code" />
       </div>
       <pre dir="ltr" className="overflow-x-auto px-4 pb-3.5 text-[0.8125rem] leading-relaxed">
-        <code>
-          <Suspense fallback={source}>
-            <Highlighted source={source} language={language} />
-          </Suspense>
-        </code>
+        <code>{language ? <Code source={source} language={language} /> : source}</code>
       </pre>
     </div>
   );

@@ -5,7 +5,7 @@ import { Fragment, jsx, jsxs } from "react/jsx-runtime";
 
 const lowlight = createLowlight(common);
 
-export default function Highlighted({ source, language }: { source: string; language: string | undefined }): ReactNode {
-  if (!language || !lowlight.registered(language)) return source;
+export function Highlighted({ source, language }: { source: string; language: string }): ReactNode {
+  if (!lowlight.registered(language)) return source;
   return toJsxRuntime(lowlight.highlight(language, source), { Fragment, jsx, jsxs });
 }

@@ -1,7 +1,9 @@
 import { clsx } from "clsx";
 import type { Token } from "marked";
 import { memo, type ReactNode } from "react";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { LONG_TEXT_LENGTH, PlainText } from "../messages/plain-text.tsx";
+import { extras } from "../shell/preloading.ts";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { parseBlocks } from "./blocks.ts";
 import { toElement } from "./elements.tsx";
@@ -18,7 +20,10 @@ interface MarkdownProps {
 }
 
 function Blocks({ text, streaming }: MarkdownProps): ReactNode {
-  const { blocks, links } = parseBlocks(text, streaming);
+  const code = useOnDemand(extras, streaming);
+  const remend = streaming && code.status === "loaded" ? code.value.remend : undefined;
+  // Closes emphasis and the like that is still open, which would otherwise show as punctuation until it ends.
+  const { blocks, links } = parseBlocks(text, remend && ((last) => remend(last, { linkMode: "text-only" })));
   const definitions = JSON.stringify(links);
   return (
     <div dir="auto" className={clsx("markdown prose", streaming && "streaming")}>

@@ -2,8 +2,9 @@ import { JsonObject, type Message, type MessageData, shortPath, type TypedConten
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
+import { extras } from "../shell/preloading.ts";
 import { SubagentLinks } from "../transcripts/subagent-links.tsx";
-import { DiffLines } from "./diff-lines.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { Fold } from "./fold.tsx";
 import { Permission } from "./permission.tsx";
 import { PlainText } from "./plain-text.tsx";
@@ -32,7 +33,9 @@ export function TypedContentView({ message, content }: { message: Message; conte
     case "diff":
       return (
         <Fold id={id} summary={<DiffSummary {...content.data} status={status} />}>
-          <DiffLines {...content.data} />
+          <Deferred name="The diff" code={extras}>
+            {({ DiffLines }) => <DiffLines {...content.data} />}
+          </Deferred>
         </Fold>
       );
     case "plan":

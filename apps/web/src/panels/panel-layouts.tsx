@@ -1,12 +1,24 @@
 import { clsx } from "clsx";
 import { ArrowLeft, X } from "lucide-react";
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useEffect, useRef } from "react";
+import { OnDemand } from "../lib/on-demand.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
-import { PanelFrame, type PanelProps } from "./panel-frame.tsx";
+import { Deferred } from "../ui/deferred.tsx";
+import type { PanelProps } from "./panel-frame.tsx";
 
 const WIDTH_PX = { min: 240, usual: 320, max: 900, step: 24 };
 const HEADER = "flex h-13 shrink-0 items-center gap-1 border-b";
+
+const frame = new OnDemand(() => import("./panel-frame.tsx"));
+
+function Panel(props: PanelProps): ReactNode {
+  return (
+    <Deferred name="The panel" code={frame}>
+      {({ PanelFrame }) => <PanelFrame {...props} />}
+    </Deferred>
+  );
+}
 
 /** Beside the chat, at a width that is remembered. */
 export function DockedPanel({ onClose, ...panel }: PanelProps & { onClose(): void }): ReactNode {
@@ -44,7 +56,7 @@ export function DockedPanel({ onClose, ...panel }: PanelProps & { onClose(): voi
         <h2 className="flex-1 truncate font-medium text-sm">{title}</h2>
         <IconButton icon={X} label={`Close ${title}`} onClick={onClose} />
       </header>
-      <PanelFrame {...panel} />
+      <Panel {...panel} />
     </aside>
   );
 }
@@ -64,7 +76,7 @@ export function PanelSheet({ shown, onBack, ...panel }: PanelProps & { shown: bo
         <IconButton ref={back} icon={ArrowLeft} label="Back to the chat" onClick={onBack} />
         <h2 className="truncate font-medium">{panel.plugin.title}</h2>
       </header>
-      <PanelFrame {...panel} />
+      <Panel {...panel} />
     </aside>
   );
 }

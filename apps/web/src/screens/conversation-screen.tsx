@@ -9,11 +9,13 @@ import { DockedPanel, PanelSheet } from "../panels/panel-layouts.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
+import { extras, usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
-import { TerminalDock, TerminalToggle } from "../terminals/terminal-dock.tsx";
+import { TerminalToggle } from "../terminals/terminal-toggle.tsx";
 import { useTerminals } from "../terminals/use-terminals.ts";
 import { Subagents } from "../transcripts/subagent-links.tsx";
 import { useTranscript } from "../transcripts/use-transcript.ts";
+import { Deferred } from "../ui/deferred.tsx";
 
 export function ConversationScreen({ id }: { id: string }): ReactNode {
   const view = useConversation(id);
@@ -22,6 +24,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const terminals = useTerminals(phase === "removed" ? undefined : snapshot?.conversation);
   const transcript = useTranscript(snapshot?.conversation);
   const [destination, setDestination] = useState<Destination>({ messageId: null });
+  usePreloading(phase === "live");
 
   /** Scrolls to a message however old, or with null to the end. */
   const goTo = async (messageId: string | null, text?: string): Promise<boolean> => {
@@ -55,7 +58,11 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
               <Chat id={id} view={view} destination={destination} onJumpToLatest={() => goTo(null)} />
             </Subagents>
           </div>
-          {terminals && <TerminalDock terminals={terminals} />}
+          {terminals && terminals.layout !== "closed" && (
+            <Deferred name="The terminal" code={extras}>
+              {({ TerminalDock }) => <TerminalDock terminals={terminals} />}
+            </Deferred>
+          )}
         </div>
       </div>
       {panels.open.map((plugin) => {

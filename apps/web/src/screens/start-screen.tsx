@@ -8,6 +8,7 @@ import { StatusDot } from "../chat/status.tsx";
 import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
 import { conversationPath, Link, navigate } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
+import { usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
 import { BackupOffer } from "../transcripts/backup-offer.tsx";
 import { Button } from "../ui/button.tsx";
@@ -21,6 +22,7 @@ export function StartScreen(): ReactNode {
   const offline = useConnectionStatus() === "offline";
   const choice = useAgentChoice();
   const { agent, coding, error } = choice;
+  usePreloading(agent !== undefined);
 
   // A conversation stays on this screen until the server has created it. Then the screen moves there.
   const entries = useOutbox().filter(({ startWith }) => startWith);

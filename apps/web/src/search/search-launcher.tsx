@@ -1,6 +1,7 @@
 import { Listeners } from "@rejoin/protocol";
 import { type ReactNode, useEffect, useState } from "react";
-import { SearchPalette } from "./search-palette.tsx";
+import { extras } from "../shell/preloading.ts";
+import { Deferred } from "../ui/deferred.tsx";
 
 export const searchRequests = new Listeners();
 
@@ -17,5 +18,12 @@ export function SearchLauncher(): ReactNode {
     window.addEventListener("keydown", toggle);
     return () => window.removeEventListener("keydown", toggle);
   }, []);
-  return isOpen && <SearchPalette onClose={() => setOpen(false)} />;
+  const close = (): void => setOpen(false);
+  return (
+    isOpen && (
+      <Deferred name="Search" code={extras} onClose={close}>
+        {({ SearchPalette }) => <SearchPalette onClose={close} />}
+      </Deferred>
+    )
+  );
 }

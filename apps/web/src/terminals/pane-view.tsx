@@ -7,7 +7,7 @@ import { KeyRow } from "./key-row.tsx";
 import { PaneTerminal } from "./pane-terminal.ts";
 
 /** Loaded on demand, with the emulator. */
-export default function PaneView({ paneId }: { paneId: string }): ReactNode {
+export function PaneView({ paneId }: { paneId: string }): ReactNode {
   const client = useRejoin();
   const theme = usePanelTheme();
   const container = useRef<HTMLDivElement>(null);

@@ -1,38 +1,22 @@
 import type { PaneSlot } from "@rejoin/protocol";
 import { clsx } from "clsx";
-import { Columns2, Maximize2, Minimize2, SquareTerminal } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { Columns2, Maximize2, Minimize2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { OnDemand } from "../lib/on-demand.ts";
 import { Button, IconButton } from "../ui/button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { PaneMenu } from "./pane-menu.tsx";
 import type { Terminals } from "./use-terminals.ts";
 
-const PaneView = lazy(() => import("./pane-view.tsx"));
+const emulator = new OnDemand(() => import("./pane-view.tsx"));
 const NAMES = { main: "Main", split: "Split" };
-
-export function TerminalToggle({ terminals }: { terminals: Terminals }): ReactNode {
-  const { layout, panes, setLayout, open } = terminals;
-  const toggle = (): void => {
-    setLayout(layout === "closed" ? "docked" : "closed");
-    if (layout === "closed" && panes.length === 0) open("main");
-  };
-  return (
-    <IconButton
-      icon={SquareTerminal}
-      label="Terminal"
-      aria-pressed={layout !== "closed"}
-      className={clsx(panes.length > 0 && "*:text-accent", "aria-pressed:bg-tint")}
-      onClick={toggle}
-    />
-  );
-}
 
 /** Below the chat, or in its place. */
 export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode {
   const { conversationId, panes, layout, isNarrow, error, setLayout, open } = terminals;
   const [chosen, choose] = useState<PaneSlot>("main");
-  if (layout === "closed") return null;
   const visible = panes.filter(({ hidden }) => !hidden);
   const shown = isNarrow ? [visible.find(({ pane }) => pane === chosen) ?? visible[0] ?? []].flat() : visible;
   const split = (): void => {
@@ -81,11 +65,11 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
               <PaneMenu conversationId={conversationId} pane={pane} />
             </header>
             <ErrorBoundary
-              fallback={<p className="p-4 text-muted text-sm">The terminal could not be loaded. Reload the page.</p>}
+              fallback={<p className="p-4 text-muted text-sm">The terminal could not be shown. Reload the page.</p>}
             >
-              <Suspense>
-                <PaneView paneId={pane.id} />
-              </Suspense>
+              <Deferred name="The terminal" code={emulator}>
+                {({ PaneView }) => <PaneView paneId={pane.id} />}
+              </Deferred>
             </ErrorBoundary>
           </section>
         ))}

@@ -1,0 +1,9 @@
+// One chunk of all that a first view can do without, but that should work with no network afterwards.
+export { default as remend } from "remend";
+export { DiffLines } from "../messages/diff-lines.tsx";
+export { SearchPalette } from "../search/search-palette.tsx";
+export { Sections } from "../settings/sections.tsx";
+export { TerminalDock } from "../terminals/terminal-dock.tsx";
+export { BackupDialog } from "../transcripts/backup-dialog.tsx";
+export { RestoreDialog } from "../transcripts/restore-dialog.tsx";
+export { ConversationDialog } from "./conversation-dialogs.tsx";
