@@ -4,7 +4,8 @@ import { append, begin, put, reply } from "@rejoin/testing";
 import { expect, test } from "./fixtures.ts";
 
 const BUDGET_BYTES = 250_000;
-const MARKDOWN = "## Title\n\nSome **bold** text.\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n- [a link](https://example.com)";
+const MARKDOWN =
+  "## Title\n\nSome **bold** text.\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n- [a link](https://example.com)";
 const CODE = "```js\nconst a = 1;\n```";
 const CHUNKS = /_next/;
 

@@ -14,10 +14,16 @@ const LOOKS: Record<SyncStatus["phase"], { label: string; dot: string }> = {
   removed: { label: "Removed", dot: "bg-muted" },
 };
 
+/** Not spoken as it changes, and nor is the receipt, since a poor link would chatter. See `OutageAnnouncer`. */
 export function StatusDot({ phase }: { phase: SyncStatus["phase"] }): ReactNode {
   const { label, dot } = LOOKS[phase];
   return (
-    <p role="status" aria-label="Connection" className="flex shrink-0 items-center gap-2 px-2 text-muted text-xs">
+    <p
+      role="status"
+      aria-label="Connection"
+      aria-live="off"
+      className="flex shrink-0 items-center gap-2 px-2 text-muted text-xs"
+    >
       <span className={clsx("size-2 rounded-full", dot)} />
       {label}
     </p>
@@ -35,6 +41,7 @@ export function ReceiptNote({ receipt }: { receipt: Receipt | null }): ReactNode
     <div
       role="status"
       aria-label="Receipt"
+      aria-live="off"
       className="pointer-events-none absolute inset-x-4 top-3 z-10 flex justify-center"
     >
       {receipt && receipt !== faded && (

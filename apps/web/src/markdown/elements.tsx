@@ -7,7 +7,7 @@ import { CodeBlock } from "./code-block.tsx";
 const SAFE_PROTOCOL = /^(https?|ircs?|mailto|xmpp):$/;
 
 /** The lexer resolves numeric references, and leaves named ones to whatever reads its HTML. */
-const decode = (text: string): string =>
+export const decode = (text: string): string =>
   text.replace(/&(\w+);/g, (reference, name: string) => decodeNamedCharacterReference(name) || reference);
 
 /** As arguments and not as an array, since a token has no identity but its place. */

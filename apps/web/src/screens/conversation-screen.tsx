@@ -1,5 +1,6 @@
 import { useConversation } from "@rejoin/react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { Announcer } from "../chat/announcer.tsx";
 import { Chat } from "../chat/chat.tsx";
 import { StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
@@ -65,6 +66,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
           )}
         </div>
       </div>
+      <Announcer view={view} />
       {panels.open.map((plugin) => {
         const panel = { plugin, conversationId: id, openMessage: goTo };
         return panels.docked ? (

@@ -1,5 +1,6 @@
 import { Menu } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { OutageAnnouncer } from "../chat/announcer.tsx";
 import { navigate } from "../lib/navigation.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
 import { IconButton } from "../ui/button.tsx";
@@ -31,6 +32,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         {children}
         <AutoResume />
       </main>
+      <OutageAnnouncer />
       <SearchLauncher />
     </div>
   );
