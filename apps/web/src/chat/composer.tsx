@@ -56,7 +56,7 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
   return (
     <div className="flex flex-col gap-2">
       <ErrorText error={error} />
-      <div className="rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70">
+      <div className="rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 short:flex short:items-end">
         <textarea
           ref={input}
           aria-label="Message"
@@ -65,9 +65,9 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
           value={text}
           onChange={(event) => setText(event.target.value)}
           onKeyDown={onKeyDown}
-          className="field-sizing-content block max-h-[35dvh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted"
+          className="field-sizing-content block max-h-[35cqh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted short:max-h-[50cqh] short:self-center short:py-2"
         />
-        <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4">
+        <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4 short:max-w-1/2 short:shrink-0 short:p-1">
           <div className="min-w-0 flex-1 truncate text-muted text-xs">{children}</div>
           {onStop && <StopButton onStop={onStop} />}
           <IconButton icon={ArrowUp} label="Send" tone="primary" disabled={!canSend} onClick={send} />

@@ -27,7 +27,7 @@ interface ControlsProps {
 export function Controls(props: ControlsProps): ReactNode {
   const { snapshot, phase, error, sync } = props.view;
   return (
-    <div className="column flex flex-col gap-2 pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
+    <div className="column composer-area">
       {phase === "failed" && (
         <Note action={<Button onClick={() => sync.retry()}>Retry</Button>}>
           {snapshot ? "This may be out of date." : "This conversation could not be loaded."} {error?.message}

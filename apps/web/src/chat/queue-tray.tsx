@@ -37,7 +37,7 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   const { host } = snapshot.conversation;
   const waitingFor = host && !isRunning ? `Waiting for ${host}` : "Queued";
   return (
-    <section aria-label="Queued prompts" className="max-h-[25dvh] overflow-y-auto rounded-xl border bg-panel px-3 py-1">
+    <section aria-label="Queued prompts" className="max-h-[25cqh] overflow-y-auto rounded-xl border bg-panel px-3 py-1">
       <ul className="divide-y">
         {queued.map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">

@@ -70,7 +70,7 @@ export function PanelSheet({ shown, onBack, ...panel }: PanelProps & { shown: bo
   return (
     <aside
       aria-label={panel.plugin.title}
-      className={clsx("absolute inset-0 z-20 flex flex-col bg-page", !shown && "invisible")}
+      className={clsx("absolute inset-0 z-20 flex flex-col bg-page pb-(--safe-bottom)", !shown && "invisible")}
     >
       <header className={`${HEADER} px-1.5`}>
         <IconButton ref={back} icon={ArrowLeft} label="Back to the chat" onClick={onBack} />

@@ -7,7 +7,7 @@ export function SettingsScreen(): ReactNode {
   return (
     <>
       <Header title="Settings" />
-      <div className="flex-1 overflow-y-auto">
+      <div className="flex-1 overflow-y-auto pb-(--safe-bottom)">
         <Deferred name="Settings" code={extras}>
           {({ Sections }) => <Sections />}
         </Deferred>

@@ -69,7 +69,7 @@ export function StartScreen(): ReactNode {
           </div>
         )}
       </div>
-      <div className="column flex flex-col gap-2 pb-[max(0.75rem,env(safe-area-inset-bottom))] md:pb-5">
+      <div className="column composer-area">
         {!agent && <ErrorText error={error} />}
         {coding && <CodingSetup {...coding} />}
         <Composer draft={draft} onSend={isReady ? send : null}>

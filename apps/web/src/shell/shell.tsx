@@ -8,8 +8,10 @@ import { Modal } from "../ui/modal.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
 import { AutoResume } from "./auto-resume.tsx";
 import { Sidebar } from "./sidebar.tsx";
+import { useVisibleArea } from "./use-visible-area.ts";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
+  useVisibleArea();
   useEffect(() => {
     const startNewChat = (event: KeyboardEvent): void => {
       if (!(event.ctrlKey || event.metaKey) || !event.shiftKey || event.key.toLowerCase() !== "o") return;
@@ -21,8 +23,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   }, []);
 
   return (
-    <div className="flex h-dvh">
-      <a href="#main" className="-translate-y-full fixed z-20 rounded-b-lg bg-raised px-4 py-2 focus:translate-y-0">
+    <div className="clear-of-notch fixed inset-x-0 top-(--visible-top) flex h-(--visible-height) [container:app/size]">
+      <a
+        href="#main"
+        className="-translate-y-full fixed top-0 z-20 rounded-b-lg bg-raised px-4 py-2 focus:translate-y-[env(safe-area-inset-top)]"
+      >
         Skip to the conversation
       </a>
       <div className="hidden w-68 shrink-0 border-r md:block">
@@ -43,13 +48,17 @@ export function Header({ title, children }: { title: string; children?: ReactNod
   const [drawerOpen, setDrawerOpen] = useState(false);
   const closeDrawer = (): void => setDrawerOpen(false);
   return (
-    <header className="flex h-13 shrink-0 items-center gap-1 border-b px-1.5 md:pr-3 md:pl-5">
+    <header className="flex h-13 shrink-0 items-center gap-1 border-b px-1.5 typing-when-short:hidden md:pr-3 md:pl-5">
       <PageTitle>{title}</PageTitle>
       <IconButton icon={Menu} label="Conversations" className="md:hidden" onClick={() => setDrawerOpen(true)} />
       <h1 className="min-w-0 flex-1 truncate font-medium">{title}</h1>
       {children}
       {drawerOpen && (
-        <Modal label="Conversations" onClose={closeDrawer} className="h-dvh max-h-none w-80 max-w-[85vw]">
+        <Modal
+          label="Conversations"
+          onClose={closeDrawer}
+          className="clear-of-notch h-(--visible-height) max-h-none w-80 bg-panel pr-0! max-w-[85vw]"
+        >
           <Sidebar onNavigate={closeDrawer} />
         </Modal>
       )}

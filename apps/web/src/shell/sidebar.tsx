@@ -35,7 +35,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   return (
     <nav
       aria-label="Conversations"
-      className="flex h-full flex-col bg-panel pb-[env(safe-area-inset-bottom)]"
+      className="flex h-full flex-col bg-panel overflow-y-auto pb-(--safe-bottom)"
       onClickCapture={(event) => (event.target as Element).closest("a:not([download])") && onNavigate?.()}
     >
       <div className="flex h-13 shrink-0 items-center gap-2.5 pr-2 pl-4 font-semibold tracking-tight">
@@ -60,7 +60,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
           Search
         </button>
       </div>
-      <div className="min-h-0 flex-1 overflow-y-auto px-2 pb-2">
+      <div className="min-h-24 flex-1 overflow-y-auto px-2 pb-2">
         {canGroup && !order ? (
           <ProjectGroups projects={projects} filter={filterOf(view)} />
         ) : (

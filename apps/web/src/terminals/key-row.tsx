@@ -19,7 +19,7 @@ export function KeyRow({ terminal }: { terminal: PaneTerminal }): ReactNode {
       role="toolbar"
       aria-label="Keys"
       onMouseDown={(event) => event.preventDefault()}
-      className="flex border-t px-1 pb-[env(safe-area-inset-bottom)] pointer-fine:hidden"
+      className="flex border-t px-1 pb-(--safe-bottom) pointer-fine:hidden"
     >
       <button type="button" aria-pressed={hasCtrl} className={KEY} onClick={() => terminal.toggleCtrl()}>
         Ctrl

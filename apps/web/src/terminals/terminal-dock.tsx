@@ -28,7 +28,9 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
     <div
       className={clsx(
         "flex min-h-0 flex-col bg-panel",
-        layout === "full" ? "absolute inset-0 z-10" : "h-[42%] shrink-0 border-t",
+        layout === "full"
+          ? "absolute inset-0 z-10"
+          : "h-[42%] shrink-0 border-t short:focus-within:absolute short:focus-within:z-10 short:focus-within:size-full",
       )}
     >
       {error && (
@@ -39,7 +41,7 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
       <div className="flex min-h-0 flex-1 divide-x">
         {shown.map((pane) => (
           <section key={pane.id} aria-label={`${NAMES[pane.pane]} pane`} className="flex min-w-0 flex-1 flex-col">
-            <header className="flex items-center gap-1 px-1.5 pt-1">
+            <header className="flex items-center gap-1 px-1.5 pt-1 typing-when-short:hidden">
               {(isNarrow ? visible : [pane]).map((tab) => (
                 <Button
                   key={tab.id}
