@@ -148,7 +148,7 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       expect((await probe()).existence).toBe("absent");
 
       await chat.send("Which word?");
-      await expect(page.getByText(`${label} no longer has this conversation.`)).toBeVisible();
+      await expect(page.getByText(`${label} no longer has this conversation.`).first()).toBeVisible();
       await expect.poll(async () => (await server.turns(id)).at(-1)?.error).toContain("Rejoin has a backup");
       await expect(chat.button("Retry")).toBeVisible();
       await chat.button("Restore and continue").click();
@@ -188,14 +188,14 @@ test("a conversation begun by Codex in a terminal is continued, once the termina
   const [{ id }] = await list();
   await chat.open(id);
   await chat.button("Continue here").click();
-  await expect(page.getByText("seems to be open in a terminal")).toBeVisible();
+  await expect(page.getByText("seems to be open in a terminal").first()).toBeVisible();
 
   // Once its last line is old, only Codex itself can say that it is in use.
   const untilUnobstructed = () =>
     expect.poll(async () => (await server.api("GET", `/conversations/${id}/session`)).obstacle).toBeNull();
   await untilUnobstructed();
   await chat.send("Which word?");
-  await expect(page.getByText("Codex says that it is in use")).toBeVisible();
+  await expect(page.getByText("Codex says that it is in use").first()).toBeVisible();
 
   call.say("Stork it is.").finish();
   await terminal;
