@@ -111,7 +111,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
         tabIndex={0}
         onScroll={() => setUnfoldedIn(null)}
         data-stale={props.stale || undefined}
-        className="absolute inset-0 overflow-y-auto overscroll-contain transition-opacity [overflow-anchor:none] [scrollbar-gutter:stable_both-edges] data-stale:opacity-65 data-stale:delay-700 data-stale:**:animate-none"
+        className="absolute inset-0 overflow-y-auto overscroll-contain transition-[color,filter] [overflow-anchor:none] [scrollbar-gutter:stable_both-edges] data-stale:text-muted data-stale:grayscale data-stale:delay-700 data-stale:**:animate-none"
       >
         <div className="relative" style={{ height: virtualizer.getTotalSize() }}>
           <div className="flex items-center justify-center gap-2 text-muted text-sm" style={{ height: TOP_PX }}>

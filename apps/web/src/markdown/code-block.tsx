@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
+import { SCROLLABLE } from "../ui/scrollable.ts";
 
 const highlighter = new OnDemand(() => import("./highlighted.tsx"));
 
@@ -17,7 +18,7 @@ export function CodeBlock({ source, language }: { source: string; language: stri
         {language ?? "text"}
         <CopyButton text={source} label="Copy code" />
       </div>
-      <pre dir="ltr" className="overflow-x-auto px-4 pb-3.5 text-[0.8125rem] leading-relaxed">
+      <pre {...SCROLLABLE} dir="ltr" className="overflow-x-auto px-4 pb-3.5 text-[0.8125rem] leading-relaxed">
         <code>{language ? <Code source={source} language={language} /> : source}</code>
       </pre>
     </div>

@@ -1,6 +1,7 @@
 import { decodeNamedCharacterReference } from "decode-named-character-reference";
 import type { Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode } from "react";
+import { SCROLLABLE } from "../ui/scrollable.ts";
 import { FOOTNOTE_HREF, type MarkdownToken } from "./blocks.ts";
 import { CodeBlock } from "./code-block.tsx";
 
@@ -85,7 +86,7 @@ function Table({ header, rows }: Tokens.Table): ReactNode {
     createElement(isHeader ? "th" : "td", { style: { textAlign: align ?? undefined } }, toElements(tokens));
   const toRow = (cells: Tokens.TableCell[]): ReactNode => <tr>{inOrder(cells.map(toCell))}</tr>;
   return (
-    <div className="overflow-x-auto">
+    <div {...SCROLLABLE} className="overflow-x-auto">
       <table>
         <thead>{toRow(header)}</thead>
         <tbody>{inOrder(rows.map(toRow))}</tbody>

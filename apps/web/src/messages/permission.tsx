@@ -5,6 +5,7 @@ import { ShieldQuestion } from "lucide-react";
 import { createContext, type ReactNode, use } from "react";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
+import { SCROLLABLE } from "../ui/scrollable.ts";
 import { PlainText } from "./plain-text.tsx";
 
 /** The conversation whose requests this person may answer. */
@@ -34,9 +35,9 @@ export function Permission({
     <div className={clsx(className, isWaiting && "border-warn")}>
       <div className="flex gap-2.5 font-medium">
         <ShieldQuestion className={clsx("mt-0.5 size-4 shrink-0", isWaiting ? "text-warn" : "text-muted")} />
-        <PlainText text={title} className="max-h-60 min-w-0 flex-1 overflow-y-auto" />
+        <PlainText {...SCROLLABLE} text={title} className="max-h-60 min-w-0 flex-1 overflow-y-auto" />
       </div>
-      {details && <PlainText text={details} className="max-h-60 overflow-y-auto pl-6.5 text-muted" />}
+      {details && <PlainText {...SCROLLABLE} text={details} className="max-h-60 overflow-y-auto pl-6.5 text-muted" />}
       {isWaiting && conversationId ? (
         <Choices conversationId={conversationId} messageId={id} options={options} />
       ) : (

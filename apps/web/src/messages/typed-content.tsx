@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { extras } from "../shell/preloading.ts";
 import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { Deferred } from "../ui/deferred.tsx";
+import { SCROLLABLE } from "../ui/scrollable.ts";
 import { Fold } from "./fold.tsx";
 import { Permission } from "./permission.tsx";
 import { PlainText } from "./plain-text.tsx";
@@ -61,6 +62,7 @@ export function Value({ label, value }: { label?: string; value: unknown }): Rea
     <div>
       {label && <div className="mb-1 font-medium text-muted text-xs">{label}</div>}
       <PlainText
+        {...SCROLLABLE}
         text={typeof value === "string" ? value : JSON.stringify(value, null, 2)}
         className="max-h-96 overflow-y-auto rounded-lg bg-panel px-3 py-2 font-mono text-[0.8125rem]"
       />

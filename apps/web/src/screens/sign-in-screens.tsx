@@ -44,7 +44,7 @@ export function SignInScreen(): ReactNode {
   return (
     <main className="flex h-dvh">
       <PageTitle>Switch user</PageTitle>
-      <EmptyState title="Switch user?">
+      <EmptyState heading="h1" title="Switch user?">
         <p>{error.message} Switching uses up the link, and clears drafts and unsent prompts from this browser.</p>
         <div className="flex gap-2">
           <Button onClick={() => signIn(true)}>Switch</Button>
@@ -63,7 +63,7 @@ export function SignedOutScreen({ error = null }: { error?: RejoinError | null }
       <PageTitle>Sign in</PageTitle>
       <div className="m-auto flex flex-col items-center">
         <Logo className="size-11" />
-        <EmptyState title="Sign in to Rejoin">
+        <EmptyState heading="h1" title="Sign in to Rejoin">
           <ErrorText error={error} />
           <p>
             Open the link that the server printed when it started. For a fresh one, run <Command>rejoin login</Command>{" "}

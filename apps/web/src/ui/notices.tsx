@@ -10,11 +10,17 @@ export function ErrorText({ error }: { error: Error | null }): ReactNode {
   );
 }
 
+interface EmptyStateProps {
+  title: string;
+  heading?: "h1" | "h2";
+  children?: ReactNode;
+}
+
 /** Fills a screen that has nothing else to show. */
-export function EmptyState({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+export function EmptyState({ title, heading: Heading = "h2", children }: EmptyStateProps): ReactNode {
   return (
     <div className="m-auto flex max-w-md flex-col items-center gap-3 p-6 text-center text-muted">
-      <h2 className="text-balance font-semibold text-ink text-xl tracking-tight">{title}</h2>
+      <Heading className="text-balance font-semibold text-ink text-xl tracking-tight">{title}</Heading>
       {children}
     </div>
   );

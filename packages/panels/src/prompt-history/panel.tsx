@@ -38,7 +38,7 @@ function PromptHistory(): ReactNode {
   };
 
   return (
-    <main>
+    <main aria-label="Prompt history">
       <nav aria-label="Show">
         <button type="button" aria-pressed={!starredOnly} onClick={() => setStarredOnly(false)}>
           All

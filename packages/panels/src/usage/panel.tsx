@@ -28,7 +28,7 @@ function Usage(): ReactNode {
   const mostTokens = Math.max(1, ...charted.map(tokensOf));
   const longest = Math.max(1, ...charted.map(durationOf));
   return (
-    <main>
+    <main aria-label="Usage">
       <dl aria-label="Totals" aria-busy={feed.hasMore || !feed.hydrated}>
         <Total
           name="Input tokens"
