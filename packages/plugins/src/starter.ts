@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { createRequire } from "node:module";
+import { basename, dirname, join, resolve } from "node:path";
 import { MANIFEST_FILE, Manifest, validate } from "@rejoin/protocol";
 import { SDK_FOLDER } from "./paths.ts";
 
@@ -51,12 +52,13 @@ export async function createStarter(folder: string): Promise<Manifest> {
   const manifest = validate(Manifest, { id, title, entry: "panel.tsx", capabilities: ["read:messages"] });
 
   // For the editor alone: it points at the types of the SDK that bundling will use.
-  const types = join(SDK_FOLDER, "../../node_modules/@types");
+  const types = dirname(createRequire(join(SDK_FOLDER, "package.json")).resolve("@types/react/package.json"));
   const paths = {
     "@rejoin/plugin-sdk": [join(SDK_FOLDER, "src/index.ts")],
     "@rejoin/plugin-sdk/react": [join(SDK_FOLDER, "src/react.tsx")],
-    react: [join(types, "react")],
-    "react/*": [join(types, "react/*")],
+    "@rejoin/protocol": [join(SDK_FOLDER, "../protocol/src/index.ts")],
+    react: [types],
+    "react/*": [join(types, "*")],
   };
   const language = { target: "esnext", module: "preserve", jsx: "react-jsx", strict: true, skipLibCheck: true };
   const bundled = { noEmit: true, allowImportingTsExtensions: true, noUncheckedSideEffectImports: false };
