@@ -29,6 +29,8 @@ export class TestServer {
   /** All that it has printed. */
   log = "";
   url = "";
+  /** The command's file, for a test of one that is installed elsewhere. */
+  program = COMMAND;
   /** For its next start, and for commands. */
   readonly env: NodeJS.ProcessEnv;
   /** For Node itself, at its next start. */
@@ -58,7 +60,7 @@ export class TestServer {
     const port = this.url ? new URL(this.url).port : "0";
     const env = { ...this.env, REJOIN_TOKEN: this.token };
     const options = { env, cwd: this.home, silent: true, execArgv: this.nodeFlags };
-    this.#child = fork(COMMAND, ["serve", "--no-open", "--port", port, ...this.#flags], options);
+    this.#child = fork(this.program, ["serve", "--no-open", "--port", port, ...this.#flags], options);
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
       stream?.on("data", (text) => {
         this.log += text;
@@ -87,7 +89,7 @@ export class TestServer {
   /** Runs another `rejoin` command in the same home. */
   command(args: string[], env: NodeJS.ProcessEnv = {}): Promise<{ code: unknown; stdout: string; stderr: string }> {
     return new Promise((resolve) => {
-      execFile(process.execPath, [COMMAND, ...args], { env: { ...this.env, ...env } }, (error, stdout, stderr) =>
+      execFile(process.execPath, [this.program, ...args], { env: { ...this.env, ...env } }, (error, stdout, stderr) =>
         resolve({ code: error?.code ?? 0, stdout, stderr }),
       );
     });
@@ -95,7 +97,7 @@ export class TestServer {
 
   /** Starts a command that keeps running. The caller ends it. */
   spawn(args: string[]): ChildProcess {
-    return spawn(process.execPath, [COMMAND, ...args], { env: this.env });
+    return spawn(process.execPath, [this.program, ...args], { env: this.env });
   }
 
   async request(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {
