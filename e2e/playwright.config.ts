@@ -1,8 +1,11 @@
 import { defineConfig, devices } from "@playwright/test";
 import { findChromium, PUBLIC_HOST } from "@rejoin/testing";
 
+/** Each has a config and an npm script of its own. */
+const RUN_APART = ["real-agents/**", "install/**"];
+
 export default defineConfig({
-  testIgnore: "real-agents/**",
+  testIgnore: RUN_APART,
   outputDir: "test-results",
   forbidOnly: true,
   workers: 2,
@@ -19,7 +22,7 @@ export default defineConfig({
     { name: "desktop", use: { viewport: { width: 1280, height: 800 } } },
     {
       name: "phone",
-      testIgnore: ["real-agents/**", "libraries.spec.ts"],
+      testIgnore: [...RUN_APART, "libraries.spec.ts"],
       use: { ...devices["Pixel 7"], deviceScaleFactor: 1, colorScheme: "dark" },
     },
   ],

@@ -15,7 +15,9 @@ function node(...args) {
 const lockfile = createHash("sha256").update(readFileSync("package-lock.json")).digest("hex");
 if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== lockfile) {
   console.log("Installing dependencies…");
-  node(process.env.npm_execpath, "ci", "--include=dev", "--ignore-scripts", "--no-audit");
+  // npm hands its flags down to scripts, and those of `npm pack --dry-run` or `npm install -g` are not meant for this.
+  const inThisFolder = ["--dry-run=false", "--global=false"];
+  node(process.env.npm_execpath, "ci", "--include=dev", "--ignore-scripts", "--no-audit", ...inThisFolder);
   writeFileSync(STAMP, lockfile);
 }
 node("node_modules/turbo/bin/turbo", "run", ...process.argv.slice(2));

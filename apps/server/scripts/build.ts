@@ -11,7 +11,7 @@ await build({
   platform: "node",
   target: "node20",
   format: "esm",
-  // Native code, which cannot be bundled.
+  // Native code cannot be bundled, so the root package depends on it. `pg` asks for `pg-native` only if told to.
   external: ["esbuild", "fs-native-extensions", "node-pty", "pg-native"],
   // The CommonJS dependencies in the bundle expect a `require`.
   banner: {

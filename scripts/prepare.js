@@ -1,0 +1,13 @@
+// Builds the package when npm is about to pack it, link it, or install it from git.
+import { spawnSync } from "node:child_process";
+import { realpathSync } from "node:fs";
+
+const { npm_command: command, npm_config_global: isGlobal, npm_config_local_prefix: project = "." } = process.env;
+
+// npm also runs this after it has installed the checkout's own dependencies, which should not wait for a build.
+const isOwnInstall = ["install", "ci"].includes(command) && !isGlobal && realpathSync(project) === realpathSync(".");
+if (!isOwnInstall) {
+  // On stderr, since scripts read the tarball's name from the stdout of `npm pack`.
+  const build = ["scripts/turbo.js", "build", "--output-logs=errors-only"];
+  process.exit(spawnSync(process.execPath, build, { stdio: ["ignore", 2, 2] }).status ?? 1);
+}
