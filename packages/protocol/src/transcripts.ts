@@ -80,3 +80,11 @@ export type ImportProgress = z.infer<typeof ImportProgress>;
 
 export const ImportFailure = z.object({ file: z.string(), error: z.string() });
 export type ImportFailure = z.infer<typeof ImportFailure>;
+
+export const BackupTimes = z.object({
+  /** When new bytes last arrived, from any machine. */
+  savedAt: z.iso.datetime().nullable(),
+  /** When each machine's importer last went through all of its folders, the latest first. */
+  checks: z.array(z.object({ host: z.string(), at: z.iso.datetime() })),
+});
+export type BackupTimes = z.infer<typeof BackupTimes>;

@@ -1,7 +1,17 @@
 // What an importer, on this machine or another, says to the server.
 import * as z from "zod";
 import { Natural, Project } from "../records.ts";
-import { Chunk, ChunkDigest, FileKey, ImportFailure, ImportProgress, Root, Sighting, Source } from "../transcripts.ts";
+import {
+  BackupTimes,
+  Chunk,
+  ChunkDigest,
+  FileKey,
+  ImportFailure,
+  ImportProgress,
+  Root,
+  Sighting,
+  Source,
+} from "../transcripts.ts";
 import { Nothing, type Route } from "./route.ts";
 
 const KnownFile = FileKey.extend({
@@ -30,6 +40,10 @@ const ImportStatus = z.object({
   importers: z.array(ImporterStatus),
   /** How many messages the search index has yet to take in. */
   unindexed: Natural,
+  /** Optional, like the next, so that a client can still read an older server's reply. */
+  lastBackup: BackupTimes.optional(),
+  /** Whether it outlives a terminal, as far as it has been told. */
+  isService: z.boolean().optional(),
 });
 
 const owners = { method: "POST", ownerOnly: true } as const;
@@ -73,7 +87,13 @@ export const importRoutes = {
     input: z.object({ host: z.string(), root: z.string(), paths: z.array(z.string()).max(1000) }),
     reply: Nothing,
   },
-  reportImport: { ...owners, path: "/imports/reports", input: ImporterStatus, reply: Nothing },
+  reportImport: {
+    ...owners,
+    path: "/imports/reports",
+    /** With `checked`, the importer has just been through all of its folders. */
+    input: ImporterStatus.extend({ checked: z.boolean().optional() }),
+    reply: Nothing,
+  },
 
   getImportStatus: { ...owners, method: "GET", path: "/imports", input: Nothing, reply: ImportStatus },
   followRoots: {

@@ -41,6 +41,7 @@ async function watchUntilBroken(roots: Root[], options: FollowOptions, broken: A
   const importer = new Importer(options);
   const run = async (targets: Target[], isFirst = false): Promise<void> => {
     const report = await importer.import(targets, signal);
+    if (targets === everything) await importer.reportChecked();
     onReport?.(report, isFirst);
   };
   const changes = new ChangeQueue(clock, signal, (target) => run([target]).catch((error) => broken.abort(error)));

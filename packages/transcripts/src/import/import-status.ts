@@ -72,11 +72,11 @@ export class ImportStatus {
     if (!this.#hasSent || before !== JSON.stringify([...this.#failures].sort())) await this.send();
   }
 
-  async send(): Promise<void> {
+  async send(news: { checked?: boolean } = {}): Promise<void> {
     const { vault, host } = this.#options;
     const failed = [...this.#failures].slice(0, MAX_REPORTED_FAILURES).map(([file, error]) => ({ file, error }));
     const progress = this.#active?.announced ? this.#active.progress : null;
-    await vault.call("reportImport", { host, progress, failed, failedCount: this.#failures.size });
+    await vault.call("reportImport", { host, progress, failed, failedCount: this.#failures.size, ...news });
     this.#hasSent = true;
   }
 

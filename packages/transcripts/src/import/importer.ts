@@ -69,7 +69,13 @@ export class Importer {
     for (const { root, isKnown } of mustExist ? opened : []) {
       if (!isKnown && !existsSync(root.dir)) report.failed.push({ file: root.dir, error: "There is no such folder." });
     }
+    if (opened.some(({ root }) => existsSync(root.dir))) await this.reportChecked();
     return report;
+  }
+
+  /** Tells the vault that every root has been gone through. */
+  reportChecked(): Promise<void> {
+    return this.#status.send({ checked: true });
   }
 
   /** A root may itself be a link, since the owner named it. One that is named twice counts once. */
