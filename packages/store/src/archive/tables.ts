@@ -12,7 +12,8 @@ export const DISPOSABLE_ROWS: Record<string, string> = {
   epoch: "true",
   users: "id = 'owner'",
   credentials: "kind <> 'token'",
-  settings: "key in ('installation', 'grantKey', 'transcriptKey', 'pushKeys') or value in ('false', '[]')",
+  settings: `key in ('installation', 'grantKey', 'transcriptKey', 'pushKeys', 'backupTimes')
+    or value in ('false', '[]')`,
   push_targets: "true",
   read_marks: "true",
   plugins: "bundled",
