@@ -195,3 +195,20 @@ test("the list shows an import's progress for as long as it lasts", async ({ cha
   await report(null);
   await expect(bar).toBeHidden();
 });
+
+test("settings say when the last backup ran, and how to keep backups going", async ({ chat, page, server }) => {
+  await chat.goto("/settings");
+  const lastBackup = page.getByRole("region", { name: "Last backup" });
+  await expect(lastBackup).toContainText(/Last full check on .*rejoin service install/);
+  const saved = lastBackup.getByRole("paragraph").filter({ hasText: "Last saved" }).locator("time");
+  const savedAt = async () => Date.parse(await saved.getAttribute("datetime"));
+  const before = Date.now();
+  writeSession(server, "shop", "One more");
+  await expect.poll(savedAt).toBeGreaterThanOrEqual(before);
+
+  await server.stop("SIGTERM");
+  server.env.REJOIN_SERVICE = "systemd";
+  await server.start();
+  await expect(lastBackup).not.toContainText("rejoin service install");
+  expect(await savedAt()).toBeGreaterThanOrEqual(before);
+});

@@ -25,6 +25,7 @@ import {
   type Vault,
   type VaultRoute,
 } from "@rejoin/transcripts";
+import { BackupTimesRecorder } from "./backup-times.ts";
 import type { Backups } from "./backups.ts";
 
 /** An importer that is at work reports twice a second, so one that is silent for this long has been stopped. */
@@ -53,16 +54,22 @@ export class Imports {
   readonly handlers: VaultHandlers;
   readonly #options: ImportsOptions;
   readonly #vault: Vault;
+  readonly #times: BackupTimesRecorder;
   readonly #importers = new Map<string, { status: RouteInput<"reportImport">; cancelExpiry?: Cancel }>();
   #following: { stop: AbortController; done: Promise<void> } | null = null;
 
   constructor(options: ImportsOptions) {
     const { backups } = options;
     this.#options = options;
+    this.#times = new BackupTimesRecorder({ ...options, onStored: () => this.changed.emit() });
     this.handlers = {
       listKnownFiles: (input) => backups.listKnownFiles(input),
       listDigests: (input) => backups.listDigests(input),
-      saveFile: (input) => backups.saveFile(input).then(() => ({})),
+      saveFile: async (input) => {
+        await backups.saveFile(input);
+        if (input.chunk?.size) this.#times.noteSave();
+        return {};
+      },
       markGone: (input) => backups.markGone(input).then(() => ({})),
       reportImport: async (status) => this.#report(status),
       getTranscript: ({ id }) => this.#describe(id),
@@ -83,6 +90,7 @@ export class Imports {
     this.#following?.stop.abort();
     await this.#following?.done;
     for (const { cancelExpiry } of this.#importers.values()) cancelExpiry?.();
+    await this.#times.close();
   }
 
   async status(): Promise<Omit<RouteReply<"getImportStatus">, "unindexed">> {
@@ -101,6 +109,8 @@ export class Imports {
           followed: Boolean(followed?.map(keyOf).includes(key)),
         })),
       importers: [...this.#importers.values()].map(({ status }) => status),
+      lastBackup: await this.#times.read(),
+      isService: Boolean(this.#options.environment.env.REJOIN_SERVICE?.trim()),
     };
   }
 
@@ -160,8 +170,9 @@ export class Imports {
     this.#following = { stop, done: run() };
   }
 
-  #report(status: RouteInput<"reportImport">): Record<string, never> {
+  #report({ checked, ...status }: RouteInput<"reportImport">): Record<string, never> {
     const { host, progress } = status;
+    if (checked) this.#times.noteCheck(host);
     this.#importers.get(host)?.cancelExpiry?.();
     const expire = (): unknown => this.#report({ ...status, progress: null });
     this.#importers.set(host, {

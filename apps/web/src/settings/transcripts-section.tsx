@@ -3,6 +3,7 @@ import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { Command, ErrorText } from "../ui/notices.tsx";
+import { LastBackup } from "./last-backup.tsx";
 import { Hint, Item, Items, Section } from "./parts.tsx";
 
 export function TranscriptsSection(): ReactNode {
@@ -23,6 +24,7 @@ export function TranscriptsSection(): ReactNode {
         Rejoin backs up the folders that it follows on this server, and reads no others. On another machine, run{" "}
         <Command>rejoin import --watch</Command>.
       </Hint>
+      {status.data && <LastBackup status={status.data} />}
       <Items>
         {roots.map((root) => (
           <Item
