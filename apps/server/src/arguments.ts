@@ -44,3 +44,8 @@ export function collectOrigin(text: string, earlier: string[] = []): string[] {
   if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return [...earlier, url.origin];
   throw new InvalidArgumentError("It must be an origin, such as https://app.example.com, with no path or wildcard.");
 }
+
+export function collectVariableName(text: string, earlier: string[] = []): string[] {
+  if (/^[A-Za-z_]\w*$/.test(text)) return [...earlier, text];
+  throw new InvalidArgumentError("It must be a variable's name alone. The value is taken from this shell.");
+}

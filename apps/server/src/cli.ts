@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 import { ExportFormat, PaneSlot, TranscriptAgent } from "@rejoin/protocol";
 import { Command, Option } from "commander";
-import envPaths from "env-paths";
 import manifest from "../../../package.json" with { type: "json" };
 import {
   collectOrigin,
   collectRoot,
+  collectVariableName,
   parseCount,
   parseFolder,
   parseOptionalId,
@@ -13,12 +13,14 @@ import {
   parsePublicUrl,
 } from "./arguments.ts";
 import { printable } from "./commands/terminal.ts";
+import { usualDataDir } from "./paths.ts";
 
 const DEFAULT_PORT = 4280;
 
 function dataDirOption(): Option {
-  const usual = process.env.REJOIN_DATA_DIR || envPaths("rejoin", { suffix: "" }).data;
-  return new Option("--data-dir <dir>", "where Rejoin keeps its data (or REJOIN_DATA_DIR)").default(usual);
+  return new Option("--data-dir <dir>", "where Rejoin keeps its data (or REJOIN_DATA_DIR)")
+    .argParser(parseFolder)
+    .default(usualDataDir());
 }
 
 const program = new Command("rejoin")
@@ -26,25 +28,62 @@ const program = new Command("rejoin")
   .version(manifest.version)
   .enablePositionalOptions();
 
-program
-  .command("serve")
-  .description("serve the pages, the API and the websocket on one port")
-  .option("--port <number>", "the port; 0 picks a free one", parsePort, DEFAULT_PORT)
-  .option("--host <address>", "the address to listen on", "127.0.0.1")
-  .option("--public-url <url>", "where a proxy or tunnel makes the server reachable", parsePublicUrl)
-  .option(
-    "--allow-origin <origin>",
-    "another app whose pages may call it with a token; repeat it for more",
-    collectOrigin,
-  )
-  .addOption(dataDirOption())
-  .option("--workspace <dir>", "the folder whose conversations are resumed; by default, this one", parseFolder)
+/** A command that sets a server up. */
+function serving(parent: Command, name: string, description: string, usualWorkspace: string): Command {
+  return parent
+    .command(name)
+    .description(description)
+    .option("--port <number>", "the port; 0 picks a free one", parsePort, DEFAULT_PORT)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--public-url <url>", "where a proxy or tunnel makes the server reachable", parsePublicUrl)
+    .option(
+      "--allow-origin <origin>",
+      "another app whose pages may call it with a token; repeat it for more",
+      collectOrigin,
+    )
+    .addOption(dataDirOption())
+    .option(
+      "--workspace <dir>",
+      `the folder whose conversations are resumed; by default, ${usualWorkspace}`,
+      parseFolder,
+    )
+    .option(
+      "--drain <seconds>",
+      "how long running turns get at a quit, if another server can take over",
+      parseCount,
+      7,
+    );
+}
+
+serving(program, "serve", "serve the pages, the API and the websocket on one port", "this one")
   .option("--resume <id>", "start in this conversation", parseOptionalId)
   .option("--continue", "start in the workspace's latest conversation")
   .option("--fresh", "start in a new chat, even if auto-resume is on")
-  .option("--drain <seconds>", "how long running turns get at a quit, if another server can take over", parseCount, 7)
   .option("--no-open", "do not open a browser")
   .action(async (options) => (await import("./commands/serve.ts")).serve(options));
+
+const service = program
+  .command("service")
+  .description("keep a server running without a terminal, so that backups go on");
+const serviceCommands = (): Promise<typeof import("./commands/service.ts")> => import("./commands/service.ts");
+serving(service, "install", "start it now and at each login, with these options and this shell's settings", "your home")
+  .option("--env <name>", "another variable to take from this shell; repeat it for more", collectVariableName)
+  .option("--json", "print JSON")
+  .action(async (options) => (await serviceCommands()).install(options));
+for (const [name, description] of [
+  ["status", "say whether it is running, what is wrong, and where its log is"],
+  ["restart", "start it again with the same settings, as after an upgrade"],
+  ["uninstall", "stop and remove it, and keep the data"],
+] as const) {
+  service
+    .command(name)
+    .description(description)
+    .option("--json", "print JSON")
+    .action(async (options) => (await serviceCommands())[name](options));
+}
+service
+  .command("run <settings-file>", { hidden: true })
+  .action(async (file) => (await import("./commands/serve.ts")).serveAsService(file));
 
 /** A command that talks to the server at REJOIN_URL, or else the one running on the data folder. */
 function remote(parent: Command, usage: string, description: string): Command {

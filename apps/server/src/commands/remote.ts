@@ -2,16 +2,19 @@ import { Api } from "@rejoin/client";
 import { findServer } from "../server-address.ts";
 import { printable } from "./terminal.ts";
 
-/** The options of every command that talks to a running server. */
-export interface RemoteOptions {
-  dataDir: string;
+export interface Output {
   json?: boolean;
+}
+
+/** The options of every command that talks to a running server. */
+export interface RemoteOptions extends Output {
+  dataDir: string;
 }
 
 export function connect({ dataDir }: RemoteOptions): Api {
   return new Api(findServer(dataDir, process.env));
 }
 
-export function report({ json }: Pick<RemoteOptions, "json">, value: unknown, words: string): void {
+export function report({ json }: Output, value: unknown, words: string): void {
   console.log(json ? JSON.stringify(value) : printable(words));
 }

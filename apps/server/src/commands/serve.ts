@@ -1,72 +1,106 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { systemClock } from "@rejoin/protocol";
 import open from "open";
 import { readEnvironment } from "../environment.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
 import { createErrorLog, createLog } from "../log.ts";
-import { startServer } from "../server.ts";
+import { type RunningServer, type ServerOptions, startServer } from "../server.ts";
+import { SettingsFile } from "../service/settings.ts";
 import { resolveWorkspace } from "../workspace.ts";
 import { printable } from "./terminal.ts";
 
-export interface ServeOptions {
+/** Those that `serve` and `service install` share. */
+export interface ServerFlags {
   port: number;
   host: string;
   publicUrl?: URL;
   allowOrigin?: string[];
   dataDir: string;
   workspace?: string;
-  resume?: string;
-  continue?: boolean;
-  fresh?: boolean;
-  open: boolean;
   /** In seconds. */
   drain: number;
 }
 
-export async function serve(options: ServeOptions): Promise<void> {
-  const dataDir = resolve(options.dataDir);
-  const environment = readEnvironment(process.env);
+interface WelcomeFlags {
+  resume?: string;
+  continue?: boolean;
+  fresh?: boolean;
+  open: boolean;
+}
+
+export function serve(flags: ServerFlags & WelcomeFlags): Promise<never> {
   // npm runs a script in the checkout, and says here where the person was.
-  const workspace = resolveWorkspace(
-    options.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined) ?? ".",
-  );
+  const workspace = flags.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined);
+  return serveUntilSignal({ ...flags, workspace }, (server, options) => welcome(server, options, flags));
+}
+
+/** What a service manager runs. It prints no sign-in link, which would stay in the manager's log. */
+export async function serveAsService(settingsPath: string): Promise<void> {
+  const settings = new SettingsFile(settingsPath);
+  try {
+    const { options, variables } = settings.read();
+    Object.assign(process.env, variables);
+    const publicUrl = options.publicUrl ? new URL(options.publicUrl) : undefined;
+    // Backups must not stop because a project has been deleted.
+    const workspace = existsSync(options.workspace) ? options.workspace : homedir();
+    await serveUntilSignal({ ...options, publicUrl, workspace }, async () => {
+      settings.failure = null;
+    });
+  } catch (error) {
+    if (settings.exists) settings.failure = (error as Error).message;
+    throw error;
+  }
+}
+
+async function serveUntilSignal(
+  flags: ServerFlags,
+  onStarted: (server: RunningServer, options: ServerOptions) => Promise<void>,
+): Promise<never> {
+  const environment = readEnvironment(process.env);
   // A person at a terminal is told the rest in words.
   const log = createLog(environment.logLevel ?? (process.stderr.isTTY ? "error" : "info"));
-  const onError = createErrorLog(log);
-  const server = await startServer({
-    ...options,
+  const options: ServerOptions = {
+    ...flags,
     ...environment,
-    dataDir,
-    workspace,
+    dataDir: resolve(flags.dataDir),
+    workspace: resolveWorkspace(flags.workspace ?? "."),
     clock: systemClock,
     log,
-    onError,
-  });
-  const { decision, conversationId, receipt } = await server.decideResume({ ...options, conversation: options.resume });
-  // The page asks the same question, so it is told whatever the flags have settled.
-  const isSettled = decision === "explicit" || decision === "fresh" || options.continue;
-  const settled = conversationId ? `?${new URLSearchParams({ conversation: conversationId })}` : "?fresh=true";
-  const createLink = async (): Promise<string> =>
-    (await server.createSignInLink()).replace("#", () => `${isSettled ? settled : ""}#`);
+    onError: createErrorLog(log),
+  };
+  const server = await startServer(options);
 
   // Heard once: a second signal ends the process at once, which loses nothing either.
   const signalled = new Promise((quit) => {
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, quit);
   });
-  console.log(`
-  Rejoin is running at ${server.url}
-  Its data is in ${environment.databaseUrl ? "PostgreSQL" : dataDir}
-${receipt ? `  ${printable(receipt)}\n` : ""}
-  Sign in: ${await createLink()}
-
-  The link works once, for ${LINK_LIFETIMES_S.signIn / 60} minutes. For another, run "rejoin login" or "npm run login".
-`);
-  // The browser gets a link of its own, so that the printed one still works.
-  if (options.open && process.stdout.isTTY) await open(await createLink()).catch(onError);
-
+  await onStarted(server, options);
   await signalled;
-  await server.drain(options.drain * 1000);
+  await server.drain(flags.drain * 1000);
   await server.close();
   log.info("stopped");
   process.exit(0);
+}
+
+async function welcome(server: RunningServer, options: ServerOptions, flags: WelcomeFlags): Promise<void> {
+  const { decision, conversationId, receipt } = await server.decideResume({ ...flags, conversation: flags.resume });
+  // The page asks the same question, so it is told whatever the flags have settled.
+  const isSettled = decision === "explicit" || decision === "fresh" || flags.continue;
+  const settled = conversationId ? `?${new URLSearchParams({ conversation: conversationId })}` : "?fresh=true";
+  const createLink = async (): Promise<string> =>
+    (await server.createSignInLink()).replace("#", () => `${isSettled ? settled : ""}#`);
+
+  const login = process.env.npm_command === "start" ? "npm run login" : "rejoin login";
+  console.log(`
+  Rejoin is running at ${server.url}
+  Its data is in ${options.databaseUrl ? "PostgreSQL" : options.dataDir}
+${receipt ? `  ${printable(receipt)}\n` : ""}
+  Sign in: ${await createLink()}
+
+  The link works once, for ${LINK_LIFETIMES_S.signIn / 60} minutes. For another, run "${login}".
+`);
+  // The browser gets a link of its own, so that the printed one still works.
+  if (flags.open && process.stdout.isTTY) await open(await createLink()).catch(options.onError);
 }

@@ -1,0 +1,157 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Api } from "@rejoin/client";
+import { COMMAND, TestServer } from "@rejoin/testing";
+import { parse } from "shell-quote";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { isRunning } from "../src/machine.ts";
+import { carriedVariables, lastingProgram } from "../src/service/surroundings.ts";
+import { startServiceRig } from "./service-rig.ts";
+
+const TOKEN = "a secret of 32 characters or more".replaceAll(" ", "-");
+const refusal = (words) => ({ code: 1, stderr: expect.stringContaining(words) });
+
+describe.each([
+  ["linux", "journal"],
+  ["darwin", "Library/Logs/rejoin/service.log"],
+])("on %s", (platform, logFile) => {
+  test("a service has the shell's settings, shows no secret, is updated by another install, and leaves its data", async () => {
+    const rig = await startServiceRig(platform);
+    const env = { REJOIN_TOKEN: TOKEN, CLAUDE_CONFIG_DIR: join(rig.home, "claude") };
+    const installed = await rig.install(["--public-url", "https://rejoin.example.com"], env);
+    expect(installed).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Sign in: https://rejoin.example.com/"),
+    });
+    const first = await rig.status();
+    expect(first).toMatchObject({ ok: true, url: `http://127.0.0.1:${rig.port}`, dataDir: rig.dataDir, warnings: [] });
+    const api = new Api({ url: first.url, token: TOKEN });
+    const { isService, roots } = await api.call("getImportStatus", {});
+    expect([isService, roots[0].dir]).toEqual([true, join(rig.home, "claude/projects")]);
+
+    const login = parse(/A sign-in link: rejoin (.*)/.exec(installed.stdout)[1]);
+    expect((await rig.rejoin(login)).stdout).toContain("/sign-in#");
+    const log = readFileSync(join(rig.home, logFile), "utf8");
+    expect(log).toContain("started");
+    expect(log + readFileSync(first.file, "utf8")).not.toMatch(new RegExp(`sign-in|${TOKEN}`));
+    expect(statSync(first.settingsFile).mode & 0o777).toBe(0o600);
+
+    expect((await rig.install()).stdout).toContain("It no longer has: --public-url, REJOIN_TOKEN, CLAUDE_CONFIG_DIR.");
+    expect(isRunning(first.pid)).toBe(false);
+    await expect(api.call("getSession", {})).rejects.toMatchObject({ code: "unauthenticated" });
+
+    const { pid } = await rig.status();
+    expect((await rig.rejoin(["service", "uninstall"])).code).toBe(0);
+    expect([isRunning(pid), existsSync(first.file), existsSync(first.settingsFile)]).toEqual([false, false, false]);
+    expect(existsSync(join(rig.dataDir, "database"))).toBe(true);
+    expect(await rig.status()).toEqual({ installed: false, ok: false });
+    expect(await rig.rejoin(["service", "uninstall"])).toMatchObject({ code: 0, stdout: "No service is installed.\n" });
+  });
+
+  test("install and status say why it did not start", async () => {
+    const rig = await startServiceRig(platform);
+    const REJOIN_DATABASE_URL = `postgres://user:hunter2@127.0.0.1:${rig.port}/none`;
+    expect(await rig.install([], { REJOIN_DATABASE_URL })).toMatchObject(refusal("ECONNREFUSED"));
+    const status = await rig.rejoin(["service", "status"]);
+    expect(status).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/Log: .*Its last start failed.*ECONNREFUSED/s),
+    });
+    expect(status.stdout).not.toContain("hunter2");
+    expect((await rig.install()).code).toBe(0);
+  });
+
+  test("nothing is written if the manager cannot be reached", async () => {
+    const rig = await startServiceRig(platform);
+    rig.setManager({ isUnreachable: true });
+    expect(await rig.install()).toMatchObject(refusal("Log in"));
+    expect(await rig.status()).toMatchObject({ installed: false });
+  });
+});
+
+test("a restart keeps the settings, and needs neither the workspace nor the unit to be there", async () => {
+  const rig = await startServiceRig("linux");
+  rig.setManager({ refusesLinger: true });
+  mkdirSync(join(rig.home, "project"));
+  const installed = await rig.install(["--workspace", "project"], { REJOIN_TOKEN: TOKEN });
+  expect(installed.stdout).toContain("Warning: It stops when you log out");
+  const { pid, file, url, settingsFile } = await rig.status();
+  process.kill(pid, "SIGKILL");
+  for (const path of [file, join(rig.home, "project")]) rmSync(path, { recursive: true });
+  await expect
+    .poll(async () => (await rig.status()).problems)
+    .toEqual([expect.stringContaining(`${file} is gone`), expect.stringContaining("inactive (dead)")]);
+
+  expect((await rig.rejoin(["service", "restart"])).code).toBe(0);
+  expect(await new Api({ url, token: TOKEN }).call("getImportStatus", {})).toMatchObject({ isService: true });
+
+  writeFileSync(settingsFile, TOKEN);
+  expect(await rig.rejoin(["service", "status"])).toMatchObject(refusal("(it is not JSON)"));
+  expect(await rig.install()).toMatchObject({ code: 0 });
+});
+
+test("it is refused, with the cause, beside a server in a terminal and with bad settings", async () => {
+  const rig = await startServiceRig("linux");
+  const server = await TestServer.start();
+  onTestFinished(() => server.destroy());
+  const { port } = new URL(server.url);
+  expect(await rig.install(["--data-dir", server.dataDir])).toMatchObject(refusal(`Another Rejoin, at ${server.url}`));
+  expect(await rig.install(["--port", port])).toMatchObject(refusal(`Port ${port} is in use`));
+  expect(await rig.install([], { REJOIN_TOKEN: "short" })).toMatchObject(refusal("32 characters"));
+  expect(await rig.install([], { REJOIN_URL: server.url })).toMatchObject(refusal("Unset REJOIN_URL"));
+  expect(await rig.install(["--env", "SOME_KEY"])).toMatchObject(refusal("SOME_KEY, which is not set"));
+  expect(await rig.install([], { PATH: rig.home })).toMatchObject(refusal("There is no systemctl"));
+  expect(await rig.status()).toMatchObject({ installed: false });
+  expect(await (await startServiceRig("freebsd")).install()).toMatchObject(refusal("needs Linux or macOS"));
+});
+
+const hasSystemd = spawnSync("systemd-analyze", ["--version"]).status === 0;
+test.runIf(hasSystemd)(
+  "systemd's own parser accepts the unit, and reads its awkward paths as they were meant",
+  async () => {
+    const rig = await startServiceRig("linux");
+    await rig.install();
+    const { file, settingsFile } = await rig.status();
+    const verify = (SYSTEMD_LOG_LEVEL) =>
+      spawnSync("systemd-analyze", ["verify", "--user", file], {
+        env: { HOME: rig.home, XDG_RUNTIME_DIR: rig.bin, SYSTEMD_LOG_LEVEL },
+        encoding: "utf8",
+      });
+    expect(verify("info")).toMatchObject({ status: 0, stderr: "" });
+
+    const { stdout } = verify("debug");
+    // A doubled dollar sign becomes one only as the command is run.
+    const words = parse(/Command Line: (.*)/.exec(stdout)[1]).map((word) => word.replaceAll("$$", "$"));
+    expect(words).toEqual(["/usr/bin/env", process.execPath, COMMAND, "service", "run", settingsFile]);
+    expect(stdout).toContain("\\$\\$HOME");
+    for (const line of ["Restart: always", "KillMode: mixed", "Environment: REJOIN_SERVICE=systemd"]) {
+      expect(stdout).toContain(line);
+    }
+  },
+);
+
+test("only settings, folders and the variables that are named are taken from the shell", () => {
+  const env = {
+    PATH: "/a:.:/b:/a",
+    REJOIN_MODEL: "m",
+    REJOIN_MODEL_KEY: " ",
+    CODEX_HOME: "/c",
+    ONE_KEY: "1",
+    OTHER_KEY: "2",
+  };
+  expect(carriedVariables(env, ["ONE_KEY"])).toEqual({
+    PATH: "/a:/b",
+    REJOIN_MODEL: "m",
+    CODEX_HOME: "/c",
+    ONE_KEY: "1",
+  });
+});
+
+test("a service is never tied to a folder that an upgrade or a clean-up removes", () => {
+  expect(() => lastingProgram("/usr/bin/node", "/home/a/.npm/_npx/1f/node_modules/rejoin/rejoin.js")).toThrow("cache");
+  expect(lastingProgram("/opt/homebrew/Cellar/node@22/22.1.0/bin/node", "/r.js")).toEqual([
+    "/opt/homebrew/opt/node@22/bin/node",
+    "/r.js",
+  ]);
+});
