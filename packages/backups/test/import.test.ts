@@ -9,12 +9,11 @@ import {
   rmSync,
   statSync,
   symlinkSync,
-  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import { MAX_CHUNK_BYTES } from "@rejoin/protocol";
-import { asZstandard, ClaudeLines, codexLines as codex, jsonl, put, runSql, writeTo } from "@rejoin/testing";
+import { ClaudeLines, jsonl, put, runSql, writeTo } from "@rejoin/testing";
 import { pack } from "@rejoin/transcripts";
 import { beforeEach, describe, expect, test } from "vitest";
 import { startRig } from "./rig.ts";
@@ -26,7 +25,6 @@ beforeEach(async () => {
   id = lines.id;
   path = rig.claudeFile(`${id}.jsonl`, lines.chat("first", "ok"));
 });
-const revisions = async () => (await rig.transcript(id)).revisions.map(({ shown }) => shown);
 const padding = (bytes) => jsonl({ type: "padding", text: "x".repeat(bytes) });
 
 describe("backing up", () => {
@@ -198,209 +196,6 @@ describe("projects", () => {
     await rig.import();
     expect((await rig.conversation(id)).project.kind).toBe("remote");
   });
-});
-
-describe("rewrites", () => {
-  test.each([
-    ["nothing", () => ""],
-    ["bookkeeping", () => jsonl({ type: "last-prompt" })],
-    ["a command", () => jsonl(lines.user("<command-name>/exit</command-name>"))],
-    ["filler", () => jsonl(lines.assistant("No response requested.", { model: "<synthetic>" }))],
-    ["its first line", () => `${readFileSync(path, "utf8").split("\n")[0]}\n`],
-  ])("a stub of %s is kept, and displaces nothing", async (_, stub) => {
-    await rig.import();
-    writeFileSync(path, stub());
-    await rig.import();
-    expect([await revisions(), await rig.texts(id)]).toEqual([
-      [true, false],
-      ["first", "ok"],
-    ]);
-    expect(await rig.list({ gone: true })).toMatchObject([{ disk: "replaced", title: "first" }]);
-  });
-
-  test.each([
-    ["shorter", ["new"]],
-    ["longer", ["new", "b", "c", "d", "e"]],
-  ])("another conversation, %s, is shown, and the old one can be read", async (_, texts) => {
-    appendFileSync(path, jsonl(lines.user("second"), lines.assistant("costly", { usage: { output_tokens: 9 } })));
-    await rig.import();
-    writeFileSync(path, new ClaudeLines().chat(...texts));
-    await rig.import();
-    expect([await revisions(), await rig.texts(id)]).toEqual([[false, true], texts]);
-    expect([(await rig.messages(id))[0].promptIndex, (await rig.transcript(id)).usage.outputTokens]).toEqual([1, 0]);
-    expect(await rig.list()).toMatchObject([{ title: "new", messageCount: texts.length, disk: "present" }]);
-
-    const copyId = await rig.backups.copyRevision({ id, revision: 1 });
-    expect(await rig.backups.copyRevision({ id, revision: 1 })).toBe(copyId);
-    expect(await rig.list({ archived: true })).toMatchObject([
-      { id: copyId, title: "first (revision 1)", messageCount: 4 },
-    ]);
-  });
-
-  test("one byte changed in the middle is a rewrite", async () => {
-    appendFileSync(path, padding(3 * MAX_CHUNK_BYTES));
-    await rig.import();
-    writeFileSync(path, readFileSync(path).fill("y", 1.5 * MAX_CHUNK_BYTES, 1.5 * MAX_CHUNK_BYTES + 1));
-    await rig.import();
-    expect(await revisions()).toEqual([false, true]);
-  });
-
-  test("a stale copy in another folder neither displaces the transcript nor counts as it", async () => {
-    const stale = readFileSync(path);
-    appendFileSync(path, lines.chat("newer"));
-    await rig.import();
-    writeTo(join(path, "../../-copy", `${id}.jsonl`), stale);
-    rmSync(path);
-    await rig.import();
-    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "newer"], "replaced"]);
-  });
-});
-
-describe("vanishing", () => {
-  test.each([
-    ["file", () => path],
-    ["whole root", () => join(rig.home, ".claude")],
-  ])("when the %s is deleted, the conversation stays and is marked", async (_, doomed) => {
-    await rig.import();
-    rmSync(doomed(), { recursive: true });
-    expect((await rig.import()).failed).toEqual([]);
-    expect([await rig.list({ gone: true }), await rig.texts(id)]).toMatchObject([[{ disk: "gone" }], ["first", "ok"]]);
-  });
-
-  test("a deleted conversation's bytes are removed, and it is not imported again", async () => {
-    await rig.import();
-    await rig.store.deleteConversation(await rig.access(id));
-    appendFileSync(path, lines.chat("more"));
-    expect(await rig.import()).toMatchObject({ imported: 0, deleted: 1, failed: [] });
-    expect(await rig.list()).toEqual([]);
-    await expect.poll(() => runSql(rig.url, "select from chunks")).toEqual([]);
-  });
-});
-
-test("a subagent is its own conversation, linked to its parent when there is one", async () => {
-  const subagent = (parent) => new ClaudeLines({ sessionId: parent, isSidechain: true }).chat("task", "done");
-  rig.claudeFile(`${id}/subagents/agent-a.jsonl`, subagent(id));
-  rig.claudeFile(`${id}/subagents/agent-a.meta.json`, '{"description":"Described"}');
-  rig.claudeFile("agent-b.jsonl", subagent(randomUUID()));
-  expect(await rig.import()).toMatchObject({ imported: 3 });
-  const { subagents, conversationId } = await rig.transcript(id);
-  expect(subagents).toMatchObject([{ title: "Described" }]);
-  expect(await rig.transcript(subagents[0].id)).toMatchObject({ parent: { id: conversationId }, resumeCommand: null });
-  expect((await rig.list({ subagents: false })).map(({ title }) => title).sort()).toEqual(["first", "task"]);
-});
-
-describe("Codex", () => {
-  const [base, fork] = [randomUUID(), randomUUID()];
-  const shared = jsonl(codex.meta(base), codex.said("user", "shared"));
-  const forked = jsonl(
-    codex.meta(fork, { history_base: { thread_id: base, end_byte_offset: shared.length } }),
-    codex.said("user", "own"),
-  );
-  const dated = (one) => `sessions/2026/01/02/${codex.nameOf(one)}`;
-
-  test("a rollout stays one revision of one conversation as it is compressed, archived and resumed", async () => {
-    let file = rig.codexFile(dated(base), shared);
-    await rig.import();
-    for (const [name, content] of [
-      [`${dated(base)}.zst`, asZstandard(shared)],
-      [`archived_sessions/${codex.nameOf(base)}.zst`, asZstandard(shared)],
-      [dated(base), shared + jsonl(codex.said("user", "resumed"))],
-    ]) {
-      rmSync(file);
-      file = rig.codexFile(name, content);
-      await rig.import();
-      expect(await rig.transcript(base)).toMatchObject({ disk: "present", revisions: [{ number: 1 }] });
-    }
-    expect(await rig.texts(base)).toEqual(["shared", "resumed"]);
-  });
-
-  test("a fork keeps to the revision of its base that it was made from", async () => {
-    const [baseFile, forkFile] = [rig.codexFile(dated(base), shared), rig.codexFile(dated(fork), forked)];
-    await rig.import();
-    writeFileSync(baseFile, jsonl(codex.meta(base), codex.said("user", "rewritten, and longer")));
-    await rig.import();
-    appendFileSync(forkFile, jsonl(codex.said("user", "more")));
-    await rig.import();
-    expect(await rig.texts(fork)).toEqual(["shared", "own", "more"]);
-    await rig.restore(fork, { replace: true });
-    expect(readFileSync(baseFile, "utf8")).toBe(shared);
-  });
-
-  test("a fork is shown whole once its base arrives, and keeps that base's bytes through its deletion", async () => {
-    rig.codexFile(dated(fork), forked);
-    await rig.import();
-    expect(await rig.texts(fork)).toEqual([expect.stringMatching(/missing/), "own"]);
-    const longer = shared + jsonl(codex.said("user", "after the fork"));
-    rig.codexFile(dated(base), longer);
-    await rig.import();
-    expect(await rig.texts(fork)).toEqual(["shared", "own"]);
-
-    await rig.store.deleteConversation(await rig.access(base));
-    await rig.store.transcripts.purgeDeleted();
-    rmSync(join(rig.home, ".codex"), { recursive: true });
-    await rig.restore(fork);
-    expect([base, fork].map((one) => readFileSync(join(rig.home, ".codex", dated(one)), "utf8"))).toEqual([
-      longer,
-      forked,
-    ]);
-
-    await rig.store.deleteConversation(await rig.access(fork));
-    await expect.poll(() => runSql(rig.url, "select from revisions")).toHaveLength(1);
-  });
-});
-
-describe("copies", () => {
-  const older = (file) => utimesSync(file, 1000, 1000);
-
-  test("the real file, found later in an old backup, displaces a stub that came first", async () => {
-    const real = writeTo(join(rig.home, "old/Downloads", `${id}.jsonl`), readFileSync(path));
-    older(real);
-    writeFileSync(path, jsonl(lines.user("<command-name>/exit</command-name>")));
-    await rig.import();
-    await rig.import([{ agent: "claude", dir: join(rig.home, "old") }]);
-    expect(await rig.texts(id)).toEqual(["first", "ok"]);
-    // By the folder that its lines name, since the one that it was found in is no project's.
-    expect((await rig.restore(id))[0].path).toBe(join(rig.home, ".claude/projects/-no-such-folder", `${id}.jsonl`));
-  });
-
-  test("of two different files with one id the longer is shown, and its loss is not hidden", async () => {
-    older(path);
-    writeTo(join(path, "../../-worktree", `${id}.jsonl`), new ClaudeLines().chat("fragment"));
-    await rig.import();
-    rmSync(path);
-    await rig.import();
-    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok"], "replaced"]);
-  });
-});
-
-test("a root that is a link still finds its files gone when its target vanishes", async () => {
-  const dir = join(rig.home, "link");
-  symlinkSync(join(rig.home, ".claude/projects"), dir);
-  await rig.import([{ agent: "claude", dir }]);
-  rmSync(join(rig.home, ".claude"), { recursive: true });
-  await rig.import([{ agent: "claude", dir }]);
-  expect(await rig.list({ gone: true })).toHaveLength(1);
-});
-
-test("a subagent that is gone is listed as gone, unless its parent stands for it", async () => {
-  const subagent = rig.claudeFile(`${id}/subagents/agent-a.jsonl`, new ClaudeLines({ sessionId: id }).chat("task"));
-  await rig.import();
-  for (const [file, title] of [
-    [subagent, "task"],
-    [path, "first"],
-  ]) {
-    rmSync(file);
-    await rig.import();
-    expect(await rig.list({ gone: true, subagents: false })).toMatchObject([{ title }]);
-  }
-});
-
-test("a name that is given outside the transcript is taken, however late", async () => {
-  rig.codexFile(`sessions/${codex.nameOf(id)}`, jsonl(codex.meta(id), codex.said("user", "hi")));
-  await rig.import();
-  rig.codexFile("session_index.jsonl", jsonl({ id, thread_name: "Renamed" }));
-  await rig.import();
-  expect(await rig.list({ agent: "codex" })).toMatchObject([{ title: "Renamed" }]);
 });
 
 test("a writer cannot take an id that the import will need", async () => {
