@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync } from "node:
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { expect } from "@playwright/test";
 import { makeScratchFolder, removeFolder, writeTo } from "@rejoin/testing";
 import { ROOT } from "../example-app.ts";
 
@@ -45,7 +46,9 @@ export class Installation {
   async #installFromGit() {
     const project = join(this.folder, "a project");
     writeTo(join(project, "package.json"), "{}");
-    await this.shell(`npm install git+${pathToFileURL(this.repository)}`, project);
+    const url = `git+${pathToFileURL(this.repository)}`;
+    await expect(this.shell(`npm install -g ${url}`)).rejects.toThrow('Clone it, run "npm pack"');
+    await this.shell(`npm install ${url}`, project);
     return join(project, "node_modules/.bin");
   }
 
