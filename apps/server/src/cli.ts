@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { ExportFormat, PaneSlot, TranscriptAgent } from "@rejoin/protocol";
+import { ExportFormat, PaneSlot, RejoinError, TranscriptAgent } from "@rejoin/protocol";
 import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import {
@@ -120,7 +120,7 @@ program
   .option("--json", "print JSON")
   .action(async (id, options) => (await import("./commands/probe.ts")).probeSession(id, options));
 
-const transcript = program.command("transcript").description("look at backups, and put them back");
+const transcript = program.command("transcript").description("look at transcripts' backups, and put them back");
 const transcriptCommands = (): Promise<typeof import("./commands/transcript.ts")> => import("./commands/transcript.ts");
 remote(transcript, "gone", "list the transcripts that their agents no longer have").action(async (options) =>
   (await transcriptCommands()).listGone(options),
@@ -137,7 +137,7 @@ remote(transcript, "restore <id>", "write a transcript back, by its conversation
 remote(program, "search <text...>", "find messages that have all of these words")
   .option("--project <name>", "only in this project: a remote's key, or a folder")
   .option("--agent <agent>", "only this agent's")
-  .option("--limit <number>", "how many to show, 50 by default", parseCount)
+  .option("--limit <number>", "how many to show: 50 by default, and 200 at most", parseCount)
   .action(async (words, options) => (await import("./commands/search.ts")).search(words, options));
 
 remote(program, "export <id>", "print a conversation as a document")
@@ -201,6 +201,11 @@ plugin
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(printable(`rejoin: ${(error as Error).message}`));
+  // The server's own words are for a browser, which can sign in again.
+  const isRefused = process.env.REJOIN_URL && error instanceof RejoinError && error.code === "unauthenticated";
+  const message = isRefused
+    ? "The server refused REJOIN_TOKEN. Make one on its settings page."
+    : (error as Error).message;
+  console.error(printable(`rejoin: ${message}`));
   process.exit(1);
 }

@@ -7,6 +7,8 @@ import type { Services } from "./services.ts";
 
 const LOW_DISK_BYTES = 1e9;
 const MAX_SKEW_MS = 30_000;
+/** An importer that is watching checks each minute. */
+const RECENT_CHECK_MS = 5 * 60_000;
 const HINT_PATIENCE_MS = 1000;
 
 type Outcome = [state: Finding["state"], detail: string];
@@ -50,12 +52,17 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
   },
 
   async Transcripts({ imports }) {
-    const { roots, importers } = await imports.status();
+    const { roots, importers, lastBackup } = await imports.status();
     const [failure] = importers.flatMap(({ failed }) => failed);
     if (failure) return ["failure", `Not all are backed up. ${failure.file}: ${failure.error}`];
     const followed = roots.filter((root) => root.followed).length;
-    if (followed + importers.length > 0) return ["ok", `Folders followed on this server: ${followed}.`];
-    return ["warning", "None is being backed up. Choose folders on the settings page."];
+    const [check] = lastBackup?.checks ?? [];
+    const last = check ? ` The last full check was on ${check.host}, at ${check.at}.` : "";
+    if (followed > 0) return ["ok", `Folders followed on this server: ${followed}.${last}`];
+    const isImporting = importers.some(({ progress }) => progress);
+    if (isImporting || (check && Date.now() - Date.parse(check.at) < RECENT_CHECK_MS))
+      return ["ok", `Only "rejoin import" backs them up.${last}`];
+    return ["warning", `None is being backed up. Choose folders on the settings page.${last}`];
   },
 
   async Search({ store }) {

@@ -16,10 +16,7 @@ export interface ServerEnvironment {
 export function readEnvironment(env: NodeJS.ProcessEnv): ServerEnvironment {
   const read = (name: string): string | null => env[name]?.trim() || null;
 
-  const databaseUrl = read("REJOIN_DATABASE_URL");
-  if (databaseUrl && !/^postgres(ql)?:\/\//.test(databaseUrl)) {
-    throw new Error("REJOIN_DATABASE_URL must begin with postgres:// or postgresql://.");
-  }
+  const databaseUrl = readDatabaseUrl(env);
   const ownerToken = read("REJOIN_TOKEN");
   if (ownerToken && ownerToken.length < MIN_TOKEN_LENGTH) {
     throw new Error(`REJOIN_TOKEN must be ${MIN_TOKEN_LENGTH} characters or more.`);
@@ -41,4 +38,10 @@ function modelOf([url, model, key]: (string | null)[]): ModelEndpoint | null {
   if (endpoint.success) return endpoint.data;
   const [issue] = endpoint.error.issues;
   throw new Error(`${MODEL_VARIABLES[issue?.path[0] as keyof typeof MODEL_VARIABLES]} ${issue?.message}.`);
+}
+
+export function readDatabaseUrl(env: NodeJS.ProcessEnv): string | null {
+  const url = env.REJOIN_DATABASE_URL?.trim() || null;
+  if (!url || /^postgres(ql)?:\/\//.test(url)) return url;
+  throw new Error("REJOIN_DATABASE_URL must begin with postgres:// or postgresql://.");
 }

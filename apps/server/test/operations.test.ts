@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { createDatabase, put, runSql, TestServer } from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { connect, metric } from "./cluster.ts";
@@ -75,4 +77,33 @@ test("doctor fails a database that can lose commits, and one that cannot be open
     code: 1,
     Server: { state: "failure", detail: expect.stringContaining("does not exist") },
   });
+});
+
+test("doctor warns once a lone import is the last that anything was backed up", async () => {
+  const server = await start();
+  await server.api("POST", "/imports/reports", {
+    host: "laptop",
+    progress: null,
+    failed: [],
+    failedCount: 0,
+    checked: true,
+  });
+  expect((await doctor(server)).Transcripts).toEqual({ state: "ok", detail: expect.stringContaining("on laptop") });
+  await server.advanceClock(3_600_000);
+  expect((await doctor(server)).Transcripts).toMatchObject({ state: "warning" });
+});
+
+test("commands name a bad REJOIN_URL or token, and outlive an address that a power cut has emptied", async () => {
+  const server = await start();
+  const stderrOf = async (args, env) => (await server.command(args, env)).stderr;
+  const archive = ["backup", join(server.home, "all.gz")];
+  expect(await stderrOf(archive, { REJOIN_URL: "localhost:4280", REJOIN_TOKEN: "x" })).toContain("REJOIN_URL must");
+  for (const args of [archive, ["login"]]) {
+    expect(await stderrOf(args, { REJOIN_URL: server.url, REJOIN_TOKEN: "x" })).toContain("refused REJOIN_TOKEN");
+  }
+  await server.stop("SIGKILL");
+  writeFileSync(join(server.dataDir, "server.json"), "");
+  expect(await stderrOf(["login"])).toContain("No server is running");
+  expect(await server.command(["tree"])).toMatchObject({ code: 0, stderr: "" });
+  expect(await stderrOf(["tree", "--data-dir", join(server.home, "mistyped")])).toContain("There is no database in");
 });

@@ -77,6 +77,8 @@ test("a restart keeps the settings, and needs neither the workspace nor the unit
   const installed = await rig.install(["--workspace", "project"], { REJOIN_TOKEN: TOKEN });
   expect(installed.stdout).toContain("Warning: It stops when you log out");
   const { pid, file, url, settingsFile } = await rig.status();
+  const beside = await rig.rejoin(["serve", "--port", "0", "--data-dir", rig.dataDir]);
+  expect(beside).toMatchObject(refusal("A service is installed on this data folder"));
   process.kill(pid, "SIGKILL");
   for (const path of [file, join(rig.home, "project")]) rmSync(path, { recursive: true });
   await expect

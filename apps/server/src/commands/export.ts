@@ -1,22 +1,21 @@
-import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { ReadableStream } from "node:stream/web";
 import { type ExportFormat, exportPath, Id, RejoinError } from "@rejoin/protocol";
-import { findServer } from "../server-address.ts";
+import { download } from "./download.ts";
 import { withServer } from "./job-server.ts";
 import { connect, type RemoteOptions } from "./remote.ts";
 import { printable } from "./terminal.ts";
 
 export function exportConversation(id: string, options: RemoteOptions & { format?: ExportFormat }): Promise<void> {
   return withServer(options, async () => {
-    const { url, token } = findServer(options.dataDir, process.env);
     const path = exportPath(await findConversationId(id, options), options.format ?? (options.json ? "json" : "md"));
-    const response = await fetch(new URL(path, url), { headers: { Authorization: `Bearer ${token}` } });
-    if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-    const text = Readable.fromWeb(response.body as ReadableStream).setEncoding("utf8");
-    await pipeline(process.stdout.isTTY ? text.map(printable) : text, process.stdout, { end: false }).catch((error) => {
-      // As when it is piped into `head`.
-      if (error.code !== "EPIPE") throw error;
+    await download(options, { method: "GET", path }, async (body) => {
+      const text = body.setEncoding("utf8");
+      await pipeline(process.stdout.isTTY ? text.map(printable) : text, process.stdout, { end: false }).catch(
+        (error) => {
+          // As when it is piped into `head`.
+          if (error.code !== "EPIPE") throw error;
+        },
+      );
     });
   });
 }

@@ -12,12 +12,14 @@ export async function inspectFile(file: string, options: { agent: TranscriptAgen
 
 function describe({ sourceId, title, project, branch, messages, usage, damagedLines }: Inspection): string {
   const prompts = messages.filter(({ role = "system", kind = "" }) => isPrompt({ role, kind }));
+  const why = project?.reason ? `. ${project.reason}` : "";
   return [
     `Title: ${title}`,
     `Source id: ${sourceId}`,
-    `Project: ${[project?.kind, project?.key ?? project?.localRoot, project?.reason].filter(Boolean).join(", ")}`,
+    `Project: ${[project?.kind, project?.key ?? project?.localRoot].filter(Boolean).join(", ")}${why}`,
     `Branch: ${branch ?? "unknown"}`,
-    `Messages: ${messages.length}, of which ${prompts.length} are prompts`,
+    `Messages: ${messages.length}`,
+    `Prompts: ${prompts.length}`,
     `Tokens: ${usage.inputTokens} in, ${usage.outputTokens} out`,
     `Damaged lines: ${damagedLines}`,
   ].join("\n");

@@ -1,28 +1,40 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { Api } from "@rejoin/client";
 import { systemClock } from "@rejoin/protocol";
 import type { Vault } from "@rejoin/transcripts";
+import { readDatabaseUrl } from "../environment.ts";
+import { createErrorLog } from "../log.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import type { RemoteOptions } from "./remote.ts";
+import { printable } from "./terminal.ts";
 
 /** These are answered once conversations have caught up, which can mean reading a large transcript again. */
 const SLOW_ROUTES = ["saveFile", "markGone"];
 const SLOW_DEADLINE_MS = 280_000;
+
+export async function hasServer({ dataDir }: RemoteOptions): Promise<boolean> {
+  return Boolean(process.env.REJOIN_URL) || isServerRunning(dataDir);
+}
+
+export function hasDatabase({ dataDir }: RemoteOptions): boolean {
+  return readDatabaseUrl(process.env) !== null || existsSync(join(dataDir, "database"));
+}
 
 /** Runs `job` with a server to talk to. If none is running, one is started for as long as the job takes. */
 export async function withServer<Result>(
   options: RemoteOptions,
   job: (isOwn: boolean) => Promise<Result>,
 ): Promise<Result> {
-  if (process.env.REJOIN_URL || (await isServerRunning(options.dataDir))) return job(false);
+  if (await hasServer(options)) return job(false);
+  // Otherwise a mistyped folder would just seem to have nothing in it.
+  if (!hasDatabase(options)) console.error(printable(`There is no database in ${options.dataDir} yet. Creating one.`));
 
-  const [{ startServer }, { readEnvironment }, { createErrorLog }] = await Promise.all([
-    import("../server.ts"),
-    import("../environment.ts"),
-    import("../log.ts"),
-  ]);
+  const { startServer } = await import("../server.ts");
   const server = await startServer({
-    ...readEnvironment({ REJOIN_DATABASE_URL: process.env.REJOIN_DATABASE_URL }),
+    databaseUrl: readDatabaseUrl(process.env),
+    ownerToken: null,
+    model: null,
     forJob: true,
     workspace: process.cwd(),
     host: "127.0.0.1",

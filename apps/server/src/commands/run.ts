@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { PaneLink, type Platform } from "@rejoin/client";
 import { MAX_TITLE_LENGTH, systemClock } from "@rejoin/protocol";
+import pDefer from "p-defer";
 import { quote } from "shell-quote";
 import { WebSocket } from "ws";
 import { childEnvironment } from "../machine.ts";
@@ -57,7 +58,7 @@ async function attachTo(paneId: string, { dataDir }: RemoteOptions): Promise<voi
     },
   };
 
-  const { promise: farewell, resolve: leave, reject: fail } = withResolvers<string>();
+  const { promise: farewell, resolve: leave, reject: fail } = pDefer<string>();
   const link = new PaneLink(platform, address, paneId, {
     redraw: (_, data, onDrawn) => void stdout.write(RESET_MODES + CLEAR + data, onDrawn),
     write: (data, onDrawn) => void stdout.write(data, onDrawn),
@@ -95,12 +96,4 @@ async function attachTo(paneId: string, { dataDir }: RemoteOptions): Promise<voi
     stdout.write(`${RESET_MODES}\n`);
   });
   console.log(printable(words));
-}
-
-function withResolvers<Value>(): { promise: Promise<Value>; resolve(value: Value): void; reject(error: Error): void } {
-  let settlers = { resolve(_value: Value): void {}, reject(_error: Error): void {} };
-  const promise = new Promise<Value>((resolve, reject) => {
-    settlers = { resolve, reject };
-  });
-  return { promise, ...settlers };
 }

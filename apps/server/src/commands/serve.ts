@@ -33,7 +33,14 @@ interface WelcomeFlags {
 export function serve(flags: ServerFlags & WelcomeFlags): Promise<never> {
   // npm runs a script in the checkout, and says here where the person was.
   const workspace = flags.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined);
-  return serveUntilSignal({ ...flags, workspace }, (server, options) => welcome(server, options, flags));
+  return serveUntilSignal({ ...flags, workspace }, (server, options) => welcome(server, options, flags)).catch(
+    (cause) => {
+      // Whoever ends that process by hand would only see it come back.
+      if (new SettingsFile().tryRead()?.options.dataDir !== resolve(flags.dataDir)) throw cause;
+      const hint = 'A service is installed on this data folder. See "rejoin service status".';
+      throw new Error(`${cause.message}\n${hint}`, { cause });
+    },
+  );
 }
 
 /** What a service manager runs. It prints no sign-in link, which would stay in the manager's log. */

@@ -24,7 +24,7 @@ export async function install(flags: ServerFlags & Output & { env?: string[] }):
   const options = { port, host, publicUrl: publicUrl?.origin, allowOrigin, drain, ...folders };
   const settings = { program: lastingProgram(), options, variables };
 
-  const dropped = describeDropped(service, settings);
+  const dropped = describeDropped(service.settings.tryRead(), settings);
   const notes = [...dropped, ...(await service.install(settings))];
   const api = new Api(findServer(options.dataDir, {}));
   if (!(await api.call("getImportStatus", {})).roots.some((root) => root.followed)) {
@@ -76,18 +76,13 @@ function describe(status: ServiceStatus): string[] {
 }
 
 /** An install replaces every setting, and one from another shell could otherwise change databases unnoticed. */
-function describeDropped(service: Service, next: ServiceSettings): string[] {
+function describeDropped(earlier: ServiceSettings | null, next: ServiceSettings): string[] {
   const namesIn = ({ options, variables }: ServiceSettings): string[] => [
     ...(options.publicUrl ? ["--public-url"] : []),
     ...(options.allowOrigin ? ["--allow-origin"] : []),
     `--data-dir ${options.dataDir}`,
     ...Object.keys(variables),
   ];
-  try {
-    const dropped = namesIn(service.settings.read()).filter((name) => !namesIn(next).includes(name));
-    return dropped.length > 0 ? [`It no longer has: ${dropped.join(", ")}.`] : [];
-  } catch {
-    // There were none, or they are damaged and about to be replaced.
-    return [];
-  }
+  const dropped = earlier ? namesIn(earlier).filter((name) => !namesIn(next).includes(name)) : [];
+  return dropped.length > 0 ? [`It no longer has: ${dropped.join(", ")}.`] : [];
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "@rejoin/client";
 import { Listener } from "../http/listener.ts";
-import { findServer, isServerRunning } from "../server-address.ts";
+import { findServer, isServerRunning, readAddress } from "../server-address.ts";
 import { Launchd } from "./launchd.ts";
 import type { ServiceManager } from "./manager.ts";
 import { type ServiceSettings, SettingsFile } from "./settings.ts";
@@ -98,8 +98,8 @@ export class Service {
 
   /** Before anything is changed, so that a refusal leaves the present service running. */
   async #assertRoom({ dataDir, host, port }: ServiceSettings["options"]): Promise<void> {
-    const ownUrl = this.#manager.readState().pid ? this.#findOwnUrl() : null;
-    const holder = (await isServerRunning(dataDir)) && findServer(dataDir, {}).url;
+    const ownUrl = await this.#findOwnUrl(dataDir);
+    const holder = (await isServerRunning(dataDir)) && readAddress(dataDir)?.url;
     if (holder && holder !== ownUrl) {
       throw new Error(
         `Another Rejoin, at ${holder}, is using ${dataDir}. Stop it, and the service can take its place.`,
@@ -111,13 +111,11 @@ export class Service {
     await listener.close();
   }
 
-  /** Even one that no longer answers, since starting it again is the cure. */
-  #findOwnUrl(): string | null {
-    try {
-      return findServer(this.settings.read().options.dataDir, {}).url;
-    } catch {
-      return null;
-    }
+  /** Even if it no longer answers, or its settings are damaged, since installing it again is the cure for both. */
+  async #findOwnUrl(likelyDataDir: string): Promise<string | null> {
+    if (!this.#manager.readState().pid) return null;
+    const dataDir = this.settings.tryRead()?.options.dataDir ?? likelyDataDir;
+    return (await isServerRunning(dataDir)) ? findServiceUrl(dataDir) : (readAddress(dataDir)?.url ?? null);
   }
 }
 

@@ -44,6 +44,15 @@ export class SettingsFile {
     }
   }
 
+  /** For where damaged settings matter no more than missing ones. */
+  tryRead(): ServiceSettings | null {
+    try {
+      return this.read();
+    } catch {
+      return null;
+    }
+  }
+
   write(settings: ServiceSettings): void {
     const draft = `${this.path}.partial`;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
