@@ -78,6 +78,8 @@ export class Installation {
       npm_config_userconfig: await setting("userconfig"),
       npm_config_globalconfig: await setting("globalconfig"),
       npm_config_cache: await setting("cache"),
+      // Even under `npm run -s`, so that a failure has its words.
+      npm_config_loglevel: "notice",
       npm_config_prefer_offline: "true",
       npm_config_prefix: join(this.folder, "global"),
     };
