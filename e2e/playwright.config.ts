@@ -16,6 +16,8 @@ export default defineConfig({
   use: {
     launchOptions: { executablePath: findChromium(), args: [`--host-resolver-rules=MAP ${PUBLIC_HOST} 127.0.0.1`] },
     permissions: ["clipboard-read", "clipboard-write"],
+    // The worker would hide from most tests the faults that they cause. Its own tests allow it.
+    serviceWorkers: "block",
     screenshot: "only-on-failure",
   },
   projects: [

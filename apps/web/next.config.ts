@@ -5,6 +5,8 @@ export default function config(phase: string): NextConfig {
   return {
     // `npm run typecheck` does this, and `npm start` should not wait for it.
     typescript: { ignoreBuildErrors: true },
+    // A hash of the sources, so that servers built apart agree, and an open page can tell when it is outdated.
+    generateBuildId: () => process.env.TURBO_HASH ?? null,
     devIndicators: false,
     agentRules: false,
     experimental: { agentUpgrade: false },

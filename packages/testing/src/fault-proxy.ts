@@ -37,6 +37,8 @@ export class FaultProxy {
   failing: RegExp | null = null;
   /** Requests that match reach the server, and their replies are lost. */
   losingReplies: RegExp | null = null;
+  /** What the client gets in place of the page's own text files, as if the server had another build. */
+  rewrite: ((text: string, path: string) => string) | null = null;
 
   readonly #target: string;
   readonly #http = createServer((incoming, outgoing) =>
@@ -107,10 +109,16 @@ export class FaultProxy {
     const holdIndex = this.#holds.findIndex(({ pattern }) => pattern.test(line));
     const [hold] = holdIndex < 0 ? [] : this.#holds.splice(holdIndex, 1);
 
+    const { rewrite } = this;
+    if (rewrite) delete headers["accept-encoding"];
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
       incoming.pipe(request(this.#target + url, { method, headers, agent: false }, resolve).on("error", reject));
     });
-    const body = await buffer(answer);
+    let body = await buffer(answer);
+    if (rewrite && /html|json|javascript/.test(answer.headers["content-type"] ?? "")) {
+      body = Buffer.from(rewrite(String(body), url));
+      delete answer.headers["content-length"];
+    }
     if (url.startsWith("/api/")) this.replies.push(String(body));
     hold?.onAnswer();
     await hold?.released;

@@ -35,6 +35,7 @@ export async function withServer<Result>(
     databaseUrl: readDatabaseUrl(process.env),
     ownerToken: null,
     model: null,
+    pushOrigins: [],
     forJob: true,
     workspace: process.cwd(),
     host: "127.0.0.1",

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import type { Store } from "@rejoin/store";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import { compress } from "hono/compress";
 import { etag, RETAINED_304_HEADERS } from "hono/etag";
 import { PAGES_FOLDER } from "../paths.ts";
@@ -11,6 +11,8 @@ import { PANEL_HEADERS, panelPage } from "./panel-page.ts";
 
 /** The web app is one exported page, which reads its own path. */
 const APP_PATHS = ["/", "/c/:id", "/settings", "/sign-in"];
+/** Their names stay the same from build to build. */
+const APP_FILES = ["/sw.js", "/build.json", "/manifest.webmanifest", "/icon.svg", "/:icon{[a-z0-9-]+\\.png}"];
 
 export function createPages(store: Store): Hono {
   const pages = new Hono();
@@ -26,12 +28,17 @@ export function createPages(store: Store): Hono {
     const built = await store.plugins.findBuild(id, digest);
     return built ? http.html(panelPage(built), 200, PANEL_HEADERS) : http.notFound();
   });
-  pages.get("/_next/static/*", async (http, next) => {
-    await next();
-    if (http.res.ok) http.header("Cache-Control", "public, max-age=31536000, immutable");
-  });
-  pages.on("GET", ["/_next/static/*", "/icon.svg"], serveStatic({ root: PAGES_FOLDER, precompressed: true }));
+  const files = serveStatic({ root: PAGES_FOLDER, precompressed: true });
+  pages.get("/_next/static/*", cached("public, max-age=31536000, immutable"), files);
+  pages.on("GET", APP_FILES, cached("no-cache"), files);
   return pages;
+}
+
+function cached(policy: string): MiddlewareHandler {
+  return async (http, next) => {
+    await next();
+    if (http.res.ok) http.header("Cache-Control", policy);
+  };
 }
 
 /** Whatever a conversation contains, the page runs only its own scripts and loads nothing from elsewhere. */

@@ -1,5 +1,5 @@
 import { type ConversationView, useOutbox } from "@rejoin/react";
-import { type ReactNode, useEffect, useMemo } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgentSession } from "../agents/use-agent-session.ts";
 import { useAccess, useSession } from "../lib/session.ts";
 import { MessageView } from "../messages/message-view.tsx";
@@ -13,22 +13,28 @@ import { ReceiptNote } from "./status.tsx";
 import { type Destination, Transcript } from "./transcript.tsx";
 import { TurnEnding, Working } from "./turn-rows.tsx";
 import { UnsentPrompt } from "./unsent-prompt.tsx";
+import { useReadMark } from "./use-read-mark.ts";
 
 interface ChatProps {
   id: string;
   view: ConversationView;
+  /** A panel or a terminal fills the screen. */
+  isCovered: boolean;
   destination: Destination;
-  onJumpToLatest(): void;
+  /** Sets the destination, once that message is loaded. */
+  goTo(messageId: string | null): void;
 }
 
 /** A conversation's transcript and its controls. */
-export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): ReactNode {
+export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): ReactNode {
   const { snapshot, phase, paging, receipt, sync } = view;
   const outbox = useOutbox();
   const isOwner = useSession()?.isOwner;
   const session = useAgentSession(snapshot?.conversation);
   const mayPrompt = useAccess(snapshot?.conversation) !== "read" && Boolean(isOwner || !session.isDriven);
   const draft = useMemo(() => new Draft(id), [id]);
+  const [isFollowing, setFollowing] = useState(true);
+  const leftOffId = useReadMark(id, view, isFollowing && !isCovered);
   const allRows = useMemo(() => {
     const unsent = outbox.filter((entry) => entry.conversationId === id);
     return toRows(snapshot, unsent);
@@ -70,8 +76,10 @@ export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): Reac
             onNear={load}
             onFollowingChange={(following) => {
               sync.keepPlace = !following;
+              setFollowing(following);
             }}
-            onJumpToLatest={onJumpToLatest}
+            leftOffId={leftOffId}
+            goTo={goTo}
             top={paging === "loading" && snapshot?.messages.hasOlder && "Loading earlier messages…"}
           >
             {renderRow}
@@ -90,7 +98,7 @@ export function Chat({ id, view, destination, onJumpToLatest }: ChatProps): Reac
         draft={draft}
         session={session}
         blockedTurnId={blocked?.type === "ending" ? blocked.turn.id : undefined}
-        onSent={onJumpToLatest}
+        onSent={() => goTo(null)}
       />
     </Answerable>
   );

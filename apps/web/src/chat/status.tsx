@@ -2,7 +2,7 @@ import type { Receipt, SyncStatus } from "@rejoin/client";
 import { clsx } from "clsx";
 import { Check } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { counted } from "../lib/words.ts";
+import { counted, formatTime } from "../lib/words.ts";
 
 const RECEIPT_MS = 6000;
 
@@ -26,6 +26,14 @@ export function StatusDot({ phase }: { phase: SyncStatus["phase"] }): ReactNode 
     >
       <span className={clsx("size-2 rounded-full", dot)} />
       {label}
+    </p>
+  );
+}
+
+export function SavedCopyNote({ savedAt }: { savedAt: Date }): ReactNode {
+  return (
+    <p className="shrink-0 border-b bg-panel px-4 py-1.5 text-center text-muted text-xs short:hidden">
+      Saved on this device {formatTime(savedAt.toISOString())}. It may be out of date.
     </p>
   );
 }

@@ -4,6 +4,7 @@ import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect
 import { ExpandedRows } from "../messages/fold.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { highlight } from "./highlight.ts";
+import { LeftOffButton, LeftOffLine } from "./left-off.tsx";
 import { messageKey, type Row } from "./rows.ts";
 
 const ESTIMATED_ROW_PX = 120;
@@ -27,19 +28,22 @@ interface TranscriptProps {
   /** The last row is not the conversation's newest. */
   hasNewer: boolean;
   destination: Destination;
+  /** The first message that the reader had not seen when they came back. */
+  leftOffId: string | null;
   onNear(edge: "older" | "newer"): void;
   onFollowingChange(following: boolean): void;
-  onJumpToLatest(): void;
+  goTo(messageId: string | null): void;
   top: ReactNode;
   children(row: Row): ReactNode;
 }
 
 /** Renders only the rows near the viewport, and holds the reader's row still whatever changes around it. */
 export function Transcript(props: TranscriptProps): ReactNode {
-  const { rows, hasNewer, destination, onNear, onFollowingChange } = props;
+  const { rows, hasNewer, destination, leftOffId, onNear, onFollowingChange } = props;
   const scroller = useRef<HTMLDivElement>(null);
   // Following would push a row up and away as it unfolds, so it pauses until the next scroll or change.
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
+  const [foundId, setFoundId] = useState<string | null>(null);
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -55,12 +59,12 @@ export function Transcript(props: TranscriptProps): ReactNode {
     scrollPaddingStart: 16,
   });
 
-  const goTo = useEffectEvent(({ messageId }: Destination): void => {
+  const scrollTo = useEffectEvent(({ messageId }: Destination): void => {
     const index = rows.findIndex(({ key }) => messageId && key === messageKey(messageId));
     if (index < 0) virtualizer.scrollToEnd();
     else virtualizer.scrollToIndex(index, { align: "start" });
   });
-  useLayoutEffect(() => goTo(destination), [destination]);
+  useLayoutEffect(() => scrollTo(destination), [destination]);
 
   const isThere =
     !virtualizer.isScrolling &&
@@ -126,18 +130,27 @@ export function Transcript(props: TranscriptProps): ReactNode {
               className="absolute inset-x-0 aria-[current]:bg-accent/8"
               style={{ top: start }}
             >
+              {leftOffId && key === messageKey(leftOffId) && <LeftOffLine onSeen={() => setFoundId(leftOffId)} />}
               <div className="column">{props.children(rows[index] as Row)}</div>
             </div>
           ))}
         </div>
       </section>
+      {leftOffId && leftOffId !== foundId && (
+        <LeftOffButton
+          onClick={() => {
+            setFoundId(leftOffId);
+            props.goTo(leftOffId);
+          }}
+        />
+      )}
       {virtualizer.isScrolling || following || (
         <IconButton
           icon={ArrowDown}
           label="Jump to the latest"
           tone="plain"
           className="-translate-x-1/2 absolute bottom-3 left-1/2 rounded-full! shadow-md"
-          onClick={props.onJumpToLatest}
+          onClick={() => props.goTo(null)}
         />
       )}
     </ExpandedRows>

@@ -2,10 +2,11 @@ import { useConversation } from "@rejoin/react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Announcer } from "../chat/announcer.tsx";
 import { Chat } from "../chat/chat.tsx";
-import { StatusDot } from "../chat/status.tsx";
+import { SavedCopyNote, StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
 import { onMessageInAddress, type Spot } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
+import { useSavedCopy } from "../offline/device-copy-context.tsx";
 import { DockedPanel, PanelSheet } from "../panels/panel-layouts.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
@@ -25,6 +26,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const terminals = useTerminals(phase === "removed" ? undefined : snapshot?.conversation);
   const transcript = useTranscript(snapshot?.conversation);
   const [destination, setDestination] = useState<Destination>({ messageId: null });
+  const savedAt = useSavedCopy(id, view);
   usePreloading(phase === "live");
 
   /** Scrolls to a message however old, or with null to the end. */
@@ -36,8 +38,11 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
     return true;
   };
   const show = useEffectEvent(({ messageId, text }: Spot) => goTo(messageId, text));
-  const hasLoaded = snapshot !== undefined;
+  // Not while a saved copy is shown, which may not have the message yet.
+  const hasLoaded = snapshot !== undefined && savedAt === null;
   useEffect(() => (hasLoaded ? onMessageInAddress(id, show) : undefined), [id, hasLoaded]);
+
+  const isCovered = panels.covering !== undefined || terminals?.layout === "full";
 
   return (
     <div className="relative flex min-h-0 flex-1 overflow-x-auto">
@@ -52,11 +57,12 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
             </>
           )}
         </Header>
+        {savedAt && <SavedCopyNote savedAt={savedAt} />}
         <div className="relative flex min-h-0 flex-1 flex-col">
           {/* Covered and not removed, so that the reader's place is kept. */}
           <div inert={terminals?.layout === "full"} className="flex min-h-0 flex-1 flex-col">
             <Subagents value={transcript?.subagents}>
-              <Chat id={id} view={view} destination={destination} onJumpToLatest={() => goTo(null)} />
+              <Chat id={id} view={view} isCovered={isCovered} destination={destination} goTo={goTo} />
             </Subagents>
           </div>
           {terminals && terminals.layout !== "closed" && (

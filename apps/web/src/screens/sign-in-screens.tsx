@@ -1,12 +1,11 @@
-import { Api, indexedDbStorage } from "@rejoin/client";
+import { Api } from "@rejoin/client";
 import { RejoinError } from "@rejoin/protocol";
 import { type ReactNode, useCallback, useEffect, useState } from "react";
 import { redirect } from "../lib/navigation.tsx";
+import { handOverTo } from "../offline/forget-user.ts";
 import { Button } from "../ui/button.tsx";
 import { Command, EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
-
-const LAST_USER_KEY = "rejoin.user";
 
 /** A link that has been used still leads in, for a browser that is signed in already. */
 async function redeem(code: string, switchUser: boolean): Promise<void> {
@@ -14,14 +13,7 @@ async function redeem(code: string, switchUser: boolean): Promise<void> {
   const refusal = await api.call("signIn", { code, switchUser }).then(() => null, RejoinError.from);
   if (refusal?.code === "conflict") throw refusal;
   const { user } = await api.call("getSession", {}).catch((error) => Promise.reject(refusal ?? error));
-
-  // What the last person typed on this browser is not the next one's to read, or to send.
-  if ((localStorage.getItem(LAST_USER_KEY) ?? user.id) !== user.id) {
-    localStorage.clear();
-    const outbox = indexedDbStorage();
-    for (const { id } of await outbox.load()) await outbox.remove(id);
-  }
-  localStorage.setItem(LAST_USER_KEY, user.id);
+  await handOverTo(user.id);
 }
 
 /** Replacing the entry takes the code out of the address bar, and out of reach of the Back button. */
@@ -70,8 +62,30 @@ export function SignedOutScreen({ error = null }: { error?: RejoinError | null }
             on its machine, or <Command>npm run login</Command> in its folder. If you were invited, ask for a new link.
           </p>
           {error?.retryable && <Button onClick={() => location.reload()}>Try again</Button>}
+          <LinkForm />
         </EmptyState>
       </div>
     </main>
+  );
+}
+
+/** An installed app has no address bar, and on an iPhone it does not get the links that are opened either. */
+function LinkForm(): ReactNode {
+  const follow = (form: FormData): void => {
+    const code = String(form.get("link")).trim().split("#").at(-1);
+    location.replace(`/sign-in#${code}`);
+  };
+  return (
+    <form action={follow} className="mt-2 flex w-full gap-2">
+      <input
+        name="link"
+        aria-label="Sign-in link"
+        placeholder="Or paste the link here"
+        className="field text-ink"
+        autoComplete="off"
+        required
+      />
+      <Button type="submit">Sign in</Button>
+    </form>
   );
 }

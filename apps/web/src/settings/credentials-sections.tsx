@@ -1,12 +1,11 @@
 import type { Credential, RouteReply } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { formatTime } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Pairing } from "./pairing.tsx";
 import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
-
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 interface SectionProps {
   session: RouteReply<"getSession">;
@@ -48,7 +47,7 @@ function Credentials({ kind, session }: SectionProps & Pick<Credential, "kind">)
   const revoke = useAction("revokeCredential", ["listCredentials"]);
   const signOut = useAction("signOut");
   const describe = ({ user, current, lastUsedAt }: Credential): string => {
-    const use = lastUsedAt ? `Last used ${TIME.format(new Date(lastUsedAt))}` : "Not used yet";
+    const use = lastUsedAt ? `Last used ${formatTime(lastUsedAt)}` : "Not used yet";
     if (current) return "This device";
     return user.id === session.user.id ? use : `${user.name} · ${use}`;
   };

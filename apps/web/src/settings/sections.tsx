@@ -7,6 +7,7 @@ import { ErrorText } from "../ui/notices.tsx";
 import { CodingAgentsSection } from "./coding-agents-section.tsx";
 import { DevicesSection, TokensSection } from "./credentials-sections.tsx";
 import { ModelForm } from "./model-form.tsx";
+import { NotificationsSection } from "./notifications-section.tsx";
 import { Section } from "./parts.tsx";
 import { PeopleSection } from "./people-section.tsx";
 import { PluginsSection } from "./plugins-section.tsx";
@@ -37,6 +38,7 @@ export function Sections(): ReactNode {
           <PeopleSection session={session} />
         </>
       )}
+      <NotificationsSection />
       {session && <DevicesSection session={session} />}
       {session && <TokensSection session={session} />}
       <Section title="Appearance">

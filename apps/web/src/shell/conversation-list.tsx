@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
+import { Attention } from "./attention.tsx";
 import { ConversationMenu } from "./conversation-menu.tsx";
 
 export const ROW =
@@ -35,7 +36,7 @@ export function ConversationList({ filter, headingOf, empty }: ListProps): React
         ))}
       </ul>
       {list.data?.length === 0 && empty && <p className="px-2.5 pt-4 text-muted text-sm">{empty}</p>}
-      {list.isError && (
+      {list.isError && (!list.data || list.isFetchNextPageError) && (
         <div className="flex flex-col items-start gap-2 px-2.5 pt-4 text-muted text-sm">
           The list could not be loaded.
           <Button onClick={() => list.refetch()}>Try again</Button>
@@ -62,9 +63,9 @@ function ConversationRow({ conversation }: { conversation: ListedConversation })
         {conversation.disk && conversation.disk !== "present" && (
           <ArchiveX aria-label="Gone from disk" className="size-3.5 shrink-0 text-warn" />
         )}
-        {conversation.running && (
-          <span role="img" aria-label="Working" className="ml-auto size-2 shrink-0 rounded-full bg-accent" />
-        )}
+        <span className="ml-auto flex empty:hidden">
+          <Attention among={[conversation]} />
+        </span>
       </Link>
       <ConversationMenu
         conversation={conversation}

@@ -1,10 +1,12 @@
-import type { RouteReply } from "@rejoin/protocol";
+import { projectNameOf, type RouteReply } from "@rejoin/protocol";
 import type { ListFilter } from "@rejoin/react";
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { projectLabels } from "../lib/words.ts";
+import { Attention } from "./attention.tsx";
 import { ConversationList, ROW } from "./conversation-list.tsx";
+import { useRecentConversations } from "./use-recent-conversations.ts";
 
 /** Each open group is a read of its own, so only the latest few start open. */
 const OPEN_AT_FIRST = 4;
@@ -37,6 +39,7 @@ function Group({
   startsOpen: boolean;
 }): ReactNode {
   const [choice, choose] = useStoredText(`rejoin.project ${project.name}`);
+  const recent = useRecentConversations()?.filter((conversation) => projectNameOf(conversation) === project.name) ?? [];
   const isOpen = choice ? choice === "open" : startsOpen;
   return (
     <section aria-label={label} className="pt-1.5">
@@ -50,7 +53,10 @@ function Group({
         >
           <span className="truncate">{label}</span>
           <ChevronRight className="size-3 shrink-0 transition-transform group-aria-expanded:rotate-90" />
-          <span className="ml-auto font-normal tabular-nums">{project.conversations}</span>
+          <span className="ml-auto flex items-center gap-2 font-normal tabular-nums">
+            {isOpen || <Attention among={recent} />}
+            {project.conversations}
+          </span>
         </button>
       </h2>
       {isOpen && <ConversationList filter={{ ...filter, project: project.name, limit: ROWS_AT_A_TIME }} />}

@@ -1,11 +1,11 @@
-import { Menu } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { OutageAnnouncer } from "../chat/announcer.tsx";
 import { navigate } from "../lib/navigation.tsx";
+import { UpgradeNotice } from "../offline/upgrade-notice.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
-import { IconButton } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
+import { ListButton } from "./attention.tsx";
 import { AutoResume } from "./auto-resume.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { useVisibleArea } from "./use-visible-area.ts";
@@ -34,6 +34,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Sidebar />
       </div>
       <main id="main" className="relative flex min-w-0 flex-1 flex-col">
+        <UpgradeNotice />
         {children}
         <AutoResume />
       </main>
@@ -50,7 +51,7 @@ export function Header({ title, children }: { title: string; children?: ReactNod
   return (
     <header className="flex h-13 shrink-0 items-center gap-1 border-b px-1.5 typing-when-short:hidden md:pr-3 md:pl-5">
       <PageTitle>{title}</PageTitle>
-      <IconButton icon={Menu} label="Conversations" className="md:hidden" onClick={() => setDrawerOpen(true)} />
+      <ListButton onClick={() => setDrawerOpen(true)} />
       <h1 className="min-w-0 flex-1 truncate font-medium">{title}</h1>
       {children}
       {drawerOpen && (

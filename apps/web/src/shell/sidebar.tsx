@@ -10,9 +10,10 @@ import { IconButton } from "../ui/button.tsx";
 import { Logo } from "../ui/notices.tsx";
 import { ageOf, ConversationList, ROW } from "./conversation-list.tsx";
 import { ProjectGroups } from "./project-groups.tsx";
+import { CHATS } from "./use-recent-conversations.ts";
 
 const VIEWS = {
-  chats: { filter: { archived: "false" }, heading: "", empty: "Your conversations will appear here." },
+  chats: { filter: CHATS, heading: "", empty: "Your conversations will appear here." },
   archived: { filter: { archived: "true" }, heading: "Archived", empty: "Nothing is archived." },
   gone: { filter: { gone: "true" }, heading: "Gone from disk", empty: "Every transcript is still on disk." },
 };

@@ -1,0 +1,112 @@
+import { copyOf, type RejoinClient, type Snapshot } from "@rejoin/client";
+import { type Cancel, type ListedConversation, RejoinError } from "@rejoin/protocol";
+import type { QueryClient } from "@tanstack/react-query";
+import { copyStore } from "./copy-store.ts";
+import { currentReads, isKept, restoreReads } from "./kept-reads.ts";
+
+/** A stream changes a snapshot many times a second. */
+const SAVE_DELAY_MS = 1000;
+/** How many of the list's latest an installed app keeps, without their having been opened. */
+const FETCHED_AHEAD = 10;
+
+/** Keeps recent conversations and the list on this device, and shows them when the server cannot be reached. */
+export class DeviceCopy {
+  readonly #client: RejoinClient;
+  readonly #queries: QueryClient;
+  readonly #unsaved = new Map<string, Snapshot>();
+  /** Kept, not in the latest list, and found to be there all the same. */
+  readonly #confirmed = new Set<string>();
+  #saveTimer: ReturnType<typeof setTimeout> | undefined;
+  #isShowingCopy = false;
+
+  constructor(client: RejoinClient, queries: QueryClient) {
+    this.#client = client;
+    this.#queries = queries;
+  }
+
+  /** What is unsaved when it is stopped is dropped, so that nothing is written after a sign-out has cleared the copy. */
+  start(): Cancel {
+    const save = (): void => this.#save();
+    document.addEventListener("visibilitychange", save);
+    const stops = [
+      this.#client.updated.add((id) => {
+        const { snapshot } = this.#client.conversation(id);
+        if (!snapshot || this.#isShowingCopy) return;
+        this.#unsaved.set(id, snapshot);
+        this.#saveSoon();
+      }),
+      this.#queries.getQueryCache().subscribe(({ type, query }) => {
+        if (type === "updated" && isKept(query)) this.#saveSoon();
+      }),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+      document.removeEventListener("visibilitychange", save);
+      clearTimeout(this.#saveTimer);
+      this.#saveTimer = undefined;
+    };
+  }
+
+  async showReads(): Promise<void> {
+    const saved = await copyStore.loadReads();
+    // Once the socket is open, nothing would say that these lists must be read again.
+    if (this.#client.connection.status !== "online") restoreReads(this.#queries, saved);
+  }
+
+  /** Gives the time of the copy, if it is shown. */
+  async showConversation(id: string): Promise<Date | null> {
+    const saved = await copyStore.load(id);
+    const sync = this.#client.conversation(id);
+    if (!saved || !sync.mounted) return null;
+    this.#isShowingCopy = true;
+    const isShown = sync.showCopy(saved.copy);
+    this.#isShowingCopy = false;
+    return isShown ? new Date(saved.savedAt) : null;
+  }
+
+  forget(id: string): Promise<void> {
+    this.#unsaved.delete(id);
+    return copyStore.remove(id);
+  }
+
+  /** Forgets conversations that have been deleted or unshared. One that the list lacks may only be old, or archived. */
+  async prune(list: ListedConversation[]): Promise<void> {
+    for (const { id } of list) this.#confirmed.delete(id);
+    for (const id of (await copyStore.heads()).keys()) {
+      if (this.#confirmed.has(id) || list.some((listed) => listed.id === id)) continue;
+      await this.#client.api.call("getConversation", { conversationId: id }).then(
+        () => this.#confirmed.add(id),
+        (error) => (RejoinError.from(error).code === "not_found" ? this.forget(id) : undefined),
+      );
+    }
+  }
+
+  /** Views each of the latest that has changed, one at a time, which saves it. */
+  async fetchAhead(list: ListedConversation[], signal: AbortSignal): Promise<void> {
+    const heads = await copyStore.heads();
+    for (const { id, head, running } of list.slice(0, FETCHED_AHEAD)) {
+      if (signal.aborted || running || (heads.get(id) ?? -1) >= head) continue;
+      const sync = this.#client.conversation(id);
+      const unmount = this.#client.view(id);
+      while (sync.status.phase === "catching-up") await sync.changed.next();
+      unmount();
+    }
+  }
+
+  #saveSoon(): void {
+    this.#saveTimer ??= setTimeout(() => this.#save(), SAVE_DELAY_MS);
+  }
+
+  #save(): void {
+    clearTimeout(this.#saveTimer);
+    this.#saveTimer = undefined;
+    for (const snapshot of this.#unsaved.values()) {
+      const copy = copyOf(snapshot);
+      if (!copy) continue;
+      const head = Math.max(copy.conversation.head, ...[...copy.messages, ...copy.turns].map(({ seq }) => seq));
+      void copyStore.save({ copy, head, savedAt: Date.now() });
+    }
+    this.#unsaved.clear();
+    void copyStore.saveReads(currentReads(this.#queries));
+  }
+}

@@ -1,0 +1,30 @@
+import type { Cancel } from "@rejoin/protocol";
+import { navigate } from "../lib/navigation.tsx";
+
+/** It fetches every script, which should not compete with the first conversation. */
+const REGISTER_DELAY_MS = 2000;
+
+/** Undefined in development. */
+export const PAGE_BUILD = globalThis.document?.querySelector<HTMLMetaElement>("meta[name=build]")?.content;
+
+/** Browsers give these only to HTTPS and to localhost. */
+const workers = globalThis.navigator?.serviceWorker as ServiceWorkerContainer | undefined;
+
+export const findWorker = async (): Promise<ServiceWorkerRegistration | undefined> => workers?.getRegistration();
+
+export async function installWorker(): Promise<ServiceWorkerRegistration | undefined> {
+  if (!PAGE_BUILD) return undefined;
+  await workers?.register("/sw.js");
+  return workers?.ready;
+}
+
+export function startWorker(): Cancel {
+  // A failure is tried again at the next visit, and until then the page only needs the server in order to load.
+  const timer = setTimeout(() => installWorker().catch(() => {}), REGISTER_DELAY_MS);
+  const followTap = ({ data: path }: MessageEvent<string>): void => navigate(path);
+  workers?.addEventListener("message", followTap);
+  return () => {
+    clearTimeout(timer);
+    workers?.removeEventListener("message", followTap);
+  };
+}

@@ -1,0 +1,61 @@
+import { useAction, useRejoin } from "@rejoin/react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { currentEndpoint, dropPush, pushObstacle, subscribe } from "../push/browser-push.ts";
+import { Button } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { Hint, Item, Items, Section } from "./parts.tsx";
+
+export function NotificationsSection(): ReactNode {
+  const obstacle = pushObstacle();
+  return <Section title="Notifications">{obstacle ? <Hint>{obstacle}</Hint> : <PushSwitch />}</Section>;
+}
+
+function PushSwitch(): ReactNode {
+  const { api } = useRejoin();
+  // Either side can drop a subscription without the other knowing, so it is on only where they agree.
+  const { data, error, refetch } = useQuery({
+    queryKey: ["push"],
+    networkMode: "always",
+    async queryFn() {
+      const [{ publicKey, endpoint }, ours] = await Promise.all([api.call("getPush", {}), currentEndpoint()]);
+      return { publicKey, isOn: ours !== null && ours === endpoint };
+    },
+  });
+  const test = useAction("testPush");
+  const toggle = useMutation({
+    networkMode: "always",
+    async mutationFn({ publicKey, isOn }: NonNullable<typeof data>) {
+      test.reset();
+      if (isOn) await api.call("unsubscribeFromPush", {}).then(dropPush);
+      else await api.call("subscribeToPush", await subscribe(publicKey));
+    },
+    onSettled: () => refetch(),
+  });
+  return (
+    <>
+      <Items>
+        {data && (
+          <Item
+            name={`${data.isOn ? "On" : "Off"} for this device`}
+            detail="When a turn ends or a permission waits, unless you have already seen it."
+          >
+            <Button disabled={toggle.isPending} onClick={() => toggle.mutate(data)}>
+              {data.isOn ? "Turn off" : "Turn on"}
+            </Button>
+          </Item>
+        )}
+      </Items>
+      {data?.isOn && (
+        <Button
+          className="self-start"
+          disabled={test.isPending}
+          onClick={() => test.mutate({}, { onError: () => refetch() })}
+        >
+          Send a test
+        </Button>
+      )}
+      <ErrorText error={toggle.error ?? test.error ?? error} />
+    </>
+  );
+}

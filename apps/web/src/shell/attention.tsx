@@ -1,0 +1,50 @@
+import type { ListedConversation } from "@rejoin/protocol";
+import { LoaderCircle, Menu } from "lucide-react";
+import type { ReactNode } from "react";
+import { conversationPath, usePath } from "../lib/navigation.tsx";
+import { IconButton } from "../ui/button.tsx";
+import { useRecentConversations } from "./use-recent-conversations.ts";
+
+/** The most pressing of these conversations' states. Each has a shape of its own, and not only a colour. */
+export function Attention({ among }: { among: ListedConversation[] }): ReactNode {
+  if (among.some(({ needsYou }) => needsYou)) {
+    return (
+      <span className="shrink-0 rounded-full bg-warn px-1.5 py-px font-medium text-[0.6875rem] text-page">
+        Needs you
+      </span>
+    );
+  }
+  if (among.some(({ running }) => running)) {
+    return (
+      <LoaderCircle
+        role="img"
+        aria-label="Working"
+        className="size-3.5 shrink-0 text-accent motion-safe:animate-spin"
+      />
+    );
+  }
+  return (
+    among.some(({ unread }) => unread) && (
+      <span role="img" aria-label="Unread" className="mx-0.75 size-2 shrink-0 rounded-full bg-accent" />
+    )
+  );
+}
+
+/** Opens the list on a phone, where it is out of sight, and so shows whether another conversation has news. */
+export function ListButton({ onClick }: { onClick(): void }): ReactNode {
+  const path = usePath();
+  const news = newsAmong(useRecentConversations()?.filter(({ id }) => conversationPath(id) !== path) ?? []);
+  return (
+    <div className="relative flex md:hidden">
+      <IconButton icon={Menu} label="Conversations" aria-description={news?.words} onClick={onClick} />
+      {news && (
+        <span className={`pointer-events-none absolute top-1/5 right-1/6 size-2.5 ring-2 ring-page ${news.look}`} />
+      )}
+    </div>
+  );
+}
+
+function newsAmong(others: ListedConversation[]): { words: string; look: string } | null {
+  if (others.some(({ needsYou }) => needsYou)) return { words: "One needs you", look: "rotate-45 rounded-xs bg-warn" };
+  return others.some(({ unread }) => unread) ? { words: "One is unread", look: "rounded-full bg-accent" } : null;
+}

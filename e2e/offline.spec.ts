@@ -1,0 +1,252 @@
+import { edit, numbered, put, remove, reply } from "@rejoin/testing";
+import { expect, test } from "./fixtures.ts";
+
+test.use({ serviceWorkers: "allow" });
+
+const untilInstalled = (page) => page.waitForFunction(() => navigator.serviceWorker.controller);
+const buildOf = (page) => page.locator("meta[name=build]").getAttribute("content");
+
+/** All that the browser's storage holds, outside the page's own files. */
+const stored = (page) =>
+  page.evaluate(async () => {
+    const settled = (request) =>
+      new Promise((resolve) => request.addEventListener("success", resolve)).then(() => request.result);
+    const found = [{ ...localStorage }];
+    for (const { name } of await indexedDB.databases()) {
+      const db = await settled(indexedDB.open(name));
+      for (const store of db.objectStoreNames)
+        found.push(await settled(db.transaction(store).objectStore(store).getAll()));
+      db.close();
+    }
+    for (const name of await caches.keys()) found.push((await (await caches.open(name)).keys()).map(({ url }) => url));
+    return JSON.stringify(found);
+  });
+const untilStored = (page, text) => expect.poll(() => stored(page)).toContain(text);
+
+function unplug(network) {
+  network.cut();
+  network.losingReplies = /./;
+}
+
+async function visited({ chat, page, server }, fields, ...ops) {
+  const id = await server.create(fields);
+  const words = `Words of ${id}`;
+  await server.write(id, ...ops, reply("last", words));
+  await chat.open(id);
+  await untilStored(page, words);
+  await untilInstalled(page);
+  return { id, words };
+}
+
+test("the browser finds it installable", async ({ chat, page }) => {
+  await chat.goto("/");
+  await untilInstalled(page);
+  const devtools = await page.context().newCDPSession(page);
+  const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
+  // A test's browser profile is a private one.
+  expect(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito")).toEqual([]);
+  const { errors, manifest } = await devtools.send("Page.getAppManifest");
+  expect([errors, manifest.display]).toEqual([[], "kStandalone"]);
+  for (const { url } of manifest.icons)
+    expect((await page.request.get(url)).headers()["content-type"]).toBe("image/png");
+});
+
+test("opened with no network, it shows its copy as stale, takes prompts, and recovers", async ({
+  chat,
+  page,
+  server,
+  network,
+  model,
+}) => {
+  const { id, words } = await visited(
+    { chat, page, server },
+    { title: "On the train", agent: "model" },
+    ...numbered(2),
+  );
+  unplug(network);
+  await server.write(id, remove("m1"), edit("m2", { text: "edited meanwhile" }), put("m3", "added meanwhile"));
+
+  await chat.goto("/");
+  await chat.send("A new chat, begun offline");
+  await (await chat.list()).getByRole("link", { name: "On the train" }).click();
+  await expect(chat.messages).toContainText(["message 1", "message 2", words]);
+  await expect(chat.status).toHaveText("Offline");
+  await expect(chat.transcript).toHaveAttribute("data-stale");
+  await expect(page.getByText(/^Saved on this device/)).toBeVisible();
+  await chat.send("Typed in a tunnel");
+  await expect(page.getByText("It will be sent when you are back online")).toBeVisible();
+  await page.reload();
+  await expect(page.getByText("Typed in a tunnel")).toBeVisible();
+
+  await chat.comeBack();
+  const calls = [await model.calls.take(), await model.calls.take()];
+  for (const call of calls) call.finish();
+  await expect(chat.status).toHaveText("Live");
+  await expect(chat.messages).toContainText(["edited meanwhile", words, "added meanwhile", "Typed in a tunnel"]);
+  await expect(chat.message("m1")).toHaveCount(0);
+  await expect(chat.receipt).toContainText("1 updated, 1 removed");
+  await expect(page.getByText(/^Saved on this device/)).toHaveCount(0);
+  expect((await server.messages(id)).filter(({ text }) => text === "Typed in a tunnel")).toHaveLength(1);
+  await expect(await chat.list()).toContainText("A new chat, begun offline");
+  expect(await stored(page)).not.toContain("/api/");
+});
+
+test("it opens as well when a proxy has no server behind it, or the link hangs", async ({
+  chat,
+  page,
+  server,
+  network,
+}) => {
+  const { words } = await visited({ chat, page, server }, {}, reply("code", "```js\nconst answer = 42;\n```"));
+  network.cut();
+  network.failing = /./;
+  await page.reload();
+  await expect(chat.message("last")).toContainText(words);
+  await expect(chat.message("code").locator(".hljs-keyword")).toHaveText("const");
+
+  network.restore();
+  const held = [network.hold(/^GET \/c\//), network.hold(/\/messages/)];
+  await page.reload();
+  await expect(chat.message("last")).toContainText(words);
+  await expect(chat.status).toHaveText("Catching up");
+  for (const { release } of held) release();
+  await expect(chat.status).toHaveText("Live");
+});
+
+test("installed, it keeps recent conversations that were never opened on it", async ({
+  chat,
+  page,
+  server,
+  network,
+}) => {
+  // Chromium cannot be told to display a tab as an app.
+  await page.addInitScript(() => {
+    const match = matchMedia;
+    window.matchMedia = (query) => match(query === "(display-mode: standalone)" ? "all" : query);
+  });
+  const id = await server.create({ title: "From the desk" });
+  await server.write(id, reply("a", "Written at the desk"));
+  await chat.goto("/");
+  await untilStored(page, "Written at the desk");
+  await untilInstalled(page);
+  unplug(network);
+  await chat.goto(`/c/${id}`);
+  await expect(chat.message("a")).toContainText("Written at the desk");
+  expect((await server.api("GET", `/conversations/${id}/read-mark`)).firstUnreadId).toBe("a");
+});
+
+test("a conversation that is deleted elsewhere leaves the device", async ({ chat, page, server }) => {
+  const { id } = await visited({ chat, page, server }, {});
+  const open = await visited({ chat, page, server }, {});
+  for (const gone of [id, open.id]) await server.api("DELETE", `/conversations/${gone}`);
+  await expect.poll(() => stored(page)).not.toMatch(new RegExp(`${id}|${open.id}`));
+});
+
+const LEAVINGS = {
+  async "signing out"({ chat }) {
+    await chat.goto("/settings");
+    await chat.button("Sign out").click();
+  },
+  async "being revoked"({ revoke }) {
+    await revoke();
+  },
+  async "being revoked while closed"({ chat, page, revoke }) {
+    await page.goto("about:blank");
+    await revoke();
+    await chat.goto("/");
+  },
+};
+for (const [name, leave] of Object.entries(LEAVINGS)) {
+  test(`${name} clears the copy`, async ({ chat, page, server, network }) => {
+    const { id } = await visited({ chat, page, server }, { title: "A private title" });
+    await untilStored(page, "listConversations");
+    const { credentials } = await (await page.request.get(`${network.url}/api/v1/credentials`)).json();
+    const revoke = () => server.api("DELETE", `/credentials/${credentials.find(({ current }) => current).id}`);
+    await leave({ chat, page, revoke });
+    await expect(page.getByText("Sign in to Rejoin")).toBeVisible();
+    await expect.poll(() => stored(page)).not.toMatch(new RegExp(`${id}|A private title`));
+
+    // An installed app has no address bar.
+    await page.getByLabel("Sign-in link").fill(` ${(await server.api("POST", "/sign-in-links")).url}\n`);
+    await chat.button("Sign in").click();
+    await expect(chat.composer).toBeVisible();
+  });
+}
+
+test("the next user of a browser gets no copy of the last one's, from any tab", async ({
+  chat,
+  page,
+  server,
+  network,
+}) => {
+  const { id } = await visited({ chat, page, server }, {});
+  const other = await page.context().newPage();
+  await other.goto(
+    `${network.url}/sign-in${new URL((await server.api("POST", "/invitations", { name: "Next" })).url).hash}`,
+  );
+  await other.getByRole("button", { name: "Switch" }).click();
+  await expect(chat.status).toHaveText("Removed");
+  await expect(chat.messages).toHaveCount(0);
+  await expect.poll(() => stored(page)).not.toContain(id);
+});
+
+test.describe("after an upgrade", () => {
+  /** The server goes away, and comes back with another build. */
+  async function upgrade({ page, network }) {
+    const old = await buildOf(page);
+    network.rewrite = (text) => text.replaceAll(new RegExp(`(?<!static/)${old}`, "g"), "next-build");
+    network.cut();
+    network.restore();
+  }
+  const cacheNames = (page) => page.evaluate(() => caches.keys());
+
+  test("a page that is in use offers to reload, keeps its draft, and then opens offline as the new one", async ({
+    chat,
+    page,
+    server,
+    network,
+  }) => {
+    await visited({ chat, page, server }, { agent: "demo" });
+    await chat.composer.pressSequentially("Half a thought");
+    await upgrade({ page, network });
+    await chat.button("Reload").click();
+    await expect.poll(() => buildOf(page)).toBe("next-build");
+    await expect(chat.composer).toHaveValue("Half a thought");
+    await expect.poll(() => cacheNames(page)).toEqual(["rejoin-next-build"]);
+    unplug(network);
+    await page.reload();
+    expect(await buildOf(page)).toBe("next-build");
+  });
+
+  test("an old page that opened offline, and is untouched, reloads by itself", async ({
+    chat,
+    page,
+    server,
+    network,
+  }) => {
+    await visited({ chat, page, server }, {});
+    await upgrade({ page, network });
+    unplug(network);
+    await page.reload();
+    await expect(chat.status).toHaveText("Offline");
+    expect(await buildOf(page)).not.toBe("next-build");
+    network.restore();
+    await expect.poll(() => buildOf(page)).toBe("next-build");
+    await expect(chat.status).toHaveText("Live");
+  });
+
+  test("servers that disagree about the build do not make it reload for ever", async ({
+    chat,
+    page,
+    server,
+    network,
+  }) => {
+    const id = await server.create();
+    network.rewrite = (text, path) => (path === "/build.json" ? '{"build":"next-build"}' : text);
+    await chat.goto(`/c/${id}`);
+    await expect.poll(() => network.requests.filter((line) => line === "GET /build.json")).toHaveLength(2);
+    await expect(chat.button("Reload")).toBeVisible();
+    await untilInstalled(page);
+    expect(network.requests.filter((line) => line === `GET /c/${id}`)).toHaveLength(2);
+  });
+});
