@@ -1,7 +1,18 @@
 import { realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { append, begin, ClaudeLines, MockAgent, put, reply, TestServer, turn, writeTo } from "@rejoin/testing";
+import {
+  append,
+  begin,
+  ClaudeLines,
+  MockAgent,
+  numbered,
+  put,
+  reply,
+  TestServer,
+  turn,
+  writeTo,
+} from "@rejoin/testing";
 import { browserTest, expect } from "./fixtures.ts";
 
 const test = browserTest.extend({
@@ -121,6 +132,34 @@ test("every kind of message, live and offline", async ({ chat, page, server, aud
   await chat.button("Edit").click();
   await chat.comeBack();
   await audit("recovered", chat.receipt.locator("p"));
+});
+
+test("what needs you, where you left off, a saved copy and an upgrade", async ({
+  chat,
+  page,
+  server,
+  network,
+  audit,
+}) => {
+  const id = await server.create();
+  const seq = await server.write(id, reply("seen", "Seen"));
+  await server.api("PUT", `/conversations/${id}/read-mark`, { seq });
+  await server.write(id, ...numbered(30), reply("new", "New"));
+  for (const ops of [[turn("t", "running")], [turn("t", "failed")], [reply("a", "Unread")]])
+    await server.write(await server.create(), ...ops);
+  await chat.open(id);
+  await audit("the way back", chat.button("Where you left off"));
+  await chat.button("Where you left off").click();
+  await audit("the line", page.getByRole("separator", { name: "You left off here" }));
+  await audit("the list's marks", (await chat.list()).getByText("Needs you").first());
+
+  network.cut();
+  await page.reload();
+  await audit("a saved copy", page.getByText(/^Saved on this device/));
+  await chat.composer.click();
+  network.rewrite = (text, path) => (path === "/build.json" ? '{"build":"next"}' : text);
+  await chat.comeBack();
+  await audit("an upgrade", chat.button("Reload"));
 });
 
 test("a coding agent, its panels and its terminal", async ({ chat, page, agent, audit, isMobile }) => {

@@ -29,18 +29,21 @@ export const browserTest = base.extend({
   },
 });
 
-/** With the production build on the embedded database, which a worker's tests share. */
-export const test = browserTest.extend({
-  server: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const server = await TestServer.start();
-      await use(server);
-      await server.destroy();
-    },
-    { scope: "worker" },
-  ],
-});
+/** With the production build on the embedded database. The tests of one call share it, within a worker. */
+export const testWithOwnServer = () =>
+  browserTest.extend({
+    server: [
+      // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+      async ({}, use) => {
+        const server = await TestServer.start();
+        await use(server);
+        await server.destroy();
+      },
+      { scope: "worker" },
+    ],
+  });
+
+export const test = testWithOwnServer();
 
 export const ofType = (frames, type) => frames.filter((frame) => frame.type === type);
 export const dispositions = (network) => ofType(network.fromServer, "subscribed").map(({ disposition }) => disposition);

@@ -97,16 +97,17 @@ test("it opens as well when a proxy has no server behind it, or the link hangs",
   server,
   network,
 }) => {
-  const { words } = await visited({ chat, page, server }, {}, reply("code", "```js\nconst answer = 42;\n```"));
+  const { id, words } = await visited({ chat, page, server }, {}, reply("code", "```js\nconst answer = 42;\n```"));
   network.cut();
   network.failing = /./;
   await page.reload();
   await expect(chat.message("last")).toContainText(words);
   await expect(chat.message("code").locator(".hljs-keyword")).toHaveText("const");
 
+  await page.goto("about:blank");
   network.restore();
   const held = [network.hold(/^GET \/c\//), network.hold(/\/messages/)];
-  await page.reload();
+  await chat.goto(`/c/${id}`);
   await expect(chat.message("last")).toContainText(words);
   await expect(chat.status).toHaveText("Catching up");
   for (const { release } of held) release();
@@ -191,12 +192,9 @@ test("the next user of a browser gets no copy of the last one's, from any tab", 
 });
 
 test.describe("after an upgrade", () => {
-  /** The server goes away, and comes back with another build. */
-  async function upgrade({ page, network }) {
+  async function nextBuild({ page, network }) {
     const old = await buildOf(page);
     network.rewrite = (text) => text.replaceAll(new RegExp(`(?<!static/)${old}`, "g"), "next-build");
-    network.cut();
-    network.restore();
   }
   const cacheNames = (page) => page.evaluate(() => caches.keys());
 
@@ -208,7 +206,9 @@ test.describe("after an upgrade", () => {
   }) => {
     await visited({ chat, page, server }, { agent: "demo" });
     await chat.composer.pressSequentially("Half a thought");
-    await upgrade({ page, network });
+    await chat.goOffline();
+    await nextBuild({ page, network });
+    await chat.comeBack();
     await chat.button("Reload").click();
     await expect.poll(() => buildOf(page)).toBe("next-build");
     await expect(chat.composer).toHaveValue("Half a thought");
@@ -225,13 +225,14 @@ test.describe("after an upgrade", () => {
     network,
   }) => {
     await visited({ chat, page, server }, {});
-    await upgrade({ page, network });
     unplug(network);
-    await page.reload();
-    await expect(chat.status).toHaveText("Offline");
-    expect(await buildOf(page)).not.toBe("next-build");
+    await nextBuild({ page, network });
+    // Playwright's looking at a page counts as touching it, so only the traffic is watched.
+    expect(await (await page.reload()).text()).not.toContain("next-build");
+    const reloaded = page.waitForEvent("load");
     network.restore();
-    await expect.poll(() => buildOf(page)).toBe("next-build");
+    await reloaded;
+    expect(await buildOf(page)).toBe("next-build");
     await expect(chat.status).toHaveText("Live");
   });
 

@@ -1,20 +1,10 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ClaudeLines, jsonl, TestServer, writeTo } from "@rejoin/testing";
-import { test as base, expect } from "./fixtures.ts";
+import { ClaudeLines, jsonl, writeTo } from "@rejoin/testing";
+import { expect, testWithOwnServer } from "./fixtures.ts";
 
-// A server of its own, since what is imported changes the list for every test.
-const test = base.extend({
-  server: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const server = await TestServer.start();
-      await use(server);
-      await server.destroy();
-    },
-    { scope: "worker" },
-  ],
-});
+// What is imported changes the list for every test.
+const test = testWithOwnServer();
 test.describe.configure({ mode: "serial" });
 
 function writeSession(server, project, ...texts) {

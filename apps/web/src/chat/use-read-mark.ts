@@ -29,7 +29,8 @@ export function useReadMark(id: string, { snapshot, phase }: ConversationView, i
     const left = new AbortController();
     api
       .call("getReadMark", { conversationId: id }, { signal: left.signal })
-      .then(({ firstUnreadId }) => firstUnreadId && setLeftOffId(firstUnreadId))
+      // Nobody has left off in a conversation that they never opened.
+      .then(({ seq, firstUnreadId }) => seq > 0 && firstUnreadId && setLeftOffId(firstUnreadId))
       .catch(() => {})
       .finally(() => left.signal.aborted || setMayMark(true));
     return () => {

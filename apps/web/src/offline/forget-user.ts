@@ -11,8 +11,8 @@ export async function forgetServerData(): Promise<void> {
 }
 
 /** What the last person typed on this browser is not the next one's to read, or to send. */
-export async function handOverTo(userId: string): Promise<void> {
-  if ((localStorage.getItem(LAST_USER_KEY) ?? userId) !== userId) {
+export async function handOverTo(userId: string, isSwitch: boolean): Promise<void> {
+  if (isSwitch || (localStorage.getItem(LAST_USER_KEY) ?? userId) !== userId) {
     localStorage.clear();
     const outbox = indexedDbStorage();
     for (const { id } of await outbox.load()) await outbox.remove(id);
@@ -21,9 +21,9 @@ export async function handOverTo(userId: string): Promise<void> {
   localStorage.setItem(LAST_USER_KEY, userId);
 }
 
-/** Reloads when another tab changes user, or this one would go on saving the last one's conversations. */
+/** Reloads when another tab changes user, or this one would go on showing and saving the last one's conversations. */
 export function watchForHandOver(): Cancel {
-  const reloadIfCleared = ({ key }: StorageEvent): void => void (key === null && location.reload());
-  window.addEventListener("storage", reloadIfCleared);
-  return () => window.removeEventListener("storage", reloadIfCleared);
+  const reloadIfChanged = ({ key }: StorageEvent): void => void (key === LAST_USER_KEY && location.reload());
+  window.addEventListener("storage", reloadIfChanged);
+  return () => window.removeEventListener("storage", reloadIfChanged);
 }

@@ -13,7 +13,7 @@ async function redeem(code: string, switchUser: boolean): Promise<void> {
   const refusal = await api.call("signIn", { code, switchUser }).then(() => null, RejoinError.from);
   if (refusal?.code === "conflict") throw refusal;
   const { user } = await api.call("getSession", {}).catch((error) => Promise.reject(refusal ?? error));
-  await handOverTo(user.id);
+  await handOverTo(user.id, switchUser);
 }
 
 /** Replacing the entry takes the code out of the address bar, and out of reach of the Back button. */
