@@ -1,6 +1,6 @@
 import { Lexer, type Links, Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
 
-export interface Footnote {
+interface Footnote {
   type: "footnote";
   raw: string;
   label: string;

@@ -4,7 +4,7 @@ import { useSession } from "../lib/session.ts";
 import { useMedia } from "../lib/use-media.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 
-export type Layout = "closed" | "docked" | "full";
+type Layout = "closed" | "docked" | "full";
 
 export interface Terminals {
   conversationId: string;
