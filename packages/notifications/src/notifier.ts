@@ -20,7 +20,7 @@ interface NotifierOptions {
 }
 
 /** Null if there turns out to be nothing to say. */
-type Compose = (access: UserAccess) => Promise<PushNotice | null>;
+type Compose = (access: UserAccess, isRetry: boolean) => Promise<PushNotice | null>;
 
 /** Tells people of what they have not seen. It hears only this process's commits, so each is told by one server. */
 export class Notifier {
@@ -50,7 +50,7 @@ export class Notifier {
     }
     for (const { change } of commit.entries) {
       if (change.type === "message.put" && isWaitingRequest(change.message)) {
-        this.#tell(commit, (access) => this.#ofRequest(access, change.message));
+        this.#tell(commit, (access, isRetry) => this.#ofRequest(access, change.message, isRetry));
       }
     }
   }
@@ -62,11 +62,11 @@ export class Notifier {
     return endingNotice(await store.getConversation(access), turn, rows);
   }
 
-  async #ofRequest(access: UserAccess, request: Message): Promise<PushNotice | null> {
+  async #ofRequest(access: UserAccess, request: Message, isRetry: boolean): Promise<PushNotice | null> {
     const { store } = this.#options;
     const conversation = await store.getConversation(access);
     if (conversation.ownerId !== access.userId) return null;
-    if (await this.#hasSeen(access, request)) await this.#pause(REMINDER_MS);
+    if (!isRetry && (await this.#hasSeen(access, request))) await this.#pause(REMINDER_MS);
     const { rows } = await store.readMessages(access, { around: request.id, limit: 1 });
     return rows.some(isWaitingRequest) ? permissionNotice(conversation, request) : null;
   }
@@ -79,22 +79,17 @@ export class Notifier {
     void this.#run(async () => {
       await this.#pause(GRACE_MS);
       const devices = await this.#options.store.pushTargets.list(readers);
-      const deliveries = devices.map((device) =>
-        this.#run(async () => {
-          const notice = await compose({ conversationId, userId: device.userId });
-          if (notice) await this.#deliver(device, notice);
-        }),
-      );
-      await Promise.all(deliveries);
+      await Promise.all(devices.map((device) => this.#run(() => this.#deliver(device, conversationId, compose))));
     });
   }
 
-  async #deliver(device: PushDevice, notice: PushNotice): Promise<void> {
+  async #deliver(device: PushDevice, conversationId: string, compose: Compose): Promise<void> {
     const { store, push } = this.#options;
-    for (const delayMs of [...RETRY_DELAYS_MS, null]) {
+    for (const [attempt, delayMs] of [...RETRY_DELAYS_MS, null].entries()) {
       try {
-        // It may have been revoked during any of the waits.
-        if (await store.pushTargets.find(device.credentialId)) await push.send(device, notice);
+        // During any of the waits, the news may have been seen or answered, or the device revoked.
+        const notice = await compose({ conversationId, userId: device.userId }, attempt > 0);
+        if (notice && (await store.pushTargets.find(device.credentialId))) await push.send(device, notice);
         return;
       } catch (error) {
         if (delayMs === null || this.#closing.signal.aborted || !RejoinError.from(error).retryable) throw error;

@@ -131,6 +131,15 @@ test("but not for a device that has been revoked meanwhile", async () => {
   expect(await everyPush()).toEqual([]);
 });
 
+test("nor for a request that has been answered meanwhile", async () => {
+  service.refusals.push(503);
+  await write(REQUEST);
+  await waitOut(GRACE_MS);
+  await expect.poll(() => clock.pending).toEqual([RETRY_DELAYS_MS[0]]);
+  await write(finish("p"));
+  expect(await everyPush()).toEqual([]);
+});
+
 test.each([
   [410, false, []],
   [403, true, [expect.stringMatching(/^The push service at 127.+ answered 403/)]],
