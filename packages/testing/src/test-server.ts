@@ -37,6 +37,7 @@ export class TestServer {
   readonly nodeFlags = ["--import", SHIFT_CLOCK];
   readonly #flags: string[];
   #child: ChildProcess | undefined;
+  #shiftMs = 0;
 
   static async start(env: Variables = {}, flags: string[] = []): Promise<TestServer> {
     const server = new TestServer(env, flags);
@@ -58,7 +59,7 @@ export class TestServer {
   /** On the same port as before, if it has run before. */
   async start(): Promise<void> {
     const port = this.url ? new URL(this.url).port : "0";
-    const env = { ...this.env, REJOIN_TOKEN: this.token };
+    const env = { ...this.env, REJOIN_TOKEN: this.token, CLOCK_SHIFT_MS: `${this.#shiftMs}` };
     const options = { env, cwd: this.home, silent: true, execArgv: this.nodeFlags };
     this.#child = fork(this.program, ["serve", "--no-open", "--port", port, ...this.#flags], options);
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
@@ -80,7 +81,9 @@ export class TestServer {
     removeFolder(this.home);
   }
 
+  /** It stays advanced through a restart, or what was written before would be newer than what is written after. */
   async advanceClock(ms: number): Promise<void> {
+    this.#shiftMs += ms;
     const child = this.#child as ChildProcess;
     child.send(ms);
     await once(child, "message");
