@@ -68,8 +68,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   if (site.guestOrigins.length > 0) api.use(cors({ origin: site.guestOrigins, maxAge: PREFLIGHT_LIFETIME_S }));
   api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
     site.checkOrigin(http.env.incoming.headers);
-    await signIn(validate(routes.signIn.input, await readInput(http)), http);
-    return http.json({});
+    return http.json(await signIn(validate(routes.signIn.input, await readInput(http)), http));
   });
 
   // A pane's token is no user's credential, so it is heard here, and nowhere after.

@@ -1,4 +1,4 @@
-import { RejoinError, type RouteInput } from "@rejoin/protocol";
+import { RejoinError, type RouteInput, type RouteReply } from "@rejoin/protocol";
 import Bowser from "bowser";
 import type { Context } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
@@ -18,7 +18,7 @@ export function setSessionCookie(http: Context, { identity, site }: Services, se
 /** Gives the handler of the one route that has no caller yet. */
 export function signInHandler<Env extends HttpEnv>(
   services: Services,
-): (input: RouteInput<"signIn">, http: Context<Env>) => Promise<void> {
+): (input: RouteInput<"signIn">, http: Context<Env>) => Promise<RouteReply<"signIn">> {
   const failures = new RateLimiterMemory({ points: FAILURES_PER_MINUTE, duration: 60 });
   return async ({ code, switchUser }, http) => {
     const address = services.site.clientAddress((http.env as HttpEnv["Bindings"]).incoming);
@@ -33,6 +33,8 @@ export function signInHandler<Env extends HttpEnv>(
     setSessionCookie(http, services, secret);
     await failures.reward(address);
     services.gateway.outdate("accounts");
+    const { userId } = await services.identity.identify(secret);
+    return { userId };
   };
 }
 

@@ -10,10 +10,14 @@ import { PageTitle } from "../ui/page-title.tsx";
 /** A link that has been used still leads in, for a browser that is signed in already. */
 async function redeem(code: string, switchUser: boolean): Promise<void> {
   const api = new Api({ url: location.origin });
-  const refusal = await api.call("signIn", { code, switchUser }).then(() => null, RejoinError.from);
-  if (refusal?.code === "conflict") throw refusal;
-  const { user } = await api.call("getSession", {}).catch((error) => Promise.reject(refusal ?? error));
-  await handOverTo(user.id, switchUser);
+  try {
+    const { userId } = await api.call("signIn", { code, switchUser });
+    await handOverTo(userId, switchUser);
+  } catch (refusal) {
+    if (RejoinError.from(refusal).code === "conflict") throw refusal;
+    const { user } = await api.call("getSession", {}).catch(() => Promise.reject(refusal));
+    await handOverTo(user.id, false);
+  }
 }
 
 /** Replacing the entry takes the code out of the address bar, and out of reach of the Back button. */

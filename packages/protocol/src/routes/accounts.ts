@@ -26,7 +26,7 @@ export const accountRoutes = {
     method: "POST",
     path: "/session",
     input: z.object({ code: z.string(), switchUser: z.boolean().optional() }),
-    reply: Nothing,
+    reply: z.object({ userId: Id }),
   },
   getSession: {
     method: "GET",
