@@ -1,4 +1,4 @@
-import { type ListFilter, useRead } from "@rejoin/react";
+import { type ListFilter, useConnectionStatus, useRead } from "@rejoin/react";
 import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "../lib/navigation.tsx";
@@ -23,6 +23,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   const [view, setView] = useState<keyof typeof VIEWS>("chats");
   const [order, setOrder] = useStoredText("rejoin.list-order");
   const session = useSession();
+  const status = useConnectionStatus();
   const projects = useRead("listProjects", filterOf("chats")).data?.projects ?? [];
   const gone = useRead("listProjects", filterOf("gone")).data?.projects ?? [];
   const goneCount = gone.reduce((sum, { conversations }) => sum + conversations, 0);
@@ -34,10 +35,12 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   };
 
   return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: it only hears its links' clicks, which Enter makes too.
     <nav
       aria-label="Conversations"
       className="flex h-full flex-col bg-panel overflow-y-auto pb-(--safe-bottom)"
-      onClickCapture={(event) => (event.target as Element).closest("a:not([download])") && onNavigate?.()}
+      // Not while capturing: the link would be unmounted before it had handled the click, and the page would load again.
+      onClick={(event) => (event.target as Element).closest("a:not([download])") && onNavigate?.()}
     >
       <div className="flex h-13 shrink-0 items-center gap-2.5 pr-2 pl-4 font-semibold tracking-tight">
         <Logo className="size-6" />
@@ -61,13 +64,17 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
           Search
         </button>
       </div>
-      <div className="min-h-24 flex-1 overflow-y-auto px-2 pb-2">
+      <div
+        data-stale={status !== "online" || undefined}
+        className="min-h-24 flex-1 overflow-y-auto px-2 pb-2 transition-[color,filter] data-stale:text-muted data-stale:grayscale data-stale:delay-700 data-stale:**:animate-none"
+      >
         {canGroup && !order ? (
           <ProjectGroups projects={projects} filter={filterOf(view)} />
         ) : (
           <ConversationList filter={filterOf(view)} headingOf={heading ? () => heading : ageOf} empty={empty} />
         )}
       </div>
+      {status === "offline" && <p className="px-4.5 py-2 text-muted text-xs">This list may be out of date.</p>}
       {session?.isOwner && <ImportActivity />}
       <div className="border-t p-2 text-muted">
         {view === "chats" && goneCount > 0 && (
