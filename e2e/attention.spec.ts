@@ -1,4 +1,4 @@
-import { append, begin, finish, MockPushService, numbered, reply, TestServer, turn } from "@rejoin/testing";
+import { append, begin, finish, MockPushService, numbered, put, reply, TestServer, turn } from "@rejoin/testing";
 import { browserTest, expect } from "./fixtures.ts";
 
 const test = browserTest.extend({
@@ -25,8 +25,8 @@ test.use({ serviceWorkers: "allow", permissions: ["notifications"] });
 const OPTIONS = [{ id: "yes", label: "Allow", effect: "allow" }];
 const REQUEST = begin("p", { kind: "permission", data: { title: "Run tests", options: OPTIONS, state: "waiting" } });
 
-const untilRead = (server, id, seq) =>
-  expect.poll(async () => (await server.api("GET", `/conversations/${id}/read-mark`)).seq).toBe(seq);
+const markOf = (id) => `/conversations/${id}/read-mark`;
+const untilRead = (server, id, seq) => expect.poll(async () => (await server.api("GET", markOf(id))).seq).toBe(seq);
 
 const setHidden = (page, hidden) =>
   // Headless Chromium never hides a page.
@@ -72,7 +72,21 @@ test("a conversation marks where you left off, however far back", async ({ chat,
   await expect(chat.button("Where you left off")).toHaveCount(0);
 });
 
+test("after a sleep, the receipt and the way back are both in sight", async ({ chat, server }) => {
+  const id = await server.create();
+  const seen = await server.write(id, reply("seen", "Seen"));
+  await chat.open(id);
+  await untilRead(server, id, seen);
+  await chat.goOffline();
+  await server.write(id, ...numbered(40), reply("new", "New"));
+  await chat.comeBack();
+  const receipt = await chat.receipt.locator("p").boundingBox();
+  const button = await chat.button("Where you left off").boundingBox();
+  expect(Math.abs(button.y - receipt.y)).toBeGreaterThanOrEqual(Math.max(button.height, receipt.height));
+});
+
 test("what comes while the page is hidden, or scrolled away, stays unread", async ({ chat, page, server }) => {
+  await page.clock.install();
   const id = await server.create({ title: "Unwatched" });
   const seen = await server.write(id, ...numbered(40), reply("seen", "Seen"));
   await chat.open(id);
@@ -88,6 +102,9 @@ test("what comes while the page is hidden, or scrolled away, stays unread", asyn
   await chat.scrollBy(-1500);
   const below = await server.write(id, reply("below", "Further down"));
   await expect((await chat.list()).getByRole("link", { name: "Unwatched" })).toHaveAccessibleName("Unwatched Unread");
+  // Past the delay of a mark, and behind any that it would have sent.
+  await page.clock.runFor(1000);
+  expect(await page.evaluate(async (url) => (await (await fetch(url)).json()).seq, `/api/v1${markOf(id)}`)).toBe(away);
   await page.keyboard.press("Escape");
   await chat.button("Jump to the latest").click();
   await untilRead(server, id, below);
@@ -173,6 +190,59 @@ test("with the page closed, a push says that a turn ended or a permission waits,
   expect(await tap()).toBe(null);
   await expect(page.locator("[aria-current=location]")).toContainText("green");
   expect(await tray()).toEqual([]);
+});
+
+test("a tap wakes a page that slept on that conversation, and opens the message once it is back", async ({
+  chat,
+  page,
+  server,
+  service,
+  network,
+}) => {
+  const { nextPush } = await turnOnPush({ chat, page, service });
+  const { deliver, tray, tap } = await browserSide(page, network.url);
+  const id = await server.create();
+  await server.write(id, turn("t", "running"), put("q", "A question"));
+  await chat.open(id);
+  await chat.goOffline();
+  await server.write(id, REQUEST, ...numbered(80));
+  await deliver(await nextPush());
+  await expect.poll(tray).toHaveLength(1);
+  await tap();
+  await expect(page).toHaveURL(/#p$/);
+  await chat.comeBack();
+  await expect(page.locator("[aria-current=location]")).toContainText("Run tests");
+  await expect(chat.message("p")).toBeInViewport();
+});
+
+test("a notification goes when its conversation is read, and all go with a sign-out", async ({
+  chat,
+  page,
+  server,
+  service,
+  network,
+}) => {
+  const { nextPush } = await turnOnPush({ chat, page, service });
+  const { deliver, tray } = await browserSide(page, network.url);
+  const ids = [await server.create({ title: "First" }), await server.create({ title: "Second" })];
+  for (const id of ids) await server.write(id, turn("t", "running"));
+  for (const id of ids) await server.write(id, turn("t", "completed"));
+  for (const _ of ids) await deliver(await nextPush());
+  await expect.poll(tray).toHaveLength(2);
+  await chat.open(ids[0]);
+  await expect.poll(tray).toEqual(["Second: Finished."]);
+  await chat.goto("/settings");
+  await chat.button("Sign out").click();
+  await expect.poll(tray).toEqual([]);
+  await expect.poll(() => page.evaluate(() => sessionStorage.getItem("subscription"))).toBe(null);
+});
+
+test("turning notifications on says so if the worker cannot be installed", async ({ chat, page, network }) => {
+  network.failing = /^GET \/$/;
+  await chat.goto("/settings");
+  const section = page.getByRole("region", { name: "Notifications" });
+  await section.getByRole("button", { name: "Turn on" }).click();
+  await expect(section.getByRole("alert")).toContainText("could not be stored");
 });
 
 test("a turn that was watched is not pushed, and nothing is once notifications are off", async ({

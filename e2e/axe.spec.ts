@@ -141,7 +141,7 @@ test("what needs you, where you left off, a saved copy and an upgrade", async ({
   network,
   audit,
 }) => {
-  const id = await server.create();
+  const id = await server.create({ agent: "demo" });
   const seq = await server.write(id, reply("seen", "Seen"));
   await server.api("PUT", `/conversations/${id}/read-mark`, { seq });
   await server.write(id, ...numbered(30), reply("new", "New"));

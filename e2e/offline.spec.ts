@@ -35,6 +35,8 @@ async function visited({ chat, page, server }, fields, ...ops) {
   await chat.open(id);
   await untilStored(page, words);
   await untilInstalled(page);
+  // Or the browser's own cache could stand in for the worker's.
+  await (await page.context().newCDPSession(page)).send("Network.clearBrowserCache");
   return { id, words };
 }
 
@@ -68,7 +70,11 @@ test("opened with no network, it shows its copy as stale, takes prompts, and rec
 
   await chat.goto("/");
   await chat.send("A new chat, begun offline");
-  await (await chat.list()).getByRole("link", { name: "On the train" }).click();
+  await expect(await chat.list()).toContainText("This list may be out of date");
+  await page.getByRole("link", { name: "On the train" }).click();
+  await expect(page.getByText(/^Saved on this device/)).toBeVisible();
+  await page.goBack();
+  await page.goForward();
   await expect(chat.messages).toContainText(["message 1", "message 2", words]);
   await expect(chat.status).toHaveText("Offline");
   await expect(chat.transcript).toHaveAttribute("data-stale");
@@ -139,6 +145,11 @@ test("installed, it keeps recent conversations that were never opened on it", as
 test("a conversation that is deleted elsewhere leaves the device", async ({ chat, page, server }) => {
   const { id } = await visited({ chat, page, server }, {});
   const open = await visited({ chat, page, server }, {});
+  // Out of the list, and still there.
+  const checked = page.waitForResponse((response) => response.url().endsWith(`/conversations/${id}`));
+  await server.api("PATCH", `/conversations/${id}`, { archived: true });
+  await checked;
+  expect(await stored(page)).toContain(id);
   for (const gone of [id, open.id]) await server.api("DELETE", `/conversations/${gone}`);
   await expect.poll(() => stored(page)).not.toMatch(new RegExp(`${id}|${open.id}`));
 });

@@ -50,7 +50,7 @@ export function ReceiptNote({ receipt }: { receipt: Receipt | null }): ReactNode
       role="status"
       aria-label="Receipt"
       aria-live="off"
-      className="pointer-events-none absolute inset-x-4 top-3 z-10 flex justify-center"
+      className="peer pointer-events-none absolute inset-x-4 top-3 z-10 flex justify-center"
     >
       {receipt && receipt !== faded && (
         <p className="flex items-center gap-2 rounded-2xl border bg-raised px-3.5 py-1.5 text-sm shadow-md">

@@ -40,17 +40,20 @@ export function useReadMark(id: string, { snapshot, phase }: ConversationView, i
   }, [api, id, isLooking]);
 
   const seen = snapshot && isLooking && isAtEnd && mayMark ? seenUpTo(snapshot) : null;
-  const unsent = useRef<number | null>(null);
+  const due = useRef<{ seq: number } | null>(null);
   useEffect(() => {
     if (seen === null) return;
+    if (due.current) {
+      due.current.seq = seen;
+      return;
+    }
+    const mark = { conversationId: id, seq: seen };
+    due.current = mark;
     // Not cancelled on leaving: what was seen stays seen. A mark that is lost only leaves a dot in the list.
-    const send = (): void => {
-      const seq = unsent.current ?? 0;
-      unsent.current = null;
-      void Promise.allSettled([api.call("markRead", { conversationId: id, seq }), dismissNotifications(id)]);
-    };
-    if (unsent.current === null) setTimeout(send, MARK_DELAY_MS);
-    unsent.current = seen;
+    setTimeout(() => {
+      due.current = null;
+      void Promise.allSettled([api.call("markRead", mark), dismissNotifications(id)]);
+    }, MARK_DELAY_MS);
   }, [api, id, seen]);
   return leftOffId;
 }

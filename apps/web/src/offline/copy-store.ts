@@ -2,7 +2,7 @@
 import type { SnapshotCopy } from "@rejoin/client";
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 
-const MAX_CONVERSATIONS = 20;
+const MAX_CONVERSATIONS = 30;
 
 interface SavedConversation {
   copy: SnapshotCopy;

@@ -1,8 +1,8 @@
-import { type ConversationView, useConnectionStatus, useRejoin } from "@rejoin/react";
+import { type ConversationView, useConnectionStatus, useConversationList, useRejoin } from "@rejoin/react";
 import { useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useState } from "react";
 import { useMedia } from "../lib/use-media.ts";
-import { useRecentConversations } from "../shell/use-recent-conversations.ts";
+import { CHATS } from "../shell/use-recent-conversations.ts";
 import { DeviceCopy } from "./device-copy.ts";
 
 /** A link that is nearly dead takes far longer to fail than anyone should look at an empty page. */
@@ -19,13 +19,14 @@ export function DeviceCopyProvider({ children }: { children: ReactNode }): React
   useEffect(() => copy.start(), [copy]);
   useOutOfReach(status !== "online", status === "offline", () => copy.showReads());
 
-  const list = useRecentConversations();
+  const { data: list, dataUpdatedAt: readAt } = useConversationList(CHATS);
   const isInstalled = useMedia("(display-mode: standalone)");
+  // After each read, even one that finds the list the same, since what was deleted may not have been in it.
+  useEffect(() => void (list && readAt > 0 && copy.pruneSoon(list)), [copy, list, readAt]);
   useEffect(() => {
-    if (!list || status !== "online") return undefined;
+    if (!list || !isInstalled || status !== "online") return undefined;
     const outdated = new AbortController();
-    void copy.prune(list);
-    if (isInstalled) void copy.fetchAhead(list, outdated.signal);
+    void copy.fetchAhead(list, outdated.signal);
     return () => outdated.abort();
   }, [copy, list, status, isInstalled]);
 
@@ -33,14 +34,12 @@ export function DeviceCopyProvider({ children }: { children: ReactNode }): React
 }
 
 /** Shows this device's copy of a conversation that will not load. Gives its time, for as long as it is what is shown. */
-export function useSavedCopy(id: string, { snapshot, phase }: ConversationView): Date | null {
+export function useSavedCopy(id: string, { snapshot, phase }: ConversationView): Date | undefined {
   const copy = useContext(CopyContext);
-  const [savedAt, setSavedAt] = useState<Date | null>(null);
   const isWaiting = !snapshot && phase !== "removed";
-  useOutOfReach(isWaiting, phase !== "catching-up", () => copy?.showConversation(id).then(setSavedAt));
+  useOutOfReach(isWaiting, phase !== "catching-up", () => copy?.showConversation(id));
   useEffect(() => void (phase === "removed" && copy?.forget(id)), [copy, id, phase]);
-  if (savedAt && phase === "live") setSavedAt(null);
-  return savedAt;
+  return snapshot && phase !== "removed" ? copy?.savedAt(snapshot) : undefined;
 }
 
 function useOutOfReach(isWaiting: boolean, hasFailed: boolean, fallBack: () => unknown): void {

@@ -6,6 +6,8 @@ import { currentReads, isKept, restoreReads } from "./kept-reads.ts";
 
 /** A stream changes a snapshot many times a second. */
 const SAVE_DELAY_MS = 1000;
+/** The list changes all the time while an agent works, and pruning can take a request for each copy. */
+const PRUNE_DELAY_MS = 5000;
 /** How many of the list's latest an installed app keeps, without their having been opened. */
 const FETCHED_AHEAD = 10;
 
@@ -14,10 +16,11 @@ export class DeviceCopy {
   readonly #client: RejoinClient;
   readonly #queries: QueryClient;
   readonly #unsaved = new Map<string, Snapshot>();
-  /** Kept, not in the latest list, and found to be there all the same. */
-  readonly #confirmed = new Set<string>();
+  /** The snapshots that came from this device, and when each was saved. */
+  readonly #savedAt = new WeakMap<Snapshot, Date>();
+  #listed = new Set<string>();
   #saveTimer: ReturnType<typeof setTimeout> | undefined;
-  #isShowingCopy = false;
+  #pruneTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(client: RejoinClient, queries: QueryClient) {
     this.#client = client;
@@ -31,7 +34,7 @@ export class DeviceCopy {
     const stops = [
       this.#client.updated.add((id) => {
         const { snapshot } = this.#client.conversation(id);
-        if (!snapshot || this.#isShowingCopy) return;
+        if (!snapshot) return;
         this.#unsaved.set(id, snapshot);
         this.#saveSoon();
       }),
@@ -42,8 +45,8 @@ export class DeviceCopy {
     return () => {
       for (const stop of stops) stop();
       document.removeEventListener("visibilitychange", save);
-      clearTimeout(this.#saveTimer);
-      this.#saveTimer = undefined;
+      for (const timer of [this.#saveTimer, this.#pruneTimer]) clearTimeout(timer);
+      this.#saveTimer = this.#pruneTimer = undefined;
     };
   }
 
@@ -53,15 +56,17 @@ export class DeviceCopy {
     if (this.#client.connection.status !== "online") restoreReads(this.#queries, saved);
   }
 
-  /** Gives the time of the copy, if it is shown. */
-  async showConversation(id: string): Promise<Date | null> {
+  async showConversation(id: string): Promise<void> {
     const saved = await copyStore.load(id);
     const sync = this.#client.conversation(id);
-    if (!saved || !sync.mounted) return null;
-    this.#isShowingCopy = true;
-    const isShown = sync.showCopy(saved.copy);
-    this.#isShowingCopy = false;
-    return isShown ? new Date(saved.savedAt) : null;
+    if (!saved || !sync.mounted || !sync.showCopy(saved.copy)) return;
+    this.#savedAt.set(sync.snapshot as Snapshot, new Date(saved.savedAt));
+    this.#unsaved.delete(id);
+  }
+
+  /** Undefined for one that has been read from the server. */
+  savedAt(snapshot: Snapshot): Date | undefined {
+    return this.#savedAt.get(snapshot);
   }
 
   forget(id: string): Promise<void> {
@@ -69,16 +74,9 @@ export class DeviceCopy {
     return copyStore.remove(id);
   }
 
-  /** Forgets conversations that have been deleted or unshared. One that the list lacks may only be old, or archived. */
-  async prune(list: ListedConversation[]): Promise<void> {
-    for (const { id } of list) this.#confirmed.delete(id);
-    for (const id of (await copyStore.heads()).keys()) {
-      if (this.#confirmed.has(id) || list.some((listed) => listed.id === id)) continue;
-      await this.#client.api.call("getConversation", { conversationId: id }).then(
-        () => this.#confirmed.add(id),
-        (error) => (RejoinError.from(error).code === "not_found" ? this.forget(id) : undefined),
-      );
-    }
+  pruneSoon(list: ListedConversation[]): void {
+    this.#listed = new Set(list.map(({ id }) => id));
+    this.#pruneTimer ??= setTimeout(() => this.#prune(), PRUNE_DELAY_MS);
   }
 
   /** Views each of the latest that has changed, one at a time, which saves it. */
@@ -90,6 +88,17 @@ export class DeviceCopy {
       const unmount = this.#client.view(id);
       while (sync.status.phase === "catching-up") await sync.changed.next();
       unmount();
+    }
+  }
+
+  /** Forgets conversations that have been deleted or unshared. One that the list lacks may only be old, or archived. */
+  async #prune(): Promise<void> {
+    this.#pruneTimer = undefined;
+    for (const id of (await copyStore.heads()).keys()) {
+      if (this.#listed.has(id)) continue;
+      const read = this.#client.api.call("getConversation", { conversationId: id });
+      const refusal = await read.then(() => null, RejoinError.from);
+      if (refusal?.code === "not_found") await this.forget(id);
     }
   }
 

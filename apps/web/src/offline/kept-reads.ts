@@ -17,9 +17,10 @@ const ROUTES = Object.keys(KEPT) as (keyof typeof KEPT)[];
 export const isKept = (query: Query): boolean =>
   ROUTES.some((route) => matchQuery({ queryKey: readKey(route) }, query));
 
-/** Leaves out those that are known to be out of date, which could bring back the title of something deleted. */
+/** Leaves out those that are out of date and no longer shown, which could bring back the title of something deleted. */
 export function currentReads(queries: QueryClient): SavedRead[] {
-  const predicate = ({ state }: Query): boolean => state.dataUpdatedAt > 0 && !state.isInvalidated;
+  const predicate = (query: Query): boolean =>
+    query.state.dataUpdatedAt > 0 && (query.isActive() || !query.state.isInvalidated);
   return ROUTES.flatMap((route) =>
     queries.getQueriesData({ queryKey: readKey(route), predicate }).map(([key, data]) => ({ route, key, data })),
   );

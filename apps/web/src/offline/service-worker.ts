@@ -13,9 +13,15 @@ const workers = globalThis.navigator?.serviceWorker as ServiceWorkerContainer | 
 export const findWorker = async (): Promise<ServiceWorkerRegistration | undefined> => workers?.getRegistration();
 
 export async function installWorker(): Promise<ServiceWorkerRegistration | undefined> {
-  if (!PAGE_BUILD) return undefined;
-  await workers?.register("/sw.js");
-  return workers?.ready;
+  if (!PAGE_BUILD || !workers) return undefined;
+  const { installing } = await workers.register("/sw.js");
+  // `ready` never settles if a first install fails.
+  const failed = new Promise<never>((_, reject) =>
+    installing?.addEventListener("statechange", () => {
+      if (installing.state === "redundant") reject(new Error("The app could not be stored on this device. Try again."));
+    }),
+  );
+  return Promise.race([workers.ready, failed]);
 }
 
 export function startWorker(): Cancel {

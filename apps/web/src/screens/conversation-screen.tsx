@@ -1,10 +1,10 @@
 import { useConversation } from "@rejoin/react";
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Announcer } from "../chat/announcer.tsx";
 import { Chat } from "../chat/chat.tsx";
 import { SavedCopyNote, StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
-import { onMessageInAddress, type Spot } from "../lib/navigation.tsx";
+import { useSpotInAddress } from "../chat/use-spot-in-address.ts";
 import { titleOf } from "../lib/words.ts";
 import { useSavedCopy } from "../offline/device-copy-context.tsx";
 import { DockedPanel, PanelSheet } from "../panels/panel-layouts.tsx";
@@ -37,10 +37,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
     if (terminals?.layout === "full") terminals.setLayout(terminals.isNarrow ? "closed" : "docked");
     return true;
   };
-  const show = useEffectEvent(({ messageId, text }: Spot) => goTo(messageId, text));
-  // Not while a saved copy is shown, which may not have the message yet.
-  const hasLoaded = snapshot !== undefined && savedAt === null;
-  useEffect(() => (hasLoaded ? onMessageInAddress(id, show) : undefined), [id, hasLoaded]);
+  useSpotInAddress(id, view, goTo);
 
   const isCovered = panels.covering !== undefined || terminals?.layout === "full";
 
