@@ -32,7 +32,7 @@ export function StatusDot({ phase }: { phase: SyncStatus["phase"] }): ReactNode 
 
 export function SavedCopyNote({ savedAt }: { savedAt: Date }): ReactNode {
   return (
-    <p className="shrink-0 border-b bg-panel px-4 py-1.5 text-center text-muted text-xs short:hidden">
+    <p className="shrink-0 border-b bg-panel px-4 py-1.5 text-balance text-center text-muted text-xs short:hidden">
       Saved on this device {formatTime(savedAt.toISOString())}. It may be out of date.
     </p>
   );

@@ -22,7 +22,11 @@ export function UnsentPrompt({ entry, draft }: { entry: OutboxEntry; draft: Draf
         )}
         {entry.state === "accepted" && "Sent"}
         {entry.state === "waiting" && (offline ? "Saved here. It will be sent when you are back online." : "Sending…")}
-        {(entry.state === "rejected" || (entry.state === "waiting" && offline)) && <Button onClick={edit}>Edit</Button>}
+        {(entry.state === "rejected" || (entry.state === "waiting" && offline)) && (
+          <Button className="mt-1" onClick={edit}>
+            Edit
+          </Button>
+        )}
       </PromptBubble>
     </article>
   );

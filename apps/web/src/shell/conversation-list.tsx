@@ -63,7 +63,7 @@ function ConversationRow({ conversation }: { conversation: ListedConversation })
         {conversation.disk && conversation.disk !== "present" && (
           <ArchiveX aria-label="Gone from disk" className="size-3.5 shrink-0 text-warn" />
         )}
-        <span className="ml-auto flex empty:hidden">
+        <span className="ml-auto flex shrink-0 empty:hidden">
           <Attention among={[conversation]} />
         </span>
       </Link>
