@@ -1,16 +1,19 @@
 import { type Clock, isPrompt, pause } from "@rejoin/protocol";
 import type { Agent, AgentEvent } from "./agent.ts";
-import { DEMO_ANSWER, DEMO_REASONING, DEMO_TOOL_CALL } from "./demo-script.ts";
+import { DEMO_ANSWER, DEMO_REASONING, DEMO_TABLE_HEADER, DEMO_TOOL_CALL } from "./demo-script.ts";
 
 /** About half a minute in all: time enough to pull a plug. */
 const WORD_MS = 70;
-/** A continuation is a message of its own, so one that begins inside the code has to open the block again. */
+/** A word, or markup that could not be read if it were cut in two: a table's header, a row, bold text or code. */
+const PIECE = /\s*(\|.*\n\| ---.*|\|.*|\*\*.+?\*\*\S*|`[^`\n]+`\S*|\S+)/g;
+/** A continuation is a message of its own, so one that begins inside the code or the table has to open it again. */
 const FENCE = "```ts\n";
+const REOPENINGS = [FENCE, DEMO_TABLE_HEADER];
 
 /** A newcomer's first answer, with no model to set up. */
 export function demoAgent(clock: Clock): Agent {
   async function* speak(kind: "text" | "reasoning", script: string, signal: AbortSignal): AsyncGenerator<AgentEvent> {
-    for (const [text] of script.matchAll(/\s*\S+/g)) {
+    for (const [text] of script.matchAll(PIECE)) {
       yield { type: "delta", kind, text };
       await pause(clock, WORD_MS, signal);
       signal.throwIfAborted();
@@ -25,14 +28,22 @@ export function demoAgent(clock: Clock): Agent {
       const said = history
         .slice(history.findLastIndex(isPrompt) + 1)
         .filter(({ kind }) => kind === "text")
-        .reduce((length, { text }) => length + text.length - (text.startsWith(FENCE) ? FENCE.length : 0), 0);
+        .reduce(
+          (length, { text }) => length + text.length - (REOPENINGS.find((one) => text.startsWith(one))?.length ?? 0),
+          0,
+        );
       if (said === 0) {
         yield* speak("reasoning", DEMO_REASONING, signal);
         yield { type: "content", key: "script", content: DEMO_TOOL_CALL };
       }
-      const insideCode = DEMO_ANSWER.slice(0, said).split("```").length % 2 === 0;
-      if (insideCode) yield { type: "delta", kind: "text", text: FENCE };
+      const reopening = reopeningAt(said);
+      if (reopening) yield { type: "delta", kind: "text", text: reopening };
       yield* speak("text", DEMO_ANSWER.slice(said), signal);
     },
   };
+}
+
+function reopeningAt(position: number): string | null {
+  if (DEMO_ANSWER.slice(0, position).split("```").length % 2 === 0) return FENCE;
+  return DEMO_ANSWER.startsWith("|\n|", position - 1) ? DEMO_TABLE_HEADER : null;
 }

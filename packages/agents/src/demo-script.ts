@@ -14,15 +14,22 @@ export const DEMO_TOOL_CALL: TypedContent = {
   },
 };
 
+export const DEMO_TABLE_HEADER = "| What happens | What you see |\n| --- | --- |";
+
+/** The list is spaced, so that its later items still begin one when they follow a cut. */
 export const DEMO_ANSWER = `**This is a scripted demo, not a model.** It says the same thing whatever you ask, and it \
 takes its time so that you can try to break it. To get real answers, add a model in Settings.
 
 ## Try to lose this answer
 
 1. **Reload the page.** The answer comes back from its first word, and keeps streaming.
+
 2. **Open it in a second window.** Both follow along, and either can press Stop.
+
 3. **Go offline** in your browser's developer tools, type a prompt, and come back. It is sent once.
+
 4. **Close the tab.** The answer belongs to the server, so it finishes without you.
+
 5. **Kill the server**, even with \`kill -9\`, and start it again. The text is kept, and you can continue.
 
 ## Why it holds
@@ -44,8 +51,7 @@ Sometimes that is not enough. After a long sleep the page's grant has expired, a
 missing. Then the page stops trusting what it holds, reads the conversation again, and swaps the old view for the new \
 in one step. You keep your place, and anything that you had typed.
 
-| What happens | What you see |
-| --- | --- |
+${DEMO_TABLE_HEADER}
 | The link drops | *Offline*, then a note of what was caught up |
 | The laptop sleeps | The finished answer when it wakes |
 | The server dies | The text so far, and **Continue** |

@@ -56,7 +56,7 @@ test("an answer that hits the model's length limit says so", async () => {
   expect((await messages()).at(-1)).toMatchObject({ kind: "notice", text: expect.stringContaining("length limit") });
 });
 
-test("the demo carries on from where it was cut off, and reopens a code block", async () => {
+test("the demo carries on from where it was cut off, and reopens a code block or a table", async () => {
   const clock = new ManualClock();
   clock.after = (_, callback) => {
     queueMicrotask(callback);
@@ -77,6 +77,8 @@ test("the demo carries on from where it was cut off, and reopens a code block", 
   expect(await answerAfter()).toBe(DEMO_ANSWER);
   expect(await answerAfter(DEMO_ANSWER.slice(0, 100))).toBe(DEMO_ANSWER.slice(100));
   expect(await answerAfter(DEMO_ANSWER.slice(0, cut), "```ts\nsocket")).toBe(`\`\`\`ts\n${DEMO_ANSWER.slice(cut + 6)}`);
+  const row = DEMO_ANSWER.indexOf("\n| The laptop");
+  expect(await answerAfter(DEMO_ANSWER.slice(0, row))).toMatch(/^\| What happens.*\n\| ---.*\n\| The laptop/);
 });
 
 test("the adapters that Rejoin installs are those that it is tested with", () => {
