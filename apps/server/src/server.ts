@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { getRequestListener } from "@hono/node-server";
 import {
   AgentCatalog,
   CodingAgents,
@@ -17,7 +16,7 @@ import { Terminals } from "@rejoin/terminals";
 import type { Logger } from "pino";
 import { installBundledPlugins } from "./bundled-plugins.ts";
 import type { ServerEnvironment } from "./environment.ts";
-import { createApp } from "./http/app.ts";
+import { createApp, toRequestListener } from "./http/app.ts";
 import { Listener } from "./http/listener.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
@@ -153,7 +152,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       log,
       onError,
     };
-    const listener = new Listener(getRequestListener(createApp(services).fetch));
+    const listener = new Listener(toRequestListener(createApp(services)));
     listener.http.on("upgrade", upgradeHandler(services, sockets));
     const url = await listener.open(host, port);
     started.push(() => listener.close());

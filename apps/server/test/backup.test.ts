@@ -118,7 +118,7 @@ test.for(KINDS)("%s takes a load once its server has stopped, and only once", { 
   const id = await source.create();
   await source.stop("SIGTERM");
   const file = join(source.home, "archive.gz");
-  expect((await source.command(["backup", file])).code).toBe(0);
+  expect(await source.command(["backup", file])).toMatchObject({ code: 0, stderr: "" });
 
   const target = await startServer(kind);
   const code = /sign-in#(\S+)/.exec(target.log)[1];

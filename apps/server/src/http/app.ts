@@ -1,3 +1,6 @@
+import type { RequestListener } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { API_PREFIX, RejoinError } from "@rejoin/protocol";
 import { Hono } from "hono";
 import { routePath } from "hono/route";
@@ -47,4 +50,12 @@ export function createApp(services: Services): Hono<HttpEnv> {
     return next();
   });
   return app.route(API_PREFIX, createApi(services)).route("/", createPages(services.store));
+}
+
+export function toRequestListener(app: Hono<HttpEnv>): RequestListener {
+  return getRequestListener(async (request, bindings) => {
+    const response = await app.fetch(request, bindings);
+    // A route that has written its own reply says so, but that is lost when Hono copies a response to add headers.
+    return bindings.outgoing.headersSent ? RESPONSE_ALREADY_SENT : response;
+  });
 }
