@@ -1,6 +1,7 @@
 import { readdirSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
 import { SCROLLBACK_LINES } from "@rejoin/protocol";
-import { COMMAND, isRunning, put, TestScreen, TestServer, TestViewer, writeProgram } from "@rejoin/testing";
+import { COMMAND, isRunning, put, TestScreen, TestServer, TestViewer, writeProgram, writeTo } from "@rejoin/testing";
 import { spawn } from "node-pty";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { withPanes } from "./pane-rig.ts";
@@ -21,7 +22,7 @@ async function viewedPane() {
 
 /** The built command, in a terminal of its own. */
 function inTerminal(args, cwd) {
-  const env = { ...server.env, DESK: "from the desk" };
+  const env = { ...server.env, DESK: "from the desk", PATH: `${cwd}:${server.env.PATH}` };
   const pty = spawn(process.execPath, [COMMAND, ...args], { cols: 100, rows: 30, cwd, env });
   const screen = new TestScreen();
   pty.onData((data) => screen.terminal.write(data));
@@ -148,4 +149,18 @@ test("rejoin run attaches a terminal to a new pane that another device can answe
   again.pty.write("exit\r");
   await again.screen.shows(/The pane has been closed/);
   expect(await again.exited).toBe(0);
+});
+
+test("rejoin run finds a program on the caller's PATH, and says when a restart has ended it", async () => {
+  const { workspace } = await withPanes(server);
+  writeProgram(workspace, "local-tool", "echo found it; exec cat");
+  // As Debian's /etc/profile does.
+  writeTo(join(server.home, ".bash_profile"), "PATH=/usr/bin:/bin");
+  const desk = inTerminal(["run", "local-tool"], workspace);
+  expect((await desk.screen.shows(/found it|not found/))[0]).toBe("found it");
+  await server.stop("SIGTERM");
+  await server.start();
+  await desk.screen.shows(/Rejoin has restarted, so this is a new shell/);
+  desk.pty.write("\x1d");
+  expect(await desk.exited).toBe(0);
 });

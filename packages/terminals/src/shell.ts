@@ -21,10 +21,12 @@ export interface ShellOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   command: string | null;
+  /** False where `env` is a terminal's own, whose PATH a profile would reset. */
+  isLogin: boolean;
   clock: Clock;
 }
 
-/** A login shell on a PTY. A command is typed into it, so it has job control and history, and the shell outlives it. */
+/** A shell on a PTY. A command is typed into it, so it has job control and history, and the shell outlives it. */
 export class Shell {
   /** Each piece of output, once it is on the screen. */
   readonly drawn = new Listeners<string>();
@@ -42,12 +44,17 @@ export class Shell {
   #undrawn = 0;
   #isAlive = true;
 
-  constructor({ spawnPty, cwd, env, command, clock }: ShellOptions) {
+  constructor({ spawnPty, cwd, env, command, isLogin, clock }: ShellOptions) {
     const program = env.SHELL && existsSync(env.SHELL) ? env.SHELL : "/bin/sh";
     const isTypeable = command === null || TYPEABLE.test(command);
     const variables = { ...env, COLORTERM: "truecolor", ...(!isTypeable && { [COMMAND_VARIABLE]: command }) };
     this.#clock = clock;
-    this.#pty = spawnPty(program, ["-l"], { name: "xterm-256color", cwd, env: variables, ...FIRST_SIZE });
+    this.#pty = spawnPty(program, isLogin ? ["-l"] : [], {
+      name: "xterm-256color",
+      cwd,
+      env: variables,
+      ...FIRST_SIZE,
+    });
     this.screen = new Screen(FIRST_SIZE, (reply) => this.#isAlive && this.#pty.write(reply));
     this.#pty.onData((data) => this.#draw(data));
     this.exited = new Promise((resolve) => {
@@ -65,6 +72,11 @@ export class Shell {
 
   get pid(): number {
     return this.#pty.pid;
+  }
+
+  /** A line of Rejoin's own, which the shell does not see. */
+  note(words: string): void {
+    this.#draw(`\x1b[2m[${words}]\x1b[0m\r\n`);
   }
 
   write(input: string): void {

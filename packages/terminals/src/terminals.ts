@@ -204,23 +204,26 @@ export class Terminals {
       isUp() ??
       this.#lock.acquire((await find()).conversationId, async () => {
         const pane = await find();
-        const launch = this.#armed.get(paneId) ?? PLAIN_SHELL;
+        const armed = this.#armed.get(paneId);
         this.#armed.delete(paneId);
-        return isUp() ?? this.#launch(pane, await this.#workspaceOf(pane.conversationId), launch);
+        const shell = isUp() ?? this.#launch(pane, await this.#workspaceOf(pane.conversationId), armed ?? PLAIN_SHELL);
+        // Or what was meant for the program that was here would be typed into a shell.
+        if (armed?.command === null) shell.note("Rejoin has restarted, so this is a new shell.");
+        return shell;
       })
     );
   }
 
-  #launch({ id, conversationId }: PaneRow, workspace: string, launch: Launch, given = this.#options.env): Shell {
+  #launch({ id, conversationId }: PaneRow, workspace: string, launch: Launch, given?: NodeJS.ProcessEnv): Shell {
     const { spawnPty, url } = this.#requireHost();
     const token = randomBytes(32).toString("base64url");
     const env = {
-      ...Object.fromEntries(Object.entries(given).filter(([name]) => !NOT_INHERITED.test(name))),
+      ...Object.fromEntries(Object.entries(given ?? this.#options.env).filter(([name]) => !NOT_INHERITED.test(name))),
       ...{ REJOIN_CONVERSATION_ID: conversationId, REJOIN_PANE_ID: id, REJOIN_URL: url, REJOIN_TOKEN: token },
     };
     // In any other folder than its own, a command could mean something else.
     const { command, cwd = workspace } = launch.cwd && !existsSync(launch.cwd) ? PLAIN_SHELL : launch;
-    const shell = new Shell({ spawnPty, cwd, env, command, clock: this.#options.clock });
+    const shell = new Shell({ spawnPty, cwd, env, command, isLogin: !given, clock: this.#options.clock });
     this.#running.set(id, { conversationId, shell, token });
     void shell.exited.then((signal) => this.#onExit(id, shell, signal)).catch(this.#options.onError);
     return shell;
