@@ -135,7 +135,7 @@ remote(transcript, "restore <id>", "write a transcript back, by its conversation
   .action(async (id, options) => (await transcriptCommands()).restoreTranscript(id, options));
 
 remote(program, "search <text...>", "find messages that have all of these words")
-  .option("--project <name>", "only in this project: a remote's key, or a folder")
+  .option("--project <name>", "only in this project: a remote's key or a folder, or the end of one")
   .option("--agent <agent>", "only this agent's")
   .option("--limit <number>", "how many to show: 50 by default, and 200 at most", parseCount)
   .action(async (words, options) => (await import("./commands/search.ts")).search(words, options));

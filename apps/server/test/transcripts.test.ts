@@ -59,6 +59,8 @@ test("with no server running, each command starts its own", async () => {
   expect(await run("search", "about", "here", "--agent", "claude")).toMatch(
     /^about \uFFFD\[2Jquokkas here \(\w+, claude, \/no\/such\/folder\)\n {2}2026-01-01 {2}about/,
   );
+  expect(await run("search", "about", "--project", "folder")).toContain("quokkas");
+  expect((await machine.command(["search", "about", "--project", "older"])).stderr).toContain('no project "older"');
   writeFileSync(path, "");
   await run("import");
   expect(await run("transcript", "gone")).toContain("quokkas");
