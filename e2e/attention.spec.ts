@@ -85,6 +85,18 @@ test("after a sleep, the receipt and the way back are both in sight", async ({ c
   expect(Math.abs(button.y - receipt.y)).toBeGreaterThanOrEqual(Math.max(button.height, receipt.height));
 });
 
+test("an outage in an answer that is being watched leaves no mark", async ({ chat, page, server }) => {
+  const id = await server.create();
+  const seen = await server.write(id, reply("seen", "Seen"), begin("half"), append("half", "Begun"));
+  await chat.open(id);
+  await untilRead(server, id, seen);
+  await chat.goOffline();
+  const head = await server.write(id, finish("half"));
+  await chat.comeBack();
+  await untilRead(server, id, head);
+  await expect(page.getByRole("separator")).toHaveCount(0);
+});
+
 test("what comes while the page is hidden, or scrolled away, stays unread", async ({ chat, page, server }) => {
   await page.clock.install();
   const id = await server.create({ title: "Unwatched" });

@@ -91,6 +91,9 @@ test("a panel is resizable and remembered on a desktop, and fills a phone with t
       const { width, height } = await button.boundingBox();
       expect(Math.min(width, height)).toBeGreaterThanOrEqual(44);
     }
+    // To a browser, this and Android's Back are the same request.
+    await page.keyboard.press("Escape");
+    await expect(chat.button("Back to the chat")).toBeHidden();
   } else {
     const { x, width } = await box();
     await page.mouse.move(x, 300);

@@ -114,3 +114,16 @@ test("a phone has the keys that its keyboard lacks, and scrolls by touch", async
   await touch("touchEnd");
   await expect.poll(pane.lines).not.toContain("290");
 });
+
+test("the denylist names an entry that it refuses, and says when it is saved", async ({ chat, page, server }) => {
+  await server.api("PATCH", "/settings", { restorePanes: true });
+  await chat.goto("/settings");
+  const section = page.getByRole("region", { name: "Starting" });
+  await section.getByRole("textbox").fill("rm /usr/bin/sleep");
+  await chat.button("Save the list").click();
+  await expect(section.getByRole("alert")).toContainText("/usr/bin/sleep");
+  await section.getByRole("textbox").fill("rm, sleep");
+  await chat.button("Save the list").click();
+  await expect(section.getByRole("status")).toHaveText("Saved.");
+  expect(await server.api("GET", "/settings/denylist")).toEqual({ names: ["rm", "sleep"] });
+});

@@ -29,6 +29,8 @@ test("the start page resumes once that is turned on, says so, and leaves New cha
     await expect(page.getByRole("status", { name: "Auto-resume" })).toHaveText("Resumed “Where I was”.");
 
     await (await chat.list()).getByRole("link", { name: "New chat" }).click();
+    await expect(heading).toHaveText("New chat");
+    expect(await page.getByRole("status", { name: "Auto-resume" }).textContent()).toBe("");
     await chat.composer.fill("half a thought");
     await openStartPage();
     await expect(chat.composer).toHaveValue("half a thought");

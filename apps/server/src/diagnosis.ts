@@ -73,7 +73,9 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
   async "Coding agents"({ coding }) {
     const programs = await coding.programs.list();
     const halfWay = programs.find(({ state }) => state === "needsAdapter");
-    const ready = programs.filter(({ state }) => state === "ready").map(({ label }) => label);
+    const ready = programs
+      .filter(({ state }) => state === "ready")
+      .map(({ label, command }) => (command ? `${label} (its command is not checked)` : label));
     return halfWay
       ? ["warning", halfWay.detail]
       : ["ok", ready.length > 0 ? `${ready.join(", ")}.` : "None is on the PATH."];

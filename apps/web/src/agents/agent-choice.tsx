@@ -12,6 +12,7 @@ const LAST_AGENT_KEY = "rejoin.agent";
 interface Offer {
   id: string;
   label: string;
+  state?: CodingAgent["state"];
 }
 
 export interface AgentChoice {
@@ -28,9 +29,14 @@ export function useAgentChoice(): AgentChoice {
   const isOwner = useSession()?.isOwner;
   const chat = useRead("listAgents");
   const { agents: codingAgents = [], workspaces = [] } = useRead("listCodingAgents", isOwner ? {} : null).data ?? {};
-  const [chosenId, choose] = useStoredText(LAST_AGENT_KEY);
+  const [lastId, remember] = useStoredText(LAST_AGENT_KEY);
+  const [chosenId = lastId, setChosenId] = useState<string>();
   const [workspace = workspaces[0] ?? "", setWorkspace] = useState<string>();
-  const offers = [...(chat.data?.agents ?? []), ...codingAgents];
+  const offers: Offer[] = [...(chat.data?.agents ?? []), ...codingAgents];
+  const choose = (id: string): void => {
+    setChosenId(id);
+    if (offers.some((offer) => offer.id === id && offer.state !== "missing")) remember(id);
+  };
   const agent = offers.find(({ id }) => id === chosenId) ?? chat.data?.agents[0];
   const codingAgent = codingAgents.find((one) => one === agent);
   const coding = codingAgent ? { agent: codingAgent, workspace, recent: workspaces, setWorkspace } : null;
@@ -46,9 +52,9 @@ export function AgentPicker({ choice: { offers, agent, choose } }: { choice: Age
       onChange={(event) => choose(event.target.value)}
       className="field-sizing-content min-h-8 max-w-full rounded-md bg-raised pointer-coarse:min-h-11"
     >
-      {offers.map(({ id, label }) => (
+      {offers.map(({ id, label, state }) => (
         <option key={id} value={id}>
-          {label}
+          {state === "missing" ? `${label} (not installed)` : label}
         </option>
       ))}
     </select>

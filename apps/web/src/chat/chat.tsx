@@ -55,7 +55,12 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   const renderRow = (row: Row): ReactNode => {
     if (row.type === "message") return <MessageView message={row.message} />;
     if (row.type === "ending")
-      return <TurnEnding conversationId={id} row={{ ...row, continuable: row.continuable && mayPrompt }} />;
+      return (
+        <TurnEnding
+          conversationId={id}
+          row={{ ...row, continuable: row.continuable && mayPrompt && phase !== "removed" }}
+        />
+      );
     return row.type === "unsent" ? <UnsentPrompt entry={row.entry} draft={draft} /> : <Working />;
   };
 

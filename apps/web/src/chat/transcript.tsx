@@ -61,6 +61,8 @@ export function Transcript(props: TranscriptProps): ReactNode {
 
   const scrollTo = useEffectEvent(({ messageId }: Destination): void => {
     const index = rows.findIndex(({ key }) => messageId && key === messageKey(messageId));
+    // Someone who sends a prompt, or jumps to the end, has no more use for the way back.
+    if (!messageId) setFoundId(leftOffId);
     if (index < 0) virtualizer.scrollToEnd();
     else virtualizer.scrollToIndex(index, { align: "start" });
   });

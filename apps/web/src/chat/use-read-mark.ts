@@ -1,6 +1,7 @@
 import type { Snapshot } from "@rejoin/client";
+import type { RouteReply } from "@rejoin/protocol";
 import { type ConversationView, useRejoin } from "@rejoin/react";
-import { useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from "react";
 import { dismissNotifications } from "../push/browser-push.ts";
 
 /** Well within the time for which the server holds a notification back. */
@@ -20,17 +21,25 @@ function seenUpTo({ conversation, messages, turns }: Snapshot): number {
 /** Tells the server how far its reader has got. Gives the message at which they had left off when they last came back. */
 export function useReadMark(id: string, { snapshot, phase }: ConversationView, isAtEnd: boolean): string | null {
   const { api } = useRejoin();
-  const isLooking = useSyncExternalStore(onVisibilityChange, () => !document.hidden) && phase === "live";
+  const isVisible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
+  const isLooking = isVisible && phase === "live";
+  const lastId = snapshot?.messages.rows.at(-1)?.id;
+  // The last message as it was being watched, if the page has stayed in sight since.
+  const watchedId = useRef<string>(undefined);
   const [leftOffId, setLeftOffId] = useState<string | null>(null);
   // False until the old mark has been read, which a new one must not overtake.
   const [mayMark, setMayMark] = useState(false);
+  const onMark = useEffectEvent(({ seq, firstUnreadId }: RouteReply<"getReadMark">): void => {
+    // Nobody has left off in a conversation that they never opened, or in an answer that they are still watching.
+    const isWatching = firstUnreadId === watchedId.current && firstUnreadId === lastId;
+    if (seq > 0 && firstUnreadId && !isWatching) setLeftOffId(firstUnreadId);
+  });
   useEffect(() => {
     if (!isLooking) return undefined;
     const left = new AbortController();
     api
       .call("getReadMark", { conversationId: id }, { signal: left.signal })
-      // Nobody has left off in a conversation that they never opened.
-      .then(({ seq, firstUnreadId }) => seq > 0 && firstUnreadId && setLeftOffId(firstUnreadId))
+      .then((mark) => onMark(mark))
       .catch(() => {})
       .finally(() => left.signal.aborted || setMayMark(true));
     return () => {
@@ -40,6 +49,11 @@ export function useReadMark(id: string, { snapshot, phase }: ConversationView, i
   }, [api, id, isLooking]);
 
   const seen = snapshot && isLooking && isAtEnd && mayMark ? seenUpTo(snapshot) : null;
+  useEffect(() => {
+    if (!isVisible) watchedId.current = undefined;
+    else if (seen !== null) watchedId.current = lastId;
+  }, [isVisible, seen, lastId]);
+
   const due = useRef<{ seq: number } | null>(null);
   useEffect(() => {
     if (seen === null) return;

@@ -14,7 +14,7 @@ import { TypedContentView, Value } from "./typed-content.tsx";
 export const MessageView = memo(function MessageView({ message }: { message: Message }): ReactNode {
   return (
     <article
-      aria-label={isPrompt(message) ? "Your prompt" : `${message.role} ${message.kind}`}
+      aria-label={isPrompt(message) ? "Prompt" : `${message.role} ${message.kind}`}
       aria-busy={message.status === "streaming"}
       data-message-id={message.id}
       className="group/message"

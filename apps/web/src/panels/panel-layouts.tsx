@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { ArrowLeft, X } from "lucide-react";
-import { type KeyboardEvent, type PointerEvent, type ReactNode, useEffect, useRef } from "react";
+import { type KeyboardEvent, type PointerEvent, type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import { OnDemand } from "../lib/on-demand.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
@@ -9,6 +9,9 @@ import type { PanelProps } from "./panel-frame.tsx";
 
 const WIDTH_PX = { min: 240, usual: 320, max: 900, step: 24 };
 const HEADER = "flex h-13 shrink-0 items-center gap-1 border-b";
+
+/** Hears Android's Back, and Escape, as a dialog does. TypeScript does not know it yet. */
+declare const CloseWatcher: new () => EventTarget & { destroy(): void };
 
 const frame = new OnDemand(() => import("./panel-frame.tsx"));
 
@@ -64,8 +67,13 @@ export function DockedPanel({ onClose, ...panel }: PanelProps & { onClose(): voi
 /** In place of the chat, on a narrow screen. */
 export function PanelSheet({ shown, onBack, ...panel }: PanelProps & { shown: boolean; onBack(): void }): ReactNode {
   const back = useRef<HTMLButtonElement>(null);
+  const goBack = useEffectEvent(onBack);
   useEffect(() => {
-    if (shown) back.current?.focus();
+    if (!shown) return undefined;
+    back.current?.focus();
+    const watcher = "CloseWatcher" in window ? new CloseWatcher() : null;
+    watcher?.addEventListener("close", () => goBack());
+    return () => watcher?.destroy();
   }, [shown]);
   return (
     <aside

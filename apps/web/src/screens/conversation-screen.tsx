@@ -13,6 +13,7 @@ import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
 import { extras, usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
+import { useRecentConversations } from "../shell/use-recent-conversations.ts";
 import { TerminalToggle } from "../terminals/terminal-toggle.tsx";
 import { useTerminals } from "../terminals/use-terminals.ts";
 import { Subagents } from "../transcripts/subagent-links.tsx";
@@ -26,6 +27,8 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const terminals = useTerminals(phase === "removed" ? undefined : snapshot?.conversation);
   const transcript = useTranscript(snapshot?.conversation);
   const [destination, setDestination] = useState<Destination>({ messageId: null });
+  const listed = useRecentConversations()?.find((one) => one.id === id);
+  const named = snapshot?.conversation ?? listed;
   const savedAt = useSavedCopy(id, view);
   usePreloading(phase === "live");
 
@@ -44,7 +47,8 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   return (
     <div className="relative flex min-h-0 flex-1 overflow-x-auto">
       <div inert={panels.covering !== undefined} className="flex min-w-0 flex-1 flex-col lg:min-w-90">
-        <Header title={snapshot ? titleOf(snapshot.conversation) : "Conversation"}>
+        <Header title={named ? titleOf(named) : "Conversation"}>
+          {named?.archived && <span className="rounded-full border px-2 py-0.5 text-muted text-xs">Archived</span>}
           <StatusDot phase={phase} />
           {snapshot && phase !== "removed" && (
             <>

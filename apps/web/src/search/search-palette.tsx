@@ -120,7 +120,9 @@ function Filters({
   terms: SearchTerms;
   onChange(changed: Partial<SearchTerms>): void;
 }): ReactNode {
-  const projects = (useRead("listProjects").data?.projects ?? []).map(({ name }) => name).filter(Boolean);
+  const projects = (useRead("listProjects", { subagents: "false" }).data?.projects ?? [])
+    .map(({ name }) => name)
+    .filter(Boolean);
   const ownAgents = useRead("listAgents").data?.agents ?? [];
   const labels = projectLabels(projects);
   const filters = [

@@ -53,7 +53,7 @@ function SetUp(): ReactNode {
           Start it again with <Command>--public-url</Command> and that address.
         </li>
       </ol>
-      <Hint>The steps are in docs/running.md, under “From another device”.</Hint>
+      <Hint>The steps are in docs/phone.md, in Rejoin's source.</Hint>
     </>
   );
 }

@@ -1,4 +1,4 @@
-import type { Preferences } from "@rejoin/protocol";
+import { Denylist, type Preferences } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { Button } from "../ui/button.tsx";
@@ -41,12 +41,17 @@ function DenylistForm(): ReactNode {
   const stored = useRead("getDenylist").data?.names.join(" ");
   const save = useAction("setDenylist", ["getDenylist"]);
   const [text = stored, setText] = useState<string>();
+  const [refusal, setRefusal] = useState<Error | null>(null);
   if (text === undefined) return null;
-  const submit = (): void =>
-    save.mutate({ names: text.match(/[^\s,]+/g) ?? [] }, { onSuccess: () => setText(undefined) });
+  const submit = (): void => {
+    const names = text.match(/[^\s,]+/g) ?? [];
+    const bad = names.find((name) => !Denylist.safeParse({ names: [name] }).success);
+    setRefusal(bad ? new Error(`“${bad}” must be a program's name, with no path.`) : null);
+    if (!bad) save.mutate({ names }, { onSuccess: () => setText(undefined) });
+  };
   return (
-    <form action={submit} className="flex flex-wrap items-end gap-2">
-      <label className="flex min-w-0 flex-1 flex-col gap-1 text-muted text-sm">
+    <form action={submit} className="flex flex-col gap-2">
+      <label className="flex flex-col gap-1 text-muted text-sm">
         Programs that are never run again, unless they are pinned
         <input
           className="field text-ink"
@@ -56,10 +61,15 @@ function DenylistForm(): ReactNode {
           onChange={(event) => setText(event.target.value)}
         />
       </label>
-      <Button type="submit" disabled={text === stored || save.isPending}>
-        Save the list
-      </Button>
-      <ErrorText error={save.error} />
+      <ErrorText error={refusal ?? save.error} />
+      <div className="flex items-center gap-3">
+        <Button type="submit" disabled={text === stored || save.isPending}>
+          Save the list
+        </Button>
+        <p role="status" className="text-muted text-sm">
+          {save.isSuccess && text === stored && "Saved."}
+        </p>
+      </div>
     </form>
   );
 }

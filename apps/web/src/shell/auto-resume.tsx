@@ -2,7 +2,7 @@ import { useRejoin } from "@rejoin/react";
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Draft } from "../chat/draft.ts";
-import { conversationPath, redirect } from "../lib/navigation.tsx";
+import { conversationPath, redirect, usePath } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
 import { readText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
@@ -17,7 +17,9 @@ export function AutoResume(): ReactNode {
   const [asked] = useState(() =>
     location.pathname === "/" ? Object.fromEntries(new URLSearchParams(location.search)) : null,
   );
-  const [receipt, setReceipt] = useState<string | null>(null);
+  const [receipt, setReceipt] = useState<{ words: string; path: string } | null>(null);
+  const path = usePath();
+  if (receipt && receipt.path !== path) setReceipt(null);
 
   useEffect(() => {
     if (!asked || !isOwner) return undefined;
@@ -31,7 +33,7 @@ export function AutoResume(): ReactNode {
       const hasBegun = readText(new Draft(null).key) !== "" || outbox.entries.some(({ startWith }) => startWith);
       if (location.pathname !== "/" || (hasBegun && decision !== "explicit")) return;
       if (conversationId) redirect(conversationPath(conversationId));
-      setReceipt(words);
+      setReceipt(words ? { words, path: location.pathname } : null);
     };
     // Without an answer it stays on the start page, which is where it was asked to be.
     follow().catch(() => {});
@@ -52,7 +54,7 @@ export function AutoResume(): ReactNode {
     >
       {receipt && (
         <p className="pointer-events-auto flex max-w-xl items-center gap-1 rounded-2xl border bg-raised py-0.5 pr-1 pl-3.5 text-sm shadow-md wrap-anywhere">
-          {receipt}
+          {receipt.words}
           <IconButton icon={X} label="Dismiss" onClick={() => setReceipt(null)} />
         </p>
       )}

@@ -1,4 +1,4 @@
-import { type ListFilter, useConnectionStatus, useRead } from "@rejoin/react";
+import { type ListFilter, useConnectionStatus, useOutbox, useRead } from "@rejoin/react";
 import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "../lib/navigation.tsx";
@@ -24,6 +24,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   const [order, setOrder] = useStoredText("rejoin.list-order");
   const session = useSession();
   const status = useConnectionStatus();
+  const unsent = useOutbox().filter(({ startWith, state }) => startWith && state !== "accepted").length;
   const projects = useRead("listProjects", filterOf("chats")).data?.projects ?? [];
   const gone = useRead("listProjects", filterOf("gone")).data?.projects ?? [];
   const goneCount = gone.reduce((sum, { conversations }) => sum + conversations, 0);
@@ -58,6 +59,9 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
         <Link href="/" className={ROW} aria-keyshortcuts="Control+Shift+O Meta+Shift+O">
           <SquarePen className="size-4 text-muted" />
           New chat
+          {unsent > 0 && status !== "online" && (
+            <span className="ml-auto font-normal text-warn text-xs">{unsent} unsent</span>
+          )}
         </Link>
         <button type="button" className={ROW} onClick={search} aria-keyshortcuts="Control+K Meta+K">
           <Search className="size-4 text-muted" />
