@@ -3,7 +3,11 @@ import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 
-const highlighter = new OnDemand(() => import("./highlighted.tsx"));
+const highlighter = new OnDemand(async () => {
+  const { Highlighted, registerGrammars } = await import("./highlighted.tsx");
+  await registerGrammars();
+  return { Highlighted };
+});
 
 /** The grammars load with the first block that names a language. Until they have, the code is plain. */
 function Code({ source, language }: { source: string; language: string }): ReactNode {
