@@ -173,6 +173,14 @@ async function browserSide(page, origin) {
         await new Promise((resolve) => dispatchEvent(Object.assign(event, { waitUntil: resolve })));
         return opened;
       }),
+    /** The event names no new subscription, so the worker has to ask for one. */
+    expire: (renewed) =>
+      worker.evaluate((target) => {
+        PushManager.prototype.subscribe = async () => target;
+        return new Promise((waitUntil) =>
+          dispatchEvent(Object.assign(new Event("pushsubscriptionchange"), { waitUntil })),
+        );
+      }, renewed),
   };
 }
 
@@ -247,6 +255,25 @@ test("a notification goes when its conversation is read, and all go with a sign-
   await chat.button("Sign out").click();
   await expect.poll(tray).toEqual([]);
   await expect.poll(() => page.evaluate(() => sessionStorage.getItem("subscription"))).toBe(null);
+});
+
+test("a subscription that the browser ends is replaced, with the page closed", async ({
+  chat,
+  page,
+  server,
+  service,
+  network,
+}) => {
+  await turnOnPush({ chat, page, service });
+  await page.goto("about:blank");
+  const { expire } = await browserSide(page, network.url);
+  const renewed = service.subscribe((await server.api("GET", "/push")).publicKey);
+  await expire(renewed);
+
+  const id = await server.create();
+  await server.write(id, turn("t", "running"));
+  await server.write(id, turn("t", "completed"));
+  expect((await service.pushes.take(({ endpoint }) => endpoint === renewed.endpoint)).notice.tag).toBe(id);
 });
 
 test("turning notifications on says so if the worker cannot be installed", async ({ chat, page, network }) => {

@@ -1,5 +1,13 @@
 import { setMaxListeners } from "node:events";
-import { type Cancel, type Clock, type Message, type PushNotice, pause, RejoinError } from "@rejoin/protocol";
+import {
+  type Cancel,
+  type Clock,
+  type Message,
+  type PushNotice,
+  pause,
+  RejoinError,
+  type Turn,
+} from "@rejoin/protocol";
 import type { Commit, PushDevice, Store, TurnRow, UserAccess } from "@rejoin/store";
 import { endingNotice, permissionNotice } from "./notices.ts";
 import type { WebPush } from "./web-push.ts";
@@ -9,8 +17,8 @@ export const GRACE_MS = 3000;
 /** A request that was seen and is still not answered was probably seen by an empty chair. */
 export const REMINDER_MS = 60_000;
 export const RETRY_DELAYS_MS = [2000, 20_000, 120_000];
-/** The newest messages, among which a turn's last answer is looked for. */
-const RECENT_MESSAGES = 20;
+/** How many of the newest messages and turns are looked through, for an answer or for newer news. */
+const RECENT = 20;
 
 interface NotifierOptions {
   store: Store;
@@ -45,8 +53,7 @@ export class Notifier {
 
   #hear(commit: Commit): void {
     for (const turn of commit.ended) {
-      // Someone pressed Stop, which is no news.
-      if (turn.status !== "cancelled") this.#tell(commit, (access) => this.#ofEnding(access, turn));
+      if (hasNews(turn)) this.#tell(commit, (access, isRetry) => this.#ofEnding(access, turn, isRetry));
     }
     for (const { change } of commit.entries) {
       if (change.type === "message.put" && isWaitingRequest(change.message)) {
@@ -55,11 +62,20 @@ export class Notifier {
     }
   }
 
-  async #ofEnding(access: UserAccess, turn: TurnRow): Promise<PushNotice | null> {
+  async #ofEnding(access: UserAccess, turn: TurnRow, isRetry: boolean): Promise<PushNotice | null> {
     const { store } = this.#options;
     if (await this.#hasSeen(access, turn)) return null;
-    const { rows } = await store.readMessages(access, { limit: RECENT_MESSAGES });
-    return endingNotice(await store.getConversation(access), turn, rows);
+    const conversation = await store.getConversation(access);
+    const { rows } = await store.readMessages(access, { limit: RECENT });
+    const isAsked = conversation.ownerId === access.userId && rows.some(isWaitingRequest);
+    // A notice replaces the last for its conversation, so a late one would hide newer news.
+    if (isRetry && (isAsked || (await this.#hasEndedSince(access, turn)))) return null;
+    return endingNotice(conversation, turn, rows);
+  }
+
+  async #hasEndedSince(access: UserAccess, { id, seq }: TurnRow): Promise<boolean> {
+    const { rows } = await this.#options.store.readTurns(access, { limit: RECENT });
+    return rows.some((turn) => turn.id !== id && turn.seq > seq && hasNews(turn));
   }
 
   async #ofRequest(access: UserAccess, request: Message, isRetry: boolean): Promise<PushNotice | null> {
@@ -112,6 +128,11 @@ export class Notifier {
     this.#pending.add(running);
     return running;
   }
+}
+
+/** Not one that was cancelled: someone pressed Stop, which is no news. */
+function hasNews({ status }: Pick<Turn, "status">): boolean {
+  return status === "completed" || status === "failed" || status === "interrupted";
 }
 
 function isWaitingRequest({ kind, status }: Message): boolean {

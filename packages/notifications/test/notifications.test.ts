@@ -115,9 +115,9 @@ test("a request that was seen is sent later, if it still waits", async () => {
   expect((await service.pushes.take()).notice.path).toBe("/c/c#p");
 });
 
-test("a busy service is tried again", async () => {
+test("a busy service is tried again, though the next turn has begun", async () => {
   service.refusals.push(503, 429);
-  await write(turn("t", "completed"));
+  await write(turn("t", "completed"), turn("u", "running"));
   for (const ms of [GRACE_MS, ...RETRY_DELAYS_MS.slice(0, 2)]) await waitOut(ms);
   expect([(await everyPush()).length, errors]).toEqual([1, []]);
 });
@@ -138,6 +138,20 @@ test("nor for a request that has been answered meanwhile", async () => {
   await expect.poll(() => clock.pending).toEqual([RETRY_DELAYS_MS[0]]);
   await write(finish("p"));
   expect(await everyPush()).toEqual([]);
+});
+
+test.each([
+  ["a later ending", { type: "turn.put", turn: { id: "u", status: "interrupted" } }, "Interrupted before it finished."],
+  ["a request that waits", REQUEST, "Needs your permission: Run tests"],
+])("nor in place of %s", async (_, news, body) => {
+  service.refusals.push(503, 503);
+  await write(turn("t", "completed"), turn("u", "running"));
+  for (const ms of [GRACE_MS, RETRY_DELAYS_MS[0]]) await waitOut(ms);
+  await expect.poll(() => clock.pending).toEqual([RETRY_DELAYS_MS[1]]);
+  await write(news);
+  await waitOut(GRACE_MS);
+  await expect.poll(() => service.pushes.items).toHaveLength(1);
+  expect((await everyPush()).map(({ notice }) => notice.body)).toEqual([body]);
 });
 
 test.each([
