@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createDatabase, put, runSql, TestServer } from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
@@ -60,6 +60,14 @@ test("doctor passes a sound server, and says when none is running", async () => 
   expect(await doctor(server)).toMatchObject({ code: 0, Server: { state: "ok" }, Database: { state: "ok" } });
   await server.stop("SIGTERM");
   expect(await doctor(server)).toMatchObject({ code: 0, Server: { state: "warning" }, Database: { state: "ok" } });
+});
+
+test("doctor fails a mistyped data folder, and leaves nothing there", async () => {
+  const server = await start();
+  const mistyped = `${server.dataDir}-typo`;
+  const { code, stdout } = await server.command(["doctor", "--data-dir", mistyped]);
+  expect([code, existsSync(mistyped)]).toEqual([1, false]);
+  expect(stdout).toContain(`There is no database in ${mistyped}`);
 });
 
 test("doctor fails a database that can lose commits, and one that cannot be opened", async () => {

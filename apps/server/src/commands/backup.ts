@@ -7,7 +7,7 @@ import { writeNewFile } from "../backup/new-file.ts";
 import { readDatabaseUrl } from "../environment.ts";
 import { createErrorLog } from "../log.ts";
 import { download } from "./download.ts";
-import { hasDatabase, hasServer, withServer } from "./job-server.ts";
+import { assertHasData, withServer } from "./job-server.ts";
 import { type RemoteOptions, report } from "./remote.ts";
 
 export function backup(file: string, options: RemoteOptions & { load?: boolean }): Promise<void> {
@@ -15,11 +15,7 @@ export function backup(file: string, options: RemoteOptions & { load?: boolean }
 }
 
 async function save(file: string, options: RemoteOptions): Promise<void> {
-  const { dataDir } = options;
-  // A mistyped folder would otherwise give a sound archive of nothing, every night.
-  if (!hasDatabase(options) && !(await hasServer(options)))
-    throw new Error(`There is no database in ${dataDir} to back up.`);
-
+  await assertHasData(options);
   const request = { method: backupRoute.method, path: `${API_PREFIX}${backupRoute.path}` };
   const saved = await writeNewFile(file, async (draft, draftPath) => {
     await withServer(options, () => download(options, request, (body) => writeFile(draft, body)));

@@ -1,10 +1,21 @@
 import type { Finding } from "@rejoin/protocol";
 import { findServer } from "../server-address.ts";
-import { withServer } from "./job-server.ts";
+import { assertHasData, withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
 export async function doctor(options: RemoteOptions): Promise<void> {
-  const checks = await withServer(options, async (isOwn): Promise<Finding[]> => {
+  const checks = await examine(options).catch((error: Error): Finding[] => [
+    { name: "Server", state: "failure", detail: error.message },
+  ]);
+  const ok = checks.every(({ state }) => state !== "failure");
+  const lines = checks.map(({ name, state, detail }) => `${state.padEnd(8)} ${name.padEnd(14)} ${detail}`);
+  report(options, { ok, checks }, lines.join("\n"));
+  if (!ok) process.exitCode = 1;
+}
+
+async function examine(options: RemoteOptions): Promise<Finding[]> {
+  await assertHasData(options);
+  return withServer(options, async (isOwn) => {
     const server: Finding = isOwn
       ? {
           name: "Server",
@@ -13,10 +24,5 @@ export async function doctor(options: RemoteOptions): Promise<void> {
         }
       : { name: "Server", state: "ok", detail: `Running at ${findServer(options.dataDir, process.env).url}.` };
     return [server, ...(await connect(options).call("diagnose", {})).checks];
-  }).catch((error: Error): Finding[] => [{ name: "Server", state: "failure", detail: error.message }]);
-
-  const ok = checks.every(({ state }) => state !== "failure");
-  const lines = checks.map(({ name, state, detail }) => `${state.padEnd(8)} ${name.padEnd(14)} ${detail}`);
-  report(options, { ok, checks }, lines.join("\n"));
-  if (!ok) process.exitCode = 1;
+  });
 }

@@ -13,12 +13,18 @@ import { printable } from "./terminal.ts";
 const SLOW_ROUTES = ["saveFile", "markGone"];
 const SLOW_DEADLINE_MS = 280_000;
 
-export async function hasServer({ dataDir }: RemoteOptions): Promise<boolean> {
+async function hasServer({ dataDir }: RemoteOptions): Promise<boolean> {
   return Boolean(process.env.REJOIN_URL) || isServerRunning(dataDir);
 }
 
-export function hasDatabase({ dataDir }: RemoteOptions): boolean {
+function hasDatabase({ dataDir }: RemoteOptions): boolean {
   return readDatabaseUrl(process.env) !== null || existsSync(join(dataDir, "database"));
+}
+
+/** For a job that would report a mistyped folder as sound, once `withServer` had made a database in it. */
+export async function assertHasData(options: RemoteOptions): Promise<void> {
+  if (hasDatabase(options) || (await hasServer(options))) return;
+  throw new Error(`There is no database in ${options.dataDir}. Check --data-dir, or start with "rejoin serve".`);
 }
 
 /** Runs `job` with a server to talk to. If none is running, one is started for as long as the job takes. */
