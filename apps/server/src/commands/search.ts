@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "@rejoin/client";
-import type { Hit } from "@rejoin/protocol";
+import { type Conversation, type Hit, projectNameOf } from "@rejoin/protocol";
 import { withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 import { ProgressLine, printable } from "./terminal.ts";
@@ -31,9 +31,16 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
     line.clear();
 
     const project = options.project && (await findProject(api, options.project));
-    const reply = await api.call("search", { q: words.join(" "), project, agent, limit });
-    report(options, reply, reply.hits.map(describe).join("\n").trimStart() || "Nothing matches.");
-    if (reply.cursor && !options.json) console.error("There may be more. Add words or a filter, or raise --limit.");
+    const q = words.join(" ").trim();
+    const filter = { project, agent, limit };
+    const reply = await api.call("search", { ...filter, q });
+    const listed = q ? await api.call("listConversations", { ...filter, title: q, subagents: "false" }) : null;
+    const titled = listed?.conversations.filter(({ id }) => !reply.hits.some((hit) => hit.conversationId === id)) ?? [];
+
+    const lines = [...titled.map(describeTitled), ...reply.hits.map(describeHit)];
+    report(options, { ...reply, titled }, lines.join("\n").trimStart() || "Nothing matches.");
+    const hasMore = reply.cursor || listed?.cursor;
+    if (hasMore && !options.json) console.error("There may be more. Add words or a filter, or raise --limit.");
     if (reply.unindexed > 0) console.error(`About ${reply.unindexed} messages are not indexed yet.`);
   });
 }
@@ -48,12 +55,20 @@ async function findProject(api: Api, given: string): Promise<string> {
   return found ?? given;
 }
 
-function describe(
-  { conversationId, title, project, agent, createdAt, snippet }: Hit,
-  index: number,
-  hits: Hit[],
-): string {
-  const about = [conversationId, agent, project].filter(Boolean).join(", ");
-  const heading = hits[index - 1]?.conversationId === conversationId ? "" : `\n${title || "Untitled"} (${about})\n`;
-  return `${heading}  ${createdAt.slice(0, 10)}  ${snippet}`;
+function describeTitled(conversation: Conversation): string {
+  return heading({ ...conversation, conversationId: conversation.id, project: projectNameOf(conversation) });
+}
+
+function describeHit(hit: Hit, index: number, hits: Hit[]): string {
+  const line = `  ${hit.createdAt.slice(0, 10)}  ${hit.snippet}`;
+  return hits[index - 1]?.conversationId === hit.conversationId ? line : `${heading(hit)}\n${line}`;
+}
+
+function heading({
+  conversationId,
+  title,
+  project,
+  agent,
+}: Pick<Hit, "conversationId" | "title" | "project" | "agent">): string {
+  return `\n${title || "Untitled"} (${[conversationId, agent, project].filter(Boolean).join(", ")})`;
 }
