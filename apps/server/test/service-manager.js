@@ -17,13 +17,16 @@ function fail(message, code = 1) {
   process.exit(code);
 }
 
-function isAlive() {
+/** False if the job has ended, as one that fails to start can between any two calls. */
+function signalJob(signal) {
   try {
-    return Boolean(state.pid) && process.kill(state.pid, 0);
+    return Boolean(state.pid) && process.kill(state.pid, signal);
   } catch {
     return false;
   }
 }
+
+const isAlive = () => signalJob(0);
 
 function launch([program, ...programArgs], variables, log) {
   mkdirSync(dirname(log), { recursive: true });
@@ -56,7 +59,7 @@ const tools = {
       launch(command, variables, join(HOME, "journal"));
     },
     async stop() {
-      process.kill(state.pid);
+      signalJob("SIGTERM");
       while (isAlive()) await sleep(50);
     },
   },
@@ -80,7 +83,7 @@ const tools = {
     },
     // As the real one does, it returns while the job is still ending.
     bootout() {
-      if (isAlive()) process.kill(state.pid);
+      signalJob("SIGTERM");
       save({ leaving: true });
     },
   },

@@ -59,7 +59,7 @@ describe.each([
       stdout: expect.stringMatching(/Log: .*Its last start failed.*ECONNREFUSED/s),
     });
     expect(status.stdout).not.toContain("hunter2");
-    expect((await rig.install()).code).toBe(0);
+    expect(await rig.install()).toMatchObject({ code: 0, stderr: "" });
   });
 
   test("nothing is written if the manager cannot be reached", async () => {
