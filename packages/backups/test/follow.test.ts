@@ -1,10 +1,11 @@
 import { appendFileSync, closeSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { MAX_CHUNK_BYTES } from "@rejoin/protocol";
 import { ClaudeLines, jsonl, ManualClock } from "@rejoin/testing";
-import { Importer } from "@rejoin/transcripts";
-import { expect, test, vi } from "vitest";
+import { follow, Importer } from "@rejoin/transcripts";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { SourceFile } from "../../transcripts/src/disk/source-file.ts";
+import { RECHECK_MS } from "../../transcripts/src/import/follow.ts";
 import { QUIET_MS } from "../../transcripts/src/import/imported-root.ts";
 import { SILENT_IMPORTER_MS } from "../src/imports.ts";
 import { startRig } from "./rig.ts";
@@ -51,6 +52,41 @@ test("a root is followed when it appears, when it vanishes and when it comes bac
   await expect.poll(() => rig.list({ gone: true })).toEqual([]);
   appendFileSync(path, lines.chat("two"));
   await textsOf(rig, lines.id).toEqual(["one", "two"]);
+});
+
+test("a root that goes and comes back between two checks is followed again at the next", async () => {
+  const clock = new ManualClock();
+  const rig = await startRig(clock);
+  const lines = new ClaudeLines();
+  const name = `${lines.id}.jsonl`;
+  const path = rig.claudeFile(name, lines.chat("one"));
+  const [root, aside] = [join(rig.home, ".claude/projects"), join(rig.home, "aside")];
+  const check = async () => {
+    await expect.poll(() => clock.pending).toContain(RECHECK_MS);
+    clock.advance(RECHECK_MS);
+  };
+  const stop = new AbortController();
+  const following = follow([{ agent: "claude", dir: root }], { ...rig, signal: stop.signal });
+  onTestFinished(() => {
+    stop.abort();
+    return following;
+  });
+  await textsOf(rig, lines.id).toEqual(["one"]);
+  await check();
+
+  renameSync(root, aside);
+  await expect.poll(() => rig.list({ gone: true })).toHaveLength(1);
+  renameSync(aside, root);
+  await check();
+  await expect.poll(() => rig.list({ gone: true })).toEqual([]);
+  appendFileSync(path, lines.chat("two"));
+  await textsOf(rig, lines.id).toEqual(["one", "two"]);
+
+  // No event tells of this, since the root's parent is not watched.
+  renameSync(dirname(root), aside);
+  rig.claudeFile(name, new ClaudeLines().chat("in another folder"));
+  await check();
+  await textsOf(rig, lines.id).toEqual(["in another folder"]);
 });
 
 test("a large file that gains a line costs only its ends, and is compared whole once it is quiet", async () => {

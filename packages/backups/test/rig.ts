@@ -19,6 +19,7 @@ export async function startRig(clock = systemClock) {
     ...machine,
     home,
     url,
+    onError,
     roots: agentRoots(machine.environment),
     /** Every call that an importer has made. */
     calls: [],

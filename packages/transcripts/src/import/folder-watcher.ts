@@ -1,4 +1,4 @@
-import { type FSWatcher, type Stats, watch } from "node:fs";
+import { type FSWatcher, type Stats, statSync, watch } from "node:fs";
 import { basename, join } from "node:path";
 import { isMissing } from "../disk/source-file.ts";
 
@@ -8,22 +8,28 @@ import { isMissing } from "../disk/source-file.ts";
  */
 export class FolderWatcher {
   readonly #watchers = new Map<string, { watcher: FSWatcher; identity: string }>();
+  readonly #root: string;
   readonly #onChange: (path: string) => void;
   readonly #onError: (error: unknown) => void;
+  /** As it was last checked. Null if it was not there, or has been removed since. */
+  #rootIdentity: string | null;
   #closed = false;
   #hasWarned = false;
 
-  constructor(onChange: (path: string) => void, onError: (error: unknown) => void) {
+  constructor(root: string, onChange: (path: string) => void, onError: (error: unknown) => void) {
+    this.#root = root;
+    this.#rootIdentity = identityAt(root);
     this.#onChange = onChange;
     this.#onError = onError;
   }
 
-  add(folder: string, { ino, birthtimeMs }: Stats): void {
-    const identity = `${ino} ${birthtimeMs}`;
+  add(folder: string, stats: Stats): void {
+    const identity = identityOf(stats);
     if (this.#closed || this.#watchers.get(folder)?.identity === identity) return;
     this.#remove(folder);
     const lookAgain = (): void => {
       this.#remove(folder);
+      if (folder === this.#root) this.#rootIdentity = null;
       this.#onChange(folder);
     };
     try {
@@ -39,6 +45,13 @@ export class FolderWatcher {
     }
   }
 
+  /** The root's parent is not watched, so no event tells that the root has come, or that another is in its place. */
+  checkRoot(): void {
+    const identity = identityAt(this.#root);
+    if (identity !== this.#rootIdentity) this.#onChange(this.#root);
+    this.#rootIdentity = identity;
+  }
+
   close(): void {
     this.#closed = true;
     for (const folder of this.#watchers.keys()) this.#remove(folder);
@@ -47,5 +60,19 @@ export class FolderWatcher {
   #remove(folder: string): void {
     this.#watchers.get(folder)?.watcher.close();
     this.#watchers.delete(folder);
+  }
+}
+
+function identityOf({ ino, birthtimeMs }: Stats): string {
+  return `${ino} ${birthtimeMs}`;
+}
+
+function identityAt(folder: string): string | null {
+  try {
+    const stats = statSync(folder, { throwIfNoEntry: false });
+    return stats ? identityOf(stats) : null;
+  } catch {
+    // The listing says why it cannot be reached.
+    return null;
   }
 }

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { pause, type Root } from "@rejoin/protocol";
 import { ChangeQueue } from "./change-queue.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
@@ -6,8 +5,8 @@ import { Importer, type ImporterOptions, type ImportReport, type Target } from "
 
 /** Listing everything finds what no event told of, as on a network drive, and tries again what failed. */
 const RESCAN_MS = 60_000;
-/** How soon a root that did not exist is noticed, and a vault that was out of reach is tried again. */
-const RECHECK_MS = 2000;
+/** How soon a new root is noticed, and a vault that was out of reach is tried again. */
+export const RECHECK_MS = 2000;
 
 export interface FollowOptions extends ImporterOptions {
   signal: AbortSignal;
@@ -47,19 +46,19 @@ async function watchUntilBroken(roots: Root[], options: FollowOptions, broken: A
   const changes = new ChangeQueue(clock, signal, (target) => run([target]).catch((error) => broken.abort(error)));
 
   const watched = (await importer.open(roots)).map((root) => {
-    const watcher: FolderWatcher = new FolderWatcher((path) => changes.add({ ...target, path }), onError);
+    const watcher: FolderWatcher = new FolderWatcher(
+      root.root.dir,
+      (path) => changes.add({ ...target, path }),
+      onError,
+    );
     const target: Target = { root, path: root.root.dir, onFolder: (path, stats) => watcher.add(path, stats) };
-    return { watcher, target, existed: existsSync(target.path) };
+    return { watcher, target };
   });
   const everything = watched.map(({ target }) => target);
   try {
     await run(everything, true);
     for (let listedAt = clock.now(); !signal.aborted; await pause(clock, RECHECK_MS, signal)) {
-      for (const one of watched) {
-        const exists = existsSync(one.target.path);
-        if (exists !== one.existed) changes.add(one.target);
-        one.existed = exists;
-      }
+      for (const { watcher } of watched) watcher.checkRoot();
       if (Math.abs(clock.now() - listedAt) < RESCAN_MS) continue;
       await run(everything);
       listedAt = clock.now();
