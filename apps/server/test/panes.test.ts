@@ -41,8 +41,11 @@ test("a pane outlives its viewers, and a new one gets the screen with bounded sc
 test("a pane has the size of whoever typed last", async () => {
   const { app, paneId, viewer: desk } = await viewedPane();
   const phone = await app.view(paneId);
-  desk.send({ type: "resize", cols: 120, rows: 40 });
+  // Two sockets are read in either order, so each size is seen to arrive.
   phone.send({ type: "resize", cols: 50, rows: 20 });
+  await expect.poll(() => desk.terminal.cols).toBe(50);
+  desk.send({ type: "resize", cols: 120, rows: 40 });
+  await expect.poll(() => phone.terminal.cols).toBe(120);
   for (const viewer of [phone, desk, phone]) await viewer.run("stty size >> sizes");
   expect(app.read("sizes")).toBe("20 50\n40 120\n20 50\n");
   phone.close();
