@@ -24,7 +24,7 @@ async function expectInterrupted(server, id) {
 }
 
 test("a first start makes its database, prints a link that works, and refuses a second server", async () => {
-  const server = tracked(new TestServer({ DATABASE_URL: "postgres://127.0.0.1:1/someone-elses" }));
+  const server = tracked(new TestServer({ DATABASE_URL: "postgres://127.0.0.1:1/someone-elses" }, ["--port", "0"]));
   await server.start();
   const signIn = (link) => server.request("POST", "/session", { code: new URL(link).hash.slice(1) }, {});
   expect((await signIn(/Sign in: (\S+)/.exec(server.log)[1])).status).toBe(200);

@@ -18,9 +18,19 @@ export async function listenOnLoopback(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
+/** Below the ports that the system hands out, and apart from those of other test processes. */
+let nextPort = 11_000 + (process.pid % 200) * 100;
+
+/** One that stays free until it is used, and while its server restarts. */
 export async function freePort(): Promise<number> {
+  const port = nextPort++;
   const server = createServer();
-  const port = await listenOnLoopback(server);
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") return freePort();
+    throw error;
+  }
   await once(server.close(), "close");
   return port;
 }

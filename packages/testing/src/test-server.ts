@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import type { Message, Op, Turn } from "@rejoin/protocol";
 import { endChild, untilPrinted } from "./child.ts";
 import { seedEmbeddedDatabase } from "./embedded-template.ts";
-import { makeScratchFolder, removeFolder } from "./scratch.ts";
+import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
 
 export const COMMAND = fileURLToPath(new URL("../../../apps/server/dist/rejoin.js", import.meta.url));
 const SHIFT_CLOCK = new URL("shift-clock.js", import.meta.url).href;
@@ -58,7 +58,7 @@ export class TestServer {
 
   /** On the same port as before, if it has run before. */
   async start(): Promise<void> {
-    const port = this.url ? new URL(this.url).port : "0";
+    const port = this.url ? new URL(this.url).port : `${await freePort()}`;
     const env = { ...this.env, REJOIN_TOKEN: this.token, CLOCK_SHIFT_MS: `${this.#shiftMs}` };
     const options = { env, cwd: this.home, silent: true, execArgv: this.nodeFlags };
     this.#child = fork(this.program, ["serve", "--no-open", "--port", port, ...this.#flags], options);

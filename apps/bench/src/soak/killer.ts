@@ -37,8 +37,6 @@ export async function killRepeatedly(run: Run, dice: Dice, { kills, postgres, wr
 }
 
 export async function killGateway(run: Run, gateway: TestServer): Promise<void> {
-  // It comes back on another port, since anything may take the old one meanwhile.
-  gateway.url = "";
   const exitCode = await gateway.stop("SIGKILL");
   if (typeof exitCode === "number") run.faults.push(`A gateway had ended by itself:\n${gateway.log.slice(-2000)}`);
   gateway.log = "";
