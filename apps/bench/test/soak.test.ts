@@ -13,7 +13,10 @@ test("no acknowledged write is lost or repeated as gateways and their database a
 });
 
 test("the soak catches a database that answers a commit before writing it", SLOW, async () => {
-  expect((await soak({ ...ROUND, sabotage: true })).faults.join()).toMatch(/acknowledged, and then|as replaced/);
+  // Not every kill finds a commit unwritten. It stops at the first that does.
+  expect((await soak({ ...ROUND, kills: 28, sabotage: true })).faults.join()).toMatch(
+    /acknowledged, and then|as replaced/,
+  );
 });
 
 test("the soak catches text that is lost, repeated or made up", () => {

@@ -134,13 +134,12 @@ describe("at SIGTERM", () => {
     const id = await a.create({ agent: "model" });
     for (const text of ["first", "second"]) await prompt(a, id, text);
     const call = (await model.calls.take()).say("begun");
-    const exit = a.stop("SIGTERM");
-    await expect.poll(async () => (await fetch(`${a.url}/readyz`)).status).toBe(503);
-    return { ...cluster, id, call, exit };
+    return { ...cluster, id, call, exit: a.stop("SIGTERM") };
   }
 
   test("a gateway finishes its turn, and the other starts the next", async () => {
-    const { b, model, id, call, exit } = await draining(["--drain", "50"]);
+    const { a, b, model, id, call, exit } = await draining(["--drain", "50"]);
+    await expect.poll(async () => (await fetch(`${a.url}/readyz`)).status).toBe(503);
     call.say(" and ended").finish();
     expect(await exit).toBe(0);
     (await model.calls.take()).say("next").finish();

@@ -35,7 +35,7 @@ test("a pane outlives its viewers, and a new one gets the screen with bounded sc
   viewer.close();
   const second = await app.view(paneId);
   await second.shows(/^4999\n5000$/m);
-  expect(second.text.split("\n")).toHaveLength(SCROLLBACK_LINES + 30);
+  await expect.poll(() => second.text.split("\n")).toHaveLength(SCROLLBACK_LINES + 30);
 });
 
 test("a pane has the size of whoever typed last", async () => {

@@ -47,10 +47,11 @@ test("a follower's save is stored without a quit, and its idle checks cost one w
   await rig.imports.followRoots(rig.roots);
   await checked();
   const first = await times();
-  clock.advance(STORE_SAVE_WITHIN_MS);
-  await expect.poll(() => rig.store.settings.get("backupTimes")).toEqual(first);
-
   const writes = vi.spyOn(rig.store.settings, "set");
+  clock.advance(STORE_SAVE_WITHIN_MS);
+  await expect.poll(() => writes).toHaveResolvedTimes(1);
+  expect(await rig.store.settings.get("backupTimes")).toEqual(first);
+
   let broadcasts = 0;
   rig.imports.changed.add(() => broadcasts++);
   const minutes = STORE_CHECK_WITHIN_MS / 60_000 + 2;
@@ -58,7 +59,7 @@ test("a follower's save is stored without a quit, and its idle checks cost one w
     clock.advance(60_000);
     await checked();
   }
-  expect(writes).toHaveBeenCalledTimes(1);
+  await expect.poll(() => writes).toHaveResolvedTimes(2);
   expect(broadcasts).toBeLessThanOrEqual(minutes + 1);
   expect((await times()).savedAt).toBe(first.savedAt);
 });

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { MAX_CHUNK_BYTES } from "@rejoin/protocol";
+import { MAX_CHUNK_BYTES, systemClock } from "@rejoin/protocol";
 import { ClaudeLines, jsonl, ManualClock } from "@rejoin/testing";
 import { follow, Importer } from "@rejoin/transcripts";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -55,18 +55,20 @@ test("a root is followed when it appears, when it vanishes and when it comes bac
 });
 
 test("a root that goes and comes back between two checks is followed again at the next", async () => {
-  const clock = new ManualClock();
-  const rig = await startRig(clock);
+  // Only the checks wait for the test.
+  const checks = new ManualClock();
+  const clock = { now: Date.now, after: (ms, then) => (ms === RECHECK_MS ? checks : systemClock).after(ms, then) };
+  const rig = await startRig();
   const lines = new ClaudeLines();
   const name = `${lines.id}.jsonl`;
   const path = rig.claudeFile(name, lines.chat("one"));
   const [root, aside] = [join(rig.home, ".claude/projects"), join(rig.home, "aside")];
   const check = async () => {
-    await expect.poll(() => clock.pending).toContain(RECHECK_MS);
-    clock.advance(RECHECK_MS);
+    await expect.poll(() => checks.pending).toEqual([RECHECK_MS]);
+    checks.advance(RECHECK_MS);
   };
   const stop = new AbortController();
-  const following = follow([{ agent: "claude", dir: root }], { ...rig, signal: stop.signal });
+  const following = follow([{ agent: "claude", dir: root }], { ...rig, clock, signal: stop.signal });
   onTestFinished(() => {
     stop.abort();
     return following;

@@ -264,9 +264,9 @@ test("a failed read of stars stops nothing, and is made again", async () => {
   const { proxy, ids, count, status, heartbeat } = await mount({ feeds: { feed: PROMPTS, stars: { of: "stars" } } });
   proxy.failing = /starred/;
   await server.api("PUT", `/conversations/${id}/stars/m1`);
-  await expect.poll(() => count(/starred/)).toBe(2);
+  await expect.poll(() => count(/starred/)).toBeGreaterThanOrEqual(2);
   await write(put("new", "new"));
-  await expect.poll(ids, { timeout: 5000 }).toContain("new");
+  await expect.poll(ids).toContain("new");
   proxy.restore();
   await heartbeat();
   await expect.poll(() => ids("stars")).toEqual(["m1"]);

@@ -33,8 +33,14 @@ export async function startClient(server, { outbox = memoryStorage(), token = se
     },
     /** Asks for a heartbeat, and waits for it. */
     async heartbeat() {
+      // Any frame would put it back online.
+      let isHeard = false;
+      const stop = client.connection.frames.add(({ type }) => {
+        isHeard ||= type === "heads";
+      });
       client.connection.wake();
-      await untilConnection("online");
+      await expect.poll(() => isHeard).toBe(true);
+      stop();
     },
     view(id) {
       const unmount = client.view(id);
