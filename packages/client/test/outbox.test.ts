@@ -60,6 +60,19 @@ test("a rejected prompt keeps its text, and holds up no other", async () => {
   expect(texts(await outbox.load())).toEqual(["precious"]);
 });
 
+test("a rejection is stored before it is shown, so that no reload sends the prompt after all", async () => {
+  const storage = memoryStorage();
+  const statesWhileStoring = [];
+  async function put(prompt) {
+    if (prompt.rejection) statesWhileStoring.push(...client.outbox.entries.map(({ state }) => state));
+    await storage.put(prompt);
+  }
+  const { client } = await startClient(server, { outbox: { ...storage, put } });
+  await client.outbox.add({ conversationId: "missing", text: "refused" });
+  await untilStates(client, "rejected");
+  expect(new Set(statesWhileStoring)).toEqual(new Set(["waiting"]));
+});
+
 test("a prompt that cannot be stored is not sent", async () => {
   const outbox = { ...memoryStorage(), put: () => Promise.reject(new Error("The quota is used up.")) };
   const { client } = await startClient(server, { outbox });

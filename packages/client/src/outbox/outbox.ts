@@ -87,6 +87,7 @@ export class Outbox {
 
   async #send(prompt: Prompt, stay: Stay): Promise<void> {
     const delivery = await this.#deliver(prompt, stay);
+    if (delivery.state === "rejected" && !stay.signal.aborted) await this.#storeRejection(prompt, delivery.error);
     if (stay.signal.aborted) return;
     if (delivery.state === "waiting") {
       const delayMs = backoffMs(++this.#failures, this.#context.platform.random);
@@ -95,12 +96,7 @@ export class Outbox {
     }
     this.#failures = 0;
     this.#setEntries(this.#entries.map((entry) => (entry.id === prompt.id ? { ...entry, ...delivery } : entry)));
-    const { id, conversationId, text, startWith, workspace } = prompt;
     if (delivery.state === "accepted") void this.#forget(prompt.id);
-    else
-      void this.#context.storage
-        .put({ id, conversationId, text, startWith, workspace, rejection: delivery.error.toWire() })
-        .catch(() => {});
     this.settle();
     this.#flush();
   }
@@ -121,6 +117,12 @@ export class Outbox {
       // After signing in again, the person would expect it to go.
       return error.retryable || error.code === "unauthenticated" ? { state: "waiting" } : { state: "rejected", error };
     }
+  }
+
+  /** Before it is shown, or a reload could send what the person was told had not gone. */
+  #storeRejection({ id, conversationId, text, startWith, workspace }: Prompt, error: RejoinError): Promise<void> {
+    const rejected = { id, conversationId, text, startWith, workspace, rejection: error.toWire() };
+    return this.#context.storage.put(rejected).catch(() => {});
   }
 
   /** Storage that cannot be read has nothing to send, and says what is wrong with it at the first `add`. */
