@@ -1,6 +1,6 @@
 import type { TurnWriter } from "@rejoin/client";
+import { newId } from "@rejoin/protocol";
 import type { UIMessage } from "ai";
-import { nanoid } from "nanoid";
 import { type Fields, markerFields, partFields, type StoredMessage } from "./rows.ts";
 
 interface Written {
@@ -20,7 +20,7 @@ export class MessageWriter {
 
   constructor(turn: TurnWriter, stored?: StoredMessage) {
     this.#turn = turn;
-    this.#markerId = stored?.marker.id ?? nanoid();
+    this.#markerId = stored?.marker.id ?? newId();
     const rows = stored ? [stored.marker, ...stored.rows] : [];
     this.#written = rows.map(({ id, text, status, data }) => ({ id, text, status, data: JSON.stringify(data) }));
   }
@@ -42,7 +42,7 @@ export class MessageWriter {
     const old = this.#written[index];
     const { text, status } = fields;
     const next = {
-      id: old?.id ?? (index === 0 ? this.#markerId : nanoid()),
+      id: old?.id ?? (index === 0 ? this.#markerId : newId()),
       text,
       status,
       data: JSON.stringify(fields.data),

@@ -1,6 +1,6 @@
 import { type RejoinBackend, RejoinError, type TurnEnding, type TurnOptions, type TurnWriter } from "@rejoin/client";
+import { newId } from "@rejoin/protocol";
 import { readUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
-import { nanoid } from "nanoid";
 import { type ChatRequest, type Reply, storeRequest } from "./chat-request.ts";
 import { markerFields } from "./rows.ts";
 
@@ -55,7 +55,7 @@ async function storeAnswer(turn: TurnWriter, { writer, continued }: Reply, answe
   let ending: TurnEnding = {};
   let finishReason: string | undefined;
   let latest = continued;
-  let id = continued?.id ?? nanoid();
+  let id = continued?.id ?? newId();
   // Only an `error` chunk is worded for the page.
   const fail = (error: unknown): void => {
     if (ending.error !== undefined || turn.signal.aborted) return;
@@ -67,7 +67,7 @@ async function storeAnswer(turn: TurnWriter, { writer, continued }: Reply, answe
       if (chunk.type === "finish") finishReason = chunk.finishReason;
       if (chunk.type === "error") ending = { status: "failed", error: chunk.errorText };
       if (chunk.type === "abort") ending = { status: "cancelled" };
-      if ("transient" in chunk && chunk.transient) turn.put({ id: nanoid(), ...markerFields({ transient: chunk }) });
+      if ("transient" in chunk && chunk.transient) turn.put({ id: newId(), ...markerFields({ transient: chunk }) });
       // A new id in mid-message would make the SDK begin the message again, so it is given here.
       if (chunk.type === "start" && !continued) id = chunk.messageId ?? id;
       output.enqueue(chunk.type === "start" ? { ...chunk, messageId: undefined } : chunk);

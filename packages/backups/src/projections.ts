@@ -1,8 +1,7 @@
-import { type Cancel, RejoinError } from "@rejoin/protocol";
+import { type Cancel, newId, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, RevisionRow, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
-import { nanoid } from "nanoid";
 import { lacksAncestor, Projection, type Subject } from "./projection.ts";
 import { agentOf, chooseRevision, diskStateOf, lineageOf, shownRevision } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
@@ -74,7 +73,7 @@ export class Projections {
       if (!stored || !revision) throw new RejoinError("not_found", `There is no revision ${number}.`);
 
       const earlier = revision.copyId && (await store.transcripts.findCopy(revision.copyId));
-      const copy = earlier || { id: nanoid(), reading: null, agent: null, updatedAt: revision.beganAt };
+      const copy = earlier || { id: newId(), reading: null, agent: null, updatedAt: revision.beganAt };
       if (!earlier) {
         await store.createConversation(stored.conversation.ownerId, { id: copy.id });
         await store.transcripts.setCopy(revision.id, copy.id);

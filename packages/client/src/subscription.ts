@@ -3,11 +3,11 @@ import {
   type Change,
   type ClientFrame,
   type Clock,
+  newId,
   RejoinError,
   readChanges,
   type ServerFrame,
 } from "@rejoin/protocol";
-import { nanoid } from "nanoid";
 import type { Connection } from "./connection.ts";
 import { expiryOf } from "./timing.ts";
 
@@ -56,7 +56,7 @@ interface Stream {
  * the resume grant fresh. It never resubscribes: its owner closes it and makes another, under a new name.
  */
 export class Subscription {
-  readonly #sub = nanoid(10);
+  readonly #sub = newId(10);
   readonly #connection: Connection;
   readonly #clock: Clock;
   readonly #emit: (event: SubscriptionEvent) => void;

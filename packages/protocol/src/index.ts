@@ -7,6 +7,7 @@ export { shortFieldsOf } from "./json-structure.ts";
 export * from "./limits.ts";
 export * from "./listeners.ts";
 export * from "./message-data.ts";
+export * from "./new-id.ts";
 export * from "./ops.ts";
 export * from "./panel-port.ts";
 export * from "./panes.ts";

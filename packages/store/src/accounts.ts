@@ -1,6 +1,5 @@
-import { type Clock, type Credential, RejoinError, type User } from "@rejoin/protocol";
+import { type Clock, type Credential, newId, RejoinError, type User } from "@rejoin/protocol";
 import { and, desc, eq, gt, lte, ne, not, type SQL, sql } from "drizzle-orm";
-import { nanoid } from "nanoid";
 import { arrayOf } from "./database/bulk.ts";
 import type { Database } from "./database/database.ts";
 import { credentials, users } from "./schema.ts";
@@ -49,7 +48,7 @@ export class Accounts {
     const expiresAt = new Date(createdAt.getTime() + lifetimeMs);
     await this.#delete(lte(credentials.expiresAt, createdAt));
     await this.#database.run((db) =>
-      db.insert(credentials).values({ id: nanoid(), userId, kind: "sign-in-link", hash, createdAt, expiresAt }),
+      db.insert(credentials).values({ id: newId(), userId, kind: "sign-in-link", hash, createdAt, expiresAt }),
     );
   }
 
@@ -83,7 +82,7 @@ export class Accounts {
   }
 
   async addToken(userId: string, token: { hash: string; label: string }): Promise<void> {
-    const row = { ...token, id: nanoid(), userId, kind: "token", createdAt: this.#now() } as const;
+    const row = { ...token, id: newId(), userId, kind: "token", createdAt: this.#now() } as const;
     await this.#database.run((db) => db.insert(credentials).values(row));
   }
 

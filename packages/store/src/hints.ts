@@ -1,6 +1,5 @@
-import { type Cancel, type Clock, Listeners, parseJson, repeat } from "@rejoin/protocol";
+import { type Cancel, type Clock, Listeners, newId, parseJson, repeat } from "@rejoin/protocol";
 import { type SQL, sql } from "drizzle-orm";
-import { nanoid } from "nanoid";
 import * as z from "zod";
 import type { Database } from "./database/database.ts";
 import { type Driver, HINT_CHANNEL } from "./database/driver.ts";
@@ -34,7 +33,7 @@ export class Hints {
   readonly heard = new Listeners<Hint>();
   /** Whether this process heard its own last probe. Behind a transaction pooler it never does. */
   isHearing = false;
-  readonly #sender = nanoid(8);
+  readonly #sender = newId(8);
   readonly #driver: Driver;
   readonly #database: Database;
   readonly #clock: Clock;

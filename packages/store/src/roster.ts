@@ -1,6 +1,5 @@
-import { type Cancel, type Clock, repeat } from "@rejoin/protocol";
+import { type Cancel, type Clock, newId, repeat } from "@rejoin/protocol";
 import { eq, getTableColumns, inArray, type SQL, sql } from "drizzle-orm";
-import { nanoid } from "nanoid";
 import type { Database, Db } from "./database/database.ts";
 import { type Hints, mentions } from "./hints.ts";
 import { gateways } from "./schema.ts";
@@ -44,7 +43,7 @@ export class Roster {
       const taken = new Set(here.filter((other) => !dead.includes(other)).map(({ host }) => host));
       let host = machine;
       for (let number = 2; taken.has(host); number++) host = `${machine}#${number}`;
-      const joined = { id: nanoid(), machine, host, pid, draining: false };
+      const joined = { id: newId(), machine, host, pid, draining: false };
       await save(db, joined);
       return joined;
     });

@@ -5,13 +5,13 @@ import {
   Listeners,
   type MemberAccess,
   type Message,
+  newId,
   RejoinError,
   type RouteReply,
   type Turn,
   type Write,
 } from "@rejoin/protocol";
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import { nanoid } from "nanoid";
 import { Accounts } from "./accounts.ts";
 import { type ArchiveSink, dumpDatabase } from "./archive/dump.ts";
 import { Database } from "./database/database.ts";
@@ -165,7 +165,7 @@ export class Store {
 
   /** Creating one's own conversation again returns it unchanged, so that the request can be resent. */
   async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
-    const { id = nanoid(), title = "", workspace, agent } = fields;
+    const { id = newId(), title = "", workspace, agent } = fields;
     const now = new Date(this.#clock.now());
     const row = await this.#database.run(async (db) => {
       const values = { id, ownerId, title, workspace, agent, createdAt: now, updatedAt: now };

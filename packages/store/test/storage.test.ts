@@ -39,6 +39,11 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
   const page = (query = {}) => store.readMessages(access, { limit: 200, ...query });
   const feed = async (after) => (await store.readFeed(access, after)).entries.map(({ change }) => change);
 
+  test("no conversation is given an id that a command line would take for an option", async () => {
+    const made = await Promise.all(Array.from({ length: 300 }, () => newConversation(store)));
+    expect(made.filter(({ conversationId }) => !/^[A-Za-z0-9]{21}$/.test(conversationId))).toEqual([]);
+  });
+
   describe("writing", () => {
     test("numbers changes, messages and prompts, each on its own count", async () => {
       const head = await write(

@@ -7,6 +7,7 @@ import {
   type Clock,
   Denylist,
   Listeners,
+  newId,
   type PaneTarget,
   RejoinError,
   type RouteInput,
@@ -14,7 +15,6 @@ import {
 } from "@rejoin/protocol";
 import type { PaneRow, Store } from "@rejoin/store";
 import AsyncLock from "async-lock";
-import { nanoid } from "nanoid";
 import { captureForeground } from "./foreground.ts";
 import { findPane, withChanged, withClosed, withOpened } from "./pane-rules.ts";
 import { DEFAULT_DENYLIST, type Launch, PLAIN_SHELL, planRestore } from "./restore-plan.ts";
@@ -123,7 +123,7 @@ export class Terminals {
       await this.#arming;
       this.#requireHost();
       const workspace = await this.#workspaceOf(conversationId);
-      const wanted = { id: nanoid(), conversationId, slot, host: this.#options.host, initialCommand: command ?? null };
+      const wanted = { id: newId(), conversationId, slot, host: this.#options.host, initialCommand: command ?? null };
       const pane = findPane(await this.#change(conversationId, (rows) => withOpened(rows, wanted)), { pane: slot });
       if (pane.id === wanted.id) this.#launch(pane, workspace, { command: pane.initialCommand }, env);
       return pane;

@@ -19,6 +19,6 @@ export function randomUUID(): string {
     .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
-export function nanoid(length = 21): string {
-  return randomBytes(length).toString("base64url").slice(0, length);
+export function customAlphabet(alphabet: string, usualLength: number): (length?: number) => string {
+  return (length = usualLength) => Array.from(randomBytes(length), (byte) => alphabet[byte % alphabet.length]).join("");
 }

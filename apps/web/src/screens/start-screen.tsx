@@ -1,5 +1,5 @@
+import { newId } from "@rejoin/protocol";
 import { useConnectionStatus, useOutbox, useRejoin } from "@rejoin/react";
-import { nanoid } from "nanoid";
 import { type ReactNode, useEffect, useState } from "react";
 import { AgentPicker, CodingSetup, useAgentChoice } from "../agents/agent-choice.tsx";
 import { Composer } from "../chat/composer.tsx";
@@ -41,7 +41,7 @@ export function StartScreen(): ReactNode {
   const prompts = entries.filter(({ conversationId, state }) => conversationId === startedId || state === "rejected");
   const send = (text: string): Promise<void> =>
     outbox.add({
-      conversationId: waitingId ?? nanoid(),
+      conversationId: waitingId ?? newId(),
       text,
       startWith: agent?.id,
       workspace: coding?.workspace.trim() || undefined,

@@ -1,6 +1,5 @@
-import type { CustomAgent } from "@rejoin/protocol";
+import { type CustomAgent, newId } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
-import { nanoid } from "nanoid";
 import { type ReactNode, useState } from "react";
 import { InstallButton } from "../agents/install-button.tsx";
 import { Button } from "../ui/button.tsx";
@@ -11,7 +10,7 @@ const BLANK: CustomAgent = { label: "", command: "" };
 const STATE_WORDS = { ready: "", missing: ", not installed", needsAdapter: ", found", installing: "" };
 
 /** From its name, so that one which is removed and added again still answers its conversations. */
-const idOf = (label: string): string => (/^[\w -]+$/.test(label) ? label.replaceAll(" ", "-").toLowerCase() : nanoid());
+const idOf = (label: string): string => (/^[\w -]+$/.test(label) ? label.replaceAll(" ", "-").toLowerCase() : newId());
 
 export function CodingAgentsSection(): ReactNode {
   const { data, error } = useRead("listCodingAgents");

@@ -1,5 +1,4 @@
-import type { Op, Usage } from "@rejoin/protocol";
-import { nanoid } from "nanoid";
+import { newId, type Op, type Usage } from "@rejoin/protocol";
 import type { AgentEvent } from "../agent.ts";
 
 /** Turns an agent's events into the ops of one turn. */
@@ -23,13 +22,13 @@ export class AnswerOps {
         return [];
       case "notice": {
         const { text, data } = event;
-        const message = { id: nanoid(), turnId, role: "system", kind: "notice", text, data } as const;
+        const message = { id: newId(), turnId, role: "system", kind: "notice", text, data } as const;
         return [...this.#finishStreaming(), { type: "message.put", message }];
       }
       case "content": {
         const { key, content, status = "complete" } = event;
         const known = this.#contents.get(key);
-        const id = known?.id ?? nanoid();
+        const id = known?.id ?? newId();
         this.#contents.set(key, { id, isOpen: status === "streaming" });
         const message = { id, turnId, role: "assistant", status, ...content } as const;
         // An update to something further up must not cut a sentence in two.
@@ -41,7 +40,7 @@ export class AnswerOps {
       }
       case "question": {
         const { data, text, onAnswer } = event;
-        const id = nanoid();
+        const id = newId();
         this.questions.set(id, onAnswer);
         const message = { id, turnId, role: "assistant", kind: "permission", status: "streaming", data, text } as const;
         return [...this.#finishStreaming(), { type: "message.put", message }];
@@ -52,7 +51,7 @@ export class AnswerOps {
         if (!text) return [];
         if (open?.kind === kind && open.key === key) return [{ type: "message.append", id: open.id, text }];
         const finish = this.#finishStreaming();
-        const id = nanoid();
+        const id = newId();
         this.#streaming = { id, kind, key };
         const message = { id, kind, turnId, role: "assistant", status: "streaming", text } as const;
         return [...finish, { type: "message.put", message }];

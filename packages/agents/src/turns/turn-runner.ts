@@ -1,5 +1,14 @@
 import { createHash } from "node:crypto";
-import { type Cancel, type Conversation, LEASE_MS, Listeners, pause, RejoinError, repeat } from "@rejoin/protocol";
+import {
+  type Cancel,
+  type Conversation,
+  LEASE_MS,
+  Listeners,
+  newId,
+  pause,
+  RejoinError,
+  repeat,
+} from "@rejoin/protocol";
 import {
   type Access,
   type Commit,
@@ -10,7 +19,6 @@ import {
   type Needs,
   type TurnRow,
 } from "@rejoin/store";
-import { nanoid } from "nanoid";
 import { answerPermission } from "./permissions.ts";
 import { hasSuccessor, homeElsewhere } from "./placement.ts";
 import * as queue from "./queue.ts";
@@ -48,7 +56,7 @@ export class TurnRunner {
   }
 
   private constructor(options: TurnRunnerOptions) {
-    this.#context = { ...options, holder: nanoid() };
+    this.#context = { ...options, holder: newId() };
     this.#stops = [
       options.store.commits.add((commit) => this.#tellRun(commit)),
       options.store.hints.heard.add((hint) => void this.#hear(hint).catch(options.onError)),
@@ -62,7 +70,7 @@ export class TurnRunner {
 
   /** Repeating a prompt's id starts nothing. `seq` is a position from which the prompt can be read. */
   prompt(access: Access, prompt: { id: string; text: string }): Promise<{ turnId: string; seq: number }> {
-    const newTurnId = nanoid();
+    const newTurnId = newId();
     const enqueue = (draft: Draft): { turnId: string; seq: number } => {
       const turnId = queue.enqueuePrompt(draft, prompt, newTurnId);
       return { turnId, seq: draft.message(prompt.id)?.seq ?? draft.conversation.head };

@@ -4,12 +4,12 @@ import {
   Listeners,
   MAX_TURN_ERROR_LENGTH,
   type MessagePatch,
+  newId,
   type Op,
   pause,
   RejoinError,
   type Usage,
 } from "@rejoin/protocol";
-import { nanoid } from "nanoid";
 import type { Api } from "../api.ts";
 import type { Platform } from "../platform.ts";
 import { backoffMs, patienceMs } from "../timing.ts";
@@ -58,7 +58,7 @@ export class TurnWriter {
   readonly #backlog = new Backlog();
   readonly #streaming = new Set<string>();
   readonly #progressed = new Listeners();
-  readonly #producer = { id: nanoid(), n: 0 };
+  readonly #producer = { id: newId(), n: 0 };
   #wakeUp = new AbortController();
   #isEnding = false;
   /** Set once nothing more will be sent. */
@@ -70,7 +70,7 @@ export class TurnWriter {
     conversationId: string,
     options: TurnOptions = {},
   ) {
-    const { id = nanoid(), maxBacklog = 16 * 1024 * 1024, maxOutageMs = 600_000, onStatus = warn } = options;
+    const { id = newId(), maxBacklog = 16 * 1024 * 1024, maxOutageMs = 600_000, onStatus = warn } = options;
     this.id = id;
     this.conversationId = conversationId;
     this.#api = api;

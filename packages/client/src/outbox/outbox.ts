@@ -1,5 +1,4 @@
-import { Listeners, RejoinError } from "@rejoin/protocol";
-import { nanoid } from "nanoid";
+import { Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
 import { Machine, type Stay } from "../machine.ts";
 import type { Platform } from "../platform.ts";
@@ -60,7 +59,7 @@ export class Outbox {
 
   /** Resolves once the prompt is safe on this device. If it rejects, the caller still holds the only copy. */
   async add(fields: Omit<Prompt, "id" | "rejection">): Promise<void> {
-    const prompt = { id: nanoid(), ...fields };
+    const prompt = { id: newId(), ...fields };
     await this.#load();
     await this.#context.storage.put(prompt);
     this.#adopt([prompt]);
