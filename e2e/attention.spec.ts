@@ -112,6 +112,7 @@ test("what comes while the page is hidden, or scrolled away, stays unread", asyn
   await untilRead(server, id, away);
 
   await chat.scrollBy(-1500);
+  await expect(chat.button("Jump to the latest")).toBeVisible();
   const below = await server.write(id, reply("below", "Further down"));
   await expect((await chat.list()).getByRole("link", { name: "Unwatched" })).toHaveAccessibleName("Unwatched Unread");
   // Past the delay of a mark, and behind any that it would have sent.
@@ -153,9 +154,18 @@ async function browserSide(page, origin) {
   await devtools.send("ServiceWorker.enable");
   const { registrationId } = await registered;
   const [worker] = page.context().serviceWorkers();
+  await worker.evaluate(() => {
+    const show = registration.showNotification.bind(registration);
+    self.shown = 0;
+    registration.showNotification = (...notice) => show(...notice).then(() => self.shown++);
+  });
+  let delivered = 0;
   return {
-    deliver: ({ notice }) =>
-      devtools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data: JSON.stringify(notice) }),
+    /** Waits until it is shown: a look at the tray meanwhile can make Chromium forget the notification. */
+    async deliver({ notice }) {
+      await devtools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data: JSON.stringify(notice) });
+      await expect.poll(() => worker.evaluate(() => self.shown)).toBe(++delivered);
+    },
     tray: () =>
       worker.evaluate(async () =>
         (await registration.getNotifications()).map(({ title, body }) => `${title}: ${body}`),
@@ -296,8 +306,9 @@ test("a turn that was watched is not pushed, and nothing is once notifications a
   expect((await nextPush()).notice.body).toBe("Notifications reach this device.");
 
   const [watched, unwatched] = [await server.create(), await server.create()];
-  for (const id of [watched, unwatched]) await server.write(id, turn("t", "running"));
+  await server.write(unwatched, turn("t", "running"));
   await chat.open(watched);
+  await untilRead(server, watched, await server.write(watched, turn("t", "running")));
   await untilRead(server, watched, await server.write(watched, turn("t", "completed")));
   await server.write(unwatched, turn("t", "completed"));
   expect((await nextPush()).notice.tag).toBe(unwatched);

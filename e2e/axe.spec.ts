@@ -13,6 +13,7 @@ import {
   turn,
   writeTo,
 } from "@rejoin/testing";
+import { untilStored } from "./browser-storage.ts";
 import { browserTest, expect } from "./fixtures.ts";
 
 const test = browserTest.extend({
@@ -153,6 +154,7 @@ test("what needs you, where you left off, a saved copy and an upgrade", async ({
   await audit("the line", page.getByRole("separator", { name: "You left off here" }));
   await audit("the list's marks", (await chat.list()).getByText("Needs you").first());
 
+  await untilStored(page, "message 30");
   network.cut();
   await page.reload();
   await audit("a saved copy", page.getByText(/^Saved on this device/));

@@ -78,6 +78,7 @@ test("a draft survives a reload, and a withdrawn prompt returns to it", async ({
   await expect(chat.composer).toHaveValue("Half a sent");
   await chat.button("Withdraw").click();
   await expect(chat.composer).toHaveValue("On second thoughts\n\nHalf a sent");
+  await expect(chat.queue).toHaveCount(0);
   call.finish();
   await expect(chat.button("Stop")).toHaveCount(0);
   expect(texts(await server.messages(id))).toEqual(["First"]);

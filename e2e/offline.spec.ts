@@ -1,27 +1,11 @@
 import { edit, numbered, put, remove, reply } from "@rejoin/testing";
+import { stored, untilStored } from "./browser-storage.ts";
 import { expect, test } from "./fixtures.ts";
 
 test.use({ serviceWorkers: "allow" });
 
 const untilInstalled = (page) => page.waitForFunction(() => navigator.serviceWorker.controller);
 const buildOf = (page) => page.locator("meta[name=build]").getAttribute("content");
-
-/** All that the browser's storage holds, outside the page's own files. */
-const stored = (page) =>
-  page.evaluate(async () => {
-    const settled = (request) =>
-      new Promise((resolve) => request.addEventListener("success", resolve)).then(() => request.result);
-    const found = [{ ...localStorage }];
-    for (const { name } of await indexedDB.databases()) {
-      const db = await settled(indexedDB.open(name));
-      for (const store of db.objectStoreNames)
-        found.push(await settled(db.transaction(store).objectStore(store).getAll()));
-      db.close();
-    }
-    for (const name of await caches.keys()) found.push((await (await caches.open(name)).keys()).map(({ url }) => url));
-    return JSON.stringify(found);
-  });
-const untilStored = (page, text) => expect.poll(() => stored(page)).toContain(text);
 
 function unplug(network) {
   network.cut();
@@ -84,6 +68,7 @@ test("opened with no network, it shows its copy as stale, takes prompts, and rec
   await expect(page.getByText("It will be sent when you are back online")).toBeVisible();
   await page.reload();
   await expect(page.getByText("Typed in a tunnel")).toBeVisible();
+  await expect(page.getByText(/^Saved on this device/)).toBeVisible();
 
   await chat.comeBack();
   const calls = [await model.calls.take(), await model.calls.take()];
@@ -221,10 +206,10 @@ test.describe("after an upgrade", () => {
     await chat.goOffline();
     await nextBuild({ page, network });
     await chat.comeBack();
+    await expect.poll(() => cacheNames(page)).toEqual(["rejoin-next-build"]);
     await chat.button("Reload").click();
     await expect.poll(() => buildOf(page)).toBe("next-build");
     await expect(chat.composer).toHaveValue("Half a thought");
-    await expect.poll(() => cacheNames(page)).toEqual(["rejoin-next-build"]);
     unplug(network);
     await page.reload();
     expect(await buildOf(page)).toBe("next-build");

@@ -114,13 +114,17 @@ test("history is silent as it is loaded, paged in and edited", async ({ chat, se
   expect(await spoken()).toEqual(["Answer: With no turn."]);
 });
 
-test("a link that flaps is silent, and an outage is told once at each end", async ({ chat, server, spoken }) => {
+test("a link that flaps is silent, and an outage is told once at each end", async ({ chat, page, server, spoken }) => {
   await chat.open(await server.create());
+  // So that a flap lasts as long as the test says, however slow the machine.
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
   for (let flap = 0; flap < 4; flap++) {
     await chat.goOffline();
+    await page.clock.runFor(200);
     await chat.comeBack();
     await expect(chat.status).toHaveText("Live");
   }
+  await page.clock.resume();
   expect(await spoken()).toEqual([]);
   await chat.goOffline();
   expect(await spoken()).toEqual([expect.stringMatching(/^Offline/)]);

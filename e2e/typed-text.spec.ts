@@ -82,14 +82,18 @@ test("a refused first prompt stays refused after a reload, and can be edited", a
   chat,
   page,
   server,
+  network,
   model,
 }) => {
   await chat.goto("/");
   await expect(page.getByRole("combobox", { name: "Agent" })).toHaveValue("model");
+  // The page reads the list again once its socket opens, and would choose another agent.
+  network.failing = /^GET \S+\/agents/;
   await server.api("DELETE", "/settings/model");
   await chat.send("For the model");
   await expect(page.getByText("Not sent")).toBeVisible();
   await server.api("PUT", "/settings/model", { url: model.url, model: "mock-model" });
+  network.restore();
   await page.reload();
   await expect(page.getByText("Not sent")).toBeVisible();
   await chat.button("Edit").click();
