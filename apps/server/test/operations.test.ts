@@ -33,6 +33,11 @@ test("metrics count what happens, name no conversation, and are the owner's alon
   expect((await read((await server.api("POST", "/users", { name: "Guest" })).token)).status).toBe(403);
 });
 
+test("an idle connection is kept for longer than a proxy would reuse it", async () => {
+  const { headers } = await fetch(`${(await start()).url}/readyz`);
+  expect(Number(/timeout=(\d+)/.exec(headers.get("keep-alive"))[1])).toBeGreaterThan(120);
+});
+
 test("even at its most talkative, the log is JSON with no content or token in it", async () => {
   const url = await createDatabase();
   const server = await start({ REJOIN_DATABASE_URL: url, REJOIN_LOG_LEVEL: "debug" });

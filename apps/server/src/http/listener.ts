@@ -6,6 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 const REQUEST_PATIENCE_MS = 1500;
 /** After a restart every client comes back at once, and one that does not fit waits a second or more to try again. */
 const BACKLOG = 8192;
+/** Longer than a proxy keeps an idle connection (Caddy: two minutes), or it could send a request down one as it closes. */
+const KEEP_ALIVE_MS = 130_000;
 
 /** The server's one port. */
 export class Listener {
@@ -13,7 +15,7 @@ export class Listener {
   readonly #unanswered = new Set<ServerResponse>();
 
   constructor(answer: RequestListener) {
-    this.http = createServer((request, response) => {
+    this.http = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
       this.#unanswered.add(response.once("close", () => this.#unanswered.delete(response)));
       answer(request, response);
     });
