@@ -56,7 +56,7 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
     const [failure] = importers.flatMap(({ failed }) => failed);
     if (failure) return ["failure", `Not all are backed up. ${failure.file}: ${failure.error}`];
     const followed = roots.filter((root) => root.followed).length;
-    const [check] = lastBackup?.checks ?? [];
+    const [check] = lastBackup.checks;
     const last = check ? ` The last full check was on ${check.host}, at ${check.at}.` : "";
     if (followed > 0) return ["ok", `Folders followed on this server: ${followed}.${last}`];
     const isImporting = importers.some(({ progress }) => progress);

@@ -1,5 +1,5 @@
 import { type ClientFrame, RejoinError, type ServerFrame } from "@rejoin/protocol";
-import { epochAt, type History } from "@rejoin/store";
+import { epochAt, firstSeqAfter, type History } from "@rejoin/store";
 import type { Grants, Reader, ResumeClaims } from "./grants.ts";
 
 type Disposition = Pick<ServerFrame<"subscribed">, "disposition" | "cursor" | "reason">;
@@ -24,10 +24,7 @@ export function decideDisposition(
 }
 
 /** The client does not say in which epoch it got past its grant, so any that began after the grant's is suspect. */
-function isSameHistory(
-  { watermark, epochs }: History,
-  { seq, writtenIn = 0, epoch = 0 }: ResumeClaims,
-  furthest: number,
-): boolean {
-  return furthest <= watermark && epochAt(epochs, seq) === writtenIn && epochAt(epochs, furthest) <= epoch;
+function isSameHistory({ watermark, epochs }: History, claims: ResumeClaims, furthest: number): boolean {
+  const suspectFrom = firstSeqAfter(epochs, claims.epoch) ?? Number.POSITIVE_INFINITY;
+  return furthest <= watermark && epochAt(epochs, claims.seq) === claims.writtenIn && furthest < suspectFrom;
 }

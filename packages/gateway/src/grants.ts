@@ -23,10 +23,10 @@ export interface Cursor {
 
 export interface ResumeClaims {
   seq: number;
-  /** The epoch that wrote that position. Like the next, it is missing from an earlier release's grant. */
-  writtenIn?: number;
+  /** The epoch that wrote that position. Null before the conversation's first change. */
+  writtenIn: number | null;
   /** The latest epoch that the subscription knew of. */
-  epoch?: number;
+  epoch: number;
 }
 
 /** What a grant says, by its purpose. */

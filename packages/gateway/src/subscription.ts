@@ -7,7 +7,7 @@ import {
   RejoinError,
   type ServerFrame,
 } from "@rejoin/protocol";
-import { type EpochStarts, epochAt, type Store } from "@rejoin/store";
+import { type EpochStarts, epochAt, firstSeqAfter, type Store } from "@rejoin/store";
 import { decideDisposition } from "./disposition.ts";
 import type { EncodedSlice } from "./encoded-slice.ts";
 import type { Grants, Reader } from "./grants.ts";
@@ -187,10 +187,9 @@ export class Subscription implements Follower {
 
   #deliver(window: SendWindow, slice: EncodedSlice): void {
     if (slice.to === slice.from || !this.#continuesIn(slice.epochs, window)) return;
-    const isNews = slice.epochs !== this.#epochs && (slice.epochs.at(-1)?.[0] ?? 0) > this.#epoch;
-    const epochStart = isNews ? slice.epochs.find(([epoch]) => epoch > this.#epoch)?.[1] : undefined;
+    const epochStart = firstSeqAfter(slice.epochs, this.#epoch);
     this.#epochs = slice.epochs;
-    if (isNews) this.#epoch = epochAt(slice.epochs, Number.POSITIVE_INFINITY);
+    if (epochStart) this.#epoch = Math.max(...slice.epochs.map(([epoch]) => epoch));
     const frame = slice.frameFor(this.#sub, this.reader, epochStart);
     window.recordSent(slice.to, Buffer.byteLength(frame));
     this.#peer.send(frame);

@@ -39,13 +39,13 @@ export const Conversation = z.object({
   project: Project.nullable(),
   agent: z.string().nullable(),
   /** A coding agent's own id for the conversation, once Rejoin has driven it. */
-  sessionId: z.string().nullable().default(null),
+  sessionId: z.string().nullable(),
   /** The server that has that session. Its turns run there. */
-  host: z.string().nullable().default(null),
+  host: z.string().nullable(),
   branch: z.string().nullable(),
   source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
   /** Null unless it has a `source`. */
-  disk: DiskState.nullable().default(null),
+  disk: DiskState.nullable(),
   archived: z.boolean(),
   head: Natural,
   messageCount: Natural,
@@ -108,7 +108,7 @@ export const Turn = z.object({
   /** The ordinal of the conversation's last message when the turn left the queue; null until then. */
   startsAfter: Natural.nullable(),
   /** The server that runs it, or ran it. */
-  host: z.string().nullable().default(null),
+  host: z.string().nullable(),
 });
 export type Turn = z.infer<typeof Turn>;
 

@@ -16,9 +16,14 @@ export const currentEpoch =
 /** From the clock, because a counter would be restored too, and would give the number of a lost epoch again. */
 export const beginEpoch = sql`update ${epoch} set number = greatest(${currentEpoch} + 1, ${milliseconds("clock_timestamp()")})`;
 
-/** The epoch that wrote a position. Zero if none did, or if it is from before epochs were recorded. */
-export function epochAt(starts: EpochStarts, seq: number): number {
-  return starts.findLast(([, firstSeq]) => firstSeq <= seq)?.[0] ?? 0;
+/** The epoch that wrote a position. Null before the conversation's first change. */
+export function epochAt(starts: EpochStarts, seq: number): number | null {
+  return starts.findLast(([, firstSeq]) => firstSeq <= seq)?.[0] ?? null;
+}
+
+/** The first position that an epoch later than this one wrote, if any has written. */
+export function firstSeqAfter(starts: EpochStarts, number: number): number | undefined {
+  return starts.find(([later]) => later > number)?.[1];
 }
 
 export function withEpoch(starts: EpochStarts, number: number, firstSeq: number): EpochStarts {

@@ -4,7 +4,7 @@ export { loadArchive } from "./archive/load.ts";
 export { checkArchive } from "./archive/read.ts";
 export { type Driver, HINT_CHANNEL, type Query, type Statement } from "./database/driver.ts";
 export { PreparedStatements } from "./database/prepared-statements.ts";
-export { epochAt } from "./epochs.ts";
+export { epochAt, firstSeqAfter } from "./epochs.ts";
 export { type Hint, mentions } from "./hints.ts";
 export type { PluginGeneration } from "./plugins.ts";
 export type { PushDevice } from "./push-targets.ts";

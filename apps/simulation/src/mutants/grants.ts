@@ -113,7 +113,7 @@ export const GRANT_MUTANTS = [
       "replay-across-restore",
       "restores",
       "disposition",
-      " && epochAt(epochs, seq) === writtenIn && epochAt(epochs, furthest) <= epoch",
+      " && epochAt(epochs, claims.seq) === claims.writtenIn && furthest < suspectFrom",
       "",
     ],
     ["stream-across-restore", "restores", "gatewaySubscription", "epochs === this.#epochs || ", "true || "],

@@ -6,7 +6,7 @@ import { Hint } from "./parts.tsx";
 
 export function LastBackup({ status }: { status: RouteReply<"getImportStatus"> }): ReactNode {
   const { lastBackup, isService, roots } = status;
-  const { savedAt = null, checks = [] } = lastBackup ?? {};
+  const { savedAt, checks } = lastBackup;
   const isFollowing = roots.some((root) => root.followed);
   const times = [
     ...checks.map(({ host, at }) => ({ label: `Last full check on ${host}`, at })),

@@ -27,9 +27,9 @@ const Page = z.object({ cursor: z.string().nullable(), hasMore: z.boolean(), ran
 export const ListedConversation = Conversation.extend({
   running: z.boolean(),
   /** It has an answer that the caller has not read. */
-  unread: z.boolean().default(false),
+  unread: z.boolean(),
   /** A permission request waits for the caller, or they have not seen that the last turn broke off. */
-  needsYou: z.enum(["permission", "failed", "interrupted"]).nullable().default(null),
+  needsYou: z.enum(["permission", "failed", "interrupted"]).nullable(),
 });
 export type ListedConversation = z.infer<typeof ListedConversation>;
 

@@ -40,10 +40,9 @@ const ImportStatus = z.object({
   importers: z.array(ImporterStatus),
   /** How many messages the search index has yet to take in. */
   unindexed: Natural,
-  /** Optional, like the next, so that a client can still read an older server's reply. */
-  lastBackup: BackupTimes.optional(),
+  lastBackup: BackupTimes,
   /** Whether it outlives a terminal, as far as it has been told. */
-  isService: z.boolean().optional(),
+  isService: z.boolean(),
 });
 
 const owners = { method: "POST", ownerOnly: true } as const;
