@@ -116,6 +116,15 @@ describe("one conversation, with each message once", () => {
   });
 });
 
+test("a quit in mid-turn backs up what the agent had written by then", async () => {
+  const { rig, file, chat } = await startImported();
+  file.write((await chat.prompt("Again")).text, "Half");
+  await rig.runner.close();
+  await rig.coding.close();
+  const { revisions } = await rig.store.transcripts.load(chat.id);
+  expect(revisions).toMatchObject([{ size: readFileSync(file.path).length }]);
+});
+
 test("a command that would move the agent to another session is refused", async () => {
   const { rig, chat } = await startAnswered();
   expect(await chat.refusal("/clear")).toContain("Start a new conversation");

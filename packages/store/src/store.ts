@@ -310,7 +310,7 @@ export class Store {
     this.hints.stop();
     await this.search.index.stop();
     await this.#groupCommit.idle();
-    await this.#driver.close();
+    await this.#database.close();
   }
 }
 

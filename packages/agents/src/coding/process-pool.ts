@@ -77,5 +77,7 @@ export class ProcessPool {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#held.keys()].map((id) => this.end(id)));
+    // A turn whose agent has ended still has its transcript to back up.
+    await Promise.all(this.#lines.values());
   }
 }

@@ -1,4 +1,5 @@
-import { RejoinError } from "@rejoin/protocol";
+import { setImmediate } from "node:timers/promises";
+import { Listeners, RejoinError } from "@rejoin/protocol";
 import { DrizzleQueryError } from "drizzle-orm/errors";
 import { drizzle, type PgRemoteDatabase } from "drizzle-orm/pg-proxy";
 import { beginEpoch } from "../epochs.ts";
@@ -14,6 +15,8 @@ export class Database {
   readonly #idle: Handle[] = [];
   /** The connection that began the last epoch. */
   #committing: object | undefined;
+  #inHand = 0;
+  readonly #finished = new Listeners();
 
   constructor(driver: Driver) {
     this.#driver = driver;
@@ -43,6 +46,15 @@ export class Database {
     return this.#withConnection((_, db) => work(db), "commits");
   }
 
+  /** Waits for the work in hand and for the steps that follow on from it, which a closed driver would fail or leave hanging. */
+  async close(): Promise<void> {
+    while (this.#inHand > 0) {
+      await this.#finished.next();
+      await setImmediate();
+    }
+    await this.#driver.close();
+  }
+
   #transaction<Result>(begin: string, work: Work<Result>, use?: "commits"): Promise<Result> {
     return this.#withConnection(async (query, db) => {
       // Not waited for by itself: statements run in the order sent, and once it has failed none of them runs.
@@ -60,6 +72,7 @@ export class Database {
   }
 
   async #withConnection<Result>(work: (query: Query, db: Db) => Promise<Result>, use?: "commits"): Promise<Result> {
+    this.#inHand++;
     try {
       return await this.#driver.withConnection(async (query, connection) => {
         const handle = this.#idle.pop() ?? new Handle();
@@ -82,6 +95,9 @@ export class Database {
       // Drizzle's wrapper quotes the parameters, which are people's text and must stay out of the logs.
       const cause = error instanceof DrizzleQueryError ? error.cause : error;
       throw new RejoinError("upstream_failure", "The database is unavailable. Try again.", { cause });
+    } finally {
+      this.#inHand--;
+      this.#finished.emit();
     }
   }
 }
