@@ -5,9 +5,6 @@ export class ChatPage {
   constructor(page, network) {
     this.page = page;
     this.network = network;
-    /** Uncaught, in the page or a panel. A test fails if any is left here at its end. */
-    this.errors = [];
-    page.on("pageerror", (error) => this.errors.push(error));
     // By its label and not its role, so that it can be read while a panel covers it.
     this.status = page.getByLabel("Connection");
     this.receipt = page.getByRole("status", { name: "Receipt" });

@@ -44,7 +44,7 @@ test("a model set on the settings page answers, and its key never comes back", a
   model.close();
 });
 
-test("the list is live, and renames, archives and deletes", async ({ chat, page, server }) => {
+test("the list is live, and renames, archives and deletes @phone", async ({ chat, page, server }) => {
   await chat.goto("/");
   const list = await chat.list();
   const id = await server.create({ title: "Made elsewhere" });
@@ -84,7 +84,7 @@ test("a draft survives a reload, and a withdrawn prompt returns to it", async ({
   expect(texts(await server.messages(id))).toEqual(["First"]);
 });
 
-test("it works from the keyboard alone", async ({ chat, page, server, model, isMobile }) => {
+test("it works from the keyboard alone @phone", async ({ chat, page, server, model, isMobile }) => {
   await chat.open(await server.create({ agent: "model" }));
   // On a touch screen the composer waits to be asked for, and Enter makes a new line.
   if (isMobile) await chat.composer.focus();
@@ -170,7 +170,7 @@ test("every kind is shown, and reasoning and tool calls unfold in place", async 
   }
 });
 
-test("the transcript renders few rows, follows the end, and never moves under a reader", async ({
+test("the transcript renders few rows, follows the end, and never moves under a reader @phone", async ({
   chat,
   server,
   network,

@@ -1,11 +1,39 @@
 import { test as base, expect } from "@playwright/test";
-import { FaultProxy, MockModel, TestServer } from "@rejoin/testing";
+import { assertNoBackgroundErrors, FaultProxy, failTestUnless, MockModel, TestServer } from "@rejoin/testing";
 import { ChatPage } from "./chat-page.ts";
 
 export { expect };
 
+TestServer.isShortLived = true;
+
+/** Fails on an error in the background: one that a server logs, or that a page or a panel leaves uncaught. */
+export const watchfulTest = base.extend({
+  // Automatic fixtures end last, so these two see the errors of all the others.
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  testsErrors: [({}, use) => use().then(assertNoBackgroundErrors), { auto: true }],
+  // biome-ignore lint/correctness/noEmptyPattern: as above.
+  workersErrors: [({}, use) => use().then(assertNoBackgroundErrors), { auto: true, scope: "worker" }],
+
+  /** A test that makes a page throw sets `expected` to match that. */
+  // biome-ignore lint/correctness/noEmptyPattern: as above.
+  async pageErrors({}, use) {
+    const watch = (context) => context.on("weberror", (thrown) => failTestUnless(pageErrors.expected)(thrown.error()));
+    const pageErrors = { expected: null, watch };
+    await use(pageErrors);
+  },
+
+  context: ({ context, pageErrors }, use) => use(pageErrors.watch(context)),
+
+  /** A page in a browser of its own, which is not signed in. */
+  async otherDevice({ browser, pageErrors }, use) {
+    const context = pageErrors.watch(await browser.newContext());
+    await use(await context.newPage());
+    await context.close();
+  },
+});
+
 /** A signed-in page that reaches a `server` through a faulty link. */
-export const browserTest = base.extend({
+export const browserTest = watchfulTest.extend({
   async network({ server }, use) {
     const network = await FaultProxy.start(server.url);
     await use(network);
@@ -25,7 +53,6 @@ export const browserTest = base.extend({
     const code = new URL((await server.api("POST", "/sign-in-links")).url).hash.slice(1);
     await page.request.post(`${network.url}/api/v1/session`, { data: { code } });
     await use(chat);
-    expect(chat.errors).toEqual([]);
   },
 });
 

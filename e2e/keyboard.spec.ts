@@ -3,8 +3,6 @@ import { realpathSync } from "node:fs";
 import { numbered } from "@rejoin/testing";
 import { expect, test } from "./fixtures.ts";
 
-test.skip(({ isMobile }) => !isMobile, "A desktop's keyboard covers nothing.");
-
 const SCREENS = {
   upright: { width: 390, height: 750, keyboard: 340 },
   // What Safari's bar and keyboard leave of an iPhone on its side.
@@ -47,7 +45,7 @@ async function expectBetween(locator, top, bottom) {
 
 for (const [posture, screen] of Object.entries(SCREENS)) {
   for (const [behaviour, leave] of Object.entries(KEYBOARDS)) {
-    test(`${posture}, a keyboard that ${behaviour} hides nothing that is typed into`, async ({
+    test(`${posture}, a keyboard that ${behaviour} hides nothing that is typed into @phone-only`, async ({
       chat,
       page,
       server,
@@ -88,7 +86,7 @@ for (const [posture, screen] of Object.entries(SCREENS)) {
   }
 }
 
-test("zooming in moves nothing", async ({ chat, page, server }) => {
+test("zooming in moves nothing @phone-only", async ({ chat, page, server }) => {
   await chat.open(await server.create({ agent: "demo" }));
   const layout = () =>
     page.evaluate(() => {
@@ -105,7 +103,7 @@ test("zooming in moves nothing", async ({ chat, page, server }) => {
   expect(await layout()).toEqual(before);
 });
 
-test("an installed app keeps clear of the notch, and of the home bar until a keyboard covers that", async ({
+test("an installed app keeps clear of the notch, and of the home bar until a keyboard covers that @phone-only", async ({
   chat,
   page,
   server,

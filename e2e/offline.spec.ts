@@ -24,20 +24,7 @@ async function visited({ chat, page, server }, fields, ...ops) {
   return { id, words };
 }
 
-test("the browser finds it installable", async ({ chat, page }) => {
-  await chat.goto("/");
-  await untilInstalled(page);
-  const devtools = await page.context().newCDPSession(page);
-  const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
-  // A test's browser profile is a private one.
-  expect(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito")).toEqual([]);
-  const { errors, manifest } = await devtools.send("Page.getAppManifest");
-  expect([errors, manifest.display]).toEqual([[], "kStandalone"]);
-  for (const { url } of manifest.icons)
-    expect((await page.request.get(url)).headers()["content-type"]).toBe("image/png");
-});
-
-test("opened with no network, it shows its copy as stale, takes prompts, and recovers", async ({
+test("opened with no network, it shows its copy as stale, takes prompts, and recovers @phone", async ({
   chat,
   page,
   server,

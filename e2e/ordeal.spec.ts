@@ -37,17 +37,20 @@ test("a long transcript ends identical, through cuts, a freeze, a reload and two
   const writes = toWrites(transcript);
   const id = await server.create();
   let written = 0;
+  let restarted;
   /** Writes on to a share of the whole, as a backend would: resending until each write is acknowledged. */
   const writeUpTo = async (share) => {
     for (; written < writes.length * share; written++) {
       const body = { ops: writes[written], producer: { id: "backend", n: written + 1 } };
-      const send = () => server.api("POST", `/conversations/${id}/writes`, body);
-      await send().catch(() => expect(send).toPass());
+      const send = () => server.request("POST", `/conversations/${id}/writes`, body);
+      // Only a write that a kill left unanswered is sent again.
+      const { status } = await send().catch((error) => restarted?.then(send) ?? Promise.reject(error));
+      expect(status).toBe(200);
     }
   };
-  const kill = async () => {
-    await server.stop("SIGKILL");
-    await server.start();
+  const kill = () => {
+    restarted = server.stop("SIGKILL").then(() => server.start());
+    return restarted;
   };
   const live = () => expect(chat.status).toHaveText("Live");
 

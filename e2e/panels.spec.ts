@@ -11,7 +11,7 @@ async function install(server, title, source, capabilities = ["read:messages"]) 
   await server.api("POST", "/plugins", await server.api("POST", "/plugin-builds", { files }));
 }
 
-test("prompt history numbers, times, expands, stars, and jumps however far back", async ({
+test("prompt history numbers, times, expands, stars, and jumps however far back @phone", async ({
   chat,
   page,
   server,
@@ -73,7 +73,7 @@ test("usage totals every turn, past the first page, and follows the theme", asyn
   }
 });
 
-test("a panel is resizable and remembered on a desktop, and fills a phone with targets for a thumb", async ({
+test("a panel is resizable and remembered on a desktop, and fills a phone with targets for a thumb @phone", async ({
   chat,
   page,
   server,
@@ -156,7 +156,13 @@ test("a panel cannot read the cookie, call the API, reach another server, or rea
   outside.close();
 });
 
-test("a panel that throws, floods or lacks the capability harms nothing else", async ({ chat, page, server }) => {
+test("a panel that throws, floods or lacks the capability harms nothing else", async ({
+  chat,
+  page,
+  server,
+  pageErrors,
+}) => {
+  pageErrors.expected = /on the first line/;
   const sdk = 'import { messages, storage } from "@rejoin/plugin-sdk";';
   await install(server, "Throws", 'throw new Error("</script> on the first line")');
   await install(
@@ -178,7 +184,6 @@ test("a panel that throws, floods or lacks the capability harms nothing else", a
   const id = await server.create();
   await chat.open(id);
   await expect((await chat.openPanel("Throws")).getByRole("alert")).toContainText("Error: </script> on the first line");
-  chat.errors.length = 0;
   await expect((await chat.openPanel("Blind")).locator("body")).toContainText('needs the capability "read:messages"');
   for (const title of ["Floods", "Knocks"]) {
     await chat.openPanel(title);
@@ -217,7 +222,13 @@ test("the plain SDK does what an author would expect", async ({ chat, server }) 
   await expect((await chat.openPanel("Plain")).locator("body")).toHaveText("4,stored,too_large");
 });
 
-test("the docs' panel works: created, reloaded on save, with errors shown in it", async ({ chat, page, server }) => {
+test("the docs' panel works: created, reloaded on save, with errors shown in it", async ({
+  chat,
+  page,
+  server,
+  pageErrors,
+}) => {
+  pageErrors.expected = /Expected identifier/;
   const id = await server.create();
   const diff = (name, path) => reply(name, "", { kind: "diff", data: { path, oldText: "a", newText: "b" } });
   await server.write(id, put("p", "A prompt"), diff("d1", "a.ts"), diff("d2", "b.ts"), diff("d3", "a.ts"));
@@ -235,7 +246,6 @@ test("the docs' panel works: created, reloaded on save, with errors shown in it"
     const docs = readFileSync(new URL("../docs/plugins.md", import.meta.url), "utf8");
     writeFileSync(join(folder, "panel.tsx"), /```tsx\n(.*?)```/s.exec(docs)[1]);
     await expect(panel.getByRole("button")).toHaveText(["a.ts (2)", "b.ts (1)"]);
-    chat.errors.length = 0;
     await panel.getByText("b.ts").click();
     await expect(page.locator("[aria-current=location]").getByRole("button", { expanded: true })).toHaveText(
       "Edited b.ts",

@@ -81,7 +81,7 @@ test("the menu pins a command, which runs at a restart and not at a reload", asy
   await expect.poll(() => readFileSync(join(server.home, "ran"), "utf8")).toBe("<b>pinned</b>\n");
 });
 
-test("a split takes the main pane's place", async ({ chat, page, pane }) => {
+test("a split takes the main pane's place @phone", async ({ chat, page, pane }) => {
   await chat.button("Split").click();
   const split = page.getByRole("region", { name: "Split pane" });
   await expect(split.locator(".xterm-rows")).toContainText(/[$#]/);
@@ -97,8 +97,7 @@ test("a split takes the main pane's place", async ({ chat, page, pane }) => {
   await expect(split).toBeHidden();
 });
 
-test("a phone has the keys that its keyboard lacks, and scrolls by touch", async ({ chat, page, pane, isMobile }) => {
-  test.skip(!isMobile, "A desktop has the keys.");
+test("a phone has the keys that its keyboard lacks, and scrolls by touch @phone-only", async ({ chat, page, pane }) => {
   await pane.type("seq 300; sleep 1000\n");
   await expect.poll(pane.lines).toContain("300");
   await chat.button("Ctrl").tap();

@@ -8,7 +8,7 @@ test.use({ ignoreHTTPSErrors: true });
 test("the owner invites a guest, shares to read and then to write, and takes it back", async ({
   chat,
   page,
-  browser,
+  otherDevice,
   server,
   network,
   model,
@@ -18,7 +18,7 @@ test("the owner invites a guest, shares to read and then to write, and takes it 
   await chat.goto("/settings");
   await page.getByLabel("Their name").fill("Colleague");
   await chat.button("Invite").click();
-  const guest = new ChatPage(await browser.newPage(), network);
+  const guest = new ChatPage(otherDevice, network);
   await guest.page.goto(await page.getByLabel("Invitation link", { exact: true }).textContent());
   const list = await guest.list();
   await expect(list).toContainText("Your conversations will appear here.");
@@ -37,7 +37,6 @@ test("the owner invites a guest, shares to read and then to write, and takes it 
   await expect(page.getByText("From the guest")).toBeAttached();
   await page.getByLabel("Colleague").selectOption("No access");
   await expect(guest.status).toHaveText("Removed");
-  await guest.page.close();
 });
 
 test("what one person left unsent is not the next one's on that browser", async ({ page, server, network }) => {
@@ -87,41 +86,41 @@ async function scan(image) {
   return jsQR(new Uint8ClampedArray(data), width, height).data;
 }
 
-test("through a TLS proxy, a phone pairs by QR code, follows a conversation, and is revoked", async ({
-  page,
-  browser,
-  isMobile,
-}) => {
-  const tls = await startTlsProxy(isMobile);
-  const server = await TestServer.start({}, ["--public-url", tls.url]);
-  tls.target = server.url;
-  try {
-    await page.goto(/Sign in: (\S+)/.exec(server.log)[1]);
-    const desk = new ChatPage(page, tls);
-    await (await desk.list()).getByRole("link", { name: "Settings" }).click();
-    await desk.button("Pair a phone").click();
-    const link = await scan(page.getByLabel("Pairing code"));
-    await desk.button("Done").click();
+for (const treatment of ["keeps", "rewrites"]) {
+  test(`through a TLS proxy that ${treatment} Host, a phone pairs by QR code, follows a conversation, and is revoked`, async ({
+    page,
+    otherDevice,
+  }) => {
+    const tls = await startTlsProxy(treatment === "rewrites");
+    const server = await TestServer.start({}, ["--public-url", tls.url]);
+    tls.target = server.url;
+    try {
+      await page.goto(/Sign in: (\S+)/.exec(server.log)[1]);
+      const desk = new ChatPage(page, tls);
+      await (await desk.list()).getByRole("link", { name: "Settings" }).click();
+      await desk.button("Pair a phone").click();
+      const link = await scan(page.getByLabel("Pairing code"));
+      await desk.button("Done").click();
 
-    const phone = new ChatPage(await browser.newPage(), tls);
-    await phone.page.goto(link);
-    await expect(phone.composer).toBeVisible();
-    expect(await phone.page.context().cookies()).toMatchObject([
-      { domain: "rejoin.test", secure: true, httpOnly: true },
-    ]);
-    const id = await server.create();
-    await phone.open(id);
-    const panel = await phone.openPanel("Prompt history");
-    await server.write(id, put("m", "Over TLS"));
-    await expect(panel.getByText("Over TLS")).toBeVisible();
+      const phone = new ChatPage(otherDevice, tls);
+      await phone.page.goto(link);
+      await expect(phone.composer).toBeVisible();
+      expect(await phone.page.context().cookies()).toMatchObject([
+        { domain: "rejoin.test", secure: true, httpOnly: true },
+      ]);
+      const id = await server.create();
+      await phone.open(id);
+      const panel = await phone.openPanel("Prompt history");
+      await server.write(id, put("m", "Over TLS"));
+      await expect(panel.getByText("Over TLS")).toBeVisible();
 
-    await page.getByRole("region", { name: "Devices" }).getByRole("button", { name: "Revoke" }).click();
-    await expect(phone.page.getByText("Sign in to Rejoin")).toBeVisible();
-    await phone.page.goto(link);
-    await expect(phone.page.getByText("has been used")).toBeVisible();
-    await phone.page.close();
-  } finally {
-    tls.close();
-    await server.destroy();
-  }
-});
+      await page.getByRole("region", { name: "Devices" }).getByRole("button", { name: "Revoke" }).click();
+      await expect(phone.page.getByText("Sign in to Rejoin")).toBeVisible();
+      await phone.page.goto(link);
+      await expect(phone.page.getByText("has been used")).toBeVisible();
+    } finally {
+      tls.close();
+      await server.destroy();
+    }
+  });
+}

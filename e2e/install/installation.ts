@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect } from "@playwright/test";
 import { makeScratchFolder, removeFolder, writeTo } from "@rejoin/testing";
-import { ROOT } from "../example-app.ts";
+import { ROOT } from "./example-app.ts";
 
 async function run(program, args, options) {
   try {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeLines, endChild, put, TestServer, untilPrinted, writeTo } from "@rejoin/testing";
-import { ROOT } from "../example-app.ts";
 import { browserTest, expect } from "../fixtures.ts";
+import { ROOT } from "./example-app.ts";
 import { Installation } from "./installation.ts";
 
 const test = browserTest.extend({

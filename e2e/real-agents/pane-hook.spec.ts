@@ -1,6 +1,5 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "@playwright/test";
 import {
   AGENTS_BIN,
   agentVariables,
@@ -11,6 +10,7 @@ import {
   writeProgram,
   writeTo,
 } from "@rejoin/testing";
+import { expect, watchfulTest as test } from "../fixtures.ts";
 
 const CLAUDE = join(AGENTS_BIN, `../@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude`);
 const DOCS = readFileSync(new URL("../../docs/terminals.md", import.meta.url), "utf8");

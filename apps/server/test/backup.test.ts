@@ -154,6 +154,7 @@ test("a backup is the owner's alone, works from afar, and leaves no file unless 
   expect(existsSync(afar.REJOIN_DATA_DIR)).toBe(false);
   rmSync(file);
 
+  server.expectedErrors = /ctid/;
   // A view cannot be read as a table is, which shows only once the reply has begun.
   await runSql(
     server.env.REJOIN_DATABASE_URL,

@@ -1,7 +1,7 @@
 import { createDatabase, MockModel, TestServer, TestSocket } from "@rejoin/testing";
 import { onTestFinished } from "vitest";
 
-/** Two gateways, started at once on one empty database. `reach` gives the URL by which the second reaches it. */
+/** Two gateways, started at once on one database. `reach` gives the URL by which the second reaches it. */
 export async function startCluster({ reach = (url) => url, flags = [] } = {}) {
   const url = await createDatabase();
   const model = await MockModel.start();

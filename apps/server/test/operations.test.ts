@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createDatabase, put, runSql, TestServer } from "@rejoin/testing";
+import { createDatabase, put, runSql, TestPostgres, TestServer } from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { connect, metric } from "./cluster.ts";
 
@@ -45,6 +45,7 @@ test("even at its most talkative, the log is JSON with no content or token in it
   const id = await server.create({ title: "private title" });
   await server.api("GET", "/search?q=private");
   await server.request("POST", `/conversations/${id}/writes`, '{"ops": private');
+  server.expectedErrors = /22P02/;
   // The database's own message then quotes the text.
   await runSql(url, "alter table messages add check (text::int > 0)");
   await server.request("POST", `/conversations/${id}/writes`, { ops: [put("m", "private text")] });
@@ -76,8 +77,9 @@ test("doctor fails a mistyped data folder, and leaves nothing there", async () =
 });
 
 test("doctor fails a database that can lose commits, and one that cannot be opened", async () => {
-  const url = await createDatabase();
-  await runSql(url, `alter database ${new URL(url).pathname.slice(1)} set synchronous_commit = off`);
+  const postgres = await TestPostgres.start("synchronous_commit=off");
+  onTestFinished(() => postgres.destroy());
+  const { url } = postgres;
   const server = await start({ REJOIN_DATABASE_URL: url });
   expect(await doctor(server)).toMatchObject({
     code: 1,

@@ -90,7 +90,8 @@ test("a pane knows its ids and none of the server's secrets, and its token can s
   expect(await asPane("PUT", `/conversations/${app.id}/pin`, { none: true })).toBe(401);
 });
 
-test.runIf(process.platform === "linux")("a pane's shell holds no other pane's terminal", async () => {
+test("a pane's shell holds no other pane's terminal", async ({ skip }) => {
+  skip(process.platform !== "linux", "It reads /proc.");
   await viewedPane();
   const { viewer } = await viewedPane();
   viewer.type("echo shell is $$\r");

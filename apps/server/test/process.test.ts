@@ -1,4 +1,16 @@
-import { append, begin, createDatabase, MockModel, TestPostgres, TestServer, texts, turn } from "@rejoin/testing";
+import { LEASE_MS } from "@rejoin/protocol";
+import {
+  ageLeases,
+  append,
+  begin,
+  createDatabase,
+  DATABASE_AWAY,
+  MockModel,
+  TestPostgres,
+  TestServer,
+  texts,
+  turn,
+} from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 
 function tracked(server) {
@@ -18,8 +30,7 @@ async function answering(env = {}) {
 }
 
 async function expectInterrupted(server, id) {
-  const turns = [{ status: "interrupted" }, { status: "queued", held: true }];
-  await expect.poll(() => server.turns(id), { timeout: 30_000, interval: 250 }).toMatchObject(turns);
+  expect(await server.turns(id)).toMatchObject([{ status: "interrupted" }, { status: "queued", held: true }]);
   expect(await server.messages(id)).toContainEqual(expect.objectContaining({ text: "so far", status: "interrupted" }));
 }
 
@@ -56,16 +67,20 @@ test("after SIGKILL the agent's turn is interrupted and keeps its text, and a wr
   await server.write(written, turn("t", "running"), begin("m", { turnId: "t" }), append("m", "kept"));
   await server.stop("SIGKILL");
   await server.start();
-  expect(await server.turns(id)).toMatchObject([{ status: "interrupted" }, { held: true }]);
   await expectInterrupted(server, id);
   await server.write(written, append("m", " going"));
   expect(await server.turns(written)).toMatchObject([{ status: "running" }]);
   expect(texts(await server.messages(written))).toEqual(["kept going"]);
 });
 
-test.each(["SIGTERM", "SIGKILL"])("on PostgreSQL, %s leaves the turn interrupted within 30 seconds", async (signal) => {
-  const { server, id } = await answering({ REJOIN_DATABASE_URL: await createDatabase() });
+test.for([
+  ["SIGTERM", "at once", 0],
+  ["SIGKILL", "once its lease has lapsed", LEASE_MS],
+])("on PostgreSQL, %s leaves the turn interrupted %s", async ([signal, , laterMs]) => {
+  const url = await createDatabase();
+  const { server, id } = await answering({ REJOIN_DATABASE_URL: url });
   await server.stop(signal);
+  await ageLeases(url, laterMs);
   await server.start();
   await expectInterrupted(server, id);
 });
@@ -79,6 +94,7 @@ test("while its database is away the server stays up, says so, and logs nobody's
   const health = () =>
     Promise.all(["healthz", "readyz"].map(async (path) => (await fetch(`${server.url}/${path}`)).status));
 
+  server.expectedErrors = DATABASE_AWAY;
   await postgres.crash();
   expect(await write()).toMatchObject({ status: 503, body: { error: { code: "upstream_failure", retryable: true } } });
   expect(await health()).toEqual([200, 503]);

@@ -24,6 +24,7 @@ test("a device hears of a turn that a quit or a crash interrupts, until it turns
     expect((await service.pushes.take()).notice).toMatchObject({ body: "Interrupted before it finished.", tag: id });
   }
 
+  server.expectedErrors = /answered 500/;
   service.refusals.push(500);
   expect((await asPhone("POST", "/push/test")).body.error.message).toMatch(/push service at .+ answered 500/);
   await asPhone("DELETE", "/push");

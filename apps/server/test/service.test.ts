@@ -108,30 +108,27 @@ test("it is refused, with the cause, beside a server in a terminal and with bad 
   expect(await (await startServiceRig("freebsd")).install()).toMatchObject(refusal("needs Linux or macOS"));
 });
 
-const hasSystemd = spawnSync("systemd-analyze", ["--version"]).status === 0;
-test.runIf(hasSystemd)(
-  "systemd's own parser accepts the unit, and reads its awkward paths as they were meant",
-  async () => {
-    const rig = await startServiceRig("linux");
-    await rig.install();
-    const { file, settingsFile } = await rig.status();
-    const verify = (SYSTEMD_LOG_LEVEL) =>
-      spawnSync("systemd-analyze", ["verify", "--user", file], {
-        env: { HOME: rig.home, XDG_RUNTIME_DIR: rig.bin, SYSTEMD_LOG_LEVEL },
-        encoding: "utf8",
-      });
-    expect(verify("info")).toMatchObject({ status: 0, stderr: "" });
+test("systemd's own parser accepts the unit, and reads its awkward paths as they were meant", async ({ skip }) => {
+  skip(spawnSync("systemd-analyze", ["--version"]).status !== 0, "It needs systemd-analyze.");
+  const rig = await startServiceRig("linux");
+  await rig.install();
+  const { file, settingsFile } = await rig.status();
+  const verify = (SYSTEMD_LOG_LEVEL) =>
+    spawnSync("systemd-analyze", ["verify", "--user", file], {
+      env: { HOME: rig.home, XDG_RUNTIME_DIR: rig.bin, SYSTEMD_LOG_LEVEL },
+      encoding: "utf8",
+    });
+  expect(verify("info")).toMatchObject({ status: 0, stderr: "" });
 
-    const { stdout } = verify("debug");
-    // A doubled dollar sign becomes one only as the command is run.
-    const words = parse(/Command Line: (.*)/.exec(stdout)[1]).map((word) => word.replaceAll("$$", "$"));
-    expect(words).toEqual(["/usr/bin/env", process.execPath, COMMAND, "service", "run", settingsFile]);
-    expect(stdout).toContain("\\$\\$HOME");
-    for (const line of ["Restart: always", "KillMode: mixed", "Environment: REJOIN_SERVICE=systemd"]) {
-      expect(stdout).toContain(line);
-    }
-  },
-);
+  const { stdout } = verify("debug");
+  // A doubled dollar sign becomes one only as the command is run.
+  const words = parse(/Command Line: (.*)/.exec(stdout)[1]).map((word) => word.replaceAll("$$", "$"));
+  expect(words).toEqual(["/usr/bin/env", process.execPath, COMMAND, "service", "run", settingsFile]);
+  expect(stdout).toContain("\\$\\$HOME");
+  for (const line of ["Restart: always", "KillMode: mixed", "Environment: REJOIN_SERVICE=systemd"]) {
+    expect(stdout).toContain(line);
+  }
+});
 
 test("only settings, folders and the variables that are named are taken from the shell", () => {
   const env = {

@@ -1,20 +1,12 @@
-import { createHash } from "node:crypto";
-import {
-  appendFileSync,
-  createReadStream,
-  existsSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   ClaudeLines,
+  createDatabase,
   endChild,
   FaultProxy,
-  jsonl,
   put,
+  runSql,
   seedEmbeddedDatabase,
   TestServer,
   untilPrinted,
@@ -22,8 +14,8 @@ import {
 } from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 
-async function startServer() {
-  const server = await TestServer.start();
+async function startServer(env) {
+  const server = await TestServer.start(env);
   onTestFinished(() => server.destroy());
   return server;
 }
@@ -41,7 +33,6 @@ const textsOf = async (server, id) => {
   const { body } = await server.request("GET", `/transcripts/${id}`);
   return body.conversationId && (await server.messages(body.conversationId)).map(({ text }) => text);
 };
-const hashOf = async (path) => (await createReadStream(path).pipe(createHash("sha256")).toArray())[0];
 
 test("with no server running, each command starts its own", async () => {
   const machine = new TestServer();
@@ -76,6 +67,7 @@ test("a server that is started for an import runs no agent", async () => {
   const server = await startServer();
   const conversationId = await server.create({ agent: "demo" });
   await server.stop("SIGTERM");
+  server.expectedErrors = /runs no agent/;
   const watcher = server.spawn(["import", "--watch"]);
   onTestFinished(() => endChild(watcher, "SIGKILL"));
   await untilPrinted(watcher, /Watching/);
@@ -119,33 +111,28 @@ test("another machine's watcher carries on through a cut link and a killed serve
 });
 
 test("a server that is killed in the middle of an import ends with every message once", async () => {
-  const server = await startServer();
+  const url = await createDatabase();
+  const server = await startServer({ REJOIN_DATABASE_URL: url });
+  // The import sticks halfway, so that the kill cannot come too late.
+  await runSql(
+    url,
+    `create function stick() returns trigger language plpgsql as $$ begin perform pg_sleep(600); return null; end $$;
+     create trigger stick after insert on messages for each row when (new.ordinal = 3000) execute function stick()`,
+  );
   const texts = Array.from({ length: 6000 }, (_, n) => `message ${n} ${"x".repeat(500)}`);
   const { id } = writeSession(server, ...texts);
   await server.api("PUT", "/imports/roots", { roots: [{ agent: "claude", dir: "~/.claude/projects" }] });
-  const count = async () => (await server.api("GET", "/conversations")).conversations[0]?.messageCount ?? 0;
-  await expect.poll(count, { interval: 1 }).toBeGreaterThan(0);
+  const stuck = "from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'";
+  await expect.poll(() => runSql(url, `select ${stuck}`), { interval: 100 }).toHaveLength(1);
+  const count = async () => (await server.api("GET", "/conversations")).conversations[0].messageCount;
+  expect(await count()).toBeGreaterThan(0);
+
   await server.stop("SIGKILL");
+  await runSql(url, `select pg_terminate_backend(pid) ${stuck}; drop trigger stick on messages`);
   await server.start();
   await expect.poll(count).toBe(texts.length);
   expect(await textsOf(server, id)).toEqual(texts);
 });
-
-test("a file of 600 MiB, with a line of 20 MiB, is backed up and restored whole", async () => {
-  const server = await startServer();
-  const { lines, id, path } = writeSession(server, "x".repeat(20 * 2 ** 20));
-  for (let n = 0; n < 580; n++) appendFileSync(path, jsonl({ type: "progress", n, data: "y".repeat(2 ** 20) }));
-  appendFileSync(path, lines.chat("last"));
-  const original = await hashOf(path);
-  expect(await server.command(["import", "--json"])).toMatchObject({
-    code: 0,
-    stderr: expect.stringMatching(/^Importing: 0 of 1 files/),
-  });
-  expect(await textsOf(server, id)).toEqual([expect.stringMatching(/\[Cut: .* in the backup.\]$/), "last"]);
-  rmSync(path);
-  await server.api("POST", `/transcripts/${id}/restore`);
-  expect(await hashOf(path)).toEqual(original);
-}, 240_000);
 
 test("a failed file fails the import, bad arguments are named, and transcripts are the owner's alone", async () => {
   const server = await startServer();

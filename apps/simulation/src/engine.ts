@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import type { PGlite } from "@electric-sql/pglite";
 import { Listeners, systemClock } from "@rejoin/protocol";
 import { type Driver, HINT_CHANNEL, PreparedStatements, type Query, Store } from "@rejoin/store";
@@ -27,7 +28,7 @@ export class Engine {
       withConnection: (work) => work(engine.query, engine),
       close: async () => {},
     };
-    await (await Store.open({ location: { driver }, clock: systemClock, onError: console.error })).close();
+    await (await Store.open({ location: { driver }, clock: systemClock, onError: assert.ifError })).close();
     const tables = await engine.query({ sql: "select tablename from pg_tables where schemaname = 'public'" });
     engine.#tables = (tables as { tablename: string }[]).map(({ tablename }) => tablename);
     engine.#migrated = await engine.backUp();

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Engine } from "../src/engine.ts";
 import { loadSimulation } from "../src/load.ts";
 import { findMutants } from "../src/mutants/index.ts";
+import { THEMES, themeOf } from "../src/world/themes.ts";
 
 let engine;
 let simulate;
@@ -10,13 +11,23 @@ beforeAll(async () => {
 });
 afterAll(() => engine.close());
 
-test.each([1, 2, 3, 4, 5, 6, 7, 8])("seed %i keeps every invariant", async (seed) => {
-  expect((await simulate(engine, seed)).violation).toBeNull();
-});
+// Seeds take the themes in turn, so this many has each of them.
+const SEEDS = Object.keys(THEMES).map((_, index) => index + 1);
+const traces = new Map();
+
+test.for(SEEDS.map((seed) => [seed, themeOf(seed)]))(
+  "seed %i, of the theme %s, keeps every invariant",
+  async ([seed]) => {
+    const { violation, trace } = await simulate(engine, seed);
+    expect(violation).toBeNull();
+    traces.set(seed, trace);
+  },
+);
 
 test("a seed replays exactly, whatever ran before it and in another copy of the code", async () => {
-  const { trace } = await simulate(engine, 9);
-  expect((await simulate(engine, 10)).trace).not.toEqual(trace);
+  const traceOf = async (seed) => traces.get(seed) ?? (await simulate(engine, seed)).trace;
+  const trace = await traceOf(9);
+  expect(await traceOf(10)).not.toEqual(trace);
   expect((await simulate(engine, 9)).trace).toEqual(trace);
   expect((await (await loadSimulation())(engine, 9)).trace).toEqual(trace);
   expect(trace.length).toBeGreaterThan(200);

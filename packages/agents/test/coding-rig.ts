@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Backups, Imports } from "@rejoin/backups";
 import { routes } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
-import { createDatabase, ManualClock, MockAgent, makeScratchFolder, removeFolder } from "@rejoin/testing";
+import { createDatabase, failTest, ManualClock, MockAgent, makeScratchFolder, removeFolder } from "@rejoin/testing";
 import { agentRoots, Importer } from "@rejoin/transcripts";
 import { expect, onTestFinished } from "vitest";
 import { AgentCatalog, CodingAgents, TurnRunner } from "../src/index.ts";
@@ -16,10 +16,9 @@ export async function startCoding(variables = {}) {
   const agent = await MockAgent.start();
   agent.installAs(bin, "claude-agent-acp");
 
-  const errors = [];
   const clock = new ManualClock();
   const environment = { home, env: { PATH: bin, HOME: home, ...variables } };
-  const common = { clock, environment, host: "desk", onError: (error) => errors.push(error) };
+  const common = { clock, environment, host: "desk", onError: failTest };
   const store = await Store.open({ ...common, location: { url: await createDatabase() } });
   await store.accounts.ensureUser({ id: "owner", name: "Owner" });
   const backups = await Backups.open({ ...common, store, ownerId: "owner" });
@@ -36,7 +35,6 @@ export async function startCoding(variables = {}) {
     await store.close();
     agent.close();
     removeFolder(home);
-    expect(errors).toEqual([]);
   });
 
   function open(conversationId) {

@@ -170,7 +170,7 @@ describe("an agent's process", () => {
     expect([overlapped, rig.agent.processes.length]).toEqual([false, 2]);
   });
 
-  test.runIf(process.platform === "linux").for([
+  test.for([
     ["Stop", async (rig, chat) => rig.runner.cancel(chat.access, (await chat.lastTurn()).id)],
     ["a clean quit", (rig) => rig.coding.close()],
     ["deleting the conversation", (rig, chat) => rig.store.deleteConversation(chat.access)],
@@ -183,7 +183,8 @@ describe("an agent's process", () => {
         rig.clock.advance(IDLE_MS);
       },
     ],
-  ])("leaves no wrapper, child or orphan after %s", async ([, end]) => {
+  ])("leaves no wrapper, child or orphan after %s", async ([, end], { skip }) => {
+    skip(process.platform !== "linux", "Only on Linux can a process that has left its group be found.");
     const rig = await startCoding();
     const stubborn = `/bin/sh -c 'trap "" TERM; echo $$ >> pids; exec /bin/sleep 600' >&- 2>&-`;
     // In its group; in a session of their own, with no mark and with no parent; and the wrapper itself.

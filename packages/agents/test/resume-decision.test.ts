@@ -1,5 +1,5 @@
 import { Store } from "@rejoin/store";
-import { createDatabase, ManualClock, put, runSql } from "@rejoin/testing";
+import { createDatabase, failTest, ManualClock, put, runSql } from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { changePreferences, decideResume } from "../src/index.ts";
 
@@ -7,7 +7,7 @@ let url, store, clock;
 beforeEach(async () => {
   url = await createDatabase();
   clock = new ManualClock();
-  store = await Store.open({ location: { url }, clock, onError: () => {} });
+  store = await Store.open({ location: { url }, clock, onError: failTest });
   await store.accounts.ensureUser({ id: "owner", name: "Owner" });
   await changePreferences(store.settings, { autoResume: true });
 });

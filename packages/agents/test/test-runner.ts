@@ -1,21 +1,21 @@
 import { Store } from "@rejoin/store";
-import { createDatabase, ManualClock, MockModel } from "@rejoin/testing";
+import { createDatabase, failTest, ManualClock, MockModel } from "@rejoin/testing";
 import { expect, onTestFinished } from "vitest";
 import { AgentCatalog, TurnRunner } from "../src/index.ts";
 
 export const KEY = "sk-very-secret";
 
 /** A turn runner on PostgreSQL, with one conversation whose agent is a mock model on loopback. */
-export async function startRunner({ url, agent = "model" } = {}) {
+export async function startRunner({ url, agent = "model", onError = failTest } = {}) {
   const databaseUrl = url ?? (await createDatabase());
   const model = await MockModel.start();
   onTestFinished(() => model.close());
 
   async function startProcess() {
     const clock = new ManualClock();
-    const store = await Store.open({ location: { url: databaseUrl }, clock, onError: () => {} });
+    const store = await Store.open({ location: { url: databaseUrl }, clock, onError });
     const catalog = new AgentCatalog(store.settings, clock, { url: model.url, model: "mock-model", key: KEY });
-    const runner = await TurnRunner.start({ store, clock, findAgent: (id) => catalog.find(id), onError: () => {} });
+    const runner = await TurnRunner.start({ store, clock, findAgent: (id) => catalog.find(id), onError });
     onTestFinished(async () => {
       await runner.close();
       await store.close();

@@ -1,4 +1,17 @@
-import { begin, edit, put, remove, runSql, TestPostgres, texts, turn } from "@rejoin/testing";
+import { LEASE_MS } from "@rejoin/protocol";
+import {
+  ageLeases,
+  begin,
+  DATABASE_AWAY,
+  edit,
+  failTestUnless,
+  put,
+  remove,
+  runSql,
+  TestPostgres,
+  texts,
+  turn,
+} from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { RETRY_MS } from "../src/turns/turn-run.ts";
 import { SWEEP_MS } from "../src/turns/turn-runner.ts";
@@ -113,10 +126,26 @@ test("a live process renews its lease", async () => {
   await expect.poll(() => runSql(databaseUrl, "select id from turns where lease_expires_at > now()")).toHaveLength(1);
 });
 
+test("a writer's turn is interrupted when its lease lapses, once it has had a lease's time to reach this server", async () => {
+  const { databaseUrl, clock, store, access, messages, turns } = await startRunner({ agent: null });
+  const ops = [turn("t", "running"), begin("m", { turnId: "t" })];
+  await store.write(access, { ops, producer: { id: "writer", n: 1 }, lease: { turnId: "t" } });
+  await ageLeases(databaseUrl, LEASE_MS);
+  for (let upMs = 0; upMs < LEASE_MS; upMs += SWEEP_MS) {
+    expect(await turns()).toMatchObject([{ status: "running" }]);
+    clock.advance(SWEEP_MS);
+    await expect.poll(() => clock.pending).toContain(SWEEP_MS);
+  }
+  expect([await turns(), await messages()]).toMatchObject([[{ status: "interrupted" }], [{ status: "interrupted" }]]);
+});
+
 test("an answer outlasts a restart of the database, with no word lost or doubled", async () => {
   const postgres = await TestPostgres.start();
   onTestFinished(() => postgres.destroy());
-  const { model, clock, prompt, messages, untilTurns, untilSaid } = await startRunner({ url: postgres.url });
+  const { model, clock, prompt, messages, untilTurns, untilSaid } = await startRunner({
+    url: postgres.url,
+    onError: failTestUnless(DATABASE_AWAY),
+  });
   await prompt("one");
   const call = (await model.calls.take()).say("a");
   await untilSaid("a");

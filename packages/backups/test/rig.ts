@@ -2,9 +2,9 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { routes, systemClock } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
-import { createDatabase, makeScratchFolder, removeFolder, writeTo } from "@rejoin/testing";
+import { createDatabase, failTest, makeScratchFolder, removeFolder, writeTo } from "@rejoin/testing";
 import { agentRoots, Importer, restore } from "@rejoin/transcripts";
-import { expect, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import { Backups, Imports } from "../src/index.ts";
 
 /** A store on PostgreSQL, its backups, and a scratch home for agents' files. */
@@ -12,14 +12,12 @@ export async function startRig(clock = systemClock) {
   const home = realpathSync(makeScratchFolder());
   const url = await createDatabase();
   const machine = { host: "desk", clock, environment: { home, env: { PATH: `${home}/bin:${process.env.PATH}` } } };
-  const errors = [];
-  const onError = (error) => errors.push(error);
 
   const rig = {
     ...machine,
     home,
     url,
-    onError,
+    onError: failTest,
     roots: agentRoots(machine.environment),
     /** Every call that an importer has made. */
     calls: [],
@@ -33,10 +31,10 @@ export async function startRig(clock = systemClock) {
       },
     },
     async start() {
-      rig.store = await Store.open({ location: { url }, clock, onError });
+      rig.store = await Store.open({ location: { url }, clock, onError: failTest });
       await rig.store.accounts.ensureUser({ id: "owner", name: "Owner" });
-      rig.backups = await Backups.open({ store: rig.store, ownerId: "owner", clock, onError });
-      rig.imports = new Imports({ ...machine, backups: rig.backups, settings: rig.store.settings, onError });
+      rig.backups = await Backups.open({ store: rig.store, ownerId: "owner", clock, onError: failTest });
+      rig.imports = new Imports({ ...machine, backups: rig.backups, settings: rig.store.settings, onError: failTest });
       await rig.imports.start();
     },
     async stop() {
@@ -60,7 +58,6 @@ export async function startRig(clock = systemClock) {
   onTestFinished(async () => {
     await rig.stop();
     removeFolder(home);
-    expect(errors).toEqual([]);
   });
   return rig;
 }

@@ -1,4 +1,13 @@
-import { append, begin, createDatabase, put, saveDatabase, TestServer, TestSocket } from "@rejoin/testing";
+import {
+  append,
+  begin,
+  createDatabase,
+  DATABASE_AWAY,
+  put,
+  saveDatabase,
+  TestServer,
+  TestSocket,
+} from "@rejoin/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startClient } from "./test-client.ts";
 
@@ -7,11 +16,16 @@ let server;
 beforeAll(async () => {
   url = await createDatabase();
   server = await TestServer.start({ REJOIN_DATABASE_URL: url });
+  server.expectedErrors = DATABASE_AWAY;
 });
 afterAll(() => server.destroy());
 
 /** The first try can meet a connection that the restore has ended. */
-const write = (id, ...ops) => expect.poll(() => server.write(id, ...ops).catch(() => 0)).toBeGreaterThan(0);
+async function write(id, ...ops) {
+  const { status } = await server.request("POST", `/conversations/${id}/writes`, { ops });
+  if (status === 503) await write(id, ...ops);
+  else expect(status).toBe(200);
+}
 const NEW = ["new 1", "new 2", "new 3"];
 const overtake = (id) => write(id, ...NEW.map((text, n) => put(`new${n}`, text)));
 

@@ -1,13 +1,13 @@
 import { createServer } from "node:http";
 import { Store } from "@rejoin/store";
-import { createDatabase, listenOnLoopback, ManualClock, TestSocket } from "@rejoin/testing";
+import { createDatabase, failTest, listenOnLoopback, ManualClock, TestSocket } from "@rejoin/testing";
 import { onTestFinished } from "vitest";
 import { Gateway, Grants, WebSocketEndpoint } from "../src/index.ts";
 
 /** A gateway on real sockets and PostgreSQL, with one conversation, and a clock that the test moves. */
 export async function startGateway() {
   const clock = new ManualClock();
-  const options = { location: { url: await createDatabase() }, clock, onError: () => {} };
+  const options = { location: { url: await createDatabase() }, clock, onError: failTest };
   const store = await Store.open(options);
   const gateway = new Gateway({ ...options, store, grants: new Grants("key", clock) });
   const endpoint = new WebSocketEndpoint(gateway, clock);

@@ -1,5 +1,15 @@
 import { Store } from "@rejoin/store";
-import { begin, createDatabase, finish, ManualClock, MockPushService, put, reply, turn } from "@rejoin/testing";
+import {
+  begin,
+  createDatabase,
+  failTest,
+  finish,
+  ManualClock,
+  MockPushService,
+  put,
+  reply,
+  turn,
+} from "@rejoin/testing";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { Notifier, WebPush } from "../src/index.ts";
 import { GRACE_MS, REMINDER_MS, RETRY_DELAYS_MS } from "../src/notifier.ts";
@@ -12,14 +22,15 @@ let clock;
 let store;
 let push;
 let notifier;
-let errors;
+/** Hears of the notifier's failures. */
+let onError;
 let access;
 let phone;
 
 async function startProcess() {
-  const store = await Store.open({ location: { url }, clock: new ManualClock(), onError: () => {} });
+  const store = await Store.open({ location: { url }, clock: new ManualClock(), onError: failTest });
   const push = new WebPush({ store, origins: [service.url] });
-  const notifier = new Notifier({ store, push, clock, onError: (error) => errors.push(error.message) });
+  const notifier = new Notifier({ store, push, clock, onError: (error) => onError(error) });
   onTestFinished(() => notifier.close().then(() => store.close()));
   return { store, push, notifier };
 }
@@ -35,7 +46,8 @@ async function addDevice(userId) {
 }
 
 beforeEach(async () => {
-  [url, service, clock, errors] = [await createDatabase(), await MockPushService.start(), new ManualClock(), []];
+  [url, service, clock] = [await createDatabase(), await MockPushService.start(), new ManualClock()];
+  onError = failTest;
   ({ store, push, notifier } = await startProcess());
   phone = await addDevice("owner");
   await store.createConversation("owner", { id: "c", title: "Fix the build" });
@@ -67,7 +79,6 @@ test("a turn's end reaches each reader's devices once, and leads to its answer",
   const pushes = await everyPush();
   expect(pushes.map(({ endpoint }) => endpoint).sort()).toEqual([phone, laptop, guest].map((d) => d.endpoint).sort());
   expect(pushes[0].notice).toEqual({ title: "Fix the build", body: "It builds. 🎉", path: "/c/c#a", tag: "c" });
-  expect(errors).toEqual([]);
 });
 
 test.each([
@@ -93,7 +104,7 @@ test("nothing is sent to someone who saw it, lost access, or whose device was re
   await store.readMarks.advance(access, await write(turn("t", "completed")));
   await store.setMember(access, "guest", null);
   await store.accounts.revoke(revoked.id, null);
-  expect([await everyPush(), errors]).toEqual([[], []]);
+  expect(await everyPush()).toEqual([]);
 });
 
 test("a permission request is sent to the owner alone, unless it is answered at once", async () => {
@@ -119,7 +130,7 @@ test("a busy service is tried again, though the next turn has begun", async () =
   service.refusals.push(503, 429);
   await write(turn("t", "completed"), turn("u", "running"));
   for (const ms of [GRACE_MS, ...RETRY_DELAYS_MS.slice(0, 2)]) await waitOut(ms);
-  expect([(await everyPush()).length, errors]).toEqual([1, []]);
+  expect(await everyPush()).toHaveLength(1);
 });
 
 test("but not for a device that has been revoked meanwhile", async () => {
@@ -158,6 +169,8 @@ test.each([
   [410, false, []],
   [403, true, [expect.stringMatching(/^The push service at 127.+ answered 403/)]],
 ])("after a %i the device is kept: %s", async (status, isKept, reported) => {
+  const errors = [];
+  onError = (error) => errors.push(error.message);
   service.refusals.push(status);
   await write(turn("t", "completed"));
   expect([await everyPush(), errors]).toEqual([[], reported]);

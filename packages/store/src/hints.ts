@@ -6,7 +6,7 @@ import { type Driver, HINT_CHANNEL } from "./database/driver.ts";
 
 /** NOTIFY takes 8,000 bytes. Ids are ASCII. */
 const MAX_HINT_LENGTH = 7900;
-const PROBE_MS = 10_000;
+export const PROBE_MS = 10_000;
 
 const Names = z.union([z.array(z.string()), z.literal("all")]).optional();
 const Hint = z.object({

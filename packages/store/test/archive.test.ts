@@ -3,7 +3,16 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { systemClock } from "@rejoin/protocol";
-import { append, begin, createDatabase, makeScratchFolder, put, removeFolder, runSql } from "@rejoin/testing";
+import {
+  append,
+  begin,
+  createBlankDatabase,
+  failTest,
+  makeScratchFolder,
+  put,
+  removeFolder,
+  runSql,
+} from "@rejoin/testing";
 import fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { schemaVersions } from "../src/archive/schema-versions.ts";
@@ -21,7 +30,7 @@ function fileOf(bytes) {
   writeFileSync(file, bytes);
   return file;
 }
-const load = (file, location) => loadArchive(file, { location, clock: systemClock, onError: () => {} });
+const load = (file, location) => loadArchive(file, { location, clock: systemClock, onError: failTest });
 const sealed = (text) => `${text}["end","${createHash("sha256").update(text).digest("hex")}"]\n`;
 
 // As the first schema has it. Never bring it up to date: every later release must load it as it is.
@@ -60,7 +69,7 @@ async function withStore(location, work) {
 }
 
 test("every table that the migrations make is one that archives know of", async () => {
-  const url = await createDatabase();
+  const url = await createBlankDatabase();
   await withStore({ url }, async () => {});
   const made = await runSql(url, "select tablename from pg_tables where schemaname = 'public'");
   expect(made.map(({ tablename }) => tablename).sort()).toEqual(allTables().sort());
@@ -130,14 +139,14 @@ test("no live process is archived", async () => {
 });
 
 test("the embedded database logs all that a copy of it needs", async () => {
-  const driver = await openDriver({ location: await newDatabase("PGlite"), clock: systemClock, onError: () => {} });
+  const driver = await openDriver({ location: await newDatabase("PGlite"), clock: systemClock, onError: failTest });
   const sql = "select current_setting('full_page_writes') as pages, current_setting('wal_level') as level";
   expect(await driver.withConnection((query) => query({ sql }))).toEqual([{ pages: "on", level: "replica" }]);
   await driver.close();
 });
 
 test.for(schemaVersions())("an archive of schema %s loads", async (schema) => {
-  const url = await createDatabase();
+  const url = await createBlankDatabase();
   await load(archiveOf(oldText(schema)), { url });
   expect(await runSql(url, "select title from conversations")).toEqual([{ title: "Old" }]);
   expect(await runSql(url, "select from drizzle.__drizzle_migrations")).toHaveLength(schemaVersions().length);

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { ManualClock, makeScratchFolder, removeFolder, seedEmbeddedDatabase } from "@rejoin/testing";
+import { failTest, ManualClock, makeScratchFolder, removeFolder, seedEmbeddedDatabase } from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { openDurablePglite } from "../src/database/durable-pglite.ts";
 import { MAINTENANCE_INTERVAL_MS, openEmbedded } from "../src/database/embedded.ts";
@@ -10,13 +10,10 @@ let folder;
 beforeEach(() => {
   folder = seedEmbeddedDatabase(makeScratchFolder());
 });
-afterEach(() => {
-  vi.restoreAllMocks();
-  removeFolder(folder);
-});
+afterEach(() => removeFolder(folder));
 
 function open() {
-  const driver = openEmbedded(folder, clock, (error) => expect.unreachable(error));
+  const driver = openEmbedded(folder, clock, failTest);
   return { close: driver.close, sql: (sql) => driver.withConnection((query) => query({ sql })) };
 }
 

@@ -1,4 +1,4 @@
-import { append, begin, createDatabase, edit, finish, ManualClock, put, texts } from "@rejoin/testing";
+import { append, begin, createDatabase, edit, failTest, finish, ManualClock, put, texts } from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { Store } from "../src/index.ts";
 import { newConversation, openStore } from "./open-store.ts";
@@ -43,7 +43,12 @@ test("a message that is no longer remembered is not taken for a new one", async 
 
 test("a stream's appends are gathered into one piece, and a lone writer never waits", async () => {
   const clock = new ManualClock();
-  const store = await Store.open({ location: { url: await createDatabase() }, clock, maxGatherMs: 70, onError() {} });
+  const store = await Store.open({
+    location: { url: await createDatabase() },
+    clock,
+    maxGatherMs: 70,
+    onError: failTest,
+  });
   await store.accounts.ensureUser({ id: "owner", name: "Owner" });
   const access = await newConversation(store);
   const write = (op) => store.write(access, { ops: [op] });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemClock } from "@rejoin/protocol";
-import { createDatabase, put, runSql } from "@rejoin/testing";
+import { createBlankDatabase, put, runSql } from "@rejoin/testing";
 import { expect, test } from "vitest";
 import { MIGRATIONS_FOLDER } from "../src/paths.ts";
 import { openStore } from "./open-store.ts";
@@ -16,7 +16,7 @@ test.for([
   ["0001_transcripts", INDEXED],
   ["0005_epochs_and_gateways", ""],
 ])("data from schema %s opens whole, can be added to, and is found by search", async ([tag, more]) => {
-  const url = await createDatabase();
+  const url = await createBlankDatabase();
   const applied = entries.filter((entry) => entry.tag <= tag);
   await runSql(
     url,

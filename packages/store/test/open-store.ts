@@ -1,8 +1,15 @@
-import { createDatabase, ManualClock, makeScratchFolder, removeFolder, seedEmbeddedDatabase } from "@rejoin/testing";
+import {
+  createDatabase,
+  failTest,
+  ManualClock,
+  makeScratchFolder,
+  removeFolder,
+  seedEmbeddedDatabase,
+} from "@rejoin/testing";
 import { Store } from "../src/index.ts";
 
-export async function openStore(location, clock = new ManualClock()) {
-  const store = await Store.open({ location, clock, onError: () => {} });
+export async function openStore(location, clock = new ManualClock(), onError = failTest) {
+  const store = await Store.open({ location, clock, onError });
   await store.accounts.ensureUser({ id: "owner", name: "Owner" });
   return store;
 }

@@ -1,15 +1,29 @@
-import { append, begin, createDatabase, put, remove, replay, runSql, TestPostgres, texts } from "@rejoin/testing";
+import {
+  append,
+  begin,
+  createBlankDatabase,
+  createDatabase,
+  DATABASE_AWAY,
+  failTestUnless,
+  ManualClock,
+  put,
+  remove,
+  replay,
+  runSql,
+  TestPostgres,
+  texts,
+} from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { newConversation, openStore } from "./open-store.ts";
 
-async function open(url) {
-  const store = await openStore({ url });
+async function open(url, onError) {
+  const store = await openStore({ url }, new ManualClock(), onError);
   onTestFinished(() => store.close());
   return store;
 }
 
 test("two writers in two processes never make a reader skip a change", async () => {
-  const url = await createDatabase();
+  const url = await createBlankDatabase();
   // At once, so that they also race to migrate the empty database.
   const stores = await Promise.all([open(url), open(url)]);
   const conversations = [await newConversation(stores[0]), await newConversation(stores[0])];
@@ -33,7 +47,7 @@ test("two writers in two processes never make a reader skip a change", async () 
 test("while the database is down writes fail as retryable, and afterwards they resume", async () => {
   const postgres = await TestPostgres.start();
   onTestFinished(() => postgres.destroy());
-  const store = await open(postgres.url);
+  const store = await open(postgres.url, failTestUnless(DATABASE_AWAY));
   const access = await newConversation(store);
   const second = { ops: [append("m", "b")], producer: { id: "p", n: 2 } };
   await store.write(access, { ops: [begin("m"), append("m", "a")], producer: { id: "p", n: 1 } });
@@ -79,7 +93,7 @@ test("what is deleted leaves no content behind", async () => {
 });
 
 test("a database that could not hold every text is refused", async () => {
-  const url = await createDatabase("encoding 'LATIN1' template template0");
+  const url = await createBlankDatabase("encoding 'LATIN1'");
   await expect(openStore({ url })).rejects.toThrow("Its encoding is LATIN1");
 });
 

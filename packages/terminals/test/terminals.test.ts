@@ -1,6 +1,6 @@
 import { systemClock } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
-import { createDatabase, makeScratchFolder, removeFolder, runSql } from "@rejoin/testing";
+import { createDatabase, failTest, makeScratchFolder, removeFolder, runSql } from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { Terminals } from "../src/index.ts";
 
@@ -18,7 +18,7 @@ async function start(options = {}, meanwhile = () => {}) {
     loadPty: () => import("node-pty"),
     isRestoreOn: async () => true,
     clock: systemClock,
-    onError: (error) => expect.unreachable(error.stack),
+    onError: failTest,
     ...options,
   });
   started.push(terminals);
@@ -28,7 +28,7 @@ async function start(options = {}, meanwhile = () => {}) {
 
 beforeEach(async () => {
   url = await createDatabase();
-  store = await Store.open({ location: { url }, clock: systemClock, onError: () => {} });
+  store = await Store.open({ location: { url }, clock: systemClock, onError: failTest });
   await store.accounts.ensureUser({ id: "owner", name: "Owner" });
   home = makeScratchFolder();
   conversationId = (await store.createConversation("owner", { workspace: home })).id;

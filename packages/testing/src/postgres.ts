@@ -11,22 +11,29 @@ import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
 /** PostgreSQL will not run as root, so root runs it as `nobody`. */
 const USER = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
 
+/** What is reported while PostgreSQL is down, or is ending its connections. */
+export const DATABASE_AWAY =
+  /ECONN(REFUSED|RESET)|EPIPE|Connection terminated|terminating connection|not queryable|the database system is|not (currently|yet) accepting connections|database \\?"\w+\\?" does not exist/;
+
 /** A throw-away cluster on loopback. */
 export class TestPostgres {
   readonly url: string;
   readonly #port: number;
+  readonly #settings: string[];
   readonly #folder = makeScratchFolder();
   readonly #options = { ...USER, cwd: this.#folder, env: { PATH: process.env.PATH, LC_ALL: "C" } };
   #child: ChildProcess | undefined;
 
-  static async start(): Promise<TestPostgres> {
-    const postgres = new TestPostgres(await freePort());
+  /** Each setting is `name=value`. */
+  static async start(...settings: string[]): Promise<TestPostgres> {
+    const postgres = new TestPostgres(await freePort(), settings);
     await postgres.start();
     return postgres;
   }
 
-  private constructor(port: number) {
+  private constructor(port: number, settings: string[]) {
     this.#port = port;
+    this.#settings = settings.flatMap((setting) => ["-c", setting]);
     this.url = `postgres://postgres@127.0.0.1:${port}/postgres`;
     if (USER) chownSync(this.#folder, USER.uid, USER.gid);
     const args = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync", "data"];
@@ -39,7 +46,7 @@ export class TestPostgres {
   }
 
   async start(): Promise<void> {
-    const args = ["-D", "data", "-h", "127.0.0.1", "-p", `${this.#port}`, "-k", "", "-N", "200"];
+    const args = ["-D", "data", "-h", "127.0.0.1", "-p", `${this.#port}`, "-k", "", "-N", "200", ...this.#settings];
     this.#child = spawn(program("postgres"), args, this.#options);
     await untilPrinted(this.#child, /ready to accept connections/);
   }
@@ -83,13 +90,9 @@ export async function runSql(url: string, sql: string): Promise<unknown[]> {
   }
 }
 
-/** Gives the URL of a new, empty database in the cluster that the whole test run shares. */
-export async function createDatabase(options = ""): Promise<string> {
-  const cluster = process.env.REJOIN_TEST_CLUSTER_URL;
-  if (!cluster) throw new Error("There is no shared cluster. Run the tests through Vitest.");
-  const name = `test_${randomUUID().replaceAll("-", "")}`;
-  await runSql(cluster, `create database ${name} ${options}`);
-  return new URL(name, cluster).href;
+/** Leases are timed by the database's clock, which a test cannot move, so this moves them back instead. */
+export async function ageLeases(url: string, ms: number): Promise<void> {
+  await runSql(url, `update turns set lease_expires_at = lease_expires_at - interval '${ms} milliseconds'`);
 }
 
 /** Copies a database. What it returns puts the copy in its place. Both end every connection to it. */

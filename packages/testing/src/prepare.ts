@@ -1,8 +1,8 @@
 // Runs before the tests. It installs what they need where it can, and otherwise fails and says what is missing.
 import { spawnSync } from "node:child_process";
 import which from "which";
-import { buildEmbeddedTemplate } from "./embedded-template.ts";
-import { findChromium, findPostgres } from "./programs.ts";
+import { findChromium, findHeadlessShell, findPostgres } from "./programs.ts";
+import { buildEmbeddedTemplate } from "./templates.ts";
 
 function run(...[command = "", ...args]: string[]): boolean {
   console.log(`$ ${command} ${args.join(" ")}`);
@@ -17,6 +17,8 @@ function aptInstall(name: string): boolean {
 }
 
 if (!findChromium() && !aptInstall("chromium")) run("npx", "playwright", "install", "chromium", "--no-shell");
+// The tests are only slower without it.
+if (!process.env.REJOIN_TEST_CHROMIUM && !findHeadlessShell()) aptInstall("chromium-headless-shell");
 if (!findPostgres() && !aptInstall("postgresql") && which.sync("brew", { nothrow: true })) {
   run("brew", "install", "postgresql@17");
 }

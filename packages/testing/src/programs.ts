@@ -15,6 +15,11 @@ export function findChromium(): string | undefined {
   return candidates.find((path): path is string => Boolean(path && existsSync(path)));
 }
 
+/** None is looked for if a browser has been named. */
+export function findHeadlessShell(): string | undefined {
+  return process.env.REJOIN_TEST_CHROMIUM ? undefined : (onPath("chromium-headless-shell") ?? undefined);
+}
+
 /** The folder that holds `initdb` and `postgres`. Debian and Homebrew both keep it off the PATH. */
 export function findPostgres(): string | undefined {
   const versionsIn = (parent: string, name: RegExp): string[] =>

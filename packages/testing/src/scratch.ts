@@ -18,19 +18,31 @@ export async function listenOnLoopback(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-/** Below the ports that the system hands out, and apart from those of other test processes. */
-let nextPort = 11_000 + (process.pid % 200) * 100;
+/** Below the ports that the system hands out, even with `CLAIM_OFFSET` added. */
+let nextPort = 11_000;
+const CLAIM_OFFSET = 10_000;
 
-/** One that stays free until it is used, and while its server restarts. */
+/**
+ * One that stays free until it is used, and while its server restarts. This process listens on a twin of it for as long
+ * as it lives, which tells other test processes that it is taken.
+ */
 export async function freePort(): Promise<number> {
-  const port = nextPort++;
-  const server = createServer();
+  for (;;) {
+    const port = nextPort++;
+    const probe = (await tryListening(port + CLAIM_OFFSET)) && (await tryListening(port));
+    if (!probe) continue;
+    await once(probe.close(), "close");
+    return port;
+  }
+}
+
+async function tryListening(port: number): Promise<Server | null> {
+  const server = createServer().unref();
   try {
     await once(server.listen(port, "127.0.0.1"), "listening");
+    return server;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") return freePort();
+    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") return null;
     throw error;
   }
-  await once(server.close(), "close");
-  return port;
 }

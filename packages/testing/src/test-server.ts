@@ -2,14 +2,18 @@ import { type ChildProcess, execFile, fork, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Message, Op, Turn } from "@rejoin/protocol";
+import { failTest, failTestUnless } from "./background-errors.ts";
 import { endChild, untilPrinted } from "./child.ts";
-import { seedEmbeddedDatabase } from "./embedded-template.ts";
 import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
+import { seedEmbeddedDatabase } from "./templates.ts";
 
 export const COMMAND = fileURLToPath(new URL("../../../apps/server/dist/rejoin.js", import.meta.url));
 const SHIFT_CLOCK = new URL("shift-clock.js", import.meta.url).href;
+const LOGGED_ERROR = /^\{"level":[56]0,/;
 
 export interface Reply {
   status: number;
@@ -23,18 +27,23 @@ type Variables = NodeJS.ProcessEnv | ((home: string) => NodeJS.ProcessEnv);
 
 /** The built `rejoin serve`, in a process of its own, with a scratch home and a clean environment. */
 export class TestServer {
+  /** True in tests, and not in benchmarks. A test's server is gone before optimising the embedded database would pay. */
+  static isShortLived = false;
+
   readonly token = randomBytes(24).toString("hex");
   readonly home = makeScratchFolder();
   readonly dataDir = join(this.home, "data");
   /** All that it has printed. */
   log = "";
   url = "";
+  /** The errors that it may log. Any other fails the test, and so does ending by itself. */
+  expectedErrors: RegExp | null = null;
   /** The command's file, for a test of one that is installed elsewhere. */
   program = COMMAND;
   /** For its next start, and for commands. */
   readonly env: NodeJS.ProcessEnv;
   /** For Node itself, at its next start. */
-  readonly nodeFlags = ["--import", SHIFT_CLOCK];
+  readonly nodeFlags = [...compilerFlags(), "--import", SHIFT_CLOCK];
   readonly #flags: string[];
   #child: ChildProcess | undefined;
   #shiftMs = 0;
@@ -61,13 +70,17 @@ export class TestServer {
     const port = this.url ? new URL(this.url).port : `${await freePort()}`;
     const env = { ...this.env, REJOIN_TOKEN: this.token, CLOCK_SHIFT_MS: `${this.#shiftMs}` };
     const options = { env, cwd: this.home, silent: true, execArgv: this.nodeFlags };
-    this.#child = fork(this.program, ["serve", "--no-open", "--port", port, ...this.#flags], options);
-    for (const stream of [this.#child.stdout, this.#child.stderr]) {
+    const child = fork(this.program, ["serve", "--no-open", "--port", port, ...this.#flags], options);
+    this.#child = this.#watchLog(child);
+    for (const stream of [child.stdout, child.stderr]) {
       stream?.on("data", (text) => {
         this.log += text;
       });
     }
-    this.url = /running at (\S+)/.exec(await untilPrinted(this.#child, /Sign in: /))?.[1] ?? "";
+    this.url = /running at (\S+)/.exec(await untilPrinted(child, /Sign in: /))?.[1] ?? "";
+    child.on("exit", (code, signal) => {
+      if (!child.killed) failTest(`The server ended by itself, with ${code ?? signal}:\n${this.log.slice(-2000)}`);
+    });
   }
 
   async stop(signal: "SIGTERM" | "SIGKILL"): Promise<number | null | undefined> {
@@ -92,15 +105,18 @@ export class TestServer {
   /** Runs another `rejoin` command in the same home. */
   command(args: string[], env: NodeJS.ProcessEnv = {}): Promise<{ code: unknown; stdout: string; stderr: string }> {
     return new Promise((resolve) => {
-      execFile(process.execPath, [this.program, ...args], { env: { ...this.env, ...env } }, (error, stdout, stderr) =>
-        resolve({ code: error?.code ?? 0, stdout, stderr }),
+      const options = { env: { ...this.env, ...env } };
+      this.#watchLog(
+        execFile(process.execPath, [...compilerFlags(), this.program, ...args], options, (error, stdout, stderr) =>
+          resolve({ code: error?.code ?? error?.signal ?? 0, stdout, stderr }),
+        ),
       );
     });
   }
 
   /** Starts a command that keeps running. The caller ends it. */
   spawn(args: string[]): ChildProcess {
-    return spawn(process.execPath, [this.program, ...args], { env: this.env });
+    return this.#watchLog(spawn(process.execPath, [...compilerFlags(), this.program, ...args], { env: this.env }));
   }
 
   async request(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {
@@ -135,9 +151,20 @@ export class TestServer {
     return this.#readAll(conversationId, "turns");
   }
 
+  #watchLog(child: ChildProcess): ChildProcess {
+    createInterface(child.stderr as Readable).on("line", (line) => {
+      if (LOGGED_ERROR.test(line)) failTestUnless(this.expectedErrors)(line);
+    });
+    return child;
+  }
+
   async #readAll<Row>(conversationId: string, kind: string, cursor = ""): Promise<Row[]> {
     const page = await this.api("GET", `/conversations/${conversationId}/${kind}?limit=200${cursor}`);
     const older = page.hasMore ? await this.#readAll<Row>(conversationId, kind, `&cursor=${page.cursor}`) : [];
     return [...older, ...page[kind]];
   }
+}
+
+function compilerFlags(): string[] {
+  return TestServer.isShortLived ? ["--liftoff-only"] : [];
 }

@@ -10,7 +10,7 @@ const options = new Command("npm run soak --")
   .description("kill two gateways and their PostgreSQL under load, and check that nothing is lost or repeated")
   .option("--kills <number>", "how many SIGKILLs in all", parseWhole, 100)
   .option("--seed <number>", "decides the order of the kills, and the load between them", parseWhole, 1)
-  .option("--sabotage", "turn synchronous_commit off, to see the soak fail")
+  .option("--sabotage", "have the database lose a few commits, to see the soak fail")
   .parse()
   .opts<SoakOptions>();
 

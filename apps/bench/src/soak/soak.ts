@@ -1,4 +1,4 @@
-import { runSql, TestPostgres, TestServer } from "@rejoin/testing";
+import { DATABASE_AWAY, runSql, saveDatabase, TestPostgres, TestServer } from "@rejoin/testing";
 import { killGateway, killRepeatedly } from "./killer.ts";
 import { Reader } from "./reader.ts";
 import { type Dice, diceOf, Run } from "./run.ts";
@@ -6,19 +6,24 @@ import { Writer } from "./writer.ts";
 
 const CONVERSATIONS = 4;
 const READERS_EACH = 2;
+const DATABASE = "soak";
+
+const databaseUrl = ({ url }: TestPostgres): string => new URL(DATABASE, url).href;
 
 export interface SoakOptions {
   kills: number;
   seed: number;
-  /** Has PostgreSQL answer a commit before it has written it, to show that a loss is caught. */
+  /** Has the database lose a few commits before the first kill, to show that a loss is caught. */
   sabotage?: boolean;
 }
 
 /** Two gateways on one PostgreSQL, killed again and again under load. */
 export async function soak(options: SoakOptions): Promise<Pick<Run, "counts" | "faults">> {
   const postgres = await TestPostgres.start();
-  const run = new Run([1, 2].map(() => new TestServer({ REJOIN_DATABASE_URL: postgres.url })));
+  const run = new Run([1, 2].map(() => new TestServer({ REJOIN_DATABASE_URL: databaseUrl(postgres) })));
+  for (const gateway of run.gateways) gateway.expectedErrors = DATABASE_AWAY;
   try {
+    await runSql(postgres.url, `create database ${DATABASE}`);
     await Promise.all(run.gateways.map((gateway) => gateway.start()));
     await loadAndKill(run, postgres, options);
     for (const gateway of run.gateways) await killGateway(run, gateway);
@@ -44,8 +49,8 @@ async function loadAndKill(run: Run, postgres: TestPostgres, { kills, seed, sabo
 
   for (const reader of readers) void reader.start();
   await run.until("the readers to subscribe", () => readers.every(({ hasSubscribed }) => hasSubscribed));
-  if (sabotage) await commitLazily(postgres);
   for (const writer of writers) void writer.start();
+  if (sabotage) await loseCommits(run, postgres, writers);
   await killRepeatedly(run, dice, { kills, postgres, writers, readers });
   for (const writer of writers) writer.stop();
   await run.until("the last writes", () => writers.every(({ isDone }) => isDone));
@@ -64,10 +69,12 @@ async function loadAndKill(run: Run, postgres: TestPostgres, { kills, seed, sabo
   }
 }
 
-async function commitLazily({ url }: TestPostgres): Promise<void> {
-  await runSql(url, "alter system set synchronous_commit = off");
-  await runSql(url, "alter system set wal_writer_delay = '10s'");
-  await runSql(url, "select pg_reload_conf()");
+/** Goes back to a copy that lacks an acknowledged write of every writer, so the loss does not depend on timing. */
+async function loseCommits(run: Run, postgres: TestPostgres, writers: Writer[]): Promise<void> {
+  const restore = await saveDatabase(databaseUrl(postgres));
+  const mayBeInCopy = new Map(writers.map((writer) => [writer, writer.sent]));
+  await run.until("writes to lose", () => [...mayBeInCopy].every(([writer, sent]) => writer.acknowledged > sent));
+  await restore();
 }
 
 /** The first difference, if there is one. */

@@ -12,10 +12,11 @@ export class Writer {
   readonly conversationId: string;
   /** The highest number that has been acknowledged. */
   acknowledged = 0;
+  /** The highest that has been sent. */
+  sent = 0;
   readonly #transport: Transport;
   readonly #run: Run;
   readonly #dice: Dice;
-  #sent = 0;
   #isStopping = false;
 
   constructor(run: Run, dice: Dice, conversationId: string, transport: Transport) {
@@ -27,7 +28,7 @@ export class Writer {
 
   /** It has been told to stop, and no write of its own is in doubt. */
   get isDone(): boolean {
-    return this.#isStopping && this.acknowledged === this.#sent;
+    return this.#isStopping && this.acknowledged === this.sent;
   }
 
   start(): Promise<void> {
@@ -59,7 +60,7 @@ export class Writer {
   #stream(gateway: TestServer): Promise<void> {
     return withSocket(gateway, async (socket) => {
       while (!this.isDone && !this.#run.hasEnded) {
-        const last = this.#isStopping ? this.#sent : this.acknowledged + 1 + this.#dice(MAX_PIPELINED);
+        const last = this.#isStopping ? this.sent : this.acknowledged + 1 + this.#dice(MAX_PIPELINED);
         for (let n = this.acknowledged + 1; n <= last; n++) {
           socket.send({ type: "write", id: `${n}`, conversationId: this.conversationId, ...this.#prepare(n) });
         }
@@ -75,8 +76,8 @@ export class Writer {
   }
 
   #prepare(n: number): Write {
-    if (n <= this.#sent) this.#run.counts.resent++;
-    this.#sent = Math.max(this.#sent, n);
+    if (n <= this.sent) this.#run.counts.resent++;
+    this.sent = Math.max(this.sent, n);
     const id = this.#idOf(n);
     const ops = [append(id, `${n},`)];
     if (n % WRITES_PER_MESSAGE === 1) ops.unshift(begin(id));

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
-import { createDatabase, runSql, seedEmbeddedDatabase, writeTo } from "@rejoin/testing";
+import { createBlankDatabase, runSql, seedEmbeddedDatabase, writeTo } from "@rejoin/testing";
 import { HOST, RECORDINGS_FOLDER } from "../../scripts/record-release/recording.ts";
 
 export const RELEASES = readdirSync(RECORDINGS_FOLDER).filter((name) => !name.startsWith("."));
@@ -27,7 +27,7 @@ export function unpackDataFolder(release, server) {
 
 export async function loadDump(release, server) {
   keepMachineName(server);
-  server.env.REJOIN_DATABASE_URL = await createDatabase();
+  server.env.REJOIN_DATABASE_URL = await createBlankDatabase();
   await runSql(server.env.REJOIN_DATABASE_URL, `${decompress(release, "postgres.sql.br")}`);
 }
 
@@ -37,7 +37,7 @@ export function loadArchiveIntoEmbedded(release, server) {
 }
 
 export async function loadArchiveIntoPostgres(release, server) {
-  server.env.REJOIN_DATABASE_URL = await createDatabase();
+  server.env.REJOIN_DATABASE_URL = await createBlankDatabase();
   return loadArchive(release, server);
 }
 

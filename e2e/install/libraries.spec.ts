@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test as base, expect } from "@playwright/test";
 import { untilPrinted } from "@rejoin/testing";
-import { ChatPage } from "./chat-page.ts";
+import { ChatPage } from "../chat-page.ts";
+import { expect, watchfulTest } from "../fixtures.ts";
 import { ExampleApp, ROOT } from "./example-app.ts";
 
 const DOCS = readFileSync(join(ROOT, "docs/libraries.md"), "utf8");
@@ -22,7 +22,7 @@ function view(page) {
   };
 }
 
-const test = base.extend({
+const test = watchfulTest.extend({
   app: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -38,8 +38,6 @@ const test = base.extend({
   ],
   /** In mid-answer. */
   async chat({ app, page }, use) {
-    const errors = [];
-    page.on("pageerror", (error) => errors.push(error));
     await page.goto(app.url);
     const chat = view(page);
     await chat.send("Hello");
@@ -51,7 +49,6 @@ const test = base.extend({
       return view(tab);
     };
     await use({ ...chat, call, openTab, wake: () => page.evaluate(() => window.dispatchEvent(new Event("online"))) });
-    expect(errors).toEqual([]);
   },
 });
 

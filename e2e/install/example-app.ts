@@ -14,7 +14,7 @@ import {
   untilPrinted,
 } from "@rejoin/testing";
 
-export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** A copy of the example outside the workspace, on the packed libraries. Its page reaches Rejoin through a faulty link. */
 export class ExampleApp {
