@@ -135,7 +135,7 @@ test("every kind of message, live and offline", async ({ chat, page, server, aud
   await audit("recovered", chat.receipt.locator("p"));
 });
 
-test("what needs you, where you left off, a saved copy and an upgrade @phone", async ({
+test("what needs you, where you left off, a saved copy and an upgrade", async ({
   chat,
   page,
   server,
@@ -164,7 +164,7 @@ test("what needs you, where you left off, a saved copy and an upgrade @phone", a
   await audit("an upgrade", chat.button("Reload"));
 });
 
-test("a coding agent, its panels and its terminal @phone", async ({ chat, page, agent, audit, isMobile }) => {
+test("a coding agent, its panels and its terminal", async ({ chat, page, agent, audit, isMobile }) => {
   await chat.goto("/");
   const picker = page.getByRole("combobox", { name: "Agent" });
   await picker.selectOption("gemini");

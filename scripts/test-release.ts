@@ -2,49 +2,54 @@
 import { spawnSync } from "node:child_process";
 import { delimiter, dirname, resolve } from "node:path";
 
-const NODE_24 = process.env.REJOIN_TEST_NODE_24 && resolve(process.env.REJOIN_TEST_NODE_24);
+const NODE_24 = process.env.REJOIN_TEST_NODE_24;
 
-const playwright = (...projects: string[]): string[] => [
-  ...["playwright", "test", "--config=e2e/release.config.ts", `--output=e2e/test-results/${projects[0]}`],
+const vitest = (kind: string): string[] => ["vitest", "run", "--config=vitest.release.config.ts", `.${kind}.ts`];
+const playwright = (suite: string, ...projects: string[]): string[] => [
+  ...["playwright", "test", "--config=e2e/release.config.ts", `--output=e2e/test-results/${suite}`],
   ...projects.map((project) => `--project=${project}`),
 ];
 
-const SUITES: Record<string, () => string> = {
-  installs: () => run(playwright("tarball", "git", "libraries")),
-  agents: () => run(["tsx", "packages/testing/src/agents/run-with-agents.ts", ...playwright("agents")]),
-  soaks: () => run(["vitest", "run", "--config=vitest.soaks.config.ts"]),
-  phone: () => run(playwright("phone")),
-  // Each program is found through the PATH, so Node 24 builds, installs and runs Rejoin.
-  "node-24": () =>
-    NODE_24 ? run(playwright("tarball"), dirname(NODE_24)) : "not run: set REJOIN_TEST_NODE_24 to a Node 24's `node`",
+const SUITES: Record<string, string[]> = {
+  installs: playwright("installs", "tarball", "git", "libraries"),
+  service: vitest("install"),
+  agents: ["tsx", "packages/testing/src/agents/run-with-agents.ts", ...playwright("agents", "agents")],
+  soaks: vitest("soak"),
+  phone: playwright("phone", "phone"),
+  "node-24": playwright("node-24", "tarball"),
 };
-
-function run([program = "", ...args]: string[], firstOnPath?: string): string {
-  const PATH = [firstOnPath, process.env.PATH].filter(Boolean).join(delimiter);
-  if (spawnSync(program, args, { env: { ...process.env, PATH }, stdio: "inherit" }).status === 0) return "passed";
-  process.exitCode = 1;
-  return "FAILED";
-}
 
 function refuse(reason: string): never {
   console.error(reason);
   process.exit(1);
 }
 
+/** Every program is found through the PATH, so with this one Node 24 builds, installs and runs Rejoin. */
+function pathWithNode24(): string {
+  const folder = dirname(resolve(NODE_24 ?? ""));
+  const version = spawnSync("node", ["--version"], { env: { PATH: folder }, encoding: "utf8" }).stdout;
+  if (!NODE_24 || !version?.startsWith("v24.")) refuse("REJOIN_TEST_NODE_24 must be the path of a Node 24's `node`.");
+  return folder + delimiter + process.env.PATH;
+}
+
+function run([program = "", ...args]: string[], PATH: string | undefined): string {
+  const began = performance.now();
+  // With `CI` set, a test that is skipped fails its suite.
+  const { status } = spawnSync(program, args, { env: { ...process.env, CI: "true", PATH }, stdio: "inherit" });
+  if (status !== 0) process.exitCode = 1;
+  return `${status === 0 ? "passed" : "FAILED"} in ${Math.round((performance.now() - began) / 1000)} s`;
+}
+
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown !== undefined) refuse(`There is no suite "${unknown}". They are: ${Object.keys(SUITES).join(", ")}.`);
-if (NODE_24 || named.includes("node-24")) {
-  const version = NODE_24 && spawnSync("node", ["--version"], { env: { PATH: dirname(NODE_24) } }).stdout?.toString();
-  if (!version?.startsWith("v24.")) refuse("REJOIN_TEST_NODE_24 must be the path of a Node 24's `node`.");
-}
+const node24Path = NODE_24 || named.includes("node-24") ? pathWithNode24() : null;
 
-const summary: string[] = [];
-for (const [name, runSuite] of Object.entries(SUITES)) {
-  if (named.length > 0 && !named.includes(name)) continue;
-  console.log(`\n${name}`);
-  const began = performance.now();
-  const outcome = runSuite();
-  summary.push(`${name.padEnd(10)}${`${Math.round((performance.now() - began) / 1000)} s`.padStart(7)}  ${outcome}`);
-}
-console.log(`\n${summary.join("\n")}`);
+const outcomes = Object.entries(SUITES)
+  .filter(([name]) => named.length === 0 || named.includes(name))
+  .map(([name, command]) => {
+    console.log(`\nSuite: ${name}`);
+    if (name !== "node-24") return `${name}: ${run(command, process.env.PATH)}`;
+    return `${name}: ${node24Path ? run(command, node24Path) : "NOT RUN, since REJOIN_TEST_NODE_24 is not set"}`;
+  });
+console.log(`\n${outcomes.join("\n")}`);

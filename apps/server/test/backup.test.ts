@@ -39,10 +39,11 @@ async function startServer(kind) {
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 const tickOf = (n) => ({ ops: [append("live", `${n},`), put(`m${n}`, `${n}`)], producer: { id: "ticker", n } });
 
-test.for(KINDS)(
-  "a backup of %s, made during writes, loads whole into either kind",
+// The tests of released data load an archive into its own kind as well.
+test.for([KINDS, KINDS.toReversed()])(
+  "a backup of %s, made during writes, loads whole into %s",
   { timeout: 180_000 },
-  async (kind) => {
+  async ([kind, targetKind]) => {
     const source = await startServer(kind);
     const { user, token } = await source.api("POST", "/users", { name: EXACT });
     const id = await source.create({ title: EXACT });
@@ -79,37 +80,34 @@ test.for(KINDS)(
     expect(statSync(file).mode & 0o777).toBe(0o600);
     expect(readdirSync(source.dataDir).filter((name) => /spool|copy/.test(name))).toEqual([]);
 
-    for (const targetKind of KINDS) {
-      const target = await newServer(targetKind);
-      expect(await target.command(["backup", "--load", file])).toMatchObject({ code: 0, stderr: "" });
-      await target.start();
+    const target = await newServer(targetKind);
+    expect(await target.command(["backup", "--load", file])).toMatchObject({ code: 0, stderr: "" });
+    await target.start();
 
-      // The conversation, its messages, its pieces and its producer all stopped at the same write.
-      const [live, ...others] = await target.messages(busy);
-      const count = others.length;
-      expect(count).toBeGreaterThanOrEqual(writtenBefore);
-      expect(count).toBeLessThan(written);
-      expect(live).toMatchObject({ status: "streaming", text: others.map(({ text }) => `${text},`).join("") });
-      const { head, messageCount } = (await target.api("GET", `/conversations/${busy}`)).conversation;
-      expect({ head, messageCount }).toEqual({ head: others.at(-1).seq, messageCount: count + 1 });
-      expect(await target.api("POST", `/conversations/${busy}/writes`, tickOf(count))).toEqual({ seq: head });
-      expect((await target.api("POST", `/conversations/${busy}/writes`, tickOf(count + 1))).seq).toBeGreaterThan(head);
+    // The conversation, its messages, its pieces and its producer all stopped at the same write.
+    const [live, ...others] = await target.messages(busy);
+    const count = others.length;
+    expect(count).toBeGreaterThanOrEqual(writtenBefore);
+    expect(count).toBeLessThan(written);
+    expect(live).toMatchObject({ status: "streaming", text: others.map(({ text }) => `${text},`).join("") });
+    const { head, messageCount } = (await target.api("GET", `/conversations/${busy}`)).conversation;
+    expect({ head, messageCount }).toEqual({ head: others.at(-1).seq, messageCount: count + 1 });
+    expect(await target.api("POST", `/conversations/${busy}/writes`, tickOf(count))).toEqual({ seq: head });
+    expect((await target.api("POST", `/conversations/${busy}/writes`, tickOf(count + 1))).seq).toBeGreaterThan(head);
 
-      expect(await target.messages(id)).toEqual(await source.messages(id));
-      expect(await target.turns(id)).toEqual(await source.turns(id));
-      expect(await target.api("GET", `/conversations/${id}`)).toEqual(await source.api("GET", `/conversations/${id}`));
-      const again = await TestSocket.open(target.url, bearer(token));
-      expect(await again.subscribe(id, { resumeGrant })).toMatchObject({ disposition: "replay" });
+    expect(await target.messages(id)).toEqual(await source.messages(id));
+    expect(await target.turns(id)).toEqual(await source.turns(id));
+    expect(await target.api("GET", `/conversations/${id}`)).toEqual(await source.api("GET", `/conversations/${id}`));
+    const again = await TestSocket.open(target.url, bearer(token));
+    expect(await again.subscribe(id, { resumeGrant })).toMatchObject({ disposition: "replay" });
 
-      const root = join(target.home, "restored");
-      expect((await target.command(["transcript", "restore", lines.id, "--root", root])).code).toBe(0);
-      const [restored] = readdirSync(root, { recursive: true }).filter((path) => path.endsWith(".jsonl"));
-      expect(readFileSync(join(root, restored)).equals(transcript)).toBe(true);
-      await expect.poll(async () => (await target.api("GET", "/search?q=quokka")).hits).toHaveLength(1);
-      const { plugin } = await target.api("PATCH", "/plugins/usage", { enabled: true });
-      expect(plugin.generation).toBeGreaterThan(generation);
-      await target.destroy();
-    }
+    const root = join(target.home, "restored");
+    expect((await target.command(["transcript", "restore", lines.id, "--root", root])).code).toBe(0);
+    const [restored] = readdirSync(root, { recursive: true }).filter((path) => path.endsWith(".jsonl"));
+    expect(readFileSync(join(root, restored)).equals(transcript)).toBe(true);
+    await expect.poll(async () => (await target.api("GET", "/search?q=quokka")).hits).toHaveLength(1);
+    const { plugin } = await target.api("PATCH", "/plugins/usage", { enabled: true });
+    expect(plugin.generation).toBeGreaterThan(generation);
   },
 );
 

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createDatabase, put, runSql, TestPostgres, TestServer } from "@rejoin/testing";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, metric } from "./cluster.ts";
 
 async function start(env) {
@@ -10,31 +10,37 @@ async function start(env) {
   return server;
 }
 
+// For the tests that leave their server running.
+let shared;
+beforeAll(async () => {
+  shared = await TestServer.start();
+});
+afterAll(() => shared.destroy());
+
 async function doctor(server, env) {
   const { code, stdout } = await server.command(["doctor", "--json"], env);
   return { code, ...Object.fromEntries(JSON.parse(stdout).checks.map(({ name, ...found }) => [name, found])) };
 }
 
 test("metrics count what happens, name no conversation, and are the owner's alone", async () => {
-  const server = await start();
-  const id = await server.create({ id: "telltale" });
-  const before = await metric(server, "rejoin_writes_total");
-  await server.write(id, put("m", "hello"));
-  await (await connect(server)).subscribe(id, { resumeGrant: "stale" });
+  const id = await shared.create({ id: "telltale" });
+  const before = await metric(shared, "rejoin_writes_total");
+  await shared.write(id, put("m", "hello"));
+  await (await connect(shared)).subscribe(id, { resumeGrant: "stale" });
   const route = '{method="POST",route="/api/v1/conversations/:conversationId/writes",status="200"}';
-  expect(await metric(server, `rejoin_http_request_seconds_count${route}`)).toBe(1);
-  expect(await metric(server, "rejoin_writes_total")).toBe(before + 1);
-  expect(await metric(server, "rejoin_subscriptions")).toBe(1);
-  expect(await metric(server, 'rejoin_subscribes_total{disposition="replaced",reason="forged"}')).toBe(1);
+  expect(await metric(shared, `rejoin_http_request_seconds_count${route}`)).toBe(1);
+  expect(await metric(shared, "rejoin_writes_total")).toBe(before + 1);
+  expect(await metric(shared, "rejoin_subscriptions")).toBe(1);
+  expect(await metric(shared, 'rejoin_subscribes_total{disposition="replaced",reason="forged"}')).toBe(1);
 
-  await server.request("GET", "/telltale");
-  const read = (token) => fetch(`${server.url}/api/v1/metrics`, { headers: { authorization: `Bearer ${token}` } });
-  expect(await (await read(server.token)).text()).not.toContain("telltale");
-  expect((await read((await server.api("POST", "/users", { name: "Guest" })).token)).status).toBe(403);
+  await shared.request("GET", "/telltale");
+  const read = (token) => fetch(`${shared.url}/api/v1/metrics`, { headers: { authorization: `Bearer ${token}` } });
+  expect(await (await read(shared.token)).text()).not.toContain("telltale");
+  expect((await read((await shared.api("POST", "/users", { name: "Guest" })).token)).status).toBe(403);
 });
 
 test("an idle connection is kept for longer than a proxy would reuse it", async () => {
-  const { headers } = await fetch(`${(await start()).url}/readyz`);
+  const { headers } = await fetch(`${shared.url}/readyz`);
   expect(Number(/timeout=(\d+)/.exec(headers.get("keep-alive"))[1])).toBeGreaterThan(120);
 });
 
@@ -69,9 +75,8 @@ test("doctor passes a sound server, and says when none is running", async () => 
 });
 
 test("doctor fails a mistyped data folder, and leaves nothing there", async () => {
-  const server = await start();
-  const mistyped = `${server.dataDir}-typo`;
-  const { code, stdout } = await server.command(["doctor", "--data-dir", mistyped]);
+  const mistyped = `${shared.dataDir}-typo`;
+  const { code, stdout } = await shared.command(["doctor", "--data-dir", mistyped]);
   expect([code, existsSync(mistyped)]).toEqual([1, false]);
   expect(stdout).toContain(`There is no database in ${mistyped}`);
 });
@@ -95,17 +100,16 @@ test("doctor fails a database that can lose commits, and one that cannot be open
 });
 
 test("doctor warns once a lone import is the last that anything was backed up", async () => {
-  const server = await start();
-  await server.api("POST", "/imports/reports", {
+  await shared.api("POST", "/imports/reports", {
     host: "laptop",
     progress: null,
     failed: [],
     failedCount: 0,
     checked: true,
   });
-  expect((await doctor(server)).Transcripts).toEqual({ state: "ok", detail: expect.stringContaining("on laptop") });
-  await server.advanceClock(3_600_000);
-  expect((await doctor(server)).Transcripts).toMatchObject({ state: "warning" });
+  expect((await doctor(shared)).Transcripts).toEqual({ state: "ok", detail: expect.stringContaining("on laptop") });
+  await shared.advanceClock(3_600_000);
+  expect((await doctor(shared)).Transcripts).toMatchObject({ state: "warning" });
 });
 
 test("commands name a bad REJOIN_URL or token, and outlive an address that a power cut has emptied", async () => {

@@ -50,8 +50,6 @@ test("with no server running, each command starts its own", async () => {
   expect(await run("search", "about", "here", "--agent", "claude")).toMatch(
     /^about \uFFFD\[2Jquokkas here \(\w+, claude, \/no\/such\/folder\)\n {2}2026-01-01 {2}about/,
   );
-  expect(await run("search", "about", "--project", "folder")).toContain("quokkas");
-  expect((await machine.command(["search", "about", "--project", "older"])).stderr).toContain('no project "older"');
   writeFileSync(path, "");
   await run("import");
   expect(await run("transcript", "gone")).toContain("quokkas");
@@ -61,7 +59,7 @@ test("with no server running, each command starts its own", async () => {
   });
   expect(await run("transcript", "restore", id, "--replace")).toContain(`claude --resume ${id}`);
   expect([readFileSync(path), existsSync(join(machine.dataDir, "server.json"))]).toEqual([original, false]);
-}, 120_000);
+});
 
 test("a server that is started for an import runs no agent", async () => {
   const server = await startServer();

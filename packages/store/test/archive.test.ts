@@ -63,6 +63,13 @@ async function newDatabase(kind) {
   return location;
 }
 
+/** For a test with many steps, each of which would start the embedded database again, and a dump a copy of it too. */
+async function keptOpen(kind) {
+  const driver = await openDriver({ location: await newDatabase(kind), clock: systemClock, onError: failTest });
+  onTestFinished(() => driver.close());
+  return { driver: { ...driver, withCopy: undefined, close: async () => {} } };
+}
+
 async function withStore(location, work) {
   const store = await openStore(location, systemClock);
   return work(store).finally(() => store.close());
@@ -98,7 +105,7 @@ describe.for(Object.keys(DATABASES))("on %s", { timeout: 180_000 }, (kind) => {
   });
 
   test("an archive of the first schema loads, can be added to, and is found by search", async () => {
-    const location = await newDatabase(kind);
+    const location = await keptOpen(kind);
     await withStore(location, async () => {});
     await load(archiveOf(oldText()), location);
     await withStore(location, async (store) => {
@@ -113,7 +120,7 @@ describe.for(Object.keys(DATABASES))("on %s", { timeout: 180_000 }, (kind) => {
   });
 
   test("a load that fails late, or finds data, changes nothing", async () => {
-    const location = await newDatabase(kind);
+    const location = await keptOpen(kind);
     const contents = () => withStore(location, async (store) => entriesOf(await dumpOf(store)).filter(isLasting));
     // Each start of a store moves the epoch on.
     const isLasting = (_, index, lines) => !lines[index - 1]?.startsWith('["table","epoch"');
@@ -139,10 +146,9 @@ test("no live process is archived", async () => {
 });
 
 test("the embedded database logs all that a copy of it needs", async () => {
-  const driver = await openDriver({ location: await newDatabase("PGlite"), clock: systemClock, onError: failTest });
+  const { driver } = await keptOpen("PGlite");
   const sql = "select current_setting('full_page_writes') as pages, current_setting('wal_level') as level";
   expect(await driver.withConnection((query) => query({ sql }))).toEqual([{ pages: "on", level: "replica" }]);
-  await driver.close();
 });
 
 test.for(schemaVersions())("an archive of schema %s loads", async (schema) => {

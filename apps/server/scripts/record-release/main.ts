@@ -1,4 +1,4 @@
-// Run once for each release: npx tsx apps/server/scripts/record-release/main.ts <a built checkout of the release>
+// Run once for each release: npm run record-release -- <a built checkout of the release>
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";

@@ -138,7 +138,7 @@ export class GatewayReferee {
       const { userId, conversationId } = subscription.holder;
       const reader = { userId, conversationId, roles: null, plugin: null };
       this.#record(
-        this.#server.services.grants.mint("resume", reader, { seq: sent + 1 }),
+        this.#server.services.grants.mint("resume", reader, { seq: sent + 1, writtenIn: null, epoch: 0 }),
         "resume",
         subscription,
         sent + 1,

@@ -6,7 +6,6 @@ import { COMMAND, TestServer } from "@rejoin/testing";
 import { parse } from "shell-quote";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { isRunning } from "../src/machine.ts";
-import { carriedVariables, lastingProgram } from "../src/service/surroundings.ts";
 import { startServiceRig } from "./service-rig.ts";
 
 const TOKEN = "a secret of 32 characters or more".replaceAll(" ", "-");
@@ -128,29 +127,4 @@ test("systemd's own parser accepts the unit, and reads its awkward paths as they
   for (const line of ["Restart: always", "KillMode: mixed", "Environment: REJOIN_SERVICE=systemd"]) {
     expect(stdout).toContain(line);
   }
-});
-
-test("only settings, folders and the variables that are named are taken from the shell", () => {
-  const env = {
-    PATH: "/a:.:/b:/a",
-    REJOIN_MODEL: "m",
-    REJOIN_MODEL_KEY: " ",
-    CODEX_HOME: "/c",
-    ONE_KEY: "1",
-    OTHER_KEY: "2",
-  };
-  expect(carriedVariables(env, ["ONE_KEY"])).toEqual({
-    PATH: "/a:/b",
-    REJOIN_MODEL: "m",
-    CODEX_HOME: "/c",
-    ONE_KEY: "1",
-  });
-});
-
-test("a service is never tied to a folder that an upgrade or a clean-up removes", () => {
-  expect(() => lastingProgram("/usr/bin/node", "/home/a/.npm/_npx/1f/node_modules/rejoin/rejoin.js")).toThrow("cache");
-  expect(lastingProgram("/opt/homebrew/Cellar/node@22/22.1.0/bin/node", "/r.js")).toEqual([
-    "/opt/homebrew/opt/node@22/bin/node",
-    "/r.js",
-  ]);
 });

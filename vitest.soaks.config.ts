@@ -1,6 +1,0 @@
-import { defineConfig } from "vitest/config";
-import base from "./vitest.config.ts";
-
-export default defineConfig({
-  test: { ...base.test, include: ["{apps,packages}/*/test/**/*.soak.ts"], testTimeout: 240_000, maxWorkers: 1 },
-});
