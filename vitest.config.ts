@@ -17,5 +17,7 @@ export default defineConfig({
     // Loading the code afresh for each file would take a tenth of the run, so files share a process and its modules.
     isolate: false,
     restoreMocks: true,
+    // As in the product, and before the first PGlite of a process has been compiled.
+    execArgv: ["--wasm-tiering-budget=30000000"],
   },
 });

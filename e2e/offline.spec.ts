@@ -24,7 +24,7 @@ async function visited({ chat, page, server }, fields, ...ops) {
   return { id, words };
 }
 
-test("opened with no network, it shows its copy as stale, takes prompts, and recovers @phone", async ({
+test("opened with no network, it shows its copy as stale, takes prompts, and recovers", async ({
   chat,
   page,
   server,

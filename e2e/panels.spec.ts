@@ -11,7 +11,7 @@ async function install(server, title, source, capabilities = ["read:messages"]) 
   await server.api("POST", "/plugins", await server.api("POST", "/plugin-builds", { files }));
 }
 
-test("prompt history numbers, times, expands, stars, and jumps however far back @phone", async ({
+test("prompt history numbers, times, expands, stars, and jumps however far back", async ({
   chat,
   page,
   server,

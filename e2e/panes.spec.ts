@@ -81,7 +81,7 @@ test("the menu pins a command, which runs at a restart and not at a reload", asy
   await expect.poll(() => readFileSync(join(server.home, "ran"), "utf8")).toBe("<b>pinned</b>\n");
 });
 
-test("a split takes the main pane's place @phone", async ({ chat, page, pane }) => {
+test("a split takes the main pane's place", async ({ chat, page, pane }) => {
   await chat.button("Split").click();
   const split = page.getByRole("region", { name: "Split pane" });
   await expect(split.locator(".xterm-rows")).toContainText(/[$#]/);

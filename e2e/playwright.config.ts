@@ -4,6 +4,10 @@ import { findChromium, findHeadlessShell, PUBLIC_HOST } from "@rejoin/testing";
 
 const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
+// Both are run by `release.config.ts`.
+export const OWN_PROJECTS = ["real-agents/**", "install/**"];
+export const SLOW_FILES = ["axe.spec.ts", "installed-app.spec.ts", "ordeal.spec.ts"];
+
 export const WHOLE_CHROMIUM = {
   executablePath: findChromium(),
   args: [`--host-resolver-rules=MAP ${PUBLIC_HOST} 127.0.0.1`],
@@ -12,8 +16,7 @@ export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { ...devices["Pixel 7"], deviceScaleFactor: 1, colorScheme: "dark" };
 
 export default defineConfig({
-  // Those are for `release.config.ts`.
-  testIgnore: ["real-agents/**", "install/**"],
+  testIgnore: [...OWN_PROJECTS, ...SLOW_FILES],
   outputDir: "test-results",
   forbidOnly: true,
   // A test that fails now and then has found a race, in the product or in itself.

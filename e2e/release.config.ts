@@ -1,17 +1,19 @@
-// The browser's part of `npm run test:release`, which runs one project at a time.
+// The browser's part of `npm run test:release`.
 import { defineConfig } from "@playwright/test";
-import base, { DESKTOP, PHONE, WHOLE_CHROMIUM } from "./playwright.config.ts";
+import base, { DESKTOP, OWN_PROJECTS, PHONE, SLOW_FILES, WHOLE_CHROMIUM } from "./playwright.config.ts";
+
+const inWholeChromium = { ...DESKTOP, launchOptions: WHOLE_CHROMIUM };
 
 export default defineConfig({
   ...base,
   testIgnore: [],
-  use: { ...base.use, ...DESKTOP, launchOptions: WHOLE_CHROMIUM },
   projects: [
-    { name: "tarball", testMatch: "install/installed.spec.ts" },
-    { name: "git", testMatch: "install/installed.spec.ts" },
-    { name: "libraries", testMatch: "install/libraries.spec.ts" },
-    { name: "agents", testDir: "real-agents", timeout: 300_000, expect: { timeout: 90_000 } },
-    // What `npm test` runs only at a desktop's size.
-    { name: "phone", testIgnore: base.testIgnore, grepInvert: /@phone/, use: PHONE },
+    { name: "tarball", testMatch: "install/installed.spec.ts", use: inWholeChromium },
+    { name: "git", testMatch: "install/installed.spec.ts", use: inWholeChromium },
+    { name: "libraries", testMatch: "install/libraries.spec.ts", use: inWholeChromium },
+    { name: "agents", testDir: "real-agents", timeout: 300_000, expect: { timeout: 90_000 }, use: inWholeChromium },
+    // Between them, all that `npm test` leaves out at each size.
+    { name: "desktop", testMatch: SLOW_FILES, use: inWholeChromium },
+    { name: "phone", testIgnore: OWN_PROJECTS, grepInvert: /@phone/, use: PHONE },
   ],
 });

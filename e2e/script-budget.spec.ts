@@ -37,7 +37,7 @@ async function scriptsUntilUsable(page) {
 
 // Over plain HTTP to another machine a browser offers no Brotli, so gzip has to fit as well.
 for (const encoding of ["br", "gzip"]) {
-  test(`a cold load of a conversation is usable within the script budget, in ${encoding} @phone`, async ({
+  test(`a cold load of a conversation is usable within the script budget, in ${encoding}`, async ({
     chat,
     page,
     server,

@@ -4,7 +4,7 @@ import { delimiter, dirname, resolve } from "node:path";
 
 const NODE_24 = process.env.REJOIN_TEST_NODE_24;
 
-const vitest = (kind: string): string[] => ["vitest", "run", "--config=vitest.release.config.ts", `.${kind}.ts`];
+const vitest = (...files: string[]): string[] => ["vitest", "run", "--config=vitest.release.config.ts", ...files];
 const playwright = (suite: string, ...projects: string[]): string[] => [
   ...["playwright", "test", "--config=e2e/release.config.ts", `--output=e2e/test-results/${suite}`],
   ...projects.map((project) => `--project=${project}`),
@@ -12,10 +12,10 @@ const playwright = (suite: string, ...projects: string[]): string[] => [
 
 const SUITES: Record<string, string[]> = {
   installs: playwright("installs", "tarball", "git", "libraries"),
-  service: vitest("install"),
+  service: vitest(".install.ts"),
   agents: ["tsx", "packages/testing/src/agents/run-with-agents.ts", ...playwright("agents", "agents")],
-  soaks: vitest("soak"),
-  phone: playwright("phone", "phone"),
+  soaks: vitest(".soak.ts", "/edges/"),
+  browser: playwright("browser", "desktop", "phone"),
   "node-24": playwright("node-24", "tarball"),
 };
 

@@ -4,9 +4,10 @@ import fc from "fast-check";
 import * as z from "zod";
 
 /** Set these to look further: REJOIN_TEST_SEED=7 REJOIN_TEST_RUNS=10 gives ten times the cases, from another seed. */
+/** `npm test` runs the first quarter of the cases, and `npm run test:release` all of them. */
 export const runs = (count) => ({
   seed: Number(process.env.REJOIN_TEST_SEED ?? 1),
-  numRuns: count * Number(process.env.REJOIN_TEST_RUNS ?? 1),
+  numRuns: Math.ceil(count * Number(process.env.REJOIN_TEST_RUNS ?? 0.25)),
   endOnFailure: true,
 });
 
