@@ -6,7 +6,7 @@ export { expect };
 
 TestServer.isShortLived = true;
 
-/** Fails on an error in the background: one that a server logs, or that a page or a panel leaves uncaught. */
+/** Fails on an error in the background: one that a server, a page or a panel logs or leaves uncaught. */
 export const watchfulTest = base.extend({
   // Automatic fixtures end last, so these two see the errors of all the others.
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
@@ -17,7 +17,13 @@ export const watchfulTest = base.extend({
   /** A test that makes a page throw sets `expected` to match that. */
   // biome-ignore lint/correctness/noEmptyPattern: as above.
   async pageErrors({}, use) {
-    const watch = (context) => context.on("weberror", (thrown) => failTestUnless(pageErrors.expected)(thrown.error()));
+    const report = (error) => failTestUnless(pageErrors.expected)(error);
+    // React logs what an error boundary catches. The browser's own lines, such as a failed request's, have no arguments.
+    const isLoggedError = (line) => line.type() === "error" && line.args().length > 0;
+    const watch = (context) =>
+      context
+        .on("weberror", (thrown) => report(thrown.error()))
+        .on("console", (line) => isLoggedError(line) && report(line.text()));
     const pageErrors = { expected: null, watch };
     await use(pageErrors);
   },

@@ -45,10 +45,11 @@ export class TestPostgres {
     return this.#child?.pid ?? Number.NaN;
   }
 
-  async start(): Promise<void> {
+  /** Says whether it had to recover from a crash. */
+  async start(): Promise<boolean> {
     const args = ["-D", "data", "-h", "127.0.0.1", "-p", `${this.#port}`, "-k", "", "-N", "200", ...this.#settings];
     this.#child = spawn(program("postgres"), args, this.#options);
-    await untilPrinted(this.#child, /ready to accept connections/);
+    return /automatic recovery/.test(await untilPrinted(this.#child, /ready to accept connections/));
   }
 
   /** With no checkpoint and no goodbye, so that the next start has to recover. */

@@ -31,7 +31,7 @@ export async function killRepeatedly(run: Run, dice: Dice, { kills, postgres, wr
     run.counts.gatewayKills += gateways.length;
     left -= victims.length;
 
-    if (hitsDatabase) await postgres.start();
+    if (hitsDatabase && !(await postgres.start())) run.faults.push("PostgreSQL was stopped cleanly, and not killed.");
     await Promise.all(gateways.map((gateway) => gateway.start()));
   }
 }
