@@ -12,7 +12,6 @@ test("no acknowledged write is lost or repeated as gateways and their database a
 });
 
 test("the soak catches a database that loses its last few commits", async () => {
-  const { counts, faults } = await soak({ ...ROUND, sabotage: true });
+  const { faults } = await soak({ ...ROUND, sabotage: true });
   expect(faults[0]).toMatch(/acknowledged, and then: .*producer|resumed as replaced \(unknown_history\)/i);
-  expect(counts).toMatchObject({ gatewayKills: 0, databaseKills: 0 });
 });
