@@ -6,7 +6,7 @@ const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
 
 // Both are run by `release.config.ts`.
 export const OWN_PROJECTS = ["real-agents/**", "install/**"];
-export const SLOW_FILES = ["axe.spec.ts", "installed-app.spec.ts", "ordeal.spec.ts"];
+export const SLOW_FILES = ["axe.spec.ts", "installed-app.spec.ts", "ordeal.spec.ts", "slow/**"];
 
 export const WHOLE_CHROMIUM = {
   executablePath: findChromium(),

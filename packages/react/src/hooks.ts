@@ -3,14 +3,11 @@ import type { ListedConversation, RouteArguments, RouteName, RouteReply } from "
 import {
   skipToken,
   type UseInfiniteQueryResult,
-  type UseMutationResult,
   type UseQueryResult,
   useInfiniteQuery,
-  useMutation,
   useQuery,
-  useQueryClient,
 } from "@tanstack/react-query";
-import { useEffect, useSyncExternalStore } from "react";
+import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
 import { useRejoin } from "./provider.tsx";
 import { queryKeys, readKey } from "./query-keys.ts";
 
@@ -20,6 +17,13 @@ const READ_FRESH_MS = 10_000;
 export function useConnectionStatus(): ConnectionStatus {
   const { connection } = useRejoin();
   return useSyncExternalStore(connection.changed.add, () => connection.status);
+}
+
+/** Calls back each time the server comes within reach, which is when to load again whatever failed or may be stale. */
+export function useOnReconnect(callback: () => void): void {
+  const { connection } = useRejoin();
+  const onOpened = useEffectEvent(callback);
+  useEffect(() => connection.opened.add(() => onOpened()), [connection]);
 }
 
 export interface ConversationView extends SyncStatus {
@@ -61,7 +65,9 @@ export function useConversationList(filter: ListFilter): UseInfiniteQueryResult<
   });
 }
 
-type PlainRead = { [Name in RouteName]: Record<string, never> extends RouteArguments<Name> ? Name : never }[RouteName];
+export type PlainRead = {
+  [Name in RouteName]: Record<string, never> extends RouteArguments<Name> ? Name : never;
+}[RouteName];
 
 /** Reads a route. With null for its arguments, it waits. */
 export function useRead<Name extends PlainRead>(name: Name): UseQueryResult<RouteReply<Name>>;
@@ -70,31 +76,13 @@ export function useRead<Name extends RouteName>(
   input: RouteArguments<Name> | null,
 ): UseQueryResult<RouteReply<Name>>;
 export function useRead(name: RouteName, input: RouteArguments<RouteName> | null = {}): UseQueryResult<unknown> {
-  const { api, connection } = useRejoin();
+  const { api } = useRejoin();
   const read = useQuery({
     queryKey: [...readKey(name), input],
     queryFn: input ? () => api.call(name, input) : skipToken,
     networkMode: "always",
     staleTime: READ_FRESH_MS,
   });
-  const { refetch, isEnabled } = read;
-  useEffect(
-    () => (isEnabled ? connection.opened.add(() => void refetch({ cancelRefetch: false })) : undefined),
-    [connection, refetch, isEnabled],
-  );
+  useOnReconnect(() => void (read.isEnabled && read.refetch({ cancelRefetch: false })));
   return read;
-}
-
-/** Calls a route, at once or not at all: a Stop or a delete must not be held back and fire later. */
-export function useAction<Name extends RouteName>(
-  name: Name,
-  outdates: PlainRead[] = [],
-): UseMutationResult<RouteReply<Name>, Error, RouteArguments<Name>> {
-  const { api } = useRejoin();
-  const queries = useQueryClient();
-  return useMutation({
-    mutationFn: (input) => api.call(name, input),
-    networkMode: "always",
-    onSuccess: () => Promise.all(outdates.map((read) => queries.invalidateQueries({ queryKey: readKey(read) }))),
-  });
 }

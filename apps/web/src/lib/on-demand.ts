@@ -1,5 +1,5 @@
 import { Listeners } from "@rejoin/protocol";
-import { useRejoin } from "@rejoin/react";
+import { useOnReconnect } from "@rejoin/react";
 import { useEffect, useSyncExternalStore } from "react";
 
 type Loading<Value> = { status: "idle" | "loading" | "failed" } | { status: "loaded"; value: Value };
@@ -31,11 +31,7 @@ export class OnDemand<Value> {
 
 /** Asks for the code once it is wanted, and again whenever the server comes back within reach. */
 export function useOnDemand<Value>(code: OnDemand<Value>, isWanted = true): Loading<Value> {
-  const { connection } = useRejoin();
-  useEffect(() => {
-    if (!isWanted) return undefined;
-    code.load();
-    return connection.opened.add(code.load);
-  }, [code, connection, isWanted]);
+  useEffect(() => void (isWanted && code.load()), [code, isWanted]);
+  useOnReconnect(() => void (isWanted && code.load()));
   return useSyncExternalStore(code.changed.add, () => code.state);
 }

@@ -1,0 +1,43 @@
+import { RejoinError, type RouteArguments, type RouteName, type RouteReply } from "@rejoin/protocol";
+import { hashKey, type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
+import { type PlainRead, useOnReconnect } from "./hooks.ts";
+import { useRejoin } from "./provider.tsx";
+import { readKey } from "./query-keys.ts";
+
+/**
+ * Calls a route, or does other work, at once or not at all: a Stop or a delete must not be held back and fire later.
+ * Asked again for what it is still doing, it does it once. An error that blames the link clears when the link returns.
+ */
+export function useAction<Name extends RouteName>(
+  route: Name,
+  outdates?: PlainRead[],
+): UseMutationResult<RouteReply<Name>, Error, RouteArguments<Name>>;
+export function useAction<Result, Input = void>(
+  work: (input: Input) => Promise<Result>,
+  outdates?: PlainRead[],
+): UseMutationResult<Result, Error, Input>;
+export function useAction(
+  work: RouteName | ((input: never) => Promise<unknown>),
+  outdates: PlainRead[] = [],
+): unknown {
+  const { api } = useRejoin();
+  const queries = useQueryClient();
+  const [underWay] = useState(() => new Map<string, Promise<unknown>>());
+  const run = async (input: never): Promise<unknown> => {
+    const result = await (typeof work === "string" ? api.call(work, input) : work(input));
+    await Promise.all(outdates.map((read) => queries.invalidateQueries({ queryKey: readKey(read) })));
+    return result;
+  };
+  const action = useMutation({
+    networkMode: "always",
+    mutationFn(input: never) {
+      const key = hashKey([input]);
+      const result = underWay.get(key) ?? run(input).finally(() => underWay.delete(key));
+      underWay.set(key, result);
+      return result;
+    },
+  });
+  useOnReconnect(() => void (action.error instanceof RejoinError && action.error.retryable && action.reset()));
+  return action;
+}
