@@ -1,5 +1,6 @@
 export * from "./agents/mock-agent.ts";
 export * from "./agents/mock-provider.ts";
+export { codexPatch } from "./agents/model-dialects.ts";
 export * from "./agents/real-agents.ts";
 export * from "./background-errors.ts";
 export * from "./child.ts";

@@ -41,16 +41,23 @@ export class ModelCall {
     this.#chunk({ choices: [{ index: 0, delta: { tool_calls: [call] } }] }).finish("tool_calls");
   }
 
-  finish(reason = "stop"): void {
+  /** A comment, which a provider sends to keep the connection open while its model thinks. */
+  keepAlive(): this {
+    return this.#write(": processing");
+  }
+
+  finish(reason = "stop", inputTokens = 11): void {
     this.#chunk({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });
-    this.#chunk({ choices: [], usage: { prompt_tokens: 11, completion_tokens: 7 } });
+    this.#chunk({ choices: [], usage: { prompt_tokens: inputTokens, completion_tokens: 7 } });
     this.#response.end("data: [DONE]\n\n");
   }
 
   refuse(status: number, message: string): void {
-    this.#response
-      .writeHead(status, { "Content-Type": "application/json" })
-      .end(JSON.stringify({ error: { message } }));
+    this.reply(status, "application/json", JSON.stringify({ error: { message } }));
+  }
+
+  reply(status: number, contentType: string, body: string): void {
+    this.#response.writeHead(status, { "Content-Type": contentType }).end(body);
   }
 
   /** Breaks the connection. */
@@ -64,8 +71,12 @@ export class ModelCall {
   }
 
   #chunk(chunk: object): this {
+    return this.#write(`data: ${JSON.stringify(chunk)}`);
+  }
+
+  #write(event: string): this {
     if (!this.#response.headersSent) this.#response.writeHead(200, { "Content-Type": "text/event-stream" });
-    this.#response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+    this.#response.write(`${event}\n\n`);
     return this;
   }
 }

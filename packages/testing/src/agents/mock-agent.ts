@@ -45,6 +45,8 @@ export class MockAgent {
   readonly prompts = new Inbox<AgentPrompt>();
   readonly processes: MockProcess[] = [];
   capabilities: acp.AgentCapabilities = { loadSession: true };
+  /** What each session starts with. */
+  modes: acp.SessionModeState | undefined;
   /** Called before a session is begun or loaded. It can refuse, by throwing. */
   onOpen: (method: string) => unknown = () => {};
   /** For a shell. */
@@ -76,20 +78,22 @@ export class MockAgent {
     process.crash = () => socket.end();
     this.processes.push(process);
 
-    const open = async (method: string): Promise<void> => {
+    const open = async (method: string): Promise<acp.LoadSessionResponse> => {
       process.heard.push(method);
       await this.onOpen(method);
+      return { modes: this.modes };
     };
     let cancel = (): void => {};
     acp
       .agent({ name: "mock" })
       .onRequest(AGENT.initialize, () => ({ protocolVersion: 1, agentCapabilities: this.capabilities }))
-      .onRequest(AGENT.session.new, () => open("new").then(() => ({ sessionId: randomUUID() })))
-      .onRequest(AGENT.session.resume, () => open("resume").then(() => ({})))
+      .onRequest(AGENT.session.new, () => open("new").then((opened) => ({ ...opened, sessionId: randomUUID() })))
+      .onRequest(AGENT.session.resume, () => open("resume"))
+      .onRequest(AGENT.session.setMode, ({ params }) => open(`mode ${params.modeId}`).then(() => ({})))
       .onRequest(AGENT.session.load, async ({ params: { sessionId }, client }) => {
-        await open("load");
+        const opened = await open("load");
         await client.notify(CLIENT.session.update, { sessionId, update: chunkOf("A replay of the history.") });
-        return {};
+        return opened;
       })
       .onNotification(AGENT.session.cancel, () => {
         process.heard.push("cancel");

@@ -19,12 +19,18 @@ export interface ProviderCall {
   say(text: string): ProviderCall;
   /** With an action, the answer ends by asking for it. */
   finish(action?: Action): void;
+  /** Answers with an error, in place of a stream. */
+  refuse(status: number, message: string): void;
+  /** Ends the stream in the middle of the answer. */
+  hangUp(): void;
 }
 
 /** Stands on loopback for the providers of Codex, Gemini CLI and Claude Code. */
 export class MockProvider {
   readonly calls = new Inbox<ProviderCall>();
   url = "";
+  /** While this is set, calls go to it and not to the inbox. */
+  answerAll: ((call: ProviderCall) => void) | null = null;
   readonly #http = createServer((request, response) => void this.#answer(request, response).catch(() => {}));
 
   static async start(): Promise<MockProvider> {
@@ -42,24 +48,34 @@ export class MockProvider {
     const [, create, shellTool = ""] = DIALECTS.find(([path]) => path.test(request.url ?? "")) ?? [];
     if (!create) return void response.writeHead(404).end();
 
-    response.writeHead(200, { "Content-Type": "text/event-stream" });
-    const dialect = create((event) => {
-      response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
-    });
+    let dialect: Dialect | undefined;
+    const stream = (): Dialect => {
+      if (dialect) return dialect;
+      response.writeHead(200, { "Content-Type": "text/event-stream" });
+      dialect = create((event) => {
+        response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+      });
+      return dialect;
+    };
     const call: ProviderCall = {
       body,
       closed: new Promise((resolve) => response.on("close", resolve)),
       say(piece) {
-        dialect.say(piece);
+        stream().say(piece);
         return call;
       },
       finish(action) {
-        dialect.finish(action);
+        stream().finish(action);
         response.end();
       },
+      refuse(status, message) {
+        response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify({ error: { message } }));
+      },
+      hangUp: () => void response.end(),
     };
     // Agents make requests of their own too, such as for a title. Those offer the model no shell.
-    if (body.includes(`"name":${shellTool}`)) this.calls.push(call);
-    else call.say("Aside").finish();
+    if (!body.includes(`"name":${shellTool}`)) call.say("Aside").finish();
+    else if (this.answerAll) this.answerAll(call);
+    else this.calls.push(call);
   }
 }

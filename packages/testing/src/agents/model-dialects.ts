@@ -3,8 +3,13 @@ import { randomUUID } from "node:crypto";
 
 export type Send = (event: object) => void;
 
-/** A shell command, or a file to create with the agent's own tool for that. */
-export type Action = string | { path: string; line: string };
+/** A shell command, a file to create with the agent's own tool for that, or a call of any of its tools. */
+export type Action = string | { path: string; line: string } | ToolCall;
+
+interface ToolCall {
+  name: string;
+  args: object;
+}
 
 /** One answer: any amount of text, and then either an action or the end. */
 export interface Dialect {
@@ -24,25 +29,36 @@ export function openAiResponses(send: Send): Dialect {
       said += delta;
     },
     finish(action) {
-      const cmd = typeof action === "object" ? patchCommand(action.path, action.line) : action;
       const done = (item: object): void => send({ type: "response.output_item.done", item });
-      const input = JSON.stringify({ cmd, sandbox_permissions: "require_escalated", justification: "For a test." });
       if (said) done({ ...message, content: [{ type: "output_text", text: said }] });
-      if (cmd) done({ type: "function_call", call_id: `call_${randomUUID()}`, name: "exec_command", arguments: input });
+      if (action) {
+        const { name, args } = codexCall(action);
+        done({ type: "function_call", call_id: `call_${randomUUID()}`, name, arguments: JSON.stringify(args) });
+      }
       const usage = { input_tokens: 11, output_tokens: 7, total_tokens: 18 };
       send({ type: "response.completed", response: { ...response, usage } });
     },
   };
 }
 
-/** Codex applies it itself, as an edit. */
-function patchCommand(path: string, line: string): string {
-  return `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch\nEOF`;
+function codexCall(action: Action): ToolCall {
+  if (typeof action === "object" && "name" in action) return action;
+  const cmd = typeof action === "string" ? action : codexPatch(`*** Add File: ${action.path}\n+${action.line}`);
+  return {
+    name: "exec_command",
+    args: { cmd, sandbox_permissions: "require_escalated", justification: "For a test." },
+  };
+}
+
+/** A command that Codex does not run, but applies itself as an edit. */
+export function codexPatch(changes: string): string {
+  return `apply_patch <<'EOF'\n*** Begin Patch\n${changes}\n*** End Patch\nEOF`;
 }
 
 /** Gemini CLI and Claude Code differ only in what they call their tools. */
-function toolCall(action: Action, shellTool: string, writeTool: string): { name: string; args: object } {
+function toolCall(action: Action, shellTool: string, writeTool: string): ToolCall {
   if (typeof action === "string") return { name: shellTool, args: { command: action } };
+  if ("name" in action) return action;
   return { name: writeTool, args: { file_path: action.path, content: `${action.line}\n` } };
 }
 

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { writeTo } from "../transcript-files.ts";
 
 export const AGENT_PACKAGES = [
-  "@agentclientprotocol/claude-agent-acp@0.49.0",
+  "@agentclientprotocol/claude-agent-acp@0.117.1",
   "@agentclientprotocol/codex-acp@2.13.0",
   "@google/gemini-cli@0.72.0",
 ];
@@ -23,7 +23,7 @@ web_search = "disabled"
 analytics.enabled = false
 feedback.enabled = false
 features = { plugins = false, remote_plugin = false, apps = false }
-model_providers.mock = { name = "mock", base_url = "${url}/v1", env_key = "MOCK_KEY", wire_api = "responses" }
+model_providers.mock = { name = "mock", base_url = "${url}/v1", env_key = "MOCK_KEY", wire_api = "responses", request_max_retries = 1, stream_max_retries = 1 }
 `;
 
 const GEMINI_SETTINGS = {
@@ -50,13 +50,13 @@ export function agentVariables(home: string, providerUrl: string): NodeJS.Proces
     SHELL: "/bin/sh",
     NO_BROWSER: "1",
     MOCK_KEY: "dummy",
-    INITIAL_AGENT_MODE: "read-only",
     GEMINI_API_KEY: "dummy",
     GOOGLE_GEMINI_BASE_URL: providerUrl,
-    GEMINI_CLI_TRUST_WORKSPACE: "true",
     GEMINI_CLI_NO_RELAUNCH: "true",
     ANTHROPIC_API_KEY: "dummy",
     ANTHROPIC_BASE_URL: providerUrl,
+    // Its ten retries take minutes.
+    CLAUDE_CODE_MAX_RETRIES: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   };
 }
