@@ -180,6 +180,6 @@ test("an export holds every message, and in Markdown only a reply is markup", as
   expect(stdout).toContain(
     "## Prompt 1\n\n````text\n# not a heading\n```\n<img src=x>\n````\n\n**Bold**\n```js\nunfinished\n```\n",
   );
-  expect(stdout).toContain("**Changed a\\_b.ts**\n\n```diff\n@@ line 1\n-old\n+new\n```");
+  expect(stdout).toContain("**Edited a\\_b.ts**\n\n```diff\n@@ line 1\n-old\n+new\n```");
   expect(stdout.match(/^reply \d+$/gm)).toHaveLength(450);
 });

@@ -3,7 +3,7 @@ import type { Settings } from "@rejoin/store";
 import type { Agent } from "./agent.ts";
 import type { CodingAgents } from "./coding/coding-agents.ts";
 import { demoAgent } from "./demo-agent.ts";
-import { modelAgent } from "./model-agent.ts";
+import { modelAgent } from "./model/model-agent.ts";
 
 const MODEL_SETTING = "model";
 

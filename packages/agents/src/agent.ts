@@ -1,8 +1,10 @@
 import type { AgentSummary, JsonObject, Message, MessageData, TypedContent, Usage } from "@rejoin/protocol";
 
 export type AgentEvent =
-  /** Another `kind` or `key` begins another message. */
-  | { type: "delta"; kind: "text" | "reasoning"; text: string; key?: string }
+  /** Another `kind` or `key` begins another message. `continues` is the id of a text that this is the rest of. */
+  | { type: "delta"; kind: "text" | "reasoning"; text: string; key?: string; continues?: string }
+  /** Takes back the latest text, unless a tool call or the like has come since. */
+  | { type: "retract" }
   /** A tool call, a plan and the like. Sending the same key again updates it. */
   | { type: "content"; key: string; content: TypedContent; status?: Message["status"] }
   /** Adds to the text of content that is still `streaming`. */
@@ -17,10 +19,27 @@ export interface TurnKey {
   turnId: string;
 }
 
+export interface TurnRequest extends TurnKey {
+  prompt: Message;
+  /** What earlier turns said to this prompt before they were cut short. The agent carries on from there. */
+  answerSoFar: Message[];
+  /** The conversation before the prompt. */
+  earlier: Message[];
+  /** `earlier` is only the latest part. */
+  isAbridged: boolean;
+}
+
 export interface Agent extends AgentSummary {
-  /**
-   * Answers the last prompt of `history`. If part of an answer follows that prompt, it carries on from there.
-   * An error's message is shown to the person as the reason why the turn failed.
-   */
-  answer(history: Message[], signal: AbortSignal, turn: TurnKey): AsyncIterable<AgentEvent>;
+  /** It returns only if the answer is finished. Otherwise it throws, and the error's message is shown to the person. */
+  answer(request: TurnRequest, signal: AbortSignal): AsyncIterable<AgentEvent>;
+}
+
+/** The agent ended its turn in good order, but without finishing. Any other error fails the turn. */
+export class CutShort extends Error {
+  readonly status: "cancelled" | "interrupted" | "failed";
+
+  constructor(status: CutShort["status"], reason: string) {
+    super(reason);
+    this.status = status;
+  }
 }

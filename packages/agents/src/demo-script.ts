@@ -14,9 +14,6 @@ export const DEMO_TOOL_CALL: TypedContent = {
   },
 };
 
-export const DEMO_TABLE_HEADER = "| What happens | What you see |\n| --- | --- |";
-
-/** The list is spaced, so that its later items still begin one when they follow a cut. */
 export const DEMO_ANSWER = `**This is a scripted demo, not a model.** It says the same thing whatever you ask, and it \
 takes its time so that you can try to break it. To get real answers, add a model in Settings.
 
@@ -51,7 +48,8 @@ Sometimes that is not enough. After a long sleep the page's grant has expired, a
 missing. Then the page stops trusting what it holds, reads the conversation again, and swaps the old view for the new \
 in one step. You keep your place, and anything that you had typed.
 
-${DEMO_TABLE_HEADER}
+| What happens | What you see |
+| --- | --- |
 | The link drops | *Offline*, then a note of what was caught up |
 | The laptop sleeps | The finished answer when it wakes |
 | The server dies | The text so far, and **Continue** |

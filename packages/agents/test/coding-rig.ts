@@ -9,7 +9,7 @@ import { expect, onTestFinished } from "vitest";
 import { AgentCatalog, CodingAgents, TurnRunner } from "../src/index.ts";
 
 /** Coding agents on PostgreSQL, in a scratch home whose PATH has only a mock of Claude's adapter. */
-export async function startCoding(variables = {}) {
+export async function startCoding(variables = {}, { isTrusted = true } = {}) {
   const home = realpathSync(makeScratchFolder());
   const [bin, workspace] = [join(home, "bin"), join(home, "app")];
   mkdirSync(workspace);
@@ -26,6 +26,7 @@ export async function startCoding(variables = {}) {
   const machine = { ...common, environment: { home, env: { PATH: process.env.PATH } } };
   const imports = new Imports({ ...machine, backups, settings: store.settings });
   const coding = new CodingAgents({ ...common, store, backups: imports, adaptersFolder: join(home, "adapters") });
+  if (isTrusted) await coding.trust.grant(workspace);
   const catalog = new AgentCatalog(store.settings, clock, null, coding);
   const runner = await TurnRunner.start({ ...common, store, findAgent: (id) => catalog.find(id) });
   onTestFinished(async () => {
@@ -78,7 +79,7 @@ export async function startCoding(variables = {}) {
 
   const vault = { call: async (name, input) => imports.handlers[name](routes[name].input.parse(input)) };
   return {
-    ...{ home, bin, workspace, agent, clock, store, coding, runner, open },
+    ...{ home, bin, workspace, agent, clock, store, backups, coding, runner, open },
     create: async (id = "claude") => open((await store.createConversation("owner", { agent: id, workspace })).id),
     import: () => new Importer({ ...machine, vault }).importOnce(agentRoots(environment)),
     list: async () => (await store.listConversations("owner", { limit: 200 })).conversations,

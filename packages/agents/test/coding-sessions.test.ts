@@ -329,14 +329,14 @@ describe("a session that its agent has lost", () => {
     expect((await chat.status()).obstacle.remedy).toBe("restore");
   });
 
-  test("is told of an earlier prompt that was stopped before any answer", async () => {
+  test("is not told of an earlier prompt that was stopped before any answer", async () => {
     const rig = await startCoding();
     transcriptOf(rig);
     const chat = await rig.create();
     await chat.prompt("Indent it");
     await rig.runner.cancel(chat.access, (await chat.lastTurn()).id);
     await chat.until("cancelled");
-    expect((await chat.prompt("With tabs")).text).toMatch(/User: Indent it.*With tabs$/s);
+    expect((await chat.prompt("With tabs")).text).toBe("With tabs");
   });
 
   test("is simply begun again if it was never answered", async () => {

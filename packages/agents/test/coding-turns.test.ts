@@ -25,7 +25,7 @@ describe("an answer", () => {
     prompt.say("").say("Half ");
     for (const data of ["out", "put"]) prompt.update(call({ _meta: { terminal_output_delta: { data } } }));
     prompt.update(call({ status: "completed", content: [{ type: "content", content: text("ok") }] }));
-    prompt.update(plan("completed")).say("a sentence.").finish("max_tokens");
+    prompt.update(plan("completed")).say("a sentence.").finish();
 
     expect((await chat.until("completed")).usage).toEqual({ inputTokens: 11, outputTokens: 7 });
     expect(await chat.messages()).toMatchObject([
@@ -40,7 +40,6 @@ describe("an answer", () => {
       },
       { kind: "diff", status: "complete", data: { path: "/a.ts", oldText: "1", newText: "2" } },
       { kind: "text", text: "Half a sentence.", status: "complete" },
-      { kind: "notice", text: "The model reached its length limit." },
     ]);
   });
 
@@ -100,7 +99,7 @@ describe("a permission request", () => {
     await rig.runner.answerPermission(chat.access, (await chat.permission()).id, "no");
     prompt.finish("cancelled");
 
-    await chat.until("completed");
+    await chat.until("cancelled");
     expect((await chat.messages()).slice(1, 3)).toMatchObject([
       { kind: "tool", status: "interrupted" },
       { kind: "diff", status: "interrupted" },

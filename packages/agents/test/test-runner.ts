@@ -5,8 +5,10 @@ import { AgentCatalog, TurnRunner } from "../src/index.ts";
 
 export const KEY = "sk-very-secret";
 
+export const contents = (call) => call.body.messages.map(({ content }) => content);
+
 /** A turn runner on PostgreSQL, with one conversation whose agent is a mock model on loopback. */
-export async function startRunner({ url, agent = "model", onError = failTest } = {}) {
+export async function startRunner({ url, agent = "model", key = KEY, onError = failTest } = {}) {
   const databaseUrl = url ?? (await createDatabase());
   const model = await MockModel.start();
   onTestFinished(() => model.close());
@@ -14,7 +16,7 @@ export async function startRunner({ url, agent = "model", onError = failTest } =
   async function startProcess() {
     const clock = new ManualClock();
     const store = await Store.open({ location: { url: databaseUrl }, clock, onError });
-    const catalog = new AgentCatalog(store.settings, clock, { url: model.url, model: "mock-model", key: KEY });
+    const catalog = new AgentCatalog(store.settings, clock, { url: model.url, model: "mock-model", key });
     const runner = await TurnRunner.start({ store, clock, findAgent: (id) => catalog.find(id), onError });
     onTestFinished(async () => {
       await runner.close();

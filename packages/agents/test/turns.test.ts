@@ -15,9 +15,7 @@ import {
 import { expect, onTestFinished, test } from "vitest";
 import { RETRY_MS } from "../src/turns/turn-run.ts";
 import { SWEEP_MS } from "../src/turns/turn-runner.ts";
-import { startRunner } from "./test-runner.ts";
-
-const contents = (call) => call.body.messages.map(({ content }) => content);
+import { contents, startRunner } from "./test-runner.ts";
 
 test("a turn is answered with nobody watching, and its reasoning, text and usage are kept", async () => {
   const { model, prompt, messages, turns, untilTurns } = await startRunner();
@@ -35,7 +33,7 @@ test("a turn is answered with nobody watching, and its reasoning, text and usage
 test("repeating a prompt's id gives the same turn and starts nothing", async () => {
   const { model, prompt, untilTurns } = await startRunner();
   const [first, second] = await Promise.all([prompt("once"), prompt("once")]);
-  (await model.calls.take()).finish();
+  (await model.calls.take()).say("Done").finish();
   await untilTurns("completed");
   expect([second, await prompt("once")]).toEqual([first, first]);
   await untilTurns("completed");
@@ -87,7 +85,7 @@ test("Stop ends the request, keeps the text and holds the queue; a late Stop mis
   await runner.release(access, queued);
   const next = await model.calls.take();
   await runner.cancel(access, stopped);
-  next.finish();
+  next.say("2").finish();
   await untilTurns("cancelled", "completed");
 });
 
@@ -113,7 +111,7 @@ test("a frozen process loses its turn when the lease lapses, and can add nothing
   const continuation = await model.calls.take();
   expect(contents(continuation)).toEqual(["one", "so far", expect.stringContaining("Continue")]);
   continuation.say(" and on").finish();
-  await untilTurns("interrupted", "held", "completed");
+  await untilTurns("interrupted", "running", "completed");
   expect(texts(await messages())).toEqual(["one", "so far", "two", " and on"]);
 });
 
@@ -185,7 +183,7 @@ test("a turn cannot be continued once another has started", async () => {
   await model.calls.take();
   await runner.cancel(access, stopped);
   await prompt("two");
-  (await model.calls.take()).finish();
+  (await model.calls.take()).say("Done").finish();
   await untilTurns("cancelled", "completed");
   await expect(runner.continue(access, stopped)).rejects.toMatchObject({ code: "conflict" });
 });

@@ -119,6 +119,7 @@ export class Backups {
     const { transcripts } = this.#store;
     const agent = agentOf(stored);
     const shown = shownRevision(stored);
+    const folder = conversation.reading?.movedTo ?? conversation.workspace;
     const parent = transcript.parentId ? (await transcripts.load(transcript.parentId))?.conversation : undefined;
     const relative = ({ id, title, sourceId }: ConversationRow): Transcript["subagents"][number] => ({
       id,
@@ -129,7 +130,7 @@ export class Backups {
       conversationId: conversation.id,
       agent,
       disk: conversation.disk ?? "gone",
-      resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, conversation.workspace),
+      resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, folder),
       usage: await transcripts.sumUsage(transcript.id),
       parent: parent && !parent.deleted ? relative(parent) : null,
       subagents: (await transcripts.listSubagents(transcript.id)).map(relative),

@@ -134,11 +134,11 @@ export class Projection {
 
   async #commit(describe: (title: string) => ConversationFields, undatedAt?: Date): Promise<void> {
     const { ops, needs, count } = this.#batch;
-    const { title, firstTime, lastTime, hasSubstance } = this.#reader.conversation;
+    const { title, firstTime, lastTime, hasSubstance, movedTo } = this.#reader.conversation;
     const bytes = this.#batchBytes;
     this.#batch = new OpBatch();
     this.#batchBytes = 0;
-    this.#reading = { ...this.#reading, hasSubstance, ops: this.#reading.ops + count };
+    this.#reading = { ...this.#reading, hasSubstance, movedTo: movedTo ?? undefined, ops: this.#reading.ops + count };
     await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);
       const { agent, renamed, updatedAt } = draft.conversation;

@@ -22,6 +22,10 @@ const MESSAGE_DATA = {
     newText: z.string().nullable(),
     /** The texts are a part of the file, so their line numbers are not the file's. */
     excerpt: z.boolean().optional(),
+    /** The file's line on which an excerpt begins, if that is known. */
+    firstLine: z.int().positive().optional(),
+    /** For a file that is moved: where it was, or null if that is not known. */
+    oldPath: z.string().nullable().optional(),
     callId: z.string().optional(),
   }),
   plan: z.object({
@@ -65,4 +69,19 @@ export function typedContent({ kind, data }: Pick<Message, "kind" | "data">): Ty
 /** The end of a file's path, which is the part worth a line on a phone. */
 export function shortPath(path: string): string {
   return path.split(/[/\\]/).slice(-2).join("/");
+}
+
+/** Such as "Deleted notes.txt". `show` can shorten the paths. */
+export function describeChange(
+  { path, oldPath, oldText, newText }: MessageData<"diff">,
+  status: Message["status"],
+  show: (path: string) => string = String,
+): string {
+  const isDone = status === "complete";
+  if (oldPath !== undefined) {
+    return `${isDone ? "Renamed" : "Proposed renaming"} ${oldPath === null ? "a file" : show(oldPath)} to ${show(path)}`;
+  }
+  if (newText === null) return `${isDone ? "Deleted" : "Proposed deleting"} ${show(path)}`;
+  const verb = oldText === null ? "Created" : oldText === "" ? "Wrote" : "Edited";
+  return `${isDone ? verb : "Proposed for"} ${show(path)}`;
 }

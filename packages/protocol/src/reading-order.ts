@@ -21,3 +21,21 @@ export function inReadingOrder(messages: readonly Message[], turns: readonly Tur
     .sort((a, b) => a.place - b.place)
     .map(({ message }) => message);
 }
+
+/** One text for an answer that was cut off and continued. It has its first part's id, and its last part's turn and status. */
+export function joinContinued(messages: readonly Message[]): { message: Message; parts: Message[] }[] {
+  const joined: ReturnType<typeof joinContinued> = [];
+  let answer: (typeof joined)[number] | undefined;
+  for (const message of messages) {
+    const isText = message.role === "assistant" && message.kind === "text";
+    if (isText && answer && message.data?.continues === answer.parts.at(-1)?.id) {
+      const { text, turnId, status } = message;
+      answer.message = { ...answer.message, text: answer.message.text + text, turnId, status };
+      answer.parts.push(message);
+      continue;
+    }
+    joined.push({ message, parts: [message] });
+    if (isText) answer = joined.at(-1);
+  }
+  return joined;
+}

@@ -99,11 +99,11 @@ export const Turn = z.object({
   startedAt: Time,
   completedAt: Time.nullable(),
   usage: Usage.nullable(),
-  /** Why it failed, in words for a person. */
+  /** Why it failed or was cut short, in words for a person. */
   error: z.string().nullable(),
   /** The prompt that Rejoin runs this turn for. Null for a continuation, and for a writer's turn. */
   promptId: Id.nullable(),
-  /** A queued turn that will not start until a person releases it. */
+  /** A queued turn that will not start until a person releases it. Nor will any that is behind it. */
   held: z.boolean(),
   /** The ordinal of the conversation's last message when the turn left the queue; null until then. */
   startsAfter: Natural.nullable(),

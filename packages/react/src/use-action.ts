@@ -17,10 +17,7 @@ export function useAction<Result, Input = void>(
   work: (input: Input) => Promise<Result>,
   outdates?: PlainRead[],
 ): UseMutationResult<Result, Error, Input>;
-export function useAction(
-  work: RouteName | ((input: never) => Promise<unknown>),
-  outdates: PlainRead[] = [],
-): unknown {
+export function useAction(work: RouteName | ((input: never) => Promise<unknown>), outdates: PlainRead[] = []): unknown {
   const { api } = useRejoin();
   const queries = useQueryClient();
   const [underWay] = useState(() => new Map<string, Promise<unknown>>());

@@ -41,7 +41,15 @@ import {
   listConversations,
   listProjects,
 } from "./read/lists.ts";
-import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns } from "./read/pages.ts";
+import {
+  type AskedTurn,
+  findLastAsked,
+  type MessageQuery,
+  type Page,
+  type PageQuery,
+  readMessages,
+  readTurns,
+} from "./read/pages.ts";
 import { ReadMarks } from "./read-marks.ts";
 import { toConversation } from "./records.ts";
 import { Roster } from "./roster.ts";
@@ -289,8 +297,12 @@ export class Store {
     const { id, agent, host } = conversations;
     const ready = sql`${id} in (
       select conversation_id from ${turns} where status in ('queued', 'running') and author = 'driver'
-      group by conversation_id having every(status = 'queued') and not every(held))`;
+      group by conversation_id having every(status = 'queued' and not held))`;
     return this.#database.run((db) => db.select({ id, agent, host }).from(conversations).where(ready));
+  }
+
+  findLastAsked(conversationId: string): Promise<AskedTurn | undefined> {
+    return this.#database.run((db) => findLastAsked(db, conversationId));
   }
 
   readVitals(): Promise<Vitals> {

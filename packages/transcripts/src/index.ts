@@ -10,5 +10,5 @@ export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
 export { turnIdOf } from "./read/turn-tracker.ts";
 export { restore } from "./restore.ts";
-export { type Holder, hasPromptAfter, isStub, listHolders } from "./session-checks.ts";
+export { type Holder, hasPromptAfter, isStub, listHolders, movedTo } from "./session-checks.ts";
 export type { Vault, VaultRoute } from "./vault.ts";

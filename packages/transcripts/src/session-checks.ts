@@ -48,6 +48,20 @@ export async function hasPromptAfter(
   }
 }
 
+/** The folder that the session has moved to, if it has. One that cannot be read has not. */
+export async function movedTo(agent: TranscriptAgent, file: string): Promise<string | null> {
+  if (!FORMATS[agent].sessions?.canMove) return null;
+  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "", defaultTime: 0, isSubagent: false });
+  try {
+    await SourceFile.use(await realpath(file), async (source) => {
+      for await (const bytes of source.pieces()) Array.from(reader.push(bytes));
+    });
+    return reader.conversation.movedTo;
+  } catch {
+    return null;
+  }
+}
+
 export interface Holder {
   pid: number;
   since: number;

@@ -1,4 +1,11 @@
-import { type Conversation, type ExportFormat, inReadingOrder, MAX_PAGE_ROWS, type Turn } from "@rejoin/protocol";
+import {
+  type Conversation,
+  type ExportFormat,
+  inReadingOrder,
+  joinContinued,
+  MAX_PAGE_ROWS,
+  type Turn,
+} from "@rejoin/protocol";
 import type { Access, Page, PageQuery, Store } from "@rejoin/store";
 import { markdownHeading, markdownOf } from "./markdown.ts";
 
@@ -16,7 +23,11 @@ export async function* exportConversation(
 
   if (format === "md") {
     yield markdownHeading(conversation);
-    for await (const rows of messagePages) yield inReadingOrder(rows, turns).map(markdownOf).join("");
+    for await (const rows of messagePages) {
+      yield joinContinued(inReadingOrder(rows, turns))
+        .map(({ message }) => markdownOf(message))
+        .join("");
+    }
     return;
   }
   yield `{"conversation":${JSON.stringify(conversation)},\n"turns":${JSON.stringify(turns)},\n"messages":[`;

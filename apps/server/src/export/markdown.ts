@@ -1,4 +1,11 @@
-import { type Conversation, isPrompt, type Message, projectNameOf, typedContent } from "@rejoin/protocol";
+import {
+  type Conversation,
+  describeChange,
+  isPrompt,
+  type Message,
+  projectNameOf,
+  typedContent,
+} from "@rejoin/protocol";
 import { structuredPatch } from "diff";
 import { longestStreak } from "longest-streak";
 import { fromMarkdown } from "mdast-util-from-markdown";
@@ -36,13 +43,15 @@ function blocksOf(message: Message): string[] {
       return [`**${inline(title)}** (${state})`, fenced(input), fenced(output), fenced(text)];
     }
     case "diff": {
-      const { path, oldText, newText, excerpt } = content.data;
+      const { path, oldText, newText, excerpt, firstLine = excerpt ? 0 : 1 } = content.data;
       const options = { context: 3, maxEditLength: MAX_CHANGED_LINES };
       const lines = structuredPatch(path, path, oldText ?? "", newText ?? "", "", "", options)
-        ?.hunks.flatMap((hunk) => [excerpt ? "@@" : `@@ line ${hunk.newStart}`, ...hunk.lines])
+        ?.hunks.flatMap((hunk) => [firstLine ? `@@ line ${firstLine + hunk.newStart - 1}` : "@@", ...hunk.lines])
         .filter((line) => !line.startsWith("\\"));
-      const verb = message.status === "complete" ? "Changed" : "Proposed for";
-      return [`**${verb} ${inline(path)}**`, lines ? fenced(lines.join("\n"), "diff") : fenced(newText)];
+      return [
+        `**${describeChange(content.data, message.status, inline)}**`,
+        lines ? fenced(lines.join("\n"), "diff") : fenced(newText),
+      ];
     }
     case "plan":
       return [

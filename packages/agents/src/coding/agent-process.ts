@@ -1,8 +1,11 @@
 import { PassThrough, Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import type { Usage } from "@rejoin/protocol";
+import type { Environment } from "@rejoin/transcripts";
 import * as z from "zod";
-import type { AgentEvent } from "../agent.ts";
+import type { AgentEvent, CutShort } from "../agent.ts";
+import { Ending } from "./ending.ts";
+import { presetOf } from "./presets.ts";
 import { ProcessTree, withinGrace } from "./process-tree.ts";
 import type { Program } from "./programs.ts";
 import { SessionUpdates } from "./session-updates.ts";
@@ -11,12 +14,6 @@ const SIGNED_OUT = -32000;
 /** With no browser to open, a signed-out Gemini CLI prints this in place of the protocol, and waits. */
 const SIGN_IN_PROMPT = "Enter the authorization code:";
 const { initialize, session } = acp.methods.agent;
-
-const STOP_NOTICES: Partial<Record<acp.StopReason, string>> = {
-  max_tokens: "The model reached its length limit.",
-  max_turn_requests: "The agent reached its limit of requests for one turn.",
-  refusal: "The model declined to go on.",
-};
 
 const Count = z.int().nonnegative().nullish();
 /** Not yet in the stable protocol, though the presets all send it. */
@@ -38,6 +35,7 @@ export class AgentError extends Error {
 interface Turn {
   events: PassThrough;
   updates: SessionUpdates;
+  ending: Ending;
   /** Settles each permission request that is waiting. */
   questions: Set<(outcome: acp.RequestPermissionOutcome) => void>;
   answered: Promise<void>;
@@ -50,16 +48,21 @@ export class AgentProcess {
   readonly #program: Program;
   readonly #workspace: string;
   readonly #connection: acp.ClientConnection;
+  readonly #environment: Environment;
+  /** As it calls itself, which tells what a custom command runs. */
+  #name: string | undefined;
+  #modes: acp.SessionModeState | null | undefined;
   #capabilities: acp.AgentCapabilities = {};
   /** What arrives while this is null is dropped, a load's replay above all: Rejoin's own rows are the record. */
   #turn: Turn | null = null;
   #ended: Promise<void> | null = null;
 
-  constructor(program: Program, workspace: string, env: NodeJS.ProcessEnv) {
+  constructor(program: Program, workspace: string, environment: Environment) {
     if (!program.argv) throw new Error(program.detail);
     this.#program = program;
     this.#workspace = workspace;
-    this.tree = new ProcessTree(program.argv, workspace, env);
+    this.#environment = environment;
+    this.tree = new ProcessTree(program.argv, workspace, environment.env);
     const { stdin, stdout } = this.tree.root;
     this.#connection = acp
       .client({ name: "rejoin" })
@@ -86,18 +89,21 @@ export class AgentProcess {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientCapabilities: { session: { notices: {} } },
     });
-    const { protocolVersion, agentCapabilities } = await this.#unlessAskedToSignIn(this.#explained(reply));
+    const { protocolVersion, agentCapabilities, agentInfo } = await this.#unlessAskedToSignIn(this.#explained(reply));
     if (protocolVersion !== acp.PROTOCOL_VERSION) {
       throw new Error(
         `${this.#program.label} speaks version ${protocolVersion} of the protocol, and Rejoin version 1.`,
       );
     }
     this.#capabilities = agentCapabilities ?? {};
+    this.#name = agentInfo?.name;
   }
 
   async begin(): Promise<void> {
     const begun = this.#connection.agent.request(session.new, { cwd: this.#workspace, mcpServers: [] });
-    this.sessionId = (await this.#explained(begun)).sessionId;
+    const { sessionId, modes } = await this.#explained(begun);
+    this.sessionId = sessionId;
+    this.#modes = modes;
   }
 
   async load(sessionId: string): Promise<void> {
@@ -105,11 +111,26 @@ export class AgentProcess {
     // Resuming is quicker, since nothing is replayed.
     const method = sessionCapabilities?.resume ? session.resume : loadSession && session.load;
     if (!method) throw new AgentError("refused", "It has no way to resume one.");
-    await this.#explained(this.#connection.agent.request(method, { sessionId, cwd: this.#workspace, mcpServers: [] }));
+    const loaded = this.#connection.agent.request(method, { sessionId, cwd: this.#workspace, mcpServers: [] });
+    this.#modes = (await this.#explained(loaded))?.modes;
     this.sessionId = sessionId;
   }
 
-  async *prompt(text: string): AsyncGenerator<AgentEvent> {
+  /** Leaves a mode that the person did not choose, for the one that they configured, or else one that asks them. */
+  async settleMode(): Promise<void> {
+    const rule = presetOf(this.#program.id, this.#name)?.modes;
+    if (!rule || !this.#modes || !rule.unbidden.includes(this.#modes.currentModeId)) return;
+    const configured = await rule.configured(this.#environment, this.#workspace);
+    const modeId = this.#modes.availableModes.find(({ id }) => id === configured)?.id ?? rule.asking;
+    if (modeId === this.#modes.currentModeId) return;
+    const set = this.#connection.agent.request(session.setMode, { sessionId: this.sessionId, modeId });
+    await this.#explained(set).catch(({ message }: Error) => {
+      throw new Error(`The prompt was not sent, since the "${modeId}" mode could not be set. ${message}`);
+    });
+  }
+
+  /** Ends with null if the agent finished. */
+  async *prompt(text: string): AsyncGenerator<AgentEvent, CutShort | null> {
     const events = new PassThrough({ objectMode: true });
     const request: acp.PromptRequest = {
       sessionId: this.sessionId,
@@ -121,16 +142,20 @@ export class AgentProcess {
       this.#turn = null;
       events.end();
     };
-    const updates = new SessionUpdates();
-    this.#turn = { events, updates, questions: new Set(), answered: reply.then(finish, finish) };
+    const updates = new SessionUpdates(this.#workspace);
+    const ending = new Ending(this.#program.label);
+    this.#turn = { events, updates, ending, questions: new Set(), answered: reply.then(finish, finish) };
 
     yield* events;
-    const response = await reply;
+    const response = await reply.catch((error: Error) => error);
+    if (response instanceof Error) {
+      if (ending.isEchoed(response)) yield { type: "retract" };
+      throw response;
+    }
     yield* updates.closeUnfinished();
-    const notice = STOP_NOTICES[response.stopReason];
-    if (notice) yield { type: "notice", text: notice };
     const usage = usageOf(response);
     if (usage) yield { type: "usage", usage };
+    return ending.judge(response.stopReason);
   }
 
   /** Cancels its turn, if it is in one, and then ends it with all that it started. */
@@ -148,7 +173,7 @@ export class AgentProcess {
   }
 
   #hear({ sessionId, update }: acp.SessionNotification): void {
-    if (sessionId === this.sessionId) this.#emit(this.#turn?.updates.read(update));
+    if (sessionId === this.sessionId && this.#turn?.ending.admits(update)) this.#emit(this.#turn.updates.read(update));
   }
 
   #ask(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {
@@ -195,7 +220,8 @@ export class AgentProcess {
         throw new AgentError("crashed", `${label} ended unexpectedly (${cause}). ${this.tree.lastWords}`.trim());
       }
       const { details, message, reason } = ErrorDetails.parse(error.data);
-      const said = [error.message, details ?? message].filter(Boolean).join(": ");
+      const whole = [error.message, details ?? message].filter(Boolean).join(": ");
+      const said = whole.replace(/^Internal error: /, "");
       if (reason === "thread_active_writer") throw new AgentError("held", said);
       if (error.code === SIGNED_OUT) throw this.#signedOut(`It said: ${said}`);
       // Codex resumes a thread that is still in its index, and misses the file only at the prompt.

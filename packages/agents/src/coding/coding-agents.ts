@@ -9,15 +9,16 @@ import {
 } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
 import type { Environment } from "@rejoin/transcripts";
-import type { Agent, AgentEvent, TurnKey } from "../agent.ts";
-import { readHistory } from "../turns/history.ts";
+import type { Agent, AgentEvent, CutShort, TurnKey, TurnRequest } from "../agent.ts";
+import { earlierThan, readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
-import { examine, hasNothingToLose, openElsewhere, type Subject, unloadable } from "./examination.ts";
+import { examine, folderOf, hasNothingToLose, openElsewhere, type Subject, unloadable } from "./examination.ts";
+import { FolderTrust } from "./folder-trust.ts";
 import { Memories } from "./memories.ts";
-import { PRESETS } from "./presets.ts";
+import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
-import { needsSeed, nextPrompt, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { needsSeed, promptText, seededPrompt, seedNotice } from "./prompt-text.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
@@ -41,6 +42,7 @@ export class CodingAgents {
   /** A session's status may be different now. */
   readonly changed = new Listeners();
   readonly programs: Programs;
+  readonly trust: FolderTrust;
   readonly #options: CodingAgentsOptions;
   readonly #pool: ProcessPool;
   /** By conversation, why its last load failed. Only a load can tell, so it stands until the next. */
@@ -53,6 +55,7 @@ export class CodingAgents {
     this.#options = options;
     this.programs = new Programs(store.settings, environment.env, adaptersFolder);
     this.programs.changed.add(() => this.changed.emit());
+    this.trust = new FolderTrust(store.settings);
     this.#memories = new Memories(environment, clock);
     this.#pool = new ProcessPool(clock, () => this.changed.emit());
     this.#stopListening = store.commits.add(({ conversationId, readers }) => {
@@ -63,7 +66,7 @@ export class CodingAgents {
   /** One that is not ready is found too. Its turn then fails, and says what to do. */
   async find(id: string): Promise<Agent | undefined> {
     const program = await this.programs.find(id);
-    const answer: Agent["answer"] = (_, signal, turn) => this.#answer(turn, signal);
+    const answer: Agent["answer"] = (request, signal) => this.#answer(request, signal);
     return program && { id, label: program.label, description: program.detail, answer };
   }
 
@@ -106,37 +109,39 @@ export class CodingAgents {
     await Promise.all([this.#pool.close(), this.programs.close()]);
   }
 
-  async *#answer(turn: TurnKey, signal: AbortSignal): AsyncGenerator<AgentEvent> {
+  async *#answer(turn: TurnRequest, signal: AbortSignal): AsyncGenerator<AgentEvent> {
     const { conversationId } = turn;
     const giveBack = await this.#pool.take(conversationId);
     const stop = (): void => void this.#pool.end(conversationId);
     signal.addEventListener("abort", stop);
-    let isAnswered = false;
+    let isSound = false;
     try {
       this.changed.emit();
       const subject = await this.#subjectOf(conversationId);
-      refuseSessionSwitch(subject);
-      const { agent, isNew } = await this.#open(subject, signal);
+      const request = { ...turn, earlier: earlierThan(turn, subject.history) };
+      refuseSessionSwitch(subject, request);
+      const { agent, isNew } = yield* this.#open(subject, signal);
       await this.#noteDelivery(turn, agent.sessionId);
-      const isSeeded = isNew && needsSeed(subject.history);
+      const isSeeded = isNew && needsSeed(request);
       if (isSeeded) yield seedNotice(subject.program.label);
       signal.throwIfAborted();
-      yield* this.#prompt(agent, subject, isSeeded ? seededPrompt(subject.history) : nextPrompt(subject.history));
+      const cutShort = yield* this.#prompt(agent, subject, isSeeded ? seededPrompt(request) : promptText(request));
       await this.#memories.note(agent, subject.program, subject.history);
-      isAnswered = true;
+      isSound = cutShort?.status !== "failed";
+      if (cutShort) throw cutShort;
     } finally {
       signal.removeEventListener("abort", stop);
       // After a failure there is no knowing what state it is in. A new one also sees a new sign-in.
-      if (!isAnswered || signal.aborted) await this.#pool.end(conversationId);
+      if (!isSound || signal.aborted) await this.#pool.end(conversationId);
       await this.#options.backups.refresh(conversationId).catch(this.#options.onError);
       giveBack();
       this.changed.emit();
     }
   }
 
-  async *#prompt(agent: AgentProcess, subject: Subject, text: string): AsyncGenerator<AgentEvent> {
+  async *#prompt(agent: AgentProcess, subject: Subject, text: string): AsyncGenerator<AgentEvent, CutShort | null> {
     try {
-      yield* agent.prompt(text);
+      return yield* agent.prompt(text);
     } catch (error) {
       if (!(error instanceof AgentError) || error.reason !== "forgotten") throw error;
       throw await this.#noteUnloadable(subject, agent.sessionId, error);
@@ -144,7 +149,10 @@ export class CodingAgents {
   }
 
   /** Gives an agent that has the conversation's session, or says why there can be none. No prompt is spent on that. */
-  async #open(subject: Subject, signal: AbortSignal): Promise<{ agent: AgentProcess; isNew: boolean }> {
+  async *#open(
+    subject: Subject,
+    signal: AbortSignal,
+  ): AsyncGenerator<AgentEvent, { agent: AgentProcess; isNew: boolean }> {
     const { conversation, program, idle, isUpToDate } = subject;
     const { environment, clock } = this.#options;
     this.#refusals.delete(conversation.id);
@@ -152,9 +160,16 @@ export class CodingAgents {
     if (obstacle) throw new Error(obstacle.message);
     if (isUpToDate && idle?.isUsable && idle.sessionId === sessionId) return { agent: idle, isNew: false };
 
+    const workspace = conversation.workspace ?? "";
+    // One that has been started here before was trusted then.
+    if (!conversation.sessionId) yield* this.trust.require(workspace, program.label, signal);
+    const { folder, gone } = await folderOf(subject, sessionId, environment);
+    if (gone)
+      yield { type: "notice", text: `This session had moved to ${gone}, which is gone. It goes on in ${folder}.` };
+    const env = { ...(await presetOf(program.id)?.variables?.(environment, folder)), ...environment.env };
     const agent = await this.#pool.replace(conversation.id, () => {
       signal.throwIfAborted();
-      return new AgentProcess(program, conversation.workspace ?? "", environment.env);
+      return new AgentProcess(program, folder, { ...environment, env });
     });
     let cancelTimeout: Cancel | undefined;
     const timeout = new Promise<never>((_, reject) => {
@@ -162,7 +177,8 @@ export class CodingAgents {
       const complaint = `${program.label} did not start within ${START_MS / 1000} seconds. ${advice}`;
       cancelTimeout = clock.after(START_MS, () => reject(new Error(`${complaint} ${agent.tree.lastWords}`.trim())));
     });
-    await Promise.race([this.#attach(agent, subject, sessionId), timeout]).finally(cancelTimeout);
+    const ready = this.#attach(agent, subject, sessionId).then(() => agent.settleMode());
+    await Promise.race([ready, timeout]).finally(cancelTimeout);
     return { agent, isNew: agent.sessionId !== sessionId };
   }
 
@@ -207,7 +223,7 @@ export class CodingAgents {
     const program = await this.programs.find(conversation.agent ?? conversation.source?.agent ?? "");
     if (!program) throw new RejoinError("not_found", "No coding agent is set up for this conversation.");
     // A member can write messages, and must not thereby give orders to the owner's agent.
-    const history = await readHistory(store, conversationId, { authors: ["driver", "importer"] });
+    const { messages: history } = await readHistory(store, conversationId, { authors: ["driver", "importer"] });
     const idle = this.#pool.find(conversationId);
     const isUpToDate = idle !== undefined && (await this.#memories.isUpToDate(idle, history));
     return { conversation, program, history, idle, isUpToDate };
@@ -236,9 +252,9 @@ export class CodingAgents {
 }
 
 /** All that followed it would be forgotten at the next load, which would resume the old session. */
-function refuseSessionSwitch({ program, history }: Subject): void {
-  const [command = ""] = nextPrompt(history).trim().split(/\s/, 1);
-  if (!PRESETS.find(({ id }) => id === program.id)?.sessionSwitches?.includes(command)) return;
+function refuseSessionSwitch({ program }: Subject, { prompt }: TurnRequest): void {
+  const [command = ""] = prompt.text.trim().split(/\s/, 1);
+  if (!presetOf(program.id)?.sessionSwitches?.includes(command)) return;
   throw new Error(
     `${command} would move ${program.label} to a session that Rejoin cannot resume. Start a new conversation instead.`,
   );

@@ -9,7 +9,7 @@ import {
   TranscriptAgent,
 } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
-import { type Environment, isStub, probe } from "@rejoin/transcripts";
+import { type Environment, isStub, movedTo, probe } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
 import { signOfOtherWriter } from "./open-elsewhere.ts";
 import { type Program, probedAs } from "./programs.ts";
@@ -71,6 +71,23 @@ async function hasLostItsHistory({ conversation, program, history }: Subject, pa
   return !hasOnlyRunCommands && isStub(TranscriptAgent.parse(program.id), path);
 }
 
+/** Where the session is to be resumed. Claude Code can move one, such as into a worktree, which may since have gone. */
+export async function folderOf(
+  { conversation, program }: Subject,
+  sessionId: string | null,
+  environment: Environment,
+): Promise<{ folder: string; gone?: string }> {
+  const workspace = conversation.workspace ?? "";
+  const path = sessionId && (await probe(probedAs(program), sessionId, environment)).path;
+  const moved = path && (await movedTo(TranscriptAgent.parse(program.id), path));
+  if (!moved) return { folder: workspace };
+  return (await isFolder(moved)) ? { folder: moved } : { folder: workspace, gone: moved };
+}
+
+async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => null))?.isDirectory() ?? false;
+}
+
 /** Agents forget a session that was never answered, and another does just as well. */
 export function hasNothingToLose({ conversation, history }: Subject): boolean {
   return !conversation.source && !hasRealAnswers(history);
@@ -110,7 +127,7 @@ async function lackOfMeans({ conversation: { workspace }, program }: Subject): P
     const remedy = program.state === "needsAdapter" ? "install" : null;
     return { reason: "agent", message: `${program.label} is not ready. ${program.detail}`, remedy };
   }
-  if (workspace && (await stat(workspace).catch(() => null))?.isDirectory()) return null;
+  if (workspace && (await isFolder(workspace))) return null;
   const message = workspace ? `Its folder, ${workspace}, is not on the server.` : "Its folder is not known.";
   return { reason: "workspace", message, remedy: null };
 }

@@ -1,13 +1,13 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
-import { IMPORTED_ID_PREFIX, isPrompt, type Message, typedContent } from "@rejoin/protocol";
-import type { AgentEvent } from "../agent.ts";
+import { describeChange, IMPORTED_ID_PREFIX, isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import type { AgentEvent, TurnRequest } from "../agent.ts";
+import { isAnswer } from "../turns/history.ts";
 
 /** Some 40,000 tokens, which leaves any current model room to work. */
 const MAX_SEED_LENGTH = 160_000;
 const MAX_QUOTED_LENGTH = 20_000;
 
 export const isImported = ({ id }: Message): boolean => id.startsWith(IMPORTED_ID_PREFIX);
-const isAnswer = ({ role }: Message): boolean => role === "assistant";
 
 /** Whether an agent that knew none of this would be missing something. */
 export const hasAnswers = (history: Message[]): boolean => history.some(isAnswer);
@@ -25,18 +25,13 @@ export function hasRealAnswers(history: Message[]): boolean {
 }
 
 /** Whether a new session is to be told what came before. A slash command works only at the start of a prompt. */
-export function needsSeed(history: Message[]): boolean {
-  const prompts = history.filter(isPrompt);
-  return isSlashCommand(prompts.at(-1)) ? hasRealAnswers(history) : prompts.length > 1 || hasAnswers(history);
+export function needsSeed({ prompt, earlier }: TurnRequest): boolean {
+  return isSlashCommand(prompt) ? hasRealAnswers(earlier) : earlier.some(isPrompt) || hasAnswers(earlier);
 }
 
-/** The last prompt. Where its answer was cut short that is quoted too, since no agent keeps such a one. */
-export function nextPrompt(history: Message[]): string {
-  // A terminal may have added to the conversation since it was sent.
-  const own = history.filter((message) => !isImported(message));
-  const last = own.findLastIndex(isPrompt);
-  const request = own[last]?.text ?? "Continue.";
-  const answer = own.slice(last + 1).filter(isAnswer);
+/** Where the prompt's answer was cut short that is quoted too, since no agent keeps such a one. */
+export function promptText({ prompt: { text: request }, answerSoFar }: TurnRequest): string {
+  const answer = answerSoFar.filter(isAnswer);
   if (answer.length === 0) return request;
   return [
     "You were cut off while you worked on this request:",
@@ -57,12 +52,11 @@ export function hasUnansweredSeed(history: Message[]): boolean {
 }
 
 /** For a new session in an old conversation. */
-export function seededPrompt(history: Message[]): string {
-  const earlier = history.slice(0, Math.max(0, history.findLastIndex(isPrompt)));
+export function seededPrompt(request: TurnRequest): string {
   return [
     "You are taking over a conversation whose session was lost. This is a record of it, without the tools' output.",
-    `<earlier-conversation>\n${retell(earlier, MAX_SEED_LENGTH)}\n</earlier-conversation>`,
-    nextPrompt(history),
+    `<earlier-conversation>\n${retell(request.earlier, MAX_SEED_LENGTH)}\n</earlier-conversation>`,
+    promptText(request),
   ].join("\n\n");
 }
 
@@ -75,7 +69,7 @@ function retell(messages: Message[], maxLength: number): string {
 function lineOf(message: Message): string {
   const content = typedContent(message);
   if (content?.kind === "tool") return `[Tool call, ${content.data.state}: ${content.data.title ?? content.data.name}]`;
-  if (content?.kind === "diff" && message.status === "complete") return `[Edited ${content.data.path}]`;
+  if (content?.kind === "diff") return `[${describeChange(content.data, message.status)}]`;
   if (isPrompt(message)) return `User: ${message.text}`;
   return message.kind === "text" && isAnswer(message) ? `Assistant: ${message.text}` : "";
 }

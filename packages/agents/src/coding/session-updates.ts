@@ -2,6 +2,7 @@ import type * as acp from "@agentclientprotocol/sdk";
 import { MAX_DATA_DEPTH, type MessageData, nestsWithin, type TypedContent, typedContent } from "@rejoin/protocol";
 import * as z from "zod";
 import type { AgentEvent } from "../agent.ts";
+import { diffsOf, type FileChange, FileChanges } from "./file-changes.ts";
 
 /** Of any one value. Two of these fit in a message, even if every character needs escaping. */
 const MAX_LENGTH = 500_000;
@@ -20,12 +21,21 @@ export class SessionUpdates {
   /** An update holds only the fields that have changed. */
   readonly #calls = new Map<string, acp.ToolCallUpdate>();
   readonly #outputLengths = new Map<string, number>();
+  readonly #changes: FileChanges;
   #images = 0;
+
+  constructor(folder: string) {
+    this.#changes = new FileChanges(folder);
+  }
 
   read(update: acp.SessionUpdate): AgentEvent[] {
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
-        return this.#chunk("text", update);
+        // After a broken stream, Gemini CLI begins its reply again.
+        return [
+          ...(update._meta?.reset === true ? [{ type: "retract" } as const] : []),
+          ...this.#chunk("text", update),
+        ];
       case "agent_thought_chunk":
         return this.#chunk("reasoning", update);
       case "tool_call":
@@ -71,7 +81,7 @@ export class SessionUpdates {
   closeUnfinished(): AgentEvent[] {
     return [...this.#calls.values()]
       .filter(({ status }) => status !== "completed" && status !== "failed")
-      .flatMap((call) => showCall(call).map((event) => ({ ...event, status: "interrupted" })));
+      .flatMap((call) => this.#show(call).map((event) => ({ ...event, status: "interrupted" })));
   }
 
   #chunk(kind: "text" | "reasoning", { content, messageId }: acp.ContentChunk): AgentEvent[] {
@@ -100,9 +110,13 @@ export class SessionUpdates {
 
     const key = keyOf(call);
     const output = this.#output(key, TerminalOutput.safeParse(_meta).data?.terminal_output_delta.data);
-    const shown = changes.length > 0 || !known ? showCall(call) : [];
+    const shown = changes.length > 0 || !known ? this.#show(call) : [];
     // Output is appended to the call's message, which must exist and still be open.
-    return known ? [...output, ...shown] : [...showCall({ ...call, status: "pending" }), ...output, ...shown];
+    return known ? [...output, ...shown] : [...this.#show({ ...call, status: "pending" }), ...output, ...shown];
+  }
+
+  #show(call: acp.ToolCallUpdate): AgentEvent[] {
+    return showCall(call, this.#changes.of(call));
   }
 
   #output(key: string, text = ""): AgentEvent[] {
@@ -114,7 +128,7 @@ export class SessionUpdates {
 
 const keyOf = ({ toolCallId }: acp.ToolCallUpdate): string => `call ${toolCallId}`;
 
-function showCall(call: acp.ToolCallUpdate): AgentEvent[] {
+function showCall(call: acp.ToolCallUpdate, changes: FileChange[]): AgentEvent[] {
   const key = keyOf(call);
   const state = STATES[call.status ?? "pending"];
   const status = STATUSES[state];
@@ -126,24 +140,28 @@ function showCall(call: acp.ToolCallUpdate): AgentEvent[] {
     input: clipValue(call.rawInput),
     output: clipValue(typeof call.rawOutput === "string" ? call.rawOutput : textOf(call) || call.rawOutput),
   };
-  const diffs = diffsOf(call).map(({ path, oldText = null, newText }, index): AgentEvent => {
-    const texts = { ...aroundChange(oldText, newText), path, callId: call.toolCallId };
+  const diffs = changes.map((change, index): AgentEvent => {
+    const texts = { ...aroundChange(change), callId: call.toolCallId };
     return { type: "content", key: `diff ${index} of ${key}`, content: { kind: "diff", data: texts }, status };
   });
   return [{ type: "content", key, content: { kind: "tool", data }, status }, ...diffs];
 }
 
 /** A diff can hold a whole file twice. Of a large one, only the part from where the two differ is kept. */
-function aroundChange(oldText: string | null, newText: string): Omit<MessageData<"diff">, "path"> {
-  if (Math.max(oldText?.length ?? 0, newText.length) <= MAX_LENGTH) return { oldText, newText };
+function aroundChange(change: FileChange): FileChange {
+  const [oldText, newText] = [change.oldText ?? "", change.newText ?? ""];
+  if (Math.max(oldText.length, newText.length) <= MAX_LENGTH) return change;
   let same = 0;
-  while (same < newText.length && oldText?.[same] === newText[same]) same++;
+  while (same < newText.length && oldText[same] === newText[same]) same++;
   const start = same && newText.lastIndexOf("\n", same - 1) + 1;
-  return { oldText: oldText && clip(oldText.slice(start)), newText: clip(newText.slice(start)), excerpt: true };
-}
-
-function diffsOf(call: acp.ToolCallUpdate | undefined): (acp.Diff & { type: "diff" })[] {
-  return call?.content?.filter((part) => part.type === "diff") ?? [];
+  const rest = (text: string | null): string | null => text && clip(text.slice(start));
+  return {
+    ...change,
+    oldText: rest(change.oldText),
+    newText: rest(change.newText),
+    excerpt: true,
+    firstLine: undefined,
+  };
 }
 
 function textOf({ content }: acp.ToolCallUpdate): string {

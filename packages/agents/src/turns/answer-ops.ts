@@ -9,6 +9,7 @@ export class AnswerOps {
   readonly #turnId: string;
   readonly #contents = new Map<string, { id: string; isOpen: boolean }>();
   #streaming: { id: string; kind: string; key?: string } | null = null;
+  #retractableId: string | null = null;
 
   constructor(turnId: string) {
     this.#turnId = turnId;
@@ -20,6 +21,11 @@ export class AnswerOps {
       case "usage":
         this.usage = event.usage;
         return [];
+      case "retract": {
+        const id = this.#retractableId;
+        this.#retractableId = null;
+        return id ? [...this.#finishStreaming(), { type: "message.delete", id }] : [];
+      }
       case "notice": {
         const { text, data } = event;
         const message = { id: newId(), turnId, role: "system", kind: "notice", text, data } as const;
@@ -29,6 +35,7 @@ export class AnswerOps {
         const { key, content, status = "complete" } = event;
         const known = this.#contents.get(key);
         const id = known?.id ?? newId();
+        if (!known) this.#retractableId = null;
         this.#contents.set(key, { id, isOpen: status === "streaming" });
         const message = { id, turnId, role: "assistant", status, ...content } as const;
         // An update to something further up must not cut a sentence in two.
@@ -46,14 +53,16 @@ export class AnswerOps {
         return [...this.#finishStreaming(), { type: "message.put", message }];
       }
       case "delta": {
-        const { kind, text, key } = event;
+        const { kind, text, key, continues } = event;
         const open = this.#streaming;
         if (!text) return [];
         if (open?.kind === kind && open.key === key) return [{ type: "message.append", id: open.id, text }];
         const finish = this.#finishStreaming();
         const id = newId();
         this.#streaming = { id, kind, key };
-        const message = { id, kind, turnId, role: "assistant", status: "streaming", text } as const;
+        if (kind === "text") this.#retractableId = id;
+        const data = continues ? { continues } : undefined;
+        const message = { id, kind, turnId, role: "assistant", status: "streaming", text, data } as const;
         return [...finish, { type: "message.put", message }];
       }
     }

@@ -3,6 +3,8 @@
 //   queued ──▶ running ──▶ completed     the next queued turn starts
 //     │           └──────▶ cancelled, interrupted or failed     every queued turn is held
 //     └──▶ cancelled (withdrawn)
+//
+// Prompts start in the order in which they were sent, so nothing starts while any turn is held.
 import { LEASE_MS, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
 import type { Draft, TurnRow } from "@rejoin/store";
 import { permissionIn } from "./permissions.ts";
@@ -45,10 +47,13 @@ export function enqueueContinuation(draft: Draft, turnId: string, newTurnId: str
     throw new RejoinError("conflict", "Only the agent's latest turn can be continued, and only if it was cut short.");
   }
   draft.putTurn({ id: newTurnId, status: "queued" }, "driver");
+  // The answer that they were waiting for may finish after all.
+  holdQueue(draft, false);
 }
 
+/** The whole queue goes on, since no turn can overtake another. */
 export function release(draft: Draft, turnId: string): void {
-  if (findTurn(draft, turnId).held) draft.putTurn({ id: turnId, held: false }, "driver");
+  if (findTurn(draft, turnId).status === "queued") holdQueue(draft, false);
 }
 
 /** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
@@ -58,6 +63,7 @@ export function cancel(draft: Draft, turnId: string): void {
   if (turn.status !== "queued") return;
   draft.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
   if (turn.promptId) draft.deleteMessage(turn.promptId, "driver");
+  else holdQueue(draft, true);
 }
 
 /** Unlike `cancel`, this never stops an answer that has begun in the meantime. */
@@ -76,18 +82,21 @@ export function end(draft: Draft, turn: TurnRow, { status, usage, error, at }: O
   }
   const ending = { status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH), completedAt: at?.toISOString() };
   draft.putTurn({ id: turn.id, ...ending }, turn.author);
-  if (status === "completed") return;
   // They were written in the belief that this answer would finish, so they wait for the person's word.
-  for (const { id, status, held } of draft.unfinishedTurns()) {
-    if (status === "queued" && !held) draft.putTurn({ id, held: true }, "driver");
+  if (status !== "completed") holdQueue(draft, true);
+}
+
+function holdQueue(draft: Draft, held: boolean): void {
+  for (const turn of draft.unfinishedTurns()) {
+    if (turn.status === "queued" && turn.held !== held) draft.putTurn({ id: turn.id, held }, "driver");
   }
 }
 
-/** Starts the oldest turn that is ready, unless one is running, and gives its id. */
+/** Starts a continuation or else the oldest prompt, unless a turn is running or held, and gives its id. */
 export function startNext(draft: Draft, leaseHolder: string, host: string | null = null): string | null {
   const turns = draft.unfinishedTurns();
-  const next = turns.find((turn) => !turn.held);
-  if (!next || turns.some((turn) => turn.status === "running")) return null;
+  const next = turns.find((turn) => turn.promptId === null) ?? turns[0];
+  if (!next || turns.some((turn) => turn.status === "running" || turn.held)) return null;
   const start = { startedAt: draft.now.toISOString(), startsAfter: draft.conversation.lastMessageOrdinal, host };
   draft.lease(draft.putTurn({ id: next.id, status: "running", ...start }, "driver"), leaseHolder, LEASE_MS);
   return next.id;

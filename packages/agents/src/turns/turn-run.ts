@@ -1,8 +1,8 @@
 import { type Clock, LEASE_MS, type Message, type Op, pause, RejoinError } from "@rejoin/protocol";
 import { type Draft, demandsOf, type Store, type TurnRow } from "@rejoin/store";
-import type { Agent } from "../agent.ts";
+import { type Agent, CutShort } from "../agent.ts";
 import { AnswerOps } from "./answer-ops.ts";
-import { readHistory } from "./history.ts";
+import { readRequest } from "./history.ts";
 import { permissionIn } from "./permissions.ts";
 import type { Outcome } from "./queue.ts";
 import { TurnWriter } from "./turn-writer.ts";
@@ -53,17 +53,17 @@ export class TurnRun {
     const writer = new TurnWriter((batch, n) => this.persevere(() => this.#write(batch, n)));
     try {
       const agent = await this.persevere(() => findAgent(agentId));
-      const history = await this.persevere(() => readHistory(store, conversationId));
+      const request = await this.persevere(() => readRequest(store, { conversationId, turnId: this.turnId }));
       signal.throwIfAborted();
       try {
-        for await (const event of agent.answer(history, signal, { conversationId, turnId: this.turnId }))
-          await writer.push(ops.from(event));
+        for await (const event of agent.answer(request, signal)) await writer.push(ops.from(event));
       } finally {
         await writer.flush();
       }
       return { status: "completed", usage: ops.usage };
     } catch (error) {
-      return { status: "failed", usage: ops.usage, error: (error as Error).message };
+      const status = error instanceof CutShort ? error.status : "failed";
+      return { status, usage: ops.usage, error: (error as Error).message };
     }
   }
 

@@ -24,6 +24,8 @@ export interface Reading {
   version: number;
   /** Rows up to this time were kept from an earlier basis, and are not written again. */
   keptUntil?: number;
+  /** The folder that the session has moved to, such as a worktree. */
+  movedTo?: string;
 }
 
 /** Where each epoch's writes to a conversation begin, oldest first. */

@@ -33,6 +33,8 @@ export interface SessionStore {
   isFileOf(sessionId: string, name: string): boolean;
   /** What can be said of an id that is not a UUID. */
   withoutUuid: "absent" | "indeterminate";
+  /** A session can move to another working folder, and its transcript then says so. */
+  canMove?: boolean;
   /** A folder in which each of the agent's processes keeps a `PID.json`, with its `pid`, `sessionId` and `startedAt`. */
   registry?(environment: Environment): string;
 }

@@ -56,6 +56,8 @@ export class ConversationBuilder {
   name = "";
   /** A stub has none: no prompt, and nothing that the agent said or did. */
   hasSubstance = false;
+  /** The folder that the session has moved to, such as a worktree. */
+  movedTo: string | null = null;
   firstTime: string | null = null;
   lastTime: string | null = null;
   readonly #idPrefix: string;

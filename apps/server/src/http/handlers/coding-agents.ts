@@ -36,6 +36,11 @@ export const codingAgentHandlers = {
   releaseAgentSession: onSession("release"),
 } satisfies Partial<Handlers>;
 
+/** A program has nobody to ask, so the owner's token is consent to run an agent in the folder. The page has a cookie. */
+export async function trustIfProgram(folder: string | null | undefined, { coding, http }: Call): Promise<void> {
+  if (folder && /^Bearer /i.test(http.req.header("authorization") ?? "")) await coding.trust.grant(folder);
+}
+
 /** Each answers with the status that it leaves. */
 function onSession(
   action?: "restore" | "reseed" | "release",

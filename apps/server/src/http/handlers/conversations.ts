@@ -2,14 +2,17 @@ import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
 import { mintConversationToken } from "../../identity.ts";
 import { resolveWorkspace } from "../../workspace.ts";
 import type { Call, Handlers } from "../handler.ts";
+import { trustIfProgram } from "./coding-agents.ts";
 
 export const conversationHandlers = {
-  async createConversation(fields, { store, agents, userId, isOwner, workspace: ownWorkspace }) {
+  async createConversation(fields, call) {
+    const { store, agents, userId, isOwner, workspace: ownWorkspace } = call;
     const isCoding = isCodingAgent(fields.agent);
     if (fields.agent) await agents.find(fields.agent);
     if ((fields.workspace || isCoding) && !isOwner)
       throw new RejoinError("forbidden", "Only the server's owner may set a workspace or a coding agent.");
     const workspace = isCoding ? resolveWorkspace(fields.workspace ?? ownWorkspace, ownWorkspace) : fields.workspace;
+    if (isCoding) await trustIfProgram(workspace, call);
     return { conversation: await store.createConversation(userId, { ...fields, workspace }) };
   },
 

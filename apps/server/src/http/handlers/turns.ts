@@ -1,12 +1,14 @@
 import type { TurnRunner } from "@rejoin/agents";
 import { type Conversation, isCodingAgent, RejoinError } from "@rejoin/protocol";
 import type { Call, Handlers } from "../handler.ts";
+import { trustIfProgram } from "./coding-agents.ts";
 
 export const turnHandlers = {
   async prompt({ conversationId, ...prompt }, call) {
     const turns = running(call.turns);
     const conversation = await findToDrive(conversationId, call);
     if (call.isOwner) await call.coding.adopt(conversation);
+    if (conversation.source || isCodingAgent(conversation.agent)) await trustIfProgram(conversation.workspace, call);
     return turns.prompt({ conversationId, userId: call.userId }, prompt);
   },
 

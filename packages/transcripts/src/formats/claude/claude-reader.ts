@@ -14,6 +14,7 @@ export class ClaudeReader implements RecordReader {
   readonly #titles = { custom: "", generated: "", summary: "" };
   /** By leaf. A summary often describes another file, so it counts only once its leaf turns up in this one. */
   readonly #summaries = new Map<string, string>();
+  #worktree: JsonObject = {};
 
   constructor(conversation: ConversationBuilder, isSubagent: boolean) {
     this.#out = conversation;
@@ -29,6 +30,18 @@ export class ClaudeReader implements RecordReader {
       this.#readTitle(line);
     }
     if (line.type === "assistant") this.#count(asObject(line.message), asText(line.uuid));
+    this.#readMove(line);
+  }
+
+  /** Leaving a worktree is a state with no session, which leads back to where it was entered from. */
+  #readMove({ type, relocatedCwd, worktreeSession }: JsonObject): void {
+    const out = this.#out;
+    if (type === "relocated") out.movedTo = asText(relocatedCwd) || out.movedTo;
+    if (type !== "worktree-state") return;
+    const { worktreePath, originalCwd } = this.#worktree;
+    this.#worktree = asObject(worktreeSession);
+    if (asText(this.#worktree.worktreePath)) out.movedTo = asText(this.#worktree.worktreePath);
+    else if (out.movedTo === worktreePath) out.movedTo = asText(originalCwd) || null;
   }
 
   #show(line: JsonObject): void {

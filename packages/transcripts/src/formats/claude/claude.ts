@@ -34,6 +34,7 @@ export const claude: Format = {
     depth: { least: 1, most: 1 },
     isFileOf: (sessionId, name) => name.toLowerCase() === `${sessionId.toLowerCase()}.jsonl`,
     withoutUuid: "absent",
+    canMove: true,
     registry: (environment) => join(configDirOf(environment), "sessions"),
   },
 
