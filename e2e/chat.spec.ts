@@ -96,9 +96,9 @@ test("it works from the keyboard alone @phone", async ({ chat, page, server, mod
   expect(call.body.messages[0].content).toBe("One\nTwo");
   await expect(chat.button("Stop")).toBeVisible();
   await page.keyboard.press("Escape");
-  await expect(chat.button("Continue")).toBeVisible();
+  await expect(chat.button("Retry")).toBeVisible();
   await page.keyboard.press("Shift+Tab");
-  await expect(chat.button("Continue")).toBeFocused();
+  await expect(chat.button("Retry")).toBeFocused();
   await page.keyboard.press("Control+Shift+O");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("New chat");
 });

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, realpathSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeLines, MockAgent, TestServer, writeProgram, writeTo } from "@rejoin/testing";
 import { ChatPage } from "./chat-page.ts";
@@ -37,6 +37,9 @@ test("a permission request waits through a reload and on a second device, and ex
   await expect(page.getByLabel("Folder")).toHaveValue(realpathSync(server.home));
   await page.getByLabel("Folder").fill("bin");
   await chat.send("Tidy up");
+  await expect(chat.transcript.getByText(/^Do you trust .*bin\?$/)).toBeVisible();
+  expect(agent.processes).toEqual([]);
+  await chat.button("Trust this folder").click();
   const prompt = await agent.prompts.take();
   expect(prompt.process.cwd).toBe(join(realpathSync(server.home), "bin"));
   const content = [{ type: "diff", path: "/app/a.ts", oldText: "1", newText: "2" }];
@@ -46,9 +49,11 @@ test("a permission request waits through a reload and on a second device, and ex
   await page.reload();
   const other = new ChatPage(await page.context().newPage(), chat.network);
   await other.page.goto(page.url());
-  await expect(chat.button("Allow")).toBeVisible();
+  await page.route("**/permissions/**", (route) => outcome.then(() => route.continue()));
+  await chat.button("Reject").click();
   await other.button("Allow").click();
   expect(await outcome).toEqual({ outcome: "selected", optionId: "yes" });
+  await expect(chat.transcript.getByText("Your “Reject” was not used")).toBeVisible();
   await expect(chat.button("Reject")).toBeHidden();
   prompt.update({ sessionUpdate: "tool_call_update", toolCallId: "c1", status: "completed" });
   await expect(chat.transcript.getByText("Edited app/a.ts")).toBeVisible();
@@ -78,10 +83,24 @@ test("an import that its agent has deleted is restored and continued", async ({ 
   expect(existsSync(file)).toBe(true);
 
   await chat.send("From the phone");
+  await chat.button("Trust this folder").click();
   const prompt = await agent.prompts.take();
   expect(prompt.sessionId).toBe(lines.id);
   prompt.say("Welcome back").finish();
   await expect(chat.messages).toContainText(["From the desk", "Noted", "From the phone", "Welcome back"]);
+
+  // The file goes while the agent is idle, and a stub then takes its place, as when Claude Code quits.
+  await expect(chat.button("Stop")).toBeHidden();
+  rmSync(file);
+  await chat.send("Still there?");
+  await expect(chat.button("Retry")).toBeVisible();
+  writeFileSync(file, '{"type":"mode"}\n');
+  await page.reload();
+  await expect(page.getByText("Rejoin has a backup.")).toHaveText([/has lost this conversation's history/]);
+  await chat.button("Restore and continue").click();
+  const retried = await agent.prompts.take();
+  expect(retried.text).toBe("Still there?");
+  retried.say("Yes").finish();
 
   await page.getByRole("button", { name: /^Claude Code in/ }).click();
   await chat.button("Shut down").click();
@@ -107,5 +126,35 @@ test("an agent that is not ready says what to do, and a custom one can be added"
   await chat.goto("/");
   await picker.selectOption({ label: "My agent" });
   await chat.button("Send").click();
+  await chat.button("Trust this folder").click();
   expect((await agent.prompts.take()).text).toBe("Hello");
+});
+
+test("a prompt that waits behind a long turn is shown after a reload, and so is a very long diff", async ({
+  chat,
+  page,
+  server,
+  agent,
+}) => {
+  await chat.open(await server.create({ agent: "claude" }));
+  await chat.send("Read it all");
+  const long = await agent.prompts.take();
+  await chat.send("Now write it");
+  await expect(chat.queue).toContainText("Now write it");
+  for (let n = 0; n < 120; n++) {
+    long.update({ sessionUpdate: "tool_call", toolCallId: `c${n}`, title: `Step ${n}`, status: "completed" });
+  }
+  await expect(chat.transcript.getByText("Step 119")).toBeAttached();
+  await page.reload();
+  await expect(chat.queue).toContainText("Now write it");
+  await expect(chat.transcript.getByText("Still waiting")).toBeVisible();
+
+  long.finish();
+  const newText = Array.from({ length: 5000 }, (_, n) => `line ${n + 1}\n`).join("");
+  const content = [{ type: "diff", path: "/app/big.txt", newText }];
+  const call = { sessionUpdate: "tool_call", toolCallId: "w", title: "Write", status: "completed", content };
+  (await agent.prompts.take()).update(call).finish();
+  await expect(chat.messages).toContainText(["Step 119", "Now write it", "Created app/big.txt"]);
+  await chat.transcript.getByText("Created app/big.txt").click();
+  await expect(chat.transcript.locator("pre")).toContainText("+line 5000");
 });

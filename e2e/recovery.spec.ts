@@ -195,10 +195,14 @@ test("a reload in mid-answer shows it from its first word, and Stop still works"
   await expect(chat.transcript).toContainText("Stopped.");
 });
 
-test("a killed server's turn keeps its text and offers Continue; the queue waits", async ({ chat, server, model }) => {
+test("a killed server's turn is continued as one answer, and the queue waits for it", async ({
+  chat,
+  server,
+  model,
+}) => {
   await chat.open(await server.create({ agent: "model" }));
   await chat.send("Tell a story");
-  (await model.calls.take()).say("Once upon");
+  (await model.calls.take()).say("```text\nOnce upon");
   await chat.send("Then another");
   await expect(chat.queue).toContainText("Queued");
   await expect(chat.transcript).toContainText("Once upon");
@@ -207,14 +211,17 @@ test("a killed server's turn keeps its text and offers Continue; the queue waits
   await expect(chat.status).toHaveText("Offline");
   await server.start();
   await expect(chat.transcript).toContainText("Interrupted");
+  await chat.send("And a third");
+  await expect(chat.queue.getByRole("listitem")).toHaveText([/On hold.*Then another.*Send all/, /Next.*And a third/]);
   await chat.button("Continue").click();
-  (await model.calls.take()).say("a time.").finish();
-  await expect(chat.messages).toHaveText([/Tell a story/, /Once upon/, /a time/]);
+  (await model.calls.take()).say("```text\nOnce upon a time.\n```").finish();
+  (await model.calls.take()).refuse(500, "Oops");
+  await expect(chat.transcript.locator("pre")).toHaveText(["Once upon a time."]);
+  await expect(chat.transcript).not.toContainText("Interrupted");
 
-  await expect(chat.queue).toContainText("On hold");
   await chat.button("Send now").click();
-  (await model.calls.take()).say("The second.").finish();
-  await expect(chat.messages).toHaveText([/Tell a story/, /Once upon/, /a time/, /Then another/, /The second/]);
+  (await model.calls.take()).say("The last.").finish();
+  await expect(chat.messages).toHaveText([/Tell a story/, /Once upon/, /Then another/, /And a third/, /The last/]);
 });
 
 test("a page that is offline can still unfold a diff", async ({ chat, server, network }) => {

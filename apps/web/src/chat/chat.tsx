@@ -8,11 +8,12 @@ import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
 import { Controls } from "./controls.tsx";
 import { Draft } from "./draft.ts";
-import { type Row, toRows } from "./rows.ts";
+import { type Row, shownAs, toRows } from "./rows.ts";
 import { ReceiptNote } from "./status.tsx";
 import { type Destination, Transcript } from "./transcript.tsx";
 import { TurnEnding, Working } from "./turn-rows.tsx";
 import { UnsentPrompt } from "./unsent-prompt.tsx";
+import { useDistantPrompts } from "./use-distant-prompts.ts";
 import { useReadMark } from "./use-read-mark.ts";
 
 interface ChatProps {
@@ -27,7 +28,8 @@ interface ChatProps {
 
 /** A conversation's transcript and its controls. */
 export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): ReactNode {
-  const { snapshot, phase, paging, receipt, sync } = view;
+  const { phase, paging, receipt, sync } = view;
+  const snapshot = useDistantPrompts(view.snapshot);
   const outbox = useOutbox();
   const isOwner = useSession()?.isOwner;
   const session = useAgentSession(snapshot?.conversation);
@@ -39,10 +41,13 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
     const unsent = outbox.filter((entry) => entry.conversationId === id);
     return toRows(snapshot, unsent);
   }, [snapshot, outbox, id]);
-  // A turn that an obstacle stopped is told of once, beside the remedy.
-  const obstacle = session.status?.obstacle?.message;
-  const blocked = allRows.find((row) => row.type === "ending" && row.continuable && row.turn.error === obstacle);
+  // A turn that an obstacle stopped is told of once, beside the remedy. The obstacle's words may have changed since.
+  const blocked =
+    session.status?.obstacle &&
+    allRows.find((row) => row.type === "ending" && row.continuable && row.isEmpty && row.turn.status === "failed");
   const rows = useMemo(() => (blocked ? allRows.filter((row) => row !== blocked) : allRows), [allRows, blocked]);
+  const soughtId = shownAs(rows, destination.messageId);
+  const sought = useMemo(() => ({ ...destination, messageId: soughtId }), [destination, soughtId]);
 
   const load = (edge: "older" | "newer"): void => {
     if (phase === "live" && paging === "idle") void (edge === "older" ? sync.loadOlder() : sync.loadNewer());
@@ -77,13 +82,13 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
             rows={rows}
             stale={phase !== "live"}
             hasNewer={snapshot?.messages.hasNewer ?? false}
-            destination={destination}
+            destination={sought}
             onNear={load}
             onFollowingChange={(following) => {
               sync.keepPlace = !following;
               setFollowing(following);
             }}
-            leftOffId={leftOffId}
+            leftOffId={shownAs(rows, leftOffId)}
             goTo={goTo}
             top={paging === "loading" && snapshot?.messages.hasOlder && "Loading earlier messages…"}
           >
@@ -99,7 +104,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
       )}
       <Controls
         conversationId={id}
-        view={view}
+        view={{ ...view, snapshot }}
         draft={draft}
         session={session}
         blockedTurnId={blocked?.type === "ending" ? blocked.turn.id : undefined}

@@ -1,7 +1,6 @@
 import type { Snapshot } from "@rejoin/client";
 import { RejoinError, type Turn } from "@rejoin/protocol";
 import { useAction, useRejoin } from "@rejoin/react";
-import { useMutation } from "@tanstack/react-query";
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
@@ -17,18 +16,15 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
     promptId === null ? "" : snapshot.messages.rows.findLast(({ id }) => id === promptId)?.text;
 
   const release = useAction("releaseTurn");
-  const withdraw = useMutation({
-    networkMode: "always",
-    async mutationFn(turn: Turn) {
-      const itself = { conversationId, around: turn.promptId ?? undefined, limit: 1 };
-      const text = loadedText(turn) ?? (await api.call("readMessages", itself)).messages[0]?.text ?? "";
-      // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
-      draft.restore(text);
-      await api.call("withdrawTurn", { conversationId, turnId: turn.id }).catch((error) => {
-        if (!RejoinError.from(error).retryable) draft.take(text);
-        throw error;
-      });
-    },
+  const withdraw = useAction(async (turn: Turn) => {
+    const itself = { conversationId, around: turn.promptId ?? undefined, limit: 1 };
+    const text = loadedText(turn) ?? (await api.call("readMessages", itself)).messages[0]?.text ?? "";
+    // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
+    draft.restore(text);
+    await api.call("withdrawTurn", { conversationId, turnId: turn.id }).catch((error) => {
+      if (!RejoinError.from(error).retryable) draft.take(text);
+      throw error;
+    });
   });
 
   const error = <ErrorText error={withdraw.error ?? release.error} />;
@@ -36,14 +32,24 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   if (queued.length === 0) return isRunning && error;
   const { host } = snapshot.conversation;
   const waitingFor = host && !isRunning ? `Waiting for ${host}` : "Queued";
+  const [first] = queued;
+  const isHeld = queued.some(({ held }) => held);
   return (
     <section aria-label="Queued prompts" className="max-h-[25cqh] overflow-y-auto rounded-xl border bg-panel px-3 py-1">
       <ul className="divide-y">
         {queued.map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
-            <span className="shrink-0 font-medium text-muted text-xs">{turn.held ? "On hold" : waitingFor}</span>
-            <span className="min-w-0 flex-1 truncate">{loadedText(turn)?.slice(0, 500) || "An earlier request"}</span>
-            {turn.held && <Button onClick={() => release.mutate({ conversationId, turnId: turn.id })}>Send now</Button>}
+            <span className="shrink-0 font-medium text-muted text-xs">
+              {turn.held ? "On hold" : isHeld ? "Next" : waitingFor}
+            </span>
+            <span className="min-w-0 flex-1 truncate">
+              {turn.promptId === null ? "Continue" : (loadedText(turn)?.slice(0, 500) ?? "…")}
+            </span>
+            {isHeld && turn === first && (
+              <Button onClick={() => release.mutate({ conversationId, turnId: turn.id })}>
+                {queued.length > 1 ? "Send all" : "Send now"}
+              </Button>
+            )}
             <IconButton
               icon={Undo2}
               label="Withdraw"

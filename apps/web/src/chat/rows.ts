@@ -1,10 +1,10 @@
 import type { OutboxEntry, Snapshot } from "@rejoin/client";
-import { inReadingOrder, isUnfinished, type Message, type Turn } from "@rejoin/protocol";
+import { inReadingOrder, isUnfinished, joinContinued, type Message, type Turn } from "@rejoin/protocol";
 
-export type Row = { key: string } & (
-  | { type: "message"; message: Message }
+export type Row = { key: string } /** An answer that was continued is one row, of several parts. */ & (
+  | { type: "message"; message: Message; parts: Message[] }
   /** A turn that was cut short. Only the latest of an agent's can be continued. */
-  | { type: "ending"; turn: Turn; hasText: boolean; continuable: boolean }
+  | { type: "ending"; turn: Turn; hasAnswer: boolean; isEmpty: boolean; continuable: boolean }
   | { type: "working" }
   | { type: "unsent"; entry: OutboxEntry }
 );
@@ -14,32 +14,47 @@ export const messageKey = (id: string): string => `message ${id}`;
 /** All that the transcript shows, top to bottom. */
 export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[]): Row[] {
   const turns = snapshot?.turns.rows ?? [];
-  const messages = inReadingOrder(snapshot?.messages.rows ?? [], turns).filter(({ kind }) => kind !== "marker");
+  const joined = joinContinued(
+    inReadingOrder(snapshot?.messages.rows ?? [], turns).filter(({ kind }) => kind !== "marker"),
+  );
+  const messages = joined.map(({ message }) => message);
   const running = turns.some(({ status }) => status === "running");
   // Far back in the history, what is happening at the end has no place.
   const atEnd = !snapshot?.messages.hasNewer;
   const shown = new Set(messages.map(({ turnId }) => turnId));
+  const wentOn = new Set(joined.flatMap(({ parts }) => parts.slice(0, -1).map(({ turnId }) => turnId)));
   const endings = endingsByPlace(messages, atEnd ? turns : turns.filter(({ id }) => shown.has(id)), atEnd && !running);
 
-  const rows = messages.flatMap((message, index): Row[] => [
-    { type: "message", key: messageKey(message.id), message },
-    ...(endings.get(index) ?? []),
+  const rows = joined.flatMap(({ message, parts }, index): Row[] => [
+    { type: "message", key: messageKey(message.id), message, parts },
+    ...(endings.get(index) ?? []).filter(({ turn }) => !wentOn.has(turn.id)),
   ]);
-  if (atEnd && running && messages.at(-1)?.status !== "streaming") rows.push({ type: "working", key: "working" });
+  if (atEnd && running && messages.at(-1)?.status !== "streaming") {
+    // A new row after each message, so that its wait is timed afresh.
+    rows.push({ type: "working", key: `working after ${messages.at(-1)?.id}` });
+  }
   // The key of the message that it will become, so that its measured height carries over.
   for (const entry of unsent) rows.push({ type: "unsent", key: messageKey(entry.id), entry });
   return rows;
 }
 
+/** The message under whose id another is shown. */
+export function shownAs(rows: Row[], messageId: string | null): string | null {
+  const row = rows.find((one) => one.type === "message" && one.parts.some(({ id }) => id === messageId));
+  return row?.type === "message" ? row.message.id : messageId;
+}
+
+type Ending = Row & { type: "ending" };
+
 /** By the index of the message that each follows. */
-function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Row[]> {
+function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Ending[]> {
   const lastOfTurn = new Map(messages.map(({ turnId }, index) => [turnId, index]));
-  // Not by ordinal: a prompt that was held can start after one that was sent later.
+  // Not by ordinal: a continuation starts before the prompts that were waiting.
   const latest = turns
     .filter(({ startsAfter }) => startsAfter !== null)
     .toSorted((a, b) => a.seq - b.seq)
     .at(-1);
-  const endings = new Map<number, Row[]>();
+  const endings = new Map<number, Ending[]>();
   for (const turn of turns) {
     if (turn.status === "completed" || isUnfinished(turn)) continue;
     // A withdrawn turn has no message and never started, so it has no place.
@@ -48,12 +63,16 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boole
     // An imported turn's error is a message already.
     if (turn.status === "failed" && messages[place]?.kind === "error") continue;
     if (place < 0 && turn.startsAfter === null) continue;
-    const hasText = messages[place]?.role !== "user";
-    const row: Row = {
+    const last = messages.findLast(
+      ({ role, kind }, index) => index <= place && role !== "system" && kind !== "permission",
+    );
+    const hasAnswer = last?.role !== "user";
+    const row: Ending = {
       type: "ending",
       key: `turn ${turn.id}`,
       turn,
-      hasText,
+      hasAnswer,
+      isEmpty: !hasAnswer || last?.turnId !== turn.id,
       continuable: turn === latest && idle,
     };
     endings.set(place, [...(endings.get(place) ?? []), row]);

@@ -1,21 +1,32 @@
 import { useAction } from "@rejoin/react";
 import { clsx } from "clsx";
 import { CircleAlert, CirclePause, CircleStop } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Row } from "./rows.ts";
 
+/** Most answers have begun by then. */
+const PATIENCE_MS = 6000;
+
 export function Working(): ReactNode {
+  const [isSlow, setSlow] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSlow(true), PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, []);
   return (
-    <div role="img" aria-label="Working" className="flex h-10 items-center gap-1">
-      {[0, 200, 400].map((delay) => (
-        <span
-          key={delay}
-          className="size-1.5 rounded-full bg-muted motion-safe:animate-pulse"
-          style={{ animationDelay: `${delay}ms` }}
-        />
-      ))}
+    <div className="flex h-10 items-center gap-3 text-muted text-sm">
+      <div role="img" aria-label="Working" className="flex gap-1">
+        {[0, 200, 400].map((delay) => (
+          <span
+            key={delay}
+            className="size-1.5 rounded-full bg-muted motion-safe:animate-pulse"
+            style={{ animationDelay: `${delay}ms` }}
+          />
+        ))}
+      </div>
+      {isSlow && "Still waiting for the agent…"}
     </div>
   );
 }
@@ -27,11 +38,11 @@ export function TurnEnding({
   conversationId: string;
   row: Row & { type: "ending" };
 }): ReactNode {
-  const { turn, hasText, continuable } = row;
+  const { turn, hasAnswer, continuable } = row;
   const resume = useAction("continueTurn");
   const failed = turn.status === "failed";
   const { Icon, text } = failed
-    ? { Icon: CircleAlert, text: turn.error ?? "This turn failed." }
+    ? { Icon: CircleAlert, text: "This turn failed." }
     : turn.status === "cancelled"
       ? { Icon: CircleStop, text: "Stopped." }
       : { Icon: CirclePause, text: "Interrupted before it finished. Everything up to here is saved." };
@@ -41,14 +52,14 @@ export function TurnEnding({
     >
       <div className="flex items-center gap-2.5">
         <Icon className={clsx("size-4 shrink-0", failed ? "text-danger" : "text-muted")} />
-        <p className={clsx("flex-1 wrap-anywhere", !continuable && "text-muted")}>{text}</p>
+        <p className={clsx("flex-1 wrap-anywhere", !continuable && "text-muted")}>{turn.error ?? text}</p>
         {continuable && (
           <Button
             tone="primary"
             disabled={resume.isPending}
             onClick={() => resume.mutate({ conversationId, turnId: turn.id })}
           >
-            {failed && !hasText ? "Retry" : "Continue"}
+            {hasAnswer ? "Continue" : "Retry"}
           </Button>
         )}
       </div>

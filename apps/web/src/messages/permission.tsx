@@ -30,7 +30,10 @@ export function Permission({
   className,
 }: PermissionProps): ReactNode {
   const conversationId = use(Answerable);
+  const answer = useAction("answerPermission");
   const isWaiting = state === "waiting";
+  const labelOf = (optionId?: string): string | undefined => options.find((option) => option.id === optionId)?.label;
+  const mine = answer.variables?.optionId;
   return (
     <div className={clsx(className, isWaiting && "border-warn")}>
       <div className="flex gap-2.5 font-medium">
@@ -39,40 +42,49 @@ export function Permission({
       </div>
       {details && <PlainText {...SCROLLABLE} text={details} className="max-h-60 overflow-y-auto pl-6.5 text-muted" />}
       {isWaiting && conversationId ? (
-        <Choices conversationId={conversationId} messageId={id} options={options} />
+        <>
+          <Choices
+            options={options}
+            disabled={answer.isPending}
+            onChoose={(optionId) => answer.mutate({ conversationId, messageId: id, optionId })}
+          />
+          <ErrorText error={answer.error} />
+        </>
       ) : (
-        <p className="pl-6.5 text-muted wrap-anywhere">
-          {options.find((option) => option.id === chosenOptionId)?.label ?? UNANSWERED[state]}
+        <p className="pl-6.5 text-muted wrap-anywhere">{labelOf(chosenOptionId) ?? UNANSWERED[state]}</p>
+      )}
+      {!isWaiting && mine !== undefined && mine !== chosenOptionId && (
+        <p role="alert" className="pl-6.5 text-danger wrap-anywhere">
+          Your “{labelOf(mine)}” was not used: {state === "answered" ? "another answer came first" : "it came too late"}
+          .
         </p>
       )}
     </div>
   );
 }
 
-function Choices({
-  options,
-  ...request
-}: { conversationId: string; messageId: string } & Pick<PermissionProps, "options">): ReactNode {
-  const answer = useAction("answerPermission");
+interface ChoicesProps extends Pick<PermissionProps, "options"> {
+  disabled: boolean;
+  onChoose(optionId: string): void;
+}
+
+function Choices({ options, disabled, onChoose }: ChoicesProps): ReactNode {
   // Some agents put a standing permission first, where a thumb would find it.
   const ordered = options.toSorted((a, b) => Number(a.lasting ?? false) - Number(b.lasting ?? false));
   const usual = ordered.find(({ effect, lasting }) => effect === "allow" && !lasting);
   return (
-    <>
-      <div className="flex flex-wrap gap-2 sm:pl-6.5">
-        {ordered.map((option) => (
-          <Button
-            key={option.id}
-            tone={option === usual ? "primary" : "plain"}
-            className="max-w-full py-1 text-left wrap-anywhere"
-            disabled={answer.isPending}
-            onClick={() => answer.mutate({ ...request, optionId: option.id })}
-          >
-            {option.label}
-          </Button>
-        ))}
-      </div>
-      <ErrorText error={answer.error} />
-    </>
+    <div className="flex flex-wrap gap-2 sm:pl-6.5">
+      {ordered.map((option) => (
+        <Button
+          key={option.id}
+          tone={option === usual ? "primary" : "plain"}
+          className="max-w-full py-1 text-left wrap-anywhere"
+          disabled={disabled}
+          onClick={() => onChoose(option.id)}
+        >
+          {option.label}
+        </Button>
+      ))}
+    </div>
   );
 }

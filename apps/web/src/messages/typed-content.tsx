@@ -1,4 +1,11 @@
-import { JsonObject, type Message, type MessageData, shortPath, type TypedContent } from "@rejoin/protocol";
+import {
+  describeChange,
+  JsonObject,
+  type Message,
+  type MessageData,
+  shortPath,
+  type TypedContent,
+} from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
@@ -92,15 +99,13 @@ function ToolSummary({ name, title, state, status }: MessageData<"tool"> & Statu
   );
 }
 
-function DiffSummary({ path, oldText, newText, status }: MessageData<"diff"> & Status): ReactNode {
-  const done = oldText === null ? "Created" : newText === null ? "Deleted" : oldText === "" ? "Wrote" : "Edited";
+function DiffSummary({ status, ...diff }: MessageData<"diff"> & Status): ReactNode {
   return (
     <>
       <FileDiff className="size-4 shrink-0" />
-      <span
-        className="truncate"
-        title={path}
-      >{`${status === "complete" ? done : "Proposed for"} ${shortPath(path)}`}</span>
+      <span className="truncate" title={describeChange(diff, status)}>
+        {describeChange(diff, status, shortPath)}
+      </span>
     </>
   );
 }
