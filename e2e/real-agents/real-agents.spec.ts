@@ -1,13 +1,23 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { AGENTS_BIN, agentVariables, isRunning, MockProvider, TestServer, writeAgentSettings } from "@rejoin/testing";
+import {
+  AGENTS_BIN,
+  agentVariables,
+  codexPatch,
+  isRunning,
+  MockProvider,
+  TestServer,
+  writeAgentSettings,
+  writeTo,
+} from "@rejoin/testing";
 import { browserTest, expect } from "../fixtures.ts";
 
 const AGENTS = { codex: "Codex", gemini: "Gemini CLI", claude: "Claude Code" };
-const ALLOW = /^(Allow|Yes, proceed)$/;
-const REJECT = /^(Reject$|No, )/;
+const ALLOW = /^(Allow|Yes|Yes, proceed)$/;
+const REJECT = /^(Reject$|No$|No, )/;
+const HUNDRED_LINES = Array.from({ length: 100 }, (_, index) => `line ${index + 1}\n`).join("");
 
 /** A server for each test, in a home where the agents are set up to ask a mock provider. */
 const test = browserTest.extend({
@@ -34,13 +44,15 @@ function makeWorkspace(server) {
   return workspace;
 }
 
-async function startChat({ chat, page, server }, agent, text) {
+async function startChat({ chat, page, server }, agent, text, files = {}) {
   const workspace = makeWorkspace(server);
+  for (const [name, content] of Object.entries(files)) writeTo(join(workspace, name), content);
   await chat.goto("/?fresh=true");
   await page.getByRole("combobox", { name: "Agent" }).selectOption(agent);
   await page.getByLabel("Folder").fill(workspace);
   await chat.send(text);
   await page.waitForURL(/\/c\//);
+  await chat.button("Trust this folder").click();
   return { workspace, id: new URL(page.url()).pathname.slice("/c/".length) };
 }
 
@@ -124,8 +136,59 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       // Codex ends its turn there, and the others tell the model.
       if (agent !== "codex") await answer(chat, provider, "As you wish.");
       await expect(chat.button("Stop")).toBeHidden();
+      if (agent === "codex") await expect(chat.transcript.getByText("Codex stopped before it finished.")).toBeVisible();
       await expect(chat.transcript.getByText(/^Proposed for .*unwanted\.txt$/)).toBeVisible();
       expect(existsSync(join(workspace, "unwanted.txt"))).toBe(false);
+    });
+
+    test("an edit in the middle of a file has its true line, and a Write shows what it overwrites", async ({
+      chat,
+      page,
+      server,
+      provider,
+    }) => {
+      const files = { "long.txt": HUNDRED_LINES, "old.txt": "egret\n" };
+      const { workspace } = await startChat({ chat, page, server }, agent, "Edit it.", files);
+      const [long, old] = Object.keys(files).map((name) => join(workspace, name));
+      const replacement = { file_path: long, old_string: "line 50", new_string: "fifty" };
+      const edits = {
+        codex: codexPatch("*** Update File: long.txt\n@@\n line 49\n-line 50\n+fifty"),
+        gemini: { name: "replace", args: { ...replacement, instruction: "Spell it out." } },
+        claude: { name: "Edit", args: replacement },
+      };
+      for (const file_path of agent === "claude" ? [long, old] : []) {
+        (await provider.calls.take()).finish({ name: "Read", args: { file_path } });
+      }
+      (await provider.calls.take()).finish(edits[agent]);
+      await page.getByRole("button", { name: ALLOW }).click();
+      await chat.transcript.getByText(/^Edited .*long\.txt$/).click();
+      const hunk = await chat.transcript.locator("pre").innerText();
+      expect(hunk).toMatch(/^@@ line (\d+)\n line \1\n.*-line 50\n\+fifty/s);
+
+      (await provider.calls.take()).finish({ path: old, line: "heron" });
+      await chat.transcript.getByText(/^Proposed for .*old\.txt$/).click();
+      await expect(chat.transcript.getByText("-egret")).toBeVisible();
+    });
+
+    test("a provider that fails, or breaks off, fails the turn", async ({ chat, page, server, provider }) => {
+      const { id } = await startChat({ chat, page, server }, agent, "Go on.");
+      async function failureAfter(answerCall) {
+        const first = await provider.calls.take();
+        // Each agent tries again a few times first.
+        provider.answerAll = answerCall;
+        answerCall(first);
+        const turn = async () => (await server.turns(id)).at(-1);
+        await expect.poll(async () => (await turn()).status, { timeout: 200_000 }).not.toBe("running");
+        expect((await turn()).status).toBe("failed");
+        await expect(chat.transcript.getByText((await turn()).error)).toHaveCount(1);
+        provider.answerAll = null;
+      }
+      // Gemini CLI goes on retrying a 500 for many minutes.
+      await failureAfter((call) => call.refuse(agent === "gemini" ? 400 : 500, "Out of order"));
+      expect(await said(server, id)).toEqual(["Go on."]);
+      await chat.button("Retry").click();
+      await failureAfter((call) => call.say("Half a sen").hangUp());
+      await expect(chat.button("Continue")).toBeVisible();
     });
 
     if (agent === "gemini") return;
@@ -139,7 +202,6 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       await followOwnRoots(server);
       const { id } = await startChat({ chat, page, server }, agent, "The word is egret.");
       await answer(chat, provider, "Egret it is.");
-      await server.api("POST", `/conversations/${id}/session/release`);
       await server.command(["import"]);
       const { sessionId } = (await server.api("GET", `/conversations/${id}`)).conversation;
       const probe = async () =>
@@ -148,9 +210,10 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       expect((await probe()).existence).toBe("absent");
 
       await chat.send("Which word?");
-      await expect(page.getByText(`${label} no longer has this conversation.`).first()).toBeVisible();
+      await expect(chat.button("Restore and continue")).toBeVisible();
       await expect.poll(async () => (await server.turns(id)).at(-1)?.error).toContain("Rejoin has a backup");
       await expect(chat.button("Retry")).toBeVisible();
+      await expect(page.getByText("Rejoin has a backup")).toHaveCount(1);
       await chat.button("Restore and continue").click();
       const request = await answer(chat, provider, "It was egret.");
       for (const earlier of ["The word is egret.", "Egret it is.", "Which word?"]) expect(request).toContain(earlier);
@@ -195,6 +258,7 @@ test("a conversation begun by Codex in a terminal is continued, once the termina
     expect.poll(async () => (await server.api("GET", `/conversations/${id}/session`)).obstacle).toBeNull();
   await untilUnobstructed();
   await chat.send("Which word?");
+  await chat.button("Trust this folder").click();
   await expect(page.getByText("Codex says that it is in use").first()).toBeVisible();
 
   call.say("Stork it is.").finish();
@@ -204,4 +268,65 @@ test("a conversation begun by Codex in a terminal is continued, once the termina
   await chat.button("Retry").click();
   const request = await answer(chat, provider, "It was stork.");
   for (const earlier of ["The word is stork.", "Stork it is.", "Which word?"]) expect(request).toContain(earlier);
+});
+
+test("Codex asks before it writes, and its deletion and its rename are called so", async ({
+  chat,
+  page,
+  server,
+  provider,
+}) => {
+  const files = { "gone.txt": "heron\n", "before.txt": "one\ntwo\n" };
+  const { workspace } = await startChat({ chat, page, server }, "codex", "Tidy up.", files);
+  const changes = "*** Delete File: gone.txt\n*** Update File: before.txt\n*** Move to: after.txt\n@@\n-one\n+uno";
+  // With no request to leave the sandbox, which is what the adapter's own mode lets through.
+  (await provider.calls.take()).finish({ name: "exec_command", args: { cmd: codexPatch(changes) } });
+  await expect(page.getByRole("button", { name: ALLOW })).toBeVisible();
+  expect(readdirSync(workspace).sort()).toEqual(["before.txt", "gone.txt"]);
+  await page.getByRole("button", { name: ALLOW }).click();
+  await answer(chat, provider, "It is tidy.");
+  expect(readdirSync(workspace)).toEqual(["after.txt"]);
+  await expect(chat.transcript.getByText(/^Deleted .*gone\.txt$/)).toBeVisible();
+  await expect(chat.transcript.getByText(/^Renamed .*before\.txt to .*after\.txt$/)).toBeVisible();
+});
+
+test("Gemini CLI reads a trusted folder's GEMINI.md", async ({ chat, page, server, provider }) => {
+  await startChat({ chat, page, server }, "gemini", "Hello.", { "GEMINI.md": "The word is avocet." });
+  expect(await answer(chat, provider, "Hello there.")).toContain("The word is avocet.");
+});
+
+test("Claude Code runs no hook before its folder is trusted, and is resumed in its worktree", async ({
+  chat,
+  page,
+  server,
+  provider,
+}) => {
+  test.skip(!process.env.REJOIN_TEST_ISOLATED, "It is run only where it can reach no network.");
+  await followOwnRoots(server);
+  const workspace = makeWorkspace(server);
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${workspace}/hooked` }] }] };
+  writeTo(join(workspace, ".claude/settings.json"), JSON.stringify({ hooks }));
+  const commit = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m First";
+  await promisify(execFile)("/bin/sh", ["-c", commit], { cwd: workspace, env: server.env });
+  await chat.goto("/?fresh=true");
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("claude");
+  await page.getByLabel("Folder").fill(workspace);
+  await chat.send("Work apart.");
+  await expect(chat.button("Trust this folder")).toBeVisible();
+  expect(existsSync(join(workspace, "hooked"))).toBe(false);
+  await chat.button("Trust this folder").click();
+  (await provider.calls.take()).finish({ name: "EnterWorktree", args: { name: "apart" } });
+  await answer(chat, provider, "I have moved.");
+  expect(existsSync(join(workspace, "hooked"))).toBe(true);
+
+  const id = new URL(page.url()).pathname.slice("/c/".length);
+  await server.api("POST", `/conversations/${id}/session/release`);
+  await chat.send("Leave a mark.");
+  (await provider.calls.take()).finish("touch mark");
+  await page.getByRole("button", { name: ALLOW }).click();
+  await answer(chat, provider, "It is there.");
+  const worktree = join(workspace, ".claude/worktrees/apart");
+  expect(existsSync(join(worktree, "mark"))).toBe(true);
+  await server.command(["import"]);
+  expect((await server.api("GET", `/transcripts/${id}`)).resumeCommand).toContain(`cd ${worktree} `);
 });
