@@ -1,7 +1,7 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk";
-import { isRunning, writeProgram } from "@rejoin/testing";
+import { isRunning, writeProgram, writeTo } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
 import { START_MS } from "../src/coding/coding-agents.ts";
 import { IDLE_MS } from "../src/coding/process-pool.ts";
@@ -258,6 +258,7 @@ describe("an agent that cannot be used says what to do, when it is", () => {
     const rig = await startCoding();
     const codex = () => rig.coding.programs.find("codex");
     writeProgram(rig.bin, "codex", "exit 1");
+    const older = writeTo(join(rig.home, "adapters/codex-acp-0.1.0/package.json"), "{}");
     const chat = await rig.create("codex");
     expect((await chat.status()).obstacle.remedy).toBe("install");
 
@@ -273,5 +274,6 @@ describe("an agent that cannot be used says what to do, when it is", () => {
     rig.coding.programs.beginInstall("codex");
     await expect.poll(codex).toMatchObject({ state: "ready" });
     expect(readFileSync((await codex()).argv[1], "utf8")).toMatch(/--ignore-scripts .*codex-acp@\d+\.\d+\.\d+$/m);
+    expect(existsSync(older)).toBe(false);
   });
 });

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Adapter } from "./presets.ts";
@@ -56,7 +56,9 @@ export class Adapters {
   async #install(adapter: Adapter): Promise<void> {
     const folder = this.#folderOf(adapter);
     const draft = `${folder}.partial`;
-    for (const stale of [draft, folder]) await rm(stale, { recursive: true, force: true });
+    // Other versions are never run again, and each takes a few hundred MB.
+    const stale = (await readdir(this.#folder).catch(() => [])).filter((name) => name.startsWith(`${adapter.bin}-`));
+    for (const name of stale) await rm(join(this.#folder, name), { recursive: true, force: true });
     await mkdir(draft, { recursive: true });
     const flags = ["--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
     await promisify(execFile)("npm", ["install", ...flags, `${adapter.package}@${adapter.version}`], {
