@@ -11,11 +11,8 @@ const INDEXED = `
   insert into search_entries values ('old', 1, 'quokka @2900');
   insert into search_positions values ('old', 1)`;
 
-test.for([
-  ["0000_core", ""],
-  ["0001_transcripts", INDEXED],
-  ["0005_epochs_and_gateways", ""],
-])("data from schema %s opens whole, can be added to, and is found by search", async ([tag, more]) => {
+/** With one conversation of one message, and whatever `more` adds. */
+async function databaseAt(tag, more) {
   const url = await createBlankDatabase();
   const applied = entries.filter((entry) => entry.tag <= tag);
   await runSql(
@@ -31,7 +28,15 @@ test.for([
     insert into messages values ('old', 'm', 1, 1, 'writer', false, null, null, 'assistant', 'text', 'complete', 6, 6, 'quokka', '{"a":1}', now(), now());
     ${more}`,
   );
+  return url;
+}
 
+test.for([
+  ["0000_core", ""],
+  ["0001_transcripts", INDEXED],
+  ["0005_epochs_and_gateways", ""],
+])("data from schema %s opens whole, can be added to, and is found by search", async ([tag, more]) => {
+  const url = await databaseAt(tag, more);
   const store = await openStore({ url }, systemClock);
   const access = { conversationId: "old", userId: "owner" };
   await store.search.index.start();
@@ -51,4 +56,16 @@ test.for([
     .poll(() => store.search.find("owner", { q: "quokka", project: "/app", limit: 5 }))
     .toMatchObject({ hits: [{ messageId: "m" }] });
   await store.close();
+});
+
+test("a user who was removed under schema 0006 is no longer a member", async () => {
+  const url = await databaseAt(
+    "0006_attention",
+    `insert into users (id, name, removed, created_at) values ('former', 'Former', true, now());
+    update conversations set members = '{"former": "write", "guest": "read"}'`,
+  );
+  const store = await openStore({ url }, systemClock);
+  const { members } = await store.getConversation({ conversationId: "old", userId: "owner" });
+  await store.close();
+  expect(members).toEqual({ guest: "read" });
 });

@@ -1,5 +1,5 @@
 import type { PushTarget } from "@rejoin/protocol";
-import { boolean, pgTable, text } from "drizzle-orm/pg-core";
+import { boolean, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import { exactJson, exactText, id, time } from "./columns.ts";
 
 export const users = pgTable("users", {
@@ -28,4 +28,6 @@ export const pushTargets = pgTable("push_targets", {
     .references(() => credentials.id, { onDelete: "cascade" }),
   endpoint: exactText("endpoint").notNull(),
   keys: exactJson("keys").$type<PushTarget["keys"]>().notNull(),
+  /** For each conversation of which the device holds a notice, the read mark that takes that notice back. */
+  notices: jsonb("notices").$type<Record<string, number>>().notNull().default({}),
 });

@@ -93,6 +93,7 @@ export const messages = pgTable(
     ordinal: position("ordinal"),
     seq: position("seq"),
     author: text("author").$type<Author>().notNull(),
+    userId: id("user_id"),
     deleted: boolean("deleted").notNull(),
     turnId: id("turn_id"),
     promptIndex: bigint("prompt_index", { mode: "number" }),
