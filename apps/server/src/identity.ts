@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Grants, Principal } from "@rejoin/gateway";
-import { RejoinError, type TokenAccess, type User } from "@rejoin/protocol";
+import { RejoinError, type RouteReply, type TokenAccess, type User } from "@rejoin/protocol";
 import type { Accounts, Store } from "@rejoin/store";
 
 export const OWNER: User = { id: "owner", name: "Owner" };
@@ -71,13 +71,13 @@ export class Identity {
     purpose: keyof typeof LINK_LIFETIMES_S,
     origin: string,
     userId: string,
-  ): Promise<{ url: string; expiresIn: number }> {
+  ): Promise<RouteReply<"createSignInLink">> {
     const code = newSecret();
     const expiresIn = LINK_LIFETIMES_S[purpose];
     // Asking for another of these is how one that went astray is taken back.
     if (purpose !== "signIn") await this.#accounts.cancelSignInLinks(userId);
-    await this.#accounts.addSignInLink(userId, hash(code), expiresIn * 1000);
-    return { url: `${origin}/sign-in#${code}`, expiresIn };
+    const secretId = await this.#accounts.addSignInLink(userId, hash(code), expiresIn * 1000);
+    return { url: `${origin}/sign-in#${code}`, expiresIn, secretId };
   }
 
   /**
@@ -99,13 +99,20 @@ export class Identity {
     }
     const secret = newSecret();
     if (await this.#accounts.redeemSignInLink(hash(code), { hash: hash(secret), label })) return secret;
-    throw new RejoinError("unauthenticated", "This sign-in link has been used, or is too old.");
+    throw new RejoinError("unauthenticated", "This sign-in link has been used or cancelled, or is too old.");
   }
 
-  async createToken(userId: string, label: string): Promise<string> {
+  /** Ends the session of a browser that has moved on to another, and gives its id. */
+  async endSession(secret: string): Promise<string | undefined> {
+    const session = await this.#accounts.use(hash(secret));
+    if (session?.kind !== "session") return undefined;
+    await this.#accounts.revoke(session.id, null);
+    return session.id;
+  }
+
+  async createToken(userId: string, label: string): Promise<RouteReply<"createToken">> {
     const token = newSecret();
-    await this.#accounts.addToken(userId, { hash: hash(token), label });
-    return token;
+    return { token, secretId: await this.#accounts.addToken(userId, { hash: hash(token), label }) };
   }
 }
 

@@ -16,9 +16,9 @@ export function filterOf({ roles, plugin }: Reader): Pick<MessageQuery, "roles" 
   return { roles: roles ?? undefined, kinds: plugin ? PANEL_KINDS : undefined };
 }
 
-/** For a panel, `data` keeps only the fields that its kind lists. */
+/** For a panel, `data` keeps only the fields that its kind lists, and no user is named. */
 export function messageFor({ plugin }: Reader, message: Message): Message {
-  return plugin ? { ...message, data: typedContent(message)?.data ?? null } : message;
+  return plugin ? { ...message, userId: null, data: typedContent(message)?.data ?? null } : message;
 }
 
 /** An error can name the model's host. */

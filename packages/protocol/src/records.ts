@@ -79,6 +79,8 @@ export const Message = z.object({
   seq: Natural,
   promptIndex: Natural.nullable(),
   role: Role,
+  /** Who sent it as a prompt, or last wrote its content through the API. Null for what an agent or a transcript wrote. */
+  userId: Id.nullable().default(null),
   kind: z.string(),
   text: z.string(),
   data: JsonObject.nullable(),

@@ -1,8 +1,8 @@
-import { type Clock, type Credential, newId, RejoinError, type User } from "@rejoin/protocol";
-import { and, desc, eq, gt, lte, ne, not, type SQL, sql } from "drizzle-orm";
+import { type Clock, type Credential, newId, RejoinError, type SecretState, type User } from "@rejoin/protocol";
+import { and, desc, eq, gt, isNull, lte, ne, not, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "./database/bulk.ts";
 import type { Database } from "./database/database.ts";
-import { credentials, users } from "./schema.ts";
+import { conversations, credentials, users } from "./schema.ts";
 
 /** A credential's last use is noted no more often than this, so that reading does not mean writing. */
 const LAST_USE_PRECISION_MS = 5 * 60_000;
@@ -10,6 +10,8 @@ const LAST_USE_PRECISION_MS = 5 * 60_000;
 const USER = { id: users.id, name: users.name };
 /** A link is only a way to get a credential. */
 const isCredential = ne(credentials.kind, "sign-in-link");
+const belongsTo = (userId: string | null): SQL | undefined =>
+  userId === null ? undefined : eq(credentials.userId, userId);
 
 /** Users and their credentials. Only the hash of a secret ever comes here. */
 export class Accounts {
@@ -37,19 +39,31 @@ export class Accounts {
     return user;
   }
 
+  /** The ids of the conversations that are shared with a user. */
+  async listSharedWith(userId: string): Promise<string[]> {
+    const isShared = and(sql`${conversations.members} ? ${userId}`, not(conversations.deleted));
+    const rows = await this.#database.run((db) =>
+      db.select({ id: conversations.id }).from(conversations).where(isShared),
+    );
+    return rows.map(({ id }) => id);
+  }
+
   /** Gives the ids of the credentials that this revokes. The row stays, since conversations may name it. */
   async removeUser(id: string): Promise<string[]> {
     await this.#database.run((db) => db.update(users).set({ removed: true }).where(eq(users.id, id)));
     return this.#delete(eq(credentials.userId, id));
   }
 
-  async addSignInLink(userId: string, hash: string, lifetimeMs: number): Promise<void> {
+  /** Gives its id, which its session will have too. */
+  async addSignInLink(userId: string, hash: string, lifetimeMs: number): Promise<string> {
+    const id = newId();
     const createdAt = this.#now();
     const expiresAt = new Date(createdAt.getTime() + lifetimeMs);
     await this.#delete(lte(credentials.expiresAt, createdAt));
     await this.#database.run((db) =>
-      db.insert(credentials).values({ id: newId(), userId, kind: "sign-in-link", hash, createdAt, expiresAt }),
+      db.insert(credentials).values({ id, userId, kind: "sign-in-link", hash, createdAt, expiresAt }),
     );
+    return id;
   }
 
   /** Whose link it is, if it still works. */
@@ -60,8 +74,9 @@ export class Accounts {
     return user;
   }
 
+  /** For a browser that needs no new session. The row stays, to say that the link was used. */
   async spendSignInLink(hash: string): Promise<void> {
-    await this.#delete(this.#isLink(hash));
+    await this.#database.run((db) => db.update(credentials).set({ lastUsedAt: this.#now() }).where(this.#isLink(hash)));
   }
 
   async cancelSignInLinks(userId: string): Promise<void> {
@@ -81,9 +96,20 @@ export class Accounts {
     return redeemed.length > 0;
   }
 
-  async addToken(userId: string, token: { hash: string; label: string }): Promise<void> {
+  async addToken(userId: string, token: { hash: string; label: string }): Promise<string> {
     const row = { ...token, id: newId(), userId, kind: "token", createdAt: this.#now() } as const;
     await this.#database.run((db) => db.insert(credentials).values(row));
+    return row.id;
+  }
+
+  /** Of that user's link or token, or with null of whoever's it is. */
+  async stateOf(secretId: string, userId: string | null): Promise<SecretState> {
+    const where = and(eq(credentials.id, secretId), belongsTo(userId));
+    const [row] = await this.#database.run((db) => db.select().from(credentials).where(where));
+    if (!row) return "revoked";
+    if (row.kind === "token") return "valid";
+    if (row.kind === "session" || row.lastUsedAt) return "used";
+    return row.expiresAt && row.expiresAt <= this.#now() ? "expired" : "valid";
   }
 
   /** Finds a credential, and notes that it has been used. */
@@ -113,13 +139,12 @@ export class Accounts {
 
   /** One user's, or with null everyone's. */
   listCredentials(userId: string | null): Promise<Omit<Credential, "current">[]> {
-    return this.#select(userId === null ? undefined : eq(credentials.userId, userId));
+    return this.#select(belongsTo(userId));
   }
 
   /** Revokes it if it is that user's, or with null whoever's it is. */
   async revoke(credentialId: string, userId: string | null): Promise<void> {
-    const theirs = userId === null ? undefined : eq(credentials.userId, userId);
-    const [credential] = await this.#select(and(eq(credentials.id, credentialId), theirs));
+    const [credential] = await this.#select(and(eq(credentials.id, credentialId), belongsTo(userId)));
     if (!credential) throw new RejoinError("not_found", "There is no such device or token.");
     await this.#delete(eq(credentials.id, credentialId));
     // It may have made one, to get back in with.
@@ -152,7 +177,8 @@ export class Accounts {
   }
 
   #isLink(hash: string): SQL | undefined {
-    return and(not(isCredential), eq(credentials.hash, hash), gt(credentials.expiresAt, this.#now()));
+    const isUnspent = and(isNull(credentials.lastUsedAt), gt(credentials.expiresAt, this.#now()));
+    return and(not(isCredential), eq(credentials.hash, hash), isUnspent);
   }
 
   #now(): Date {

@@ -1,7 +1,8 @@
 import type { PushTarget } from "@rejoin/protocol";
-import { and, eq, inArray, or, type SQL } from "drizzle-orm";
+import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database/database.ts";
-import { credentials, pushTargets } from "./schema.ts";
+import type { UserAccess } from "./read/conversations.ts";
+import { credentials, pushTargets, readMarks } from "./schema.ts";
 
 export interface PushDevice extends PushTarget {
   credentialId: string;
@@ -31,6 +32,29 @@ export class PushTargets {
     const unmoved = endpoint === undefined ? undefined : eq(pushTargets.endpoint, endpoint);
     await this.#database.run((db) =>
       db.delete(pushTargets).where(and(eq(pushTargets.credentialId, credentialId), unmoved)),
+    );
+  }
+
+  /** Notes that a device holds a notice of a conversation, which is out of date once that is read as far as `seq`. */
+  async noteNotice(credentialId: string, conversationId: string, seq: number): Promise<void> {
+    const notices = sql`${pushTargets.notices} || jsonb_build_object(${conversationId}::text, ${seq}::bigint)`;
+    await this.#database.run((db) =>
+      db.update(pushTargets).set({ notices }).where(eq(pushTargets.credentialId, credentialId)),
+    );
+  }
+
+  /** A user's devices whose notice of a conversation has been read. Each is given once, to one server. */
+  takeReadNotices({ conversationId, userId }: UserAccess): Promise<PushDevice[]> {
+    const { credentialId, endpoint, keys, notices } = pushTargets;
+    const readSeq = sql`(select seq from ${readMarks} where conversation_id = ${conversationId} and user_id = ${userId})`;
+    const isRead = sql`(${notices} ->> ${conversationId}::text)::bigint <= ${readSeq}`;
+    return this.#database.run((db) =>
+      db
+        .update(pushTargets)
+        .set({ notices: sql`${notices} - ${conversationId}::text` })
+        .from(credentials)
+        .where(and(eq(credentials.id, credentialId), eq(credentials.userId, userId), isRead))
+        .returning({ credentialId, endpoint, keys, userId: credentials.userId }),
     );
   }
 

@@ -46,6 +46,7 @@ export function toMessage(row: MessageRow): Message {
     seq: row.seq,
     promptIndex: row.promptIndex,
     role: row.role,
+    userId: row.userId,
     kind: row.kind,
     text: row.text,
     data: row.data,

@@ -9,6 +9,7 @@ import {
   RejoinError,
   type RouteReply,
   type Turn,
+  type User,
   type Write,
 } from "@rejoin/protocol";
 import { and, eq, isNotNull, sql } from "drizzle-orm";
@@ -24,6 +25,7 @@ import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
 import { PushTargets } from "./push-targets.ts";
 import { type Appends, readAppends } from "./read/appends.ts";
+import { findAuthor } from "./read/authors.ts";
 import { batched } from "./read/batched.ts";
 import {
   type Access,
@@ -244,6 +246,10 @@ export class Store {
 
   async getConversation(access: Access): Promise<Conversation> {
     return toConversation(await this.#database.run((db) => findConversation(db, access)));
+  }
+
+  getAuthor(access: Access, userId: string): Promise<User> {
+    return this.#database.run((db) => findAuthor(db, access, userId));
   }
 
   async getWatermark({ conversationId, userId }: Access): Promise<History> {

@@ -23,9 +23,14 @@ export async function* exportConversation(
 
   if (format === "md") {
     yield markdownHeading(conversation);
+    const members = new Map<string | null, string>();
     for await (const rows of messagePages) {
+      for (const { userId } of rows) {
+        if (!userId || userId === conversation.ownerId || members.has(userId)) continue;
+        members.set(userId, (await store.getAuthor(access, userId)).name);
+      }
       yield joinContinued(inReadingOrder(rows, turns))
-        .map(({ message }) => markdownOf(message))
+        .map(({ message }) => markdownOf(message, members.get(message.userId)))
         .join("");
     }
     return;

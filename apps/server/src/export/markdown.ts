@@ -29,9 +29,10 @@ export function markdownHeading(conversation: Conversation): string {
 }
 
 /** Only a reply is Markdown. All else is fenced or escaped, so that it reads as it was written. */
-export function markdownOf(message: Message): string {
+export function markdownOf(message: Message, memberName?: string): string {
+  const byline = memberName ? `\n_Written by ${inline(memberName)}:_\n` : "";
   const note = typeof message.data?.note === "string" ? `\n_${inline(message.data.note)}_\n` : "";
-  return `${note}\n${blocksOf(message).filter(Boolean).join("\n\n")}\n`;
+  return `${byline}${note}\n${blocksOf(message).filter(Boolean).join("\n\n")}\n`;
 }
 
 function blocksOf(message: Message): string[] {

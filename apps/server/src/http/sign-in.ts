@@ -28,9 +28,12 @@ export function signInHandler<Env extends HttpEnv>(
       http.header("Retry-After", `${seconds}`);
       throw new RejoinError("rate_limited", `Too many sign-ins have failed. Try again in ${seconds} seconds.`);
     });
-    const current = switchUser ? undefined : getCookie(http, services.identity.cookieName);
+    const held = getCookie(http, services.identity.cookieName);
+    const current = switchUser ? undefined : held;
     const secret = await services.identity.signIn(code, deviceName(http.req.header("User-Agent")), current);
     setSessionCookie(http, services, secret);
+    const replacedId = switchUser && held && (await services.identity.endSession(held));
+    if (replacedId) services.gateway.revoke(replacedId);
     await failures.reward(address);
     services.gateway.outdate("accounts");
     const { userId } = await services.identity.identify(secret);

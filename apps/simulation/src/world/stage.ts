@@ -89,6 +89,6 @@ export class Stage {
     await store.accounts.ensureUser({ id: GUEST_ID, name: "Guest" });
     for (const id of CONVERSATION_IDS) await store.createConversation("owner", { id });
     await store.plugins.install(pluginBuiltAt(0), false);
-    return identity.createToken(GUEST_ID, "phone");
+    return (await identity.createToken(GUEST_ID, "phone")).token;
   }
 }

@@ -3,7 +3,11 @@ import { Id } from "../records.ts";
 import { Nothing, type Route } from "./route.ts";
 
 const Name = z.string().trim().min(1, "must not be blank").max(100);
-const Link = z.object({ url: z.string(), expiresIn: z.number() });
+const Link = z.object({ url: z.string(), expiresIn: z.number(), secretId: Id });
+
+/** What has become of a link or a token. One that the server does not know, or that is not the caller's, is `revoked`. */
+export const SecretState = z.enum(["valid", "used", "expired", "revoked"]);
+export type SecretState = z.infer<typeof SecretState>;
 
 export const User = z.object({ id: Id, name: z.string() });
 export type User = z.infer<typeof User>;
@@ -54,9 +58,21 @@ export const accountRoutes = {
     method: "POST",
     path: "/tokens",
     input: z.object({ label: Name }),
-    reply: z.object({ token: z.string() }),
+    reply: z.object({ token: z.string(), secretId: Id }),
+  },
+  getSecretState: {
+    method: "GET",
+    path: "/secrets/:secretId",
+    input: z.object({ secretId: Id }),
+    reply: z.object({ state: SecretState }),
   },
 
+  getAuthor: {
+    method: "GET",
+    path: "/conversations/:conversationId/authors/:userId",
+    input: z.object({ conversationId: Id, userId: Id }),
+    reply: z.object({ user: User }),
+  },
   listUsers: {
     method: "GET",
     path: "/users",

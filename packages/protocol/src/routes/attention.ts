@@ -22,6 +22,8 @@ export interface PushNotice {
   path: string;
   /** A notice replaces an earlier one that has the same. It is the conversation's id, if it is about one. */
   tag: string;
+  /** The conversation has been read on another device, so this only takes the earlier notice away. */
+  isRead?: boolean;
 }
 
 export const attentionRoutes = {

@@ -12,7 +12,7 @@ import { resumeRoutes } from "./resume.ts";
 import { searchRoutes } from "./search.ts";
 import { transcriptRoutes } from "./transcripts.ts";
 
-export { Credential, User } from "./accounts.ts";
+export { Credential, SecretState, User } from "./accounts.ts";
 export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./agents.ts";
 export { type PushNotice, PushTarget } from "./attention.ts";
 export { backupRoute } from "./backup.ts";

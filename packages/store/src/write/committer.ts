@@ -124,7 +124,7 @@ function decide(waiting: Waiting, draft: Draft | undefined): Decision {
   try {
     if (!draft) throw conversationNotFound();
     assertAllowed(draft.conversation, mutation, mutation.level ?? "write");
-    return { waiting, isRefused: false, result: draft.attempt(() => mutation.apply(draft)) };
+    return { waiting, isRefused: false, result: draft.attempt(mutation.userId, () => mutation.apply(draft)) };
   } catch (error) {
     return { waiting, isRefused: true, result: error };
   }

@@ -40,6 +40,8 @@ export class Draft {
   readonly now: Date;
   #undo: (() => void)[] = [];
   #ownsConversation = false;
+  /** For whom the change in hand is made. */
+  #userId: string | null = null;
 
   constructor(loaded: DraftState, now: Date) {
     this.before = loaded;
@@ -55,9 +57,10 @@ export class Draft {
   }
 
   /** Runs `change`, and takes back all that it did if it throws. */
-  attempt<Result>(change: () => Result): Result {
+  attempt<Result>(userId: string | null, change: () => Result): Result {
     const { conversation } = this.after;
     const { head } = conversation;
+    this.#userId = userId;
     this.#undo = [];
     this.#ownsConversation = false;
     try {
@@ -110,6 +113,7 @@ export class Draft {
     else if (op.type === "message.append") this.#appendToMessage(op.id, op.text, author);
     else if (op.type === "message.delete") this.deleteMessage(op.id, author);
     else this.putTurn(op.turn, author);
+    if (author === "writer") this.#attribute(op);
   }
 
   putMessage(patch: MessagePatch, author: Author): void {
@@ -176,6 +180,19 @@ export class Draft {
     this.#set(this.after.messages, id, append(this.#changeableMessage(id, author), text, this.#nextSeq(), this.now));
   }
 
+  /** Nobody may put words in another's mouth. An append leaves the row as it is, so it cannot change who is named. */
+  #attribute(op: Op): void {
+    const userId = this.#userId;
+    if (op.type === "message.put" && (op.message.text !== undefined || op.message.data !== undefined)) {
+      const state = this.after.messages.get(op.message.id) as MessageState;
+      if (state.row.userId === userId) return;
+      this.#set(this.after.messages, op.message.id, { ...state, row: { ...state.row, userId } });
+    } else if (op.type === "message.append" && userId !== null) {
+      if ((this.message(op.id)?.userId ?? userId) === userId) return;
+      throw new RejoinError("forbidden", `Message "${op.id}" is another user's. Put its text first, to take it over.`);
+    }
+  }
+
   #changeableMessage(id: string, author: Author): MessageState {
     const state = this.after.messages.get(id);
     if (!state) throw new RejoinError("conflict", `There is no message "${id}".`);
@@ -203,6 +220,7 @@ export class Draft {
       ordinal,
       promptIndex,
       author,
+      userId: author === "writer" || (author === "driver" && promptIndex !== null) ? this.#userId : null,
       role,
       kind,
       seq: 0,

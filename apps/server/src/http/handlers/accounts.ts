@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { RejoinError, type User } from "@rejoin/protocol";
+import { RejoinError, type RouteReply, type User } from "@rejoin/protocol";
 import { deleteCookie, getCookie } from "hono/cookie";
 import { OWNER } from "../../identity.ts";
 import type { Call, Handlers } from "../handler.ts";
@@ -24,10 +24,10 @@ export const accountHandlers = {
   createSignInLink: (_, { userId, identity, site, http }) =>
     identity.createLink("signIn", site.linkOrigin(http.req.url), userId),
 
-  createPairing(_, { userId, identity, site, http }) {
-    if (!site.reachable)
+  createPairing(_, call) {
+    if (!call.site.reachable)
       throw new RejoinError("conflict", "Pairing needs a --public-url that another device can reach.");
-    return identity.createLink("pairing", site.linkOrigin(http.req.url), userId);
+    return replaceLinks("pairing", call.userId, call);
   },
 
   async listCredentials(_, { store, userId, isOwner, credentialId }) {
@@ -44,16 +44,25 @@ export const accountHandlers = {
   },
 
   async createToken({ label }, { identity, gateway, userId }) {
-    const token = await identity.createToken(userId, label);
+    const created = await identity.createToken(userId, label);
     gateway.outdate("accounts");
-    return { token };
+    return created;
+  },
+
+  async getSecretState({ secretId }, { store, userId, isOwner }) {
+    return { state: await store.accounts.stateOf(secretId, isOwner ? null : userId) };
+  },
+
+  async getAuthor({ conversationId, userId: authorId }, { store, userId }) {
+    return { user: await store.getAuthor({ conversationId, userId }, authorId) };
   },
 
   listUsers: async (_, { store }) => ({ users: await store.accounts.listUsers() }),
 
   async createUser({ name }, call) {
     const user = await addUser(name, call);
-    return { user, token: await call.identity.createToken(user.id, "First token") };
+    const { token } = await call.identity.createToken(user.id, "First token");
+    return { user, token };
   },
 
   inviteUser: async ({ name }, call) => invite(await addUser(name, call), call),
@@ -63,6 +72,9 @@ export const accountHandlers = {
   async removeUser({ userId }, call) {
     const { store, gateway } = call;
     await findGuest(userId, call);
+    // First, so that a removal which fails halfway can be asked for again.
+    const shared = await store.accounts.listSharedWith(userId);
+    await Promise.all(shared.map((conversationId) => store.setMember({ conversationId, userId: null }, userId, null)));
     for (const credentialId of await store.accounts.removeUser(userId)) gateway.revoke(credentialId);
     gateway.outdate("accounts");
     return {};
@@ -81,9 +93,17 @@ function findGuest(userId: string, { store }: Call): Promise<User> {
   return store.accounts.getUser(userId);
 }
 
-async function invite(
-  user: User,
-  { identity, site, http }: Call,
-): Promise<{ user: User; url: string; expiresIn: number }> {
-  return { user, ...(await identity.createLink("invitation", site.linkOrigin(http.req.url), user.id)) };
+async function invite(user: User, call: Call): Promise<RouteReply<"inviteUser">> {
+  return { user, ...(await replaceLinks("invitation", user.id, call)) };
+}
+
+/** A page that shows one of the user's earlier links hears that it is cancelled. */
+async function replaceLinks(
+  purpose: "pairing" | "invitation",
+  userId: string,
+  { identity, site, http, gateway }: Call,
+): Promise<RouteReply<"createPairing">> {
+  const link = await identity.createLink(purpose, site.linkOrigin(http.req.url), userId);
+  gateway.outdate("accounts");
+  return link;
 }
