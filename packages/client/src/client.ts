@@ -28,6 +28,8 @@ export class RejoinClient {
   readonly outdated = new Listeners<WatchedList>();
   /** The id of each conversation whose snapshot has been replaced. */
   readonly updated = new Listeners<string>();
+  /** The id of each conversation that turns out to be deleted, or not shared. Its snapshot has been dropped. */
+  readonly removed = new Listeners<string>();
   readonly #server: ApiOptions;
   readonly #context: SyncContext;
   /** The most recently viewed come last. */
@@ -53,6 +55,7 @@ export class RejoinClient {
       api,
       connection,
       platform,
+      removed: this.removed,
       snapshots: {
         get: (id) => snapshots.get(id),
         delete: (id) => snapshots.delete(id),

@@ -22,6 +22,7 @@ export interface SyncContext {
   connection: Connection;
   platform: Platform;
   snapshots: SnapshotCache;
+  removed: Listeners<string>;
 }
 
 export interface SyncStatus {
@@ -40,7 +41,7 @@ export class ConversationSync {
   keepPlace = false;
   readonly #id: string;
   readonly #context: SyncContext;
-  readonly #barrier: Barrier<Snapshot>;
+  #barrier: Barrier<Snapshot>;
   #status: SyncStatus = { phase: "catching-up", error: null, paging: "idle", receipt: null };
   #views = 0;
   #paging: Promise<void> | "idle" | "failed" = "idle";
@@ -50,26 +51,9 @@ export class ConversationSync {
   #leftAt: Snapshot | undefined;
 
   constructor(conversationId: string, context: SyncContext) {
-    const { api, connection, platform, snapshots } = context;
     this.#id = conversationId;
     this.#context = context;
-    this.#barrier = new Barrier<Snapshot>(
-      {
-        wanted: () => this.mounted,
-        get: () => this.snapshot,
-        set: (snapshot) => snapshots.set(conversationId, snapshot),
-        subscribeRequest: async () => ({ conversationId }),
-        read: (request) => new Reads(api, conversationId, request).snapshot(this.snapshot, this.keepPlace),
-        project,
-        furthestRead: ({ conversation, messages, turns }) =>
-          Math.max(conversation.head, furthestRead([messages, turns])),
-        retryDelayMs: ({ retryable }, failures) =>
-          retryable && failures <= MAX_RETRIES ? backoffMs(failures, platform.random) : null,
-      },
-      connection,
-      platform,
-    );
-    this.#barrier.changed.add(() => this.#publish());
+    this.#barrier = this.#newBarrier();
   }
 
   get status(): SyncStatus {
@@ -85,6 +69,8 @@ export class ConversationSync {
   }
 
   mount(): Cancel {
+    // Removal is final only for the views that saw it, since the conversation may be shared again.
+    if (!this.mounted && this.#barrier.state === "removed") this.#barrier = this.#newBarrier();
     this.#views++;
     this.#barrier.start();
     return () => {
@@ -144,6 +130,29 @@ export class ConversationSync {
     this.#context.snapshots.delete(this.#id);
   }
 
+  #newBarrier(): Barrier<Snapshot> {
+    const conversationId = this.#id;
+    const { api, connection, platform, snapshots } = this.#context;
+    const barrier = new Barrier<Snapshot>(
+      {
+        wanted: () => this.mounted,
+        get: () => this.snapshot,
+        set: (snapshot) => snapshots.set(conversationId, snapshot),
+        subscribeRequest: async () => ({ conversationId }),
+        read: (request) => new Reads(api, conversationId, request).snapshot(this.snapshot, this.keepPlace),
+        project,
+        furthestRead: ({ conversation, messages, turns }) =>
+          Math.max(conversation.head, furthestRead([messages, turns])),
+        retryDelayMs: ({ retryable }, failures) =>
+          retryable && failures <= MAX_RETRIES ? backoffMs(failures, platform.random) : null,
+      },
+      connection,
+      platform,
+    );
+    barrier.changed.add(() => this.#publish());
+    return barrier;
+  }
+
   async #page(read: (reads: Reads, loaded: Snapshot) => Promise<Merge<Snapshot>>): Promise<void> {
     const loaded = this.snapshot;
     if (loaded && typeof this.#paging !== "object") {
@@ -171,6 +180,11 @@ export class ConversationSync {
     this.#wasLive = state === "live";
 
     let { receipt } = this.#status;
+    if (phase === "removed" && this.#status.phase !== "removed") {
+      receipt = null;
+      this.release();
+      this.#context.removed.emit(this.#id);
+    }
     if (phase === "live" && this.#leftAt && this.snapshot) {
       if (this.mounted) receipt = receiptFor(this.#leftAt, this.snapshot);
       this.#leftAt = undefined;
