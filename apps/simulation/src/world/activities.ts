@@ -80,8 +80,8 @@ export const ACTIVITIES: Action[] = [
   { name: "Retry", weight: 0.7, run: (_, tab) => pressRetry(tab) },
 ];
 
-/** Wherever the button shows. */
+/** Wherever the button shows, and in a removed chat, where an app on the AI SDK retries too. */
 export function pressRetry({ chats, panel }: Tab): void {
-  for (const { sync, mounted } of chats) if (mounted && sync.status.phase === "failed") sync.retry();
+  for (const { sync, mounted } of chats) if (mounted && ["failed", "removed"].includes(sync.status.phase)) sync.retry();
   if (panel?.feeds.some((feed) => panel.scope.statusOf(feed).error)) panel.retry();
 }

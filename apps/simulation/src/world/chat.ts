@@ -40,6 +40,8 @@ export class Chat {
 
   toggle(): void {
     const unmount = this.#unmount;
+    // A new view starts afresh.
+    if (!unmount) this.#everRemoved = false;
     this.#unmount = unmount ? null : this.reader.client.view(this.reader.conversationId);
     unmount?.();
   }
