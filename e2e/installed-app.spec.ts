@@ -1,6 +1,6 @@
 // Installing the page and its notifications, both of which the headless shell lacks.
 import { finish, MockPushService, numbered, put, reply, TestServer, turn } from "@rejoin/testing";
-import { REQUEST, untilRead } from "./attention.ts";
+import { markOf, REQUEST, untilRead } from "./attention.ts";
 import { browserTest, expect } from "./fixtures.ts";
 import { WHOLE_CHROMIUM } from "./playwright.config.ts";
 
@@ -85,6 +85,17 @@ async function browserSide(page, origin) {
       worker.evaluate(async () =>
         (await registration.getNotifications()).map(({ title, body }) => `${title}: ${body}`),
       ),
+    /** As Safari does, which shows each notice beside the last. */
+    ignoreTags: () =>
+      worker.evaluate(() => {
+        const tray = [];
+        registration.getNotifications = async () => [...tray];
+        registration.showNotification = async (title, options) => {
+          const shown = { title, ...options, close: () => tray.splice(tray.indexOf(shown), 1) };
+          tray.push(shown);
+          self.shown++;
+        };
+      }),
     /** Only a real tap may open a window, so the one that is asked for is given back. */
     tap: () =>
       worker.evaluate(async () => {
@@ -180,6 +191,48 @@ test("a notification goes when its conversation is read, and all go with a sign-
   await chat.button("Sign out").click();
   await expect.poll(tray).toEqual([]);
   await expect.poll(() => page.evaluate(() => sessionStorage.getItem("subscription"))).toBe(null);
+});
+
+test("a notification goes when its conversation is read on another device", async ({
+  chat,
+  page,
+  server,
+  service,
+  network,
+}) => {
+  const { nextPush } = await turnOnPush({ chat, page, service });
+  await page.goto("about:blank");
+  const { deliver, tray } = await browserSide(page, network.url);
+  const notifyAndRead = async () => {
+    const id = await server.create();
+    await server.write(id, turn("t", "running"));
+    const seq = await server.write(id, turn("t", "completed"));
+    await deliver(await nextPush());
+    await expect.poll(tray).toHaveLength(1);
+    await server.api("PUT", markOf(id), { seq });
+  };
+  await notifyAndRead();
+  await deliver(await nextPush());
+  await expect.poll(tray).toEqual([]);
+
+  // An iPhone is sent no word of the reading, and finds out when the app opens.
+  await notifyAndRead();
+  await chat.goto("/");
+  await expect.poll(tray).toEqual([]);
+});
+
+test("a notification replaces the last of its conversation, in a browser that ignores tags", async ({
+  chat,
+  page,
+  service,
+  network,
+}) => {
+  await turnOnPush({ chat, page, service });
+  const { deliver, tray, ignoreTags } = await browserSide(page, network.url);
+  await ignoreTags();
+  for (const [tag, body] of Object.entries({ a: "old", b: "other" }).concat([["a", "new"]]))
+    await deliver({ notice: { title: tag, body, tag, path: "/" } });
+  expect(await tray()).toEqual(["b: other", "a: new"]);
 });
 
 test("a subscription that the browser ends is replaced, with the page closed", async ({

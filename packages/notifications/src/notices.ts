@@ -1,18 +1,38 @@
 import type { Conversation, Message, PushNotice, Turn } from "@rejoin/protocol";
+import { plainWords } from "./plain-words.ts";
 
 /** A push holds 4 KB, and JSON can take six bytes for a character. A lock screen shows less still. */
 const MAX_TITLE_LENGTH = 100;
 const MAX_BODY_LENGTH = 300;
+/** Enough Markdown to fill a body, and too little for its parsing to hold the server up. */
+const MAX_PARSED_LENGTH = 2000;
 
 type Ending = Pick<Turn, "id" | "status" | "error">;
 
-/** It leads to the turn's last answer among `messages`, or else to whatever of the turn came last. */
-export function endingNotice(conversation: Conversation, turn: Ending, messages: Message[]): PushNotice {
+/** What a notice of a turn's end leads to: a completed turn's last answer, or else whatever of the turn came last. */
+export function endOf(turn: Ending, messages: Message[]): Message | undefined {
   const ofTurn = messages.filter(({ turnId, kind }) => turnId === turn.id && kind !== "marker");
-  const answer = ofTurn.findLast(({ role, kind }) => role === "assistant" && kind === "text");
-  if (turn.status === "completed") return notice(conversation, answer?.text || "Finished.", answer ?? ofTurn.at(-1));
+  return (turn.status === "completed" && ofTurn.findLast(isAnswer)) || ofTurn.at(-1);
+}
+
+const isAnswer = ({ role, kind }: Message): boolean => role === "assistant" && kind === "text";
+
+export function endingNotice(conversation: Conversation, turn: Ending, end: Message | undefined): PushNotice {
+  if (turn.status === "completed") {
+    const answer = end && isAnswer(end) ? plainWords(end.text.slice(0, MAX_PARSED_LENGTH).toWellFormed()) : "";
+    return notice(conversation, answer.trim() || "Finished.", end);
+  }
   const body = turn.status === "failed" ? `Failed. ${turn.error ?? ""}` : "Interrupted before it finished.";
-  return notice(conversation, body, ofTurn.at(-1));
+  return notice(conversation, body, end);
+}
+
+/** So that a member's words do not pass for the agent's. */
+export function fromMember(name: string, told: PushNotice): PushNotice {
+  return { ...told, body: oneLine(`${name}: ${told.body}`, MAX_BODY_LENGTH) };
+}
+
+export function readNotice(conversation: Conversation): PushNotice {
+  return { ...notice(conversation, "Read on another device.", undefined), isRead: true };
 }
 
 export function permissionNotice(conversation: Conversation, request: Message): PushNotice {

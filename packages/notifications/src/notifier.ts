@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import {
   type Cancel,
   type Clock,
+  type Conversation,
+  isPrompt,
   type Message,
   type PushNotice,
   pause,
@@ -9,8 +11,8 @@ import {
   type Turn,
 } from "@rejoin/protocol";
 import type { Commit, PushDevice, Store, TurnRow, UserAccess } from "@rejoin/store";
-import { endingNotice, permissionNotice } from "./notices.ts";
-import type { WebPush } from "./web-push.ts";
+import { endingNotice, endOf, fromMember, permissionNotice, readNotice } from "./notices.ts";
+import { canRetract, type WebPush } from "./web-push.ts";
 
 /** Time for a page that is being looked at to say so, which spares its user's phone. */
 export const GRACE_MS = 3000;
@@ -51,13 +53,26 @@ export class Notifier {
     await Promise.all(this.#pending);
   }
 
+  /** Takes back the notices that a user has now read. The device on which they read closes its own. */
+  retractRead(access: UserAccess, readerId: string | null): Promise<void> {
+    const { store, push } = this.#options;
+    return this.#run(async () => {
+      const holders = await store.pushTargets.takeReadNotices(access);
+      const devices = holders.filter((device) => device.credentialId !== readerId && canRetract(device));
+      if (devices.length === 0) return;
+      const notice = readNotice(await store.getConversation(access));
+      // Tried once, since a later try could replace newer news.
+      await Promise.all(devices.map((device) => this.#run(() => push.send(device, notice))));
+    });
+  }
+
   #hear(commit: Commit): void {
     for (const turn of commit.ended) {
-      if (hasNews(turn)) this.#tell(commit, (access, isRetry) => this.#ofEnding(access, turn, isRetry));
+      if (hasNews(turn)) this.#tell(commit, turn.seq, (access, isRetry) => this.#ofEnding(access, turn, isRetry));
     }
     for (const { change } of commit.entries) {
       if (change.type === "message.put" && isWaitingRequest(change.message)) {
-        this.#tell(commit, (access, isRetry) => this.#ofRequest(access, change.message, isRetry));
+        this.#tell(commit, change.seq, (access, isRetry) => this.#ofRequest(access, change.message, isRetry));
       }
     }
   }
@@ -70,7 +85,8 @@ export class Notifier {
     const isAsked = conversation.ownerId === access.userId && rows.some(isWaitingRequest);
     // A notice replaces the last for its conversation, so a late one would hide newer news.
     if (isRetry && (isAsked || (await this.#hasEndedSince(access, turn)))) return null;
-    return endingNotice(conversation, turn, rows);
+    const end = endOf(turn, rows);
+    return this.#signed(conversation, end, endingNotice(conversation, turn, end));
   }
 
   async #hasEndedSince(access: UserAccess, { id, seq }: TurnRow): Promise<boolean> {
@@ -84,34 +100,57 @@ export class Notifier {
     if (conversation.ownerId !== access.userId) return null;
     if (!isRetry && (await this.#hasSeen(access, request))) await this.#pause(REMINDER_MS);
     const { rows } = await store.readMessages(access, { around: request.id, limit: 1 });
-    return rows.some(isWaitingRequest) ? permissionNotice(conversation, request) : null;
+    if (!rows.some(isWaitingRequest)) return null;
+    return this.#signed(conversation, request, permissionNotice(conversation, request));
+  }
+
+  async #signed({ id, ownerId }: Conversation, message: Message | undefined, notice: PushNotice): Promise<PushNotice> {
+    // A notice that leads to a prompt has none of its words.
+    if (!message?.userId || message.userId === ownerId || isPrompt(message)) return notice;
+    const { name } = await this.#options.store.getAuthor({ conversationId: id, userId: null }, message.userId);
+    return fromMember(name, notice);
   }
 
   async #hasSeen(access: UserAccess, { seq }: { seq: number }): Promise<boolean> {
     return (await this.#options.store.readMarks.get(access)).seq >= seq;
   }
 
-  #tell({ conversationId, readers }: Commit, compose: Compose): void {
+  #tell({ conversationId, readers }: Commit, seq: number, compose: Compose): void {
     void this.#run(async () => {
       await this.#pause(GRACE_MS);
       const devices = await this.#options.store.pushTargets.list(readers);
-      await Promise.all(devices.map((device) => this.#run(() => this.#deliver(device, conversationId, compose))));
+      await Promise.all(devices.map((device) => this.#run(() => this.#deliver(device, conversationId, seq, compose))));
     });
   }
 
-  async #deliver(device: PushDevice, conversationId: string, compose: Compose): Promise<void> {
-    const { store, push } = this.#options;
+  async #deliver(device: PushDevice, conversationId: string, seq: number, compose: Compose): Promise<void> {
+    const { store } = this.#options;
+    const access = { conversationId, userId: device.userId };
     for (const [attempt, delayMs] of [...RETRY_DELAYS_MS, null].entries()) {
       try {
         // During any of the waits, the news may have been seen or answered, or the device revoked.
-        const notice = await compose({ conversationId, userId: device.userId }, attempt > 0);
-        if (notice && (await store.pushTargets.find(device.credentialId))) await push.send(device, notice);
+        const notice = await compose(access, attempt > 0);
+        if (notice && (await store.pushTargets.find(device.credentialId)))
+          await this.#send(device, access, seq, notice);
         return;
       } catch (error) {
         if (delayMs === null || this.#closing.signal.aborted || !RejoinError.from(error).retryable) throw error;
         await this.#pause(delayMs);
       }
     }
+  }
+
+  async #send(device: PushDevice, access: UserAccess, seq: number, notice: PushNotice): Promise<void> {
+    const { store, push } = this.#options;
+    // A reminder is of something that has been seen, so it takes a later reading to end it.
+    const readAt = Math.max(seq, (await store.readMarks.get(access)).seq + 1);
+    await push.send(device, notice);
+    // Apart from the sending, which a failure here must not repeat.
+    await this.#run(async () => {
+      await store.pushTargets.noteNotice(device.credentialId, access.conversationId, readAt);
+      // It may have been read while it was on its way.
+      await this.retractRead(access, null);
+    });
   }
 
   #pause(ms: number): Promise<void> {

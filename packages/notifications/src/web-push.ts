@@ -1,4 +1,5 @@
 import { createHash, ECDH } from "node:crypto";
+import { isIP } from "node:net";
 import { type PushNotice, type PushTarget, RejoinError } from "@rejoin/protocol";
 import type { PushDevice, Store } from "@rejoin/store";
 import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from "web-push";
@@ -9,8 +10,9 @@ const BROWSERS_SERVICES =
 /** How long a service holds a notice for a phone that is off. */
 const LIFETIME_S = 24 * 60 * 60;
 const DEADLINE_MS = 5000;
-/** Services insist on a contact, and Apple's refuses `localhost`. */
+/** Services insist on a contact, and Apple's refuses one that is not a name on the internet. */
 const NO_CONTACT = "mailto:nobody@example.com";
+const PRIVATE_NAME = /^[^.]*$|\.(localhost|local|internal|lan|home\.arpa|test|invalid)\.?$/;
 
 interface WebPushOptions {
   store: Store;
@@ -28,7 +30,7 @@ export class WebPush {
   constructor({ store, origins, publicUrl }: WebPushOptions) {
     this.#store = store;
     this.#origins = origins;
-    this.#contact = publicUrl?.protocol === "https:" ? publicUrl.origin : NO_CONTACT;
+    this.#contact = publicUrl && isContact(publicUrl) ? publicUrl.origin : NO_CONTACT;
   }
 
   async publicKey(): Promise<string> {
@@ -86,6 +88,15 @@ export class WebPush {
   async #keys(): Promise<VapidKeys> {
     return JSON.parse(await this.#store.settings.initialize("pushKeys", JSON.stringify(generateVAPIDKeys())));
   }
+}
+
+function isContact({ protocol, hostname }: URL): boolean {
+  return protocol === "https:" && !isIP(hostname) && !PRIVATE_NAME.test(hostname);
+}
+
+/** Safari sounds for every push, so there one that takes a notice back would be a second notice. */
+export function canRetract({ endpoint }: PushTarget): boolean {
+  return !new URL(endpoint).hostname.endsWith(".push.apple.com");
 }
 
 const unpadded = (base64url: string): string => base64url.replace(/=+$/, "");

@@ -98,6 +98,62 @@ test("any title and answer fit in a push, and are not cut inside a character", a
   expect(notice.title).toBe(`x${"🎉".repeat(49)}…`);
 });
 
+test.each([
+  ["## Done\n\n- **All** `tests` [pass](https://example.com)\n- [x] _twice_", "Done All tests pass twice"],
+  ["Run:\n\n```sh\nnpm i\n```\n\n> a \\* b &amp; <b>c</b>", "Run: npm i a * b & <b>c</b>"],
+  ["| a | b |\n|---|---|\n| 1 | 2 |", "a b 1 2"],
+  ["3~5 days, 7~14 days; 2*3*4; ~~no~~", "3~5 days, 7~14 days; 2*3*4; ~~no~~"],
+  ["---", "Finished."],
+])("the Markdown %j is told in plain words", async (text, body) => {
+  await write(reply("a", text, { turnId: "t" }), turn("t", "completed"));
+  expect((await everyPush())[0].notice.body).toBe(body);
+});
+
+test("what a member wrote as an answer is told as theirs", async () => {
+  await store.accounts.ensureUser({ id: "guest", name: "Ada" });
+  await store.setMember(access, "guest", "write");
+  const ops = [reply("a", "All is well.", { turnId: "t" }), turn("t", "completed")];
+  await store.write({ ...access, userId: "guest" }, { ops });
+  expect((await everyPush())[0].notice.body).toBe("Ada: All is well.");
+});
+
+test("but the failure of a member's prompt is not", async () => {
+  await store.accounts.ensureUser({ id: "guest", name: "Ada" });
+  await store.setMember(access, "guest", "write");
+  await store.write({ ...access, userId: "guest" }, { ops: [put("asked", "Why?", { turnId: "t" })] });
+  await write(turn("t", "failed"));
+  expect((await everyPush())[0].notice.body).toBe("Failed.");
+});
+
+test.each([
+  ["https://rejoin.example.org", "https://rejoin.example.org"],
+  ["https://localhost:8443", "mailto:nobody@example.com"],
+  ["https://rejoin.localhost", "mailto:nobody@example.com"],
+  ["https://desk.local", "mailto:nobody@example.com"],
+  ["https://192.168.1.5", "mailto:nobody@example.com"],
+])("with the public URL %s, the service is given the contact %s", async (publicUrl, contact) => {
+  const sender = new WebPush({ store, origins: [service.url], publicUrl: new URL(publicUrl) });
+  await sender.send(await store.pushTargets.find(phone.id), { title: "", body: "", path: "/", tag: "c" });
+  const claims = (await service.pushes.take()).headers.authorization.split(".")[1];
+  expect(JSON.parse(Buffer.from(claims, "base64url")).sub).toBe(contact);
+});
+
+test("reading takes a notice back once, through any server, from the other devices that got it", async () => {
+  const [other, desk] = [await startProcess(), await addDevice("owner")];
+  const end = await write(turn("t", "completed"));
+  await waitOut(GRACE_MS);
+  expect(await everyPush()).toHaveLength(2);
+  await addDevice("owner");
+  const readTo = async (seq) => {
+    await store.readMarks.advance(access, seq);
+    await other.notifier.retractRead(access, desk.id);
+    return service.pushes.items.slice(2);
+  };
+  expect(await readTo(end - 1)).toEqual([]);
+  expect(await readTo(end)).toMatchObject([{ endpoint: phone.endpoint, notice: { tag: "c", isRead: true } }]);
+  expect(await readTo(await write(put("more", "words")))).toHaveLength(1);
+});
+
 test("nothing is sent to someone who saw it, lost access, or whose device was revoked", async () => {
   const [, revoked] = [await addDevice("guest"), await addDevice("leaver")];
   for (const userId of ["guest", "leaver"]) await store.setMember(access, userId, "read");

@@ -25,10 +25,17 @@ export async function subscribe(publicKey: string): Promise<PushTarget> {
   return PushTarget.parse(subscription.toJSON());
 }
 
-/** Those of one conversation, or all. */
-export async function dismissNotifications(tag?: string): Promise<void> {
-  if (!("Notification" in window)) return;
-  for (const shown of (await (await findWorker())?.getNotifications({ tag })) ?? []) shown.close();
+/** Of one conversation, or all. Not by the browser's own filter, since Safari is careless of tags. */
+export async function shownNotifications(conversationId?: string): Promise<Notification[]> {
+  if (!("Notification" in window)) return [];
+  const shown = await findWorker()
+    .then((worker) => worker?.getNotifications())
+    .catch(() => []);
+  return shown?.filter(({ tag }) => !conversationId || tag === conversationId) ?? [];
+}
+
+export async function dismissNotifications(conversationId?: string): Promise<void> {
+  for (const shown of await shownNotifications(conversationId)) shown.close();
 }
 
 export async function dropPush(): Promise<void> {
