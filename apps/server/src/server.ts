@@ -144,6 +144,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       imports,
       terminals,
       push,
+      notifier,
       site,
       workspace,
       dataDir,

@@ -1,7 +1,7 @@
 import type { AgentCatalog, CodingAgents, TurnRunner } from "@rejoin/agents";
 import type { Backups, Imports } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
-import type { WebPush } from "@rejoin/notifications";
+import type { Notifier, WebPush } from "@rejoin/notifications";
 import type { Store } from "@rejoin/store";
 import type { Terminals } from "@rejoin/terminals";
 import type { Logger } from "pino";
@@ -23,6 +23,7 @@ export interface Services {
   imports: Imports;
   terminals: Terminals;
   push: WebPush;
+  notifier: Notifier;
   site: Site;
   /** The folder whose conversations are resumed. */
   workspace: string;

@@ -7,8 +7,12 @@ const TEST_NOTICE = { title: "Rejoin", body: "Notifications reach this device.",
 export const attentionHandlers = {
   getReadMark: ({ conversationId }, { store, userId }) => store.readMarks.get({ conversationId, userId }),
 
-  async markRead({ conversationId, seq }, { store, gateway, userId }) {
-    if (await store.readMarks.advance({ conversationId, userId }, seq)) gateway.outdate("conversations", userId);
+  async markRead({ conversationId, seq }, { store, gateway, notifier, userId, credentialId }) {
+    const access = { conversationId, userId };
+    if (await store.readMarks.advance(access, seq)) {
+      gateway.outdate("conversations", userId);
+      void notifier.retractRead(access, credentialId);
+    }
     return {};
   },
 
