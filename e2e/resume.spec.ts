@@ -50,6 +50,7 @@ test("the link that `serve` prints leads where its flags say", async ({ page }) 
     for (const [given, title, receipt] of [
       [[], "Newer", true],
       [["--resume", older], "Older", false],
+      [["--resume", "nonsense"], "New chat", false],
       [["--fresh"], "New chat", false],
     ]) {
       await server.stop("SIGTERM");
@@ -62,6 +63,7 @@ test("the link that `serve` prints leads where its flags say", async ({ page }) 
         page.goto(/Sign in: (\S+)/.exec(server.log)[1]),
       ]);
       await expect(page.getByRole("heading", { level: 1 })).toHaveText(title);
+      if (given.includes("nonsense")) await expect(page.getByLabel("Auto-resume")).toContainText("no conversation");
     }
   } finally {
     await server.destroy();

@@ -1,4 +1,4 @@
-import { type Conversation, DEFAULT_PAGE_ROWS, type ResumeDecision } from "@rejoin/protocol";
+import { type Conversation, DEFAULT_PAGE_ROWS, RejoinError, type ResumeDecision } from "@rejoin/protocol";
 import type { Access, Store } from "@rejoin/store";
 import { readPreferences } from "./preferences.ts";
 
@@ -17,7 +17,7 @@ export interface ResumeRequest {
 /** Which conversation to start in. It reads only the store, and never fails: at worst, it starts fresh and says why. */
 export async function decideResume(store: Store, request: ResumeRequest): Promise<ResumeDecision> {
   const named = request.conversation?.trim();
-  if (named) return silent("explicit", await resolveId(store, named).catch(() => named));
+  if (named) return openNamed(store, request.userId, named);
   if (request.fresh && !request.continue) return silent("fresh");
 
   let candidates: Conversation[];
@@ -41,6 +41,14 @@ export async function decideResume(store: Store, request: ResumeRequest): Promis
   return gotWhatWasAsked
     ? { ...decision, decision: "explicit", receipt: decision.skipped ? decision.receipt : null }
     : decision;
+}
+
+async function openNamed(store: Store, userId: string, named: string): Promise<ResumeDecision> {
+  const conversationId = await resolveId(store, named).catch(() => named);
+  const failure = await store.getConversation({ conversationId, userId }).then(() => null, RejoinError.from);
+  // Any other failure may pass, and the conversation's own page tries again.
+  if (failure?.code !== "not_found") return silent("explicit", conversationId);
+  return startFresh("none", 0, `there is no conversation with the id ${named}.`);
 }
 
 async function resolveId({ transcripts }: Store, id: string): Promise<string> {

@@ -37,6 +37,16 @@ test("an id or --continue wins, then --fresh, then the setting, and those are si
   expect([await decide(), lists.mock.calls]).toEqual([quiet("disabled"), []]);
 });
 
+test("an id that names nothing starts fresh, and says so", async () => {
+  await use(["a"]);
+  expect(await decide({ conversation: "nonsense" })).toEqual({
+    decision: "none",
+    conversationId: null,
+    skipped: 0,
+    receipt: "Starting fresh: there is no conversation with the id nonsense.",
+  });
+});
+
 test("resumes the workspace's newest, however many archived, unused and other ones are newer", async () => {
   expect(await decide()).toMatchObject({
     decision: "none",

@@ -94,8 +94,9 @@ async function serveUntilSignal(
 async function welcome(server: RunningServer, options: ServerOptions, flags: WelcomeFlags): Promise<void> {
   const { decision, conversationId, receipt } = await server.decideResume({ ...flags, conversation: flags.resume });
   // The page asks the same question, so it is told whatever the flags have settled.
-  const isSettled = decision === "explicit" || decision === "fresh" || flags.continue;
-  const settled = conversationId ? `?${new URLSearchParams({ conversation: conversationId })}` : "?fresh=true";
+  const conversation = conversationId ?? flags.resume;
+  const isSettled = decision === "explicit" || decision === "fresh" || flags.continue || flags.resume;
+  const settled = conversation ? `?${new URLSearchParams({ conversation })}` : "?fresh=true";
   const createLink = async (): Promise<string> =>
     (await server.createSignInLink()).replace("#", () => `${isSettled ? settled : ""}#`);
 
