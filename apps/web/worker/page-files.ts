@@ -5,6 +5,8 @@ declare const FILES: string[];
 
 const CACHE = `rejoin-${BUILD}`;
 const PAGE = "/";
+/** The addresses at which Rejoin never answers 404. */
+const APP_PATH = /^\/(c\/[^/]+|settings|sign-in)?$/;
 /** On a link that is nearly dead, a request can hang for minutes. */
 const PAGE_PATIENCE_MS = 2500;
 
@@ -29,12 +31,17 @@ export function onFetch(event: FetchEvent): void {
   else if (request.destination === "document" && !pathname.startsWith("/api/")) event.respondWith(openPage(request));
 }
 
-/** The server's page comes first, so that an upgrade shows at once. A proxy with no server behind it answers 5xx. */
+/** The server's page comes first, so that an upgrade shows at once. */
 async function openPage(request: Request): Promise<Response> {
   const fetched = fetch(request);
   const late = new Promise<null>((resolve) => setTimeout(resolve, PAGE_PATIENCE_MS, null));
   const response = await Promise.race([fetched.catch(() => null), late]);
-  return response && response.status < 500 ? response : ((await cached(PAGE)) ?? fetched);
+  return response && !isFromIdleProxy(request, response) ? response : ((await cached(PAGE)) ?? fetched);
+}
+
+/** A proxy with no server behind it answers 5xx, and a tunnel that is down 404. A proxy's own sign-in must get through. */
+function isFromIdleProxy({ url }: Request, { status }: Response): boolean {
+  return status >= 500 || (status === 404 && APP_PATH.test(new URL(url).pathname));
 }
 
 const cached = (path: string): Promise<Response | undefined> =>
