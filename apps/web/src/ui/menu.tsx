@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import { onFirstClick } from "./first-click.ts";
 
 /** A native popover, placed below the button whose `popoverTarget` is its id. */
 export function Menu(props: ComponentProps<"div">): ReactNode {
@@ -21,7 +22,7 @@ export function MenuItem({
   ...props
 }: ComponentProps<"button"> & { icon: LucideIcon }): ReactNode {
   return (
-    <button type="button" {...props} className={ITEM}>
+    <button type="button" {...props} onClick={onFirstClick(props.onClick)} className={ITEM}>
       <Icon className="size-4 shrink-0 text-muted" />
       {children}
     </button>

@@ -12,6 +12,8 @@ interface ModalProps {
 /** Open for as long as it is mounted. The browser traps focus in it, and gives focus back. */
 export function Modal({ label, onClose, className, children }: ModalProps): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
+  // A drag out of the dialog ends in a click on the backdrop too, and so can the double click that opened it.
+  const wasPressedOutside = useRef(false);
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
@@ -24,7 +26,10 @@ export function Modal({ label, onClose, className, children }: ModalProps): Reac
       ref={ref}
       aria-label={label}
       onClose={(event) => event.target === ref.current && !ref.current.open && onClose()}
-      onClick={(event) => event.target === ref.current && onClose()}
+      onMouseDown={({ target, detail }) => {
+        wasPressedOutside.current = target === ref.current && detail <= 1;
+      }}
+      onClick={(event) => event.target === ref.current && wasPressedOutside.current && onClose()}
       className={clsx("text-ink backdrop:bg-black/45", className)}
     >
       {children}
