@@ -1,4 +1,4 @@
-import { isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import { type Conversation, isPrompt, type Message, typedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
@@ -6,12 +6,18 @@ import { formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
+import { Authored } from "./authored.tsx";
 import { Fold } from "./fold.tsx";
 import { PlainText } from "./plain-text.tsx";
 import { PromptBubble } from "./prompt-bubble.tsx";
 import { TypedContentView, Value } from "./typed-content.tsx";
 
-export const MessageView = memo(function MessageView({ message }: { message: Message }): ReactNode {
+interface MessageViewProps {
+  message: Message;
+  conversation: Conversation | undefined;
+}
+
+export const MessageView = memo(function MessageView({ message, conversation }: MessageViewProps): ReactNode {
   return (
     <article
       aria-label={isPrompt(message) ? "Prompt" : `${message.role} ${message.kind}`}
@@ -19,10 +25,12 @@ export const MessageView = memo(function MessageView({ message }: { message: Mes
       data-message-id={message.id}
       className="group/message"
     >
-      {typeof message.data?.note === "string" && <Divider>{message.data.note}</Divider>}
-      <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
-        <Body message={message} />
-      </ErrorBoundary>
+      <Authored message={message} conversation={conversation}>
+        {typeof message.data?.note === "string" && <Divider>{message.data.note}</Divider>}
+        <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
+          <Body message={message} />
+        </ErrorBoundary>
+      </Authored>
     </article>
   );
 });
