@@ -58,7 +58,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   });
 
   const renderRow = (row: Row): ReactNode => {
-    if (row.type === "message") return <MessageView message={row.message} />;
+    if (row.type === "message") return <MessageView message={row.message} conversation={snapshot?.conversation} />;
     if (row.type === "ending")
       return (
         <TurnEnding

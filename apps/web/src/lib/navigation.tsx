@@ -26,7 +26,7 @@ export function redirect(path: string): void {
   navigated.emit();
 }
 
-function onAddress(listener: () => void): () => void {
+export function onAddress(listener: () => void): () => void {
   const stop = navigated.add(listener);
   window.addEventListener("popstate", listener);
   return () => {
