@@ -1,16 +1,9 @@
 import type { Snapshot } from "@rejoin/client";
 import type { RouteReply } from "@rejoin/protocol";
 import { type ConversationView, useRejoin } from "@rejoin/react";
-import { useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from "react";
-import { dismissNotifications } from "../push/browser-push.ts";
-
-/** Well within the time for which the server holds a notification back. */
-const MARK_DELAY_MS = 500;
-
-function onVisibilityChange(listener: () => void): () => void {
-  document.addEventListener("visibilitychange", listener);
-  return () => document.removeEventListener("visibilitychange", listener);
-}
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { usePresence } from "./presence.ts";
+import { ReadMarks } from "./read-marks.ts";
 
 /** A token is not worth a request: the end of its answer will be. */
 function seenUpTo({ conversation, messages, turns }: Snapshot): number {
@@ -20,9 +13,11 @@ function seenUpTo({ conversation, messages, turns }: Snapshot): number {
 
 /** Tells the server how far its reader has got. Gives the message at which they had left off when they last came back. */
 export function useReadMark(id: string, { snapshot, phase }: ConversationView, isAtEnd: boolean): string | null {
-  const { api } = useRejoin();
-  const isVisible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
-  const isLooking = isVisible && phase === "live";
+  const client = useRejoin();
+  const { api } = client;
+  const presence = usePresence();
+  const isVisible = presence !== "hidden";
+  const isLooking = presence === "present" && phase === "live";
   const lastId = snapshot?.messages.rows.at(-1)?.id;
   // The last message as it was being watched, if the page has stayed in sight since.
   const watchedId = useRef<string>(undefined);
@@ -54,20 +49,6 @@ export function useReadMark(id: string, { snapshot, phase }: ConversationView, i
     else if (seen !== null) watchedId.current = lastId;
   }, [isVisible, seen, lastId]);
 
-  const due = useRef<{ seq: number } | null>(null);
-  useEffect(() => {
-    if (seen === null) return;
-    if (due.current) {
-      due.current.seq = seen;
-      return;
-    }
-    const mark = { conversationId: id, seq: seen };
-    due.current = mark;
-    // Not cancelled on leaving: what was seen stays seen. A mark that is lost only leaves a dot in the list.
-    setTimeout(() => {
-      due.current = null;
-      void Promise.allSettled([api.call("markRead", mark), dismissNotifications(id)]);
-    }, MARK_DELAY_MS);
-  }, [api, id, seen]);
+  useEffect(() => void (seen !== null && ReadMarks.of(client).mark(id, seen)), [client, id, seen]);
   return leftOffId;
 }
