@@ -57,6 +57,7 @@ test("an API token is shown once, and stops working when it is revoked", async (
   const status = async () => (await server.request("GET", "/session", undefined, { authorization })).status;
   expect(await status()).toBe(200);
   await page.getByRole("listitem").filter({ hasText: "A script" }).getByRole("button", { name: "Revoke" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
   await expect.poll(status).toBe(401);
 });
 
@@ -115,6 +116,7 @@ for (const treatment of ["keeps", "rewrites"]) {
       await expect(panel.getByText("Over TLS")).toBeVisible();
 
       await page.getByRole("region", { name: "Devices" }).getByRole("button", { name: "Revoke" }).click();
+      await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
       await expect(phone.page.getByText("Sign in to Rejoin")).toBeVisible();
       await phone.page.goto(link);
       await expect(phone.page.getByText("has been used")).toBeVisible();

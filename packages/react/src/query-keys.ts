@@ -12,6 +12,7 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   listPlugins: "plugins",
   listUsers: "accounts",
   listCredentials: "accounts",
+  getSecretState: "accounts",
 };
 
 export const queryKeys = {

@@ -1,6 +1,7 @@
 // What this browser keeps of its user's conversations. All of it can be read from the server again.
 import type { SnapshotCopy } from "@rejoin/client";
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import { signInState } from "./sign-in-state.ts";
 
 const MAX_CONVERSATIONS = 30;
 
@@ -38,11 +39,16 @@ async function withDatabase<Result>(work: (db: IDBPDatabase<Schema>) => Promise<
   }
 }
 
+/** A tab that slept through a sign-out may run its timers before it hears of that. */
+function whileSignedIn(write: (db: IDBPDatabase<Schema>) => Promise<void>): Promise<void> {
+  return withDatabase(async (db) => (signInState() === "signed-in" ? write(db) : undefined));
+}
+
 export const copyStore = {
   load: (id: string): Promise<SavedConversation | undefined> => withDatabase((db) => db.get("conversations", id)),
 
   save: (saved: SavedConversation): Promise<void> =>
-    withDatabase(async (db) => {
+    whileSignedIn(async (db) => {
       const { store, done } = db.transaction("conversations", "readwrite");
       const evict = async (): Promise<void> => {
         const ids = await store.index("byAge").getAllKeys();
@@ -69,7 +75,7 @@ export const copyStore = {
 
   /** They replace the earlier reads of their routes. */
   saveReads: (reads: SavedRead[]): Promise<void> =>
-    withDatabase(async (db) => {
+    whileSignedIn(async (db) => {
       const { store, done } = db.transaction("reads", "readwrite");
       const merge = (old: SavedRead[] = []): Promise<unknown> =>
         store.put([...old.filter(({ route }) => reads.every((read) => read.route !== route)), ...reads], "all");

@@ -2,8 +2,10 @@ import { type ConversationView, useConnectionStatus, useConversationList, useRej
 import { useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useState } from "react";
 import { useMedia } from "../lib/use-media.ts";
+import { dismissReadNotifications } from "../push/dismiss-read.ts";
 import { CHATS } from "../shell/use-recent-conversations.ts";
 import { DeviceCopy } from "./device-copy.ts";
+import { useLastingStorage } from "./use-lasting-storage.ts";
 
 /** A link that is nearly dead takes far longer to fail than anyone should look at an empty page. */
 const PATIENCE_MS = 1500;
@@ -18,9 +20,12 @@ export function DeviceCopyProvider({ children }: { children: ReactNode }): React
   const status = useConnectionStatus();
   useEffect(() => copy.start(), [copy]);
   useOutOfReach(status !== "online", status === "offline", () => copy.showReads());
+  // Which it becomes again each time that the app wakes.
+  useEffect(() => void (status === "online" && dismissReadNotifications(client.api)), [client, status]);
 
   const { data: list, dataUpdatedAt: readAt } = useConversationList(CHATS);
   const isInstalled = useMedia("(display-mode: standalone)");
+  useLastingStorage(isInstalled);
   // After each read, even one that finds the list the same, since what was deleted may not have been in it.
   useEffect(() => void (list && readAt > 0 && copy.pruneSoon(list)), [copy, list, readAt]);
   useEffect(() => {
@@ -38,8 +43,7 @@ export function useSavedCopy(id: string, { snapshot, phase }: ConversationView):
   const copy = useContext(CopyContext);
   const isWaiting = !snapshot && phase !== "removed";
   useOutOfReach(isWaiting, phase !== "catching-up", () => copy?.showConversation(id));
-  useEffect(() => void (phase === "removed" && copy?.forget(id)), [copy, id, phase]);
-  return snapshot && phase !== "removed" ? copy?.savedAt(snapshot) : undefined;
+  return snapshot && copy?.savedAt(snapshot);
 }
 
 function useOutOfReach(isWaiting: boolean, hasFailed: boolean, fallBack: () => unknown): void {

@@ -1,6 +1,7 @@
 import { copyOf, type RejoinClient, type Snapshot } from "@rejoin/client";
 import { type Cancel, type ListedConversation, RejoinError } from "@rejoin/protocol";
 import type { QueryClient } from "@tanstack/react-query";
+import { dismissNotifications } from "../push/browser-push.ts";
 import { copyStore } from "./copy-store.ts";
 import { currentReads, isKept, restoreReads } from "./kept-reads.ts";
 
@@ -38,6 +39,7 @@ export class DeviceCopy {
         this.#unsaved.set(id, snapshot);
         this.#saveSoon();
       }),
+      this.#client.removed.add((id) => void this.#forget(id)),
       this.#queries.getQueryCache().subscribe(({ type, query }) => {
         if (type === "updated" && isKept(query)) this.#saveSoon();
       }),
@@ -69,11 +71,6 @@ export class DeviceCopy {
     return this.#savedAt.get(snapshot);
   }
 
-  forget(id: string): Promise<void> {
-    this.#unsaved.delete(id);
-    return copyStore.remove(id);
-  }
-
   pruneSoon(list: ListedConversation[]): void {
     this.#listed = new Set(list.map(({ id }) => id));
     this.#pruneTimer ??= setTimeout(() => this.#prune(), PRUNE_DELAY_MS);
@@ -98,8 +95,13 @@ export class DeviceCopy {
       if (this.#listed.has(id)) continue;
       const read = this.#client.api.call("getConversation", { conversationId: id });
       const refusal = await read.then(() => null, RejoinError.from);
-      if (refusal?.code === "not_found") await this.forget(id);
+      if (refusal?.code === "not_found") await this.#forget(id);
     }
+  }
+
+  async #forget(id: string): Promise<void> {
+    this.#unsaved.delete(id);
+    await Promise.all([copyStore.remove(id), dismissNotifications(id)]);
   }
 
   #saveSoon(): void {

@@ -1,29 +1,61 @@
-import { indexedDbStorage } from "@rejoin/client";
-import type { Cancel } from "@rejoin/protocol";
+// What leaves the device when its user does.
+import { openDB } from "idb";
+import { THEME_KEY } from "../lib/theme.ts";
 import { dropPush } from "../push/browser-push.ts";
 import { copyStore } from "./copy-store.ts";
+import { beginSignIn, SIGN_IN_KEY, type SignedOut, setSignedOut, signInState } from "./sign-in-state.ts";
 
 const LAST_USER_KEY = "rejoin.user";
 
-/** Removes what came from the server. Drafts and unsent prompts exist nowhere else, so they wait for their author. */
-export async function forgetServerData(): Promise<void> {
+async function forgetServerData(): Promise<void> {
   await Promise.all([copyStore.clear(), dropPush()]);
+}
+
+function forgetStoredText(): void {
+  for (const key of Object.keys(localStorage)) {
+    if (key !== SIGN_IN_KEY && key !== THEME_KEY) localStorage.removeItem(key);
+  }
+}
+
+/** Emptied and not deleted, since a deletion waits for every other tab to close the database. */
+async function emptyDatabase(name: string): Promise<void> {
+  const db = await openDB(name);
+  await Promise.all(Array.from(db.objectStoreNames, (store) => db.clear(store))).finally(() => db.close());
+}
+
+async function forgetEverything(): Promise<void> {
+  forgetStoredText();
+  // Storage that cannot be opened has nothing to give away, and must not keep the next person from signing in.
+  const databases = await indexedDB.databases().catch(() => []);
+  await Promise.allSettled([
+    dropPush(),
+    ...databases.map(({ name }) => name?.startsWith("rejoin") && emptyDatabase(name)),
+  ]);
+}
+
+/** Every tab does this once it has ended, since it may have saved something after another tab had done so. */
+export function forgetAfter(state: SignedOut): Promise<void> {
+  // Nobody was warned of a refusal, and drafts and unsent prompts exist nowhere else, so they wait for their author.
+  return state === "refused" ? forgetServerData() : forgetEverything();
+}
+
+/** Needs no network. The sign-in screen, which every tab then shows, finishes the wiping and tells the server. */
+export function signOut(): void {
+  // First, so that full storage has room for the state.
+  forgetStoredText();
+  setSignedOut("leaving");
 }
 
 /** What the last person typed on this browser is not the next one's to read, or to send. */
 export async function handOverTo(userId: string, isSwitch: boolean): Promise<void> {
-  if (isSwitch || (localStorage.getItem(LAST_USER_KEY) ?? userId) !== userId) {
-    localStorage.clear();
-    const outbox = indexedDbStorage();
-    for (const { id } of await outbox.load()) await outbox.remove(id);
-    await forgetServerData();
+  const state = signInState();
+  const isNewUser = isSwitch || (localStorage.getItem(LAST_USER_KEY) ?? userId) !== userId;
+  if (isNewUser || state === "leaving" || state === "left") {
+    // At once, since the cookie is already the new one, which other tabs must neither use nor revoke.
+    forgetStoredText();
+    setSignedOut("left");
+    await forgetEverything();
   }
   localStorage.setItem(LAST_USER_KEY, userId);
-}
-
-/** Reloads when another tab changes user, or this one would go on showing and saving the last one's conversations. */
-export function watchForHandOver(): Cancel {
-  const reloadIfChanged = ({ key }: StorageEvent): void => void (key === LAST_USER_KEY && location.reload());
-  window.addEventListener("storage", reloadIfChanged);
-  return () => window.removeEventListener("storage", reloadIfChanged);
+  if (isNewUser || (state !== "signed-in" && state !== "superseded")) beginSignIn();
 }

@@ -3,6 +3,8 @@ import { RejoinError } from "@rejoin/protocol";
 import { type ReactNode, useCallback, useEffect, useState } from "react";
 import { redirect } from "../lib/navigation.tsx";
 import { handOverTo } from "../offline/forget-user.ts";
+import { settleSignOut } from "../offline/settle-sign-out.ts";
+import { signInState, useSignInState } from "../offline/sign-in-state.ts";
 import { Button } from "../ui/button.tsx";
 import { Command, EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
@@ -10,11 +12,13 @@ import { PageTitle } from "../ui/page-title.tsx";
 /** A link that has been used still leads in, for a browser that is signed in already. */
 async function redeem(code: string, switchUser: boolean): Promise<void> {
   const api = new Api({ url: location.origin });
+  // The cookie of a sign-out that the server has not heard of must be replaced, and never used.
+  const isLeaving = signInState() === "leaving";
   try {
-    const { userId } = await api.call("signIn", { code, switchUser });
+    const { userId } = await api.call("signIn", { code, switchUser: switchUser || isLeaving });
     await handOverTo(userId, switchUser);
   } catch (refusal) {
-    if (RejoinError.from(refusal).code === "conflict") throw refusal;
+    if (isLeaving || RejoinError.from(refusal).code === "conflict") throw refusal;
     const { user } = await api.call("getSession", {}).catch(() => Promise.reject(refusal));
     await handOverTo(user.id, false);
   }
@@ -54,6 +58,8 @@ export function SignInScreen(): ReactNode {
 }
 
 export function SignedOutScreen({ error = null }: { error?: RejoinError | null }): ReactNode {
+  const state = useSignInState();
+  useEffect(() => (state === "signed-in" || state === "superseded" ? undefined : settleSignOut(state)), [state]);
   return (
     <main className="flex h-dvh">
       <PageTitle>Sign in</PageTitle>
@@ -67,6 +73,12 @@ export function SignedOutScreen({ error = null }: { error?: RejoinError | null }
           </p>
           {error?.retryable && <Button onClick={() => location.reload()}>Try again</Button>}
           <LinkForm />
+          {state === "leaving" && (
+            <p role="status" className="text-sm">
+              This browser is signed out and wiped. The server has not been told yet, and will be once this page can
+              reach it.
+            </p>
+          )}
         </EmptyState>
       </div>
     </main>

@@ -1,5 +1,5 @@
 import { type Conversation, type Hit, projectNameOf } from "@rejoin/protocol";
-import { useRejoin } from "@rejoin/react";
+import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useRef } from "react";
 
@@ -62,6 +62,7 @@ export function useResults(terms: SearchTerms): Results {
       };
     },
   });
+  useOnReconnect(() => void (search.isError && search.refetch()));
   const more = (skipRest: boolean): void => {
     skipsRest.current = skipRest;
     void search.fetchNextPage();

@@ -1,31 +1,43 @@
-import type { Credential, RouteReply } from "@rejoin/protocol";
-import { useAction, useRead, useRejoin } from "@rejoin/react";
-import type { ReactNode } from "react";
+import type { Credential } from "@rejoin/protocol";
+import { useAction, useRead } from "@rejoin/react";
+import { type ReactNode, useState } from "react";
+import { useSession } from "../lib/session.ts";
 import { formatTime } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Pairing } from "./pairing.tsx";
 import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
+import { Removal } from "./removal.tsx";
+import { SignOutButton } from "./sign-out-button.tsx";
+import { WhileValid } from "./while-valid.tsx";
 
-interface SectionProps {
-  session: RouteReply<"getSession">;
-}
+const ONCE_REVOKED: Record<Credential["kind"], string> = {
+  session: "It is signed out at once, and needs a new link to get back in.",
+  token: "Any program that uses it stops working at once. This cannot be undone.",
+};
 
-export function DevicesSection({ session }: SectionProps): ReactNode {
+export function DevicesSection(): ReactNode {
+  const session = useSession();
+  const thisDevice = useRead("listCredentials").data?.credentials.find(({ current }) => current);
   return (
     <Section title="Devices">
-      <Credentials kind="session" session={session} />
-      <Pairing possible={session.canPair} />
+      <Credentials kind="session">
+        {/* It does not wait for the list, since signing out needs no network. */}
+        <Item name={thisDevice?.label ?? "This browser"} detail="This device">
+          <SignOutButton />
+        </Item>
+      </Credentials>
+      {session && <Pairing possible={session.canPair} />}
     </Section>
   );
 }
 
-export function TokensSection({ session }: SectionProps): ReactNode {
+export function TokensSection(): ReactNode {
   const create = useAction("createToken", ["listCredentials"]);
   return (
     <Section title="API tokens">
       <Hint>A token lets a program do all that you can.</Hint>
-      <Credentials kind="token" session={session} />
+      <Credentials kind="token" />
       <NameForm
         label="What it is for"
         verb="Create"
@@ -33,42 +45,50 @@ export function TokensSection({ session }: SectionProps): ReactNode {
       />
       <ErrorText error={create.error} />
       {create.data && (
-        <Secret name="New token" text={create.data.token}>
-          Copy it now. It will not be shown again.
-        </Secret>
+        <WhileValid key={create.data.secretId} secret={create.data} fates={{ revoked: "That token has been revoked." }}>
+          <Secret name="New token" text={create.data.token}>
+            Copy it now. It will not be shown again.
+          </Secret>
+        </WhileValid>
       )}
     </Section>
   );
 }
 
-function Credentials({ kind, session }: SectionProps & Pick<Credential, "kind">): ReactNode {
-  const { connection } = useRejoin();
+/** All of one kind, but for this device's own. */
+function Credentials({ kind, children }: { kind: Credential["kind"]; children?: ReactNode }): ReactNode {
+  const userId = useSession()?.user.id;
   const list = useRead("listCredentials");
-  const revoke = useAction("revokeCredential", ["listCredentials"]);
-  const signOut = useAction("signOut");
-  const describe = ({ user, current, lastUsedAt }: Credential): string => {
+  const [revoking, setRevoking] = useState<Credential | null>(null);
+  const describe = ({ user, lastUsedAt }: Credential): string => {
     const use = lastUsedAt ? `Last used ${formatTime(lastUsedAt)}` : "Not used yet";
-    if (current) return "This device";
-    return user.id === session.user.id ? use : `${user.name} · ${use}`;
+    return user.id === userId ? use : `${user.name} · ${use}`;
   };
   return (
     <>
       <Items>
+        {children}
         {list.data?.credentials
-          .filter((credential) => credential.kind === kind)
+          .filter((credential) => credential.kind === kind && !credential.current)
           .map((credential) => (
             <Item key={credential.id} name={credential.label} detail={describe(credential)}>
-              {credential.current ? (
-                <Button onClick={() => signOut.mutate({}, { onSuccess: () => connection.stop("signed-out") })}>
-                  Sign out
-                </Button>
-              ) : (
-                <Button onClick={() => revoke.mutate({ credentialId: credential.id })}>Revoke</Button>
-              )}
+              <Button onClick={() => setRevoking(credential)}>Revoke</Button>
             </Item>
           ))}
       </Items>
-      <ErrorText error={list.error ?? revoke.error ?? signOut.error} />
+      <ErrorText error={list.error} />
+      {revoking && (
+        <Removal
+          title={`Revoke ${revoking.label}?`}
+          verb="Revoke"
+          route="revokeCredential"
+          input={{ credentialId: revoking.id }}
+          outdates="listCredentials"
+          onClose={() => setRevoking(null)}
+        >
+          {describe(revoking)}. {ONCE_REVOKED[kind]}
+        </Removal>
+      )}
     </>
   );
 }

@@ -1,5 +1,5 @@
-import { useAction, useRejoin } from "@rejoin/react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { currentEndpoint, dropPush, pushObstacle, subscribe } from "../push/browser-push.ts";
 import { Button } from "../ui/button.tsx";
@@ -22,15 +22,16 @@ function PushSwitch(): ReactNode {
       return { publicKey, isOn: ours !== null && ours === endpoint };
     },
   });
+  useOnReconnect(() => void refetch());
   const test = useAction("testPush");
-  const toggle = useMutation({
-    networkMode: "always",
-    async mutationFn({ publicKey, isOn }: NonNullable<typeof data>) {
-      test.reset();
+  const toggle = useAction(async ({ publicKey, isOn }: NonNullable<typeof data>) => {
+    test.reset();
+    try {
       if (isOn) await api.call("unsubscribeFromPush", {}).then(dropPush);
       else await api.call("subscribeToPush", await subscribe(publicKey));
-    },
-    onSettled: () => refetch(),
+    } finally {
+      await refetch();
+    }
   });
   return (
     <>

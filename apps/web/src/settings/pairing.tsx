@@ -1,19 +1,21 @@
 import { useAction } from "@rejoin/react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { encode } from "uqr";
 import { Button } from "../ui/button.tsx";
 import { Command, ErrorText } from "../ui/notices.tsx";
 import { Dialog } from "../ui/question.tsx";
 import { Hint, Secret } from "./parts.tsx";
+import { WhileValid } from "./while-valid.tsx";
+
+const FATES = {
+  used: "The code has been used, and a device has signed in with it.",
+  expired: "The code has expired.",
+  revoked: "The code has been cancelled.",
+};
 
 export function Pairing({ possible }: { possible: boolean }): ReactNode {
   const [open, setOpen] = useState(false);
-  const { data: link, error, mutate, reset } = useAction("createPairing");
-  // A code that no longer works is taken off the screen.
-  useEffect(() => {
-    const timer = link && setTimeout(reset, link.expiresIn * 1000);
-    return () => clearTimeout(timer);
-  }, [link, reset]);
+  const { data: link, error, mutate } = useAction("createPairing");
   const begin = (): void => {
     setOpen(true);
     if (possible) mutate({});
@@ -26,11 +28,13 @@ export function Pairing({ possible }: { possible: boolean }): ReactNode {
       {open && (
         <Dialog title="Pair a phone" onClose={() => setOpen(false)}>
           {!possible && <SetUp />}
-          {link && <QrCode text={link.url} />}
           {link && (
-            <Secret name="Pairing link" text={link.url}>
-              Scan it with the phone's camera. It signs in as you, once, within {link.expiresIn / 60} minutes.
-            </Secret>
+            <WhileValid key={link.secretId} secret={link} fates={FATES}>
+              <QrCode text={link.url} />
+              <Secret name="Pairing link" text={link.url}>
+                Scan it with the phone's camera. It signs in as you, once, within {link.expiresIn / 60} minutes.
+              </Secret>
+            </WhileValid>
           )}
           <ErrorText error={error} />
           <div className="flex justify-end gap-2">

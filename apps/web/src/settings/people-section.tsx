@@ -1,18 +1,23 @@
 import type { RouteReply, User } from "@rejoin/protocol";
-import { useAction, useRead } from "@rejoin/react";
+import { useAction, useRead, useRejoin } from "@rejoin/react";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { Question } from "../ui/question.tsx";
 import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
+import { Removal } from "./removal.tsx";
+import { WhileValid } from "./while-valid.tsx";
 
 export function PeopleSection({ session }: { session: RouteReply<"getSession"> }): ReactNode {
   const list = useRead("listUsers");
-  const invite = useAction("inviteUser", ["listUsers"]);
-  const inviteAgain = useAction("inviteUserAgain");
-  const remove = useAction("removeUser", ["listUsers"]);
+  const { api } = useRejoin();
+  // Kept apart from the action, so that a link is not lost when asking for the next one fails.
   const [invitation, setInvitation] = useState<RouteReply<"inviteUser"> | null>(null);
+  const invite = useAction(
+    async (guest: { name: string } | { userId: string }) =>
+      setInvitation(await ("name" in guest ? api.call("inviteUser", guest) : api.call("inviteUserAgain", guest))),
+    ["listUsers"],
+  );
   const [removing, setRemoving] = useState<User | null>(null);
   const guests = list.data?.users.filter(({ id }) => id !== session.user.id) ?? [];
   return (
@@ -22,46 +27,46 @@ export function PeopleSection({ session }: { session: RouteReply<"getSession"> }
         {guests.map((user) => (
           <Item key={user.id} name={user.name}>
             <IconButton icon={Trash2} label={`Remove ${user.name}`} onClick={() => setRemoving(user)} />
-            <Button onClick={() => inviteAgain.mutate({ userId: user.id }, { onSuccess: setInvitation })}>
-              New link
-            </Button>
+            <Button onClick={() => invite.mutate({ userId: user.id })}>New link</Button>
           </Item>
         ))}
       </Items>
       <NameForm
         label="Their name"
         verb="Invite"
-        onSubmit={(name, done) =>
-          invite.mutate(
-            { name },
-            {
-              onSuccess(reply) {
-                setInvitation(reply);
-                done();
-              },
-            },
-          )
-        }
+        onSubmit={(name, done) => invite.mutate({ name }, { onSuccess: done })}
       />
-      <ErrorText error={list.error ?? invite.error ?? inviteAgain.error} />
-      {invitation && guests.some(({ id }) => id === invitation.user.id) && (
-        <Secret name="Invitation link" text={invitation.url}>
-          Send this to {invitation.user.name}. It works once, for {invitation.expiresIn / 86_400} days
-          {session.canPair ? "." : ", and only where this address can be reached."}
-        </Secret>
-      )}
+      <ErrorText error={list.error ?? invite.error} />
+      {invitation && <Invitation key={invitation.secretId} link={invitation} isPublic={session.canPair} />}
       {removing && (
-        <Question
+        <Removal
           title={`Remove ${removing.name}?`}
           verb="Remove"
-          tone="danger"
-          action={remove}
-          onConfirm={() => remove.mutate({ userId: removing.id }, { onSuccess: () => setRemoving(null) })}
+          route="removeUser"
+          input={{ userId: removing.id }}
+          outdates="listUsers"
           onClose={() => setRemoving(null)}
         >
-          <p className="text-muted">They are signed out everywhere, and nobody can open their own chats again.</p>
-        </Question>
+          They are signed out everywhere, and nobody can open their own chats again.
+        </Removal>
       )}
     </Section>
+  );
+}
+
+function Invitation({ link, isPublic }: { link: RouteReply<"inviteUser">; isPublic: boolean }): ReactNode {
+  const { name } = link.user;
+  const fates = {
+    used: `${name} has used the link.`,
+    expired: `The link for ${name} has expired.`,
+    revoked: `The link for ${name} has been cancelled.`,
+  };
+  return (
+    <WhileValid secret={link} fates={fates}>
+      <Secret name="Invitation link" text={link.url}>
+        Send this to {name}. It works once, for {link.expiresIn / 86_400} days
+        {isPublic ? "." : ", and only where this address can be reached."}
+      </Secret>
+    </WhileValid>
   );
 }

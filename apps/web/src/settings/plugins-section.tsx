@@ -1,12 +1,12 @@
 import { type Capability, isPluginSource, type Plugin } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
-import { useMutation } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { type ChangeEvent, type ReactNode, useRef, useState } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Command, ErrorText } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { Hint, Item, Items, Section } from "./parts.tsx";
+import { Removal } from "./removal.tsx";
 
 const MAY: Record<Capability, string> = { "read:messages": "read conversations", "write:stars": "star messages" };
 
@@ -16,9 +16,7 @@ const powersOf = ({ capabilities }: Pick<Plugin, "capabilities">): string =>
 export function PluginsSection(): ReactNode {
   const list = useRead("listPlugins");
   const update = useAction("updatePlugin", ["listPlugins"]);
-  const remove = useAction("removePlugin", ["listPlugins"]);
   const [removing, setRemoving] = useState<Plugin | null>(null);
-  const close = (): void => setRemoving(null);
   return (
     <Section title="Plugins">
       <Hint>
@@ -39,16 +37,16 @@ export function PluginsSection(): ReactNode {
       <ErrorText error={list.error ?? update.error} />
       <AddPlugin installed={list.data?.plugins ?? []} />
       {removing && (
-        <Question
+        <Removal
           title={`Remove ${removing.title}?`}
           verb="Remove"
-          tone="danger"
-          action={remove}
-          onConfirm={() => remove.mutate({ pluginId: removing.id }, { onSuccess: close })}
-          onClose={close}
+          route="removePlugin"
+          input={{ pluginId: removing.id }}
+          outdates="listPlugins"
+          onClose={() => setRemoving(null)}
         >
-          <p className="text-muted">Whatever it has stored goes with it.</p>
-        </Question>
+          Whatever it has stored goes with it.
+        </Removal>
       )}
     </Section>
   );
@@ -59,13 +57,10 @@ function AddPlugin({ installed }: { installed: Plugin[] }): ReactNode {
   const { api } = useRejoin();
   const picker = useRef<HTMLInputElement>(null);
   const install = useAction("installPlugin", ["listPlugins"]);
-  const build = useMutation({
-    networkMode: "always",
-    async mutationFn(files: File[]) {
-      const sources = files.filter((file) => isPluginSource(pathInFolder(file)));
-      const entries = await Promise.all(sources.map(async (file) => [pathInFolder(file), await toBase64(file)]));
-      return api.call("buildPlugin", { files: Object.fromEntries(entries) });
-    },
+  const build = useAction(async (files: File[]) => {
+    const sources = files.filter((file) => isPluginSource(pathInFolder(file)));
+    const entries = await Promise.all(sources.map(async (file) => [pathInFolder(file), await toBase64(file)]));
+    return api.call("buildPlugin", { files: Object.fromEntries(entries) });
   });
   const onPick = ({ target }: ChangeEvent<HTMLInputElement>): void => {
     install.reset();

@@ -39,8 +39,8 @@ export function Sections(): ReactNode {
         </>
       )}
       <NotificationsSection />
-      {session && <DevicesSection session={session} />}
-      {session && <TokensSection session={session} />}
+      <DevicesSection />
+      {session && <TokensSection />}
       <Section title="Appearance">
         <ThemePicker />
       </Section>

@@ -1,12 +1,13 @@
 import { browserPlatform, indexedDbStorage } from "@rejoin/client";
 import { Id } from "@rejoin/protocol";
-import { RejoinProvider, useConnectionStatus } from "@rejoin/react";
+import { RejoinProvider, useConnectionStatus, useRejoin } from "@rejoin/react";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
-import { usePath } from "../lib/navigation.tsx";
+import { watchPresence } from "../chat/presence.ts";
+import { onAddress, usePath } from "../lib/navigation.tsx";
 import { DeviceCopyProvider } from "../offline/device-copy-context.tsx";
-import { forgetServerData, watchForHandOver } from "../offline/forget-user.ts";
 import { startWorker } from "../offline/service-worker.ts";
+import { fetchWhileSignedIn, setSignedOut, signInState, useSignInState } from "../offline/sign-in-state.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
 import { SettingsScreen } from "../screens/settings-screen.tsx";
 import { SignedOutScreen, SignInScreen } from "../screens/sign-in-screens.tsx";
@@ -18,16 +19,26 @@ export function App(): ReactNode {
   const path = usePath();
   useTheme();
   useEffect(startWorker, []);
-  useEffect(watchForHandOver, []);
-  return path === "/sign-in" ? <SignInScreen /> : <Connected path={path} />;
+  useEffect(watchPresence, []);
+  const state = useSignInState();
+  const isFollowingLink = path === "/sign-in";
+  const mustReload = state === "superseded" && !isFollowingLink;
+  useEffect(() => void (mustReload && location.reload()), [mustReload]);
+  if (isFollowingLink) return <SignInScreen />;
+  if (mustReload) return null;
+  return state === "signed-in" ? <Connected path={path} /> : <SignedOutScreen />;
 }
 
-/** Made anew at each sign-in, so that nothing read for one user is shown to the next. */
 function Connected({ path }: { path: string }): ReactNode {
   const [queries] = useState(() => new QueryClient());
   return (
     <QueryClientProvider client={queries}>
-      <RejoinProvider url={location.origin} platform={browserPlatform} outbox={indexedDbStorage()}>
+      <RejoinProvider
+        url={location.origin}
+        platform={browserPlatform}
+        outbox={indexedDbStorage()}
+        fetch={fetchWhileSignedIn}
+      >
         <Screens path={path} />
       </RejoinProvider>
     </QueryClientProvider>
@@ -35,9 +46,8 @@ function Connected({ path }: { path: string }): ReactNode {
 }
 
 function Screens({ path }: { path: string }): ReactNode {
-  const isSignedOut = useConnectionStatus() === "signed-out";
-  useEffect(() => void (isSignedOut && forgetServerData()), [isSignedOut]);
-  if (isSignedOut) return <SignedOutScreen />;
+  const isRefused = useConnectionStatus() === "signed-out";
+  useEffect(() => void (isRefused && signInState() === "signed-in" && setSignedOut("refused")), [isRefused]);
   return (
     <DeviceCopyProvider>
       <Shell>{screenAt(path)}</Shell>
@@ -47,6 +57,14 @@ function Screens({ path }: { path: string }): ReactNode {
 
 function screenAt(path: string): ReactNode {
   const { data: id } = Id.safeParse(/^\/c\/(.*)/.exec(path)?.[1]);
-  if (id) return <ConversationScreen key={id} id={id} />;
+  if (id) return <Visit key={id} id={id} />;
   return path === "/settings" ? <SettingsScreen /> : <StartScreen />;
+}
+
+/** Removal is final for a screen. Following a link to it makes a new one, since it may have been shared again. */
+function Visit({ id }: { id: string }): ReactNode {
+  const sync = useRejoin().conversation(id);
+  const [visit, setVisit] = useState(0);
+  useEffect(() => onAddress(() => sync.status.phase === "removed" && setVisit((last) => last + 1)), [sync]);
+  return <ConversationScreen key={visit} id={id} />;
 }

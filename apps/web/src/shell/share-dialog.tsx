@@ -1,5 +1,5 @@
 import { accessOf, type Conversation, MemberAccess } from "@rejoin/protocol";
-import { useAction, useRead } from "@rejoin/react";
+import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { Link } from "../lib/navigation.tsx";
 import { Button } from "../ui/button.tsx";
@@ -9,13 +9,12 @@ import { Dialog } from "../ui/question.tsx";
 export function ShareDialog({ conversation, onClose }: { conversation: Conversation; onClose(): void }): ReactNode {
   const users = useRead("listUsers");
   const others = users.data?.users.filter(({ id }) => id !== conversation.ownerId);
-  const share = useAction("share");
-  const unshare = useAction("unshare");
-  const choose = (userId: string, choice: string): void => {
+  const { api } = useRejoin();
+  const choose = useAction(({ userId, choice }: { userId: string; choice: string }) => {
+    const member = { conversationId: conversation.id, userId };
     const { data: access } = MemberAccess.safeParse(choice);
-    if (access) share.mutate({ conversationId: conversation.id, userId, access });
-    else unshare.mutate({ conversationId: conversation.id, userId });
-  };
+    return access ? api.call("share", { ...member, access }) : api.call("unshare", member);
+  });
   return (
     <Dialog title="Share conversation" onClose={onClose}>
       {others?.map(({ id, name }) => (
@@ -24,7 +23,7 @@ export function ShareDialog({ conversation, onClose }: { conversation: Conversat
           <select
             className="field w-auto!"
             value={accessOf(conversation, id) ?? "none"}
-            onChange={(event) => choose(id, event.target.value)}
+            onChange={(event) => choose.mutate({ userId: id, choice: event.target.value })}
           >
             <option value="none">No access</option>
             <option value="read">Can read</option>
@@ -40,7 +39,7 @@ export function ShareDialog({ conversation, onClose }: { conversation: Conversat
         </Link>
         .
       </p>
-      <ErrorText error={users.error ?? share.error ?? unshare.error} />
+      <ErrorText error={users.error ?? choose.error} />
       <Button className="self-end" onClick={onClose}>
         Done
       </Button>
