@@ -46,6 +46,7 @@ test("frames and pages give a panel the same safe projection", async () => {
   const { turns } = (await read(`/conversations/${id}/turns`, snapshotGrant)).body;
   expect(changes.map((change) => change.message ?? change.turn)).toEqual([...messages, ...turns]);
   expect(messages.map(({ data }) => data)).toEqual([null, { name: "ls", state: "running" }]);
+  expect(messages.map(({ userId }) => userId)).toEqual([null, null]);
   expect(JSON.stringify(changes)).not.toContain("secret");
 });
 
