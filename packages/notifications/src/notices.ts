@@ -22,7 +22,8 @@ export function endingNotice(conversation: Conversation, turn: Ending, end: Mess
     const answer = end && isAnswer(end) ? plainWords(end.text.slice(0, MAX_PARSED_LENGTH).toWellFormed()) : "";
     return notice(conversation, answer.trim() || "Finished.", end);
   }
-  const body = turn.status === "failed" ? `Failed. ${turn.error ?? ""}` : "Interrupted before it finished.";
+  const body =
+    turn.status === "failed" ? `Failed. ${turn.error ?? ""}` : (turn.error ?? "Interrupted before it finished.");
   return notice(conversation, body, end);
 }
 

@@ -28,7 +28,9 @@ export function joinContinued(messages: readonly Message[]): { message: Message;
   let answer: (typeof joined)[number] | undefined;
   for (const message of messages) {
     const isText = message.role === "assistant" && message.kind === "text";
-    if (isText && answer && message.data?.continues === answer.parts.at(-1)?.id) {
+    const last = answer?.parts.at(-1);
+    // A member must not be able to add words to the agent's.
+    if (isText && answer && message.data?.continues === last?.id && message.userId === last?.userId) {
       const { text, turnId, status } = message;
       answer.message = { ...answer.message, text: answer.message.text + text, turnId, status };
       answer.parts.push(message);
