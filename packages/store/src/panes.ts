@@ -40,13 +40,13 @@ export class Panes {
     });
   }
 
-  /** For a host's start. Each capture is given once, so a crash does not bring back an older quit's commands. */
+  /** For a host's start. What was running is given once, so a crash does not bring back an older start's commands. */
   takeForStart(host: string): Promise<PaneRow[]> {
     const its = eq(panes.host, host);
     return this.#database.transaction(async (db) => {
       const rows = await db.select().from(panes).where(its).for("update");
       await db.delete(panes).where(and(its, panes.hidden));
-      await db.update(panes).set({ capture: null }).where(its);
+      await db.update(panes).set({ capture: null, initialState: null }).where(its);
       return rows;
     });
   }

@@ -6,6 +6,9 @@ import { exactJson, exactText, id } from "./columns.ts";
 export interface Capture {
   argv: string[];
   cwd: string;
+  /** Those that a new shell would not give it. Only a value that was on the pane's screen is kept. */
+  variables?: { name: string; value?: string }[];
+  isRedirected?: boolean;
 }
 
 export const panes = pgTable(
@@ -16,6 +19,8 @@ export const panes = pgTable(
     slot: text("slot").$type<PaneSlot>().notNull(),
     host: exactText("host").notNull(),
     initialCommand: exactText("initial_command"),
+    /** Null unless that command may still be running. It is `unsure` if a start cannot know that it would run the same. */
+    initialState: text("initial_state").$type<"running" | "unsure">(),
     /** Empty for a plain shell. */
     pin: exactText("pin"),
     capture: exactJson("capture").$type<Capture>(),

@@ -1,0 +1,1 @@
+ALTER TABLE "panes" ADD COLUMN "initial_state" text;
