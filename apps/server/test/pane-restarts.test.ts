@@ -115,10 +115,10 @@ test("only a start runs a pin: not setting it, a new viewer, a new split, reopen
   expect(await app.entry()).toMatchObject({ restoreCommand: "echo pin >> ran" });
 });
 
-test("with its capture cleared, a pane runs its initial command", async () => {
+test("with its capture cleared, a pane runs its initial command if that had not ended", async () => {
   const app = await withPanes(server);
-  const viewer = await app.view(await app.open("main", { command: "echo initial >> ran" }));
-  viewer.type("sh -c 'echo wait''ing; read line; echo captured >> ran'\r");
+  const command = "echo initial >> ran; [ -e begun ] || sh -c ': > begun; echo wait''ing; read line'";
+  const viewer = await app.view(await app.open("main", { command }));
   await viewer.shows(/waiting/);
   await server.stop("SIGTERM");
   expect(JSON.parse((await server.command(["pane", "clear-captured", "--json"])).stdout)).toEqual({ cleared: 1 });

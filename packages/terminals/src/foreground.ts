@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import type { Capture } from "@rejoin/store";
+import { parseEnvironment } from "./environment.ts";
 
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 
@@ -13,9 +14,17 @@ interface Status {
   foreground: number;
 }
 
-/** What a shell is running, or null if it is at its prompt. A job that cannot be run again exactly has no `argv`. */
-export function captureForeground(shellPid: number): Capture | null {
-  const foreground = statusOf(shellPid)?.foreground;
+export const CAN_SEE_JOBS = process.platform === "linux";
+
+/** The process group that has a shell's terminal, which at the prompt is the shell's own. Null if there is no telling. */
+export function foregroundGroup(shellPid: number): number | null {
+  const group = statusOf(shellPid)?.foreground ?? 0;
+  return group > 0 ? group : null;
+}
+
+/** What a shell is running, or null if it is at its prompt. A job whose words cannot be known exactly has no `argv`. */
+export function foregroundJob(shellPid: number): (Capture & { env: NodeJS.ProcessEnv }) | null {
+  const foreground = foregroundGroup(shellPid);
   if (!foreground || foreground === shellPid) return null;
   const statuses = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && statusOf(Number(name))) || []);
   const [job, ...piped] = statuses.filter(({ parent, group }) => parent === shellPid && group === foreground);
@@ -23,9 +32,12 @@ export function captureForeground(shellPid: number): Capture | null {
   try {
     const cwd = readlinkSync(`/proc/${shellPid}/cwd`);
     const words = readFileSync(`/proc/${job.pid}/cmdline`);
-    const argv = piped.length > 0 || !isUtf8(words) ? [] : argvOf(words.toString(), launcherOf(job.pid));
+    const env = parseEnvironment(readFileSync(`/proc/${job.pid}/environ`, "utf8"));
     // A loop or a function runs in a copy of the shell, which says nothing of it.
-    return { argv: words.equals(readFileSync(`/proc/${shellPid}/cmdline`)) ? [] : argv, cwd };
+    const isUnknown = piped.length > 0 || !isUtf8(words) || words.equals(readFileSync(`/proc/${shellPid}/cmdline`));
+    const terminal = [readlinkSync(`/proc/${shellPid}/fd/0`), "/dev/tty"];
+    const isRedirected = [0, 1, 2].some((fd) => !terminal.includes(readlinkSync(`/proc/${job.pid}/fd/${fd}`)));
+    return { argv: isUnknown ? [] : argvOf(words.toString(), launcherOf(env._)), cwd, env, isRedirected };
   } catch {
     // It has ended meanwhile.
     return null;
@@ -45,10 +57,9 @@ export function argvOf(cmdline: string, launcher = ""): string[] {
 }
 
 /** The words before a script's own arguments: its interpreter, as its first line names that, and its path, which a shell puts in `_`. */
-function launcherOf(pid: number): string {
-  const script = /(?:^|\0)_=(\/[^\0]+)/.exec(readFileSync(`/proc/${pid}/environ`, "utf8"))?.[1];
-  if (!script || (statSync(script, { throwIfNoEntry: false })?.size ?? Number.POSITIVE_INFINITY) > MAX_SCRIPT_BYTES)
-    return "";
+function launcherOf(script = ""): string {
+  const file = script.startsWith("/") && statSync(script, { throwIfNoEntry: false });
+  if (!file || file.size > MAX_SCRIPT_BYTES) return "";
   const interpreter = /^#! ?(?:\S*\/env )?(.+)/.exec(readFileSync(script, "utf8"))?.[1];
   return interpreter ? `${interpreter} ${script}` : "";
 }

@@ -23,7 +23,7 @@ export function withOpened(rows: PaneRow[], pane: NewPane): PaneRow[] {
     return withChanged(rows, { paneId: old.id }, { hidden: false });
   }
   if (pane.slot === "split") findPane(rows, { pane: "main" });
-  const opened = { ...pane, pin: old?.pin ?? null, capture: null, hidden: false, closed: false };
+  const opened = { ...pane, pin: old?.pin ?? null, capture: null, initialState: null, hidden: false, closed: false };
   return [...rows.filter((row) => row !== old), opened];
 }
 
@@ -32,7 +32,7 @@ export function withClosed(rows: PaneRow[], paneId: string): PaneRow[] {
   const other = rows.find((row) => row !== pane);
   if (other) return [{ ...other, slot: "main", hidden: false }];
   // The row stays for its pin's sake.
-  return pane.pin === null ? [] : [{ ...pane, closed: true, initialCommand: null }];
+  return pane.pin === null ? [] : [{ ...pane, closed: true, initialCommand: null, initialState: null }];
 }
 
 export function withChanged(

@@ -21,9 +21,15 @@ export interface ShellOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   command: string | null;
+  /** The command is typed with no Enter after it. */
+  isHeld: boolean;
   /** False where `env` is a terminal's own, whose PATH a profile would reset. */
   isLogin: boolean;
   clock: Clock;
+}
+
+export function shellProgram(env: NodeJS.ProcessEnv): string {
+  return env.SHELL && existsSync(env.SHELL) ? env.SHELL : "/bin/sh";
 }
 
 /** A shell on a PTY. A command is typed into it, so it has job control and history, and the shell outlives it. */
@@ -34,7 +40,12 @@ export class Shell {
   readonly screen: Screen;
   /** Resolves with the signal that ended it, or with zero. */
   readonly exited: Promise<number>;
+  /** What it was started with. */
+  readonly env: NodeJS.ProcessEnv;
+  /** A viewer has pressed Enter in it. */
+  hasTakenLine = false;
   readonly #pty: IPty;
+  readonly #isHeld: boolean;
   readonly #clock: Clock;
   /** Input waits here until the command has been typed. */
   #typedAhead: string | null = null;
@@ -44,19 +55,20 @@ export class Shell {
   #undrawn = 0;
   #isAlive = true;
 
-  constructor({ spawnPty, cwd, env, command, isLogin, clock }: ShellOptions) {
-    const program = env.SHELL && existsSync(env.SHELL) ? env.SHELL : "/bin/sh";
+  constructor({ spawnPty, cwd, env, command, isHeld, isLogin, clock }: ShellOptions) {
     const isTypeable = command === null || TYPEABLE.test(command);
     const variables = { ...env, COLORTERM: "truecolor", ...(!isTypeable && { [COMMAND_VARIABLE]: command }) };
     this.#clock = clock;
-    this.#pty = spawnPty(program, isLogin ? ["-l"] : [], {
+    this.env = env;
+    this.#isHeld = isHeld;
+    this.#pty = spawnPty(shellProgram(env), isLogin ? ["-l"] : [], {
       name: "xterm-256color",
       cwd,
       env: variables,
       ...FIRST_SIZE,
     });
-    this.screen = new Screen(FIRST_SIZE, (reply) => this.#isAlive && this.#pty.write(reply));
-    this.#pty.onData((data) => this.#draw(data));
+    this.screen = new Screen(FIRST_SIZE, (reply) => this.#send(reply));
+    this.#pty.onData((data) => this.#draw(data, () => this.#type()));
     this.exited = new Promise((resolve) => {
       this.#pty.onExit(({ signal = 0 }) => {
         this.#isAlive = false;
@@ -66,7 +78,8 @@ export class Shell {
       });
     });
     if (command === null) return;
-    this.#typedAhead = `${isTypeable ? command : `eval "$${COMMAND_VARIABLE}"`}\r`;
+    this.#typedAhead = `${isTypeable ? command : `eval "$${COMMAND_VARIABLE}"`}${isHeld ? "" : "\r"}`;
+    if (isHeld && !isTypeable) this.note(`${COMMAND_VARIABLE} holds: ${command}`);
     this.#cancelTyping = clock.after(PROMPT_PATIENCE_MS, () => this.#type());
   }
 
@@ -76,12 +89,14 @@ export class Shell {
 
   /** A line of Rejoin's own, which the shell does not see. */
   note(words: string): void {
-    this.#draw(`\x1b[2m[${words}]\x1b[0m\r\n`);
+    this.#draw(`\x1b[2m[${words.replace(/\p{Cc}/gu, " ")}]\x1b[0m\r\n`);
   }
 
   write(input: string): void {
-    if (this.#typedAhead !== null) this.#typedAhead += input;
-    else if (this.#isAlive) this.#pty.write(input);
+    this.hasTakenLine ||= /[\r\n]/.test(input);
+    if (this.#typedAhead === null) this.#send(input);
+    // An Enter that was meant for the program that was here must not run a command that nobody has seen yet.
+    else if (!this.#isHeld) this.#typedAhead += input;
   }
 
   resize(size: TerminalSize): void {
@@ -105,12 +120,16 @@ export class Shell {
     await this.exited;
   }
 
-  #draw(data: string): void {
+  #send(input: string): void {
+    if (this.#isAlive) this.#pty.write(input);
+  }
+
+  #draw(data: string, onDrawn?: () => void): void {
     this.#undrawn += data.length;
     this.screen.write(data, () => {
       this.#undrawn -= data.length;
       this.drawn.emit(data);
-      this.#type();
+      onDrawn?.();
       this.#pace();
     });
     this.#rationUsed += data.length;
@@ -131,6 +150,6 @@ export class Shell {
     const input = this.#typedAhead;
     this.#typedAhead = null;
     this.#cancelTyping?.();
-    if (input) this.write(input);
+    if (input) this.#send(input);
   }
 }

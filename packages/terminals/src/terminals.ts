@@ -15,7 +15,10 @@ import {
 } from "@rejoin/protocol";
 import type { PaneRow, Store } from "@rejoin/store";
 import AsyncLock from "async-lock";
-import { captureForeground } from "./foreground.ts";
+import { captureAll } from "./capture.ts";
+import { changedVariables, inheritable } from "./environment.ts";
+import { CAN_SEE_JOBS } from "./foreground.ts";
+import { InitialCommandWatch } from "./initial-command.ts";
 import { findPane, withChanged, withClosed, withOpened } from "./pane-rules.ts";
 import { DEFAULT_DENYLIST, type Launch, PLAIN_SHELL, planRestore } from "./restore-plan.ts";
 import { Shell, type SpawnPty } from "./shell.ts";
@@ -23,8 +26,6 @@ import { type Peer, Viewer } from "./viewer.ts";
 
 const DENYLIST_SETTING = "paneDenylist";
 const CLOSED_CHECK_MS = 2000;
-/** Rejoin's own, and those that describe another terminal. */
-const NOT_INHERITED = /^(REJOIN_|TMUX|STY$|TERM_PROGRAM|TERMCAP$|COLUMNS$|LINES$|WINDOWID$|KITTY_|ITERM_|WEZTERM_)/;
 
 export interface TerminalsOptions {
   store: Store;
@@ -41,6 +42,7 @@ interface Running {
   shell: Shell;
   /** It can set this pane's pin, for as long as this shell lives. */
   token: string;
+  watch: InitialCommandWatch | null;
 }
 
 /** The panes of this server's machine. A stored pane gets its shell when it has a command to run, or a viewer. */
@@ -79,7 +81,9 @@ export class Terminals {
   async start(url: string): Promise<void> {
     this.#arming = this.#arm(url);
     await this.#arming;
-    for (const [id, { command }] of [...this.#armed]) if (command) await this.#shellOf(id).catch(this.#options.onError);
+    for (const [id, { command, heldBecause }] of [...this.#armed]) {
+      if (command && !heldBecause) await this.#shellOf(id).catch(this.#options.onError);
+    }
   }
 
   async #arm(url: string): Promise<void> {
@@ -101,21 +105,21 @@ export class Terminals {
 
   /** Captures what each pane is running, and then hangs it up. The panes themselves stay. */
   async quit(): Promise<void> {
-    const { host, isRestoreOn, onError } = this.#options;
+    const { host, env, isRestoreOn, onError } = this.#options;
     for (const stop of this.#stops) stop();
     if (this.unavailable) return;
     this.#host = { unavailable: "The server is stopping." };
     const running = [...this.#running];
     this.#running.clear();
-    const captures = running.flatMap(([id, { shell }]) => {
-      const capture = captureForeground(shell.pid);
-      return capture ? [[id, capture] as const] : [];
-    });
     for (const viewer of this.#viewers.keys()) viewer.close(CLOSE_GOING_AWAY, "the server is stopping");
+    const watched = Promise.all(running.map(([, { watch }]) => watch?.finish()));
     // A command line can hold a secret, so none is stored unless it is to be run.
-    const save = async (): Promise<void> =>
-      this.#store.panes.saveForQuit(host, new Map((await isRestoreOn()) ? captures : []));
-    await Promise.all([save().catch(onError), ...running.map(([, { shell }]) => shell.hangUp())]);
+    const isWanted = await isRestoreOn().catch(onError);
+    const shells = new Map(isWanted ? running.map(([id, { shell }]) => [id, shell]) : []);
+    const saving = Promise.all([captureAll(shells, inheritable(env)), watched]).then(([captures]) =>
+      this.#store.panes.saveForQuit(host, captures),
+    );
+    await Promise.all([saving.catch(onError), ...running.map(([, { shell }]) => shell.hangUp())]);
   }
 
   open({ conversationId, pane: slot, command, env }: RouteInput<"openPane">): Promise<PaneRow> {
@@ -125,7 +129,7 @@ export class Terminals {
       const workspace = await this.#workspaceOf(conversationId);
       const wanted = { id: newId(), conversationId, slot, host: this.#options.host, initialCommand: command ?? null };
       const pane = findPane(await this.#change(conversationId, (rows) => withOpened(rows, wanted)), { pane: slot });
-      if (pane.id === wanted.id) this.#launch(pane, workspace, { command: pane.initialCommand }, env);
+      if (pane.id === wanted.id) this.#launch(pane, workspace, { command: pane.initialCommand, isInitial: true }, env);
       return pane;
     });
   }
@@ -208,25 +212,39 @@ export class Terminals {
         this.#armed.delete(paneId);
         const shell = isUp() ?? this.#launch(pane, await this.#workspaceOf(pane.conversationId), armed ?? PLAIN_SHELL);
         // Or what was meant for the program that was here would be typed into a shell.
-        if (armed?.command === null) shell.note("Rejoin has restarted, so this is a new shell.");
+        if (armed?.command === null || armed?.heldBecause) shell.note("Rejoin has restarted, so this is a new shell.");
+        if (armed?.heldBecause) shell.note(`Its command has not been run again, since ${armed.heldBecause}.`);
         return shell;
       })
     );
   }
 
-  #launch({ id, conversationId }: PaneRow, workspace: string, launch: Launch, given?: NodeJS.ProcessEnv): Shell {
+  #launch(pane: PaneRow, workspace: string, launch: Launch, given?: NodeJS.ProcessEnv): Shell {
+    const { id, conversationId } = pane;
     const { spawnPty, url } = this.#requireHost();
+    const { clock, onError, env: own } = this.#options;
     const token = randomBytes(32).toString("base64url");
     const env = {
-      ...Object.fromEntries(Object.entries(given ?? this.#options.env).filter(([name]) => !NOT_INHERITED.test(name))),
+      ...inheritable(given ?? own),
       ...{ REJOIN_CONVERSATION_ID: conversationId, REJOIN_PANE_ID: id, REJOIN_URL: url, REJOIN_TOKEN: token },
     };
     // In any other folder than its own, a command could mean something else.
-    const { command, cwd = workspace } = launch.cwd && !existsSync(launch.cwd) ? PLAIN_SHELL : launch;
-    const shell = new Shell({ spawnPty, cwd, env, command, isLogin: !given, clock: this.#options.clock });
-    this.#running.set(id, { conversationId, shell, token });
-    void shell.exited.then((signal) => this.#onExit(id, shell, signal)).catch(this.#options.onError);
+    const { command, cwd = workspace, ...how } = launch.cwd && !existsSync(launch.cwd) ? PLAIN_SHELL : launch;
+    const shell = new Shell({ spawnPty, cwd, env, command, isHeld: Boolean(how.heldBecause), isLogin: !given, clock });
+    const isInitial = Boolean(command && how.isInitial);
+    const whileRunning = changedVariables(env, env, [own]).length === 0 ? "running" : "unsure";
+    const save = (isRunning: boolean): Promise<void> => this.#saveInitialState(pane, isRunning ? whileRunning : null);
+    const watch = isInitial && CAN_SEE_JOBS ? new InitialCommandWatch(shell, clock, save) : null;
+    const atFirst = isInitial && !watch ? "unsure" : null;
+    if (atFirst !== pane.initialState) this.#saveInitialState(pane, atFirst).catch(onError);
+    this.#running.set(id, { conversationId, shell, token, watch });
+    void shell.exited.then((signal) => this.#onExit(id, shell, signal)).catch(onError);
     return shell;
+  }
+
+  async #saveInitialState({ id, conversationId }: PaneRow, initialState: PaneRow["initialState"]): Promise<void> {
+    const change = (rows: PaneRow[]): PaneRow[] => rows.map((row) => (row.id === id ? { ...row, initialState } : row));
+    await this.#lock.acquire(conversationId, () => this.#store.panes.change(conversationId, change));
   }
 
   /** A shell that is killed, as when the machine shuts down, is not one that a person has left. Its pane stays. */

@@ -4,14 +4,19 @@ import { expect, test } from "vitest";
 import { argvOf } from "../src/foreground.ts";
 import { planRestore } from "../src/restore-plan.ts";
 
-const PANE = { pin: null, capture: null, initialCommand: null, hidden: false, closed: false };
+const PANE = { pin: null, capture: null, initialCommand: null, initialState: null, hidden: false, closed: false };
 const ON = { restorePanes: true, denylist: ["rm", "deploy"] };
 const running = (...argv) => ({ argv, cwd: "/app" });
+const opened = (initialCommand, initialState = "running") => ({ initialCommand, initialState });
 const ALL = { pin: "pinned", capture: running("vim", "a"), initialCommand: "first" };
 
 test.each([
   ["nothing known", {}, ON, { command: null }],
-  ["an initial command", { initialCommand: "first" }, ON, { command: "first" }],
+  ["an initial command that had ended", { initialCommand: "first" }, ON, { command: null }],
+  ["one that had not", opened("first"), ON, { command: "first", isInitial: true }],
+  ["one that is denied further on", opened("cd a&&/bin/rm b; serve"), ON, { command: null }],
+  ["one that may have ended", opened("first", "unsure"), ON, { command: "first", heldBecause: expect.any(String) }],
+  ["a denied name in a shell's code", { capture: running("sh", "-ec", "a;rm b") }, ON, { command: null, cwd: "/app" }],
   ["a capture beats the initial command", { ...ALL, pin: null }, ON, { command: "vim a", cwd: "/app" }],
   ["a pin beats both", ALL, ON, { command: "pinned" }],
   ["an empty pin is a shell", { ...ALL, pin: "" }, ON, { command: null }],
