@@ -1,4 +1,5 @@
 import { Lexer, type Links, Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
+import { delimiters } from "./delimiters.ts";
 
 interface Footnote {
   type: "footnote";
@@ -23,7 +24,7 @@ const footnotes: TokenizerExtension = {
     return { type: "footnote", raw, label, tokens: this.lexer.inline(text) };
   },
 };
-const OPTIONS = new Marked({ extensions: [footnotes] }).defaults;
+const OPTIONS = new Marked({ extensions: [footnotes] }, delimiters).defaults;
 
 function lex(text: string, known: Links = {}): { blocks: Token[]; links: Links } {
   const lexer = new Lexer(OPTIONS);
