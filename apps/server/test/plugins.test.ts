@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { append, begin, put, reply, TestServer, TestSocket } from "@rejoin/testing";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { append, begin, endChild, put, reply, TestServer, TestSocket, untilPrinted } from "@rejoin/testing";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 
 let server;
 let id;
@@ -115,6 +117,20 @@ test("the commands create, add, list, disable, enable and remove", async () => {
     code: 1,
     stderr: expect.stringContaining("ships with Rejoin"),
   });
+});
+
+test("a plugin that is removed while `plugin dev` watches it stays gone", async () => {
+  const folder = join(server.home, "watched");
+  await server.command(["plugin", "create", folder]);
+  const dev = server.spawn(["plugin", "dev", folder]);
+  onTestFinished(() => endChild(dev, "SIGTERM"));
+  await untilPrinted(dev, /Watching/);
+  await server.api("DELETE", "/plugins/watched");
+  const [answered, exited] = [untilPrinted(dev, /Installed|has been removed/), once(dev, "exit")];
+  appendFileSync(join(folder, "panel.tsx"), "\n");
+  await answered;
+  expect((await server.api("GET", "/plugins")).plugins.map((plugin) => plugin.id)).not.toContain("watched");
+  expect((await exited)[0]).toBe(0);
 });
 
 test("a restart keeps a bundled plugin disabled, and keeps the others' bindings good", async () => {

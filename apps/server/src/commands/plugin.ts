@@ -46,6 +46,7 @@ export async function create(folder: string): Promise<void> {
 /** Installs the plugin again at each save. One that does not build is installed as a panel that shows why. */
 export async function dev(folder: string, options: RemoteOptions): Promise<void> {
   let manifest = await readManifest(folder);
+  let installedId = manifest.id;
   const install = async (): Promise<void> => {
     const built = await bundlePlugin(folder, { development: true }).catch(({ message }: Error) => {
       console.error(message);
@@ -54,8 +55,16 @@ export async function dev(folder: string, options: RemoteOptions): Promise<void>
     manifest = built.manifest;
     // Found afresh each time, since a server that restarts has a new token.
     const reply = await connect(options).call("installPlugin", built);
+    installedId = reply.plugin.id;
     const hint = reply.plugin.enabled ? "" : `. To see it, run "rejoin plugin enable ${manifest.id}".`;
     report(options, reply, `Installed ${describe(reply.plugin)}${hint}`);
+  };
+
+  const reinstall = async (): Promise<void> => {
+    const { plugins } = await connect(options).call("listPlugins", {});
+    if (plugins.some(({ id }) => id === installedId)) return install();
+    console.error(`${installedId} has been removed, so its folder is no longer watched.`);
+    await watcher.close();
   };
 
   let installing = install();
@@ -64,7 +73,7 @@ export async function dev(folder: string, options: RemoteOptions): Promise<void>
   const watcher = watch(folder, { ignoreInitial: true, ignored }).on("all", () => {
     clearTimeout(settling);
     settling = setTimeout(() => {
-      installing = installing.then(install).catch(({ message }: Error) => console.error(message));
+      installing = installing.then(reinstall).catch(({ message }: Error) => console.error(message));
     }, SETTLE_MS);
   });
   await Promise.all([installing, new Promise<void>((ready) => watcher.once("ready", () => ready()))]);
