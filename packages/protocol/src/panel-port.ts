@@ -55,5 +55,5 @@ export type ToPanel =
   | { type: "theme"; theme: Theme }
   | { type: "result"; id: number; value?: unknown; error?: WireError };
 
-/** The two messages that pass between the windows. The second carries the port. */
-export type Handshake = "rejoin:hello" | "rejoin:welcome";
+/** What passes between the windows. The panel's page says that it has loaded, its SDK says hello, and the welcome carries the port. */
+export type Handshake = "rejoin:loaded" | "rejoin:hello" | "rejoin:welcome";

@@ -1,4 +1,4 @@
-import type { BuiltPlugin } from "@rejoin/protocol";
+import type { BuiltPlugin, Handshake } from "@rejoin/protocol";
 
 /** Sandboxed, so its origin is opaque even if it is opened by itself, and with no source that is on a network. */
 export const PANEL_HEADERS = {
@@ -31,8 +31,11 @@ const BASE_STYLE = `
   #rejoin-error { position: sticky; top: 0; z-index: 9; max-height: 60vh; margin: 0; padding: 12px 16px; overflow: auto;
     background: #7a1b14; color: white; font-size: 12px; white-space: pre-wrap; overflow-wrap: anywhere }`;
 
+const LOADED: Handshake = "rejoin:loaded";
+
 // It comes before the plugin's code, and so shows an error even from that code's first line.
 const LOADER = `
+  parent.postMessage("${LOADED}", "*");
   const show = (problem) => {
     const shown = document.getElementById("rejoin-error");
     shown.textContent = problem?.stack?.startsWith(String(problem)) ? problem.stack : String(problem);
