@@ -44,15 +44,27 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
+interface HeaderProps {
+  title: string;
+  /** Beside the title, or on a phone below it. */
+  state?: ReactNode;
+  children?: ReactNode;
+}
+
 /** The top of every screen. On a phone it also opens the sidebar, as a drawer. */
-export function Header({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+export function Header({ title, state, children }: HeaderProps): ReactNode {
   const [drawerOpen, setDrawerOpen] = useState(false);
   const closeDrawer = (): void => setDrawerOpen(false);
   return (
-    <header className="flex h-13 shrink-0 items-center gap-1 border-b px-1.5 typing-when-short:hidden md:pr-3 md:pl-5">
+    <header className="flex h-13 shrink-0 items-center border-b px-1.5 typing-when-short:hidden sm:gap-1 md:pr-3 md:pl-5">
       <PageTitle>{title}</PageTitle>
       <ListButton onClick={() => setDrawerOpen(true)} />
-      <h1 className="min-w-0 flex-1 truncate font-medium">{title}</h1>
+      <div className="flex min-w-0 flex-1 max-sm:flex-col sm:items-center sm:gap-1">
+        <h1 className="min-w-0 truncate font-medium max-[24rem]:text-sm sm:flex-1">{title}</h1>
+        <div className="flex items-center gap-1 overflow-hidden max-sm:flex-row-reverse max-sm:justify-end max-sm:*:last:pl-0 sm:shrink-0">
+          {state}
+        </div>
+      </div>
       {children}
       {drawerOpen && (
         <Modal
