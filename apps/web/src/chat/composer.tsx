@@ -47,7 +47,7 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
   const onKeyDown = (event: KeyboardEvent): void => {
     // While an input method is composing, Enter and Escape are its own. Safari says so only by this key code.
     if (event.nativeEvent.isComposing || event.keyCode === 229) return;
-    if (event.key === "Escape") onStop?.();
+    if (event.key === "Escape" && !event.shiftKey) onStop?.();
     if (event.key !== "Enter" || event.shiftKey || !(hasKeyboard() || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     void send();
