@@ -72,7 +72,6 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   return (
     <Answerable value={isOwner && session.isDriven ? id : null}>
       <div className="relative flex min-h-0 flex-1">
-        <ReceiptNote receipt={receipt} />
         {rows.length === 0 ? (
           <NoRows view={view} />
         ) : (
@@ -96,6 +95,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
           </Transcript>
         )}
       </div>
+      <ReceiptNote receipt={receipt} />
       {paging === "failed" && (
         <p role="alert" className="flex items-center justify-center gap-3 p-2 text-muted text-sm">
           More messages could not be loaded.

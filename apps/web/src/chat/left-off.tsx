@@ -22,11 +22,11 @@ export function LeftOffLine({ onSeen }: { onSeen(): void }): ReactNode {
   );
 }
 
-/** It fades in late, so that it does not flash where the line is about to be found in sight. A receipt pushes it down. */
+/** It fades in late, so that it does not flash where the line is about to be found in sight. */
 export function LeftOffButton({ onClick }: { onClick(): void }): ReactNode {
   return (
     <Button
-      className="-translate-x-1/2 absolute top-3 left-1/2 rounded-full! shadow-md transition-opacity! peer-has-[p]:top-18 delay-200 starting:opacity-0"
+      className="-translate-x-1/2 absolute top-3 left-1/2 rounded-full! shadow-md transition-opacity! delay-200 starting:opacity-0"
       onClick={onClick}
     >
       <ArrowUp className="size-4" />

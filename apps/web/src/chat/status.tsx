@@ -38,7 +38,7 @@ export function SavedCopyNote({ savedAt }: { savedAt: Date }): ReactNode {
   );
 }
 
-/** Says for a few seconds what a recovery caught up. It floats, so that it moves nothing. */
+/** Says for a few seconds what a recovery caught up. It stands below the transcript, so that it covers nothing. */
 export function ReceiptNote({ receipt }: { receipt: Receipt | null }): ReactNode {
   const [faded, setFaded] = useState<Receipt | null>(null);
   useEffect(() => {
@@ -46,14 +46,9 @@ export function ReceiptNote({ receipt }: { receipt: Receipt | null }): ReactNode
     return () => clearTimeout(timer);
   }, [receipt]);
   return (
-    <div
-      role="status"
-      aria-label="Receipt"
-      aria-live="off"
-      className="peer pointer-events-none absolute inset-x-4 top-3 z-10 flex justify-center"
-    >
+    <div role="status" aria-label="Receipt" aria-live="off" className="short:hidden">
       {receipt && receipt !== faded && (
-        <p className="flex items-center gap-2 rounded-2xl border bg-raised px-3.5 py-1.5 text-sm shadow-md">
+        <p className="flex items-center justify-center gap-1.5 px-4 py-1.5 text-muted text-xs">
           <Check className="size-4 shrink-0 text-accent" />
           {describe(receipt)}
         </p>

@@ -47,13 +47,9 @@ export function AutoResume(): ReactNode {
   }, [receipt]);
 
   return (
-    <div
-      role="status"
-      aria-label="Auto-resume"
-      className="pointer-events-none absolute inset-x-4 top-16 z-10 flex justify-center"
-    >
+    <div role="status" aria-label="Auto-resume" className="order-first">
       {receipt && (
-        <p className="pointer-events-auto flex max-w-xl items-center gap-1 rounded-2xl border bg-raised py-0.5 pr-1 pl-3.5 text-sm shadow-md wrap-anywhere">
+        <p className="flex items-center justify-center gap-1 border-b bg-panel py-0.5 pr-1.5 pl-4 text-sm wrap-anywhere">
           {receipt.words}
           <IconButton icon={X} label="Dismiss" onClick={() => setReceipt(null)} />
         </p>
