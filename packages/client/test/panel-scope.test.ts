@@ -260,6 +260,26 @@ test("a passing failure keeps the rows, and retry starts a fresh cycle", async (
   expect([status().error, await scope.loadMore("feed"), ids()]).toEqual([null, 2, ["m4", "m5", "m6", "m7", "new"]]);
 });
 
+test("a recovery that goes on failing is reported, and tried again until it works", async () => {
+  const { scope, proxy, clock, ids, status, count, heartbeat } = await mount();
+  proxy.failing = /bindings/;
+  scope.watch(new Map(Object.entries({ feed: PROMPTS, turns: { of: "turns", pageSize: 2 } })));
+  await write(put("missed", "missed"));
+  const waitFor = async (isDone) => {
+    for (let second = 0; second < 120 && !isDone(); second++) {
+      await heartbeat();
+      clock.advance(1000);
+    }
+    expect(isDone()).toBe(true);
+  };
+  await waitFor(() => status().error !== null);
+  await waitFor(() => count(/bindings/) > 7);
+  expect([scope.trouble, ids()]).toMatchObject([{ kind: "failing" }, ["m6", "m7"]]);
+  proxy.restore();
+  await waitFor(() => ids().includes("missed"));
+  expect([scope.trouble, status().error]).toEqual([null, null]);
+});
+
 test("a failed read of stars stops nothing, and is made again", async () => {
   const { proxy, ids, count, status, heartbeat } = await mount({ feeds: { feed: PROMPTS, stars: { of: "stars" } } });
   proxy.failing = /starred/;

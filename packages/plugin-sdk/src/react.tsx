@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useEffect, useRef, useSyncExternalStore } from "react";
 import { createRoot } from "react-dom/client";
 import {
   type Feed,
@@ -8,12 +8,13 @@ import {
   messages,
   setStarred,
   starredMessages,
-  storage,
   type Theme,
   type Turn,
   theme,
   turns,
 } from "./index.ts";
+
+export { useStored } from "./use-stored.ts";
 
 export interface FeedControls extends FeedStatus {
   loadMore(): Promise<number>;
@@ -53,21 +54,6 @@ export function useStarredMessages(options?: Pick<MessageOptions, "roles">): Sta
 
 export function useTheme(): Theme | null {
   return useSyncExternalStore(theme.subscribe, () => theme.current);
-}
-
-/** State that is kept in the plugin's storage. It is `initial` until that has been read, and is stored if it can be. */
-export function useStored<Value>(key: string, initial: Value): [Value, (value: Value) => void] {
-  const [known, setKnown] = useState<Record<string, Value | undefined>>({});
-  useEffect(() => {
-    // Whatever was set while this was being read is newer.
-    const adopt = (stored: Value | undefined): void => setKnown((values) => ({ [key]: stored, ...values }));
-    storage.get<Value>(key).then(adopt, console.warn);
-  }, [key]);
-  const set = (value: Value): void => {
-    setKnown((values) => ({ ...values, [key]: value }));
-    storage.set(key, value).catch(console.warn);
-  };
-  return [known[key] === undefined ? initial : known[key], set];
 }
 
 /**

@@ -1,15 +1,20 @@
 import { PanelHost } from "@rejoin/client";
 import type { Handshake, Plugin } from "@rejoin/protocol";
-import { useRejoin } from "@rejoin/react";
+import { useConnectionStatus, useOnReconnect, useRejoin } from "@rejoin/react";
+import { clsx } from "clsx";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { readText, storeText } from "../lib/use-stored-text.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
+import { PanelNotice, TroubleNotice } from "./panel-notice.tsx";
 import { usePanelTheme } from "./use-panel-theme.ts";
 
+const LOADED: Handshake = "rejoin:loaded";
 const HELLO: Handshake = "rejoin:hello";
 const WELCOME: Handshake = "rejoin:welcome";
-/** A panel says hello once each time that it loads, and has no other use for the window. */
+/** A panel says two things each time that it loads, and has no other use for the window. */
 const MAX_WINDOW_MESSAGES = 50;
+const RELOAD_AFTER_MS = 5000;
 
 export interface PanelProps {
   plugin: Plugin;
@@ -37,9 +42,26 @@ function Frame({ plugin, conversationId, openMessage, onFlood }: PanelProps & { 
   const [host, setHost] = useState<PanelHost | null>(null);
   const open = useEffectEvent(openMessage);
   const flood = useEffectEvent(onFlood);
+  const unsentKey = `rejoin.panels.${plugin.id}.unsent`;
+  const unsent = { read: () => readText(unsentKey), write: (text: string) => storeText(unsentKey, text) };
   const connect = useEffectEvent(
-    (port: MessagePort) => new PanelHost({ client, plugin, conversationId, port, openMessage: open, onFlood: flood }),
+    (port: MessagePort) =>
+      new PanelHost({ client, plugin, conversationId, port, unsent, openMessage: open, onFlood: flood }),
   );
+
+  // A frame fires `load` for the browser's error page too, so only the panel's own word shows that it has come.
+  const [isLoaded, setLoaded] = useState(false);
+  const [attempt, setAttempt] = useState({ number: 0, hasEnded: false });
+  const isOffline = useConnectionStatus() === "offline";
+  const hasFailed = attempt.hasEnded && !isLoaded;
+  const reload = (): void => setAttempt({ number: attempt.number + 1, hasEnded: false });
+  const reloadLater = useEffectEvent(reload);
+  useOnReconnect(() => void (isLoaded || reload()));
+  useEffect(() => {
+    if (!hasFailed || isOffline) return undefined;
+    const timer = setTimeout(reloadLater, RELOAD_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [hasFailed, isOffline]);
 
   // In place before the frame can load, since its hello is said only once.
   useLayoutEffect(() => {
@@ -50,6 +72,7 @@ function Frame({ plugin, conversationId, openMessage, onFlood }: PanelProps & { 
       const panel = frame.current?.contentWindow;
       if (!panel || source !== panel) return;
       if (++heard > MAX_WINDOW_MESSAGES) flood();
+      else if (data === LOADED) setLoaded(true);
       else if (data === HELLO) {
         const { port1, port2 } = new MessageChannel();
         connected?.close();
@@ -67,12 +90,21 @@ function Frame({ plugin, conversationId, openMessage, onFlood }: PanelProps & { 
   useEffect(() => host?.setTheme(theme), [host, theme]);
 
   return (
-    <iframe
-      ref={frame}
-      title={plugin.title}
-      src={plugin.panelPath}
-      sandbox="allow-scripts allow-forms"
-      className="min-h-0 w-full flex-1"
-    />
+    <>
+      <div role="status" className="shrink-0">
+        {host && <TroubleNotice scope={host.scope} />}
+        {!isLoaded && isOffline && <PanelNotice>Rejoin is out of reach. This will load once it is back.</PanelNotice>}
+        {hasFailed && !isOffline && <PanelNotice onRetry={reload}>This panel could not be loaded.</PanelNotice>}
+      </div>
+      <iframe
+        key={attempt.number}
+        ref={frame}
+        title={plugin.title}
+        src={plugin.panelPath}
+        sandbox="allow-scripts allow-forms"
+        onLoad={() => setAttempt({ ...attempt, hasEnded: true })}
+        className={clsx("min-h-0 w-full flex-1", !isLoaded && "invisible")}
+      />
+    </>
   );
 }

@@ -1,16 +1,20 @@
+import type { Plugin } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { ArrowLeft, X } from "lucide-react";
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import { OnDemand } from "../lib/on-demand.ts";
+import { useMedia } from "../lib/use-media.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import type { PanelProps } from "./panel-frame.tsx";
 
 const WIDTH_PX = { min: 240, usual: 320, max: 900, step: 24 };
+/** The sidebar with the chat at its narrowest, and a panel of the usual width. */
+const ROOM_REM = { rest: 39.5, panel: 20 };
 const HEADER = "flex h-13 shrink-0 items-center gap-1 border-b";
 
-/** Hears Android's Back, and Escape, as a dialog does. TypeScript does not know it yet. */
+/** Hears Escape and the like, as a dialog does. TypeScript does not know it yet. */
 declare const CloseWatcher: new () => EventTarget & { destroy(): void };
 
 const frame = new OnDemand(() => import("./panel-frame.tsx"));
@@ -23,11 +27,34 @@ function Panel(props: PanelProps): ReactNode {
   );
 }
 
-/** Beside the chat, at a width that is remembered. */
-export function DockedPanel({ onClose, ...panel }: PanelProps & { onClose(): void }): ReactNode {
-  const { id, title } = panel.plugin;
+interface DockProps extends Omit<PanelProps, "plugin"> {
+  plugins: Plugin[];
+  onClose(plugin: Plugin): void;
+}
+
+/** Beside the chat: side by side if there is room, or else one above another, at the first one's width. */
+export function PanelDock({ plugins, onClose, ...panel }: DockProps): ReactNode {
+  const hasRoom = useMedia(`(min-width: ${ROOM_REM.rest + plugins.length * ROOM_REM.panel}rem)`);
+  return (
+    <div className={hasRoom ? "contents" : "flex min-w-60 flex-col divide-y *:min-h-0 *:max-w-full *:flex-1"}>
+      {plugins.map((plugin) => (
+        <DockedPanel
+          key={plugin.id}
+          {...panel}
+          plugin={plugin}
+          widthOf={hasRoom ? plugin : (plugins[0] ?? plugin)}
+          onClose={() => onClose(plugin)}
+        />
+      ))}
+    </div>
+  );
+}
+
+/** Its width is remembered. */
+function DockedPanel({ widthOf, onClose, ...panel }: PanelProps & { widthOf: Plugin; onClose(): void }): ReactNode {
+  const { title } = panel.plugin;
   const section = useRef<HTMLElement>(null);
-  const [stored, store] = useStoredText(`rejoin.panels.${id}.width`);
+  const [stored, store] = useStoredText(`rejoin.panels.${widthOf.id}.width`);
   const width = Number(stored) || WIDTH_PX.usual;
   const resize = (to: number): void => store(`${Math.round(Math.min(WIDTH_PX.max, Math.max(WIDTH_PX.min, to)))}`);
 
@@ -41,7 +68,7 @@ export function DockedPanel({ onClose, ...panel }: PanelProps & { onClose(): voi
   };
 
   return (
-    <aside ref={section} aria-label={title} className="relative flex min-w-44 flex-col border-l" style={{ width }}>
+    <aside ref={section} aria-label={title} className="relative flex min-w-60 flex-col border-l" style={{ width }}>
       <hr
         aria-label={`Resize ${title}`}
         aria-orientation="vertical"

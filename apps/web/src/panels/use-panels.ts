@@ -3,6 +3,7 @@ import { useRead } from "@rejoin/react";
 import { useState } from "react";
 import { useMedia } from "../lib/use-media.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { hideSheet, showSheet, useShownSheet } from "./use-sheet.ts";
 
 export interface Panels {
   available: Plugin[];
@@ -20,18 +21,20 @@ export function usePanels(): Panels {
   const available = useRead("listPlugins").data?.plugins.filter(({ enabled }) => enabled) ?? [];
   const docked = useMedia("(min-width: 64rem)");
   const [remembered, remember] = useStoredText("rejoin.panels");
-  const [sheets, setSheets] = useState<{ ids: string[]; shownId: string | null }>({ ids: [], shownId: null });
-  const ids = docked ? remembered.split(" ").filter(Boolean) : sheets.ids;
+  const shownId = useShownSheet();
+  const [sheetIds, setSheetIds] = useState<string[]>([]);
+  if (shownId && !sheetIds.includes(shownId)) setSheetIds([...sheetIds, shownId]);
+  const ids = docked ? remembered.split(" ").filter(Boolean) : sheetIds;
   const open = ids.flatMap((id) => available.find((plugin) => plugin.id === id) ?? []);
   return {
     available,
     open,
     docked,
-    covering: docked ? undefined : open.find(({ id }) => id === sheets.shownId),
+    covering: docked ? undefined : open.find(({ id }) => id === shownId),
     toggle({ id }) {
       if (docked) remember((ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]).join(" "));
-      else setSheets({ ids: [...new Set([...ids, id])], shownId: id });
+      else showSheet(id);
     },
-    showChat: () => setSheets((current) => ({ ...current, shownId: null })),
+    showChat: hideSheet,
   };
 }

@@ -7,7 +7,7 @@ import type { Destination } from "../chat/transcript.tsx";
 import { useSpotInAddress } from "../chat/use-spot-in-address.ts";
 import { titleOf } from "../lib/words.ts";
 import { useSavedCopy } from "../offline/device-copy-context.tsx";
-import { DockedPanel, PanelSheet } from "../panels/panel-layouts.tsx";
+import { PanelDock, PanelSheet } from "../panels/panel-layouts.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
@@ -43,13 +43,18 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   useSpotInAddress(id, view, goTo);
 
   const isCovered = panels.covering !== undefined || terminals?.layout === "full";
+  const panel = { conversationId: id, openMessage: goTo };
+  const state = (
+    <>
+      {named?.archived && <span className="rounded-full border px-2 text-muted text-xs sm:py-0.5">Archived</span>}
+      <StatusDot phase={phase} />
+    </>
+  );
 
   return (
     <div className="relative flex min-h-0 flex-1 overflow-x-auto">
       <div inert={panels.covering !== undefined} className="flex min-w-0 flex-1 flex-col lg:min-w-90">
-        <Header title={named ? titleOf(named) : "Conversation"}>
-          {named?.archived && <span className="rounded-full border px-2 py-0.5 text-muted text-xs">Archived</span>}
-          <StatusDot phase={phase} />
+        <Header title={named ? titleOf(named) : "Conversation"} state={state}>
           {snapshot && phase !== "removed" && (
             <>
               {terminals && <TerminalToggle terminals={terminals} />}
@@ -74,14 +79,19 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
         </div>
       </div>
       <Announcer view={view} />
-      {panels.open.map((plugin) => {
-        const panel = { plugin, conversationId: id, openMessage: goTo };
-        return panels.docked ? (
-          <DockedPanel key={plugin.id} {...panel} onClose={() => panels.toggle(plugin)} />
-        ) : (
-          <PanelSheet key={plugin.id} {...panel} shown={plugin === panels.covering} onBack={panels.showChat} />
-        );
-      })}
+      {panels.docked ? (
+        <PanelDock {...panel} plugins={panels.open} onClose={panels.toggle} />
+      ) : (
+        panels.open.map((plugin) => (
+          <PanelSheet
+            key={plugin.id}
+            {...panel}
+            plugin={plugin}
+            shown={plugin === panels.covering}
+            onBack={panels.showChat}
+          />
+        ))
+      )}
     </div>
   );
 }

@@ -15,6 +15,7 @@ import {
 } from "@rejoin/protocol";
 import type { RejoinClient } from "../client.ts";
 import { PanelScope } from "./panel-scope.ts";
+import { PluginStorage, type Shelf } from "./plugin-storage.ts";
 
 /** What a panel may spend in a second: far more than a person causes, and far less than would slow the page. */
 const BUDGET_PER_SECOND = 300;
@@ -28,6 +29,8 @@ export interface PanelHostOptions {
   plugin: Pick<Plugin, "id" | "generation" | "capabilities">;
   conversationId: string;
   port: MessagePort;
+  /** Where values wait until the server has stored them. */
+  unsent: Shelf;
   openMessage(messageId: string): Promise<boolean>;
   /** The panel sent too much, and has been cut off. */
   onFlood(): void;
@@ -40,8 +43,9 @@ interface Sent {
 
 /** The page's end of a panel's port. It holds every token, and trusts nothing that the panel says. */
 export class PanelHost {
+  readonly scope: PanelScope;
   readonly #options: PanelHostOptions;
-  readonly #scope: PanelScope;
+  readonly #storage: PluginStorage;
   readonly #closing = new AbortController();
   /** What each feed was last sent; null if nothing yet. */
   #feeds = new Map<string, Sent | null>();
@@ -51,8 +55,9 @@ export class PanelHost {
 
   constructor(options: PanelHostOptions) {
     this.#options = options;
-    this.#scope = new PanelScope(options.client, options.plugin, options.conversationId);
-    this.#scope.changed.add(() => this.#publish());
+    this.scope = new PanelScope(options.client, options.plugin, options.conversationId);
+    this.#storage = PluginStorage.of(options.client, options.plugin.id, options.unsent);
+    this.scope.changed.add(() => this.#publish());
     options.port.onmessage = ({ data }) => this.#receive(data);
   }
 
@@ -76,7 +81,7 @@ export class PanelHost {
     this.#closing.abort();
     this.#options.port.onmessage = null;
     this.#options.port.close();
-    this.#scope.dispose();
+    this.scope.dispose();
   }
 
   #receive(data: unknown): void {
@@ -113,18 +118,17 @@ export class PanelHost {
       }
     }
     this.#feeds = new Map([...queries.keys()].map((feed) => [feed, this.#feeds.get(feed) ?? null]));
-    this.#scope.watch(queries);
+    this.scope.watch(queries);
   }
 
   async #call(input: unknown): Promise<unknown> {
     const call = validate(PanelCall, input);
-    const { client, plugin, conversationId, openMessage } = this.#options;
-    const pluginId = plugin.id;
+    const { client, conversationId, openMessage } = this.#options;
     switch (call.method) {
       case "loadMore":
-        return this.#scope.loadMore(call.feed);
+        return this.scope.loadMore(call.feed);
       case "retry":
-        return this.#spend(RESTART_COST) ? this.#scope.retry() : undefined;
+        return this.#spend(RESTART_COST) ? this.scope.retry() : undefined;
       case "openMessage":
         this.#require("read:messages");
         return this.#spend(RESTART_COST) && openMessage(call.messageId);
@@ -135,12 +139,12 @@ export class PanelHost {
         return undefined;
       }
       case "readStorage":
-        return (await this.#request(() => client.api.call("readPluginStorage", { pluginId }))).values;
+        return this.#request(() => this.#storage.read());
       case "writeStorage":
-        await this.#request(() =>
-          client.api.call("writePluginStorage", { pluginId, key: call.key, value: call.value }),
-        );
-        return undefined;
+        this.#requireCurrent();
+        // Not through the queue: on a dead link its turn may not come before the panel is closed.
+        this.#waitingRequests++;
+        return this.#storage.write({ key: call.key, value: call.value }).finally(() => this.#waitingRequests--);
     }
   }
 
@@ -149,12 +153,16 @@ export class PanelHost {
     throw new RejoinError("forbidden", `The manifest needs the capability "${capability}".`);
   }
 
+  #requireCurrent(): void {
+    if (this.scope.removed) throw new RejoinError("not_found", "This panel has ended.");
+  }
+
   #request<Reply>(send: () => Promise<Reply>): Promise<Reply> {
     this.#waitingRequests++;
     const request = this.#requests.then(() => {
       this.#waitingRequests--;
       this.#closing.signal.throwIfAborted();
-      if (this.#scope.removed) throw new RejoinError("not_found", "This panel has ended.");
+      this.#requireCurrent();
       return send();
     });
     this.#requests = request.catch(() => {});
@@ -163,8 +171,8 @@ export class PanelHost {
 
   #publish(): void {
     for (const [feed, sent] of this.#feeds) {
-      const status = this.#scope.statusOf(feed);
-      const now = { rows: this.#scope.rowsOf(feed), status: JSON.stringify(status) };
+      const status = this.scope.statusOf(feed);
+      const now = { rows: this.scope.rowsOf(feed), status: JSON.stringify(status) };
       if (now.rows === sent?.rows && now.status === sent.status) continue;
       this.#feeds.set(feed, now);
       // Rows are replaced and never altered, so identity tells which have changed.

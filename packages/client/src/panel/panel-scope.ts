@@ -20,6 +20,9 @@ type Views = ReadonlyMap<string, View>;
 const NO_ROWS: View["window"]["rows"] = [];
 type Extension = (view: View, reads: ViewReads) => Promise<Merge<View>>;
 
+/** Why a panel's rows may not be current. */
+export type Trouble = { kind: "offline" | "removed" } | { kind: "failing"; error: RejoinError };
+
 /**
  * All that one mounted panel reads: its binding, its subscription and its views. It shares the page's socket, and
  * nothing else, with the chat and with other panels.
@@ -42,6 +45,9 @@ export class PanelScope {
   #starsOutdated = false;
   #readingStars = false;
   #pageFailures = 0;
+  /** The last, kept through each new try until one works. */
+  #failure: RejoinError | null = null;
+  #cancelNextTry: Cancel | undefined;
 
   constructor(client: RejoinClient, plugin: Pick<Plugin, "id" | "generation">, conversationId: string) {
     this.#client = client;
@@ -66,6 +72,7 @@ export class PanelScope {
     this.#stops = [
       this.#barrier.changed.add(() => {
         if (this.#barrier.state === "live") this.#rebinding = false;
+        this.#keepTrying();
         this.changed.emit();
       }),
       this.#barrier.heartbeats.add(() => {
@@ -91,6 +98,13 @@ export class PanelScope {
 
   get removed(): boolean {
     return this.#barrier.state === "removed";
+  }
+
+  get trouble(): Trouble | null {
+    const { phase } = this.#barrier;
+    if (this.#queries.size === 0) return null;
+    if (phase === "offline" || phase === "removed") return { kind: phase };
+    return this.#failure && { kind: "failing", error: this.#failure };
   }
 
   rowsOf(key: string): View["window"]["rows"] {
@@ -135,6 +149,7 @@ export class PanelScope {
   /** Cancels all pending work. */
   dispose(): void {
     for (const stop of this.#stops) stop();
+    this.#cancelNextTry?.();
     this.watch(new Map());
   }
 
@@ -256,6 +271,20 @@ export class PanelScope {
         const continuation = await reads.renewal(old);
         return (held) => (held.continuation.revision === old.revision ? { ...held, continuation } : held);
       }).catch(({ reason }: RejoinError) => reason === "expired" && this.#barrier.recover());
+    }
+  }
+
+  /** The barrier gives up after a few tries, so that the panel hears of the error. One that may pass is still tried again. */
+  #keepTrying(): void {
+    const { error, cycling } = this.#barrier;
+    // An expiry is no fault, unless it stands.
+    if (!cycling || error?.retryable) this.#failure = error;
+    const { clock, random } = this.#client.platform;
+    if (error?.retryable && !cycling) {
+      this.#cancelNextTry ??= clock.after(backoffMs(MAX_RETRIES + 1, random), () => this.#barrier.recover());
+    } else {
+      this.#cancelNextTry?.();
+      this.#cancelNextTry = undefined;
     }
   }
 

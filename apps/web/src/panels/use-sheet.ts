@@ -1,0 +1,23 @@
+// A panel that covers the chat has an entry in the browser's history, so that Back closes it.
+import { useSyncExternalStore } from "react";
+import { navigate, onAddress, redirect } from "../lib/navigation.tsx";
+
+const shownId = (): string | undefined => history.state?.panel;
+
+export function useShownSheet(): string | undefined {
+  return useSyncExternalStore(onAddress, shownId);
+}
+
+export function showSheet(panel: string): void {
+  // Without any message that the address names, to which coming back would scroll again.
+  redirect(location.pathname);
+  history.pushState({ panel }, "");
+  navigate(location.pathname);
+}
+
+export function hideSheet(): void {
+  if (!shownId()) return;
+  // At once, since going back takes a moment, and a second tap would then leave the conversation.
+  redirect(location.pathname);
+  history.back();
+}
