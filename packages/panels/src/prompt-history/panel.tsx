@@ -30,6 +30,20 @@ function PromptHistory(): ReactNode {
     if (needsTurns) void turnFeed.loadMore();
   });
 
+  // A duration can end at the next prompt, so prompts go back as far as the stars do.
+  const needsPrompts = shown.some(({ id }) => !byIndex.has(id)) && all.hasMore && !all.loading && !all.error;
+  useEffect(() => {
+    if (needsPrompts) void all.loadMore();
+  });
+
+  /** None is given until all that it depends on has been loaded, since that could change it. */
+  const workOf = (prompt: Message): Work => {
+    const index = byIndex.get(prompt.id);
+    const hasAllTurns = turnFeed.hydrated && !turnFeed.hasMore;
+    if (index === undefined || (prompt.turnId && !turns.has(prompt.turnId) && !hasAllTurns)) return null;
+    return workOn(prompt, prompts[index + 1], turns);
+  };
+
   const attempt = (action: Promise<unknown>, failure: string): void => {
     action.then(
       (outcome) => setProblem(outcome === false ? failure : null),
@@ -53,7 +67,7 @@ function PromptHistory(): ReactNode {
           <Prompt
             key={prompt.id}
             prompt={prompt}
-            work={workOn(prompt, prompts[(byIndex.get(prompt.id) ?? Number.NaN) + 1], turns)}
+            work={workOf(prompt)}
             starred={stars.isStarred(prompt.id)}
             onStar={(starred) => attempt(stars.setStarred(prompt.id, starred), "The star was not saved.")}
             onJump={() => attempt(openMessage(prompt.id), "That prompt could not be opened.")}
@@ -80,9 +94,11 @@ function Prompt({ prompt: { promptIndex, createdAt, text }, work, starred, onSta
   return (
     <li>
       <header>
-        <b>#{promptIndex}</b>
-        <time dateTime={createdAt}>{TIME.format(new Date(createdAt))}</time>
-        <span title="How long the agent worked">{typeof work === "number" ? formatDuration(work) : work}</span>
+        <div>
+          <b>#{promptIndex}</b>
+          <time dateTime={createdAt}>{TIME.format(new Date(createdAt))}</time>
+          <span title="How long the agent worked">{typeof work === "number" ? formatDuration(work) : work}</span>
+        </div>
         <button
           type="button"
           aria-label={`Star prompt ${promptIndex}`}
