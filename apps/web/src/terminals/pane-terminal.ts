@@ -3,6 +3,7 @@ import { Listeners, SCROLLBACK_LINES, type Theme } from "@rejoin/protocol";
 import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
+import { leaveTerminal } from "./focus.ts";
 
 const ARROWS = { Up: "A", Down: "B", Right: "C", Left: "D" };
 export type Arrow = keyof typeof ARROWS;
@@ -39,6 +40,14 @@ export class PaneTerminal {
     terminal.unicode.activeVersion = "11";
     terminal.open(container);
     terminal.onData((keys) => this.type(keys));
+    // No program is the poorer for this key, since a terminal would send it as a plain Escape.
+    terminal.textarea?.setAttribute("aria-description", "Shift+Escape leaves the terminal.");
+    terminal.attachCustomKeyEventHandler((event) => {
+      if (event.type !== "keydown" || event.key !== "Escape" || !event.shiftKey) return true;
+      event.preventDefault();
+      leaveTerminal();
+      return false;
+    });
     scrollByTouch(terminal, container);
 
     // Through the emulator's own queue, so that output which came before is drawn at the size that it was made for.
@@ -60,7 +69,6 @@ export class PaneTerminal {
     });
     this.#observer.observe(container);
     this.#link.start();
-    if (matchMedia("(pointer: fine)").matches) terminal.focus();
   }
 
   get isOffline(): boolean {
@@ -87,6 +95,15 @@ export class PaneTerminal {
     this.hasCtrl = !this.hasCtrl;
     if (this.hasCtrl) this.#terminal.focus();
     this.changed.emit();
+  }
+
+  focus(): void {
+    this.#terminal.focus();
+  }
+
+  /** Its socket backs off by itself, and would otherwise stay down for seconds after the page's is up. */
+  wake(): void {
+    this.#link.connection.wake();
   }
 
   retry(): void {

@@ -1,13 +1,15 @@
 import "@xterm/xterm/css/xterm.css";
-import { useRejoin } from "@rejoin/react";
+import type { PaneSlot } from "@rejoin/protocol";
+import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { usePanelTheme } from "../panels/use-panel-theme.ts";
 import { Button } from "../ui/button.tsx";
+import { focusAsked, takeFocusRequest } from "./focus.ts";
 import { KeyRow } from "./key-row.tsx";
 import { PaneTerminal } from "./pane-terminal.ts";
 
 /** Loaded on demand, with the emulator. */
-export function PaneView({ paneId }: { paneId: string }): ReactNode {
+export function PaneView({ paneId, slot }: { paneId: string; slot: PaneSlot }): ReactNode {
   const client = useRejoin();
   const theme = usePanelTheme();
   const container = useRef<HTMLDivElement>(null);
@@ -18,6 +20,12 @@ export function PaneView({ paneId }: { paneId: string }): ReactNode {
     return () => opened.dispose();
   }, [client, paneId]);
   useEffect(() => terminal?.setTheme(theme), [terminal, theme]);
+  useOnReconnect(() => terminal?.wake());
+  useEffect(() => {
+    const focusIfAsked = (): void => void (terminal && takeFocusRequest(slot) && terminal.focus());
+    focusIfAsked();
+    return focusAsked.add(focusIfAsked);
+  }, [terminal, slot]);
 
   return (
     <>

@@ -1,4 +1,5 @@
 import type { PaneSlot } from "@rejoin/protocol";
+import { useConnectionStatus } from "@rejoin/react";
 import { clsx } from "clsx";
 import { Columns2, Maximize2, Minimize2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -7,6 +8,7 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { ErrorText } from "../ui/notices.tsx";
+import { askForFocus } from "./focus.ts";
 import { PaneMenu } from "./pane-menu.tsx";
 import type { Terminals } from "./use-terminals.ts";
 
@@ -15,8 +17,13 @@ const NAMES = { main: "Main", split: "Split" };
 
 /** Below the chat, or in its place. */
 export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode {
-  const { conversationId, panes, layout, isNarrow, error, setLayout, open } = terminals;
-  const [chosen, choose] = useState<PaneSlot>("main");
+  const { conversationId, panes, layout, isNarrow, error, retry, setLayout, open } = terminals;
+  const isOffline = useConnectionStatus() === "offline";
+  const [chosen, setChosen] = useState<PaneSlot>("main");
+  const choose = (slot: PaneSlot): void => {
+    setChosen(slot);
+    askForFocus(slot);
+  };
   const visible = panes.filter(({ hidden }) => !hidden);
   const shown = isNarrow ? [visible.find(({ pane }) => pane === chosen) ?? visible[0] ?? []].flat() : visible;
   const split = (): void => {
@@ -34,13 +41,24 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
       )}
     >
       {error && (
-        <div className="p-4">
-          <ErrorText error={error} />
+        <div className="flex items-center gap-3 p-4">
+          {retry && isOffline ? (
+            <p role="status" className="text-muted text-sm">
+              Rejoin is out of reach. The terminal will open once it is back.
+            </p>
+          ) : (
+            <ErrorText error={error} />
+          )}
+          {retry && !isOffline && <Button onClick={retry}>Try again</Button>}
         </div>
       )}
       <div className="flex min-h-0 flex-1 divide-x">
         {shown.map((pane) => (
-          <section key={pane.id} aria-label={`${NAMES[pane.pane]} pane`} className="flex min-w-0 flex-1 flex-col">
+          <section
+            key={pane.id}
+            aria-label={`${NAMES[pane.pane]} pane`}
+            className="group/pane flex min-w-0 flex-1 flex-col"
+          >
             <header className="flex items-center gap-1 px-1.5 pt-1 typing-when-short:hidden">
               {(isNarrow ? visible : [pane]).map((tab) => (
                 <Button
@@ -54,6 +72,9 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
                 </Button>
               ))}
               <span className="min-w-0 flex-1 truncate px-1 text-muted text-xs">on {pane.host}</span>
+              <span className="hidden truncate px-1 text-muted text-xs pointer-fine:group-has-[textarea:focus]/pane:block">
+                Shift+Esc leaves
+              </span>
               {visible.length < 2 && (
                 <IconButton icon={Columns2} label={panes.length > 1 ? "Show the split" : "Split"} onClick={split} />
               )}
@@ -70,7 +91,7 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
               fallback={<p className="p-4 text-muted text-sm">The terminal could not be shown. Reload the page.</p>}
             >
               <Deferred name="The terminal" code={emulator}>
-                {({ PaneView }) => <PaneView paneId={pane.id} />}
+                {({ PaneView }) => <PaneView paneId={pane.id} slot={pane.pane} />}
               </Deferred>
             </ErrorBoundary>
           </section>

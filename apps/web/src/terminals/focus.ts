@@ -1,0 +1,25 @@
+// A terminal keeps every key that it is given, so it takes the focus only when a person asks for it.
+import { Listeners, type PaneSlot } from "@rejoin/protocol";
+
+export const focusAsked = new Listeners();
+let request: { slot: PaneSlot; from: Element | null } | null = null;
+
+export function askForFocus(slot: PaneSlot): void {
+  request = { slot, from: document.activeElement };
+  focusAsked.emit();
+}
+
+/** True once for each request. A terminal can be slow to come, and by then the person may be typing elsewhere. */
+export function takeFocusRequest(slot: PaneSlot): boolean {
+  if (request?.slot !== slot) return false;
+  const { from } = request;
+  request = null;
+  return [from, document.body].includes(document.activeElement) && matchMedia("(pointer: fine)").matches;
+}
+
+/** To the composer, or where that is covered or missing, to the button that shows and hides the terminal. */
+export function leaveTerminal(): void {
+  for (const selector of ["button[aria-label=Terminal]", "textarea[aria-label=Message]"]) {
+    document.querySelector<HTMLElement>(selector)?.focus();
+  }
+}
