@@ -37,6 +37,10 @@ interface TranscriptProps {
   children(row: Row): ReactNode;
 }
 
+function distanceFromEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number {
+  return scrollHeight - scrollTop - clientHeight;
+}
+
 /** Renders only the rows near the viewport, and holds the reader's row still whatever changes around it. */
 export function Transcript(props: TranscriptProps): ReactNode {
   const { rows, hasNewer, destination, leftOffId, onNear, onFollowingChange } = props;
@@ -44,6 +48,8 @@ export function Transcript(props: TranscriptProps): ReactNode {
   // Following would push a row up and away as it unfolds, so it pauses until the next scroll or change.
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
   const [foundId, setFoundId] = useState<string | null>(null);
+  // Read before the rows are drawn, which is what can take the end away.
+  const wasAtEnd = scroller.current !== null && distanceFromEnd(scroller.current) <= FOLLOW_PX;
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -51,12 +57,23 @@ export function Transcript(props: TranscriptProps): ReactNode {
     estimateSize: () => ESTIMATED_ROW_PX,
     initialOffset: () => TOP_PX + rows.length * ESTIMATED_ROW_PX,
     anchorTo: "end",
-    followOnAppend: true,
     scrollEndThreshold: hasNewer || unfoldedIn === rows ? -1 : FOLLOW_PX,
     overscan: 4,
     paddingStart: TOP_PX,
     paddingEnd: 16,
     scrollPaddingStart: 16,
+  });
+
+  // The virtualizer follows rows that grow. A new row can also take another's place, or come before the last.
+  const last = useRef({ rows, hasNewer });
+  useLayoutEffect(() => {
+    const before = last.current;
+    last.current = { rows, hasNewer };
+    if (hasNewer || rows === before.rows) return;
+    const known = new Set(before.rows.map(({ key }) => key));
+    const added = rows.filter(({ key }) => !known.has(key)).length;
+    // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
+    if (added === rows.length || (added > 0 && wasAtEnd && !before.hasNewer)) virtualizer.scrollToEnd();
   });
 
   const scrollTo = useEffectEvent(({ messageId }: Destination): void => {
@@ -78,14 +95,6 @@ export function Transcript(props: TranscriptProps): ReactNode {
     marked.current?.clear();
     marked.current = destination.text ? { destination, clear: highlight(row, destination.text) } : null;
   }, [destination, isThere]);
-
-  // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
-  const lastRows = useRef(rows);
-  useLayoutEffect(() => {
-    const known = new Set(lastRows.current.map(({ key }) => key));
-    lastRows.current = rows;
-    if (!hasNewer && !rows.findLast(({ key }) => known.has(key))) virtualizer.scrollToEnd();
-  }, [rows, hasNewer, virtualizer]);
 
   // A growing composer or a phone's keyboard shrinks the viewport, which must not leave a follower behind.
   useEffect(() => {

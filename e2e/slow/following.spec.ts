@@ -1,0 +1,30 @@
+import { realpathSync } from "node:fs";
+import { MockAgent } from "@rejoin/testing";
+import { expect, test } from "../fixtures.ts";
+
+test("each permission that follows an Allow comes into view", async ({ chat, server }) => {
+  const mock = await MockAgent.start();
+  await server.api("PUT", "/coding-agents/asker", { label: "Asker", command: mock.command });
+  await chat.open(await server.create({ agent: "asker", workspace: realpathSync(server.home) }));
+  await chat.send("Tidy up");
+  const prompt = await mock.prompts.take();
+  for (const step of [1, 2, 3, 4, 5, 6]) {
+    const toolCallId = `call-${step}`;
+    const content = [{ type: "diff", path: "/app/a.ts", oldText: "1", newText: "2\n".repeat(step * 3) }];
+    const outcome = prompt.ask({ toolCallId, title: `Step ${step}`, content });
+    await expect(chat.button("Allow")).toBeAttached();
+    await chat.settled();
+    await expect(chat.button("Allow")).toBeInViewport({ ratio: 1 });
+    await chat.button("Allow").click();
+    await outcome;
+    await expect(chat.button("Allow")).toHaveCount(0);
+    prompt.update({ sessionUpdate: "tool_call_update", toolCallId, status: "completed" });
+    await chat.settled();
+    prompt.say(`${"A line.\n\n".repeat(4)}Done with ${step}.`);
+    await expect(chat.transcript).toContainText(`Done with ${step}.`);
+    await chat.settled();
+  }
+  prompt.finish();
+  await expect(chat.button("Stop")).toBeHidden();
+  mock.close();
+});
