@@ -60,7 +60,9 @@ export function Header({ title, state, children }: HeaderProps): ReactNode {
       <PageTitle>{title}</PageTitle>
       <ListButton onClick={() => setDrawerOpen(true)} />
       <div className="flex min-w-0 flex-1 max-sm:flex-col sm:items-center sm:gap-1">
-        <h1 className="min-w-0 truncate font-medium max-[24rem]:text-sm sm:flex-1">{title}</h1>
+        <h1 className="min-w-0 font-medium wrap-anywhere max-[24rem]:line-clamp-2 max-[24rem]:text-sm/4 min-[24rem]:truncate sm:flex-1">
+          {title}
+        </h1>
         <div className="flex items-center gap-1 overflow-hidden max-sm:flex-row-reverse max-sm:justify-end max-sm:*:last:pl-0 sm:shrink-0">
           {state}
         </div>
