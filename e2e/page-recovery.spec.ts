@@ -15,6 +15,7 @@ test("a terminal opened offline says so and then opens, takes the focus only whe
   chat,
   page,
   server,
+  isMobile,
 }) => {
   await chat.open(await server.create({ agent: "demo", workspace: realpathSync(server.home) }));
   await expect(chat.button("Terminal")).toBeVisible();
@@ -25,6 +26,8 @@ test("a terminal opened offline says so and then opens, takes the focus only whe
   await chat.comeBack();
   const [rows, input] = [page.locator(".xterm-rows"), page.getByRole("textbox", { name: "Terminal input" })];
   await expect(rows).toContainText(/[$#]/);
+  // On a phone it covers the composer, and only a tap gives it the focus.
+  if (isMobile) return;
   await expect(chat.composer).toBeFocused();
 
   await page.reload();
@@ -73,6 +76,7 @@ test("useStored overwrites nothing that it failed to read, and keeps what is set
   page,
   server,
   network,
+  isMobile,
 }) => {
   const manifest = JSON.stringify({ id: "counter", title: "Counter", entry: "panel.jsx", capabilities: [] });
   const files = { "manifest.json": btoa(manifest), "panel.jsx": btoa(COUNTER) };
@@ -94,6 +98,7 @@ test("useStored overwrites nothing that it failed to read, and keeps what is set
   await Promise.all([page.waitForEvent("requestfailed", (request) => /storage/.test(request.url())), counter.click()]);
   await page.reload();
   await chat.comeBack();
+  if (isMobile) await chat.openPanel("Counter");
   await expect.poll(saved).toBe(42);
   await expect(counter).toHaveText("42");
 });

@@ -37,7 +37,8 @@ test("on a small phone the title is readable, and Back closes a panel", async ({
   await chat.goto("/settings");
   await chat.goto(`/c/${id}#m30`);
   await expect(chat.button("Terminal")).toBeVisible();
-  expect.soft(await page.getByRole("heading", { level: 1 }).evaluate(cutOff)).toEqual([]);
+  const isWhole = (it) => it.scrollWidth <= it.clientWidth && it.scrollHeight <= it.clientHeight + 1;
+  expect(await page.getByRole("heading", { level: 1 }).evaluate(isWhole)).toBe(true);
 
   await chat.openPanel("Prompt history");
   await page.goBack();
