@@ -1,4 +1,4 @@
-import { ModelEndpoint } from "@rejoin/protocol";
+import { IN_PLAIN_WORDS, ModelEndpoint } from "@rejoin/protocol";
 import { LOG_LEVELS } from "./log.ts";
 
 const MIN_TOKEN_LENGTH = 32;
@@ -34,7 +34,10 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerEnvironment {
 
 function modelOf([url, model, key]: (string | null)[]): ModelEndpoint | null {
   if (!url && !model) return null;
-  const endpoint = ModelEndpoint.safeParse({ url: url ?? "", model: model ?? "", key: key ?? undefined });
+  const endpoint = ModelEndpoint.safeParse(
+    { url: url ?? "", model: model ?? "", key: key ?? undefined },
+    IN_PLAIN_WORDS,
+  );
   if (endpoint.success) return endpoint.data;
   const [issue] = endpoint.error.issues;
   throw new Error(`${MODEL_VARIABLES[issue?.path[0] as keyof typeof MODEL_VARIABLES]} ${issue?.message}.`);

@@ -9,6 +9,7 @@ const ERRORS = {
   too_large: { status: 413, retryable: false },
   rate_limited: { status: 429, retryable: true },
   upstream_failure: { status: 503, retryable: true },
+  internal_error: { status: 500, retryable: false },
 } as const;
 
 export type ErrorCode = keyof typeof ERRORS;
@@ -18,6 +19,8 @@ export const WireError = z.object({
   message: z.string(),
   retryable: z.boolean(),
   reason: z.string().optional(),
+  /** Where in the input the fault is. The message begins with it too. */
+  field: z.string().optional(),
 });
 export type WireError = z.infer<typeof WireError>;
 
@@ -25,6 +28,8 @@ export class RejoinError extends Error {
   override readonly name = "RejoinError";
   readonly code: ErrorCode;
   readonly reason: string | undefined;
+  /** Where in the input the fault is, such as `ops[0].message.id`. */
+  field: string | undefined;
 
   constructor(code: ErrorCode, message: string, options: { reason?: string; cause?: unknown } = {}) {
     super(message, { cause: options.cause });
@@ -37,8 +42,9 @@ export class RejoinError extends Error {
     return value instanceof Error && value.name === "RejoinError";
   }
 
-  static fromWire({ code, message, reason }: WireError): RejoinError {
-    return new RejoinError(code, message, { reason });
+  /** Its message may be shown to a person, to whom a field's path means nothing. */
+  static fromWire({ code, message, reason, field }: WireError): RejoinError {
+    return Object.assign(new RejoinError(code, message.replace(`${field}: `, ""), { reason }), { field });
   }
 
   /** An unforeseen error becomes a passing failure, so that its details stay out of replies. */
@@ -56,7 +62,8 @@ export class RejoinError extends Error {
   }
 
   toWire(): WireError {
-    return { code: this.code, message: this.message, retryable: this.retryable, reason: this.reason };
+    const { code, message, retryable, reason, field } = this;
+    return { code, message, retryable, reason, field };
   }
 }
 

@@ -60,7 +60,12 @@ export const ServerFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("written"), id: Label, seq: Natural }),
   z.object({ type: z.literal("heads"), heads: z.record(z.string(), Natural) }),
   // After `watch`, and with each heartbeat. A list may have changed whenever its revision differs from the last one.
-  z.object({ type: z.literal("revisions"), revisions: z.record(z.string(), z.string()) }),
+  z.object({
+    type: z.literal("revisions"),
+    revisions: z.record(z.string(), z.string()),
+    /** Why the server can store nothing, for as long as that is so. */
+    cannotSave: z.string().optional(),
+  }),
   z.object({ type: z.literal("removed"), sub: Label }),
   z.object({ type: z.literal("error"), sub: Label.optional(), id: Label.optional(), error: WireError }),
 ]);

@@ -56,7 +56,7 @@ export const Write = z.object({
   ops: z
     .custom<Op[]>(
       (ops) => !Array.isArray(ops) || ops.length <= MAX_OPS_PER_WRITE,
-      tooLarge(`a write holds at most ${MAX_OPS_PER_WRITE} ops`),
+      tooLarge(`A write holds at most ${MAX_OPS_PER_WRITE} ops.`),
     )
     .pipe(z.array(Op)),
   producer: Producer.optional(),

@@ -2,15 +2,21 @@ import type * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { RejoinError } from "./errors.ts";
 import { assertParsable } from "./json-structure.ts";
+import { faultOf, sentenceOf } from "./schema-words.ts";
 
-/** Parses input from outside. The error names the field at fault. */
+/** Given to a schema's `safeParse`, it makes each issue's message one that can follow the field's name. */
+export const IN_PLAIN_WORDS = { error: faultOf };
+
+/** Parses input from outside. The error says in plain words what is wrong, and names the field at fault. */
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown, label = ""): z.output<Schema> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, IN_PLAIN_WORDS);
   if (result.success) return result.data;
-  const issue = result.error.issues[0];
-  const field = toDotPath([...(label ? [label] : []), ...(issue?.path ?? [])]);
-  const code = issue?.code === "custom" && issue.params?.tooLarge ? "too_large" : "invalid_query";
-  throw new RejoinError(code, field ? `${field}: ${issue?.message}` : `${issue?.message}`);
+  const issue = result.error.issues[0] as z.core.$ZodIssue;
+  const path = [...(label ? [label] : []), ...issue.path];
+  const field = toDotPath(path) || undefined;
+  const code = issue.code === "custom" && issue.params?.tooLarge ? "too_large" : "invalid_query";
+  const message = (field ? `${field}: ` : "") + sentenceOf(path, issue.message);
+  throw Object.assign(new RejoinError(code, message), { field });
 }
 
 /** Options for a refinement whose failure is `too_large` instead of `invalid_query`. */

@@ -19,7 +19,7 @@ export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
-export { Finding, metricsRoute, openApiRoute } from "./operations.ts";
+export { Finding, KeptArchive, metricsRoute, openApiRoute } from "./operations.ts";
 export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
 export { Preferences, ResumeDecision } from "./resume.ts";
 export { API_PREFIX, type Route } from "./route.ts";

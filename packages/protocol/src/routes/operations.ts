@@ -9,7 +9,29 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+export const KeptArchive = z.object({
+  file: z.string(),
+  bytes: z.number(),
+  createdAt: z.string(),
+  kind: z.enum(["daily", "before-upgrade"]),
+  /** False if the database was damaged, so that something is missing from it. */
+  isWhole: z.boolean(),
+});
+export type KeptArchive = z.infer<typeof KeptArchive>;
+
 export const operationRoutes = {
+  listArchives: {
+    method: "GET",
+    path: "/archives",
+    ownerOnly: true,
+    input: Nothing,
+    reply: z.object({
+      /** Null on PostgreSQL. The newest comes first, and `failure` says why the last try made none. */
+      automatic: z
+        .object({ folder: z.string(), archives: z.array(KeptArchive), failure: z.string().nullable() })
+        .nullable(),
+    }),
+  },
   diagnose: {
     method: "GET",
     path: "/diagnosis",
