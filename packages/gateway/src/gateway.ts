@@ -103,6 +103,13 @@ export class Gateway {
       void this.#services.store.hints.send({ outdated: [userId ? `${list} ${userId}` : list] });
   }
 
+  /** Tells every socket that watches why nothing can be stored or, with undefined, that all is well. */
+  setCannotSave(cause: string | undefined): void {
+    if (cause === this.#lists.cannotSave) return;
+    this.#lists.cannotSave = cause;
+    for (const session of this.#sessions) session.announceRevisions();
+  }
+
   /** Ends the panels of a plugin that has been changed, disabled or, with null, removed. */
   retirePlugin(pluginId: string, currentGeneration: number | null): void {
     this.#services.topics.retirePanels(({ id, generation }) => id !== pluginId || generation === currentGeneration);

@@ -8,6 +8,8 @@ const EVERYONE = "*";
 
 /** For each user and list, a value that changes whenever that list may have. */
 export class ListRevisions {
+  /** Is announced with them. */
+  cannotSave: string | undefined;
   readonly #processId = randomUUID().slice(0, 8);
   readonly #counts = new Map<string, number>();
   readonly #changedUsers = new Set<string>();

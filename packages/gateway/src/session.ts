@@ -75,7 +75,9 @@ export class Session {
   }
 
   announceRevisions(): void {
-    if (this.#watching) this.#send({ type: "revisions", revisions: this.#lists.of(this.principal.userId) });
+    if (!this.#watching) return;
+    const { cannotSave } = this.#lists;
+    this.#send({ type: "revisions", revisions: this.#lists.of(this.principal.userId), cannotSave });
   }
 
   /** Takes no more frames, and resolves once each write that it took has been answered. */

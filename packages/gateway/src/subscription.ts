@@ -176,7 +176,9 @@ export class Subscription implements Follower {
       if (this.#state !== reading) return;
       // The next heartbeat tries again.
       this.#state = { name: "behind", window };
-      if (RejoinError.from(error).code === "not_found") this.removed();
+      const failure = RejoinError.from(error);
+      if (failure.code === "not_found") this.removed();
+      else if (!failure.retryable) this.#refuse(failure);
       else this.#services.onError(error);
     }
   }
@@ -208,7 +210,7 @@ export class Subscription implements Follower {
   }
 
   #refuse(error: RejoinError): void {
-    if (error.cause) this.#services.onError(error);
+    if (error.cause && error.retryable) this.#services.onError(error);
     this.#endWith({ type: "error", sub: this.#sub, error: error.toWire() });
   }
 
