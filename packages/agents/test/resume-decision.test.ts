@@ -1,5 +1,5 @@
 import { Store } from "@rejoin/store";
-import { createDatabase, failTest, ManualClock, put, runSql } from "@rejoin/testing";
+import { assertNoBackgroundErrors, createDatabase, failTest, ManualClock, put, runSql } from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { changePreferences, decideResume } from "../src/index.ts";
 
@@ -97,4 +97,5 @@ test("a store that cannot be listed starts fresh, and says so", async () => {
     decision: "unreadable",
     receipt: expect.stringContaining("could not be listed"),
   });
+  expect(assertNoBackgroundErrors).toThrow('"turns" does not exist');
 });

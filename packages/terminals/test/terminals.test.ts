@@ -1,6 +1,13 @@
 import { systemClock } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
-import { createDatabase, failTest, makeScratchFolder, removeFolder, runSql } from "@rejoin/testing";
+import {
+  assertNoBackgroundErrors,
+  createDatabase,
+  failTest,
+  makeScratchFolder,
+  removeFolder,
+  runSql,
+} from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { Terminals } from "../src/index.ts";
 
@@ -59,7 +66,8 @@ test("a pin that cannot be written changes nothing, and says so", async () => {
   const { id } = await terminals.open({ conversationId, pane: "main" });
   await terminals.setPin(conversationId, {}, "old");
   await runSql(url, "alter table panes add check (pin <> 'new')");
-  await expect(terminals.setPin(conversationId, {}, "new")).rejects.toMatchObject({ code: "upstream_failure" });
+  await expect(terminals.setPin(conversationId, {}, "new")).rejects.toMatchObject({ code: "internal_error" });
+  expect(assertNoBackgroundErrors).toThrow("violates check constraint");
   expect(await pins()).toEqual([[id, "main", "old"]]);
 });
 

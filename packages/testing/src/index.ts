@@ -4,6 +4,7 @@ export { codexPatch } from "./agents/model-dialects.ts";
 export * from "./agents/real-agents.ts";
 export * from "./background-errors.ts";
 export * from "./child.ts";
+export * from "./damage.ts";
 export * from "./fault-proxy.ts";
 export * from "./inbox.ts";
 export * from "./manual-clock.ts";
