@@ -1,7 +1,7 @@
 import { type Clock, type Credential, newId, RejoinError, type SecretState, type User } from "@rejoin/protocol";
 import { and, desc, eq, gt, isNull, lte, ne, not, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "./database/bulk.ts";
-import type { Database } from "./database/database.ts";
+import type { Database, Db } from "./database/database.ts";
 import { conversations, credentials, users } from "./schema.ts";
 
 /** A credential's last use is noted no more often than this, so that reading does not mean writing. */
@@ -50,7 +50,7 @@ export class Accounts {
 
   /** Gives the ids of the credentials that this revokes. The row stays, since conversations may name it. */
   async removeUser(id: string): Promise<string[]> {
-    await this.#database.run((db) => db.update(users).set({ removed: true }).where(eq(users.id, id)));
+    await this.#runVital((db) => db.update(users).set({ removed: true }).where(eq(users.id, id)));
     return this.#delete(eq(credentials.userId, id));
   }
 
@@ -60,7 +60,7 @@ export class Accounts {
     const createdAt = this.#now();
     const expiresAt = new Date(createdAt.getTime() + lifetimeMs);
     await this.#delete(lte(credentials.expiresAt, createdAt));
-    await this.#database.run((db) =>
+    await this.#runVital((db) =>
       db.insert(credentials).values({ id, userId, kind: "sign-in-link", hash, createdAt, expiresAt }),
     );
     return id;
@@ -86,7 +86,7 @@ export class Accounts {
   /** Turns a link into a session in one statement, so that it works once. False if it is unknown, used or too old. */
   async redeemSignInLink(linkHash: string, session: { hash: string; label: string }): Promise<boolean> {
     const now = this.#now();
-    const redeemed = await this.#database.run((db) =>
+    const redeemed = await this.#runVital((db) =>
       db
         .update(credentials)
         .set({ ...session, kind: "session", createdAt: now, expiresAt: null })
@@ -170,10 +170,13 @@ export class Accounts {
   }
 
   async #delete(where: SQL | undefined): Promise<string[]> {
-    const rows = await this.#database.run((db) =>
-      db.delete(credentials).where(where).returning({ id: credentials.id }),
-    );
+    const rows = await this.#runVital((db) => db.delete(credentials).where(where).returning({ id: credentials.id }));
     return rows.map(({ id }) => id);
+  }
+
+  /** On a full disk, people can still sign in to read, and can still be shut out. */
+  #runVital<Result>(work: (db: Db) => Promise<Result>): Promise<Result> {
+    return this.#database.run(work, "vital");
   }
 
   #isLink(hash: string): SQL | undefined {

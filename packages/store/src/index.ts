@@ -1,8 +1,14 @@
 export type { Accounts } from "./accounts.ts";
+export type { Dump } from "./archive/dump.ts";
+export { dumpUnserved } from "./archive/dump-unserved.ts";
 export type { ArchiveSummary } from "./archive/format.ts";
-export { loadArchive } from "./archive/load.ts";
+export { checkLoadable, loadArchive } from "./archive/load.ts";
 export { checkArchive } from "./archive/read.ts";
+export { rollBack } from "./archive/roll-back.ts";
+export { clusterIn, syncPath } from "./database/cluster-folder.ts";
+export { assertRoomForBackup, isDiskFull, measureDisk } from "./database/disk-room.ts";
 export { type Driver, HINT_CHANNEL, type Query, type Statement } from "./database/driver.ts";
+export { UnopenedDatabase } from "./database/failures.ts";
 export { PreparedStatements } from "./database/prepared-statements.ts";
 export { epochAt, firstSeqAfter } from "./epochs.ts";
 export { type Hint, mentions } from "./hints.ts";

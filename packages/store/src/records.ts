@@ -1,4 +1,4 @@
-import type { Change, Conversation, Message, Turn } from "@rejoin/protocol";
+import { type Change, type Conversation, type Message, type Project, projectNameOf, type Turn } from "@rejoin/protocol";
 import type { ConversationRow, EpochStarts, MessageRow, PieceRow, TurnRow } from "./schema.ts";
 
 /** A change, with what never changes of the message that it concerns, which a reader's filter needs. */
@@ -14,6 +14,11 @@ export interface FeedSlice {
   entries: FeedEntry[];
   /** Of the history that it is from. */
   epochs: EpochStarts;
+}
+
+/** A project is stored with its name, which lists group by. */
+export function projectColumns(project: Project | null): Pick<ConversationRow, "project" | "projectName"> {
+  return { project, projectName: projectNameOf({ project, workspace: null }) || null };
 }
 
 export function toConversation(row: ConversationRow): Conversation {

@@ -6,17 +6,21 @@ import {
   type MemberAccess,
   type Message,
   newId,
+  type Project,
   RejoinError,
   type RouteReply,
   type Turn,
   type User,
   type Write,
 } from "@rejoin/protocol";
-import { and, eq, isNotNull, sql } from "drizzle-orm";
+import { and, eq, isNotNull, isNull, sql } from "drizzle-orm";
 import { Accounts } from "./accounts.ts";
-import { type ArchiveSink, dumpDatabase } from "./archive/dump.ts";
+import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
+import { awaitsUpgrade } from "./archive/schema-versions.ts";
+import { findDamage } from "./damage.ts";
 import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
+import { UnopenedDatabase } from "./database/failures.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
 import { readVitals, type Vitals } from "./database/vitals.ts";
@@ -53,9 +57,9 @@ import {
   readTurns,
 } from "./read/pages.ts";
 import { ReadMarks } from "./read-marks.ts";
-import { toConversation } from "./records.ts";
+import { projectColumns, toConversation } from "./records.ts";
 import { Roster } from "./roster.ts";
-import { conversations, type EpochStarts, turns } from "./schema.ts";
+import { conversations, type EpochStarts, epoch, turns } from "./schema.ts";
 import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
@@ -72,6 +76,8 @@ export interface StoreOptions {
   clock: Clock;
   /** Under a stream of appends, how long one may take to be committed, so that more can share its commit. None, by default. */
   maxGatherMs?: number;
+  /** Is waited for before a migration changes the database's data, and may archive that. */
+  beforeUpgrade?(dump: Dump): Promise<void>;
   /** Hears of failures that have no caller to be told. */
   onError(error: unknown): void;
 }
@@ -80,6 +86,7 @@ export interface NewConversation {
   id?: string;
   title?: string;
   workspace?: string | null;
+  project?: Project | null;
   agent?: string | null;
 }
 
@@ -128,20 +135,22 @@ export class Store {
     const driver = await openDriver(options);
     const store = new Store(driver, options);
     try {
+      if (options.beforeUpgrade && (await store.#database.run(awaitsUpgrade))) {
+        await options.beforeUpgrade((sink) => store.#dump(sink, true));
+      }
       await store.#database.transaction(migrate);
       // The epoch begins now, so that the first grants name the one that their changes will be written in.
       await store.#database.commitStatement(async () => {});
       return store;
     } catch (error) {
       await driver.close();
-      const cause = RejoinError.from(error).cause as NodeJS.ErrnoException;
-      throw new Error(`The database could not be opened. ${cause.message || cause.code}`, { cause });
+      throw new UnopenedDatabase(error);
     }
   }
 
   private constructor(driver: Driver, { clock, maxGatherMs = 0, onError }: StoreOptions) {
     this.#driver = driver;
-    this.#database = new Database(driver);
+    this.#database = new Database(driver, onError);
     this.#clock = clock;
     this.accounts = new Accounts(this.#database, clock);
     this.settings = new Settings(this.#database);
@@ -175,10 +184,19 @@ export class Store {
 
   /** Creating one's own conversation again returns it unchanged, so that the request can be resent. */
   async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
-    const { id = newId(), title = "", workspace, agent } = fields;
+    const { id = newId(), title = "", workspace, project = null, agent } = fields;
     const now = new Date(this.#clock.now());
     const row = await this.#database.run(async (db) => {
-      const values = { id, ownerId, title, workspace, agent, createdAt: now, updatedAt: now };
+      const values = {
+        id,
+        ownerId,
+        title,
+        workspace,
+        ...projectColumns(project),
+        agent,
+        createdAt: now,
+        updatedAt: now,
+      };
       await db.insert(conversations).values(values).onConflictDoNothing();
       return (await db.select().from(conversations).where(eq(conversations.id, id)))[0];
     });
@@ -267,6 +285,13 @@ export class Store {
     return this.#database.run((db) => listProjects(db, userId, filter));
   }
 
+  /** Those that have a folder, and no transcript to say which project that is. */
+  listUntranscribed(): Promise<Pick<Conversation, "id" | "workspace" | "project">[]> {
+    const { id, workspace, project, sourceId } = conversations;
+    const where = and(isNotNull(workspace), isNull(sourceId));
+    return this.#database.run((db) => db.select({ id, workspace, project }).from(conversations).where(where));
+  }
+
   readHeads(conversationIds: string[]): Promise<Heads> {
     return this.#database.run((db) => readHeads(db, conversationIds));
   }
@@ -316,7 +341,21 @@ export class Store {
   }
 
   dump(sink: ArchiveSink): Promise<void> {
-    return dumpDatabase(this.#driver, new Date(this.#clock.now()), sink);
+    return this.#dump(sink, false);
+  }
+
+  findDamage(): Promise<string[]> {
+    return findDamage(this.#driver, this.#database);
+  }
+
+  /** Call it once a start's own few writes are made, so that a server can start on a disk that is nearly full. */
+  guardDisk(): void {
+    this.#driver.guardDisk?.();
+  }
+
+  /** Fails as a write would, and writes nothing. */
+  async assertWritable(): Promise<void> {
+    await this.#database.run((db) => db.execute(sql`select from ${epoch} where false for update`));
   }
 
   async ping(): Promise<void> {
@@ -329,6 +368,10 @@ export class Store {
     await this.search.index.stop();
     await this.#groupCommit.idle();
     await this.#database.close();
+  }
+
+  #dump(sink: ArchiveSink, isIdle: boolean): Promise<void> {
+    return dumpDatabase(this.#driver, { createdAt: new Date(this.#clock.now()), isIdle }, sink);
   }
 }
 

@@ -1,6 +1,7 @@
 import { MAX_MESSAGE_BYTES } from "@rejoin/protocol";
 import {
   append,
+  assertNoBackgroundErrors,
   begin,
   edit,
   finish,
@@ -146,6 +147,7 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
       );
       expect(outcomes.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected", "fulfilled"]);
       expect(texts((await page()).rows)).toEqual(["a", "b", "c"]);
+      expect(assertNoBackgroundErrors).toThrow("timestamp out of range");
     });
   });
 

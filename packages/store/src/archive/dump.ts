@@ -1,56 +1,80 @@
 import { createHash } from "node:crypto";
-import { RejoinError } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
+import { describePages, describeRows, findVanishedMessages } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
 import type { Driver } from "../database/driver.ts";
 import { FORMAT, FORMAT_VERSION, type Header, type Marker } from "./format.ts";
 import { identifiers, quoted } from "./identifiers.ts";
-import { readSchemaVersion } from "./schema-versions.ts";
-import { allTables, LEFT_OUT } from "./tables.ts";
-
-const BATCH_BYTES = 512 * 1024;
-const BATCH_ROWS = 1000;
+import { prepareToRead, ReadableRows, unlessDamaged } from "./readable-rows.ts";
+import { readSchemaVersion, tablesAt } from "./schema-versions.ts";
+import { LEFT_OUT } from "./tables.ts";
 
 /** Takes an archive's text, uncompressed. A transaction is open meanwhile, so it must never wait for a network. */
 export type ArchiveSink = (lines: string) => Promise<void>;
+export type Dump = (sink: ArchiveSink) => Promise<void>;
+
+interface DumpOptions {
+  createdAt: Date;
+  /** Nobody else is using the database, so it need not be copied. */
+  isIdle: boolean;
+}
 
 type Column = { name: string; isLong: boolean; sequence: string | null };
 
-/** Writes out every table as it was at one moment. */
-export function dumpDatabase(driver: Driver, createdAt: Date, sink: ArchiveSink): Promise<void> {
-  const dump = (source: Driver): Promise<void> => new Database(source).snapshot((db) => dumpAll(db, createdAt, sink));
-  return driver.withCopy ? driver.withCopy(dump) : dump(driver);
+/** Writes out every table as it was at one moment. What is damaged is left out, and named. */
+export async function dumpDatabase(driver: Driver, options: DumpOptions, sink: ArchiveSink): Promise<void> {
+  const dump = (source: Driver): Promise<void> =>
+    new Database(source).snapshot((db) => dumpAll(db, options.createdAt, sink));
+  if (!driver.withCopy) return dump(driver);
+
+  const indexes = ((await driver.checkFiles?.()) ?? []).filter(({ isIndex }) => isIndex).map(({ name }) => name);
+  if (options.isIdle && indexes.length === 0) return dump(driver);
+  return driver.withCopy(async (copy) => {
+    for (const index of indexes) await getPast(copy, index);
+    return dump(copy);
+  });
+}
+
+/** A damaged index can keep a sound table from being read. It is built again or, failing that, taken out of use. */
+function getPast(copy: Driver, index: string): Promise<unknown> {
+  const disable = {
+    sql: "update pg_index set indisvalid = false where indexrelid = $1::text::regclass",
+    params: [index],
+  };
+  return copy.withConnection((query) => query({ sql: `reindex index ${index}` }).catch(() => query(disable)));
 }
 
 async function dumpAll(db: Db, createdAt: Date, sink: ArchiveSink): Promise<void> {
   const digest = createHash("sha256");
-  const write = (...lines: string[]): Promise<void> => {
+  const write = (lines: string[]): Promise<void> => {
     const text = `${lines.join("\n")}\n`;
     digest.update(text);
     return sink(text);
   };
-  const mark = (line: Header | Marker): Promise<void> => write(JSON.stringify(line));
+  const mark = (line: Header | Marker): Promise<void> => write([JSON.stringify(line)]);
 
-  const tables = allTables().filter((table) => !LEFT_OUT.includes(table));
+  const schema = await readSchemaVersion(db);
+  const tables = tablesAt(schema).filter((table) => !LEFT_OUT.includes(table));
   // Holds up no write, but does hold up a migration, whose changes to a table no snapshot hides.
   await db.execute(sql`lock table ${identifiers(...tables)} in access share mode`);
-  const schema = await readSchemaVersion(db);
-  if (!schema) throw new RejoinError("conflict", "A newer Rejoin has migrated the database. Back it up with that one.");
+  await prepareToRead(db);
   await mark({ format: FORMAT, version: FORMAT_VERSION, schema, createdAt: createdAt.toISOString() });
 
   for (const table of tables) {
     const columns = await readColumns(db, table);
     await mark(["table", table, columns.map(({ name }) => name)]);
-    for await (const rows of readRows(db, table, columns)) await write(...rows);
+    const rows = new ReadableRows(db, table);
+    for await (const lines of rows.lines(columns.filter(({ isLong }) => isLong).map(({ name }) => name))) {
+      await write(lines);
+    }
+    if (rows.lostPages !== 0) await mark(["lost", describePages(rows.lostPages, `the table ${table}`)]);
+    if (rows.lostRows > 0) await mark(["lost", describeRows(rows.lostRows, table)]);
     for (const { name, sequence } of columns) {
-      if (!sequence) continue;
-      // A sequence is outside the snapshot, and can only be ahead of it.
-      const [used] = await db.execute<{ last: string }>(
-        sql`select last_value::text as last from ${sql.raw(sequence)} where is_called`,
-      );
-      if (used) await mark(["identity", name, used.last]);
+      const last = sequence && (await readLastValue(db, sequence));
+      if (last) await mark(["identity", name, last]);
     }
   }
+  for (const lost of await findVanishedMessages(db)) await mark(["lost", lost]);
   await sink(`${JSON.stringify(["end", digest.digest("hex")] satisfies Marker)}\n`);
 }
 
@@ -63,34 +87,9 @@ function readColumns(db: Db, table: string): Promise<Column[]> {
     order by attnum`);
 }
 
-/** A row may hold 8 MiB, so a count of rows bounds no memory. Their sizes are read first, which costs no read of their text. */
-async function* readRows(db: Db, table: string, columns: Column[]): AsyncGenerator<string[]> {
-  const lengths = columns
-    .filter(({ isLong }) => isLong)
-    .map(({ name }) => `coalesce(octet_length(${quoted(name)}), 0)`);
-  const read = async (places: string[]): Promise<string[]> => {
-    const rows = await db.execute<{ line: string }>(sql`
-      select row_to_json(t.*)::text as line from ${identifiers(table)} as t
-      where ctid = any(string_to_array(${places.join(" ")}, ' ')::tid[])`);
-    return rows.map(({ line }) => line);
-  };
-
-  await db.execute(sql`
-    declare sizes no scroll cursor for
-    select ctid::text as place, ${sql.raw(["0", ...lengths].join(" + "))} as bytes from ${identifiers(table)}`);
-  for (;;) {
-    const sizes = await db.execute<{ place: string; bytes: number }>(sql.raw(`fetch ${BATCH_ROWS} from sizes`));
-    if (sizes.length === 0) break;
-    const places: string[] = [];
-    let batchBytes = 0;
-    for (const { place, bytes } of sizes) {
-      places.push(place);
-      batchBytes += bytes;
-      if (batchBytes < BATCH_BYTES) continue;
-      yield await read(places.splice(0));
-      batchBytes = 0;
-    }
-    if (places.length > 0) yield await read(places);
-  }
-  await db.execute(sql`close sizes`);
+/** A sequence is outside the snapshot, and can only be ahead of it. One that is damaged is put past any value that it gave. */
+async function readLastValue(db: Db, sequence: string): Promise<string | undefined> {
+  const read = sql`select last_value::text as last from ${sql.raw(sequence)} where is_called`;
+  const used = await unlessDamaged(db, () => db.execute<{ last: string }>(read));
+  return used ? used[0]?.last : `${Date.now()}`;
 }

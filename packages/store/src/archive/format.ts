@@ -19,6 +19,8 @@ export const Marker = z.union([
   z.tuple([z.literal("table"), z.string(), z.array(z.string())]),
   // An identity column of the last table, and the last value that it gave out.
   z.tuple([z.literal("identity"), z.string(), z.string()]),
+  // A phrase for something that the database was too damaged to give.
+  z.tuple([z.literal("lost"), z.string()]),
   z.tuple([z.literal("end"), z.string()]),
 ]);
 export type Marker = z.infer<typeof Marker>;
@@ -26,4 +28,6 @@ export type Marker = z.infer<typeof Marker>;
 export interface ArchiveSummary extends Pick<Header, "schema" | "createdAt"> {
   /** How many each table has. */
   rows: Record<string, number>;
+  /** What it lacks, because its database was damaged. */
+  lost: string[];
 }

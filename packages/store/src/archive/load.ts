@@ -6,22 +6,34 @@ import { listMembers } from "../roster.ts";
 import { openDriver, type StoreOptions } from "../store.ts";
 import type { ArchiveSummary } from "./format.ts";
 import { identifiers, quoted } from "./identifiers.ts";
+import { mendConversations, suspendForeignKeys } from "./mend.ts";
 import { checkArchive, madeByNewerRelease, readArchive } from "./read.ts";
 import { createSchemaAt, schemaVersions, tablesAt } from "./schema-versions.ts";
 import { allTables, DISPOSABLE_ROWS } from "./tables.ts";
 
 const BATCH_BYTES = 512 * 1024;
 
-/** Loads an archive into an empty database that no server is using, in one transaction. */
-export async function loadArchive(file: string, options: StoreOptions): Promise<ArchiveSummary> {
-  // First, so that damage is reported as such and not as the database's refusal of a row, and makes no data folder.
+export interface LoadOptions extends StoreOptions {
+  /** By default they are all revoked, since the archive cannot know which have been revoked since it was made. */
+  keepCredentials?: boolean;
+}
+
+/** Reads all of an archive, and throws unless this release can load it. */
+export async function checkLoadable(file: string): Promise<ArchiveSummary> {
   const summary = await checkArchive(file);
   if (!schemaVersions().includes(summary.schema)) throw madeByNewerRelease(`schema ${summary.schema}`);
   // The database may hold another program's tables too, which an archive must not be able to reach.
   const tables = tablesAt(summary.schema);
   const stranger = Object.keys(summary.rows).find((table) => !tables.includes(table));
   if (stranger !== undefined) throw new Error(`The archive has a table that its schema does not: "${stranger}".`);
+  return summary;
+}
 
+/** Loads an archive into an empty database that no server is using, in one transaction. */
+export async function loadArchive(file: string, options: LoadOptions): Promise<ArchiveSummary> {
+  // First, so that damage is reported as such and not as the database's refusal of a row, and makes no data folder.
+  const summary = await checkLoadable(file);
+  const tables = tablesAt(summary.schema);
   const driver = await openDriver(options);
   try {
     await new Database(driver).transaction(async (db) => {
@@ -33,8 +45,13 @@ export async function loadArchive(file: string, options: StoreOptions): Promise<
         await db.execute(sql`drop table ${identifiers(...allTables())}`);
         await createSchemaAt(db, summary.schema);
       }
+      const isPartial = summary.lost.length > 0;
+      const restoreForeignKeys = isPartial ? await suspendForeignKeys(db, tables) : null;
       await insertEntries(db, file, tables);
+      await restoreForeignKeys?.();
       await migrate(db);
+      if (isPartial) await mendConversations(db);
+      if (!options.keepCredentials) await revokeCredentials(db);
     });
     return summary;
   } catch (error) {
@@ -53,6 +70,12 @@ async function assertUnused(db: Db): Promise<void> {
     "conflict",
     `A server on ${hosts.join(" and ")} is using the database. Stop it first. One that was killed counts for 15 seconds.`,
   );
+}
+
+/** The key goes too, since conversations' tokens are signed with it and not stored. The next start makes another. */
+async function revokeCredentials(db: Db): Promise<void> {
+  await db.execute(sql`delete from credentials`);
+  await db.execute(sql`delete from settings where key = 'grantKey'`);
 }
 
 async function assertEmpty(db: Db): Promise<void> {

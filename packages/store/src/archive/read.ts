@@ -23,11 +23,12 @@ const damaged = (sign: string): RejoinError => refuse(`The archive is damaged: $
 
 /** Reads all of an archive, and throws unless it is whole. */
 export async function checkArchive(file: string): Promise<ArchiveSummary> {
-  const summary: ArchiveSummary = { schema: "", createdAt: "", rows: {} };
+  const summary: ArchiveSummary = { schema: "", createdAt: "", rows: {}, lost: [] };
   let table = "";
   for await (const [kind, value] of readArchive(file)) {
     if (kind === "header") Object.assign(summary, { schema: value.schema, createdAt: value.createdAt });
     if (kind === "table") table = value;
+    if (kind === "lost") summary.lost.push(value);
     if (kind === "table" || kind === "row") summary.rows[table] = (summary.rows[table] ?? -1) + 1;
   }
   return summary;

@@ -2,9 +2,8 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { CONTROL_FILE, LOG_FOLDER } from "./cluster-folder.ts";
 
-const CONTROL_FILE = join("global", "pg_control");
-const LOG_FOLDER = "pg_wal";
 const READ_BYTES = 512 * 1024;
 
 /**

@@ -1,16 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import { Listeners, RejoinError } from "@rejoin/protocol";
-import { DrizzleQueryError } from "drizzle-orm/errors";
 import { drizzle, type PgRemoteDatabase } from "drizzle-orm/pg-proxy";
 import { beginEpoch } from "../epochs.ts";
-import type { Driver, Query } from "./driver.ts";
+import type { Driver, Query, Use } from "./driver.ts";
+import { explainFailure } from "./failures.ts";
 
 export type Db = PgRemoteDatabase;
 type Work<Result> = (db: Db) => Promise<Result>;
 
-/** Runs drizzle queries on either driver. Whatever goes wrong below becomes a retryable `upstream_failure`. */
+/** Runs drizzle queries on either driver. Whatever goes wrong below becomes a `RejoinError`. */
 export class Database {
   readonly #driver: Driver;
+  readonly #onError: ((error: unknown) => void) | undefined;
   /** Reused, so that what is `prepared` for each is built only once. */
   readonly #idle: Handle[] = [];
   /** The connection that began the last epoch. */
@@ -18,13 +19,15 @@ export class Database {
   #inHand = 0;
   readonly #finished = new Listeners();
 
-  constructor(driver: Driver) {
+  /** `onError` hears of each failure that no retry can mend, since many callers take those for ordinary refusals. */
+  constructor(driver: Driver, onError?: (error: unknown) => void) {
     this.#driver = driver;
+    this.#onError = onError;
   }
 
   /** For statements that each stand alone. */
-  run<Result>(work: Work<Result>): Promise<Result> {
-    return this.#withConnection((_, db) => work(db));
+  run<Result>(work: Work<Result>, use?: "vital"): Promise<Result> {
+    return this.#withConnection((_, db) => work(db), use);
   }
 
   /** For reads that must all see one moment. */
@@ -71,14 +74,14 @@ export class Database {
     }, use);
   }
 
-  async #withConnection<Result>(work: (query: Query, db: Db) => Promise<Result>, use?: "commits"): Promise<Result> {
+  async #withConnection<Result>(work: (query: Query, db: Db) => Promise<Result>, use?: Use): Promise<Result> {
     this.#inHand++;
     try {
       return await this.#driver.withConnection(async (query, connection) => {
         const handle = this.#idle.pop() ?? new Handle();
         handle.query = query;
         try {
-          if (use && connection !== this.#committing) {
+          if (use === "commits" && connection !== this.#committing) {
             await handle.db.execute(beginEpoch);
             this.#committing = connection;
           }
@@ -92,9 +95,9 @@ export class Database {
       }, use);
     } catch (error) {
       if (error instanceof RejoinError) throw error;
-      // Drizzle's wrapper quotes the parameters, which are people's text and must stay out of the logs.
-      const cause = error instanceof DrizzleQueryError ? error.cause : error;
-      throw new RejoinError("upstream_failure", "The database is unavailable. Try again.", { cause });
+      const failure = explainFailure(error);
+      if (!failure.retryable) this.#onError?.(failure);
+      throw failure;
     } finally {
       this.#inHand--;
       this.#finished.emit();
@@ -117,10 +120,4 @@ export function prepared<Prepared>(build: (db: Db) => { prepare(name: string): P
     if (!built.has(db)) built.set(db, build(db).prepare(""));
     return built.get(db) as Prepared;
   };
-}
-
-/** The database refused a value, a constraint, a size or a trigger (by SQLSTATE class), and is otherwise well. */
-export function refusedTheData(error: unknown): boolean {
-  const cause = error instanceof RejoinError ? (error.cause as { code?: string } | undefined) : undefined;
-  return /^(22|23|54|P0)/.test(cause?.code ?? "");
 }

@@ -11,6 +11,18 @@ export interface Statement {
 /** A statement may be sent before the last has been answered. They run in order. */
 export type Query = (statement: Statement) => Promise<unknown[]>;
 
+/** `commits` change conversations. What is `vital` is small, and is written even once a full disk has stopped the rest. */
+export type Use = "commits" | "vital";
+
+export interface DamagedRelation {
+  /** As SQL names it. */
+  name: string;
+  table: string;
+  isIndex: boolean;
+  /** Null if its file is missing. */
+  pages: number | null;
+}
+
 /** All that differs between PGlite and PostgreSQL. */
 export interface Driver {
   /** No other process can be using this database. */
@@ -19,10 +31,14 @@ export interface Driver {
    * Lends one connection to `work` alone. `connection` is only to tell one from another. For commits it is the same
    * one each time, until that is lost.
    */
-  withConnection<Result>(work: (query: Query, connection: object) => Promise<Result>, use?: "commits"): Promise<Result>;
+  withConnection<Result>(work: (query: Query, connection: object) => Promise<Result>, use?: Use): Promise<Result>;
   /** Hears what is sent to `HINT_CHANNEL`. It may fall silent at any time. */
   listen?(onHint: (payload: string) => void): Promise<Cancel>;
   /** For a database with one connection, which long work would keep from everyone else. Lends `work` a copy. */
   withCopy?<Result>(work: (copy: Driver) => Promise<Result>): Promise<Result>;
+  /** For a database whose files are within reach. Reads them all, and holds up no query. */
+  checkFiles?(): Promise<DamagedRelation[]>;
+  /** For a database that a full disk would bring down. From now on, it refuses writes while the disk is nearly full. */
+  guardDisk?(): void;
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
+import { prepareCluster, syncPath } from "./cluster-folder.ts";
 
 /** The part of Emscripten's file system that is patched. It is internal, so PGlite's version is pinned. */
 interface NodeFileSystem {
@@ -10,12 +11,20 @@ interface NodeFileSystem {
 
 /** Opens PGlite so that a commit reaches the disk. Left to itself it never calls fsync, whatever its settings say. */
 export async function openDurablePglite(folder: string): Promise<PGlite> {
-  if (!fs.existsSync(folder)) await createCluster(folder);
+  prepareCluster(folder);
+  // When the engine cannot start, PGlite's own error does not say why.
+  let lastWords: string | undefined;
   const pglite = await PGlite.create(folder, {
     startParams: [
       ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
       ...["-c", "fsync=on", "-c", "wal_sync_method=fsync"],
     ],
+    onStderr(line) {
+      lastWords = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? lastWords;
+      return true;
+    },
+  }).catch((error) => {
+    throw new Error(`PostgreSQL did not start in ${folder}: ${lastWords ?? error.message}.`);
   });
   const files = (pglite.Module as unknown as { NODEFS: NodeFileSystem }).NODEFS;
   files.stream_ops.fsync = ({ nfd }) => {
@@ -26,20 +35,12 @@ export async function openDurablePglite(folder: string): Promise<PGlite> {
 }
 
 /** Builds the cluster aside, so that a first start which is cut short leaves no half-made database. */
-async function createCluster(folder: string): Promise<void> {
+export async function createCluster(folder: string): Promise<void> {
   const draft = `${folder}.new`;
   fs.rmSync(draft, { recursive: true, force: true });
   await (await PGlite.create(draft)).close();
-  for (const name of fs.readdirSync(draft, { recursive: true, encoding: "utf8" })) sync(join(draft, name));
-  sync(draft);
+  for (const name of fs.readdirSync(draft, { recursive: true, encoding: "utf8" })) syncPath(join(draft, name));
+  syncPath(draft);
   fs.renameSync(draft, folder);
-  sync(dirname(folder));
-}
-
-function sync(path: string): void {
-  const isFolder = fs.statSync(path).isDirectory();
-  if (isFolder && process.platform === "win32") return;
-  const descriptor = fs.openSync(path, isFolder ? "r" : "r+");
-  fs.fsyncSync(descriptor);
-  fs.closeSync(descriptor);
+  syncPath(dirname(folder));
 }

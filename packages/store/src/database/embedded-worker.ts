@@ -3,15 +3,21 @@ import { on } from "node:events";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { messages } from "@electric-sql/pglite";
 import type { Statement } from "./driver.ts";
-import { openDurablePglite } from "./durable-pglite.ts";
+import { createCluster, openDurablePglite } from "./durable-pglite.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 
+export interface WorkerSetup {
+  folder: string;
+  isNew: boolean;
+}
 export type WorkerRequest = Statement | "close";
 export type WorkerReply = { rows: unknown[] } | { error: { message: string; code: string | undefined } };
 
 const port = parentPort as MessagePort;
 const reply = (message: WorkerReply): void => port.postMessage(message);
-const pglite = await openDurablePglite(workerData);
+const { folder, isNew } = workerData as WorkerSetup;
+if (isNew) await createCluster(folder);
+const pglite = await openDurablePglite(folder);
 const statements = new PreparedStatements(pglite);
 
 async function answer(request: WorkerRequest): Promise<void> {

@@ -26,7 +26,7 @@ export function connectPostgres(url: string, onError: (error: unknown) => void):
 
   return {
     exclusive: false,
-    withConnection: async (work, use) => lend(await (use ? forCommits : general).connect(), work),
+    withConnection: async (work, use) => lend(await (use === "commits" ? forCommits : general).connect(), work),
     async listen(onHint) {
       const client = new pg.Client(config)
         .on("error", onError)

@@ -1,4 +1,4 @@
-import { type Clock, Listeners, pause } from "@rejoin/protocol";
+import { type Clock, Listeners, pause, RejoinError } from "@rejoin/protocol";
 import { eq, or, sql } from "drizzle-orm";
 import type { Database, Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
@@ -34,6 +34,8 @@ export class SearchIndex {
   readonly #stopped = new AbortController();
   #working: Promise<void> | null = null;
   #sawBulk = false;
+  /** Those that were in a step which no retry can mend. Each is tried alone, to find the one at fault. */
+  readonly #suspects = new Set<string>();
 
   constructor(database: Database, commits: Listeners<Commit>, clock: Clock, onError: (error: unknown) => void) {
     this.#database = database;
@@ -89,25 +91,38 @@ export class SearchIndex {
         await pause(this.#clock, MAKE_WAY_MS, signal);
       }
       if (signal.aborted) break;
-      const restMs = await this.#step().catch((error) => {
-        this.#onError(error);
-        return RETRY_MS;
-      });
+      const taken = this.#take();
+      const restMs = await this.#step(taken).catch((error) => this.#recover(error, [...taken.keys()]));
       this.progressed.emit();
       if (restMs > 0 && this.#backlogs.size > 0) await pause(this.#clock, restMs, signal);
     }
     this.#working = null;
   }
 
-  /** Takes the conversations that have waited longest, and says how long to rest. */
-  async #step(): Promise<number> {
+  /** The conversations that have waited longest. */
+  #take(): Map<string, Backlog> {
     const taken = new Map<string, Backlog>();
     let waiting = 0;
     for (const [id, backlog] of this.#backlogs) {
       taken.set(id, backlog);
       waiting += Math.max(1, backlog.messages);
-      if (waiting >= STEP_MESSAGES) break;
+      if (this.#suspects.delete(id) || waiting >= STEP_MESSAGES) break;
     }
+    return taken;
+  }
+
+  /** Says how long to rest. A conversation that cannot be indexed is left until it next changes, and holds up no other. */
+  #recover(error: unknown, ids: string[]): number {
+    if (RejoinError.from(error).retryable) {
+      this.#onError(error);
+      return RETRY_MS;
+    }
+    for (const id of ids) ids.length > 1 ? this.#suspects.add(id) : this.#backlogs.delete(id);
+    return 0;
+  }
+
+  /** Says how long to rest. */
+  async #step(taken: Map<string, Backlog>): Promise<number> {
     const database = this.#database;
     const planned = await database.run((db) => planStep(db, [...taken.keys()]));
     for (const { id } of planned.filter(({ deleted }) => deleted)) await database.transaction((db) => forget(db, id));
@@ -123,7 +138,9 @@ export class SearchIndex {
       this.#backlogs.delete(id);
       if (!isFinished) this.#backlogs.set(id, { ...after, messages: after.messages - (moved.has(id) ? messages : 0) });
     }
-    const hadRoom = waiting < STEP_MESSAGES && planned.length === taken.size && planned.every(({ isLast }) => isLast);
+    const waiting = [...taken.values()].reduce((sum, { messages }) => sum + Math.max(1, messages), 0);
+    const tookAll = waiting < STEP_MESSAGES && this.#suspects.size === 0;
+    const hadRoom = tookAll && planned.length === taken.size && planned.every(({ isLast }) => isLast);
     return hadRoom ? BUSY_GATHER_MS : 0;
   }
 }

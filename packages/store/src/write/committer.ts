@@ -1,5 +1,5 @@
-import { type Clock, conversationNotFound } from "@rejoin/protocol";
-import { type Database, refusedTheData } from "../database/database.ts";
+import { type Clock, conversationNotFound, RejoinError } from "@rejoin/protocol";
+import type { Database } from "../database/database.ts";
 import type { Hints } from "../hints.ts";
 import { assertAllowed } from "../read/conversations.ts";
 import { type Commit, commitOf, type Difference, finish } from "./difference.ts";
@@ -53,7 +53,7 @@ export class Committer {
       for (const { decided } of done) for (const { waiting, result } of decided) waiting.resolve(result);
       return saved;
     } catch (error) {
-      if (refusedTheData(error)) return new Set();
+      if (wasRefused(error)) return new Set();
       // It may have been committed, so it cannot be tried again.
       for (const { decided } of guesses) for (const { waiting } of decided) waiting.reject(error);
       return new Set(guesses.map(({ difference }) => difference.conversation.id));
@@ -95,8 +95,7 @@ export class Committer {
       });
     } catch (error) {
       // The database does not say which write it refused, so each gets a transaction of its own.
-      if (batch.length > 1 && refusedTheData(error))
-        for (const waiting of batch) await this.#commitUnderLock([waiting]);
+      if (batch.length > 1 && wasRefused(error)) for (const waiting of batch) await this.#commitUnderLock([waiting]);
       else for (const waiting of batch) waiting.reject(error);
       return;
     }
@@ -106,6 +105,9 @@ export class Committer {
     for (const { waiting, isRefused, result } of done.decided) (isRefused ? waiting.reject : waiting.resolve)(result);
   }
 }
+
+/** So nothing was committed, and one write or one damaged row may be all that is at fault. */
+const wasRefused = (error: unknown): boolean => error instanceof RejoinError && error.code === "internal_error";
 
 interface Decision {
   waiting: Waiting;

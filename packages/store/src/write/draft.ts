@@ -6,10 +6,10 @@ import {
   type MessagePatch,
   type Op,
   type Producer,
-  projectNameOf,
   RejoinError,
   type TurnPatch,
 } from "@rejoin/protocol";
+import { projectColumns } from "../records.ts";
 import type { Author, ConversationRow, MessageRow, TurnRow } from "../schema.ts";
 import { append, type MessageState, put, tombstone } from "./message-rules.ts";
 
@@ -161,8 +161,7 @@ export class Draft {
 
   putConversation(fields: ConversationFields): void {
     this.#update({ ...withoutUndefined(fields), seq: this.#nextSeq() });
-    const { project } = this.conversation;
-    this.#update({ projectName: (project && projectNameOf({ project, workspace: null })) || null });
+    this.#update(projectColumns(this.conversation.project));
   }
 
   /** An imported conversation was active when its transcript says, and not when that was read. Readers see no change. */

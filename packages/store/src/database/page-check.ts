@@ -1,0 +1,91 @@
+// Checks the embedded database's files against their checksums. SQL cannot: it would read the engine's cache in place of
+// the disk, and would never visit most of an index.
+import { type FileHandle, open } from "node:fs/promises";
+import { join } from "node:path";
+import type { DamagedRelation, Driver } from "./driver.ts";
+
+const PAGE_BYTES = 8192;
+const PAGES_PER_FILE = 131_072;
+const PAGES_AT_ONCE = 128;
+
+/** Long values are in a relation of their own, which is put down to its table. */
+const RELATIONS = `
+  select c.oid::regclass::text as name, pg_relation_filepath(c.oid) as path, c.relkind = 'i' as "isIndex",
+    coalesce((select oid from pg_class where reltoastrelid = heap), heap)::regclass::text as "table"
+  from pg_class c left join pg_index on indexrelid = c.oid, coalesce(indrelid, c.oid) as heap
+  where pg_relation_filepath(c.oid) is not null and c.relpersistence = 'p'`;
+
+type Relation = Omit<DamagedRelation, "pages"> & { path: string };
+type Lend = Driver["withConnection"];
+
+export async function findDamagedRelations(cluster: string, lend: Lend): Promise<DamagedRelation[]> {
+  const damaged: DamagedRelation[] = [];
+  const buffer = Buffer.alloc(PAGES_AT_ONCE * PAGE_BYTES);
+  for (const { path, ...relation } of (await lend((query) => query({ sql: RELATIONS }))) as Relation[]) {
+    const pages = await countBadPages(join(cluster, path), buffer, lend);
+    if (pages !== 0) damaged.push({ ...relation, pages });
+  }
+  return damaged;
+}
+
+/** Null if the relation has no file. */
+async function countBadPages(path: string, buffer: Buffer, lend: Lend): Promise<number | null> {
+  let count = 0;
+  for (let part = 0; ; part++) {
+    const file = await open(part === 0 ? path : `${path}.${part}`).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== "ENOENT") throw error;
+    });
+    if (!file) return part === 0 ? null : count;
+    try {
+      const { size } = await file.stat();
+      for (let at = 0; at < size; at += buffer.length) {
+        const check = (): Promise<number> => countBadAt(file, at, part * PAGES_PER_FILE, buffer);
+        // A page that is being written looks damaged. Nothing is written while the only connection is lent.
+        if ((await check()) > 0) count += await lend(check);
+      }
+    } finally {
+      await file.close();
+    }
+  }
+}
+
+async function countBadAt(file: FileHandle, position: number, firstPage: number, buffer: Buffer): Promise<number> {
+  const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+  let count = 0;
+  for (let at = 0; at < bytesRead; at += PAGE_BYTES) {
+    const words = new Uint32Array(buffer.buffer, buffer.byteOffset + at, PAGE_BYTES / 4);
+    if (at + PAGE_BYTES > bytesRead || !isSound(words, firstPage + (position + at) / PAGE_BYTES)) count++;
+  }
+  return count;
+}
+
+/** The first values of PostgreSQL's 32 parallel sums, from its `checksum_impl.h`. */
+const SEEDS = [
+  0x5b1f36e9, 0xb8525960, 0x02ab50aa, 0x1de66d2a, 0x79ff467a, 0x9bb9f8a3, 0x217e7cd2, 0x83e13d2c, 0xf8d4474f,
+  0xe39eb970, 0x42c6ae16, 0x993216fa, 0x7b093b5d, 0x98daff3c, 0xf718902a, 0x0b1c9cdb, 0xe58f764b, 0x187636bc,
+  0x5d7b3bb1, 0xe73de7de, 0x92bec979, 0xcca6c0b2, 0x304a0979, 0x85aa43d4, 0x783125bb, 0x6ca8eaa2, 0xe407eac6,
+  0x4b5cfc3e, 0x9fbf8c76, 0x15ca20be, 0xf2ca9fd3, 0x959bd756,
+];
+const FNV_PRIME = 16_777_619;
+/** The checksum is the low half of this word, and counts as zero in its own sum. */
+const CHECKSUM_WORD = 2;
+
+function isSound(words: Uint32Array, pageNumber: number): boolean {
+  const stored = (words[CHECKSUM_WORD] as number) & 0xffff;
+  // Room that has been set aside and not yet used.
+  if (stored === 0) return words.every((word) => word === 0);
+  words[CHECKSUM_WORD] = (words[CHECKSUM_WORD] as number) ^ stored;
+
+  let checksum = pageNumber;
+  for (let lane = 0; lane < SEEDS.length; lane++) {
+    let sum = SEEDS[lane] as number;
+    for (let at = lane; at < words.length; at += SEEDS.length) sum = mix(sum, words[at] as number);
+    checksum ^= mix(mix(sum, 0), 0);
+  }
+  return ((checksum >>> 0) % 65_535) + 1 === stored;
+}
+
+function mix(sum: number, word: number): number {
+  const mixed = sum ^ word;
+  return Math.imul(mixed, FNV_PRIME) ^ (mixed >>> 17);
+}
