@@ -6,6 +6,8 @@ import type { ReadOp } from "@rejoin/transcripts";
 export class OpBatch {
   /** How many ops were added, merged or not. */
   count = 0;
+  /** Roughly, of those ops. The lines that they were read from are no measure, since most lines may give none. */
+  bytes = 0;
   /** Only the rows that can exist already, since looking for all the new ones would slow an import. */
   readonly needs = { messages: [], messageSizes: [], turns: [] } as Required<
     Pick<Needs, "messages" | "messageSizes" | "turns">
@@ -28,6 +30,7 @@ export class OpBatch {
   /** `turnsExist` says that an earlier revision has been shown, whose turns are overwritten. */
   add(op: ReadOp, turnsExist: boolean): void {
     this.count++;
+    this.bytes += JSON.stringify(op).length;
     const id = op.type === "turn.put" ? op.turn.id : op.type === "message.put" ? op.message.id : op.id;
     const key = `${op.type} ${id}`;
     if (!this.#ops.has(key)) {

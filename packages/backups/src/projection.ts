@@ -9,7 +9,7 @@ import { type FreshBytes, readStored } from "./stored-bytes.ts";
 
 // A commit is kept short, because a live chat's next write waits for it.
 const BATCH_ROWS = 500;
-const BATCH_SOURCE_BYTES = 512 * 1024;
+const BATCH_BYTES = 512 * 1024;
 
 export interface Subject {
   agent: TranscriptAgent;
@@ -53,7 +53,6 @@ export class Projection {
   #reading: Reading;
   #opsRead = 0;
   #batch = new OpBatch();
-  #batchBytes = 0;
   #hasBegun = false;
 
   constructor(
@@ -100,17 +99,12 @@ export class Projection {
     const { keptUntil } = this.#reading;
     const driven = new DrivenPeriods(drivenTurns, keptUntil);
     const read = async (bytes: Buffer): Promise<void> => {
-      for (let start = 0; start < bytes.length; start += BATCH_SOURCE_BYTES) {
-        signal.throwIfAborted();
-        const piece = bytes.subarray(start, start + BATCH_SOURCE_BYTES);
-        if (this.#batchBytes + piece.length > BATCH_SOURCE_BYTES && this.#batch.size > 0) await this.#commit(describe);
-        this.#batchBytes += piece.length;
-        for (const op of this.#reader.push(piece)) {
-          if (++this.#opsRead <= this.#reading.ops) continue;
-          if (driven.covers(op)) this.#batch.skip();
-          else this.#batch.add(op, this.#reading.epoch > 1);
-          if (this.#batch.size >= BATCH_ROWS) await this.#commit(describe);
-        }
+      signal.throwIfAborted();
+      for (const op of this.#reader.push(bytes)) {
+        if (++this.#opsRead <= this.#reading.ops) continue;
+        if (driven.covers(op)) this.#batch.skip();
+        else this.#batch.add(op, this.#reading.epoch > 1);
+        if (this.#batch.size >= BATCH_ROWS || this.#batch.bytes >= BATCH_BYTES) await this.#commit(describe);
       }
     };
 
@@ -133,11 +127,9 @@ export class Projection {
   }
 
   async #commit(describe: (title: string) => ConversationFields, undatedAt?: Date): Promise<void> {
-    const { ops, needs, count } = this.#batch;
+    const { ops, needs, bytes, count } = this.#batch;
     const { title, firstTime, lastTime, hasSubstance, movedTo } = this.#reader.conversation;
-    const bytes = this.#batchBytes;
     this.#batch = new OpBatch();
-    this.#batchBytes = 0;
     this.#reading = { ...this.#reading, hasSubstance, movedTo: movedTo ?? undefined, ops: this.#reading.ops + count };
     await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);

@@ -76,7 +76,7 @@ export class Accounts {
 
   /** For a browser that needs no new session. The row stays, to say that the link was used. */
   async spendSignInLink(hash: string): Promise<void> {
-    await this.#database.run((db) => db.update(credentials).set({ lastUsedAt: this.#now() }).where(this.#isLink(hash)));
+    await this.#runVital((db) => db.update(credentials).set({ lastUsedAt: this.#now() }).where(this.#isLink(hash)));
   }
 
   async cancelSignInLinks(userId: string): Promise<void> {
