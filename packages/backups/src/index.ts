@@ -1,2 +1,3 @@
 export { Backups } from "./backups.ts";
 export { Imports } from "./imports.ts";
+export { Projects } from "./projects.ts";

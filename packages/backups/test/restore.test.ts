@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import {
   appendFileSync,
   existsSync,
@@ -137,4 +138,18 @@ test("an archived rollout goes back where Codex resumes from", async () => {
   expect(await rig.list({ gone: true })).toEqual([]);
   expect(existsSync(join(rig.home, ".codex/sessions/2026/01/02", codex.nameOf("thread")))).toBe(true);
   expect((await rig.transcript("thread")).resumeCommand).toBe("cd /no/such/folder && codex resume thread");
+});
+
+test("clears what a killed restore left, and not the draft of one that is at work", async () => {
+  const killed = spawnSync("true").pid;
+  const [atWork, ...abandoned] = [
+    `${process.ppid}.a.b`,
+    `${killed}.a.b`,
+    `${process.pid}.a.b`,
+    crypto.randomUUID(),
+  ].map((name) => `.rejoin-restore-${name}`);
+  for (const name of [atWork, ...abandoned]) rig.claudeFile(name, "half");
+  rmSync(path);
+  await rig.restore(id);
+  expect(readdirSync(dirname(path)).sort()).toEqual([atWork, `${id}.jsonl`]);
 });

@@ -1,4 +1,5 @@
 export { pack, unpack } from "./chunks.ts";
+export { isRunning } from "./disk/drafts.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";
 export type { Environment } from "./formats/format.ts";
 export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
@@ -6,6 +7,7 @@ export { type FollowOptions, follow } from "./import/follow.ts";
 export { Importer, type ImporterOptions, type ImportReport } from "./import/importer.ts";
 export { type Inspection, inspect } from "./inspect.ts";
 export { probe } from "./probe.ts";
+export { ProjectResolver } from "./project/project-resolver.ts";
 export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
 export { turnIdOf } from "./read/turn-tracker.ts";

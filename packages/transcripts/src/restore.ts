@@ -1,11 +1,11 @@
-import { randomUUID } from "node:crypto";
 import { lstat, mkdir, open, rename, rm, utimes } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
 import { unpack } from "./chunks.ts";
+import { clearAbandonedDrafts, newDraftIn } from "./disk/drafts.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
-import { DRAFT_PREFIX, isWithin, withSlashes } from "./disk/walk.ts";
+import { isWithin, withSlashes } from "./disk/walk.ts";
 import type { Environment } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
@@ -55,6 +55,7 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     throw new RejoinError("conflict", `A different file is at ${inTheWay.join(", and at ")}.`, { reason: "differs" });
   }
 
+  for (const folder of new Set(steps.map(({ path }) => dirname(path)))) await clearAbandonedDrafts(folder);
   // The transcript goes last, so that its agent never finds it without what it depends on.
   for (const step of steps.toReversed()) {
     if (step.outcome !== "unchanged") await write(vault, step);
@@ -122,7 +123,7 @@ async function decide(
 async function write(vault: Vault, { planned, path, existing }: Step): Promise<void> {
   const { file: key, revision, size } = planned;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  const draft = join(dirname(path), DRAFT_PREFIX + randomUUID());
+  const draft = newDraftIn(dirname(path));
   const handle = await open(draft, "wx", 0o600);
   try {
     for (let offset = 0; offset < size; ) {
