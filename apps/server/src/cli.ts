@@ -144,9 +144,15 @@ remote(program, "export <id>", "print a conversation as a document")
   .addOption(new Option("--format <format>", "Markdown by default").choices(ExportFormat.options))
   .action(async (id, options) => (await import("./commands/export.ts")).exportConversation(id, options));
 
+const KEEPS_CREDENTIALS = "let the archive's sign-ins and tokens work, even those that have been revoked since";
 remote(program, "backup <file>", "write all of the data to an archive, while the server goes on serving")
   .option("--load", "load the archive into an empty database instead")
+  .option("--keep-credentials", `with --load, ${KEEPS_CREDENTIALS}`)
   .action(async (file, options) => (await import("./commands/backup.ts")).backup(file, options));
+
+remote(program, "rollback [file]", "set the embedded database aside, and return to its latest archive, or to this one")
+  .option("--keep-credentials", KEEPS_CREDENTIALS)
+  .action(async (file, options) => (await import("./commands/rollback.ts")).rollback(file, options));
 
 const runCommands = (): Promise<typeof import("./commands/run.ts")> => import("./commands/run.ts");
 program

@@ -1,7 +1,8 @@
-import { statfs } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "@rejoin/protocol";
+import { isDiskFull, measureDisk } from "@rejoin/store";
 import prettyBytes from "pretty-bytes";
+import { waysToMend } from "./backup/way-back.ts";
 import { OWNER } from "./identity.ts";
 import type { Services } from "./services.ts";
 
@@ -22,10 +23,33 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
     return ["failure", `${what} A crash can lose acknowledged writes. Turn on ${unsafeSettings.join(" and ")}.`];
   },
 
-  async Disk({ dataDir }) {
-    const { bavail, bsize } = await statfs(dataDir);
-    const free = `${prettyBytes(bavail * bsize)} free for ${dataDir}.`;
-    return bavail * bsize < LOW_DISK_BYTES ? ["warning", `Only ${free}`] : ["ok", free];
+  async Integrity({ store, dataDir }) {
+    const damage = await store.findDamage();
+    if (damage.length === 0) return ["ok", "No damage was found."];
+    const remedy = store.exclusive
+      ? waysToMend(dataDir)
+      : '"rejoin backup" saves the rest, to load into a new database.';
+    return ["failure", `Damaged or missing: ${damage.join(", ")}. ${remedy}`];
+  },
+
+  async Archives({ archiver }) {
+    if (!archiver) return;
+    const { archives, failure } = archiver.status;
+    const [latest] = archives;
+    if (failure) return ["warning", failure];
+    if (!latest) return ["ok", "None yet. The first is made once a server has run for five minutes."];
+    return latest.isWhole
+      ? ["ok", `The latest is ${latest.file}.`]
+      : ["warning", `The latest, ${latest.file}, lacks what was damaged.`];
+  },
+
+  async Disk({ store, dataDir }) {
+    const { free } = measureDisk(dataDir);
+    if (free === Infinity) return;
+    const words = `${prettyBytes(free)} free for ${dataDir}.`;
+    if (store.exclusive && isDiskFull(dataDir))
+      return ["failure", `Only ${words} Nothing is saved until there is more.`];
+    return free < LOW_DISK_BYTES ? ["warning", `Only ${words}`] : ["ok", words];
   },
 
   async Clock({ store }) {

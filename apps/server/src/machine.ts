@@ -19,12 +19,3 @@ export function thisMachine(dataDir: string): { host: string; environment: Envir
   if (!existsSync(file)) writeFileSync(file, hostname());
   return { host: readFileSync(file, "utf8").trim() || hostname(), environment: thisEnvironment() };
 }
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    // It is another user's.
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
-}

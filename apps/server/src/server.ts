@@ -7,13 +7,16 @@ import {
   readPreferences,
   TurnRunner,
 } from "@rejoin/agents";
-import { Backups, Imports } from "@rejoin/backups";
+import { Backups, Imports, Projects } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import { Notifier, WebPush } from "@rejoin/notifications";
 import type { Clock, ResumeDecision } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
 import { Terminals } from "@rejoin/terminals";
+import { isRunning } from "@rejoin/transcripts";
 import type { Logger } from "pino";
+import { Archiver } from "./backup/archiver.ts";
+import { assertNotVanished, withRemedy } from "./backup/way-back.ts";
 import { installBundledPlugins } from "./bundled-plugins.ts";
 import type { ServerEnvironment } from "./environment.ts";
 import { createApp, toRequestListener } from "./http/app.ts";
@@ -21,8 +24,9 @@ import { Listener } from "./http/listener.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
 import { Identity, newSecret, OWNER } from "./identity.ts";
-import { childEnvironment, isRunning, thisMachine } from "./machine.ts";
+import { childEnvironment, thisMachine } from "./machine.ts";
 import { Metrics } from "./metrics.ts";
+import { watchSaving } from "./save-watch.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
 
@@ -67,10 +71,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   };
 
   try {
+    if (!databaseUrl) assertNotVanished(dataDir);
+    const archiver = databaseUrl ? null : new Archiver({ dataDir, clock, onError });
     const store = await Store.open({
       location: databaseUrl ? { url: databaseUrl } : { folder: dataDir },
       clock,
       maxGatherMs: MAX_GATHER_MS,
+      beforeUpgrade: archiver ? (dump) => archiver.archive("before-upgrade", dump) : undefined,
       onError,
     });
     started.push(() => store.close());
@@ -100,6 +107,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       news.add(() => gateway.outdate("imports", OWNER.id));
     await store.search.index.start();
     if (!forJob) await imports.start();
+    const projects = new Projects(store, machine.environment, clock);
 
     const coding = new CodingAgents({
       store,
@@ -142,6 +150,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       turns,
       backups,
       imports,
+      projects,
+      archiver,
       terminals,
       push,
       notifier,
@@ -162,6 +172,14 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     started.push(() => terminals.quit());
     if (!forJob) await terminals.start(url);
 
+    store.guardDisk();
+    started.push(watchSaving(store, gateway, clock));
+    if (!forJob) {
+      archiver?.startDaily((sink) => store.dump(sink));
+      projects.startReview(onError);
+      started.push(async () => void (await Promise.all([archiver?.close(), projects.close()])));
+    }
+
     started.push(publishAddress(dataDir, { url, token: localToken }));
     const createSignInLink = async (): Promise<string> =>
       (await identity.createLink("signIn", site.linkOrigin(url), OWNER.id)).url;
@@ -180,6 +198,6 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     };
   } catch (error) {
     await close();
-    throw error;
+    throw databaseUrl ? error : withRemedy(error, dataDir);
   }
 }

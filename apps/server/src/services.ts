@@ -1,10 +1,11 @@
 import type { AgentCatalog, CodingAgents, TurnRunner } from "@rejoin/agents";
-import type { Backups, Imports } from "@rejoin/backups";
+import type { Backups, Imports, Projects } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
 import type { Notifier, WebPush } from "@rejoin/notifications";
 import type { Store } from "@rejoin/store";
 import type { Terminals } from "@rejoin/terminals";
 import type { Logger } from "pino";
+import type { Archiver } from "./backup/archiver.ts";
 import type { Site } from "./http/site.ts";
 import type { Identity } from "./identity.ts";
 import type { Metrics } from "./metrics.ts";
@@ -21,6 +22,9 @@ export interface Services {
   turns: TurnRunner | null;
   backups: Backups;
   imports: Imports;
+  projects: Projects;
+  /** Null on PostgreSQL, whose owner has backups of their own. */
+  archiver: Archiver | null;
   terminals: Terminals;
   push: WebPush;
   notifier: Notifier;

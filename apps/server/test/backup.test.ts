@@ -81,7 +81,8 @@ test.for([KINDS, KINDS.toReversed()])(
     expect(readdirSync(source.dataDir).filter((name) => /spool|copy/.test(name))).toEqual([]);
 
     const target = await newServer(targetKind);
-    expect(await target.command(["backup", "--load", file])).toMatchObject({ code: 0, stderr: "" });
+    const loaded = await target.command(["backup", "--load", file, "--keep-credentials"]);
+    expect(loaded).toMatchObject({ code: 0, stderr: "" });
     await target.start();
 
     // The conversation, its messages, its pieces and its producer all stopped at the same write.
@@ -111,16 +112,18 @@ test.for([KINDS, KINDS.toReversed()])(
   },
 );
 
-test.for(KINDS)("%s takes a load once its server has stopped, and only once", { timeout: 180_000 }, async (kind) => {
+test.for(KINDS)("%s takes one load, with no server on it, and revokes all", { timeout: 180_000 }, async (kind) => {
   const source = await startServer("PostgreSQL");
   const id = await source.create();
+  const { token: guests } = await source.api("POST", "/users", { name: "Guest" });
+  const { token: scoped } = await source.api("POST", `/conversations/${id}/tokens`, { access: "read" });
   await source.stop("SIGTERM");
   const file = join(source.home, "archive.gz");
   expect(await source.command(["backup", file])).toMatchObject({ code: 0, stderr: "" });
 
   const target = await startServer(kind);
-  const code = /sign-in#(\S+)/.exec(target.log)[1];
-  expect((await target.request("POST", "/session", { code }, {})).status).toBe(200);
+  const signIn = () => target.request("POST", "/session", { code: /.*sign-in#(\S+)/s.exec(target.log)[1] }, {});
+  expect((await signIn()).status).toBe(200);
   const load = () => target.command(["backup", "--load", file]);
   expect(await load()).toMatchObject({ code: 1, stderr: expect.stringMatching(/was not loaded.*Stop/) });
   await target.stop("SIGTERM");
@@ -128,6 +131,10 @@ test.for(KINDS)("%s takes a load once its server has stopped, and only once", { 
   expect(await load()).toMatchObject({ code: 1, stderr: expect.stringContaining("not empty") });
   await target.start();
   expect((await target.api("GET", "/conversations")).conversations).toMatchObject([{ id }]);
+  for (const token of [guests, scoped]) {
+    expect((await target.request("GET", `/conversations/${id}`, undefined, bearer(token))).status).toBe(401);
+  }
+  expect((await signIn()).status).toBe(200);
 });
 
 test("a backup is the owner's alone, works from afar, and leaves no file unless it is whole and new", async () => {

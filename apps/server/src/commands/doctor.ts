@@ -3,6 +3,9 @@ import { findServer } from "../server-address.ts";
 import { assertHasData, withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
+/** One check reads the whole database. */
+const DEADLINE_MS = 280_000;
+
 export async function doctor(options: RemoteOptions): Promise<void> {
   const checks = await examine(options).catch((error: Error): Finding[] => [
     { name: "Server", state: "failure", detail: error.message },
@@ -23,6 +26,7 @@ async function examine(options: RemoteOptions): Promise<Finding[]> {
           detail: 'None is running on this data folder. Start one with "rejoin serve".',
         }
       : { name: "Server", state: "ok", detail: `Running at ${findServer(options.dataDir, process.env).url}.` };
-    return [server, ...(await connect(options).call("diagnose", {})).checks];
+    const { checks } = await connect(options).call("diagnose", {}, { signal: AbortSignal.timeout(DEADLINE_MS) });
+    return [server, ...checks];
   });
 }

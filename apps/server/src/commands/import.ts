@@ -4,6 +4,7 @@ import { type ImportProgress, type Root, systemClock } from "@rejoin/protocol";
 import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport } from "@rejoin/transcripts";
 import prettyBytes from "pretty-bytes";
 import { thisMachine } from "../machine.ts";
+import { onQuitSignal } from "../quit-signals.ts";
 import { vaultOf, withServer } from "./job-server.ts";
 import { type RemoteOptions, report } from "./remote.ts";
 import { ProgressLine, printable } from "./terminal.ts";
@@ -43,7 +44,7 @@ async function watch(
   hasOwnServer: boolean,
 ): Promise<void> {
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  onQuitSignal(() => stop.abort());
   const told = new Set<string>();
   let hasStarted = false;
   await follow(roots, {

@@ -13,12 +13,15 @@ import { printable } from "./terminal.ts";
 const SLOW_ROUTES = ["saveFile", "markGone"];
 const SLOW_DEADLINE_MS = 280_000;
 
-async function hasServer({ dataDir }: RemoteOptions): Promise<boolean> {
+export async function hasServer({ dataDir }: RemoteOptions): Promise<boolean> {
   return Boolean(process.env.REJOIN_URL) || isServerRunning(dataDir);
 }
 
 function hasDatabase({ dataDir }: RemoteOptions): boolean {
-  return readDatabaseUrl(process.env) !== null || existsSync(join(dataDir, "database"));
+  // One that has left archives behind is not made afresh, but reported as gone.
+  return (
+    readDatabaseUrl(process.env) !== null || ["database", "archives"].some((name) => existsSync(join(dataDir, name)))
+  );
 }
 
 /** For a job that would report a mistyped folder as sound, once `withServer` had made a database in it. */

@@ -6,6 +6,7 @@ import open from "open";
 import { readEnvironment } from "../environment.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
 import { createErrorLog, createLog } from "../log.ts";
+import { onQuitSignal } from "../quit-signals.ts";
 import { type RunningServer, type ServerOptions, startServer } from "../server.ts";
 import { SettingsFile } from "../service/settings.ts";
 import { resolveWorkspace } from "../workspace.ts";
@@ -79,10 +80,7 @@ async function serveUntilSignal(
   };
   const server = await startServer(options);
 
-  // Heard once: a second signal ends the process at once, which loses nothing either.
-  const signalled = new Promise((quit) => {
-    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, quit);
-  });
+  const signalled = new Promise<void>(onQuitSignal);
   await onStarted(server, options);
   await signalled;
   await server.drain(flags.drain * 1000);

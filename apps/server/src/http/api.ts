@@ -51,6 +51,7 @@ const handlers: Handlers = {
   ...codingAgentHandlers,
   ...transcriptHandlers,
   ...paneHandlers,
+  listArchives: async (_, { archiver }) => ({ automatic: archiver?.status ?? null }),
   diagnose: async (_, call) => ({ checks: await diagnose(call) }),
 };
 

@@ -43,7 +43,8 @@ export async function loadArchiveIntoPostgres(release, server) {
 
 async function loadArchive(release, server) {
   keepMachineName(server);
-  const { code, stderr } = await server.command(["backup", "--load", pathOf(release, "archive.jsonl.gz")]);
+  const archive = pathOf(release, "archive.jsonl.gz");
+  const { code, stderr } = await server.command(["backup", "--load", archive, "--keep-credentials"]);
   if (code !== 0) throw new Error(`The archive did not load: ${stderr}`);
 }
 

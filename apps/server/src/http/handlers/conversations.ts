@@ -6,14 +6,15 @@ import { trustIfProgram } from "./coding-agents.ts";
 
 export const conversationHandlers = {
   async createConversation(fields, call) {
-    const { store, agents, userId, isOwner, workspace: ownWorkspace } = call;
+    const { store, agents, projects, userId, isOwner, workspace: ownWorkspace } = call;
     const isCoding = isCodingAgent(fields.agent);
     if (fields.agent) await agents.find(fields.agent);
     if ((fields.workspace || isCoding) && !isOwner)
       throw new RejoinError("forbidden", "Only the server's owner may set a workspace or a coding agent.");
     const workspace = isCoding ? resolveWorkspace(fields.workspace ?? ownWorkspace, ownWorkspace) : fields.workspace;
     if (isCoding) await trustIfProgram(workspace, call);
-    return { conversation: await store.createConversation(userId, { ...fields, workspace }) };
+    const project = await projects.of(workspace);
+    return { conversation: await store.createConversation(userId, { ...fields, workspace, project }) };
   },
 
   listConversations: (query, { store, userId }) => store.listConversations(userId, query),
