@@ -6,6 +6,7 @@ import { useStoredText } from "../lib/use-stored-text.ts";
 import { ErrorText } from "../ui/notices.tsx";
 import { CodingAgentsSection } from "./coding-agents-section.tsx";
 import { DevicesSection, TokensSection } from "./credentials-sections.tsx";
+import { ArchivesSection } from "./last-backup.tsx";
 import { ModelForm } from "./model-form.tsx";
 import { NotificationsSection } from "./notifications-section.tsx";
 import { Section } from "./parts.tsx";
@@ -33,6 +34,7 @@ export function Sections(): ReactNode {
           <ModelSection />
           <CodingAgentsSection />
           <TranscriptsSection />
+          <ArchivesSection />
           <StartingSection />
           <PluginsSection />
           <PeopleSection session={session} />

@@ -7,6 +7,7 @@ import { Modal } from "../ui/modal.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
 import { ListButton } from "./attention.tsx";
 import { AutoResume } from "./auto-resume.tsx";
+import { CannotSaveNotice } from "./cannot-save-notice.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { useVisibleArea } from "./use-visible-area.ts";
 
@@ -35,6 +36,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       </div>
       <main id="main" className="relative flex min-w-0 flex-1 flex-col">
         <UpgradeNotice />
+        <CannotSaveNotice />
         {children}
         <AutoResume />
       </main>
