@@ -30,6 +30,7 @@ const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
 export function enqueuePrompt(draft: Draft, prompt: { id: string; text: string }, newTurnId: string): string {
   const sent = draft.message(prompt.id);
   if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
+  if (sent?.deleted) throw new RejoinError("conflict", "That prompt has been taken back.");
   if (sent) throw new RejoinError("conflict", `The id "${prompt.id}" belongs to another message.`);
   if (!draft.conversation.agent) throw new RejoinError("conflict", "This conversation has no agent to answer.");
 

@@ -30,6 +30,8 @@ export const ListedConversation = Conversation.extend({
   unread: z.boolean(),
   /** A permission request waits for the caller, or they have not seen that the last turn broke off. */
   needsYou: z.enum(["permission", "failed", "interrupted"]).nullable(),
+  /** A queued prompt is held, and the caller may release or withdraw it. Lists that were saved earlier lack this. */
+  held: z.boolean().default(false),
 });
 export type ListedConversation = z.infer<typeof ListedConversation>;
 
@@ -61,6 +63,7 @@ export const conversationRoutes = {
       cursor: z.string().optional(),
       project: z.string().optional(),
       agent: Id.optional(),
+      held: z.stringbool().optional(),
       /** A part of the title, in any case. */
       title: Title.optional(),
     }),
@@ -129,6 +132,14 @@ export const conversationRoutes = {
     reply: z.object({ cursor: z.string().nullable(), snapshotGrant: z.string(), expiresIn: z.number() }),
   },
 
+  retractPrompt: {
+    tokenAccess: "write",
+    method: "POST",
+    path: "/conversations/:conversationId/prompts/:promptId/retract",
+    input: InConversation.extend({ promptId: Id }),
+    /** Null unless the prompt had arrived. */
+    reply: z.object({ seq: Natural.nullable() }),
+  },
   prompt: {
     tokenAccess: "write",
     method: "POST",

@@ -17,6 +17,11 @@ export const isUnread = (userId: string): SQL<boolean> => sql`exists (
 export const isRunning = sql<boolean>`exists (
   select from turns where conversation_id = conversations.id and status = 'running')`;
 
+/** Someone who may only read can do nothing about it. */
+export const isHeld = (userId: string): SQL<boolean> => sql`(
+  (conversations.owner_id = ${userId} or conversations.members ->> ${userId}::text = 'write')
+  and exists (select from turns where conversation_id = conversations.id and status = 'queued' and held))`;
+
 /** A request needs them until it is answered, and a turn that broke off until they have seen it. */
 export const needsYou = (userId: string): SQL<ListedConversation["needsYou"]> => sql`case
   when conversations.owner_id = ${userId} and exists (

@@ -4,7 +4,7 @@ import type { Db } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
 import { toConversation } from "../records.ts";
 import { conversations, transcripts } from "../schema.ts";
-import { isRunning, isUnread, needsYou } from "./attention.ts";
+import { isHeld, isRunning, isUnread, needsYou } from "./attention.ts";
 
 /** As `projectNameOf` gives it. */
 const projectName = sql`coalesce(${conversations.projectName}, ${conversations.workspace}, '')`.mapWith(
@@ -22,6 +22,7 @@ export interface ListFilter {
   /** True leaves out those that have no message. */
   used?: boolean;
   agent?: string;
+  held?: boolean;
   title?: string;
 }
 
@@ -37,7 +38,7 @@ export interface ConversationList {
 
 /** Most recently active first. */
 export async function listConversations(db: Db, userId: string, query: ListQuery): Promise<ConversationList> {
-  const attention = { running: isRunning, unread: isUnread(userId), needsYou: needsYou(userId) };
+  const attention = { running: isRunning, unread: isUnread(userId), needsYou: needsYou(userId), held: isHeld(userId) };
   const rows = await db
     .select({ ...getTableColumns(conversations), attention })
     .from(conversations)
@@ -79,7 +80,7 @@ export function listProjects(
 /** The conversations that a user may see, and that pass a filter. */
 export function listedFor(
   userId: string,
-  { archived, gone, subagents, project, workspace, used, agent, title }: ListFilter,
+  { archived, gone, subagents, project, workspace, used, agent, held, title }: ListFilter,
 ): SQL | undefined {
   const visible = and(
     or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
@@ -99,6 +100,7 @@ export function listedFor(
     workspace === undefined ? undefined : eq(conversations.workspace, workspace),
     used ? sql`${conversations.messageCount} > 0` : undefined,
     agent === undefined ? undefined : eq(agentOf, agent),
+    held === undefined ? undefined : held ? isHeld(userId) : not(isHeld(userId)),
     title === undefined ? undefined : sql`strpos(lower(${conversations.title}), lower(${escapeText(title)})) > 0`,
   );
 }

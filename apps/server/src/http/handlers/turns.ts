@@ -1,4 +1,4 @@
-import type { TurnRunner } from "@rejoin/agents";
+import { retractPrompt, type TurnRunner } from "@rejoin/agents";
 import { type Conversation, isCodingAgent, RejoinError } from "@rejoin/protocol";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
@@ -10,6 +10,10 @@ export const turnHandlers = {
     if (call.isOwner) await call.coding.adopt(conversation);
     if (conversation.source || isCodingAgent(conversation.agent)) await trustIfProgram(conversation.workspace, call);
     return turns.prompt({ conversationId, userId: call.userId }, prompt);
+  },
+
+  async retractPrompt({ conversationId, promptId }, { store, userId }) {
+    return { seq: await retractPrompt(store, { conversationId, userId }, promptId) };
   },
 
   async answerPermission({ conversationId, messageId, optionId }, { turns, userId }) {

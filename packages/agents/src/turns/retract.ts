@@ -1,0 +1,19 @@
+import type { Access, Store } from "@rejoin/store";
+
+/**
+ * For a sender that cannot tell whether its prompt arrived. If it did, this gives a position from which it can be read.
+ * If not, its id is used up by a tombstone, so that a request which is still on its way is refused.
+ */
+export function retractPrompt(store: Store, access: Access, id: string): Promise<number | null> {
+  return store.mutate({
+    ...access,
+    needs: { messageSizes: [id] },
+    apply(draft) {
+      const sent = draft.message(id);
+      if (sent) return sent.promptIndex === null ? null : sent.seq;
+      draft.putMessage({ id, role: "system", kind: "marker" }, "driver");
+      draft.deleteMessage(id, "driver");
+      return null;
+    },
+  });
+}
