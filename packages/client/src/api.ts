@@ -16,6 +16,11 @@ import { type GetToken, Tokens } from "./tokens.ts";
 /** For a call that brings no signal of its own. On a dead link a request can otherwise hang for many minutes. */
 const DEADLINE_MS = 30_000;
 
+/** The `reason` of an error that is a proxy's own refusal, so that the request never reached the server. */
+export const REFUSED_ON_THE_WAY = "refused_on_the_way";
+/** With these a proxy says that the server is away or busy, and nothing about the request. */
+const PASSING_STATUSES = [404, 408, 429];
+
 export interface ApiOptions {
   /** The server's origin. */
   url: string;
@@ -58,6 +63,10 @@ export class Api {
     const refusal = WireError.safeParse((body as { error?: unknown } | null)?.error);
     if (!refusal.success && status === 413)
       throw new RejoinError("too_large", "It is too large for a proxy on the way.");
+    if (!refusal.success && status >= 400 && status < 500 && !PASSING_STATUSES.includes(status)) {
+      const message = `A proxy on the way refused it (${status}).`;
+      throw new RejoinError("upstream_failure", message, { reason: REFUSED_ON_THE_WAY });
+    }
     if (!refusal.success) throw new RejoinError("upstream_failure", `The reply (${status}) could not be understood.`);
     if (refusal.data.code === "unauthenticated" && name !== "signIn") this.unauthenticated.emit();
     throw RejoinError.fromWire(refusal.data);

@@ -15,6 +15,9 @@ export function conversationPath(id: string, spot?: Spot): string {
   return `/c/${id}${spot ? `#${spot.messageId}${spot.text ? `?${new URLSearchParams({ text: spot.text })}` : ""}` : ""}`;
 }
 
+/** Of a chat that exists only in the outbox. */
+export const newChatPath = (id: string): string => `/new/${id}`;
+
 export function navigate(path: string): void {
   if (path !== location.pathname + location.hash) history.pushState(null, "", path);
   navigated.emit();
