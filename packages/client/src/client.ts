@@ -44,7 +44,8 @@ export class RejoinClient {
       tokens?.openSocket((token) => platform.openSocket(...socketAddress({ url: options.url, token }, "/ws"))) ??
       platform.openSocket(url, subprotocols);
     const connection = new Connection({ ...platform, openSocket }, ...socketAddress(options, "/ws"));
-    const outbox = new Outbox({ api, platform, storage, isShown: (entry) => this.#isShown(entry) });
+    const isOnline = (): boolean => connection.status === "online";
+    const outbox = new Outbox({ api, platform, storage, isOnline, isShown: (entry) => this.#isShown(entry) });
     const { updated } = this;
     this.#server = options;
     this.api = api;
@@ -128,6 +129,6 @@ export class RejoinClient {
     const turnIsShown = snapshot.turns.rows.some(({ promptId }) => promptId === entry.id);
     const wasReadLater = entry.state === "accepted" && snapshot.messages.pages.every(({ asOf }) => asOf >= entry.seq);
     const messageIsShown = snapshot.messages.rows.some(({ id }) => id === entry.id);
-    return entry.state !== "rejected" && (messageIsShown || turnIsShown || wasReadLater);
+    return messageIsShown || turnIsShown || wasReadLater;
   }
 }

@@ -1,16 +1,24 @@
-import { Listeners, newId, RejoinError } from "@rejoin/protocol";
+import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
-import { Machine, type Stay } from "../machine.ts";
+import { Machine } from "../machine.ts";
 import type { Platform } from "../platform.ts";
-import { backoffMs, requester } from "../timing.ts";
-import type { OutboxStorage, Prompt } from "./storage.ts";
+import { type Requester, requester } from "../timing.ts";
+import { deliver, retract } from "./delivery.ts";
+import { enqueue, firstOf, isSendable, mayHaveArrived, only, unansweredOf } from "./queues.ts";
+import { Sender } from "./sender.ts";
+import type { OutboxStorage, Prompt, Revision } from "./storage.ts";
 
-export type Delivery =
-  | { state: "waiting" }
+export type Delivery = { mayHaveArrived: boolean } /** `error` is why the last try at its queue failed. */ & (
+  | { state: "waiting"; error: Error | undefined }
+  /** It waits for the person to deal with an earlier prompt, which is rejected or being edited. */
+  | { state: "behind" }
+  /** The conversation's next prompt takes its place. */
+  | { state: "editing" }
   /** The server has it. It stays listed until the view shows it, so that it never blinks out in between. */
   | { state: "accepted"; seq: number }
-  /** Sending it again would not help. It is kept, so that its text is not lost. */
-  | { state: "rejected"; error: RejoinError };
+  /** It is not sent again unless the person asks. It is kept, so that its text is not lost. */
+  | { state: "rejected"; error: RejoinError }
+);
 
 export type OutboxEntry = Prompt & Delivery;
 
@@ -18,24 +26,29 @@ export interface OutboxContext {
   api: Api;
   platform: Platform;
   storage: OutboxStorage;
+  isOnline(): boolean;
   /** Whether its conversation's view has caught up with an entry. */
   isShown(entry: OutboxEntry): boolean;
 }
 
-//  stopped ──▶ idle ◀──▶ sending ◀──▶ backing-off
-type State = { name: "stopped" | "idle" | "sending" | "backing-off" };
-
-/** Prompts on their way to the server: stored before they are sent, and sent one at a time, in order, until accepted. */
+/**
+ * Prompts on their way to the server, in a queue for each conversation. The storage is the truth, which all tabs share.
+ * Every decision is made on what it holds at that moment, and `entries` only mirrors it.
+ */
 export class Outbox {
   readonly changed = new Listeners();
   readonly #context: OutboxContext;
-  readonly #machine: Machine<State>;
+  readonly #senders = new Map<string, Sender>();
+  /** What this tab knows the server to have. */
+  readonly #accepted = new Map<string, OutboxEntry>();
+  #stored: readonly Prompt[] = [];
   #entries: readonly OutboxEntry[] = [];
-  #failures = 0;
+  #lastStep: Promise<unknown> = Promise.resolve();
+  /** Null unless it is started. */
+  #stopWatching: Cancel | null = null;
 
   constructor(context: OutboxContext) {
     this.#context = context;
-    this.#machine = new Machine<State>({ name: "stopped" }, context.platform.clock, () => {});
   }
 
   get entries(): readonly OutboxEntry[] {
@@ -43,109 +56,169 @@ export class Outbox {
   }
 
   start(): void {
-    this.#machine.enter({ name: "idle" });
+    this.#stopWatching ??= this.#context.storage.watch(() => void this.refresh());
     void this.resume();
+  }
+
+  stop(): void {
+    this.#stopWatching?.();
+    this.#stopWatching = null;
+    for (const sender of this.#senders.values()) sender.stop();
+    this.#senders.clear();
+  }
+
+  /** Storage that cannot be read has nothing to send, and says what is wrong with it at the first `add`. */
+  refresh(): Promise<void> {
+    return this.#step(async () => {}).catch(() => {});
   }
 
   /** Sends now, together with whatever an earlier visit or another tab has left unsent. */
   async resume(): Promise<void> {
-    await this.#load();
-    this.#flush();
+    await this.refresh();
+    for (const sender of this.#senders.values()) sender.restart();
   }
 
-  stop(): void {
-    this.#machine.enter({ name: "stopped" });
+  /**
+   * Resolves once the prompt is safe on this device, with the id of the conversation in whose queue it is.
+   * If it rejects, the caller still holds the only copy.
+   */
+  async add(fields: Pick<Prompt, "conversationId" | "text" | "startWith" | "workspace">): Promise<string> {
+    const prompt = { id: newId(), ...fields, unanswered: 0 };
+    let stored: Prompt | undefined;
+    await this.#step(async (storage) => {
+      stored = await enqueue(storage, prompt);
+    }).catch((error) => {
+      if (!stored) throw error;
+    });
+    const { conversationId } = stored ?? prompt;
+    this.#senders.get(conversationId)?.send();
+    return conversationId;
   }
 
-  /** Resolves once the prompt is safe on this device. If it rejects, the caller still holds the only copy. */
-  async add(fields: Omit<Prompt, "id" | "rejection">): Promise<void> {
-    const prompt = { id: newId(), ...fields };
-    await this.#load();
-    await this.#context.storage.put(prompt);
-    this.#adopt([prompt]);
-    if (this.#machine.state.name !== "sending") this.#flush();
+  /** Takes a prompt back, and hands over its text before forgetting it. It throws if the prompt has, or may have, gone. */
+  async edit(id: string, restore: (text: string) => void): Promise<void> {
+    const { text, conversationId } = await this.#takeBack(id);
+    restore(text);
+    // Its place is worth keeping only while others are behind it.
+    const isLast = (all: readonly Prompt[]): boolean =>
+      all.findLast((one) => one.conversationId === conversationId)?.id === id;
+    await this.#reviseAndSend(id, (prompt, all) => (isLast(all) ? null : prompt));
   }
 
-  async discard(id: string): Promise<void> {
-    this.#setEntries(this.#entries.filter((entry) => entry.id !== id));
-    await this.#forget(id);
+  /** Takes a prompt back for good. It throws if the prompt has, or may have, gone. */
+  async withdraw(id: string): Promise<void> {
+    await this.#takeBack(id);
+    await this.discard(id);
   }
 
-  /** A request in flight is made again, since it may be stuck on a link that has died. */
-  #flush(): void {
-    if (this.#machine.state.name === "stopped") return;
-    const next = this.#entries.find(({ state }) => state === "waiting");
-    if (next) this.#machine.enter({ name: "sending" }, (stay) => void this.#send(next, stay));
-    else this.#machine.enter({ name: "idle" });
+  /** Forgets a prompt, whether or not it has gone. */
+  discard(id: string): Promise<void> {
+    this.#accepted.delete(id);
+    return this.#reviseAndSend(id, () => null);
+  }
+
+  /** Sends a rejected prompt again. */
+  retry(id: string): Promise<void> {
+    return this.#reviseAndSend(id, (prompt) => ({ ...prompt, rejection: undefined, unanswered: unansweredOf(prompt) }));
   }
 
   /** Lets go of the entries that their views now show. */
   settle(): void {
-    for (const { id } of this.#entries.filter(this.#context.isShown)) void this.discard(id);
+    if (this.#entries.some(this.#context.isShown)) this.#publish();
   }
 
-  async #send(prompt: Prompt, stay: Stay): Promise<void> {
-    const delivery = await this.#deliver(prompt, stay);
-    if (delivery.state === "rejected" && !stay.signal.aborted) await this.#storeRejection(prompt, delivery.error);
-    if (stay.signal.aborted) return;
-    if (delivery.state === "waiting") {
-      const delayMs = backoffMs(++this.#failures, this.#context.platform.random);
-      this.#machine.enter({ name: "backing-off" }, (wait) => wait.after(delayMs, () => this.#flush()));
-      return;
-    }
-    this.#failures = 0;
-    this.#setEntries(this.#entries.map((entry) => (entry.id === prompt.id ? { ...entry, ...delivery } : entry)));
-    if (delivery.state === "accepted") void this.#forget(prompt.id);
-    this.settle();
-    this.#flush();
+  async #takeBack(id: string): Promise<Prompt> {
+    const takeIf = async (isSafe: (prompt: Prompt) => boolean): Promise<Prompt> => {
+      let found: Prompt | undefined;
+      await this.#revise(
+        only(id, (prompt) => {
+          found = prompt;
+          return isSafe(prompt) ? { ...prompt, isEditing: true } : prompt;
+        }),
+      );
+      if (found) return found;
+      throw new RejoinError("conflict", "That prompt has been sent, or taken back in another tab.");
+    };
+    const isUnsent = (prompt: Prompt): boolean => !mayHaveArrived(prompt);
+    const prompt = await takeIf(isUnsent);
+    if (isUnsent(prompt)) return prompt;
+    const { api, platform } = this.#context;
+    const asking = new Machine({ name: "asking" }, platform.clock, () => {}).stay();
+    const seq = await retract(prompt, requester(asking, 0), api);
+    // Any request that still carries it is of no use now.
+    this.#senders.get(prompt.conversationId)?.stop();
+    if (seq === null) return takeIf(() => true);
+    await this.#accept(prompt, seq);
+    throw new RejoinError("conflict", "That prompt had already arrived, so it cannot be taken back.");
   }
 
-  async #deliver({ id, conversationId, text, startWith: agent, workspace }: Prompt, stay: Stay): Promise<Delivery> {
-    const { api } = this.#context;
-    try {
-      const { seq } = await requester(
-        stay,
-        this.#failures,
-      )(async (signal) => {
-        if (agent) await api.call("createConversation", { id: conversationId, agent, workspace }, { signal });
-        return api.call("prompt", { conversationId, id, text }, { signal });
+  async #sendFirst(conversationId: string, request: Requester): Promise<boolean> {
+    const prompt = firstOf(this.#stored, conversationId);
+    if (!prompt || !isSendable(prompt)) return false;
+    const seq = await deliver(prompt, request, { ...this.#context, revise: (revision) => this.#revise(revision) });
+    if (seq !== null) await this.#accept(prompt, seq);
+    return true;
+  }
+
+  #accept({ id, conversationId, text }: Prompt, seq: number): Promise<void> {
+    this.#accepted.set(id, { id, conversationId, text, state: "accepted", seq, mayHaveArrived: true });
+    return this.#revise(only(id, () => null));
+  }
+
+  async #reviseAndSend(id: string, revision: Revision): Promise<void> {
+    const conversationId = this.#stored.find((prompt) => prompt.id === id)?.conversationId;
+    await this.#revise(only(id, revision));
+    this.#senders.get(conversationId ?? "")?.send();
+  }
+
+  #revise(revision: Revision): Promise<void> {
+    return this.#step((storage) => storage.revise(revision));
+  }
+
+  /** Uses the storage, and then mirrors it. Steps take turns, so that an older reading never replaces a newer one. */
+  #step(work: (storage: OutboxStorage) => Promise<void>): Promise<void> {
+    const { storage } = this.#context;
+    const step = this.#lastStep.then(async () => {
+      await work(storage);
+      this.#stored = await storage.load();
+      if (this.#stopWatching) for (const { conversationId } of this.#stored) this.#senderOf(conversationId).standBy();
+      this.#publish();
+    });
+    this.#lastStep = step.catch(() => {});
+    return step;
+  }
+
+  #senderOf(conversationId: string): Sender {
+    const sender =
+      this.#senders.get(conversationId) ??
+      new Sender({
+        platform: this.#context.platform,
+        sendFirst: (request) => this.#sendFirst(conversationId, request),
+        onChange: () => this.#publish(),
       });
-      return { state: "accepted", seq };
-    } catch (thrown) {
-      const error = RejoinError.from(thrown);
-      // After signing in again, the person would expect it to go.
-      return error.retryable || error.code === "unauthenticated" ? { state: "waiting" } : { state: "rejected", error };
-    }
+    this.#senders.set(conversationId, sender);
+    return sender;
   }
 
-  /** Before it is shown, or a reload could send what the person was told had not gone. */
-  #storeRejection({ id, conversationId, text, startWith, workspace }: Prompt, error: RejoinError): Promise<void> {
-    const rejected = { id, conversationId, text, startWith, workspace, rejection: error.toWire() };
-    return this.#context.storage.put(rejected).catch(() => {});
-  }
-
-  /** Storage that cannot be read has nothing to send, and says what is wrong with it at the first `add`. */
-  async #load(): Promise<void> {
-    this.#adopt(await this.#context.storage.load().catch(() => []));
-  }
-
-  #adopt(prompts: Prompt[]): void {
-    const adopted = prompts
-      .filter(({ id }) => !this.#entries.some((entry) => entry.id === id))
-      .map((prompt): OutboxEntry => {
-        if (!prompt.rejection) return { ...prompt, state: "waiting" };
-        return { ...prompt, state: "rejected", error: RejoinError.fromWire(prompt.rejection) };
-      });
-    if (adopted.length) this.#setEntries([...this.#entries, ...adopted]);
-  }
-
-  /** A prompt that cannot be removed is sent again at the next visit, which is harmless. */
-  #forget(id: string): Promise<void> {
-    return this.#context.storage.remove(id).catch(() => {});
-  }
-
-  #setEntries(entries: readonly OutboxEntry[]): void {
-    this.#entries = entries;
+  #publish(): void {
+    const { isShown } = this.#context;
+    const unsent = this.#stored.filter(({ id }) => !this.#accepted.has(id)).map((prompt) => this.#entryOf(prompt));
+    const all = [...this.#accepted.values(), ...unsent];
+    this.#entries = all.filter((entry) => !isShown(entry));
+    // One that cannot be removed is sent again, which is harmless.
+    for (const { id } of all.filter(isShown)) this.discard(id).catch(() => {});
     this.changed.emit();
+  }
+
+  #entryOf(prompt: Prompt): OutboxEntry {
+    const { conversationId, rejection } = prompt;
+    const entry = { ...prompt, mayHaveArrived: mayHaveArrived(prompt) };
+    if (prompt.isEditing) return { ...entry, state: "editing" };
+    if (rejection) return { ...entry, state: "rejected", error: RejoinError.fromWire(rejection) };
+    const obstacle = this.#stored.find(
+      (one) => one === prompt || (one.conversationId === conversationId && !isSendable(one)),
+    );
+    if (obstacle !== prompt) return { ...entry, state: "behind" };
+    return { ...entry, state: "waiting", error: this.#senders.get(conversationId)?.error };
   }
 }

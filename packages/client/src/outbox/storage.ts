@@ -1,4 +1,4 @@
-import type { WireError } from "@rejoin/protocol";
+import { type Cancel, Listeners, type WireError } from "@rejoin/protocol";
 import { type IDBPObjectStore, openDB } from "idb";
 
 export interface Prompt {
@@ -6,20 +6,32 @@ export interface Prompt {
   id: string;
   conversationId: string;
   text: string;
-  /** Set when the conversation is new, and has to be created with this agent first. */
+  /** Set while the conversation is new, and has to be created with this agent first. */
   startWith?: string;
   /** The new conversation's folder, for a coding agent. */
   workspace?: string;
   /** Kept, so that a prompt which was shown as not sent does not go by itself at the next visit. */
   rejection?: WireError;
+  /** How many requests have carried it and got no answer. Release 2f950bb did not count them. */
+  unanswered?: number;
+  /** Its text is back in the composer. It is never sent, and only keeps a place in the queue for the new version. */
+  isEditing?: boolean;
 }
 
+/** Gives what is to stand in a prompt's place: itself, another, or null for nothing. */
+export type Revision = (prompt: Prompt, all: readonly Prompt[]) => Prompt | null;
+
+/** The one record of what is unsent, which every tab shares. */
 export interface OutboxStorage {
   /** In the order in which they were added. */
   load(): Promise<Prompt[]>;
   /** Adds it, or replaces the one with its id. */
   put(prompt: Prompt): Promise<void>;
   remove(id: string): Promise<void>;
+  /** Revises every prompt in order, in one step that no other tab can come between. */
+  revise(revision: Revision): Promise<void>;
+  /** Calls back after a change, whichever tab made it. */
+  watch(onChange: () => void): Cancel;
 }
 
 const STORE = "prompts";
@@ -36,19 +48,45 @@ export function indexedDbStorage(name = "rejoin-outbox"): OutboxStorage {
     const [result] = await Promise.all([work(store), done]).finally(() => db.close());
     return result;
   };
+  const change = async (work: (store: Store) => Promise<unknown>): Promise<void> => {
+    await withStore(work);
+    const tabs = new BroadcastChannel(name);
+    tabs.postMessage(null);
+    tabs.close();
+  };
+  const revise = (revision: Revision): Promise<void> =>
+    change(async (store) => {
+      const [prompts, keys] = await Promise.all([store.getAll(), store.getAllKeys()]);
+      for (const [index, key] of keys.entries()) {
+        const revised = revision(prompts[index], prompts);
+        if (revised !== prompts[index]) await (revised ? store.put(revised, key) : store.delete(key));
+      }
+    });
   return {
     load: () => withStore((store) => store.getAll()),
-    put: (prompt) =>
-      withStore(async (store) => void (await store.put(prompt, await store.index("id").getKey(prompt.id)))),
-    remove: (id) => withStore(async (store) => (await store.index("id").openCursor(id))?.delete()),
+    put: (prompt) => change(async (store) => store.put(prompt, await store.index("id").getKey(prompt.id))),
+    remove: (id) => revise((prompt) => (prompt.id === id ? null : prompt)),
+    revise,
+    watch(onChange) {
+      const tabs = new BroadcastChannel(name);
+      tabs.onmessage = onChange;
+      return () => tabs.close();
+    },
   };
 }
 
 export function memoryStorage(): OutboxStorage {
-  const prompts = new Map<string, Prompt>();
+  const changed = new Listeners();
+  let prompts: Prompt[] = [];
+  const set = async (next: Prompt[]): Promise<void> => {
+    prompts = next;
+    changed.emit();
+  };
   return {
-    load: async () => [...prompts.values()],
-    put: async (prompt) => void prompts.set(prompt.id, prompt),
-    remove: async (id) => void prompts.delete(id),
+    load: async () => prompts,
+    put: (prompt) => set([...new Map([...prompts, prompt].map((one) => [one.id, one])).values()]),
+    remove: (id) => set(prompts.filter((prompt) => prompt.id !== id)),
+    revise: (revision) => set(prompts.flatMap((prompt) => revision(prompt, prompts) ?? [])),
+    watch: changed.add,
   };
 }

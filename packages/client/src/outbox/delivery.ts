@@ -1,0 +1,69 @@
+import { RejoinError } from "@rejoin/protocol";
+import { type Api, REFUSED_ON_THE_WAY } from "../api.ts";
+import type { Requester } from "../timing.ts";
+import { created, isSendable, only, unansweredOf } from "./queues.ts";
+import type { Prompt, Revision } from "./storage.ts";
+
+export interface DeliveryContext {
+  api: Api;
+  isOnline(): boolean;
+  revise(revision: Revision): Promise<void>;
+}
+
+/** Whether the answer was no, so that the request did nothing. */
+const isRefusal = (error: RejoinError): boolean => !error.retryable || error.reason === REFUSED_ON_THE_WAY;
+
+/**
+ * Tries once to send a prompt, and gives its position if the server has it. It gives null if the prompt was refused, which
+ * is then stored with it, or was taken back meanwhile. It throws if the prompt should be tried again.
+ */
+export async function deliver(prompt: Prompt, request: Requester, context: DeliveryContext): Promise<number | null> {
+  const { id, conversationId, text, startWith: agent, workspace } = prompt;
+  const { api, revise } = context;
+  // A read goes first, so that a prompt typed with no network is known not to have gone, and can be edited. It also
+  // tells a proxy that lets nothing through, which may pass, from one that objects to this prompt.
+  if (!context.isOnline()) {
+    await request((signal) => api.call("getConversation", { conversationId }, { signal })).catch((error) => {
+      if (RejoinError.from(error).retryable) throw error;
+    });
+  }
+
+  let isCounted = false;
+  const isStillDue = (stored: Prompt): boolean => isSendable(stored) && stored.conversationId === conversationId;
+  try {
+    if (agent) {
+      await request((signal) => api.call("createConversation", { id: conversationId, agent, workspace }, { signal }));
+      await revise(created(prompt));
+    }
+    // Counted before it goes. Whichever of this and an Edit is stored first, the other sees it.
+    await revise(
+      only(id, (stored) => {
+        isCounted = isStillDue(stored);
+        return isCounted ? { ...stored, unanswered: unansweredOf(stored) + 1 } : stored;
+      }),
+    );
+    if (!isCounted) return null;
+    return (await request((signal) => api.call("prompt", { conversationId, id, text }, { signal }))).seq;
+  } catch (error) {
+    // After signing in again, the person would expect it to go.
+    if (!(error instanceof RejoinError) || !isRefusal(error) || error.code === "unauthenticated") throw error;
+    const rejection = error.toWire();
+    await revise(
+      only(id, (stored) => ({ ...stored, rejection, unanswered: unansweredOf(stored) - Number(isCounted) })),
+    );
+    return null;
+  }
+}
+
+/** Gives the position of a prompt that the server has. Otherwise the server will never take it, however late it comes. */
+export async function retract({ id, conversationId }: Prompt, request: Requester, api: Api): Promise<number | null> {
+  try {
+    return (await request((signal) => api.call("retractPrompt", { conversationId, promptId: id }, { signal }))).seq;
+  } catch (cause) {
+    const { code } = RejoinError.from(cause);
+    // The conversation takes no prompts from this person.
+    if (code === "not_found" || code === "forbidden") return null;
+    const message = "That prompt may have arrived already, and the server cannot be reached to find out.";
+    throw new RejoinError("upstream_failure", message, { cause });
+  }
+}
