@@ -1,13 +1,18 @@
+import type { Prompt } from "@rejoin/client";
 import type { CodingAgent } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { Folder } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { useSession } from "../lib/session.ts";
-import { useStoredText } from "../lib/use-stored-text.ts";
+import { storeText, useStoredText } from "../lib/use-stored-text.ts";
 import { Note } from "../ui/notices.tsx";
 import { InstallButton } from "./install-button.tsx";
 
 const LAST_AGENT_KEY = "rejoin.agent";
+const LAST_FOLDER_KEY = "rejoin.folder";
+
+/** New chats on this device go to this agent, until another is chosen. */
+export const preferAgent = (id: string): void => storeText(LAST_AGENT_KEY, id);
 
 interface Offer {
   id: string;
@@ -19,6 +24,10 @@ export interface AgentChoice {
   offers: Offer[];
   agent: Offer | undefined;
   choose(id: string): void;
+  /** Chooses the agent and the folder that a prompt had. */
+  returnTo(prompt: Prompt): void;
+  /** The agent that was chosen earlier may be among some that have not been listed yet. */
+  isLooking: boolean;
   error: Error | null;
   /** Null unless the agent is a coding one. */
   coding: { agent: CodingAgent; workspace: string; recent: string[]; setWorkspace(dir: string): void } | null;
@@ -28,22 +37,35 @@ export interface AgentChoice {
 export function useAgentChoice(): AgentChoice {
   const isOwner = useSession()?.isOwner;
   const chat = useRead("listAgents");
-  const { agents: codingAgents = [], workspaces = [] } = useRead("listCodingAgents", isOwner ? {} : null).data ?? {};
-  const [lastId, remember] = useStoredText(LAST_AGENT_KEY);
+  const codingRead = useRead("listCodingAgents", isOwner ? {} : null);
+  const { agents: codingAgents = [], workspaces = [] } = codingRead.data ?? {};
+  const [lastId] = useStoredText(LAST_AGENT_KEY);
+  const [lastFolder, rememberFolder] = useStoredText(LAST_FOLDER_KEY);
   const [chosenId = lastId, setChosenId] = useState<string>();
-  const [workspace = workspaces[0] ?? "", setWorkspace] = useState<string>();
+  const [workspace = lastFolder || (workspaces[0] ?? ""), setTyped] = useState<string>();
+  const setWorkspace = (dir: string): void => {
+    setTyped(dir);
+    rememberFolder(dir);
+  };
   const offers: Offer[] = [...(chat.data?.agents ?? []), ...codingAgents];
   const choose = (id: string): void => {
     setChosenId(id);
-    if (offers.some((offer) => offer.id === id && offer.state !== "missing")) remember(id);
+    if (offers.some((offer) => offer.id === id && offer.state !== "missing")) preferAgent(id);
   };
-  const agent = offers.find(({ id }) => id === chosenId) ?? chat.data?.agents[0];
+  const returnTo = ({ startWith, workspace: dir }: Prompt): void => {
+    if (startWith) choose(startWith);
+    if (dir) setWorkspace(dir);
+  };
+  const chosen = offers.find(({ id }) => id === chosenId);
+  const isLooking = !chosen && chosenId !== "" && isOwner !== false && codingRead.isPending;
+  const agent = chosen ?? (isLooking ? undefined : chat.data?.agents[0]);
   const codingAgent = codingAgents.find((one) => one === agent);
   const coding = codingAgent ? { agent: codingAgent, workspace, recent: workspaces, setWorkspace } : null;
-  return { offers, agent, choose, error: chat.error, coding };
+  return { offers, agent, choose, returnTo, isLooking, error: chat.error, coding };
 }
 
-export function AgentPicker({ choice: { offers, agent, choose } }: { choice: AgentChoice }): ReactNode {
+export function AgentPicker({ choice: { offers, agent, choose, isLooking } }: { choice: AgentChoice }): ReactNode {
+  if (isLooking) return "Looking for your agent…";
   if (offers.length < 2) return agent?.label;
   return (
     <select

@@ -1,6 +1,7 @@
+import { Listeners } from "@rejoin/protocol";
 import { ArrowUp, Square } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { useStoredText } from "../lib/use-stored-text.ts";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { onStoredText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Draft } from "./draft.ts";
@@ -17,12 +18,26 @@ interface ComposerProps {
 /** On a touch screen Enter makes a new line, and focus would raise a keyboard that nobody asked for. */
 const hasKeyboard = (): boolean => matchMedia("(pointer: fine)").matches;
 
+/** Shown above the composer that is on screen. Null clears it. */
+export const composerErrors = new Listeners<Error | null>();
+
+let usableComposers = 0;
+/** Whether a prompt can be typed and sent on this screen. */
+export const hasComposer = (): boolean => usableComposers > 0;
+
 export function Composer({ draft, onSend, onStop, children }: ComposerProps): ReactNode {
   const input = useRef<HTMLTextAreaElement>(null);
   const [error, setError] = useState<Error | null>(null);
-  const [text, setText] = useStoredText(draft.key);
-  const [storing, setStoring] = useState(false);
-  const canSend = onSend !== null && text.trim() !== "" && !storing;
+  const text = useSyncExternalStore(onStoredText, () => draft.text);
+  const canSend = onSend !== null && text.trim() !== "";
+
+  useEffect(() => composerErrors.add(setError), []);
+  const isUsable = onSend !== null;
+  useEffect(() => {
+    if (!isUsable) return undefined;
+    usableComposers++;
+    return () => void usableComposers--;
+  }, [isUsable]);
 
   useEffect(() => {
     if (!hasKeyboard()) return;
@@ -30,18 +45,12 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
     input.current?.setSelectionRange(input.current.value.length, input.current.value.length);
   }, []);
 
-  const send = async (): Promise<void> => {
-    if (!canSend) return;
-    setStoring(true);
+  const send = (): void => {
+    if (!onSend || !draft.text.trim()) return;
     setError(null);
-    try {
-      await onSend(text);
-      // Only now, so that there is never a moment with no stored copy.
-      draft.take(text);
-    } catch (cause) {
-      setError(new Error(`This browser could not store the prompt, so it was not sent. ${(cause as Error).message}`));
-    }
-    setStoring(false);
+    draft.send(onSend).catch((cause: Error) => {
+      setError(new Error(`This browser could not store the prompt, so it was not sent. ${cause.message}`));
+    });
   };
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -50,7 +59,7 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
     if (event.key === "Escape" && !event.shiftKey) onStop?.();
     if (event.key !== "Enter" || event.shiftKey || !(hasKeyboard() || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    void send();
+    send();
   };
 
   return (
@@ -63,7 +72,7 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
           placeholder={onStop ? "Queue a follow-up" : "Send a message"}
           rows={2}
           value={text}
-          onChange={(event) => setText(event.target.value)}
+          onChange={(event) => draft.write(event.target.value)}
           onKeyDown={onKeyDown}
           className="field-sizing-content block max-h-[35cqh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted short:max-h-[50cqh] short:self-center short:py-2"
         />

@@ -1,33 +1,81 @@
 import type { OutboxEntry } from "@rejoin/client";
-import { useConnectionStatus, useRejoin } from "@rejoin/react";
+import { useAction, useConnectionStatus, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { navigate } from "../lib/navigation.tsx";
 import { PromptBubble } from "../messages/prompt-bubble.tsx";
 import { Button } from "../ui/button.tsx";
-import type { Draft } from "./draft.ts";
+import { ErrorText } from "../ui/notices.tsx";
+import { composerErrors, hasComposer } from "./composer.tsx";
+import { Draft } from "./draft.ts";
 
-export function UnsentPrompt({ entry, draft }: { entry: OutboxEntry; draft: Draft }): ReactNode {
+interface UnsentPromptProps {
+  entry: OutboxEntry;
+  /** Where Edit puts its text. */
+  draft: Draft;
+  onEdit?(): void;
+}
+
+/** False for one that is simply on its way, which is over in a moment. */
+export function isStuck(entry: OutboxEntry, isOffline: boolean): boolean {
+  return entry.state === "waiting" ? isOffline || entry.error !== undefined : entry.state !== "accepted";
+}
+
+export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): ReactNode {
   const { outbox } = useRejoin();
-  const offline = useConnectionStatus() === "offline";
-  const edit = (): void => {
-    draft.restore(entry.text);
-    void outbox.discard(entry.id);
+  const isOffline = useConnectionStatus() === "offline";
+  const { id, state } = entry;
+
+  const edit = async (): Promise<void> => {
+    // A conversation that is deleted, or only to be read, has no composer. The text then goes to a new chat.
+    const target = hasComposer() ? draft : new Draft(null);
+    await outbox.edit(id, (text) => {
+      if (state !== "editing" || !target.text.includes(text)) target.restore(text);
+      onEdit?.();
+    });
+    if (target === draft) return;
+    await outbox.discard(id);
+    navigate("/");
   };
+  const action = useAction(async (name: "edit" | "withdraw" | "retry") => {
+    composerErrors.emit(null);
+    await (name === "edit" ? edit() : outbox[name](id)).catch((error: Error) => {
+      // One that turns out to have arrived leaves the outbox, and this bubble goes with it.
+      if (!hasComposer()) throw error;
+      composerErrors.emit(error);
+    });
+  });
+
   return (
     <article aria-label="Unsent prompt">
       <PromptBubble text={entry.text}>
-        {entry.state === "rejected" && (
-          <span role="alert" className="text-danger">
-            Not sent: {entry.error.message}
-          </span>
-        )}
-        {entry.state === "accepted" && "Sent"}
-        {entry.state === "waiting" && (offline ? "Saved here. It will be sent when you are back online." : "Sending…")}
-        {(entry.state === "rejected" || (entry.state === "waiting" && offline)) && (
-          <Button className="mt-1" onClick={edit}>
-            Edit
-          </Button>
-        )}
+        <div className="flex flex-wrap items-center justify-end gap-2 pt-1 text-right">
+          {state === "rejected" ? (
+            <span role="alert" className="text-danger wrap-anywhere">
+              Not sent: {entry.error.message} {entry.mayHaveArrived && "An earlier try may have arrived."}
+            </span>
+          ) : (
+            wordsFor(entry, isOffline)
+          )}
+          {isStuck(entry, isOffline) && !(isOffline && entry.mayHaveArrived) && (
+            <div className="flex gap-2">
+              {state === "rejected" && <Button onClick={() => action.mutate("retry")}>Try again</Button>}
+              <Button onClick={() => action.mutate("edit")}>Edit</Button>
+              <Button onClick={() => action.mutate("withdraw")}>Discard</Button>
+            </div>
+          )}
+          <ErrorText error={action.error} />
+        </div>
       </PromptBubble>
     </article>
   );
+}
+
+function wordsFor(entry: OutboxEntry, isOffline: boolean): string {
+  if (entry.state === "editing") return "Being edited. The next prompt that you send here takes its place.";
+  if (entry.state === "behind") return "It waits for the prompt above.";
+  if (entry.state !== "waiting") return "Sent";
+  if (!isOffline) return entry.error ? `Still trying. ${entry.error.message}` : "Sending…";
+  return entry.mayHaveArrived
+    ? "Saved here. It may have arrived already. If not, it will be sent when you are back online."
+    : "Saved here. It will be sent when you are back online.";
 }

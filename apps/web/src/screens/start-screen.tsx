@@ -1,61 +1,56 @@
-import { newId } from "@rejoin/protocol";
-import { useConnectionStatus, useOutbox, useRejoin } from "@rejoin/react";
-import { type ReactNode, useEffect, useState } from "react";
+import type { OutboxEntry } from "@rejoin/client";
+import { useAction, useConnectionStatus, useOutbox } from "@rejoin/react";
+import type { ReactNode } from "react";
 import { AgentPicker, CodingSetup, useAgentChoice } from "../agents/agent-choice.tsx";
 import { Composer } from "../chat/composer.tsx";
 import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
 import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
-import { conversationPath, Link, navigate } from "../lib/navigation.tsx";
+import { Link } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
 import { usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
 import { BackupOffer } from "../transcripts/backup-offer.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
-
-const draft = new Draft(null);
+import { useNewChat } from "./use-new-chat.ts";
 
 export function StartScreen(): ReactNode {
-  const { outbox } = useRejoin();
   const isOwner = useSession()?.isOwner;
   const offline = useConnectionStatus() === "offline";
   const choice = useAgentChoice();
   const { agent, coding, error } = choice;
   usePreloading(agent !== undefined);
 
-  // A conversation stays on this screen until the server has created it. Then the screen moves there.
-  const entries = useOutbox().filter(({ startWith }) => startWith);
-  const waitingId = entries.find(({ state }) => state === "waiting")?.conversationId;
-  const [startedId, setStartedId] = useState(waitingId);
-  const createdId = entries.find(
-    (entry) => entry.conversationId === startedId && entry.state === "accepted",
-  )?.conversationId;
-  if (waitingId && waitingId !== startedId && !createdId) setStartedId(waitingId);
-  useEffect(() => {
-    if (!createdId) return;
-    draft.moveTo(new Draft(createdId));
-    navigate(conversationPath(createdId));
-  }, [createdId]);
+  const { prompts, draft, ...chat } = useNewChat();
+  const [first] = prompts;
+  // A chat that has been begun keeps its agent and folder, unless its first prompt is edited.
+  const isChoosing = !first || first.state === "editing";
+  const chosen = { startWith: agent?.id, workspace: coding?.workspace.trim() || undefined };
+  const { startWith, workspace } = isChoosing ? chosen : first;
+  const send = (text: string): Promise<void> => chat.send(text, { startWith, workspace });
+  const label = choice.offers.find(({ id }) => id === startWith)?.label ?? startWith;
+  const isReady = !isChoosing || (agent && (coding?.agent.state ?? "ready") === "ready");
 
-  const prompts = entries.filter(({ conversationId, state }) => conversationId === startedId || state === "rejected");
-  const send = (text: string): Promise<void> =>
-    outbox.add({
-      conversationId: waitingId ?? newId(),
-      text,
-      startWith: agent?.id,
-      workspace: coding?.workspace.trim() || undefined,
-    });
-  const isReady = agent && (coding?.agent.state ?? "ready") === "ready";
+  const entries = useOutbox();
+  const isAlone = (entry: OutboxEntry): boolean =>
+    entries.every((other) => other === entry || other.conversationId !== entry.conversationId);
+  // One that was refused is shown where chats are begun too, since that is where it is mended.
+  const shown = first ? prompts : entries.filter((one) => one.startWith && one.state === "rejected" && isAlone(one));
 
   return (
     <>
       <Header title="New chat">{offline && <StatusDot phase="offline" />}</Header>
       <div className="flex min-h-0 flex-1 overflow-y-auto">
-        {prompts.length > 0 ? (
+        {shown.length > 0 ? (
           <div className="column pt-13">
-            {prompts.map((entry) => (
-              <UnsentPrompt key={entry.id} entry={entry} draft={draft} />
+            {shown.map((entry) => (
+              <UnsentPrompt
+                key={entry.id}
+                entry={entry}
+                draft={isAlone(entry) ? new Draft(null) : draft}
+                onEdit={() => choice.returnTo(entry)}
+              />
             ))}
           </div>
         ) : (
@@ -70,23 +65,25 @@ export function StartScreen(): ReactNode {
         )}
       </div>
       <div className="column composer-area">
-        {!agent && <ErrorText error={error} />}
-        {coding && <CodingSetup {...coding} />}
+        {isChoosing && !agent && <ErrorText error={error} />}
+        {isChoosing && coding && <CodingSetup {...coding} />}
         <Composer draft={draft} onSend={isReady ? send : null}>
-          <AgentPicker choice={choice} />
+          {isChoosing ? <AgentPicker choice={choice} /> : [label, workspace].filter(Boolean).join(" in ")}
         </Composer>
       </div>
     </>
   );
 }
 
-function DemoOffer({ onTry }: { onTry(): void }): ReactNode {
+function DemoOffer({ onTry }: { onTry(): Promise<void> }): ReactNode {
+  const tryDemo = useAction(onTry);
   const isOwner = useSession()?.isOwner;
   return (
     <>
-      <Button tone="primary" className="mt-3" onClick={onTry}>
+      <Button tone="primary" className="mt-3" onClick={() => tryDemo.mutate()}>
         Try the scripted demo
       </Button>
+      <ErrorText error={tryDemo.error} />
       <p className="text-sm">
         The demo is not a model.{" "}
         {isOwner && (

@@ -1,6 +1,7 @@
 import type { ModelSettings } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { type ComponentProps, type FormEvent, type ReactNode, useState } from "react";
+import { preferAgent } from "../agents/agent-choice.tsx";
 import { Button } from "../ui/button.tsx";
 import { Command, ErrorText } from "../ui/notices.tsx";
 
@@ -20,7 +21,11 @@ export function ModelForm({ settings: { endpoint, fromEnvironment } }: { setting
   });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    save.mutate({ ...fields, key: fields.key || undefined }, { onSuccess: () => setFields({ ...fields, key: "" }) });
+    const onSuccess = (): void => {
+      preferAgent("model");
+      setFields({ ...fields, key: "" });
+    };
+    save.mutate({ ...fields, key: fields.key || undefined }, { onSuccess });
   };
   const remove = (): void => {
     save.reset();

@@ -4,16 +4,19 @@ import type { ReactNode } from "react";
 import { conversationPath, usePath } from "../lib/navigation.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { useRecentConversations } from "./use-recent-conversations.ts";
+import { useUndelivered } from "./use-undelivered.ts";
+
+export function Badge({ look, children }: { look: string; children: string }): ReactNode {
+  return (
+    <span className={`shrink-0 rounded-full px-1.5 py-px font-medium text-[0.6875rem] text-page ${look}`}>
+      {children}
+    </span>
+  );
+}
 
 /** The most pressing of these conversations' states. Each has a shape of its own, and not only a colour. */
 export function Attention({ among }: { among: ListedConversation[] }): ReactNode {
-  if (among.some(({ needsYou }) => needsYou)) {
-    return (
-      <span className="shrink-0 rounded-full bg-warn px-1.5 py-px font-medium text-[0.6875rem] text-page">
-        Needs you
-      </span>
-    );
-  }
+  if (among.some(({ needsYou }) => needsYou)) return <Badge look="bg-warn">Needs you</Badge>;
   if (among.some(({ running }) => running)) {
     return (
       <LoaderCircle
@@ -30,10 +33,12 @@ export function Attention({ among }: { among: ListedConversation[] }): ReactNode
   );
 }
 
-/** Opens the list on a phone, where it is out of sight, and so shows whether another conversation has news. */
+/** Opens the list on a phone, where it is out of sight, and so shows whether a prompt is undelivered or there is news. */
 export function ListButton({ onClick }: { onClick(): void }): ReactNode {
   const path = usePath();
-  const news = newsAmong(useRecentConversations()?.filter(({ id }) => conversationPath(id) !== path) ?? []);
+  const others = useRecentConversations()?.filter(({ id }) => conversationPath(id) !== path) ?? [];
+  const mark = useUndelivered()[0]?.mark;
+  const news = mark ? { words: mark.news, look: `rounded-xs ${mark.look}` } : newsAmong(others);
   return (
     <div className="relative flex md:hidden">
       <IconButton icon={Menu} label="Conversations" aria-description={news?.words} onClick={onClick} />

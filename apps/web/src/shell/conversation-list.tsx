@@ -1,12 +1,14 @@
 import type { ListedConversation } from "@rejoin/protocol";
-import { type ListFilter, useConversationList } from "@rejoin/react";
+import { type ListFilter, useConnectionStatus, useConversationList } from "@rejoin/react";
 import { ArchiveX, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
-import { Attention } from "./attention.tsx";
+import { Attention, Badge } from "./attention.tsx";
 import { ConversationMenu } from "./conversation-menu.tsx";
+import { useSavedConversations } from "./use-saved-conversations.ts";
+import { useUndelivered } from "./use-undelivered.ts";
 
 export const ROW =
   "flex min-h-9 w-full items-center gap-2.5 rounded-lg px-2.5 text-sm pointer-coarse:min-h-11 hover:bg-tint";
@@ -21,7 +23,10 @@ interface ListProps {
 
 export function ConversationList({ filter, headingOf, empty }: ListProps): ReactNode {
   const list = useConversationList(filter);
-  const conversations = list.data ?? [];
+  const isOutOfReach = useConnectionStatus() !== "online" || list.isError;
+  const saved = useSavedConversations(filter.project, filter.project !== undefined && !list.data && isOutOfReach);
+  const pinned = useUndelivered().map(({ conversation }) => conversation?.id);
+  const conversations = (list.data ?? saved).filter(({ id }) => !pinned.includes(id));
   const headings = conversations.map((conversation) => headingOf?.(conversation));
   return (
     <>
@@ -36,7 +41,7 @@ export function ConversationList({ filter, headingOf, empty }: ListProps): React
         ))}
       </ul>
       {list.data?.length === 0 && empty && <p className="px-2.5 pt-4 text-muted text-sm">{empty}</p>}
-      {list.isError && (!list.data || list.isFetchNextPageError) && (
+      {list.isError && (list.data ? list.isFetchNextPageError : saved.length === 0) && (
         <div className="flex flex-col items-start gap-2 px-2.5 pt-4 text-muted text-sm">
           The list could not be loaded.
           <Button onClick={() => list.refetch()}>Try again</Button>
@@ -51,7 +56,27 @@ export function ConversationList({ filter, headingOf, empty }: ListProps): React
   );
 }
 
-function ConversationRow({ conversation }: { conversation: ListedConversation }): ReactNode {
+/** Stands above every list, so that no grouping, view or scrolling can hide a prompt that has not reached its agent. */
+export function UndeliveredList(): ReactNode {
+  return (
+    <ul aria-label="Not delivered" className="max-h-1/3 shrink-0 overflow-y-auto border-y px-2 py-1 empty:hidden">
+      {useUndelivered().map(({ id, path, mark, conversation, text }) => (
+        <li key={id}>
+          {conversation ? (
+            <ConversationRow conversation={conversation} badge={<Badge look={mark.look}>{mark.label}</Badge>} />
+          ) : (
+            <Link href={path} className={`${ROW} aria-[current]:bg-tint`}>
+              <span className="mr-auto truncate">{text.slice(0, 80)}</span>
+              <Badge look={mark.look}>{mark.label}</Badge>
+            </Link>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function ConversationRow({ conversation, badge }: { conversation: ListedConversation; badge?: ReactNode }): ReactNode {
   const title = titleOf(conversation);
   return (
     <div className="group flex items-center rounded-lg hover:bg-tint has-aria-[current]:bg-tint">
@@ -63,8 +88,9 @@ function ConversationRow({ conversation }: { conversation: ListedConversation })
         {conversation.disk && conversation.disk !== "present" && (
           <ArchiveX aria-label="Gone from disk" className="size-3.5 shrink-0 text-warn" />
         )}
-        <span className="ml-auto flex shrink-0 empty:hidden">
+        <span className="ml-auto flex shrink-0 items-center gap-1.5 empty:hidden">
           <Attention among={[conversation]} />
+          {badge}
         </span>
       </Link>
       <ConversationMenu

@@ -1,4 +1,4 @@
-import { type ListFilter, useConnectionStatus, useOutbox, useRead } from "@rejoin/react";
+import { type ListFilter, useConnectionStatus, useRead } from "@rejoin/react";
 import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "../lib/navigation.tsx";
@@ -8,7 +8,7 @@ import { searchRequests } from "../search/search-launcher.tsx";
 import { ImportActivity } from "../transcripts/import-activity.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Logo } from "../ui/notices.tsx";
-import { ageOf, ConversationList, ROW } from "./conversation-list.tsx";
+import { ageOf, ConversationList, ROW, UndeliveredList } from "./conversation-list.tsx";
 import { ProjectGroups } from "./project-groups.tsx";
 import { CHATS } from "./use-recent-conversations.ts";
 
@@ -24,7 +24,6 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   const [order, setOrder] = useStoredText("rejoin.list-order");
   const session = useSession();
   const status = useConnectionStatus();
-  const unsent = useOutbox().filter(({ startWith, state }) => startWith && state !== "accepted").length;
   const projects = useRead("listProjects", filterOf("chats")).data?.projects ?? [];
   const gone = useRead("listProjects", filterOf("gone")).data?.projects ?? [];
   const goneCount = gone.reduce((sum, { conversations }) => sum + conversations, 0);
@@ -59,15 +58,13 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
         <Link href="/" className={ROW} aria-keyshortcuts="Control+Shift+O Meta+Shift+O">
           <SquarePen className="size-4 text-muted" />
           New chat
-          {unsent > 0 && status !== "online" && (
-            <span className="ml-auto font-normal text-warn text-xs">{unsent} unsent</span>
-          )}
         </Link>
         <button type="button" className={ROW} onClick={search} aria-keyshortcuts="Control+K Meta+K">
           <Search className="size-4 text-muted" />
           Search
         </button>
       </div>
+      <UndeliveredList />
       <div
         data-stale={status !== "online" || undefined}
         className="min-h-24 flex-1 overflow-y-auto px-2 pb-2 transition-[color,filter] data-stale:text-muted data-stale:grayscale data-stale:delay-700 data-stale:**:animate-none"

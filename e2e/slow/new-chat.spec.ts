@@ -1,0 +1,92 @@
+// A new chat goes to the agent and the folder that the person chose, once.
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { MockAgent, TestServer } from "@rejoin/testing";
+import { browserTest, expect } from "../fixtures.ts";
+import { promptsIn, unsentIn } from "../outbox.ts";
+
+const test = browserTest.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  async agent({}, use) {
+    const agent = await MockAgent.start();
+    await use(agent);
+    agent.close();
+  },
+  async server({ agent }, use) {
+    const server = await TestServer.start((home) => {
+      agent.installAs(join(home, "bin"), "claude-agent-acp");
+      return { PATH: join(home, "bin") };
+    });
+    await use(server);
+    await server.destroy();
+  },
+});
+
+const picker = (page) => page.getByRole("combobox", { name: "Agent" });
+const listed = async (server) => (await server.api("GET", "/conversations")).conversations;
+
+test("the agent and the folder are kept over a reload", async ({ chat, page }) => {
+  await chat.goto("/");
+  await picker(page).selectOption("claude");
+  await page.getByLabel("Folder").fill("bin");
+  await chat.composer.fill("Tidy up");
+  await page.reload();
+  await expect(page.getByLabel("Folder")).toHaveValue("bin");
+
+  // No other agent stands in while the chosen one is being looked for.
+  await page.route(/coding-agents$/, () => {});
+  await page.reload();
+  await expect(chat.composer).toHaveValue("Tidy up");
+  await expect(page.getByText("Looking for your agent…")).toBeVisible();
+  await expect(chat.button("Send")).toBeDisabled();
+});
+
+test("a chat begun offline in a bad folder is marked, and goes whole once its folder is mended", async ({
+  chat,
+  page,
+  server,
+}) => {
+  await chat.goto("/");
+  await picker(page).selectOption("claude");
+  await page.getByLabel("Folder").fill("nowhere");
+  await chat.goOffline();
+  await chat.send("Tidy up");
+  await expect(unsentIn(page)).toHaveCount(1);
+  await chat.send("Then test");
+  await expect(unsentIn(page)).toHaveCount(2);
+  await page.getByRole("link", { name: "Settings" }).click();
+  await chat.comeBack();
+  await page.getByRole("link", { name: "Tidy up Not sent" }).click();
+  await chat.button("Edit").first().click();
+  await expect(chat.composer).toHaveValue("Tidy up");
+  await expect(page.getByLabel("Folder")).toHaveValue("nowhere");
+  await page.getByLabel("Folder").fill("bin");
+  await chat.button("Send").click();
+  await expect(chat.status).toHaveText("Live");
+  const conversations = await listed(server);
+  expect(conversations).toMatchObject([{ agent: "claude", workspace: join(realpathSync(server.home), "bin") }]);
+  await expect.poll(() => promptsIn(server, conversations[0].id)).toEqual(["Tidy up", "Then test"]);
+});
+
+test("a model that is saved after the demo was picked answers new chats", async ({ chat, page }) => {
+  await chat.goto("/");
+  for (const id of ["claude", "demo"]) await picker(page).selectOption(id);
+  await page.getByRole("link", { name: "Settings" }).click();
+  await page.getByLabel("Base URL").fill("http://127.0.0.1:9/v1");
+  await page.getByLabel("Model name").fill("unused");
+  await chat.button("Save").click();
+  await expect(page.getByText("New chats will use it")).toBeVisible();
+  await page.getByRole("link", { name: "New chat" }).click();
+  await expect(picker(page)).toHaveValue("model");
+});
+
+test("a double click on the demo makes one conversation", async ({ chat, server }) => {
+  await chat.goto("/");
+  await chat.button("Try the scripted demo").evaluate((button) => [button.click(), button.click()]);
+  await expect(chat.status).toHaveText("Live");
+  // Whatever the clicks stored is sent before this.
+  await chat.send("Last");
+  await expect.poll(async () => (await promptsIn(server, (await listed(server))[0].id)).at(-1)).toBe("Last");
+  const conversations = await listed(server);
+  expect([conversations.length, (await promptsIn(server, conversations[0].id)).length]).toEqual([1, 2]);
+});
