@@ -42,7 +42,7 @@ test("opened with no network, it shows its copy as stale, takes prompts, and rec
   await chat.goto("/");
   await chat.send("A new chat, begun offline");
   await expect(await chat.list()).toContainText("This list may be out of date");
-  await expect(page.getByRole("link", { name: "New chat 1 unsent" })).toBeVisible();
+  await expect(page.getByRole("link", { name: "A new chat, begun offline Unsent" })).toBeVisible();
   await page.getByRole("link", { name: "On the train" }).click();
   await expect(page.getByText(/^Saved on this device/)).toBeVisible();
   await page.goBack();

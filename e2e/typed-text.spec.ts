@@ -91,11 +91,11 @@ test("a refused first prompt stays refused after a reload, and can be edited", a
   network.failing = /^GET \S+\/agents/;
   await server.api("DELETE", "/settings/model");
   await chat.send("For the model");
-  await expect(page.getByText("Not sent")).toBeVisible();
+  await expect(page.getByText("Not sent:")).toBeVisible();
   await server.api("PUT", "/settings/model", { url: model.url, model: "mock-model" });
   network.restore();
   await page.reload();
-  await expect(page.getByText("Not sent")).toBeVisible();
+  await expect(page.getByText("Not sent:")).toBeVisible();
   await chat.button("Edit").click();
   await expect(chat.composer).toHaveValue("For the model");
 });
