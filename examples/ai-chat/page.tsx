@@ -5,12 +5,15 @@ import { getToolName, isToolUIPart, lastAssistantMessageIsCompleteWithApprovalRe
 import { type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 
-location.hash ||= crypto.randomUUID();
+location.hash ||= await (await fetch("/api/chats", { method: "POST" })).text();
 const id = location.hash.slice(1);
 const sendAutomaticallyWhen = lastAssistantMessageIsCompleteWithApprovalResponses;
 const transport = new RejoinChatTransport({
   url: "http://127.0.0.1:4280",
-  getToken: async (chatId) => (await fetch(`/api/chat/${chatId}/token`, { method: "POST" })).json(),
+  async getToken(chatId) {
+    const reply = await fetch(`/api/chat/${chatId}/token`, { method: "POST" });
+    return reply.status === 403 ? null : reply.json();
+  },
 });
 
 function Chat(): ReactNode {

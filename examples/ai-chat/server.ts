@@ -5,6 +5,7 @@ import { RejoinBackend, recordChat } from "@rejoin/ai-sdk";
 import { convertToModelMessages, stepCountIs, streamText, tool } from "ai";
 import { Hono } from "hono";
 import * as z from "zod";
+import { assertOwnChat, newChatId } from "./ownership.ts";
 
 const { MODEL_URL = "http://localhost:11434/v1", MODEL = "llama3.2", PORT = "3000" } = process.env;
 const model = createOpenAICompatible({ name: "model", baseURL: MODEL_URL })(MODEL);
@@ -25,16 +26,20 @@ const assistant = {
   },
 };
 
-// A real app checks, in each route under /api, that the chat is its signed-in user's.
 const app = new Hono();
+app.post("/api/chats", (http) => http.text(newChatId(http)));
 app.post("/api/chat", async (http) => {
   const body = await http.req.json();
+  assertOwnChat(http, body.id);
   const messages = await convertToModelMessages(body.messages);
   return recordChat(rejoin, body, (abortSignal) => {
     return streamText({ ...assistant, messages, abortSignal }).toUIMessageStream();
   });
 });
-app.post("/api/chat/:id/token", async (http) => http.json(await rejoin.createToken(http.req.param("id"))));
+app.post("/api/chat/:id/token", async (http) => {
+  assertOwnChat(http, http.req.param("id"));
+  return http.json(await rejoin.createToken(http.req.param("id")));
+});
 app.use(serveStatic({ root: "public" }));
 
 serve({ fetch: app.fetch, port: Number(PORT), hostname: "127.0.0.1" }, ({ port }) => {

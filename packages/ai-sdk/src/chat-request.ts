@@ -18,6 +18,7 @@ const Request = z.object({
   ),
   trigger: z.string().optional(),
   messageId: z.string().optional(),
+  replaces: z.array(z.string()).optional(),
 });
 
 /** The body that `useChat` posts. */
@@ -26,6 +27,8 @@ export interface ChatRequest {
   messages: UIMessage[];
   trigger?: string;
   messageId?: string;
+  /** For a regenerate or an edit: the ids of the messages that the page had shown, and has dropped. */
+  replaces?: string[];
 }
 
 export interface Reply {
@@ -50,8 +53,9 @@ export async function storeRequest(
   const id =
     toContinue && stored.length > 0 ? await continuationId(rejoin, conversationId, toContinue, stored) : options.id;
 
-  const turn = rejoin.startTurn(conversationId, { ...options, id });
   const replaced = stored.splice(firstReplaced(request, stored));
+  assertSeen(request, replaced);
+  const turn = rejoin.startTurn(conversationId, { ...options, id });
   for (const row of [...replaced.flatMap((one) => [one.marker, ...one.rows]), ...rows.filter(transientOf)])
     turn.delete(row.id);
 
@@ -79,6 +83,17 @@ function firstReplaced({ messages, trigger, messageId }: ChatRequest, stored: St
   if (last?.role !== "user" || last.id !== messageId) return stored.length;
   // `sendMessage()` with no text names the last message too, and changes nothing in it.
   return JSON.stringify(last.parts) === JSON.stringify(stored[place]?.message.parts) ? place + 1 : place;
+}
+
+/** A page may delete only what it has shown. One that does not say what that was may replace only one answer. */
+function assertSeen({ messages, messageId, replaces = [] }: ChatRequest, replaced: StoredMessage[]): void {
+  const promptId = messages.at(-1)?.id;
+  const seen = new Set([promptId, messageId, ...replaces]);
+  const answer = replaced.find(({ message }) => message.id !== promptId)?.message;
+  const namesNoAnswer = replaces.length === 0 && (messageId ?? promptId) === promptId;
+  if (namesNoAnswer && answer?.role === "assistant") seen.add(answer.id);
+  if (replaced.every(({ message }) => seen.has(message.id))) return;
+  throw new RejoinError("conflict", "This chat has changed on another page. Reload it to see what is new.");
 }
 
 /**

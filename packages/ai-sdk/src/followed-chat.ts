@@ -27,6 +27,8 @@ const UNREAD: ChatState = { messages: undefined, rows: [], turns: [], connection
 export class FollowedChat {
   readonly changed = new Listeners();
   state = UNREAD;
+  /** The ids of the messages that the page has had since its last request. It may delete no others. */
+  seen = new Set<string>();
   readonly #id: string;
   readonly #options: ClientOptions;
   #client: RejoinClient | undefined;

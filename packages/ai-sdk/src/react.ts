@@ -52,7 +52,9 @@ export function useRejoinChat<Message extends UIMessage, Helpers extends Chat<Me
       shown = messages;
       const stored = messages.map(({ message }) => message);
       for (const message of stored) everStored.add(message.id);
-      if (!isOwnTurn) setMessages((held) => merge(stored, held, everStored) as Message[]);
+      if (isOwnTurn) return;
+      for (const message of stored) followed.seen.add(message.id);
+      setMessages((held) => merge(stored, held, everStored) as Message[]);
     };
     show();
     return followed.changed.add(show);

@@ -69,8 +69,14 @@ export class RejoinChatTransport<Message extends UIMessage = UIMessage> implemen
   }
 
   async #start(request: Omit<SendOptions<Message>, "abortSignal">): Promise<string> {
+    const chat = this.follow(request.chatId);
+    const kept = new Set(request.messages.map(({ id }) => id));
+    const goesBack = request.trigger === "regenerate-message" || request.messageId !== undefined;
+    const replaces = goesBack ? [...chat.seen].filter((id) => !kept.has(id)) : [];
     try {
-      const reply = await new StartTransport(this.#options).sendMessages({ ...request, abortSignal: undefined });
+      const transport = new StartTransport(this.#options, replaces.length > 0 ? { replaces } : {});
+      const reply = await transport.sendMessages({ ...request, abortSignal: undefined });
+      chat.seen = kept;
       return validate(Started, await new Response(reply as ReadableStream).json(), "the chat route's reply").turnId;
     } catch (error) {
       // After a TypeError, `useChat` would resume on top of the message that it has, and so double its text.
@@ -103,8 +109,20 @@ export class RejoinChatTransport<Message extends UIMessage = UIMessage> implemen
   }
 }
 
-/** Makes the request exactly as the AI SDK would, and hands back the reply's bytes. */
+/** Makes the request as the AI SDK would, with some more fields in its body, and hands back the reply's bytes. */
 class StartTransport<Message extends UIMessage> extends DefaultChatTransport<Message> {
+  constructor(options: HttpChatTransportInitOptions<Message>, fields: object) {
+    super({
+      ...options,
+      async prepareSendMessagesRequest(request) {
+        const { id, messages, trigger, messageId } = request;
+        const prepared = await options.prepareSendMessagesRequest?.(request);
+        const body = prepared?.body ?? { ...request.body, id, messages, trigger, messageId };
+        return { ...prepared, body: { ...fields, ...body } };
+      },
+    });
+  }
+
   protected override processResponseStream(stream: ReadableStream): ReadableStream {
     return stream;
   }
@@ -132,6 +150,7 @@ function streamTurn(
     if (stored && stored.message.id !== shown?.id) yield { type: "start", messageId: stored.message.id };
     if (stored) yield* chunksBetween(shown ?? held.find(({ id }) => id === stored.message.id), stored.message);
     shown = stored?.message ?? shown;
+    if (shown) chat.seen.add(shown.id);
     for (const row of rows) {
       const chunk = row.turnId === turnId && row.ordinal > transientsUpTo && transientOf(row);
       if (!chunk) continue;

@@ -276,6 +276,35 @@ describe("two pages", () => {
     await expect.poll(() => textsOf(stored())).toEqual(["Go", "a2", "Next", "a3"]);
   });
 
+  test.each([
+    ["regenerates", (chat) => chat.regenerate()],
+    ["regenerates a named answer", (chat) => chat.regenerate({ messageId: "a1" })],
+    ["edits its prompt", (chat) => chat.sendMessage({ text: "Edited", messageId: chat.messages[0].id })],
+  ])("keep newer history when the one that is out of date %s", async (_, goBack) => {
+    const answers = ["a2", "a3"].map((id) => ReadableStream.from(reply(id, text("0", id))));
+    const { a, b, stored, queue } = await bothAsked(answers);
+    await a.sendMessage({ text: "Newer" });
+    await goBack(b);
+    expect([b.error?.message, queue.length]).toEqual([expect.stringContaining("has changed"), 1]);
+    await expect.poll(() => textsOf(stored())).toEqual(["Go", "Before", "Newer", "a2"]);
+  });
+
+  test("keep an exchange that the other has put in between, and an answer that it has regenerated", async () => {
+    const answers = ["a2", "a3", "a4", "a5"].map((id) => ReadableStream.from(reply(id, text("0", id))));
+    const { a, b, stored } = await bothAsked(answers);
+    await b.sendMessage({ text: "From b" });
+    await a.sendMessage({ text: "From a" });
+    await a.regenerate({ messageId: "a1" });
+    expect(a.error?.message).toContain("has changed");
+    await expect.poll(() => textsOf(stored())).toEqual(["Go", "Before", "From b", "a2", "From a", "a3"]);
+
+    const again = await bothAsked(["b2", "b3"].map((id) => ReadableStream.from(reply(id, text("0", id)))));
+    await again.b.regenerate();
+    await again.a.regenerate();
+    expect(again.a.error?.message).toContain("has changed");
+    await expect.poll(() => textsOf(again.stored())).toEqual(["Go", "b2"]);
+  });
+
   test("resume after a lost reply with no text doubled", async () => {
     let posts = 0;
     const link = async (send) => {
