@@ -28,7 +28,7 @@ const MAY_IMPORT = {
     "client",
   ],
   "apps/bench": ["protocol", "client", "testing"],
-  "apps/simulation": ["protocol", "store", "gateway", "client", "server"],
+  "apps/simulation": ["protocol", "store", "gateway", "agents", "client", "server"],
   "apps/web": ["protocol", "client", "react"],
 };
 const IN_BROWSER = "^(packages/(protocol|client|react|ai-sdk|plugin-sdk|panels)|apps/web)/src/";
