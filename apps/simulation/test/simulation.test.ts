@@ -37,3 +37,12 @@ test("a broken rule is noticed", async () => {
   const mutant = await loadSimulation(findMutants("fresh-from-zero"));
   expect((await mutant(engine, 1)).violation?.invariant).toBe("right-disposition");
 });
+
+test("so is a broken rule of the outbox", async () => {
+  const mutant = await loadSimulation(findMutants("edit-loses-its-place"));
+  let violation = null;
+  for (let seed = 1; seed < 200 && !violation; seed++) {
+    if (themeOf(seed) === "prompts") ({ violation } = await mutant(engine, seed));
+  }
+  expect(violation?.invariant).toBe("prompts-as-meant");
+});

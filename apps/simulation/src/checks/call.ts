@@ -1,4 +1,5 @@
 import { SNAPSHOT_HEADER } from "@rejoin/protocol";
+import { CONVERSATION_IDS } from "../world/fixtures.ts";
 import type { HttpRequest } from "../world/server.ts";
 import type { TokenBook } from "./token-book.ts";
 
@@ -23,9 +24,11 @@ const KINDS: [RegExp, Call["kind"]][] = [
 
 export function callOf({ url, headers, body }: HttpRequest, tokens: TokenBook): Call {
   const fields = body ? JSON.parse(body) : Object.fromEntries(url.searchParams);
-  const kind = KINDS.find(([pattern]) => pattern.test(url.pathname))?.[1] ?? "other";
   const snapshotGrant = headers[SNAPSHOT_HEADER] ?? fields.snapshotGrant;
-  const inPath = /\/conversations\/(\w+)/.exec(url.pathname)?.[1];
+  const inPath = /\/conversations\/([\w-]+)/.exec(url.pathname)?.[1];
+  // The ledger does not follow the conversations that prompts go to.
+  const isFollowed = !inPath || CONVERSATION_IDS.some((id) => id === inPath);
+  const kind = (isFollowed && KINDS.find(([pattern]) => pattern.test(url.pathname))?.[1]) || "other";
   return {
     kind,
     conversationId: inPath ?? fields.conversationId ?? tokens.issued.get(snapshotGrant)?.conversationId,

@@ -19,6 +19,7 @@ export type Invariant =
   | "wake-probes"
   | "old-socket-ignored"
   | "comes-to-rest"
+  | "prompts-as-meant"
   // What a server does.
   | "right-disposition"
   | "good-token-accepted"

@@ -15,6 +15,8 @@ const FILES = {
   clientSubscription: "packages/client/src/subscription.ts",
   connection: "packages/client/src/connection.ts",
   conversationSync: "packages/client/src/conversation/conversation-sync.ts",
+  delivery: "packages/client/src/outbox/delivery.ts",
+  outbox: "packages/client/src/outbox/outbox.ts",
   panelReads: "packages/client/src/panel/view-reads.ts",
   panelScope: "packages/client/src/panel/panel-scope.ts",
   rowWindow: "packages/client/src/row-window.ts",
@@ -25,6 +27,7 @@ const FILES = {
   heartbeats: "packages/gateway/src/heartbeats.ts",
   projection: "packages/gateway/src/projection.ts",
   topics: "packages/gateway/src/topics.ts",
+  retract: "packages/agents/src/turns/retract.ts",
   readHandlers: "apps/server/src/http/handlers/reads.ts",
 };
 

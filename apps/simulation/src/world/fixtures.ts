@@ -6,6 +6,9 @@ export const OWNER_TOKEN = "the-owner's-token";
 export const GUEST_ID = "guest";
 export const PLUGIN_ID = "outline";
 export const CONVERSATION_IDS = ["busy", "quiet"] as const;
+/** The conversation with an agent that every run begins with. */
+export const TALK_ID = "talk";
+export const AGENT_IDS = ["demo", "model"] as const;
 
 export function pluginBuiltAt(time: number): BuiltPlugin {
   const manifest: Manifest = { id: PLUGIN_ID, title: "Outline", entry: "index.ts", capabilities: ["read:messages"] };

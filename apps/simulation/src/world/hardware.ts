@@ -14,6 +14,8 @@ export class Hardware {
   offline = false;
   /** Requests to such paths fail, while the socket works. */
   failingPaths: RegExp | null = null;
+  /** What becomes of the requests that carry prompts. A refusal is a proxy's own page. */
+  promptTrouble: "lose their replies" | "come late" | "are refused" | null = null;
   /** Where its requests go, if not to any server. */
   requestsGoTo: Server | null = null;
   clockErrorMs: number;

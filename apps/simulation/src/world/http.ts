@@ -9,6 +9,7 @@ import type { HttpReply, HttpRequest } from "./server.ts";
 import type { World } from "./world.ts";
 
 const UNAVAILABLE: HttpReply = { status: 503, text: "" };
+const FORBIDDEN: HttpReply = { status: 403, text: "" };
 
 /** As much of `fetch` as the client's `Api` uses. */
 export function asFetch(exchange: (request: HttpRequest, signal: AbortSignal) => Promise<HttpReply>): typeof fetch {
@@ -60,7 +61,12 @@ export class Http {
           }),
         );
       };
-      this.#travel(label, () => void this.#serve(label, request, call).then(reply));
+      const trouble = request.url.pathname.endsWith("/prompts") && this.#hardware.promptTrouble;
+      const loseReply = (): void => scheduler.note(`${label} reply is lost`);
+      const arrive = (): void =>
+        void this.#serve(label, request, call).then(trouble === "lose their replies" ? loseReply : reply);
+      if (trouble === "come late") scheduler.after(random.between(1000, 4000), null, arrive);
+      else this.#travel(label, trouble === "are refused" ? () => reply(FORBIDDEN) : arrive);
     });
   });
 

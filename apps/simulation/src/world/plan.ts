@@ -1,14 +1,18 @@
 import { ACTIVITIES, type Action } from "./activities.ts";
 import { FAULTS } from "./faults.ts";
+import { PROMPTING } from "./prompting.ts";
 import type { Random } from "./random.ts";
 import { THEMES, type ThemeName } from "./themes.ts";
 import type { Mishaps } from "./world.ts";
 
 /** Every activity and some of the faults. Half of the steps go to what the theme stresses. */
 export function pickActions(random: Random, theme: ThemeName): Action[] {
-  const usual = [...ACTIVITIES, ...FAULTS.filter(() => random.chance(theme === "mixed" ? 0.9 : 0.4))];
+  const usual = [
+    ...ACTIVITIES,
+    ...[...FAULTS, ...PROMPTING].filter(() => random.chance(theme === "mixed" ? 0.9 : 0.4)),
+  ];
   const stressed = THEMES[theme].stresses.map((wanted) => {
-    const action = [...ACTIVITIES, ...FAULTS].find(({ name }) => name === wanted);
+    const action = [...ACTIVITIES, ...FAULTS, ...PROMPTING].find(({ name }) => name === wanted);
     if (!action) throw new Error(`There is no action "${wanted}".`);
     return action;
   });

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
+import { TurnRunner } from "@rejoin/agents";
 import { Gateway, Grants, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
 import { type Clock, Listeners, RejoinError } from "@rejoin/protocol";
 import { createApp, Identity, type Services, Site, upgradeHandler } from "@rejoin/server";
@@ -22,7 +23,7 @@ export interface HttpReply {
 
 const BAD_GATEWAY: HttpReply = { status: 502, text: "" };
 
-/** One life of one server process: the real store, gateway and handlers, without agents, imports or terminals. */
+/** One life of one server process: the real store, gateway and handlers, without imports or terminals. */
 export class Server {
   readonly name: string;
   readonly clock: Clock;
@@ -65,7 +66,21 @@ export class Server {
     const terminals = { paneOfToken: () => undefined };
     const metrics = { requests: { observe: () => {} } };
     const site = new Site("localhost", null);
-    const services = { store, identity, grants, gateway, site, terminals, metrics, onError } as unknown as Services;
+    // A runner that is closed still queues prompts, and starts no agent.
+    const turns = await TurnRunner.start({ store, clock, onError } as Parameters<typeof TurnRunner.start>[0]);
+    await turns.close();
+    const prompting = { turns, agents: { find: async () => {} }, coding: { adopt: async () => {} } };
+    const services = {
+      store,
+      identity,
+      grants,
+      gateway,
+      site,
+      terminals,
+      metrics,
+      onError,
+      ...prompting,
+    } as unknown as Services;
     this.#running = { services, app: createApp(services) };
   }
 

@@ -1,5 +1,6 @@
 import type { Violation } from "../checks/invariants.ts";
 import { Ledger } from "../checks/ledger.ts";
+import { checkPrompts } from "../checks/prompts.ts";
 import { RowWatch } from "../checks/row-watch.ts";
 import { TokenBook } from "../checks/token-book.ts";
 import type { Engine } from "../engine.ts";
@@ -38,6 +39,7 @@ export async function simulate(engine: Engine, seed: number): Promise<Outcome> {
     await disrupt(stage, themeOf(seed));
     await heal(stage);
     if (!scheduler.violation) await compareStoreWithLedger(stage);
+    if (!scheduler.violation) await checkPrompts(world, stage.cluster.pick().services.store, stage.typist.chats);
   } catch (error) {
     crash(error);
   } finally {
@@ -79,6 +81,7 @@ async function heal(stage: Stage): Promise<void> {
   };
   const keepRetrying = (): void => {
     for (const tab of tabs) pressRetry(tab);
+    for (const tab of stage.ownersTabs) stage.typist.dealWithRefusal(tab);
     scheduler.after(5000, null, keepRetrying);
   };
   keepRetrying();

@@ -1,10 +1,11 @@
-import type { Api } from "@rejoin/client";
+import { type Api, memoryStorage } from "@rejoin/client";
 import type { Engine } from "../engine.ts";
 import { Cluster } from "./cluster.ts";
 import { Database } from "./database.ts";
-import { CONVERSATION_IDS, GUEST_ID, OWNER_TOKEN, pluginBuiltAt } from "./fixtures.ts";
+import { AGENT_IDS, CONVERSATION_IDS, GUEST_ID, OWNER_TOKEN, pluginBuiltAt, TALK_ID } from "./fixtures.ts";
 import { Hardware } from "./hardware.ts";
 import { type Account, Tab } from "./tab.ts";
+import { Typist } from "./typist.ts";
 import type { World } from "./world.ts";
 import { ownerApi, Writer } from "./writer.ts";
 
@@ -16,10 +17,12 @@ export class Stage {
   readonly owner: Api;
   readonly writers: [busy: Writer, quiet: Writer];
   readonly tabs: Tab[] = [];
+  readonly typist: Typist;
   #scheduled = 0;
 
   constructor(world: World, engine: Engine) {
     this.world = world;
+    this.typist = new Typist(world);
     this.database = new Database(world, engine);
     this.cluster = new Cluster(world, this.database);
     this.owner = ownerApi(this.cluster);
@@ -31,9 +34,14 @@ export class Stage {
   get calm(): boolean {
     return (
       this.#scheduled === 0 &&
+      !this.typist.busyIn &&
       this.writers.every(({ idle }) => idle) &&
       this.cluster.servers.every(({ ready }) => ready)
     );
+  }
+
+  get ownersTabs(): Tab[] {
+    return this.tabs.filter(({ account }) => account.userId === "owner");
   }
 
   /** Schedules something that healing must wait for. */
@@ -61,11 +69,28 @@ export class Stage {
     quiet.add(random.between(1, 8));
     for (const writer of this.writers) writer.share(true);
     await scheduler.runUntil(() => busy.idle && quiet.idle, 10_000);
-    this.#open(new Hardware(this.world, "laptop"), { userId: "owner", token: OWNER_TOKEN, credential: null });
-    this.#open(new Hardware(this.world, "phone"), { userId: GUEST_ID, token: guestToken, credential: "phone" });
+    this.#open(new Hardware(this.world, "laptop"), {
+      userId: "owner",
+      token: OWNER_TOKEN,
+      credential: null,
+      outbox: memoryStorage(),
+    });
+    this.#open(new Hardware(this.world, "phone"), {
+      userId: GUEST_ID,
+      token: guestToken,
+      credential: "phone",
+      outbox: memoryStorage(),
+    });
+  }
+
+  /** It shares only the outbox with the first, since a browser can freeze one tab or break its socket alone. */
+  openSecondTab(): void {
+    const [first, second] = this.ownersTabs;
+    if (first && !second) this.#open(new Hardware(this.world, "second tab"), first.account);
   }
 
   reload(tab: Tab): void {
+    if (this.typist.busyIn === tab) return;
     tab.close();
     this.tabs.splice(this.tabs.indexOf(tab), 1);
     this.#open(tab.hardware, tab.account);
@@ -88,6 +113,7 @@ export class Stage {
     const { store, identity } = this.cluster.pick().services;
     await store.accounts.ensureUser({ id: GUEST_ID, name: "Guest" });
     for (const id of CONVERSATION_IDS) await store.createConversation("owner", { id });
+    await store.createConversation("owner", { id: TALK_ID, agent: AGENT_IDS[0] });
     await store.plugins.install(pluginBuiltAt(0), false);
     return (await identity.createToken(GUEST_ID, "phone")).token;
   }

@@ -1,5 +1,6 @@
-import { RejoinClient } from "@rejoin/client";
+import { type OutboxStorage, RejoinClient } from "@rejoin/client";
 import { Wiretap } from "../checks/wiretap.ts";
+import { tabStorage } from "./browser-storage.ts";
 import { Chat } from "./chat.ts";
 import type { Cluster } from "./cluster.ts";
 import { CONVERSATION_IDS, ORIGIN } from "./fixtures.ts";
@@ -15,6 +16,8 @@ export interface Account {
   token: string;
   /** The label of its credential, or null for a token that is never stored. */
   credential: string | null;
+  /** That of the browser which they use, shared by its tabs. */
+  outbox: OutboxStorage;
 }
 
 /** One load of the page: a real client, with a chat for each conversation and at most one panel. */
@@ -29,6 +32,7 @@ export class Tab {
   readonly #world: World;
   readonly #stopChecking: () => void;
   #everRevoked = false;
+  #isOpen = true;
 
   constructor(world: World, cluster: Cluster, hardware: Hardware, account: Account) {
     this.#world = world;
@@ -38,6 +42,7 @@ export class Tab {
     this.client = new RejoinClient({
       url: ORIGIN,
       token: account.token,
+      outbox: tabStorage(world, hardware, account.outbox, () => this.#isOpen),
       fetch: new Http(world, cluster, hardware, this.wiretap, account.userId).fetch,
       platform: {
         clock: hardware.clock,
@@ -71,6 +76,7 @@ export class Tab {
   }
 
   close(): void {
+    this.#isOpen = false;
     this.#stopChecking();
     this.closePanel();
     this.client.stop();
@@ -80,6 +86,8 @@ export class Tab {
   get unsettled(): string | undefined {
     if (this.signedOut) return undefined;
     if (this.#revoked) return `${this.hardware.name} is still signed in`;
+    const unsent = this.client.outbox.entries.find(({ state }) => state !== "accepted");
+    if (unsent) return `${this.hardware.name} has ${JSON.stringify(unsent.text)} ${unsent.state}`;
     return [...this.chats, this.panel].map((view) => view?.unsettled).find(Boolean);
   }
 

@@ -1,3 +1,4 @@
+import { PROMPTING } from "./prompting.ts";
 import type { Mishaps } from "./world.ts";
 
 interface Theme {
@@ -26,6 +27,7 @@ export const THEMES = {
     mishaps: {},
   },
   restores: { stresses: ["a backup is taken"], mishaps: {} },
+  prompts: { stresses: [...PROMPTING.map(({ name }) => name), "a reload"], mishaps: { lateReply: 0.2 } },
 } satisfies Record<string, Theme>;
 export type ThemeName = keyof typeof THEMES;
 
