@@ -40,8 +40,9 @@ export class Typist {
     const chat = this.chats.find(({ texts }) => entry && texts.includes(entry.text));
     if (!entry || !chat) return;
     this.#act(tab, async () => {
-      const isEdit = random.chance(0.8);
-      scheduler.note(`${tab.hardware.name} ${isEdit ? "edits" : "discards"} "${entry.text}"`);
+      // A restore can undo a conversation, and no new version would get through to that.
+      const isEdit = entry.rejection?.code !== "not_found" && random.chance(0.8);
+      scheduler.note(`${tab.hardware.name} ${isEdit ? "edits" : "discards"} ${JSON.stringify(entry.text)}`);
       await (isEdit ? outbox.edit(entry.id, () => {}) : outbox.withdraw(entry.id));
       const place = chat.texts.indexOf(entry.text);
       chat.texts.splice(place, 1);
