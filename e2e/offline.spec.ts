@@ -54,7 +54,7 @@ test("opened with no network, it shows its copy as stale, takes prompts, and rec
   await chat.send("Typed in a tunnel");
   await expect(page.getByText("It will be sent when you are back online")).toBeVisible();
   await page.reload();
-  await expect(page.getByText("Typed in a tunnel")).toBeVisible();
+  await expect(chat.transcript.getByText("Typed in a tunnel")).toBeVisible();
   await expect(page.getByText(/^Saved on this device/)).toBeVisible();
 
   await chat.comeBack();
