@@ -8,7 +8,10 @@ import { enqueue, firstOf, isSendable, mayHaveArrived, only, unansweredOf } from
 import { Sender } from "./sender.ts";
 import type { OutboxStorage, Prompt, Revision } from "./storage.ts";
 
-export type Delivery = { mayHaveArrived: boolean } /** `error` is why the last try at its queue failed. */ & (
+type Delivery = Progress & { mayHaveArrived: boolean };
+
+type Progress =
+  /** `error` is why the last try at its queue failed. */
   | { state: "waiting"; error: Error | undefined }
   /** It waits for the person to deal with an earlier prompt, which is rejected or being edited. */
   | { state: "behind" }
@@ -17,8 +20,7 @@ export type Delivery = { mayHaveArrived: boolean } /** `error` is why the last t
   /** The server has it. It stays listed until the view shows it, so that it never blinks out in between. */
   | { state: "accepted"; seq: number }
   /** It is not sent again unless the person asks. It is kept, so that its text is not lost. */
-  | { state: "rejected"; error: RejoinError }
-);
+  | { state: "rejected"; error: RejoinError };
 
 export type OutboxEntry = Prompt & Delivery;
 
