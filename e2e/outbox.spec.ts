@@ -1,6 +1,9 @@
 // What a person sends reaches the agent that they chose, as written, in order, once; or they are told, wherever they are.
-import { expect, test } from "./fixtures.ts";
+import { expect, testWithOwnServer } from "./fixtures.ts";
 import { promptsIn, unsentIn } from "./outbox.ts";
+
+// A held prompt that another test left would be marked here too.
+const test = testWithOwnServer();
 
 test("two chats begun offline are listed, and each reaches its own agent", async ({ chat, page, server, model }) => {
   await chat.goto("/");
@@ -9,7 +12,7 @@ test("two chats begun offline are listed, and each reaches its own agent", async
   await chat.goOffline();
   await chat.send("For the model");
   await expect(unsentIn(page)).toContainText("For the model");
-  await page.getByRole("link", { name: "New chat" }).click();
+  await page.getByRole("link", { name: "New chat", exact: true }).click();
   await agent.selectOption("demo");
   await chat.send("For the demo");
   await expect(unsentIn(page)).toHaveText([/^For the demo/]);
@@ -39,7 +42,7 @@ test("a prompt that is refused later, or held, is marked on every screen until i
   await (await chat.list()).getByRole("link", { name: "Settings" }).click();
   await server.api("DELETE", `/conversations/${id}`);
   await chat.comeBack();
-  await expect(chat.button("Conversations")).toHaveAccessibleDescription("A prompt was not sent");
+  await expect(chat.button("Conversations")).toHaveAccessibleDescription(/A prompt was not sent/);
   await page.reload();
   await (await chat.list()).getByRole("link", { name: "Hard-won words Not sent" }).click();
   await chat.button("Edit").click();
@@ -52,7 +55,7 @@ test("a prompt that is refused later, or held, is marked on every screen until i
   const [{ turnId }] = [await prompt("First"), await prompt("Second"), await model.calls.take()];
   await server.api("POST", `/conversations/${stopped}/cancel`, { turnId });
   await server.api("PATCH", `/conversations/${stopped}`, { archived: true });
-  await expect(chat.button("Conversations")).toHaveAccessibleDescription("A prompt is on hold");
+  await expect(chat.button("Conversations")).toHaveAccessibleDescription(/A prompt is on hold/);
   await (await chat.list()).getByRole("link", { name: "Stopped On hold" }).click();
   await chat.button("Withdraw").click();
   await expect(chat.button("Conversations")).not.toHaveAccessibleDescription(/prompt/);

@@ -23,6 +23,19 @@ test("a prompt whose reply was lost says that it may have arrived, and offers no
   expect(await promptsIn(server, id)).toEqual(["First version"]);
 });
 
+test("Edit after a lost reply says that the first version has gone", async ({ chat, page, server, network }) => {
+  await chat.open(await server.create({ agent: "demo" }));
+  // The page stays online, and can learn of the prompt only by asking.
+  network.tamper = (frame) => (frame.type === "changes" ? null : frame);
+  network.failing = /^GET \S+\/messages/;
+  network.losingReplies = /prompts$/;
+  await chat.send("First version");
+  await expect(unsentIn(page)).toContainText("Still trying");
+  await chat.button("Edit").click();
+  await expect(page.getByText("That prompt had already arrived")).toBeVisible();
+  await expect(chat.composer).toHaveValue("");
+});
+
 test("a prompt that is edited in one of two offline tabs goes once, in its place", async ({
   chat,
   page,

@@ -38,13 +38,13 @@ export function ListButton({ onClick }: { onClick(): void }): ReactNode {
   const path = usePath();
   const others = useRecentConversations()?.filter(({ id }) => conversationPath(id) !== path) ?? [];
   const mark = useUndelivered()[0]?.mark;
-  const news = mark ? { words: mark.news, look: `rounded-xs ${mark.look}` } : newsAmong(others);
+  const news = newsAmong(others);
+  const words = [mark?.news, news?.words].filter(Boolean).join(". ");
+  const look = mark ? `rounded-xs ${mark.look}` : news?.look;
   return (
     <div className="relative flex md:hidden">
-      <IconButton icon={Menu} label="Conversations" aria-description={news?.words} onClick={onClick} />
-      {news && (
-        <span className={`pointer-events-none absolute top-1/5 right-1/6 size-2.5 ring-2 ring-page ${news.look}`} />
-      )}
+      <IconButton icon={Menu} label="Conversations" aria-description={words || undefined} onClick={onClick} />
+      {look && <span className={`pointer-events-none absolute top-1/5 right-1/6 size-2.5 ring-2 ring-page ${look}`} />}
     </div>
   );
 }
