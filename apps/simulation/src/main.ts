@@ -12,7 +12,7 @@ interface Options {
 }
 
 const DEFAULT_SEEDS = 100;
-const DEFAULT_SEEDS_PER_MUTANT = 500;
+const DEFAULT_SEEDS_PER_MUTANT = 1500;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
