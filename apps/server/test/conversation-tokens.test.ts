@@ -17,7 +17,7 @@ const mint = async (id, fields, maker = server.token) =>
 test.each([
   ["read", ["getConversation", "readMessages", "readTurns"]],
   ["stop", ["getConversation", "readMessages", "readTurns", "cancelTurn"]],
-  ["write", ["getConversation", "write", "readMessages", "readTurns", "prompt", "cancelTurn"]],
+  ["write", ["getConversation", "write", "readMessages", "readTurns", "retractPrompt", "prompt", "cancelTurn"]],
 ])(
   "of every route there is, a token to %s opens only its own, and only for its conversation",
   async (access, expected) => {

@@ -130,7 +130,7 @@ export class Projection {
     const { ops, needs, bytes, count } = this.#batch;
     const { title, firstTime, lastTime, hasSubstance, movedTo } = this.#reader.conversation;
     this.#batch = new OpBatch();
-    this.#reading = { ...this.#reading, hasSubstance, movedTo: movedTo ?? undefined, ops: this.#reading.ops + count };
+    this.#reading = { ...this.#reading, hasSubstance, movedTo, ops: this.#reading.ops + count };
     await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);
       const { agent, renamed, updatedAt } = draft.conversation;

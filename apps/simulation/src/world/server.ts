@@ -71,6 +71,7 @@ export class Server {
     await turns.close();
     const prompting = { turns, agents: { find: async () => {} }, coding: { adopt: async () => {} } };
     const services = {
+      projects: { of: async () => null },
       store,
       identity,
       grants,

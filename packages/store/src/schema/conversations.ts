@@ -25,7 +25,7 @@ export interface Reading {
   /** Rows up to this time were kept from an earlier basis, and are not written again. */
   keptUntil?: number;
   /** The folder that the session has moved to, such as a worktree. */
-  movedTo?: string;
+  movedTo?: string | null;
 }
 
 /** Where each epoch's writes to a conversation begin, oldest first. */
