@@ -23,7 +23,7 @@ test("a withdrawal whose reply is lost still gives the text back", async ({ chat
 test("a withdrawal that comes too late does not stop the answer", async ({ chat, page, server, network, model }) => {
   const first = await queueSecondPrompt({ chat, server, model });
   network.stall();
-  first.finish();
+  first.say("Done").finish();
   const second = await model.calls.take();
   await chat.button("Withdraw").click();
   await expect(page.getByText("has already started")).toBeVisible();

@@ -4,6 +4,7 @@ import {
   inReadingOrder,
   joinContinued,
   MAX_PAGE_ROWS,
+  type Message,
   type Turn,
 } from "@rejoin/protocol";
 import type { Access, Page, PageQuery, Store } from "@rejoin/store";
@@ -24,15 +25,21 @@ export async function* exportConversation(
   if (format === "md") {
     yield markdownHeading(conversation);
     const members = new Map<string | null, string>();
+    const show = (joined: { message: Message }[]): string =>
+      joined.map(({ message }) => markdownOf(message, members.get(message.userId))).join("");
+    let carried: Message[] = [];
     for await (const rows of messagePages) {
       for (const { userId } of rows) {
         if (!userId || userId === conversation.ownerId || members.has(userId)) continue;
         members.set(userId, (await store.getAuthor(access, userId)).name);
       }
-      yield joinContinued(inReadingOrder(rows, turns))
-        .map(({ message }) => markdownOf(message, members.get(message.userId)))
-        .join("");
+      // The page's last answer may be continued on the next.
+      const joined = joinContinued([...carried, ...inReadingOrder(rows, turns)]);
+      const last = joined.findLastIndex(({ parts }) => parts.some((one) => isReply(one) && rows.includes(one)));
+      carried = last < 0 ? [] : joined.splice(last).flatMap(({ parts }) => parts);
+      yield show(joined);
     }
+    yield show(joinContinued(carried));
     return;
   }
   yield `{"conversation":${JSON.stringify(conversation)},\n"turns":${JSON.stringify(turns)},\n"messages":[`;
@@ -43,6 +50,8 @@ export async function* exportConversation(
   }
   yield "\n]}\n";
 }
+
+const isReply = ({ role, kind }: Message): boolean => role === "assistant" && kind === "text";
 
 async function* pages<Row>(read: (query: PageQuery) => Promise<Page<Row>>, cutoff: number): AsyncGenerator<Row[]> {
   for (let after = 0, hasMore = true; hasMore; ) {

@@ -55,7 +55,7 @@ function Prompting({
   const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
   const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
   const send = async (text: string): Promise<void> => {
-    await outbox.add({ conversationId, text });
+    await outbox.add({ conversationId, text, behind: running?.id });
     onSent();
   };
 

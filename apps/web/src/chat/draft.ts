@@ -40,14 +40,18 @@ export class Draft {
     }
   }
 
-  /** Puts back a prompt that was not sent after all, ahead of anything typed since. */
-  restore(text: string): void {
-    this.write([text, this.text].filter(Boolean).join(GAP));
+  /** Puts back a prompt that was not sent after all, by default ahead of anything typed since. */
+  restore(text: string, place: "first" | "last" = "first"): void {
+    this.write((place === "first" ? [text, this.text] : [this.text, text]).filter(Boolean).join(GAP));
   }
 
-  /** Takes out text that is safe elsewhere, and leaves whatever has been typed after it. */
+  has(text: string): boolean {
+    return (GAP + this.text + GAP).includes(GAP + text + GAP);
+  }
+
+  /** Takes out restored text that is safe elsewhere, and leaves whatever else has been typed. */
   take(text: string): void {
-    if (this.text.startsWith(text)) this.write(this.text.slice(text.length).trimStart());
+    this.write((GAP + this.text + GAP).replace(GAP + text + GAP, GAP).slice(GAP.length, -GAP.length));
   }
 
   moveTo(other: Draft): void {

@@ -1,30 +1,43 @@
 import type { Snapshot } from "@rejoin/client";
 import { RejoinError, type Turn } from "@rejoin/protocol";
-import { useAction, useRejoin } from "@rejoin/react";
+import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
 import { Undo2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Draft } from "./draft.ts";
 
 /** The prompts that the server holds but has not started. */
 export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draft }): ReactNode {
-  const { api } = useRejoin();
+  const { api, connection } = useRejoin();
   const conversationId = snapshot.conversation.id;
   const queued = snapshot.turns.rows.filter(({ status }) => status === "queued");
   const loadedText = ({ promptId }: Turn): string | undefined =>
     promptId === null ? "" : snapshot.messages.rows.findLast(({ id }) => id === promptId)?.text;
 
   const release = useAction("releaseTurn");
+  const lastWithdrawn = useRef(Number.POSITIVE_INFINITY);
+  /** Its text is in the composer, and the server may or may not have let go of it. */
+  const unanswered = useRef<Turn>(null);
   const withdraw = useAction(async (turn: Turn) => {
+    if (connection.status === "offline") {
+      throw new RejoinError("upstream_failure", "You are offline, so it was not withdrawn.");
+    }
     const itself = { conversationId, around: turn.promptId ?? undefined, limit: 1 };
     const text = loadedText(turn) ?? (await api.call("readMessages", itself)).messages[0]?.text ?? "";
     // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
-    draft.restore(text);
+    if (!draft.has(text)) draft.restore(text, turn.ordinal > lastWithdrawn.current ? "last" : "first");
+    lastWithdrawn.current = turn.ordinal;
     await api.call("withdrawTurn", { conversationId, turnId: turn.id }).catch((error) => {
-      if (!RejoinError.from(error).retryable) draft.take(text);
+      if (RejoinError.from(error).retryable) unanswered.current = turn;
+      else draft.take(text);
       throw error;
     });
+  });
+  useOnReconnect(() => {
+    const turn = unanswered.current;
+    unanswered.current = null;
+    if (turn && queued.some(({ id }) => id === turn.id)) withdraw.mutate(turn);
   });
 
   const error = <ErrorText error={withdraw.error ?? release.error} />;

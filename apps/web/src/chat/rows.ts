@@ -29,7 +29,8 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[]): R
     { type: "message", key: messageKey(message.id), message, parts },
     ...(endings.get(index) ?? []).filter(({ turn }) => !wentOn.has(turn.id)),
   ]);
-  if (atEnd && running && messages.at(-1)?.status !== "streaming") {
+  const growing = joined.findLast(({ parts }) => parts.length > 1)?.message;
+  if (atEnd && running && messages.at(-1)?.status !== "streaming" && growing?.status !== "streaming") {
     // A new row after each message, so that its wait is timed afresh.
     rows.push({ type: "working", key: `working after ${messages.at(-1)?.id}` });
   }
@@ -50,16 +51,16 @@ type Ending = Row & { type: "ending" };
 function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Ending[]> {
   const lastOfTurn = new Map(messages.map(({ turnId }, index) => [turnId, index]));
   // Not by ordinal: a continuation starts before the prompts that were waiting.
-  const latest = turns
-    .filter(({ startsAfter }) => startsAfter !== null)
-    .toSorted((a, b) => a.seq - b.seq)
-    .at(-1);
+  const started = turns.filter(({ startsAfter }) => startsAfter !== null).toSorted((a, b) => a.seq - b.seq);
+  const startOf = new Map<string | null, number>(started.map(({ id }, index) => [id, index]));
   const endings = new Map<number, Ending[]>();
   for (const turn of turns) {
     if (turn.status === "completed" || isUnfinished(turn)) continue;
     // A withdrawn turn has no message and never started, so it has no place.
-    const place =
-      lastOfTurn.get(turn.id) ?? messages.findLastIndex(({ ordinal }) => ordinal <= (turn.startsAfter ?? 0));
+    const start = startOf.get(turn.id) ?? started.length;
+    const cameBefore = ({ ordinal, turnId }: Message): boolean =>
+      ordinal <= (turn.startsAfter ?? 0) && (startOf.get(turnId) ?? -1) < start;
+    const place = lastOfTurn.get(turn.id) ?? messages.findLastIndex(cameBefore);
     // An imported turn's error is a message already.
     if (turn.status === "failed" && messages[place]?.kind === "error") continue;
     if (place < 0 && turn.startsAfter === null) continue;
@@ -67,14 +68,11 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boole
       ({ role, kind }, index) => index <= place && role !== "system" && kind !== "permission",
     );
     const hasAnswer = last?.role !== "user";
-    const row: Ending = {
-      type: "ending",
-      key: `turn ${turn.id}`,
-      turn,
-      hasAnswer,
-      isEmpty: !hasAnswer || last?.turnId !== turn.id,
-      continuable: turn === latest && idle,
-    };
+    const isEmpty = !hasAnswer || last?.turnId !== turn.id;
+    // One that said nothing, and was then tried again, leaves no trace.
+    if (isEmpty && started[start + 1]?.promptId === null) continue;
+    const continuable = turn === started.at(-1) && idle;
+    const row: Ending = { type: "ending", key: `turn ${turn.id}`, turn, hasAnswer, isEmpty, continuable };
     endings.set(place, [...(endings.get(place) ?? []), row]);
   }
   return endings;

@@ -33,7 +33,9 @@ export function useNewChat(): NewChat {
     const leave = async (): Promise<void> => {
       await outbox.refresh();
       if (outbox.entries.some(({ conversationId }) => conversationId === id)) return;
-      const found = await api.call("getConversation", { conversationId: id }).catch(() => null);
+      const reply = await api.call("getConversation", { conversationId: id }).catch(() => null);
+      // A chat can have been created for a prompt that was then taken back.
+      const found = Boolean(reply?.conversation.messageCount);
       if (!found) new Draft(id).moveTo(new Draft(null));
       if (!left.signal.aborted) redirect(found ? conversationPath(id) : "/");
     };

@@ -4,6 +4,7 @@ import type { Usage } from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
 import * as z from "zod";
 import type { AgentEvent, CutShort } from "../agent.ts";
+import type { Seam } from "../seam.ts";
 import { Ending } from "./ending.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessTree, withinGrace } from "./process-tree.ts";
@@ -130,7 +131,7 @@ export class AgentProcess {
   }
 
   /** Ends with null if the agent finished. */
-  async *prompt(text: string): AsyncGenerator<AgentEvent, CutShort | null> {
+  async *prompt(text: string, seam: Seam | null): AsyncGenerator<AgentEvent, CutShort | null> {
     const events = new PassThrough({ objectMode: true });
     const request: acp.PromptRequest = {
       sessionId: this.sessionId,
@@ -146,7 +147,8 @@ export class AgentProcess {
     const ending = new Ending(this.#program.label);
     this.#turn = { events, updates, ending, questions: new Set(), answered: reply.then(finish, finish) };
 
-    yield* events;
+    for await (const event of events) yield* seam?.mend(event) ?? [event];
+    yield* seam?.flush() ?? [];
     const response = await reply.catch((error: Error) => error);
     if (response instanceof Error) {
       if (ending.isEchoed(response)) yield { type: "retract" };

@@ -10,6 +10,7 @@ import {
 import type { Store } from "@rejoin/store";
 import type { Environment } from "@rejoin/transcripts";
 import type { Agent, AgentEvent, CutShort, TurnKey, TurnRequest } from "../agent.ts";
+import type { Seam } from "../seam.ts";
 import { earlierThan, readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
 import { examine, folderOf, hasNothingToLose, openElsewhere, type Subject, unloadable } from "./examination.ts";
@@ -18,7 +19,7 @@ import { Memories } from "./memories.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
-import { needsSeed, promptText, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { needsSeed, promptText, seamOf, seededPrompt, seedNotice } from "./prompt-text.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
@@ -125,7 +126,8 @@ export class CodingAgents {
       const isSeeded = isNew && needsSeed(request);
       if (isSeeded) yield seedNotice(subject.program.label);
       signal.throwIfAborted();
-      const cutShort = yield* this.#prompt(agent, subject, isSeeded ? seededPrompt(request) : promptText(request));
+      const text = isSeeded ? seededPrompt(request) : promptText(request);
+      const cutShort = yield* this.#prompt(agent, subject, text, seamOf(request));
       await this.#memories.note(agent, subject.program, subject.history);
       isSound = cutShort?.status !== "failed";
       if (cutShort) throw cutShort;
@@ -139,9 +141,14 @@ export class CodingAgents {
     }
   }
 
-  async *#prompt(agent: AgentProcess, subject: Subject, text: string): AsyncGenerator<AgentEvent, CutShort | null> {
+  async *#prompt(
+    agent: AgentProcess,
+    subject: Subject,
+    text: string,
+    seam: Seam | null,
+  ): AsyncGenerator<AgentEvent, CutShort | null> {
     try {
-      return yield* agent.prompt(text);
+      return yield* agent.prompt(text, seam);
     } catch (error) {
       if (!(error instanceof AgentError) || error.reason !== "forgotten") throw error;
       throw await this.#noteUnloadable(subject, agent.sessionId, error);

@@ -44,7 +44,7 @@ export class FolderTrust {
       onAnswer,
     };
     if ((await answer) !== "trust") {
-      throw new CutShort("cancelled", `${agentLabel} was not started, since the folder is not trusted.`);
+      throw new CutShort("cancelled", `${agentLabel} was not started, as you asked.`);
     }
     await this.grant(folder);
   }

@@ -1,6 +1,14 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
-import { describeChange, IMPORTED_ID_PREFIX, isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import {
+  describeChange,
+  IMPORTED_ID_PREFIX,
+  isPrompt,
+  joinContinued,
+  type Message,
+  typedContent,
+} from "@rejoin/protocol";
 import type { AgentEvent, TurnRequest } from "../agent.ts";
+import { Seam } from "../seam.ts";
 import { isAnswer } from "../turns/history.ts";
 
 /** Some 40,000 tokens, which leaves any current model room to work. */
@@ -29,15 +37,23 @@ export function needsSeed({ prompt, earlier }: TurnRequest): boolean {
   return isSlashCommand(prompt) ? hasRealAnswers(earlier) : earlier.some(isPrompt) || hasAnswers(earlier);
 }
 
+/** An agent takes up its work in new words, unless it was cut off inside a code block or a table. */
+export function seamOf({ answerSoFar }: TurnRequest): Seam | null {
+  const seam = new Seam(answerSoFar);
+  return seam.isInBlock && answerSoFar.findLast(isAnswer)?.kind === "text" ? seam : null;
+}
+
 /** Where the prompt's answer was cut short that is quoted too, since no agent keeps such a one. */
-export function promptText({ prompt: { text: request }, answerSoFar }: TurnRequest): string {
-  const answer = answerSoFar.filter(isAnswer);
+export function promptText(turn: TurnRequest): string {
+  const request = turn.prompt.text;
+  const answer = turn.answerSoFar.filter(isAnswer);
   if (answer.length === 0) return request;
   return [
     "You were cut off while you worked on this request:",
     `<request>\n${request}\n</request>`,
     `<your-answer-so-far>\n${retell(answer, MAX_QUOTED_LENGTH)}\n</your-answer-so-far>`,
-    "Carry on from there, without repeating yourself. Check before you assume that an unfinished step took effect.",
+    seamOf(turn)?.instruction ??
+      "Carry on from there, without repeating yourself. Check before you assume that an unfinished step took effect.",
   ].join("\n\n");
 }
 
@@ -62,7 +78,9 @@ export function seededPrompt(request: TurnRequest): string {
 
 /** Of too long a story, the end is kept. */
 function retell(messages: Message[], maxLength: number): string {
-  const text = messages.flatMap((message) => lineOf(message) || []).join("\n\n");
+  const text = joinContinued(messages)
+    .flatMap(({ message }) => lineOf(message) || [])
+    .join("\n\n");
   return text.length > maxLength ? `[The beginning is left out.]\n…${text.slice(-maxLength)}` : text;
 }
 

@@ -2,9 +2,9 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { Clock, ModelEndpoint } from "@rejoin/protocol";
 import { streamText } from "ai";
 import { type Agent, type AgentEvent, CutShort, type TurnRequest } from "../agent.ts";
+import { Seam } from "../seam.ts";
 import { abridgedNotices, overflowNotices, toModelMessages } from "./model-history.ts";
 import { ModelLink } from "./model-link.ts";
-import { Seam } from "./seam.ts";
 
 const MODEL_AGENT_ID = "model";
 /** Endpoints have many words for an answer that is whole, such as `eos` and `end_turn`. */
@@ -53,18 +53,22 @@ async function* stream(endpoint: ModelEndpoint, request: TurnRequest, link: Mode
     // Errors arrive in the stream too; the default handler would print the request.
     onError: () => {},
   });
+  let hasText = false;
   for await (const part of fullStream) {
     if (part.type === "error") throw part.error;
-    if (part.type === "text-delta") yield seam.push(part.text);
+    if (part.type === "text-delta") {
+      hasText ||= /\S/.test(part.text);
+      yield* seam.mend({ type: "delta", kind: "text", text: part.text });
+    }
     if (part.type === "reasoning-delta") yield { type: "delta", kind: "reasoning", text: part.text };
     if (part.type !== "finish") continue;
-    yield seam.flush();
+    yield* seam.flush();
     const { inputTokens, outputTokens } = part.totalUsage;
     if (inputTokens !== undefined && outputTokens !== undefined) {
       yield { type: "usage", usage: { inputTokens, outputTokens } };
       yield* overflowNotices(request, messages, inputTokens);
     }
-    assertFinished(part.rawFinishReason ?? part.finishReason, seam.hasText);
+    assertFinished(part.rawFinishReason ?? part.finishReason, hasText);
   }
   link.signal.throwIfAborted();
 }

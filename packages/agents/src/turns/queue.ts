@@ -11,6 +11,13 @@ import { permissionIn } from "./permissions.ts";
 
 const TITLE_LENGTH = 60;
 
+export interface Prompt {
+  id: string;
+  text: string;
+  /** The turn that was running when it was written. */
+  behind?: string;
+}
+
 export interface Outcome {
   status: "completed" | "cancelled" | "interrupted" | "failed";
   usage?: Usage;
@@ -27,14 +34,17 @@ const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
 };
 
 /** Gives the prompt's turn: a new one, or the one that it got when it was first sent. */
-export function enqueuePrompt(draft: Draft, prompt: { id: string; text: string }, newTurnId: string): string {
+export function enqueuePrompt(draft: Draft, { behind, ...prompt }: Prompt, newTurnId: string): string {
   const sent = draft.message(prompt.id);
   if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
   if (sent?.deleted) throw new RejoinError("conflict", "That prompt has been taken back.");
   if (sent) throw new RejoinError("conflict", `The id "${prompt.id}" belongs to another message.`);
   if (!draft.conversation.agent) throw new RejoinError("conflict", "This conversation has no agent to answer.");
 
-  draft.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id }, "driver");
+  // Had it come in time, it would have been held when that turn was cut short.
+  const awaited = behind && behind === draft.conversation.latestTurnId && draft.turn(behind);
+  const held = Boolean(awaited && awaited.status !== "running" && awaited.status !== "completed");
+  draft.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held }, "driver");
   draft.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
   if (!draft.conversation.title) draft.putConversation({ title: titleFrom(prompt.text) });
   if (draft.conversation.archived) draft.putConversation({ archived: false });

@@ -69,13 +69,14 @@ export class TurnRunner {
   }
 
   /** Repeating a prompt's id starts nothing. `seq` is a position from which the prompt can be read. */
-  prompt(access: Access, prompt: { id: string; text: string }): Promise<{ turnId: string; seq: number }> {
+  prompt(access: Access, prompt: queue.Prompt): Promise<{ turnId: string; seq: number }> {
     const newTurnId = newId();
     const enqueue = (draft: Draft): { turnId: string; seq: number } => {
       const turnId = queue.enqueuePrompt(draft, prompt, newTurnId);
       return { turnId, seq: draft.message(prompt.id)?.seq ?? draft.conversation.head };
     };
-    return this.#change(access, { messageSizes: [prompt.id] }, enqueue, prompt.text.length);
+    const needs = { messageSizes: [prompt.id], turns: prompt.behind ? [prompt.behind] : [] };
+    return this.#change(access, needs, enqueue, prompt.text.length);
   }
 
   cancel(access: Access, turnId: string): Promise<void> {

@@ -84,7 +84,7 @@ export class Outbox {
    * Resolves once the prompt is safe on this device, with the id of the conversation in whose queue it is.
    * If it rejects, the caller still holds the only copy.
    */
-  async add(fields: Pick<Prompt, "conversationId" | "text" | "startWith" | "workspace">): Promise<string> {
+  async add(fields: Pick<Prompt, "conversationId" | "text" | "behind" | "startWith" | "workspace">): Promise<string> {
     const prompt = { id: newId(), ...fields, unanswered: 0 };
     let stored: Prompt | undefined;
     await this.#step(async (storage) => {
@@ -99,6 +99,11 @@ export class Outbox {
 
   /** Takes a prompt back, and hands over its text before forgetting it. It throws if the prompt has, or may have, gone. */
   async edit(id: string, restore: (text: string) => void): Promise<void> {
+    const queue = this.#stored.find((prompt) => prompt.id === id)?.conversationId;
+    // The next prompt could take the place of only one of them.
+    if (this.#stored.some((other) => other.isEditing && other.id !== id && other.conversationId === queue)) {
+      throw new RejoinError("conflict", "Send or discard the prompt that you are editing first.");
+    }
     const { text, conversationId } = await this.#takeBack(id);
     restore(text);
     // Its place is worth keeping only while others are behind it.

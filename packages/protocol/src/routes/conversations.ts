@@ -144,7 +144,12 @@ export const conversationRoutes = {
     tokenAccess: "write",
     method: "POST",
     path: "/conversations/:conversationId/prompts",
-    input: InConversation.extend({ id: Id, text: z.string().regex(/\S/, "must not be blank") }),
+    input: InConversation.extend({
+      id: Id,
+      text: z.string().regex(/\S/, "must not be blank"),
+      /** The turn that was running when it was written. */
+      behind: Id.optional(),
+    }),
     reply: z.object({ turnId: Id, seq: Natural }),
   },
   cancelTurn: {

@@ -25,7 +25,7 @@ const MAX_TERM_LENGTH = 64;
 /** A `tsvector` holds 1 MiB. Only a message with some 70,000 different words has more, and those go unindexed. */
 const MAX_TERMS_BYTES = 900_000;
 /** What a message's `data` holds for programs, and not for people. */
-const UNSEARCHED_FIELDS = new Set(["base64", "mediaType", "callId", "state", "subagent", "note", "label"]);
+const UNSEARCHED_FIELDS = new Set(["base64", "mediaType", "callId", "state", "subagent", "note", "label", "continues"]);
 
 export function searchableText({ text, data }: Pick<Message, "text" | "data">): string {
   const stringsIn = (value: unknown): string[] => {
