@@ -90,3 +90,13 @@ test("a double click on the demo makes one conversation", async ({ chat, server 
   const conversations = await listed(server);
   expect([conversations.length, (await promptsIn(server, conversations[0].id)).length]).toEqual([1, 2]);
 });
+
+test("Edit leads back to the start page, even if the chat had been created", async ({ chat, page, network }) => {
+  await chat.goto("/");
+  await picker(page).selectOption("demo");
+  network.losingReplies = /^POST \S+\/conversations$/;
+  await chat.send("Second thoughts");
+  await chat.button("Edit").click();
+  await expect(page).toHaveURL(`${network.url}/`);
+  await expect(chat.composer).toHaveValue("Second thoughts");
+});

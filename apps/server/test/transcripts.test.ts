@@ -170,7 +170,10 @@ test("an export holds every message, and in Markdown only a reply is markup", as
     put("prompt", "# not a heading\n```\n<img src=x>"),
     put("cut", "**Bold**\n```js\nunfinished", { role: "assistant" }),
     put("diff", "", { role: "assistant", kind: "diff", data: { path: "a_b.ts", oldText: "old\n", newText: "new\n" } }),
-    ...filler,
+    ...filler.slice(0, 196),
+    put("first", "```js\nlet a", { role: "assistant" }),
+    put("rest", " = 1\n```", { role: "assistant", data: { continues: "first" } }),
+    ...filler.slice(196),
   );
   const json = JSON.parse((await server.command(["export", id, "--format", "json"])).stdout);
   expect(json).toMatchObject({ conversation: { id }, turns: [], messages: await server.messages(id) });
@@ -181,5 +184,6 @@ test("an export holds every message, and in Markdown only a reply is markup", as
     "## Prompt 1\n\n````text\n# not a heading\n```\n<img src=x>\n````\n\n**Bold**\n```js\nunfinished\n```\n",
   );
   expect(stdout).toContain("**Edited a\\_b.ts**\n\n```diff\n@@ line 1\n-old\n+new\n```");
+  expect(stdout).toContain("reply 195\n\n```js\nlet a = 1\n```\n\nreply 196");
   expect(stdout.match(/^reply \d+$/gm)).toHaveLength(450);
 });

@@ -22,6 +22,12 @@ test.each([
   "x**2 + y**2",
   "2**n + 3**m",
   "3米*4米*5米",
+  "2*π*r",
+  "длина*ширина*высота",
+  "a**b + c**d",
+  "COUNT(*) and COUNT(*)",
+  "*.ts,*.js",
+  "__init__.py",
   "src/*/test/*.ts",
   "src/**/test/**/a.ts",
 ])("%s is shown as written", (text) => {

@@ -34,3 +34,12 @@ test("only the latest turn can be continued, even if it never said a word", () =
   ];
   expect(show(["p1:1", "a:1"], turns)).toEqual(["p1", "a", "interrupted", "failed?"]);
 });
+
+test("an ending stays with its own prompt, and one that said nothing goes once it is tried again", () => {
+  const turns = [
+    { id: "1", status: "failed", startsAfter: 1 },
+    { id: "retry", promptId: null, status: "cancelled", startsAfter: 2 },
+    { id: "2", status: "completed", startsAfter: 2 },
+  ];
+  expect(show(["p1:1", "p2:2", "a:2"], turns)).toEqual(["p1", "cancelled", "p2", "a"]);
+});

@@ -73,13 +73,9 @@ function withoutRepetition(before: string, start: string, isWhole: boolean): str
   if (reopening === null && !isWhole) return null;
   const rest = reopening ? start.trimStart().slice(reopening.length) : start;
   const trimmed = rest.trimStart();
-  // The line that was cut is likely to be begun again along with its block, however short it is.
-  const endings = [
-    ...endingsOf(before),
-    ...(reopening ? [before.slice(before.lastIndexOf("\n") + 1).trimStart()] : []),
-  ];
+  const endings = endingsOf(before);
   if (!isWhole && endings.some((one) => one !== trimmed && one.startsWith(trimmed))) return null;
-  const repeated = endings.find((one) => one && trimmed.startsWith(one));
+  const repeated = endings.find((one) => trimmed.startsWith(one));
   return repeated ? trimmed.slice(repeated.length) : rest;
 }
 
@@ -113,7 +109,11 @@ const endsInTable = (text: string): boolean => new RegExp(TABLE_HEADER, "m").tes
 
 /** The words that were asked for, and then any more or fewer that a model may repeat instead. */
 function endingsOf(text: string): string[] {
-  return [lastWords(text), ...fromEachWord(text).filter(({ length }) => length >= REPETITION_LENGTH.least)];
+  const lastLine = text.slice(text.trimEnd().lastIndexOf("\n") + 1).trimStart();
+  // A line such as `}` may well be followed by its like.
+  const isTelling = (one: string): boolean =>
+    one.length >= REPETITION_LENGTH.least || (one === lastLine && /\w/.test(one));
+  return [lastWords(text), ...fromEachWord(text).filter(isTelling)];
 }
 
 function lastWords(text: string): string {

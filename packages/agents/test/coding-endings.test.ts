@@ -52,3 +52,16 @@ test("a retry that succeeds replaces the broken text, and an agent that gave up 
   expect(await said(chat)).toEqual(["Go", "Again", "Whole"]);
   expect(second.process).toBe(first.process);
 });
+
+test("an answer that is cut inside a code block is continued as one, up to the agent's next step", async () => {
+  const rig = await startCoding();
+  const chat = await rig.create();
+  (await chat.prompt("Go")).say("```js\nlet a").finish("max_tokens");
+  await chat.until("interrupted");
+  await chat.resume();
+  const call = { sessionUpdate: "tool_call", toolCallId: "c", title: "Run", status: "completed" };
+  (await rig.agent.prompts.take()).say("```js\nlet a = 1\n```").update(call).say("It runs.").finish();
+  await chat.until("completed");
+  const [, first, rest, , last] = await chat.messages();
+  expect([rest, last]).toMatchObject([{ text: " = 1\n```", data: { continues: first.id } }, { data: null }]);
+});

@@ -147,9 +147,12 @@ describe("the history", () => {
 test("a continued answer is one text, though the model opens its code block again", async () => {
   const { ask, model, runner, access, messages, prompt, untilTurns } = await startAsking();
   const cutShort = await ask((call) => call.say("Here:\n\n```ts\nconst a = 1;\nconst b").finish("length"), "one");
-  await runner.continue(access, cutShort.id);
+  const empty = await runner.continue(access, cutShort.id);
+  (await model.calls.take()).finish();
+  await untilTurns("interrupted", "failed");
+  await runner.continue(access, empty);
   (await model.calls.take()).say("``").say("`ts\ncon").say("st b = 2;\n```").finish();
-  await untilTurns("interrupted", "completed");
+  await untilTurns("interrupted", "failed", "completed");
   const [, first, rest] = await messages();
   expect(rest).toMatchObject({ text: " = 2;\n```", data: { continues: first.id } });
 

@@ -47,6 +47,15 @@ describe("a prompt that is sent while another is held waits behind it", () => {
   });
 });
 
+test("a prompt that was written during a turn, and arrives after that has failed, is held too", async () => {
+  const { model, runner, access, prompt, untilTurns } = await startRunner();
+  const behind = await prompt("Copy them");
+  (await model.calls.take()).refuse(500, "Oops");
+  await untilTurns("failed");
+  await runner.prompt(access, { id: "late", text: "Now delete the originals", behind });
+  await untilTurns("failed", "held");
+});
+
 test("a prompt is found by its id, behind a turn of any size", async () => {
   const rig = await startCoding();
   const chat = await rig.create();

@@ -125,6 +125,7 @@ describe("Edit", () => {
     for (const text of ["old", "next"]) await one.outbox.add({ conversationId, text });
     await untilStates(other, "waiting", "waiting");
     expect(await edit(other)).toBe("old");
+    await expect(edit(other, other.outbox.entries[1].id)).rejects.toThrow("that you are editing first");
     for (const tab of tabs) tab.comeBack();
     for (const tab of tabs) await tab.untilConnection("online");
     await untilStates(one, "editing", "behind");

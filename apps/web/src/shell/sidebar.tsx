@@ -2,13 +2,14 @@ import { type ListFilter, useConnectionStatus, useRead } from "@rejoin/react";
 import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "../lib/navigation.tsx";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { searchRequests } from "../search/search-launcher.tsx";
-import { ImportActivity } from "../transcripts/import-activity.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Logo } from "../ui/notices.tsx";
 import { ageOf, ConversationList, ROW, UndeliveredList } from "./conversation-list.tsx";
+import { extras } from "./preloading.ts";
 import { ProjectGroups } from "./project-groups.tsx";
 import { CHATS } from "./use-recent-conversations.ts";
 
@@ -97,4 +98,10 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
       </div>
     </nav>
   );
+}
+
+/** There is seldom anything to show, so it waits for the extras, and does not ask for them. */
+function ImportActivity(): ReactNode {
+  const code = useOnDemand(extras, false);
+  return code.status === "loaded" && <code.value.ImportActivity />;
 }
