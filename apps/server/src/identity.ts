@@ -114,6 +114,17 @@ export class Identity {
     const token = newSecret();
     return { token, secretId: await this.#accounts.addToken(userId, { hash: hash(token), label }) };
   }
+
+  /** Also gives the ids of the tokens that the user's earlier requests with that id made, which this revokes. */
+  async replaceToken(
+    userId: string,
+    label: string,
+    requestId: string,
+  ): Promise<RouteReply<"createToken"> & { revoked: string[] }> {
+    const token = newSecret();
+    const { id, revoked } = await this.#accounts.replaceToken(userId, hash(requestId), { hash: hash(token), label });
+    return { token, secretId: id, revoked };
+  }
 }
 
 /** It is signed and not stored, and acts as the caller within one conversation. */

@@ -140,3 +140,32 @@ test("failed sign-ins are limited for the address that made them, and for a whil
   await server.advanceClock(60_000);
   expect((await signIn(link, from("guesser"))).status).toBe(200);
 });
+
+test("a token that is asked for again by its id replaces the caller's earlier one, and nobody else's", async () => {
+  const ask = async (who, id) => (await who.request("POST", "/tokens", { label: "Repeated", id })).body.token;
+  const works = async (token) =>
+    (await server.request("GET", "/session", undefined, { authorization: `Bearer ${token}` })).status === 200;
+  const first = await ask(guest, "same");
+  const minted = await guest
+    .request("POST", "/conversations", { id: "own-chat" })
+    .then(() => server.request("POST", "/conversations/own-chat/tokens", {}, { authorization: `Bearer ${first}` }));
+  const others = [await ask(server, "same"), await ask(guest, "sam"), await ask(guest), await ask(guest)];
+  const repeats = await Promise.all([1, 2, 3, 4].map(() => ask(guest, "same")));
+  expect(await works(first)).toBe(false);
+  expect((await Promise.all(repeats.map(works))).filter(Boolean)).toHaveLength(1);
+  expect(await Promise.all(others.map(works))).toEqual([true, true, true, true]);
+  const scoped = { authorization: `Bearer ${minted.body.token}` };
+  expect(minted.status).toBe(200);
+  expect((await server.request("GET", "/conversations/own-chat/messages", undefined, scoped)).status).toBe(401);
+});
+
+test("an invitation that is asked for again by its id is for the same person, and never for another", async () => {
+  const invite = (fields) => server.request("POST", "/invitations", { id: "repeated", name: "Once", ...fields });
+  const [{ body: first }, { body: second }] = [await invite(), await invite()];
+  expect(second.user).toEqual(first.user);
+  expect([(await signIn(first.url)).status, (await signIn(second.url)).status]).toEqual([401, 200]);
+  expect((await invite({ id: guest.id })).status).toBe(409);
+  expect((await invite({ id: "owner", name: "Owner" })).status).toBe(409);
+  await server.api("DELETE", `/users/${first.user.id}`);
+  expect((await invite()).status).toBe(409);
+});

@@ -102,6 +102,26 @@ export class Accounts {
     return row.id;
   }
 
+  /**
+   * Adds a token in place of the user's earlier one of that series, which has a fixed length. Each has an id of its
+   * own, so that nothing which the earlier one opened or minted outlives it.
+   */
+  replaceToken(
+    userId: string,
+    series: string,
+    token: { hash: string; label: string },
+  ): Promise<{ id: string; revoked: string[] }> {
+    const row = { ...token, id: `${series}-${newId()}`, userId, kind: "token", createdAt: this.#now() } as const;
+    const isEarlier = and(belongsTo(userId), sql`starts_with(${credentials.id}, ${`${series}-`})`);
+    return this.#database.transaction(async (db) => {
+      // Repeats that overlap take turns.
+      await db.select(USER).from(users).where(eq(users.id, userId)).for("no key update");
+      const revoked = await db.delete(credentials).where(isEarlier).returning({ id: credentials.id });
+      await db.insert(credentials).values(row);
+      return { id: row.id, revoked: revoked.map(({ id }) => id) };
+    });
+  }
+
   /** Of that user's link or token, or with null of whoever's it is. */
   async stateOf(secretId: string, userId: string | null): Promise<SecretState> {
     const where = and(eq(credentials.id, secretId), belongsTo(userId));

@@ -1,5 +1,5 @@
 import type { Credential } from "@rejoin/protocol";
-import { useAction, useRead } from "@rejoin/react";
+import { useAction, useRead, useRejoin } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { useSession } from "../lib/session.ts";
 import { formatTime } from "../lib/words.ts";
@@ -9,6 +9,7 @@ import { Pairing } from "./pairing.tsx";
 import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
 import { Removal } from "./removal.tsx";
 import { SignOutButton } from "./sign-out-button.tsx";
+import { useRequestIds } from "./use-request-ids.ts";
 import { WhileValid } from "./while-valid.tsx";
 
 const ONCE_REVOKED: Record<Credential["kind"], string> = {
@@ -33,7 +34,12 @@ export function DevicesSection(): ReactNode {
 }
 
 export function TokensSection(): ReactNode {
-  const create = useAction("createToken", ["listCredentials"]);
+  const { api } = useRejoin();
+  const withId = useRequestIds();
+  const create = useAction(
+    (label: string) => withId(label, (id) => api.call("createToken", { label, id })),
+    ["listCredentials"],
+  );
   return (
     <Section title="API tokens">
       <Hint>A token lets a program do all that you can.</Hint>
@@ -41,7 +47,7 @@ export function TokensSection(): ReactNode {
       <NameForm
         label="What it is for"
         verb="Create"
-        onSubmit={(label, done) => create.mutate({ label }, { onSuccess: done })}
+        onSubmit={(label, done) => create.mutate(label, { onSuccess: done })}
       />
       <ErrorText error={create.error} />
       {create.data && (

@@ -6,6 +6,7 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
 import { Removal } from "./removal.tsx";
+import { useRequestIds } from "./use-request-ids.ts";
 import { WhileValid } from "./while-valid.tsx";
 
 export function PeopleSection({ session }: { session: RouteReply<"getSession"> }): ReactNode {
@@ -13,9 +14,11 @@ export function PeopleSection({ session }: { session: RouteReply<"getSession"> }
   const { api } = useRejoin();
   // Kept apart from the action, so that a link is not lost when asking for the next one fails.
   const [invitation, setInvitation] = useState<RouteReply<"inviteUser"> | null>(null);
+  const withId = useRequestIds();
+  const inviteNew = (name: string) => withId(name, (id) => api.call("inviteUser", { name, id }));
   const invite = useAction(
     async (guest: { name: string } | { userId: string }) =>
-      setInvitation(await ("name" in guest ? api.call("inviteUser", guest) : api.call("inviteUserAgain", guest))),
+      setInvitation(await ("name" in guest ? inviteNew(guest.name) : api.call("inviteUserAgain", guest))),
     ["listUsers"],
   );
   const [removing, setRemoving] = useState<User | null>(null);

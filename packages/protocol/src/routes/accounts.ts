@@ -57,7 +57,7 @@ export const accountRoutes = {
   createToken: {
     method: "POST",
     path: "/tokens",
-    input: z.object({ label: Name }),
+    input: z.object({ label: Name, id: Id.optional() }),
     reply: z.object({ token: z.string(), secretId: Id }),
   },
   getSecretState: {
@@ -91,7 +91,7 @@ export const accountRoutes = {
     method: "POST",
     path: "/invitations",
     ownerOnly: true,
-    input: z.object({ name: Name }),
+    input: z.object({ name: Name, id: Id.optional() }),
     reply: Link.extend({ user: User }),
   },
   inviteUserAgain: {

@@ -43,8 +43,9 @@ export const accountHandlers = {
     return {};
   },
 
-  async createToken({ label }, { identity, gateway, userId }) {
-    const created = await identity.createToken(userId, label);
+  async createToken({ label, id = randomUUID() }, { identity, gateway, userId }) {
+    const { revoked, ...created } = await identity.replaceToken(userId, label, id);
+    for (const credentialId of revoked) gateway.revoke(credentialId);
     gateway.outdate("accounts");
     return created;
   },
@@ -65,7 +66,14 @@ export const accountHandlers = {
     return { user, token };
   },
 
-  inviteUser: async ({ name }, call) => invite(await addUser(name, call), call),
+  async inviteUser({ name, id }, call) {
+    const user = await addUser(name, call, id);
+    const guests = (await call.store.accounts.listUsers()).filter((one) => one.id !== OWNER.id);
+    if (!guests.some((guest) => guest.id === user.id && guest.name === name)) {
+      throw new RejoinError("conflict", "That invitation was for someone else, or for someone who has been removed.");
+    }
+    return invite(user, call);
+  },
 
   inviteUserAgain: async ({ userId }, call) => invite(await findGuest(userId, call), call),
 
@@ -81,8 +89,8 @@ export const accountHandlers = {
   },
 } satisfies Partial<Handlers>;
 
-async function addUser(name: string, { store, gateway }: Call): Promise<User> {
-  const user = { id: randomUUID(), name };
+async function addUser(name: string, { store, gateway }: Call, id: string = randomUUID()): Promise<User> {
+  const user = { id, name };
   await store.accounts.ensureUser(user);
   gateway.outdate("accounts");
   return user;
