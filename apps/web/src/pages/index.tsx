@@ -2,6 +2,9 @@ import { useRouter } from "next/router";
 import { type ReactNode, useEffect, useState } from "react";
 import { App } from "../shell/app.tsx";
 
+/** Next writes over it as it starts, and it says what covered the chat before a reload. */
+const stateAtLoad: unknown = globalThis.history?.state;
+
 /** One exported page serves every path, so nothing can be rendered until the browser says which it is. */
 export default function Page(): ReactNode {
   const router = useRouter();
@@ -10,7 +13,9 @@ export default function Page(): ReactNode {
     // Otherwise Back would have Next ask the server for a page.
     router.beforePopState(() => false);
     // Until it is ready Next may write an address with a query back, over whatever the app had put there.
-    setOwnsAddress(router.isReady);
-  }, [router]);
+    if (ownsAddress || !router.isReady) return;
+    history.replaceState(stateAtLoad, "");
+    setOwnsAddress(true);
+  }, [router, ownsAddress]);
   return ownsAddress && <App />;
 }

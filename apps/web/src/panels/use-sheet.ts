@@ -1,4 +1,4 @@
-// A panel that covers the chat has an entry in the browser's history, so that Back closes it.
+// A panel or a terminal that covers the chat has an entry in the browser's history, so that Back closes it.
 import { useSyncExternalStore } from "react";
 import { navigate, onAddress, redirect } from "../lib/navigation.tsx";
 
@@ -9,9 +9,11 @@ export function useShownSheet(): string | undefined {
 }
 
 export function showSheet(panel: string): void {
+  // One takes another's place, so that the chat is always one step back.
+  const method = shownId() ? "replaceState" : "pushState";
   // Without any message that the address names, to which coming back would scroll again.
   redirect(location.pathname);
-  history.pushState({ panel }, "");
+  history[method]({ panel }, "");
   navigate(location.pathname);
 }
 

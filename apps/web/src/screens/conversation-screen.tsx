@@ -24,7 +24,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const view = useConversation(id);
   const { snapshot, phase, sync } = view;
   const panels = usePanels();
-  const terminals = useTerminals(phase === "removed" ? undefined : snapshot?.conversation);
+  const terminals = useTerminals(id, view);
   const transcript = useTranscript(snapshot?.conversation);
   const [destination, setDestination] = useState<Destination>({ messageId: null });
   const listed = useRecentConversations()?.find((one) => one.id === id);

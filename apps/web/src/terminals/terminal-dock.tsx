@@ -40,7 +40,7 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
           : "h-[42%] shrink-0 border-t short:focus-within:absolute short:focus-within:z-10 short:focus-within:size-full",
       )}
     >
-      {error && (
+      {(error || (retry && isOffline)) && (
         <div className="flex items-center gap-3 p-4">
           {retry && isOffline ? (
             <p role="status" className="text-muted text-sm">
