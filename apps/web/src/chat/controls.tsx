@@ -33,7 +33,11 @@ export function Controls(props: ControlsProps): ReactNode {
           {snapshot ? "This may be out of date." : "This conversation could not be loaded."} {error?.message}
         </Note>
       )}
-      {phase === "removed" ? <Removed draft={props.draft} /> : <Prompting {...props} />}
+      {phase === "removed" ? (
+        <Closed draft={props.draft}>It has been deleted, or is not shared with you.</Closed>
+      ) : (
+        <Prompting {...props} />
+      )}
     </div>
   );
 }
@@ -59,7 +63,7 @@ function Prompting({
     onSent();
   };
 
-  if (access === "read") return <Note action={null}>This conversation is shared with you to read.</Note>;
+  if (access === "read") return <Closed draft={draft}>This conversation is shared with you to read.</Closed>;
   if (snapshot?.conversation.source && !session.isDriven) {
     return <TranscriptBar conversation={snapshot.conversation} onContinue={session.takeUp} />;
   }
@@ -94,8 +98,8 @@ function Prompting({
   );
 }
 
-/** A draft stays in sight, and goes along to the new chat. */
-function Removed({ draft }: { draft: Draft }): ReactNode {
+/** Says why nothing can be sent any more. A draft stays in sight, and goes along to the new chat. */
+function Closed({ draft, children }: { draft: Draft; children: ReactNode }): ReactNode {
   const [text] = useStoredText(draft.key);
   const startAnew = (): void => {
     draft.moveTo(new Draft(null));
@@ -103,9 +107,7 @@ function Removed({ draft }: { draft: Draft }): ReactNode {
   };
   return (
     <>
-      <Note action={<Button onClick={startAnew}>New chat</Button>}>
-        It has been deleted, or is not shared with you.
-      </Note>
+      <Note action={<Button onClick={startAnew}>New chat</Button>}>{children}</Note>
       {text && <Composer draft={draft} onSend={null} />}
     </>
   );

@@ -26,9 +26,10 @@ export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): React
   const { id, state } = entry;
 
   const edit = async (): Promise<void> => {
-    // A conversation that is deleted, or only to be read, has no composer. The text then goes to a new chat.
+    // A conversation that is deleted, or only to be read, has no composer. The text then goes to a new chat, with the draft.
     const target = hasComposer() ? draft : new Draft(null);
     await outbox.edit(id, (text) => {
+      if (target.key !== draft.key) draft.moveTo(target);
       if (state !== "editing" || !target.text.includes(text)) target.restore(text);
       onEdit?.();
     });
