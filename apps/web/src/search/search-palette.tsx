@@ -11,18 +11,21 @@ import { type Result, type SearchTerms, useResults } from "./use-results.ts";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
+const keyOf = (result: Result | undefined): string => `${result?.conversationId} ${result?.hit?.messageId}`;
+
 export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
   const listId = useId();
   const [terms, setTerms] = useState<SearchTerms>({ q: "" });
-  const [chosen, setChosen] = useState(0);
+  // Not by its place, since the results may change under it.
+  const [chosen, setChosen] = useState("");
   const { results, unindexed, isCurrent, error, more } = useResults(terms);
-  const active = Math.min(chosen, results.length - 1);
+  const active = Math.min(Math.max(results.map(keyOf).indexOf(chosen), 0), results.length - 1);
   // Enter may come before the results for what has been typed, and must not open one of the last search's.
   const [opensFirst, setOpensFirst] = useState(false);
 
   const change = (changed: Partial<SearchTerms>): void => {
     setTerms({ ...terms, ...changed });
-    setChosen(0);
+    setChosen("");
     setOpensFirst(false);
   };
   const open = (result: Result | undefined): void => {
@@ -40,7 +43,7 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
     if (opensFirst && isCurrent) open(results[0]);
   });
   const moveTo = (index: number): void => {
-    setChosen(index);
+    setChosen(keyOf(results[index]));
     document.getElementById(`${listId}-${index}`)?.scrollIntoView({ block: "nearest" });
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -84,12 +87,12 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
           {results.map((result, index) => (
             // biome-ignore lint/a11y/useKeyWithClickEvents: the keys are the search box's, which keeps the focus.
             <div
-              key={`${result.conversationId} ${result.hit?.messageId}`}
+              key={keyOf(result)}
               id={`${listId}-${index}`}
               role="option"
               tabIndex={-1}
               aria-selected={index === active}
-              onPointerMove={() => setChosen(index)}
+              onPointerMove={() => setChosen(keyOf(result))}
               onClick={() => open(result)}
               className="flex min-h-11 cursor-pointer flex-col justify-center gap-0.5 rounded-lg px-2.5 py-2 aria-selected:bg-tint"
             >

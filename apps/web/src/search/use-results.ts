@@ -1,14 +1,14 @@
 import { type Conversation, type Hit, projectNameOf } from "@rejoin/protocol";
 import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
-import { useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 
 /** A search that is typed over within this time is never sent. */
 const TYPING_MS = 120;
 const HITS = 40;
 const TITLES = 5;
 const RECENT = 10;
-/** While the index is behind, more may turn up. */
+/** While the index is behind, more may turn up. Nor is a search made again sooner than this when conversations change. */
 const REFRESH_MS = 1500;
 
 export interface SearchTerms {
@@ -34,9 +34,10 @@ export interface Results {
 }
 
 export function useResults(terms: SearchTerms): Results {
-  const { api } = useRejoin();
+  const { api, outdated } = useRejoin();
   const { q, project, agent } = terms;
-  const skipsRest = useRef(false);
+  /** By page, so that each is read again as it was asked for. */
+  const skipsRest = useRef<boolean[]>([]);
   const search = useInfiniteQuery<Page, Error, InfiniteData<Page>, unknown[], Next>({
     queryKey: ["search", terms],
     networkMode: "always",
@@ -47,7 +48,8 @@ export function useResults(terms: SearchTerms): Results {
     refetchInterval: ({ state: { data } }) =>
       q && data?.pages.length === 1 && data.pages[0]?.unindexed ? REFRESH_MS : false,
     initialPageParam: {},
-    getNextPageParam: ({ cursor }) => (cursor ? { cursor, skipRest: `${skipsRest.current}` } : null),
+    getNextPageParam: ({ cursor }, { length }) =>
+      cursor ? { cursor, skipRest: `${skipsRest.current[length] ?? false}` } : null,
     async queryFn({ signal, pageParam }) {
       if (q) await new Promise((typed) => setTimeout(typed, TYPING_MS));
       signal.throwIfAborted();
@@ -63,11 +65,25 @@ export function useResults(terms: SearchTerms): Results {
     },
   });
   useOnReconnect(() => void (search.isError && search.refetch()));
+
+  // A conversation that is deleted or unshared must leave the results, though it is not the one on screen.
+  const [isOutdated, setOutdated] = useState(false);
+  const { isFetching, refetch } = search;
+  useEffect(() => outdated.add((list) => void (list === "conversations" && setOutdated(true))), [outdated]);
+  useEffect(() => {
+    if (!isOutdated || isFetching) return undefined;
+    const timer = setTimeout(() => {
+      setOutdated(false);
+      void refetch();
+    }, REFRESH_MS);
+    return () => clearTimeout(timer);
+  }, [isOutdated, isFetching, refetch]);
+
+  const pages = search.data?.pages ?? [];
   const more = (skipRest: boolean): void => {
-    skipsRest.current = skipRest;
+    skipsRest.current[pages.length] = skipRest;
     void search.fetchNextPage();
   };
-  const pages = search.data?.pages ?? [];
   const isCurrent = search.isSuccess && !search.isPlaceholderData;
   return {
     results: pages.flatMap(({ results }) => results),
