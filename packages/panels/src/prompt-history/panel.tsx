@@ -44,6 +44,12 @@ function PromptHistory(): ReactNode {
     return workOn(prompt, prompts[index + 1], turns);
   };
 
+  // The feed catches up each time that the link returns, and what failed for want of the link is then old news.
+  const isCurrent = !all.loading && !all.error;
+  useEffect(() => {
+    if (isCurrent) setProblem(null);
+  }, [isCurrent]);
+
   const attempt = (action: Promise<unknown>, failure: string): void => {
     action.then(
       (outcome) => setProblem(outcome === false ? failure : null),
