@@ -22,10 +22,11 @@ export async function openSettings(chat) {
 export async function joinAsGuest({ server, network }, page, conversationId, name) {
   const { user, url } = await server.api("POST", "/invitations", { name });
   const member = `/conversations/${conversationId}/members/${user.id}`;
-  const share = () => server.api("PUT", member, { access: "write" });
+  const share = (access = "write") => server.api("PUT", member, { access });
   await share();
   await page.request.post(`${network.url}/api/v1/session`, { data: { code: new URL(url).hash.slice(1) } });
   return Object.assign(new ChatPage(page, network), {
+    id: user.id,
     share,
     unshare: () => server.api("DELETE", member),
     write: (...ops) =>
