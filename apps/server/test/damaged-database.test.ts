@@ -2,15 +2,7 @@
 import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemClock } from "@rejoin/protocol";
-import {
-  digestOfFolder,
-  failTest,
-  put,
-  seedEmbeddedDatabase,
-  spoilPagesWith,
-  TestServer,
-  texts,
-} from "@rejoin/testing";
+import { digestOfFolder, failTest, put, seedEmbeddedDatabase, spoilPage, TestServer, texts } from "@rejoin/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createSchemaAt, schemaVersions } from "../../../packages/store/src/archive/schema-versions.ts";
 import { allTables } from "../../../packages/store/src/archive/tables.ts";
@@ -40,21 +32,19 @@ afterAll(() => server.destroy());
 test("an upgrade is preceded by an archive", async () => {
   await server.start();
   await server.write(await server.create({ id: "new" }), put("m", "Newer than the archive"));
-  await server.api("PUT", "/settings/model", { url: "http://127.0.0.1:9/v1", model: "on-a-damaged-page" });
   const { automatic } = await server.api("GET", "/archives");
   expect(await server.command(["rollback"])).toMatchObject({ code: 1, stderr: expect.stringContaining("Stop it") });
   expect(automatic).toMatchObject({ archives: [{ kind: "before-upgrade", isWhole: true }], failure: null });
 });
 
-test("damage that stops a start is named, and a backup still saves the rest", async () => {
+test("a lost record of commits fails the doctor and a backup, which name it and the way back", async () => {
   await server.stop("SIGTERM");
-  spoilPagesWith(server.dataDir, "on-a-damaged-page");
-  server.expectedErrors = /is damaged/;
-  const doctor = await server.command(["doctor"]);
-  expect(doctor).toMatchObject({ code: 1, stdout: expect.stringMatching(/damaged.*\n.*\n.*rejoin backup saved/) });
-  const saved = await server.command(["backup", join(server.home, "saved.gz"), "--json"]);
-  expect(saved.code).toBe(2);
-  expect(JSON.parse(saved.stdout)).toMatchObject({ lost: ["1 page of the table settings"], rows: { messages: 1 } });
+  spoilPage(join(cluster, "pg_xact/0000"), 0, 0);
+  const before = digestOfFolder(cluster);
+  const named = expect.stringMatching(`pg_xact/0000.*\n.*\n  ${rollback}`);
+  expect(await server.command(["doctor"])).toMatchObject({ code: 1, stdout: named });
+  expect(await server.command(["backup", join(server.home, "none.gz")])).toMatchObject({ code: 1, stderr: named });
+  expect(digestOfFolder(cluster)).toBe(before);
 });
 
 test("a database that is gone is not made afresh while there are archives", async () => {

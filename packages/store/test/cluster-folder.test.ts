@@ -17,6 +17,8 @@ test.for([
   ["global/pg_control", null, /has lost its control file/],
   ["global/pg_control", "x".repeat(8192), /PostgreSQL did not start.*(incompatible|checksum)/],
   ["pg_wal", null, /has lost its log/],
+  ["pg_xact/0000", null, /has lost its record of which writes were committed, in pg_xact\/0000/],
+  ["pg_xact/0000", Buffer.alloc(8192), /has lost its record of which writes were committed/],
 ])(
   "a database whose %s is lost or wrong is refused with the cause, and left as it is",
   async ([name, bytes, cause]) => {
@@ -30,11 +32,16 @@ test.for([
   },
 );
 
-test("a database whose empty folders were dropped opens, and is of the major that released data has", async () => {
+test("a database whose empty folders and settings files were dropped opens, and is of the major that released data has", async () => {
   for (const name of fs.readdirSync(inCluster(), { recursive: true }).sort().reverse()) {
     const path = inCluster(name);
     if (fs.statSync(path).isDirectory() && fs.readdirSync(path).length === 0) fs.rmdirSync(path);
   }
+  for (const name of ["postgresql.conf", "pg_hba.conf", "pg_ident.conf", "pg_hosts.conf", "base/5/PG_VERSION"]) {
+    fs.rmSync(inCluster(name));
+  }
+  fs.writeFileSync(inCluster("postgresql.auto.conf"), Buffer.alloc(88));
+  for (const name of ["pg_subtrans", "pg_multixact/members"]) fs.rmSync(inCluster(name), { recursive: true });
   const store = await openStore({ folder });
   onTestFinished(() => store.close());
   expect((await store.readVitals()).version).toMatch(/^19\./);

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -33,6 +33,17 @@ beforeAll(async () => {
   const store = await openStore({ driver });
   await store.accounts.addToken("owner", { hash: "h", label: "CI" });
   await store.write(await newConversation(store, { id: "chat" }), { ops: [...SHORT, ...LONG] });
+  await store.mutate({
+    ...(await newConversation(store, { id: "answered", agent: "demo" })),
+    needs: { messages: ["p"], turns: ["t"] },
+    apply(draft) {
+      draft.putTurn({ id: "t", status: "queued", promptId: "p" }, "driver");
+      draft.putMessage({ id: "p", role: "user", text: "Hello", turnId: "t" }, "driver");
+    },
+  });
+  const deleted = await newConversation(store);
+  await store.write(deleted, { ops: [put("m", "Unwanted")] });
+  await store.deleteConversation(deleted);
   const sql = `select relname, pg_relation_filepath(oid) from pg_class
     union select 'long texts', pg_relation_filepath(reltoastrelid) from pg_class where relname = 'messages'`;
   files = Object.fromEntries(await driver.withConnection((query) => query({ sql, rowMode: "array" })));
@@ -47,18 +58,25 @@ async function salvage(spoil) {
   spoil((relation) => join(folder, "database", files[relation]));
   const damaged = await Store.open({ location: { folder }, clock: systemClock, onError: failTestUnless(/is damaged/) });
   onTestFinished(() => damaged.close());
-  let text = "";
-  await damaged.dump(async (lines) => {
-    text += lines;
-  });
-  const file = join(folder, "archive.gz");
+  const text = await dumpOf(damaged);
+  return { damaged, text, found: (await damaged.findDamage()).sort(), ...(await load(text)) };
+}
+
+async function dumpOf(store) {
+  const parts = [];
+  await store.dump(async (lines) => void parts.push(lines));
+  return parts.join("");
+}
+
+async function load(text) {
+  const file = join(scratch, "archive.gz");
   writeFileSync(file, gzipSync(text));
   const url = await createDatabase();
   const { lost } = await loadArchive(file, { location: { url }, clock: systemClock, onError: failTest });
   const loaded = await openStore({ url });
   onTestFinished(() => loaded.close());
   const saved = texts((await loaded.readMessages(access, { limit: 200 })).rows);
-  return { damaged, found: (await damaged.findDamage()).sort(), lost, loaded, saved, url };
+  return { lost, loaded, saved, url };
 }
 
 test("damaged pages are found and named, and a backup saves every row that is on none of them", async () => {
@@ -91,8 +109,39 @@ test("damaged pages are found and named, and a backup saves every row that is on
   expect(await runSql(url, "select from pg_constraint where conname like 'credentials_user%fk'")).toHaveLength(1);
 });
 
-test("a page that has been zeroed, which no checksum shows, is missed too", async () => {
-  const { found, lost, saved } = await salvage((fileOf) => spoilPage(fileOf("messages"), 1, 0));
-  const vanished = [`${ALL.length - saved.length} messages`];
-  expect([found, lost]).toEqual([vanished, vanished]);
+test("rows whose conversation or user was on a zeroed page, which no checksum shows, are missed and recovered", async () => {
+  const { found, text, ...named } = await salvage((fileOf) => {
+    for (const table of ["conversations", "users"]) spoilPage(fileOf(table), 0, 0);
+  });
+  const vanished = ["1 row of the table users", "the title and settings of 2 conversations"];
+  expect(found).toEqual(vanished);
+  expect(text).toContain(JSON.stringify(["lost", vanished[1]]));
+
+  // As written by a release that did not notice.
+  const silent = text.replace(/^\["(lost|end)",.*\n/gm, "");
+  const unnamed = await load(`${silent}["end","${createHash("sha256").update(silent).digest("hex")}"]\n`);
+  for (const { lost, loaded, saved } of [named, unnamed]) {
+    expect([lost, saved, await loaded.findDamage()]).toEqual([vanished, ALL, []]);
+    const { conversations } = await loaded.listConversations("owner", { limit: 9 });
+    expect(conversations.map(({ id, title, agent }) => [id, title, agent]).sort()).toEqual([
+      ["answered", "Recovered conversation", "model"],
+      ["chat", "Recovered conversation", null],
+    ]);
+    // Its prompt was written for another agent.
+    expect(await loaded.listReadyToStart()).toEqual([]);
+  }
+});
+
+test("a table or a message that has vanished is named, and a backup saves the rest", async () => {
+  const url = await createDatabase();
+  const store = await openStore({ url }, systemClock, failTestUnless(/is damaged/));
+  onTestFinished(() => store.close());
+  await store.write(await newConversation(store, { id: "chat" }), { ops: [put("m", "Kept"), put("lost", "Lost")] });
+  await runSql(url, "drop table settings; delete from messages where id = 'lost'");
+  await expect(store.settings.get("model")).rejects.toMatchObject({ reason: "damaged" });
+  const lost = ["all of the table settings", "1 message"];
+  expect(await store.findDamage()).toEqual(lost);
+  expect(await load(await dumpOf(store))).toMatchObject({ lost, saved: ["Kept"] });
+  await runSql(url, "delete from drizzle.__drizzle_migrations");
+  await expect(dumpOf(store)).rejects.toMatchObject({ reason: "damaged" });
 });

@@ -15,10 +15,10 @@ export function spoilPage(file: string, page: number, fill: 0 | "rubbish" = "rub
 }
 
 /** Spoils each page of an embedded database's tables that holds this text. Its server must have quit cleanly. */
-export function spoilPagesWith(dataFolder: string, text: string): void {
+export function spoilPagesWith(dataFolder: string, text: string, fill?: 0): void {
   for (const file of filesBelow(join(dataFolder, "database", "base"))) {
     const at = readFileSync(file).indexOf(text);
-    if (at >= 0) spoilPage(file, Math.floor(at / PAGE_BYTES));
+    if (at >= 0) spoilPage(file, Math.floor(at / PAGE_BYTES), fill);
   }
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { sql } from "drizzle-orm";
-import { describePages, describeRows, findVanishedMessages } from "../damage.ts";
+import { describePages, describeRows, findVanishedInPlace } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
 import type { Driver } from "../database/driver.ts";
 import { FORMAT, FORMAT_VERSION, type Header, type Marker } from "./format.ts";
@@ -54,12 +54,16 @@ async function dumpAll(db: Db, createdAt: Date, sink: ArchiveSink): Promise<void
   const mark = (line: Header | Marker): Promise<void> => write([JSON.stringify(line)]);
 
   const schema = await readSchemaVersion(db);
-  const tables = tablesAt(schema).filter((table) => !LEFT_OUT.includes(table));
+  const expected = tablesAt(schema).filter((table) => !LEFT_OUT.includes(table));
+  const absent = sql`select name from unnest(string_to_array(${expected.join(" ")}, ' ')) as t (name) where to_regclass(name) is null`;
+  const missing = (await db.execute<{ name: string }>(absent)).map(({ name }) => name);
+  const tables = expected.filter((table) => !missing.includes(table));
   // Holds up no write, but does hold up a migration, whose changes to a table no snapshot hides.
-  await db.execute(sql`lock table ${identifiers(...tables)} in access share mode`);
+  if (tables.length > 0) await db.execute(sql`lock table ${identifiers(...tables)} in access share mode`);
   await prepareToRead(db);
   await mark({ format: FORMAT, version: FORMAT_VERSION, schema, createdAt: createdAt.toISOString() });
 
+  for (const table of missing) await mark(["lost", describePages(null, `the table ${table}`)]);
   for (const table of tables) {
     const columns = await readColumns(db, table);
     await mark(["table", table, columns.map(({ name }) => name)]);
@@ -74,7 +78,7 @@ async function dumpAll(db: Db, createdAt: Date, sink: ArchiveSink): Promise<void
       if (last) await mark(["identity", name, last]);
     }
   }
-  for (const lost of await findVanishedMessages(db)) await mark(["lost", lost]);
+  for (const lost of await findVanishedInPlace(db, tables)) await mark(["lost", lost]);
   await sink(`${JSON.stringify(["end", digest.digest("hex")] satisfies Marker)}\n`);
 }
 

@@ -1,9 +1,11 @@
 import { RejoinError } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
+import { findVanishedRows } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
 import { migrate } from "../database/migrate.ts";
 import { listMembers } from "../roster.ts";
 import { openDriver, type StoreOptions } from "../store.ts";
+import { readForeignKeys } from "./foreign-keys.ts";
 import type { ArchiveSummary } from "./format.ts";
 import { identifiers, quoted } from "./identifiers.ts";
 import { mendConversations, suspendForeignKeys } from "./mend.ts";
@@ -45,12 +47,14 @@ export async function loadArchive(file: string, options: LoadOptions): Promise<A
         await db.execute(sql`drop table ${identifiers(...allTables())}`);
         await createSchemaAt(db, summary.schema);
       }
-      const isPartial = summary.lost.length > 0;
-      const restoreForeignKeys = isPartial ? await suspendForeignKeys(db, tables) : null;
+      const keys = await readForeignKeys(db, tables);
+      const restoreForeignKeys = await suspendForeignKeys(db, keys);
       await insertEntries(db, file, tables);
-      await restoreForeignKeys?.();
+      // The release that made the archive may not have noticed.
+      if (summary.lost.length === 0) summary.lost = await findVanishedRows(db, keys, (count) => count());
+      await restoreForeignKeys();
       await migrate(db);
-      if (isPartial) await mendConversations(db);
+      if (summary.lost.length > 0) await mendConversations(db);
       if (!options.keepCredentials) await revokeCredentials(db);
     });
     return summary;

@@ -1,24 +1,17 @@
 // An archive of a damaged database lacks rows that its other rows refer to. These steps let all the rest be loaded and read.
 import { sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
+import { type ForeignKey, orphansOf } from "./foreign-keys.ts";
 
-type ForeignKey = { table: string; name: string; definition: string; column: string; parent: string; key: string };
-
-/** Drops the foreign keys of these tables. What it gives makes the rows fit them, and puts them back. */
-export async function suspendForeignKeys(db: Db, tables: string[]): Promise<() => Promise<void>> {
+/** Drops these keys. What it gives makes the rows fit them, and puts them back. */
+export async function suspendForeignKeys(db: Db, keys: ForeignKey[]): Promise<() => Promise<void>> {
   const run = (statement: string): Promise<unknown> => db.execute(sql.raw(statement));
-  const keys = await db.execute<ForeignKey>(sql`
-    select conrelid::regclass::text as "table", quote_ident(conname) as name, pg_get_constraintdef(oid) as definition,
-      confrelid::regclass::text as parent,
-      (select quote_ident(attname) from pg_attribute where attrelid = conrelid and attnum = conkey[1]) as "column",
-      (select quote_ident(attname) from pg_attribute where attrelid = confrelid and attnum = confkey[1]) as key
-    from pg_constraint
-    where contype = 'f' and conrelid::regclass::text = any(string_to_array(${tables.join(" ")}, ' '))`);
   for (const { table, name } of keys) await run(`alter table ${table} drop constraint ${name}`);
 
   return async () => {
-    for (const { table, name, definition, column, parent, key } of keys) {
-      const orphans = `${table} where ${column} not in (select ${key} from ${parent})`;
+    for (const key of keys) {
+      const { table, name, definition, column, parent } = key;
+      const orphans = orphansOf(key);
       // A lost user gets a stand-in, since their conversations must not go with them.
       await run(
         parent === "users"
@@ -39,16 +32,25 @@ export async function mendConversations(db: Db): Promise<void> {
   await db.execute(sql`
     delete from pieces p
     where not exists (select from messages m where m.conversation_id = p.conversation_id and m.ordinal = p.ordinal)`);
+  // These prompts may have been written for another agent than the one that is given below, so they wait for a person.
+  await db.execute(sql`
+    update turns t set held = true
+    where status = 'queued' and author = 'driver' and not exists (select from conversations where id = t.conversation_id)`);
   // Messages whose conversation is lost get a new one. An imported one counts as read under a basis that no transcript
-  // has, so that its importer writes it afresh, with ids that have not been used.
+  // has, so that its importer writes it afresh, with ids that have not been used. Its transcript also names its
+  // agent. No row says which agent answered any other, so the model, which needs no folder and no session, carries on.
   await db.execute(sql`
     insert into conversations (id, owner_id, title, head, last_message_ordinal, last_turn_ordinal, last_prompt_index,
-      created_at, updated_at, reading)
+      created_at, updated_at, latest_turn_id, agent, reading)
     select m.conversation_id, 'owner', 'Recovered conversation',
       greatest(max(seq), (select max(seq) from turns where conversation_id = m.conversation_id),
         (select max(seq) from pieces where conversation_id = m.conversation_id)),
       max(ordinal), (select coalesce(max(ordinal), 0) from turns where conversation_id = m.conversation_id),
       coalesce(max(prompt_index), 0), min(created_at), max(updated_at),
+      (select id from turns where conversation_id = m.conversation_id and starts_after is not null
+        order by started_at desc, ordinal desc limit 1),
+      case when bool_or(author = 'driver') and not exists (select from transcripts where id = m.conversation_id)
+        then 'model' end,
       (select jsonb_build_object('basis', 'lost', 'epoch', extract(epoch from now())::bigint, 'revision', 1,
         'ancestors', '[]'::jsonb, 'hasSubstance', true, 'ops', 0, 'version', version)
         from transcripts where id = m.conversation_id)

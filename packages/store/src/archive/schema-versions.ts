@@ -4,6 +4,7 @@ import { RejoinError } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Db } from "../database/database.ts";
+import { damaged } from "../database/failures.ts";
 import { MIGRATIONS_FOLDER } from "../paths.ts";
 import { allTables } from "./tables.ts";
 
@@ -30,7 +31,11 @@ export async function readSchemaVersion(db: Db): Promise<string> {
   const count = await countMigrations(db);
   const version = schemaVersions()[count - 1];
   if (version) return version;
-  if (count === 0) throw new RejoinError("conflict", "The database has none of Rejoin's data.");
+  if (count === 0) {
+    const tables = await db.execute(sql`select where to_regclass('producers') is not null`);
+    if (tables.length > 0) throw damaged(new Error("it has lost its list of migrations"));
+    throw new RejoinError("conflict", "The database has none of Rejoin's data.");
+  }
   throw new RejoinError("conflict", "A newer Rejoin has migrated the database. Back it up with that one.");
 }
 

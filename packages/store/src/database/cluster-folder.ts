@@ -1,6 +1,7 @@
 // The folder that holds the embedded database's files, which PostgreSQL calls a cluster.
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { findLostCommits } from "./commit-record.ts";
 
 /** Of the PostgreSQL in PGlite. One major cannot open another's files, so a change to it needs an upgrade path. */
 const POSTGRES_MAJOR = "19";
@@ -14,17 +15,31 @@ const OFTEN_EMPTY = [
   "pg_dynshmem",
   "pg_logical/mappings",
   "pg_logical/snapshots",
+  "pg_multixact/members",
+  "pg_multixact/offsets",
   "pg_notify",
   "pg_replslot",
   "pg_serial",
   "pg_snapshots",
   "pg_stat",
   "pg_stat_tmp",
+  "pg_subtrans",
   "pg_tblspc",
   "pg_twophase",
   "pg_wal/archive_status",
   "pg_wal/summaries",
 ];
+
+/** These hold no data, so one that is lost or zeroed is written again, with what matters of a new cluster's. */
+const REPLACEABLE: Record<string, string> = {
+  "postgresql.conf": "timezone = UTC\nlog_timezone = UTC\n",
+  "postgresql.auto.conf": "",
+  // The engine listens on no socket, but does not start without these.
+  "pg_hba.conf": "local all all trust\nhost all all 127.0.0.1/32 trust\nhost all all ::1/128 trust\n",
+  "pg_hosts.conf": "",
+  "pg_ident.conf": "",
+  "base/5/PG_VERSION": `${POSTGRES_MAJOR}\n`,
+};
 
 export const clusterIn = (dataFolder: string): string => join(dataFolder, "database");
 
@@ -33,6 +48,11 @@ export function prepareCluster(folder: string): void {
   const fault = findFault(folder);
   if (fault) throw new Error(`${folder} ${fault}`);
   for (const name of OFTEN_EMPTY) fs.mkdirSync(join(folder, name), { recursive: true, mode: 0o700 });
+  for (const [name, text] of Object.entries(REPLACEABLE)) {
+    const file = join(folder, name);
+    const isLost = !fs.existsSync(file) || fs.readFileSync(file).every((byte) => byte === 0);
+    if (isLost && fs.existsSync(dirname(file))) fs.writeFileSync(file, text, { mode: 0o600 });
+  }
 }
 
 function findFault(folder: string): string | undefined {
@@ -50,7 +70,9 @@ function findFault(folder: string): string | undefined {
   }
   if (!has(CONTROL_FILE)) return `has lost its control file, ${CONTROL_FILE}.`;
   const log = fs.existsSync(join(folder, LOG_FOLDER)) ? fs.readdirSync(join(folder, LOG_FOLDER)) : [];
-  return log.some((name) => LOG_SEGMENT.test(name)) ? undefined : `has lost its log, which was in ${LOG_FOLDER}.`;
+  if (!log.some((name) => LOG_SEGMENT.test(name))) return `has lost its log, which was in ${LOG_FOLDER}.`;
+  const commits = findLostCommits(folder, fs.readFileSync(join(folder, CONTROL_FILE)));
+  return commits && `is damaged: it has lost its record of which writes were committed, in ${commits}.`;
 }
 
 export function sizeOfCluster(folder: string): number {

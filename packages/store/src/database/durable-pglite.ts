@@ -14,6 +14,7 @@ export async function openDurablePglite(folder: string): Promise<PGlite> {
   prepareCluster(folder);
   // When the engine cannot start, PGlite's own error does not say why.
   let lastWords: string | undefined;
+  let lastLine: string | undefined;
   const pglite = await PGlite.create(folder, {
     startParams: [
       ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
@@ -21,10 +22,11 @@ export async function openDurablePglite(folder: string): Promise<PGlite> {
     ],
     onStderr(line) {
       lastWords = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? lastWords;
+      if (line.trim()) lastLine = line;
       return true;
     },
   }).catch((error) => {
-    throw new Error(`PostgreSQL did not start in ${folder}: ${lastWords ?? error.message}.`);
+    throw new Error(`PostgreSQL did not start in ${folder}: ${lastWords ?? lastLine ?? error.message}.`);
   });
   const files = (pglite.Module as unknown as { NODEFS: NodeFileSystem }).NODEFS;
   files.stream_ops.fsync = ({ nfd }) => {

@@ -4,8 +4,8 @@ import { DrizzleQueryError } from "drizzle-orm/errors";
 
 export const DISK_FULL = "53100";
 export const READ_ONLY = "25006";
-/** Corrupt data or a corrupt index, a file that is missing, or one that the disk cannot read. */
-const DAMAGED = /^(XX001|XX002|58P01|58030)$/;
+/** Corrupt data or a corrupt index, a file or a table that is missing, or one that the disk cannot read. */
+const DAMAGED = /^(XX001|XX002|58P01|58030|42P01)$/;
 /** A value, a constraint, a trigger, the statement or a privilege is at fault, or the database itself is. */
 const REFUSED = /^(0A|21|22|23|27|2B|2F|38|39|3F|42|44|54|P0|XX)/;
 
@@ -21,14 +21,16 @@ export function causeOf(error: unknown): Cause {
   return ((isWrapper && error.cause) || error) as Cause;
 }
 
+export function damaged(cause: Cause): RejoinError {
+  const message = 'The database is damaged. Run "rejoin doctor" on the server.';
+  return new RejoinError("internal_error", message, { reason: "damaged", cause });
+}
+
 export function explainFailure(error: unknown): RejoinError {
   const cause = causeOf(error);
   // A connection that has been ended says nothing of the statement, which may work on the next.
   const code = cause.severity === "FATAL" ? "" : String(cause.code);
-  if (DAMAGED.test(code)) {
-    const message = 'The database is damaged. Run "rejoin doctor" on the server.';
-    return new RejoinError("internal_error", message, { reason: "damaged", cause });
-  }
+  if (DAMAGED.test(code)) return damaged(cause);
   if (REFUSED.test(code)) {
     return new RejoinError("internal_error", `The database refused this, with error ${code}.`, { cause });
   }
