@@ -131,6 +131,7 @@ export class Backups {
       agent,
       disk: conversation.disk ?? "gone",
       resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, folder),
+      problems: conversation.reading?.problems ?? [],
       usage: await transcripts.sumUsage(transcript.id),
       parent: parent && !parent.deleted ? relative(parent) : null,
       subagents: (await transcripts.listSubagents(transcript.id)).map(relative),

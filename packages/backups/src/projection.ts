@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { IMPORTED_ID_PREFIX, type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
+import { type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
 import type { ConversationFields, ConversationRow, Draft, Needs, Reading, RevisionRow, Store } from "@rejoin/store";
 import { FORMATS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader, turnIdOf } from "@rejoin/transcripts";
 import { DrivenPeriods, type DrivenTurn } from "./driven-periods.ts";
@@ -82,7 +82,6 @@ export class Projection {
             ...(reading && conversation.agent && { keptUntil: conversation.updatedAt.getTime() }),
           };
     this.#reader = new TranscriptReader(FORMATS[agent], {
-      idPrefix: `${IMPORTED_ID_PREFIX}${this.#reading.epoch}-`,
       defaultTime: revision.beganAt.getTime(),
       isSubagent: Boolean(revision.source?.parentSourceId),
     });
@@ -113,10 +112,10 @@ export class Projection {
       if (this.#reading.ops === 0 && this.#reading.epoch > 1 && !keptUntil) await this.#clear();
       if (!lineage.isWhole) this.#reader.conversation.notice(MISSING_BASE_NOTICE);
       for (const ancestor of lineage.ancestors) {
-        this.#reader.beginFile({ inherited: true });
+        this.#reader.beginFile("inherited");
         for await (const bytes of readStored(this.#store, ancestor.revision, { to: ancestor.bytes })) await read(bytes);
       }
-      this.#reader.beginFile({ inherited: false });
+      this.#reader.beginFile("current");
     }
     for await (const bytes of readStored(this.#store, revision, { from: this.bytesRead, fresh })) {
       await read(bytes);
@@ -128,9 +127,16 @@ export class Projection {
 
   async #commit(describe: (title: string) => ConversationFields, undatedAt?: Date): Promise<void> {
     const { ops, needs, bytes, count } = this.#batch;
-    const { title, firstTime, lastTime, hasSubstance, movedTo } = this.#reader.conversation;
+    const { title, facts } = this.#reader.conversation;
+    const { firstTime, lastTime, hasSubstance, movedTo } = facts;
     this.#batch = new OpBatch();
-    this.#reading = { ...this.#reading, hasSubstance, movedTo, ops: this.#reading.ops + count };
+    this.#reading = {
+      ...this.#reading,
+      hasSubstance,
+      movedTo,
+      problems: this.#reader.problems,
+      ops: this.#reading.ops + count,
+    };
     await this.#mutate({ ops, needs, bytes }, (draft) => {
       const { title: newTitle, ...fields } = describe(title);
       const { agent, renamed, updatedAt } = draft.conversation;

@@ -70,9 +70,9 @@ export async function lineageOf(
 }
 
 async function hasSubstance(store: Store, agent: TranscriptAgent, revision: RevisionRow): Promise<boolean> {
-  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "", defaultTime: 0, isSubagent: true });
+  const reader = new TranscriptReader(FORMATS[agent], { isSubagent: true });
   for await (const bytes of readStored(store, revision)) {
-    for (const _ of reader.push(bytes)) if (reader.conversation.hasSubstance) return true;
+    for (const _ of reader.push(bytes)) if (reader.conversation.facts.hasSubstance) return true;
   }
   return false;
 }

@@ -62,6 +62,10 @@ export const Sighting = z.object({
 });
 export type Sighting = z.infer<typeof Sighting>;
 
+/** Damage that harms the agent's own resume. `detail` says what the agent would forget, in words for a person. */
+export const Problem = z.object({ kind: z.string(), line: Natural, detail: z.string() });
+export type Problem = z.infer<typeof Problem>;
+
 export const ChunkDigest = z.object({ offset: Natural, size: Natural.max(MAX_CHUNK_BYTES), sha256: z.hash("sha256") });
 export type ChunkDigest = z.infer<typeof ChunkDigest>;
 

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Clock, MessagePatch, Project, TranscriptAgent, Usage } from "@rejoin/protocol";
+import type { Clock, MessagePatch, Problem, Project, TranscriptAgent, Usage } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
 import { examine, SourceFile } from "./disk/source-file.ts";
 import { isTranscriptName, walk, withSlashes } from "./disk/walk.ts";
@@ -18,6 +18,7 @@ export interface Inspection {
   skipped: boolean;
   reason: string | null;
   damagedLines: number;
+  problems: Problem[];
   usage: Usage;
   messages: MessagePatch[];
 }
@@ -35,13 +36,13 @@ export async function inspect(
   const found = await SourceFile.use(path, (source) => readHeader(source, path, format), stats);
   const { header } = found;
   const isSubagent = Boolean(header?.parentSourceId);
-  const reader = new TranscriptReader(format, { idPrefix: "m", defaultTime: stats.mtimeMs, isSubagent });
+  const reader = new TranscriptReader(format, { defaultTime: stats.mtimeMs, isSubagent });
 
   const { ancestors, isWhole } = await findAncestors(path, header, format);
   if (!isWhole) reader.conversation.notice(MISSING_BASE_NOTICE);
   const messages = new Map<string, MessagePatch>();
   for (const part of [...ancestors, { path, bytes: undefined }]) {
-    reader.beginFile({ inherited: part.path !== path });
+    reader.beginFile(part.path === path ? "current" : "inherited");
     await SourceFile.use(part.path, async (source) => {
       for await (const bytes of source.pieces(part.bytes)) {
         for (const op of reader.push(bytes)) {
@@ -60,6 +61,7 @@ export async function inspect(
     skipped: header === null,
     reason: found.header ? null : found.reason,
     damagedLines: reader.damagedLines,
+    problems: reader.problems,
     usage: reader.conversation.turns.total,
     messages: header ? [...messages.values()] : [],
   };

@@ -12,13 +12,13 @@ import { TranscriptReader } from "./read/transcript-reader.ts";
 /** Whether the file has nothing that anyone said. One that cannot be read is left for its agent to judge. */
 export async function isStub(agent: TranscriptAgent, file: string): Promise<boolean> {
   const format = FORMATS[agent];
-  const reader = new TranscriptReader(format, { idPrefix: "", defaultTime: 0, isSubagent: true });
+  const reader = new TranscriptReader(format, { isSubagent: true });
   try {
     const path = await realpath(file);
     return await SourceFile.use(path, async (source) => {
       if ((await readHeader(source, path, format)).header?.base) return false;
       for await (const bytes of source.pieces()) {
-        for (const _ of reader.push(bytes)) if (reader.conversation.hasSubstance) return false;
+        for (const _ of reader.push(bytes)) if (reader.conversation.facts.hasSubstance) return false;
       }
       return true;
     });
@@ -33,7 +33,7 @@ export async function hasPromptAfter(
   file: string,
   after: { size: number; time: number },
 ): Promise<boolean> {
-  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "", defaultTime: 0, isSubagent: false });
+  const reader = new TranscriptReader(FORMATS[agent]);
   const isLaterPrompt = ({ role, kind, createdAt }: MessagePatch): boolean =>
     role === "user" && kind === "text" && Date.parse(createdAt ?? "") > after.time;
   try {
@@ -51,12 +51,12 @@ export async function hasPromptAfter(
 /** The folder that the session has moved to, if it has. One that cannot be read has not. */
 export async function movedTo(agent: TranscriptAgent, file: string): Promise<string | null> {
   if (!FORMATS[agent].sessions?.canMove) return null;
-  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "", defaultTime: 0, isSubagent: false });
+  const reader = new TranscriptReader(FORMATS[agent]);
   try {
     await SourceFile.use(await realpath(file), async (source) => {
       for await (const bytes of source.pieces()) Array.from(reader.push(bytes));
     });
-    return reader.conversation.movedTo;
+    return reader.conversation.facts.movedTo;
   } catch {
     return null;
   }

@@ -2,8 +2,12 @@ import { FORMATS, TranscriptReader } from "../src/index.ts";
 
 /** What a transcript shows, given its bytes in these pieces. */
 export function read(agent, ...pieces) {
-  const reader = new TranscriptReader(FORMATS[agent], { idPrefix: "m", defaultTime: 0, isSubagent: false });
-  const ops = pieces.flatMap((piece) => [...reader.push(Buffer.from(piece))]);
+  let reader = new TranscriptReader(FORMATS[agent]);
+  const ops = pieces.flatMap((piece) => {
+    // As after a restart, so that a reader which keeps anything outside its memory is caught.
+    reader = new TranscriptReader(FORMATS[agent], { saved: reader.save() });
+    return [...reader.push(Buffer.from(piece))];
+  });
   const [messages, turns] = [new Map(), new Map()];
   for (const op of ops) {
     if (op.type === "message.put") messages.set(op.message.id, op.message);

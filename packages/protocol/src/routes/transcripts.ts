@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { DiskState, Id, Natural, Usage } from "../records.ts";
-import { Chunk, FileKey, Root, Source, TranscriptAgent } from "../transcripts.ts";
+import { Chunk, FileKey, Problem, Root, Source, TranscriptAgent } from "../transcripts.ts";
 import { QueryNumber, type Route } from "./route.ts";
 
 /** A conversation's id, or the agent's own id for the session. */
@@ -13,6 +13,8 @@ export const Transcript = z.object({
   disk: DiskState,
   /** For a POSIX shell. Null if the agent cannot resume it. */
   resumeCommand: z.string().nullable(),
+  /** Of the file that is on disk. */
+  problems: z.array(Problem),
   /** Its own, and not its subagents'. */
   usage: Usage,
   parent: Relative.nullable(),

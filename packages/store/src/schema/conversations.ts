@@ -1,4 +1,14 @@
-import type { DiskState, MemberAccess, Message, Project, Role, TranscriptAgent, Turn, Usage } from "@rejoin/protocol";
+import type {
+  DiskState,
+  MemberAccess,
+  Message,
+  Problem,
+  Project,
+  Role,
+  TranscriptAgent,
+  Turn,
+  Usage,
+} from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import { users } from "./accounts.ts";
@@ -26,6 +36,7 @@ export interface Reading {
   keptUntil?: number;
   /** The folder that the session has moved to, such as a worktree. */
   movedTo?: string | null;
+  problems?: Problem[];
 }
 
 /** Where each epoch's writes to a conversation begin, oldest first. */

@@ -1,5 +1,6 @@
 import type { JsonObject, Source } from "@rejoin/protocol";
 import type { ConversationBuilder } from "../read/conversation-builder.ts";
+import type { ReaderMemory } from "../read/memory.ts";
 
 export interface Header extends Omit<Source, "project" | "path" | "title"> {
   sourceId: string;
@@ -50,7 +51,11 @@ export interface Format {
   /** Folders with these names hold nothing of a session. */
   ignoredFolders?: string[];
   createHeaderReader(path: string): HeaderReader;
-  createReader(conversation: ConversationBuilder, options: { isSubagent: boolean }): RecordReader;
+  createReader(conversation: ConversationBuilder, options: { isSubagent: boolean; memory: ReaderMemory }): RecordReader;
+  /** What a record is known by, in any rewrite of its file. Empty if it has no such mark, and is known by its content. */
+  keyOf(record: JsonObject): string;
+  /** For a format whose records form a tree. Gives the record as the child of `parent`, unless its own is `known`. */
+  attach?(record: JsonObject, parent: string, known: (key: string) => boolean): JsonObject;
   /** The transcripts that a file could be a sidecar of, likeliest first. */
   ownersOf?(path: string): string[];
   /** Where to look for the transcript that one continues. */

@@ -7,7 +7,10 @@ import {
   type Role,
   typedContent,
 } from "@rejoin/protocol";
+import type { ReaderMemory } from "./memory.ts";
+import { MessageIds } from "./message-ids.ts";
 import type { ReadOp } from "./read-op.ts";
+import type { SeenIds } from "./seen-ids.ts";
 import { TurnTracker } from "./turn-tracker.ts";
 import { withinLimits } from "./within-limits.ts";
 
@@ -42,44 +45,56 @@ interface OpenCall {
   diffIds: string[];
 }
 
-export interface BuilderOptions {
-  /** Begins each message's id. */
-  idPrefix: string;
-  /** The time of whatever comes before the first timestamp. */
-  defaultTime: number;
+/** What a transcript says of itself as a whole. */
+interface Facts {
+  /** The name that the transcript gives itself. */
+  name: string;
+  /** A stub has none: no prompt, and nothing that the agent said or did. */
+  hasSubstance: boolean;
+  /** The folder that the session has moved to, such as a worktree. */
+  movedTo: string | null;
+  firstTime: string | null;
+  lastTime: string | null;
+}
+
+interface State {
+  openCalls: Map<string, OpenCall>;
+  lastFinished: OpenCall[];
+  now: string;
+  last: MessagePatch | null;
+  note: string;
+  firstPrompt: string;
+  firstOtherWords: string;
 }
 
 /** What every format's reader speaks to. It makes the ops that show a transcript, the same ones on every reading. */
 export class ConversationBuilder {
   readonly turns: TurnTracker;
-  /** The name that the transcript gives itself. */
-  name = "";
-  /** A stub has none: no prompt, and nothing that the agent said or did. */
-  hasSubstance = false;
-  /** The folder that the session has moved to, such as a worktree. */
-  movedTo: string | null = null;
-  firstTime: string | null = null;
-  lastTime: string | null = null;
-  readonly #idPrefix: string;
-  readonly #openCalls = new Map<string, OpenCall>();
-  readonly #seenCalls = new Set<string>();
-  #lastFinished: OpenCall[] = [];
+  readonly ids: MessageIds;
+  readonly facts: Facts;
+  readonly #state: State;
+  readonly #seenCalls: SeenIds;
   #ops: ReadOp[] = [];
-  #count = 0;
-  #now: string;
-  #last: MessagePatch | null = null;
-  #note = "";
-  #firstPrompt = "";
-  #firstOtherWords = "";
 
-  constructor({ idPrefix, defaultTime }: BuilderOptions) {
-    this.#idPrefix = idPrefix;
-    this.#now = new Date(defaultTime).toISOString();
-    this.turns = new TurnTracker(() => this.#now);
+  constructor(memory: ReaderMemory, defaultTime: number) {
+    const facts = { name: "", hasSubstance: false, movedTo: null, firstTime: null, lastTime: null };
+    this.facts = memory.keep<Facts>("facts", facts);
+    this.#state = memory.keep<State>("builder", {
+      openCalls: new Map(),
+      lastFinished: [],
+      now: new Date(defaultTime).toISOString(),
+      last: null,
+      note: "",
+      firstPrompt: "",
+      firstOtherWords: "",
+    });
+    this.#seenCalls = memory.seen("calls");
+    this.ids = new MessageIds(memory);
+    this.turns = new TurnTracker(memory, () => this.#state.now);
   }
 
   get title(): string {
-    return oneLine(this.name) || this.#firstPrompt || this.#firstOtherWords;
+    return oneLine(this.facts.name) || this.#state.firstPrompt || this.#state.firstOtherWords;
   }
 
   /** The ops since this was last called. Call it after each record. */
@@ -94,39 +109,39 @@ export class ConversationBuilder {
     if (typeof timestamp !== "string") return;
     const time = Date.parse(timestamp);
     if (time >= 0 && time <= LAST_TIME)
-      this.#now = CANONICAL_TIME.test(timestamp) ? timestamp : new Date(time).toISOString();
+      this.#state.now = CANONICAL_TIME.test(timestamp) ? timestamp : new Date(time).toISOString();
   }
 
   /** Words to show above the next message. */
   note(text: string): void {
-    this.#note = text;
+    this.#state.note = text;
   }
 
   prompt(text: string): void {
     this.turns.begin();
-    this.#firstPrompt ||= oneLine(text);
+    this.#state.firstPrompt ||= oneLine(text);
     this.#speak("user", "text", text);
   }
 
   /** Takes back a prompt that has turned out to be injected text, if nothing has come after it. */
   retractPrompt(): void {
-    const last = this.#last;
+    const last = this.#state.last;
     if (last?.role !== "user" || last.kind !== "text") return;
     this.#ops.push({ type: "message.delete", id: last.id });
     this.turns.reuse();
-    if (this.#firstPrompt === oneLine(last.text ?? "")) this.#firstPrompt = "";
-    this.#last = null;
+    if (this.#state.firstPrompt === oneLine(last.text ?? "")) this.#state.firstPrompt = "";
+    this.#state.last = null;
   }
 
   /** A slash command or a shell command that the person typed. */
   command(text: string): void {
     this.turns.end();
-    this.#firstOtherWords ||= oneLine(text);
+    this.#state.firstOtherWords ||= oneLine(text);
     this.#add("user", "command", text);
   }
 
   reply(text: string): void {
-    this.#firstOtherWords ||= oneLine(text);
+    this.#state.firstOtherWords ||= oneLine(text);
     if (text.trim()) this.#speak("assistant", "text", text);
   }
 
@@ -150,9 +165,9 @@ export class ConversationBuilder {
 
   /** Some formats mark one compaction with two records, so neighbours become one divider. */
   compaction(summary: string): void {
-    const last = this.#last;
+    const last = this.#state.last;
     if (last?.kind !== "compaction" || (last.text && summary)) this.#add("system", "compaction", summary);
-    else if (summary) this.#last = this.#put(last, summary, last.data ?? null);
+    else if (summary) this.#state.last = this.#put(last, summary, last.data ?? null);
   }
 
   image(role: Role, mediaType: string, base64: string): void {
@@ -175,12 +190,12 @@ export class ConversationBuilder {
     const diffIds = diffs.map((diff) => this.#add("assistant", "diff", "", { ...diff, callId }).id);
     if (plan?.length && JSON.stringify(plan).length < 100_000) this.#add("assistant", "plan", "", { entries: plan });
     if (id) this.#seenCalls.add(id);
-    this.#openCalls.set(id, { message, data, diffIds });
+    this.#state.openCalls.set(id, { message, data, diffIds });
   }
 
   /** Adds to a call that is still waiting for its result. */
   annotateCall(id: string, subagent: string): void {
-    const call = this.#openCalls.get(id);
+    const call = this.#state.openCalls.get(id);
     if (!call || call.data.subagent === subagent) return;
     call.data.subagent = subagent;
     this.#putCall(call);
@@ -188,11 +203,11 @@ export class ConversationBuilder {
 
   /** A result whose call is missing is shown all the same, and a second result is not. */
   finishCall(id: string, { output, failed, subagent }: ToolResult, name = "Tool"): void {
-    if (!this.#openCalls.has(id)) this.call({ id, name });
-    const call = this.#openCalls.get(id);
+    if (!this.#state.openCalls.has(id)) this.call({ id, name });
+    const call = this.#state.openCalls.get(id);
     if (!call) return;
-    this.#openCalls.delete(id);
-    this.#lastFinished = [call, ...this.#lastFinished.slice(0, REMEMBERED_CALLS - 1)];
+    this.#state.openCalls.delete(id);
+    this.#state.lastFinished = [call, ...this.#state.lastFinished.slice(0, REMEMBERED_CALLS - 1)];
     call.data.output = output;
     call.data.state = failed ? "failed" : "completed";
     if (subagent) call.data.subagent = subagent;
@@ -203,9 +218,9 @@ export class ConversationBuilder {
 
   /** For news of a failure that comes just after the call's result. False if that has not come yet. */
   failFinishedCall(id: string): boolean {
-    const call = this.#lastFinished.find(({ data }) => data.callId === id);
+    const call = this.#state.lastFinished.find(({ data }) => data.callId === id);
     if (!call) return false;
-    this.#openCalls.set(id, call);
+    this.#state.openCalls.set(id, call);
     this.finishCall(id, { output: call.data.output, failed: true });
     return true;
   }
@@ -216,16 +231,18 @@ export class ConversationBuilder {
   }
 
   #speak(role: Role, kind: string, text: string, data: JsonObject | null = null): MessagePatch {
-    this.hasSubstance = true;
+    this.facts.hasSubstance = true;
     return this.#add(role, kind, text, data, this.turns.touch());
   }
 
   #add(role: Role, kind: string, text: string, data: JsonObject | null = null, turnId = this.turns.id): MessagePatch {
-    const fixed = { id: `${this.#idPrefix}${++this.#count}`, turnId, role, kind, createdAt: this.#now };
-    this.#last = this.#put(fixed, text, this.#note ? { ...data, note: this.#note } : data, true);
-    this.#note = "";
-    this.firstTime ??= this.#now;
-    return this.#last;
+    // A call is known by its own id, whichever of its records comes first.
+    const id = this.ids.next(`${role} ${kind}`, data?.callId as string | undefined);
+    const fixed = { id, turnId, role, kind, createdAt: this.#state.now };
+    this.#state.last = this.#put(fixed, text, this.#state.note ? { ...data, note: this.#state.note } : data, true);
+    this.#state.note = "";
+    this.facts.firstTime ??= this.#state.now;
+    return this.#state.last;
   }
 
   #put(
@@ -235,9 +252,9 @@ export class ConversationBuilder {
     isNew = false,
   ): MessagePatch {
     const { text, data } = withinLimits({ text: fullText, data: fullData });
-    const message = { id, turnId, role, kind, text, data, createdAt, updatedAt: this.#now };
+    const message = { id, turnId, role, kind, text, data, createdAt, updatedAt: this.#state.now };
     this.#ops.push({ type: "message.put", message, isNew });
-    if (this.lastTime === null || this.#now > this.lastTime) this.lastTime = this.#now;
+    if (this.facts.lastTime === null || this.#state.now > this.facts.lastTime) this.facts.lastTime = this.#state.now;
     return message;
   }
 }

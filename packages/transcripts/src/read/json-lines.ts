@@ -1,5 +1,6 @@
 import type { JsonObject } from "@rejoin/protocol";
 import { parseObject } from "./fields.ts";
+import { Memory, type ReaderMemory } from "./memory.ts";
 
 /** A longer line is backed up, but counts as damaged: parsing it would take several times this in memory. */
 const MAX_LINE_BYTES = 128 * 1024 * 1024;
@@ -8,9 +9,15 @@ const CLOSING_BRACE = 0x7d;
 
 /** Turns bytes into records. Wherever the bytes are cut, it gives the same records and counts the same damage. */
 export class JsonLines {
-  damagedLines = 0;
-  #pending: Buffer[] = [];
-  #pendingBytes = 0;
+  readonly #state: { pending: Buffer[]; pendingBytes: number; damagedLines: number };
+
+  constructor(memory: ReaderMemory = new Memory()) {
+    this.#state = memory.keep("lines", { pending: [], pendingBytes: 0, damagedLines: 0 });
+  }
+
+  get damagedLines(): number {
+    return this.#state.damagedLines;
+  }
 
   *push(bytes: Buffer): Generator<JsonObject> {
     let start = 0;
@@ -27,29 +34,31 @@ export class JsonLines {
     if (bytes.findLast((byte) => byte > 0x20) !== CLOSING_BRACE) return;
     const { records, rest } = takeLeading(this.#pendingText());
     if (records.length === 0) return;
-    this.#pending = [];
-    this.#pendingBytes = 0;
+    this.#state.pending = [];
+    this.#state.pendingBytes = 0;
     this.#hold(Buffer.from(rest));
     yield* records;
   }
 
   #hold(bytes: Buffer): void {
-    this.#pendingBytes += bytes.length;
-    if (this.#pendingBytes <= MAX_LINE_BYTES) this.#pending.push(bytes);
-    else this.#pending = [];
+    this.#state.pendingBytes += bytes.length;
+    if (this.#state.pendingBytes <= MAX_LINE_BYTES) this.#state.pending.push(bytes);
+    else this.#state.pending = [];
   }
 
   /** Trimming also takes off a carriage return and a byte-order mark. */
   #pendingText(): string {
-    const [only] = this.#pending;
-    return (only && this.#pending.length === 1 ? only : Buffer.concat(this.#pending)).toString().trimStart();
+    const [only] = this.#state.pending;
+    return (only && this.#state.pending.length === 1 ? only : Buffer.concat(this.#state.pending))
+      .toString()
+      .trimStart();
   }
 
   #endLine(): JsonObject[] {
     const { records, rest } = takeLeading(this.#pendingText());
-    if (rest || this.#pendingBytes > MAX_LINE_BYTES) this.damagedLines++;
-    this.#pending = [];
-    this.#pendingBytes = 0;
+    if (rest || this.#state.pendingBytes > MAX_LINE_BYTES) this.#state.damagedLines++;
+    this.#state.pending = [];
+    this.#state.pendingBytes = 0;
     const glued = rest && parseObject(lastObjectIn(rest));
     return glued ? [...records, glued] : records;
   }

@@ -1,30 +1,50 @@
+import type { Problem } from "@rejoin/protocol";
 import type { Format, RecordReader } from "../formats/format.ts";
-import { type BuilderOptions, ConversationBuilder } from "./conversation-builder.ts";
+import { ConversationBuilder } from "./conversation-builder.ts";
 import { JsonLines } from "./json-lines.ts";
+import { Memory } from "./memory.ts";
 import type { ReadOp } from "./read-op.ts";
+import type { SeenIds } from "./seen-ids.ts";
 
-/**
- * Raise it with any change to the ops that some transcript gives. A conversation that an older reader wrote is then
- * written afresh when its transcript next grows, since the two would number its messages differently.
- */
-export const READER_VERSION = 1;
+/** Raise it with any change to what some transcript gives, or to what a reader remembers. Every backup is then read again. */
+export const READER_VERSION = 2;
 /** Ends a chain of forks that loops. */
 export const MAX_ANCESTORS = 100;
 export const MISSING_BASE_NOTICE = "This continues another transcript, some or all of which is missing.";
 
-export interface ReaderOptions extends BuilderOptions {
-  isSubagent: boolean;
+export interface ReaderOptions {
+  /** The time of whatever comes before the first timestamp. */
+  defaultTime?: number;
+  isSubagent?: boolean;
+  /** What `save` gave. */
+  saved?: Buffer;
 }
+
+/**
+ * What a file is to the conversation. `inherited` is another conversation's, which spent its tokens. `overwritten` is
+ * what the file held before it lost history, so a record that a later file repeats is read only there.
+ */
+export type FileRole = "inherited" | "overwritten" | "current";
 
 /** Turns a transcript's bytes, in pieces of any size, into the ops that show it. */
 export class TranscriptReader {
   readonly conversation: ConversationBuilder;
+  readonly #format: Format;
+  readonly #memory: Memory;
   readonly #records: RecordReader;
-  #lines = new JsonLines();
+  readonly #state: { files: number; role: FileRole; repeats: number };
+  #lines: JsonLines;
+  #overwritten: SeenIds[];
 
-  constructor(format: Format, options: ReaderOptions) {
-    this.conversation = new ConversationBuilder(options);
-    this.#records = format.createReader(this.conversation, options);
+  constructor(format: Format, { defaultTime = 0, isSubagent = false, saved }: ReaderOptions = {}) {
+    const memory = new Memory(saved);
+    this.#format = format;
+    this.#memory = memory;
+    this.#state = memory.keep("files", { files: 0, role: "current", repeats: 0 });
+    this.conversation = new ConversationBuilder(memory, defaultTime);
+    this.#records = format.createReader(this.conversation, { isSubagent, memory });
+    this.#lines = new JsonLines(memory.within(`file ${this.#state.files}`));
+    this.#overwritten = this.#keysOfEarlierFiles();
   }
 
   /** In the file being read. */
@@ -32,16 +52,51 @@ export class TranscriptReader {
     return this.#lines.damagedLines;
   }
 
-  /** Call it before each file of a conversation that has several. Another conversation spent an `inherited` one's tokens. */
-  beginFile({ inherited }: { inherited: boolean }): void {
-    this.#lines = new JsonLines();
-    this.#records.beginFile?.(inherited);
+  /** In the file being read. */
+  get problems(): Problem[] {
+    return [];
+  }
+
+  /** How many records have been passed over because an overwritten file had them. */
+  get repeats(): number {
+    return this.#state.repeats;
+  }
+
+  /** Call it before each file of a conversation that has several. */
+  beginFile(role: FileRole): void {
+    const state = this.#state;
+    // A rewrite goes on with the file that it replaced.
+    if (state.role !== "overwritten") this.#records.beginFile?.(role === "inherited");
+    Object.assign(state, { files: state.files + 1, role });
+    this.#lines = new JsonLines(this.#memory.within(`file ${state.files}`));
+    this.#overwritten = this.#keysOfEarlierFiles();
   }
 
   *push(bytes: Buffer): Generator<ReadOp> {
     for (const record of this.#lines.push(bytes)) {
+      const key = this.#format.keyOf(record);
+      if (key && this.#isRepeat(key)) continue;
+      this.conversation.ids.beginRecord(() => key || JSON.stringify(record));
       this.#records.read(record);
       yield* this.conversation.takeOps();
     }
+  }
+
+  /** Only between pushes. */
+  save(): Buffer {
+    return this.#memory.save();
+  }
+
+  #isRepeat(key: string): boolean {
+    const state = this.#state;
+    if (state.role === "overwritten") this.#memory.seen(`keys of file ${state.files}`).add(key);
+    if (!this.#overwritten.some((keys) => keys.has(key))) return false;
+    state.repeats++;
+    return true;
+  }
+
+  #keysOfEarlierFiles(): SeenIds[] {
+    const earlier = Array.from({ length: this.#state.files }, (_, file) => this.#memory.seen(`keys of file ${file}`));
+    return earlier.filter(({ size }) => size > 0);
   }
 }

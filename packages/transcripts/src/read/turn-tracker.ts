@@ -1,7 +1,20 @@
 import { IMPORTED_ID_PREFIX, type TurnPatch, type Usage } from "@rejoin/protocol";
+import type { ReaderMemory } from "./memory.ts";
 import type { ReadOp } from "./read-op.ts";
+import type { SeenIds } from "./seen-ids.ts";
+
+/** A response's lines are close together, so only the latest can still have their figures raised. */
+const REMEMBERED_RESPONSES = 200;
 
 type TrackedTurn = Required<TurnPatch>;
+
+interface State {
+  total: Usage;
+  count: number;
+  latest: TrackedTurn | null;
+  phase: "open" | "ended" | "unused";
+  responses: Map<string, { usage: Usage; turn: TrackedTurn }>;
+}
 
 /** By number, so that a new revision's turns overwrite the last one's. */
 export const turnIdOf = (number: number): string => `${IMPORTED_ID_PREFIX}${number}`;
@@ -11,22 +24,26 @@ export const turnIdOf = (number: number): string => `${IMPORTED_ID_PREFIX}${numb
  * agent is still alive. The last one is `completed` as far as it goes.
  */
 export class TurnTracker {
-  total: Usage = { inputTokens: 0, outputTokens: 0 };
   readonly #now: () => string;
-  readonly #counted = new Map<string, { usage: Usage; turn: TrackedTurn }>();
+  readonly #state: State;
+  readonly #counted: SeenIds;
   readonly #changed = new Set<TrackedTurn>();
   readonly #new = new Set<string>();
-  #count = 0;
-  #latest: TrackedTurn | null = null;
-  #state: "open" | "ended" | "unused" = "ended";
 
-  constructor(now: () => string) {
+  constructor(memory: ReaderMemory, now: () => string) {
+    const total = { inputTokens: 0, outputTokens: 0 };
+    this.#state = memory.keep<State>("turns", { total, count: 0, latest: null, phase: "ended", responses: new Map() });
+    this.#counted = memory.seen("counted responses");
     this.#now = now;
+  }
+
+  get total(): Usage {
+    return this.#state.total;
   }
 
   /** Of the turn under way, if there is one. */
   get id(): string | null {
-    return this.#state === "open" ? (this.#latest?.id ?? null) : null;
+    return this.#state.phase === "open" ? (this.#state.latest?.id ?? null) : null;
   }
 
   takeOps(): ReadOp[] {
@@ -38,18 +55,18 @@ export class TurnTracker {
   }
 
   begin(): TrackedTurn {
-    if (this.#state !== "unused") this.#new.add(turnIdOf(++this.#count));
+    if (this.#state.phase !== "unused") this.#new.add(turnIdOf(++this.#state.count));
     const now = this.#now();
-    const id = turnIdOf(this.#count);
-    this.#latest = { id, status: "completed", startedAt: now, completedAt: now, usage: null, error: null };
-    this.#state = "open";
-    this.#changed.add(this.#latest);
-    return this.#latest;
+    const id = turnIdOf(this.#state.count);
+    this.#state.latest = { id, status: "completed", startedAt: now, completedAt: now, usage: null, error: null };
+    this.#state.phase = "open";
+    this.#changed.add(this.#state.latest);
+    return this.#state.latest;
   }
 
   /** The latest turn was begun by mistake, so the next takes its place. */
   reuse(): void {
-    this.#state = "unused";
+    this.#state.phase = "unused";
   }
 
   /** The agent has done something, which begins a turn if none is under way. Gives the turn's id. */
@@ -60,30 +77,35 @@ export class TurnTracker {
 
   /** The turn under way has lasted until now. */
   extend(): void {
-    const turn = this.#latest;
-    if (!turn || this.#state !== "open" || this.#now() <= (turn.completedAt ?? "")) return;
+    const turn = this.#state.latest;
+    if (!turn || this.#state.phase !== "open" || this.#now() <= (turn.completedAt ?? "")) return;
     turn.completedAt = this.#now();
     this.#changed.add(turn);
   }
 
   end(status?: "cancelled" | "failed", error: string | null = null): void {
-    if (!this.#latest || this.#state !== "open") return;
-    if (status) this.#changed.add(Object.assign(this.#latest, { status, error }));
-    this.#state = "ended";
+    if (!this.#state.latest || this.#state.phase !== "open") return;
+    if (status) this.#changed.add(Object.assign(this.#state.latest, { status, error }));
+    this.#state.phase = "ended";
   }
 
   /** Counts a response once, at its highest figure, however many records repeat it. An empty key is never repeated. */
   count(key: string, usage: Usage): void {
-    const earlier = this.#counted.get(key);
+    const { responses } = this.#state;
+    const earlier = responses.get(key);
+    if (!earlier && this.#counted.has(key)) return;
     if (earlier ? usage.outputTokens <= earlier.usage.outputTokens : !usage.inputTokens && !usage.outputTokens) return;
-    const turn = earlier?.turn ?? this.#latest ?? this.begin();
+    const turn = earlier?.turn ?? this.#state.latest ?? this.begin();
     const add = (sum: Usage | null): Usage => ({
       inputTokens: (sum?.inputTokens ?? 0) + usage.inputTokens - (earlier?.usage.inputTokens ?? 0),
       outputTokens: (sum?.outputTokens ?? 0) + usage.outputTokens - (earlier?.usage.outputTokens ?? 0),
     });
     turn.usage = add(turn.usage);
-    this.total = add(this.total);
+    this.#state.total = add(this.#state.total);
     this.#changed.add(turn);
-    if (key) this.#counted.set(key, { usage, turn });
+    if (!key) return;
+    this.#counted.add(key);
+    responses.set(key, { usage, turn });
+    if (responses.size > REMEMBERED_RESPONSES) responses.delete(responses.keys().next().value as string);
   }
 }

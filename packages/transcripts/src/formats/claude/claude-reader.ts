@@ -2,22 +2,30 @@ import { stripVTControlCharacters } from "node:util";
 import type { JsonObject, Role } from "@rejoin/protocol";
 import type { ConversationBuilder, Diff } from "../../read/conversation-builder.ts";
 import { asBlocks, asCount, asObject, asText, textsOf } from "../../read/fields.ts";
+import type { ReaderMemory } from "../../read/memory.ts";
 import type { RecordReader } from "../format.ts";
 import { planOf, replacementsOf, subjectOf, writeOf } from "../tools.ts";
 import { LineTree } from "./line-tree.ts";
 import { classifyUserText, isCaveat } from "./user-text.ts";
 
+interface State {
+  titles: { custom: string; generated: string; summary: string };
+  /** By leaf. A summary often describes another file, so it counts only once its leaf turns up in this one. */
+  summaries: Map<string, string>;
+  worktree: JsonObject;
+}
+
 export class ClaudeReader implements RecordReader {
   readonly #out: ConversationBuilder;
   readonly #isSubagent: boolean;
-  readonly #tree = new LineTree();
-  readonly #titles = { custom: "", generated: "", summary: "" };
-  /** By leaf. A summary often describes another file, so it counts only once its leaf turns up in this one. */
-  readonly #summaries = new Map<string, string>();
-  #worktree: JsonObject = {};
+  readonly #tree: LineTree;
+  readonly #state: State;
 
-  constructor(conversation: ConversationBuilder, isSubagent: boolean) {
+  constructor(conversation: ConversationBuilder, memory: ReaderMemory, isSubagent: boolean) {
+    const titles = { custom: "", generated: "", summary: "" };
+    this.#state = memory.keep<State>("claude", { titles, summaries: new Map(), worktree: {} });
     this.#out = conversation;
+    this.#tree = new LineTree(memory);
     this.#isSubagent = isSubagent;
   }
 
@@ -35,13 +43,13 @@ export class ClaudeReader implements RecordReader {
 
   /** Leaving a worktree is a state with no session, which leads back to where it was entered from. */
   #readMove({ type, relocatedCwd, worktreeSession }: JsonObject): void {
-    const out = this.#out;
-    if (type === "relocated") out.movedTo = asText(relocatedCwd) || out.movedTo;
+    const { facts } = this.#out;
+    if (type === "relocated") facts.movedTo = asText(relocatedCwd) || facts.movedTo;
     if (type !== "worktree-state") return;
-    const { worktreePath, originalCwd } = this.#worktree;
-    this.#worktree = asObject(worktreeSession);
-    if (asText(this.#worktree.worktreePath)) out.movedTo = asText(this.#worktree.worktreePath);
-    else if (out.movedTo === worktreePath) out.movedTo = asText(originalCwd) || null;
+    const { worktreePath, originalCwd } = this.#state.worktree;
+    this.#state.worktree = asObject(worktreeSession);
+    if (asText(this.#state.worktree.worktreePath)) facts.movedTo = asText(this.#state.worktree.worktreePath);
+    else if (facts.movedTo === worktreePath) facts.movedTo = asText(originalCwd) || null;
   }
 
   #show(line: JsonObject): void {
@@ -158,14 +166,14 @@ export class ClaudeReader implements RecordReader {
   }
 
   #readTitle(line: JsonObject): void {
-    const titles = this.#titles;
+    const titles = this.#state.titles;
     const leaf = asText(line.leafUuid);
     if (line.type === "custom-title") titles.custom = asText(line.customTitle);
     else if (line.type === "ai-title") titles.generated = asText(line.aiTitle);
     else if (line.type === "summary" && this.#tree.has(leaf)) titles.summary = asText(line.summary);
-    else if (line.type === "summary" && leaf) this.#summaries.set(leaf, asText(line.summary));
-    else titles.summary = this.#summaries.get(asText(line.uuid)) ?? titles.summary;
-    this.#out.name = titles.custom || titles.generated || titles.summary;
+    else if (line.type === "summary" && leaf) this.#state.summaries.set(leaf, asText(line.summary));
+    else titles.summary = this.#state.summaries.get(asText(line.uuid)) ?? titles.summary;
+    this.#out.facts.name = titles.custom || titles.generated || titles.summary;
   }
 }
 

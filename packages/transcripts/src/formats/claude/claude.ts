@@ -13,7 +13,10 @@ export const claude: Format = {
   roots: (environment) => [join(configDirOf(environment), "projects")],
   ignoredFolders: ["memory"],
   createHeaderReader: (path) => new ClaudeHeader(path),
-  createReader: (conversation, { isSubagent }) => new ClaudeReader(conversation, isSubagent),
+  createReader: (conversation, { isSubagent, memory }) => new ClaudeReader(conversation, memory, isSubagent),
+  keyOf: (line) => asText(line.uuid),
+  attach: (line, parentUuid, known) =>
+    line.subtype === "compact_boundary" || known(asText(line.parentUuid)) ? line : { ...line, parentUuid },
 
   /** A subagent's description goes with the subagent, and all else in a session's folder with the session. */
   ownersOf(path) {

@@ -1,49 +1,51 @@
 import type { JsonObject } from "@rejoin/protocol";
 import { asBlocks, asObject, asText } from "../../read/fields.ts";
+import type { ReaderMemory } from "../../read/memory.ts";
+import type { SeenIds } from "../../read/seen-ids.ts";
 
 /**
  * The links between a session's lines. Lines are shown in the order of the file, so none is lost to a broken link;
  * the links only tell which lines are repeats, and where the person went back.
  */
 export class LineTree {
-  /** For a line that a compaction replayed, the id of the original. For any other, its own. */
-  readonly #originals = new Map<string, string>();
-  readonly #idsByLikeness = new Map<string, string>();
-  readonly #promptTimes = new Map<string, string>();
-  #compacted = false;
+  readonly #ids: SeenIds;
+  readonly #likenesses: SeenIds;
+  /** The parent of each prompt, alone and with the prompt's time. */
+  readonly #prompts: SeenIds;
+  readonly #state: { compacted: boolean };
+
+  constructor(memory: ReaderMemory) {
+    this.#ids = memory.seen("lines");
+    this.#likenesses = memory.seen("likenesses");
+    this.#prompts = memory.seen("prompts");
+    this.#state = memory.keep("tree", { compacted: false });
+  }
 
   has(id: string): boolean {
-    return this.#originals.has(id);
+    return this.#ids.has(id);
   }
 
   /** `orphan` is a new line whose parent is missing. */
   add(line: JsonObject): "new" | "orphan" | "repeat" {
     const id = asText(line.uuid);
+    const parent = asText(line.parentUuid);
     if (!id) return "new";
-    if (this.#originals.has(id)) return "repeat";
-    this.#compacted ||= line.subtype === "compact_boundary";
+    const isOrphan = parent !== "" && this.#ids.size > 0 && !this.#ids.has(parent);
+    if (!this.#ids.add(id)) return "repeat";
+    this.#state.compacted ||= line.subtype === "compact_boundary";
 
-    const parent = this.#parentOf(line);
-    const likeness = line.timestamp && parent ? `${parent} ${asText(line.timestamp)} ${gistOf(line)}` : "";
-    const original = this.#compacted ? this.#idsByLikeness.get(likeness) : undefined;
-    const isOrphan = parent !== "" && this.#originals.size > 0 && !this.#originals.has(parent);
-    this.#originals.set(id, original ?? id);
-    if (original) return "repeat";
-    if (likeness) this.#idsByLikeness.set(likeness, id);
+    // A compaction can replay lines under new ids.
+    const isAlike = line.timestamp && parent && !this.#likenesses.add(`${asText(line.timestamp)} ${gistOf(line)}`);
+    if (isAlike && this.#state.compacted) return "repeat";
     return isOrphan ? "orphan" : "new";
   }
 
   /** Call it for each real prompt. Parallel tools fork the tree too, but only a rewind gives a prompt a sibling prompt. */
   isRewind(prompt: JsonObject): boolean {
-    const parent = this.#parentOf(prompt);
-    const siblingTime = this.#promptTimes.get(parent);
-    if (parent) this.#promptTimes.set(parent, asText(prompt.timestamp));
-    return siblingTime !== undefined && siblingTime !== prompt.timestamp;
-  }
-
-  #parentOf(line: JsonObject): string {
-    const parent = asText(line.parentUuid);
-    return this.#originals.get(parent) ?? parent;
+    const parent = asText(prompt.parentUuid);
+    if (!parent) return false;
+    const isAtNewTime = this.#prompts.add(`${parent} ${asText(prompt.timestamp)}`);
+    return !this.#prompts.add(parent) && isAtNewTime;
   }
 }
 

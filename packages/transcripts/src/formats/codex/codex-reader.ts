@@ -1,6 +1,7 @@
 import type { JsonObject } from "@rejoin/protocol";
 import type { ConversationBuilder } from "../../read/conversation-builder.ts";
 import { asCount, asObject, asText, isObject, textsOf } from "../../read/fields.ts";
+import type { ReaderMemory } from "../../read/memory.ts";
 import type { RecordReader } from "../format.ts";
 import { CodexTools } from "./codex-tools.ts";
 import { type Side, Twins } from "./twins.ts";
@@ -9,38 +10,45 @@ import { type Side, Twins } from "./twins.ts";
 const INJECTED = /^\s*(# AGENTS\.md instructions for|<(skill|[a-z]+(?:_[a-z]+)+)>[\s\S]*<\/\2>\s*$)/;
 const IMAGE_WRAPPER = /^<\/?image( name=.*)?>$/;
 
+interface State {
+  meta: JsonObject | null;
+  isWrapped: boolean;
+  inherited: boolean;
+  lastTotal: string;
+  promptIsConfirmed: boolean;
+}
+
 export class CodexReader implements RecordReader {
   readonly #out: ConversationBuilder;
-  readonly #twins = new Twins();
+  readonly #twins: Twins;
   readonly #tools: CodexTools;
-  #meta: JsonObject | null = null;
-  #isWrapped = false;
-  #inherited = false;
-  #lastTotal: unknown;
-  #promptIsConfirmed = false;
+  readonly #state: State;
 
-  constructor(conversation: ConversationBuilder) {
+  constructor(conversation: ConversationBuilder, memory: ReaderMemory) {
+    const state = { meta: null, isWrapped: false, inherited: false, lastTotal: "", promptIsConfirmed: false };
+    this.#state = memory.keep<State>("codex", state);
     this.#out = conversation;
-    this.#tools = new CodexTools(conversation, this.#twins);
+    this.#twins = new Twins(memory);
+    this.#tools = new CodexTools(conversation, this.#twins, memory);
   }
 
   beginFile(inherited: boolean): void {
-    this.#inherited = inherited;
-    this.#meta = null;
-    this.#out.name = "";
+    this.#state.inherited = inherited;
+    this.#state.meta = null;
+    this.#out.facts.name = "";
   }
 
   read(record: JsonObject): void {
     const payload = asObject(record.payload);
-    this.#isWrapped ||= isObject(record.payload);
+    this.#state.isWrapped ||= isObject(record.payload);
     this.#out.at(record.timestamp);
-    if (record.type === "session_meta") this.#meta ??= payload;
+    if (record.type === "session_meta") this.#state.meta ??= payload;
     else if (record.type === "response_item") this.#item(payload);
     else if (record.type === "compacted") this.#out.compaction(asText(payload.message));
     else if (record.type === "event_msg" && payload.type === "token_count") this.#count(record, asObject(payload.info));
     else if (record.type === "event_msg")
       this.#event(asObject(payload.type === "item_completed" ? payload.item : payload));
-    else if (!this.#isWrapped) this.#item(record);
+    else if (!this.#state.isWrapped) this.#item(record);
   }
 
   #item(item: JsonObject): void {
@@ -56,7 +64,7 @@ export class CodexReader implements RecordReader {
   #userItem(item: JsonObject, texts: string[]): void {
     const injected = texts.filter((text) => INJECTED.test(text));
     // The environment ends Codex's preamble, so an unconfirmed prompt just before it was part of that.
-    if (this.#isWrapped && !this.#promptIsConfirmed && injected[0]?.includes("<environment_context>")) {
+    if (this.#state.isWrapped && !this.#state.promptIsConfirmed && injected[0]?.includes("<environment_context>")) {
       this.#out.retractPrompt();
     }
     this.#out.context("Injected context", injected.join("\n\n"));
@@ -97,7 +105,7 @@ export class CodexReader implements RecordReader {
         out.notice(`Rolled back: the last ${asCount(event.num_turns)} of the turns above were withdrawn.`);
         break;
       case "thread_name_updated":
-        out.name = asText(event.thread_name);
+        out.facts.name = asText(event.thread_name);
         break;
       default:
         this.#tools.readEvent(event);
@@ -109,7 +117,7 @@ export class CodexReader implements RecordReader {
     const isNew = this.#twins.isNew(side, "prompt", text);
     // Early versions wrote an event for their own preamble too.
     if (isNew && !/^<(environment_context|user_instructions)>/.test(text)) this.#out.prompt(text);
-    this.#promptIsConfirmed = side === "event" || !isNew;
+    this.#state.promptIsConfirmed = side === "event" || !isNew;
   }
 
   #reply(side: Side, text: string): void {
@@ -124,10 +132,10 @@ export class CodexReader implements RecordReader {
   #count({ ordinal }: JsonObject, info: JsonObject): void {
     const total = JSON.stringify(Object.values(asObject(info.total_token_usage)).map(asCount));
     const last = asObject(info.last_token_usage);
-    if (!info.last_token_usage || (info.total_token_usage && total === this.#lastTotal)) return;
-    this.#lastTotal = total;
-    const isCopied = typeof ordinal === "number" && ordinal < asCount(this.#meta?.subagent_history_start_ordinal);
-    if (this.#inherited || isCopied) return;
+    if (!info.last_token_usage || (info.total_token_usage && total === this.#state.lastTotal)) return;
+    this.#state.lastTotal = total;
+    const isCopied = typeof ordinal === "number" && ordinal < asCount(this.#state.meta?.subagent_history_start_ordinal);
+    if (this.#state.inherited || isCopied) return;
     this.#out.turns.count("", { inputTokens: asCount(last.input_tokens), outputTokens: asCount(last.output_tokens) });
   }
 }

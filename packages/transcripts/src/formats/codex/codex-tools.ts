@@ -1,6 +1,7 @@
 import { type JsonObject, type Role, shortPath } from "@rejoin/protocol";
 import type { ConversationBuilder, ToolCall } from "../../read/conversation-builder.ts";
 import { asBlocks, asObject, asText, parseObject, textsOf } from "../../read/fields.ts";
+import type { ReaderMemory } from "../../read/memory.ts";
 import { planOf, subjectOf } from "../tools.ts";
 import { diffsOfChanges, diffsOfPatch } from "./patches.ts";
 import type { Side, Twins } from "./twins.ts";
@@ -9,9 +10,10 @@ import type { Side, Twins } from "./twins.ts";
 export class CodexTools {
   readonly #out: ConversationBuilder;
   readonly #twins: Twins;
-  readonly #failedCalls = new Set<string>();
+  readonly #failedCalls: Set<string>;
 
-  constructor(conversation: ConversationBuilder, twins: Twins) {
+  constructor(conversation: ConversationBuilder, twins: Twins, memory: ReaderMemory) {
+    this.#failedCalls = memory.keep("failed calls", new Set());
     this.#out = conversation;
     this.#twins = twins;
   }

@@ -15,7 +15,14 @@ export const codex: Format = {
   unsigned: "It has no session_meta, response_item or event_msg line with a payload.",
   roots: (environment) => rootsIn(variable(environment, "CODEX_HOME") ?? join(environment.home, ".codex")),
   createHeaderReader: (path) => new CodexHeader(path),
-  createReader: (conversation) => new CodexReader(conversation),
+  createReader: (conversation, { memory }) => new CodexReader(conversation, memory),
+
+  /** Most records have no id, and a migration gives them new ordinals. */
+  keyOf({ type, timestamp, payload }) {
+    const { type: kind, role, id, call_id } = asObject(payload);
+    const mark = asText(id) || asText(call_id) || asText(timestamp);
+    return mark && [type, kind, role, mark].map(asText).join(" ");
+  },
 
   foldersAround(path) {
     const home = homeOf(path);

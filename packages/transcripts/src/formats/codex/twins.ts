@@ -1,3 +1,5 @@
+import type { ReaderMemory } from "../../read/memory.ts";
+
 const KEY_LENGTH = 48;
 
 export type Side = "item" | "event";
@@ -8,7 +10,11 @@ export type Side = "item" | "event";
  */
 export class Twins {
   /** Positive while items wait for their events, and negative while events wait for their items. */
-  readonly #balances = new Map<string, number>();
+  readonly #balances: Map<string, number>;
+
+  constructor(memory: ReaderMemory) {
+    this.#balances = memory.keep("twins", new Map());
+  }
 
   /** False if this is the twin of one that came before. */
   isNew(side: Side, kind: string, text: string): boolean {

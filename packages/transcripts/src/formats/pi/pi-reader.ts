@@ -1,17 +1,21 @@
 import type { JsonObject, Role } from "@rejoin/protocol";
 import type { ConversationBuilder, Diff } from "../../read/conversation-builder.ts";
 import { asBlocks, asCount, asObject, asText, textsOf } from "../../read/fields.ts";
+import type { ReaderMemory } from "../../read/memory.ts";
+import type { SeenIds } from "../../read/seen-ids.ts";
 import type { RecordReader } from "../format.ts";
 import { replacementsOf, subjectOf, writeOf } from "../tools.ts";
 
 /** Entries are shown in the order of the file, abandoned branches included, with a note where one is left. */
 export class PiReader implements RecordReader {
   readonly #out: ConversationBuilder;
-  readonly #seen = new Set<string>();
-  #lastId = "";
+  readonly #seen: SeenIds;
+  readonly #state: { lastId: string };
 
-  constructor(conversation: ConversationBuilder) {
+  constructor(conversation: ConversationBuilder, memory: ReaderMemory) {
     this.#out = conversation;
+    this.#seen = memory.seen("entries");
+    this.#state = memory.keep("pi", { lastId: "" });
   }
 
   read(entry: JsonObject): void {
@@ -22,7 +26,7 @@ export class PiReader implements RecordReader {
     else if (entry.type === "compaction") out.compaction(asText(entry.summary));
     else if (entry.type === "branch_summary") this.#message({ ...entry, role: "branchSummary" });
     else if (entry.type === "custom_message") this.#message({ ...entry, role: "custom" });
-    else if (entry.type === "session_info") out.name = asText(entry.name);
+    else if (entry.type === "session_info") out.facts.name = asText(entry.name);
   }
 
   /** False for an entry that is a repeat. Those of version 1 have no ids, and are a plain list. */
@@ -31,7 +35,7 @@ export class PiReader implements RecordReader {
     const parent = asText(entry.parentId);
     if (!id) return true;
     if (this.#seen.has(id)) return false;
-    if (this.#lastId && parent !== this.#lastId && entry.parentId !== undefined) {
+    if (this.#state.lastId && parent !== this.#state.lastId && entry.parentId !== undefined) {
       const isMissing = parent !== "" && !this.#seen.has(parent);
       this.#out.note(
         isMissing
@@ -40,7 +44,7 @@ export class PiReader implements RecordReader {
       );
     }
     this.#seen.add(id);
-    this.#lastId = id;
+    this.#state.lastId = id;
     return true;
   }
 

@@ -14,7 +14,9 @@ export const pi: Format = {
   },
   isFlat: (environment) => variable(environment, "PI_CODING_AGENT_SESSION_DIR") !== undefined,
   createHeaderReader: (path) => new PiHeader(path),
-  createReader: (conversation) => new PiReader(conversation),
+  createReader: (conversation, { memory }) => new PiReader(conversation, memory),
+  keyOf: (entry) => asText(entry.id),
+  attach: (entry, parentId, known) => (known(asText(entry.parentId)) ? entry : { ...entry, parentId }),
   resumeCommand: (sessionId) => ["pi", "--session", sessionId],
 };
 
