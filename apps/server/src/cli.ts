@@ -123,7 +123,7 @@ program
 const transcript = program.command("transcript").description("look at transcripts' backups, and put them back");
 const transcriptCommands = (): Promise<typeof import("./commands/transcript.ts")> => import("./commands/transcript.ts");
 remote(transcript, "gone", "list the transcripts that their agents no longer have").action(async (options) =>
-  (await transcriptCommands()).listGone(options),
+  (await import("./commands/gone.ts")).listGone(options),
 );
 remote(transcript, "show <id>", "list a transcript's revisions, and where it has been").action(async (id, options) =>
   (await transcriptCommands()).showTranscript(id, options),
@@ -133,6 +133,10 @@ remote(transcript, "restore <id>", "write a transcript back, by its conversation
   .option("--root <dir>", "the folder to write below; by default, the agent's own", parseFolder)
   .option("--replace", "replace a different file, after saving it as a revision")
   .action(async (id, options) => (await transcriptCommands()).restoreTranscript(id, options));
+
+remote(transcript, "restore-all", "write back every transcript that has gone from this machine")
+  .option("--project <name>", "only this project's: a remote's key or a folder, or the end of one")
+  .action(async (options) => (await import("./commands/gone.ts")).restoreGone(options));
 
 remote(program, "search <text...>", "find messages that have all of these words")
   .option("--project <name>", "only in this project: a remote's key or a folder, or the end of one")

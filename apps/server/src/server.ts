@@ -101,12 +101,17 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     started.push(() => notifier.close());
 
     const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
-    const imports = new Imports({ ...machine, backups, settings: store.settings, clock, onError });
+    const imports = new Imports({ ...machine, backups, store, clock, onError });
     started.push(async () => void (await Promise.all([imports.close(), backups.close()])));
     for (const news of [imports.changed, store.search.index.progressed])
       news.add(() => gateway.outdate("imports", OWNER.id));
+    imports.followingChanged.add(() => gateway.outdate("conversations", OWNER.id));
+    backups.losses.announced.add((lost) => notifier.tellOfLoss(OWNER.id, lost));
     await store.search.index.start();
-    if (!forJob) await imports.start();
+    if (!forJob) {
+      backups.start();
+      await imports.start();
+    }
     const projects = new Projects(store, machine.environment, clock);
 
     const coding = new CodingAgents({

@@ -6,7 +6,7 @@ declare const FILES: string[];
 const CACHE = `rejoin-${BUILD}`;
 const PAGE = "/";
 /** The addresses at which Rejoin never answers 404. */
-const APP_PATH = /^\/(c\/[^/]+|settings|sign-in)?$/;
+const APP_PATH = /^\/(c\/[^/]+|gone|settings|sign-in)?$/;
 /** On a link that is nearly dead, a request can hang for minutes. */
 const PAGE_PATIENCE_MS = 2500;
 

@@ -24,7 +24,7 @@ export async function startCoding(variables = {}, { isTrusted = true } = {}) {
   const backups = await Backups.open({ ...common, store, ownerId: "owner" });
   // Only here is git looked for.
   const machine = { ...common, environment: { home, env: { PATH: process.env.PATH } } };
-  const imports = new Imports({ ...machine, backups, settings: store.settings });
+  const imports = new Imports({ ...machine, backups, store });
   const coding = new CodingAgents({ ...common, store, backups: imports, adaptersFolder: join(home, "adapters") });
   if (isTrusted) await coding.trust.grant(workspace);
   const catalog = new AgentCatalog(store.settings, clock, null, coding);

@@ -3,17 +3,18 @@ import {
   type Chunk,
   type Clock,
   type FileKey,
+  type Listeners,
   RejoinError,
-  type Root,
   type RouteInput,
   type RouteReply,
   type Transcript,
 } from "@rejoin/protocol";
 import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
 import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
+import { LossWatch } from "./loss-watch.ts";
 import { planRestore } from "./plan-restore.ts";
 import { Projections } from "./projections.ts";
-import { agentOf, shownRevision } from "./shown-revision.ts";
+import { agentOf, CURRENT_READERS, partsOf, shownOf } from "./subject.ts";
 import { type IdOf, transcriptIds } from "./transcript-ids.ts";
 
 /** A followed file arrives a line at a time. Its lines are gathered into chunks of this size, which compress well. */
@@ -29,12 +30,16 @@ export interface BackupsOptions {
 
 /** The server's side of an import: it keeps the bytes first, and then shows them. */
 export class Backups {
+  readonly losses: LossWatch;
+  /** A conversation's history has left the disk, or has come back. */
+  readonly diskChanged: Listeners;
   readonly #options: BackupsOptions;
   readonly #store: Store;
   readonly #idOf: IdOf;
   readonly #projections: Projections;
   readonly #stopPurging: Cancel;
-  #chores: Promise<void> = Promise.resolve();
+  #purging: Promise<void> = Promise.resolve();
+  #catchingUp: Promise<void> = Promise.resolve();
   #closed = false;
 
   static async open(options: BackupsOptions): Promise<Backups> {
@@ -47,13 +52,26 @@ export class Backups {
     this.#store = store;
     this.#idOf = idOf;
     this.#projections = new Projections(store, idOf);
-    const purge = (): void => this.#later(() => store.transcripts.purgeDeleted());
+    this.losses = new LossWatch(options);
+    this.diskChanged = this.#projections.diskChanged;
+    this.diskChanged.add(() => this.#closed || this.losses.suspect());
+    const purge = (): void => {
+      this.#purging = this.#purging.then(() => this.#asChore(() => store.transcripts.purgeDeleted()));
+    };
     this.#stopPurging = store.commits.add(({ readers }) => readers.length === 0 && purge());
-
     // Whatever a crash left half done.
     purge();
-    this.#later(async () => {
-      for (const { id } of await store.transcripts.listBehind()) this.#later(() => this.#projections.catchUp(id));
+  }
+
+  /** In the background, finishes what a crash left, and reads again what an earlier release's readers wrote. */
+  start(): void {
+    const { transcripts } = this.#store;
+    this.losses.suspect();
+    this.#catchingUp = this.#asChore(async () => {
+      const outdated = (await transcripts.listReadOtherwise(CURRENT_READERS)).reverse();
+      for (const { id } of [...(await transcripts.listBehind()), ...outdated]) {
+        await this.#asChore(() => this.#projections.catchUp(id));
+      }
     });
   }
 
@@ -61,7 +79,7 @@ export class Backups {
     this.#closed = true;
     this.#stopPurging();
     this.#projections.close();
-    await this.#chores;
+    await Promise.all([this.#purging, this.#catchingUp, this.losses.close()]);
   }
 
   listKnownFiles({ after, ...root }: RouteInput<"listKnownFiles">): Promise<RouteReply<"listKnownFiles">> {
@@ -113,12 +131,13 @@ export class Backups {
     return chunk;
   }
 
-  async describe(anyId: string): Promise<Omit<Transcript, "restoreRoots">> {
+  async describe(anyId: string): Promise<Omit<Transcript, "restoreRoots" | "followed">> {
     const stored = await this.#find(anyId);
     const { transcript, conversation, revisions, sightings } = stored;
     const { transcripts } = this.#store;
     const agent = agentOf(stored);
-    const shown = shownRevision(stored);
+    const shown = shownOf(stored);
+    const isOnDisk = sightings.some(({ present, revisionId }) => present && revisionId === shown?.revision.id);
     const folder = conversation.reading?.movedTo ?? conversation.workspace;
     const parent = transcript.parentId ? (await transcripts.load(transcript.parentId))?.conversation : undefined;
     const relative = ({ id, title, sourceId }: ConversationRow): Transcript["subagents"][number] => ({
@@ -131,25 +150,18 @@ export class Backups {
       agent,
       disk: conversation.disk ?? "gone",
       resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, folder),
-      problems: conversation.reading?.problems ?? [],
+      problems: (isOnDisk && conversation.reading?.problems) || [],
       usage: await transcripts.sumUsage(transcript.id),
       parent: parent && !parent.deleted ? relative(parent) : null,
       subagents: (await transcripts.listSubagents(transcript.id)).map(relative),
       revisions: revisions.map((one) => ({
         number: one.number,
         size: one.size,
-        shown: one === shown,
+        shown: Boolean(shown && partsOf(shown).some(({ revision }) => revision === one)),
         modifiedAt: one.modifiedAt.toISOString(),
       })),
       places: sightings.map(({ host, root, path, present }) => ({ host, root, path, present })),
     };
-  }
-
-  /** Where on a machine a conversation's transcript was seen last. */
-  async findPlace(id: string, host: string): Promise<(Root & { path: string }) | undefined> {
-    const stored = await this.#store.transcripts.load(id);
-    const sighting = stored?.sightings.find((one) => one.host === host);
-    return stored && sighting ? { agent: agentOf(stored), dir: sighting.root, path: sighting.path } : undefined;
   }
 
   async planRestore({ id, revision }: RouteInput<"planRestore">): Promise<RouteReply<"planRestore">> {
@@ -186,10 +198,7 @@ export class Backups {
     return this.#idOf(agent, sourceId);
   }
 
-  #later(chore: () => Promise<void>): void {
-    this.#chores = this.#chores
-      .then(() => (this.#closed ? undefined : chore()))
-      .catch((error) => this.#closed || this.#options.onError(error))
-      .then(() => {});
+  async #asChore(chore: () => Promise<void>): Promise<void> {
+    if (!this.#closed) await chore().catch((error) => this.#closed || this.#options.onError(error));
   }
 }

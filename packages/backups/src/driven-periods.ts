@@ -15,13 +15,11 @@ export type DrivenTurn = Pick<TurnRow, "status" | "startedAt" | "completedAt">;
 export class DrivenPeriods {
   readonly #periods: { from: number; to: number }[];
 
-  /** All up to `keptUntil` counts too. */
-  constructor(turns: DrivenTurn[], keptUntil?: number) {
+  constructor(turns: DrivenTurn[]) {
     this.#periods = turns.map(({ status, startedAt, completedAt }) => ({
       from: startedAt.getTime(),
       to: (completedAt?.getTime() ?? Infinity) + (status === "completed" ? AFTER_ANSWER_MS : AFTER_CUT_MS),
     }));
-    if (keptUntil !== undefined) this.#periods.push({ from: -Infinity, to: keptUntil });
   }
 
   /** By when the row began, so that every op of one row gets the same answer. */

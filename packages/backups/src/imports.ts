@@ -13,20 +13,23 @@ import {
   type Transcript,
   validate,
 } from "@rejoin/protocol";
-import type { Settings } from "@rejoin/store";
+import type { Store } from "@rejoin/store";
 import {
   agentRoots,
   type Environment,
   FORMATS,
   follow,
-  Importer,
   resolveRoot,
   restore,
+  restoreAll,
   type Vault,
   type VaultRoute,
 } from "@rejoin/transcripts";
+import pLimit from "p-limit";
 import { BackupTimesRecorder } from "./backup-times.ts";
 import type { Backups } from "./backups.ts";
+import { OwnSessions } from "./own-sessions.ts";
+import { WatchedFolders } from "./watched-folders.ts";
 
 /** An importer that is at work reports twice a second, so one that is silent for this long has been stopped. */
 export const SILENT_IMPORTER_MS = 10_000;
@@ -36,7 +39,7 @@ const FOLLOWED_ROOTS = "followedRoots";
 
 export interface ImportsOptions {
   backups: Backups;
-  settings: Settings;
+  store: Store;
   /** Of the server's own machine. */
   host: string;
   environment: Environment;
@@ -50,18 +53,27 @@ type VaultHandlers = { [Name in VaultRoute]: (input: RouteInput<Name>) => Promis
 export class Imports {
   /** The status has changed. */
   readonly changed = new Listeners();
+  /** Some transcripts have begun or ceased to be followed. */
+  readonly followingChanged = new Listeners();
   /** What an importer can ask, whether it is in this process or reaches it over HTTP. */
   readonly handlers: VaultHandlers;
   readonly #options: ImportsOptions;
   readonly #vault: Vault;
   readonly #times: BackupTimesRecorder;
+  readonly #ownSessions: OwnSessions;
+  readonly #watchedElsewhere: WatchedFolders;
+  readonly #oneAtATime = pLimit(1);
   readonly #importers = new Map<string, { status: RouteInput<"reportImport">; cancelExpiry?: Cancel }>();
   #following: { stop: AbortController; done: Promise<void> } | null = null;
 
   constructor(options: ImportsOptions) {
     const { backups } = options;
     this.#options = options;
-    this.#times = new BackupTimesRecorder({ ...options, onStored: () => this.changed.emit() });
+    this.#times = new BackupTimesRecorder({
+      ...options,
+      settings: options.store.settings,
+      onStored: () => this.changed.emit(),
+    });
     this.handlers = {
       listKnownFiles: (input) => backups.listKnownFiles(input),
       listDigests: (input) => backups.listDigests(input),
@@ -71,24 +83,35 @@ export class Imports {
         return {};
       },
       markGone: (input) => backups.markGone(input).then(() => ({})),
-      reportImport: async (status) => this.#report(status),
+      reportImport: async (status) => {
+        this.#watchedElsewhere.note(status.host, status.watching ?? []);
+        return this.#report(status);
+      },
       getTranscript: ({ id }) => this.#describe(id),
       planRestore: (input) => backups.planRestore(input),
       readChunk: (input) => backups.readChunk(input),
     };
+    // What this server follows is known from its setting, which changes at once.
+    const own: VaultHandlers = { ...this.handlers, reportImport: async (status) => this.#report(status) };
     this.#vault = {
-      call: async (name, input) => this.handlers[name](validate(routes[name].input, input) as RouteInput<typeof name>),
+      call: async (name, input) => own[name](validate(routes[name].input, input) as RouteInput<typeof name>),
     };
+    this.#watchedElsewhere = new WatchedFolders(options.clock, () => this.followingChanged.emit());
+    const followedFolders = (): Promise<string[]> => this.#followedFolders();
+    this.#ownSessions = new OwnSessions({ ...options, vault: this.#vault, followedFolders });
+    for (const news of [backups.diskChanged, backups.losses.announced]) news.add(() => this.changed.emit());
   }
 
-  /** Reads nothing unless the owner has agreed to it. */
+  /** Reads only the folders that the owner has agreed to, and the sessions that Rejoin itself has run. */
   async start(): Promise<void> {
     this.#follow((await this.#followedRoots()) ?? []);
+    this.#ownSessions.start();
   }
 
   async close(): Promise<void> {
     this.#following?.stop.abort();
-    await this.#following?.done;
+    await Promise.all([this.#following?.done, this.#ownSessions.close()]);
+    this.#watchedElsewhere.close();
     for (const { cancelExpiry } of this.#importers.values()) cancelExpiry?.();
     await this.#times.close();
   }
@@ -110,15 +133,28 @@ export class Imports {
         })),
       importers: [...this.#importers.values()].map(({ status }) => status),
       lastBackup: await this.#times.read(),
+      newlyLost: await this.#options.backups.losses.countUnseen(),
       isService: Boolean(this.#options.environment.env.REJOIN_SERVICE?.trim()),
     };
   }
 
   async followRoots(given: Root[]): Promise<void> {
     const roots = given.map(({ agent, dir }) => ({ agent, dir: this.#absolute(dir) }));
-    await this.#options.settings.set(FOLLOWED_ROOTS, roots);
+    await this.#options.store.settings.set(FOLLOWED_ROOTS, roots);
     this.#follow(roots);
     this.changed.emit();
+    this.followingChanged.emit();
+  }
+
+  async acknowledgeLosses(): Promise<void> {
+    await this.#options.store.transcripts.losses.markSeen();
+    this.changed.emit();
+  }
+
+  /** A second request waits for the first, and then finds only what that could not restore. */
+  restoreAll({ project }: RouteInput<"restoreAll">): Promise<RouteReply<"restoreAll">> {
+    const machine = { ...this.#options, vault: this.#vault };
+    return this.#oneAtATime(async () => restoreAll(await machine.backups.losses.list(project), machine));
   }
 
   restore({ root, ...request }: RouteInput<"restoreTranscript">): Promise<RestoredFile[]> {
@@ -131,23 +167,16 @@ export class Imports {
     });
   }
 
-  /** Backs up one transcript now, if it is in a folder that nobody follows. Its agent is about to write it, or just has. */
-  async refresh(conversationId: string): Promise<void> {
-    const { backups, host } = this.#options;
-    const sighted = await backups.findPlace(conversationId, host);
-    if (!sighted) return;
-    const followed = await Promise.all(((await this.#followedRoots()) ?? []).map(({ dir }) => resolveRoot(dir)));
-    if (followed.includes(sighted.dir)) return;
-    // It says nothing of itself, which would take the place of the follower's status.
-    const call: Vault["call"] = (name, input) =>
-      name === "reportImport" ? Promise.resolve({} as never) : this.#vault.call(name, input);
-    const importer = new Importer({ ...this.#options, vault: { call } });
-    const roots = await importer.open([sighted]);
-    await importer.import(roots.map((root) => ({ root, path: join(sighted.dir, sighted.path) })));
+  refresh(conversationId: string): Promise<void> {
+    return this.#ownSessions.refresh(conversationId);
+  }
+
+  async #followedFolders(): Promise<string[]> {
+    return Promise.all(((await this.#followedRoots()) ?? []).map(({ dir }) => resolveRoot(dir)));
   }
 
   async #followedRoots(): Promise<Root[] | null> {
-    const stored = await this.#options.settings.get(FOLLOWED_ROOTS);
+    const stored = await this.#options.store.settings.get(FOLLOWED_ROOTS);
     return stored === undefined ? null : Root.array().parse(stored);
   }
 
@@ -170,7 +199,7 @@ export class Imports {
     this.#following = { stop, done: run() };
   }
 
-  #report({ checked, ...status }: RouteInput<"reportImport">): Record<string, never> {
+  #report({ checked, watching: _, ...status }: RouteInput<"reportImport">): Record<string, never> {
     const { host, progress } = status;
     if (checked) this.#times.noteCheck(host);
     this.#importers.get(host)?.cancelExpiry?.();
@@ -184,11 +213,20 @@ export class Imports {
   }
 
   async #describe(id: string): Promise<Transcript> {
-    const { backups, host, environment } = this.#options;
+    const { backups, store, host, environment } = this.#options;
     const transcript = await backups.describe(id);
     const agentsOwn = await Promise.all(FORMATS[transcript.agent].roots(environment).map(resolveRoot));
     // The agent looks in the first of its own roots, so a file from one of the others, such as an archive, goes there.
     const others = transcript.places.filter((place) => place.host === host && !agentsOwn.includes(place.root));
-    return { ...transcript, restoreRoots: [...new Set([...others.map(({ root }) => root), ...agentsOwn.slice(0, 1)])] };
+    const here = await this.#followedFolders();
+    const isDriven = (await store.transcripts.findConversation(transcript.conversationId))?.host === host;
+    const followed = transcript.places.some(
+      (place) => (place.host === host && (isDriven || here.includes(place.root))) || this.#watchedElsewhere.has(place),
+    );
+    return {
+      ...transcript,
+      followed,
+      restoreRoots: [...new Set([...others.map(({ root }) => root), ...agentsOwn.slice(0, 1)])],
+    };
   }
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { RejoinError, type RouteReply } from "@rejoin/protocol";
-import type { RevisionRow, Store, StoredTranscript } from "@rejoin/store";
-import { agentOf, lineageOf, shownRevision } from "./shown-revision.ts";
+import type { Store, StoredTranscript } from "@rejoin/store";
+import { agentOf, alone, firstOf, partsOf, type Shown, shownOf, subjectOf } from "./subject.ts";
 import type { IdOf } from "./transcript-ids.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
@@ -13,39 +13,42 @@ export async function planRestore(
   number: number | undefined,
   idOf: IdOf,
 ): Promise<PlannedFile[]> {
-  const chosen = number === undefined ? shownRevision(first) : first.revisions.find((one) => one.number === number);
+  const named = first.revisions.find((one) => one.number === number);
+  const chosen = number === undefined ? shownOf(first) : named && alone(named);
   if (!chosen)
     throw new RejoinError("not_found", `There is no revision ${number}. The last is ${first.revisions.length}.`);
 
   const files: PlannedFile[] = [];
   const planned = new Set<string>();
-  const add = async (stored: StoredTranscript, revision: RevisionRow): Promise<void> => {
+  const add = async (stored: StoredTranscript, shown: Shown): Promise<void> => {
     const { id } = stored.transcript;
     if (planned.has(id)) return;
     planned.add(id);
     // A stub has no header to say where it belongs. The first revision always has.
-    const { path = "", ownPath = "" } = revision.source ?? stored.revisions[0]?.source ?? {};
-    for (const { sidecar, number, size } of [revision, ...(await store.transcripts.listSidecars(id))]) {
+    const { path = "", ownPath = "" } = firstOf(shown).source ?? stored.revisions[0]?.source ?? {};
+    for (const one of [shown, ...(await store.transcripts.listSidecars(id)).map(alone)]) {
+      const { sidecar } = one.revision;
       const beside = (transcript: string): string =>
         sidecar ? posix.join(posix.dirname(transcript), sidecar) : transcript;
       const file = { agent: agentOf(stored), sourceId: stored.conversation.sourceId ?? "", sidecar: sidecar || null };
-      files.push({ file, revision: number, size, path: beside(path), ownPath: beside(ownPath) });
+      const [start, ...sequels] = partsOf(one).map(({ revision, size }) => ({ revision: revision.number, size }));
+      if (start) files.push({ file, ...start, sequels, path: beside(path), ownPath: beside(ownPath) });
     }
   };
 
-  const family: [StoredTranscript, RevisionRow][] = [[first, chosen]];
+  const family: [StoredTranscript, Shown][] = [[first, chosen]];
   const expanded = new Set<string>();
-  for (const [stored, revision] of family) {
+  for (const [stored, shown] of family) {
     if (expanded.has(stored.transcript.id)) continue;
     expanded.add(stored.transcript.id);
-    await add(stored, revision);
-    for (const ancestor of (await lineageOf(store, stored, revision, idOf)).ancestors.toReversed()) {
-      await add(ancestor.stored, ancestor.revision);
+    await add(stored, shown);
+    for (const ancestor of (await subjectOf(store, stored, shown, idOf)).lineage.ancestors.toReversed()) {
+      await add(ancestor.stored, alone(ancestor.revision));
     }
     for (const { id } of await store.transcripts.listSubagents(stored.transcript.id)) {
       const subagent = await store.transcripts.load(id);
-      const shown = subagent && shownRevision(subagent);
-      if (shown) family.push([subagent, shown]);
+      const itsShown = subagent && shownOf(subagent);
+      if (itsShown) family.push([subagent, itsShown]);
     }
   }
   return files;

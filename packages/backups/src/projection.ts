@@ -1,221 +1,152 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Op, RejoinError, type TranscriptAgent } from "@rejoin/protocol";
-import type { ConversationFields, ConversationRow, Draft, Needs, Reading, RevisionRow, Store } from "@rejoin/store";
-import { FORMATS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader, turnIdOf } from "@rejoin/transcripts";
+import type { ConversationFields, ConversationRow, Draft, Reading, Store } from "@rejoin/store";
+import type { ReadOp } from "@rejoin/transcripts";
 import { DrivenPeriods, type DrivenTurn } from "./driven-periods.ts";
-import { OpBatch } from "./op-batch.ts";
-import type { Lineage } from "./shown-revision.ts";
-import { type FreshBytes, readStored } from "./stored-bytes.ts";
+import { forRow, OpBatch, rowIdOf } from "./op-batch.ts";
+import { outlineOf } from "./outline.ts";
+import { type Dates, ReadingWriter } from "./reading-writer.ts";
+import { refit } from "./refit.ts";
+import { replacementId } from "./row-plan.ts";
+import type { FreshBytes } from "./stored-bytes.ts";
+import { basisOf, type Subject } from "./subject.ts";
+import { SubjectReader } from "./subject-reader.ts";
 
-// A commit is kept short, because a live chat's next write waits for it.
-const BATCH_ROWS = 500;
-const BATCH_BYTES = 512 * 1024;
+/** The most that is read again after a restart. A reader's whole memory is stored this often. */
+export const CHECKPOINT_BYTES = 4 * 1024 * 1024;
 
-export interface Subject {
-  agent: TranscriptAgent;
-  revision: RevisionRow;
-  lineage: Lineage;
-}
+type Target = Pick<ConversationRow, "id" | "reading" | "agent">;
 
 interface AdvanceOptions {
   version: number;
   fresh?: FreshBytes;
-  signal: AbortSignal;
   /** It is given the transcript's own title. */
   describe(title: string): ConversationFields;
   drivenTurns?: DrivenTurn[];
 }
 
-const INCOMPLETE = "incomplete";
-
-/** Whether a conversation is still waiting for a transcript that its own continues. */
-export const lacksAncestor = ({ reading }: ConversationRow): boolean => Boolean(reading?.basis.includes(INCOMPLETE));
-
-function basisOf({ revision, lineage }: Subject): string {
-  const inherited = lineage.ancestors.map((ancestor) => `${ancestor.revision.id}:${ancestor.bytes}`);
-  return [`reader ${READER_VERSION}`, ...(lineage.isWhole ? [] : [INCOMPLETE]), ...inherited, revision.id].join(" ");
-}
+/** What one engine has saved, an older one may not load. */
+const checkpointBasis = (basis: string): string => `${basis} on ${process.versions.v8}`;
 
 /**
- * Writes one revision into a conversation, and goes on as the revision grows.
+ * Writes a subject into a conversation, and goes on as it grows.
  *
  * A reader gives the same ops for the same bytes, so the conversation records only how many it has had. After a
- * restart the revision is read again from its start, and that many are passed over.
+ * restart the reader is taken up from its last checkpoint, and those ops are passed over.
  */
 export class Projection {
-  /** How much of the revision has been read. */
-  bytesRead = 0;
-  readonly #store: Store;
-  readonly #conversationId: string;
-  readonly #reader: TranscriptReader;
-  /** As the conversation's row has it. */
-  #stored: Reading | null;
+  readonly #writer: ReadingWriter;
+  readonly #reader: SubjectReader;
+  readonly #signal: AbortSignal;
+  readonly #isDriven: boolean;
+  readonly #batch = new OpBatch();
   #reading: Reading;
-  #opsRead = 0;
-  #batch = new OpBatch();
-  #hasBegun = false;
 
-  constructor(
-    store: Store,
-    conversation: Pick<ConversationRow, "id" | "reading" | "agent" | "updatedAt">,
-    subject: Subject,
-  ) {
-    const { reading } = conversation;
-    const { agent, revision, lineage } = subject;
-    const ancestors = lineage.isWhole ? lineage.ancestors.map((ancestor) => ancestor.revision.id) : [];
+  static async open(store: Store, target: Target, subject: Subject, signal: AbortSignal): Promise<Projection> {
     const basis = basisOf(subject);
-    this.#store = store;
-    this.#conversationId = conversation.id;
-    this.#stored = reading;
-    this.#reading =
-      reading?.basis === basis
-        ? reading
-        : {
-            basis,
-            epoch: (reading?.epoch ?? 0) + 1,
-            revision: revision.number,
-            ancestors,
-            hasSubstance: false,
-            ops: 0,
-            version: 0,
-            // Written afresh, the transcript's rows would all come after the driver's. So they stay as they are.
-            ...(reading && conversation.agent && { keptUntil: conversation.updatedAt.getTime() }),
-          };
-    this.#reader = new TranscriptReader(FORMATS[agent], {
-      defaultTime: revision.beganAt.getTime(),
-      isSubagent: Boolean(revision.source?.parentSourceId),
-    });
+    const saved = target.reading?.basis === basis ? await store.transcripts.findCheckpoint(target.id) : undefined;
+    const fits = saved?.basis === checkpointBasis(basis) && saved.ops <= (target.reading?.ops ?? 0);
+    const reader = new SubjectReader(store, subject, signal, fits ? saved : undefined);
+    return new Projection(store, target, subject, signal, reader);
+  }
+
+  private constructor(store: Store, target: Target, subject: Subject, signal: AbortSignal, reader: SubjectReader) {
+    const { id, reading, agent } = target;
+    this.#writer = new ReadingWriter(store, id, reading);
+    this.#reader = reader;
+    this.#signal = signal;
+    this.#isDriven = agent !== null;
+    this.#reading = reading?.basis === basisOf(subject) ? reading : firstReading(subject, (reading?.epoch ?? 0) + 1);
+  }
+
+  get bytesRead(): number {
+    return this.#reader.bytesRead;
   }
 
   /** False if the conversation is to show something else, or another process has moved it on. */
   canContinue({ reading }: ConversationRow, subject: Subject): boolean {
-    return isDeepStrictEqual(reading, this.#stored) && reading?.basis === basisOf(subject);
+    return isDeepStrictEqual(reading, this.#writer.reading) && reading?.basis === basisOf(subject);
   }
 
   /** Having thrown, a projection must not be used again. */
-  async advance({ revision, lineage }: Subject, options: AdvanceOptions): Promise<void> {
-    const { fresh, signal, describe, version, drivenTurns = [] } = options;
-    const { keptUntil } = this.#reading;
-    const driven = new DrivenPeriods(drivenTurns, keptUntil);
-    const read = async (bytes: Buffer): Promise<void> => {
-      signal.throwIfAborted();
-      for (const op of this.#reader.push(bytes)) {
-        if (++this.#opsRead <= this.#reading.ops) continue;
-        if (driven.covers(op)) this.#batch.skip();
-        else this.#batch.add(op, this.#reading.epoch > 1);
-        if (this.#batch.size >= BATCH_ROWS || this.#batch.bytes >= BATCH_BYTES) await this.#commit(describe);
-      }
-    };
+  async advance(subject: Subject, { fresh, describe, version, drivenTurns = [] }: AdvanceOptions): Promise<void> {
+    const reader = this.#reader;
+    const driven = new DrivenPeriods(drivenTurns);
+    const stored = this.#writer.reading;
+    if (stored && stored.basis !== this.#reading.basis) await this.#refit(subject, driven);
 
-    if (!this.#hasBegun) {
-      this.#hasBegun = true;
-      if (this.#reading.ops === 0 && this.#reading.epoch > 1 && !keptUntil) await this.#clear();
-      if (!lineage.isWhole) this.#reader.conversation.notice(MISSING_BASE_NOTICE);
-      for (const ancestor of lineage.ancestors) {
-        this.#reader.beginFile("inherited");
-        for await (const bytes of readStored(this.#store, ancestor.revision, { to: ancestor.bytes })) await read(bytes);
+    for await (const ops of reader.read(subject, fresh)) {
+      for (const op of ops) {
+        if (reader.opsRead <= this.#reading.ops || driven.covers(op)) continue;
+        this.#batch.add(op);
+        if (this.#batch.isFull) await this.#commit(describe);
       }
-      this.#reader.beginFile("current");
-    }
-    for await (const bytes of readStored(this.#store, revision, { from: this.bytesRead, fresh })) {
-      await read(bytes);
-      this.bytesRead += bytes.length;
     }
     this.#reading = { ...this.#reading, version };
-    await this.#commit(describe, revision.beganAt);
+    await this.#commit(describe, subject.revision.beganAt);
   }
 
-  async #commit(describe: (title: string) => ConversationFields, undatedAt?: Date): Promise<void> {
-    const { ops, needs, bytes, count } = this.#batch;
-    const { title, facts } = this.#reader.conversation;
-    const { firstTime, lastTime, hasSubstance, movedTo } = facts;
-    this.#batch = new OpBatch();
-    this.#reading = {
-      ...this.#reading,
-      hasSubstance,
-      movedTo,
-      problems: this.#reader.problems,
-      ops: this.#reading.ops + count,
-    };
-    await this.#mutate({ ops, needs, bytes }, (draft) => {
-      const { title: newTitle, ...fields } = describe(title);
+  /** Call it after `advance`, unless much more is about to come. */
+  async checkpointIfDue(): Promise<void> {
+    if (this.#reader.unsavedBytes < CHECKPOINT_BYTES) return;
+    const { store, conversationId } = this.#writer;
+    const basis = checkpointBasis(this.#reading.basis);
+    await store.transcripts.saveCheckpoint({ conversationId, basis, ...this.#reader.save() });
+  }
+
+  async #refit(subject: Subject, driven: DrivenPeriods): Promise<void> {
+    await refit({
+      writer: this.#writer,
+      reading: this.#reading,
+      wanted: await outlineOf(this.#reader.read(subject), (op) => driven.covers(op)),
+      readAgain: () => new SubjectReader(this.#writer.store, subject, this.#signal).read(subject),
+      isDriven: this.#isDriven,
+    });
+  }
+
+  async #commit(describe: AdvanceOptions["describe"], undatedAt?: Date): Promise<void> {
+    const { conversation, problems, opsRead } = this.#reader;
+    const { firstTime, lastTime, movedTo } = conversation.facts;
+    const { ops, bytes } = this.#batch.take();
+    this.#reading = { ...this.#reading, movedTo, problems: structuredClone(problems), ops: opsRead };
+    const dateOf = (time: string | null): Date | undefined => (time ? new Date(time) : undatedAt);
+    const finish = (draft: Draft): Dates => {
+      const { title, ...fields } = describe(conversation.title);
       const { agent, renamed, updatedAt } = draft.conversation;
       // A driven session's first prompt can be a seed, and its folder is the one that its agent is started in.
-      const wanted = agent ? { ...fields, workspace: undefined } : { ...fields, ...(!renamed && { title: newTitle }) };
+      const wanted = agent ? { ...fields, workspace: undefined } : { ...fields, ...(!renamed && { title }) };
       const differs = ([name, value]: [string, unknown]): boolean =>
         value !== undefined && !isDeepStrictEqual(value, draft.conversation[name as keyof ConversationFields]);
       if (Object.entries(wanted).some(differs)) draft.putConversation(wanted);
-      if (agent) return { updatedAt };
-      const dateOf = (time: string | null): Date | undefined => (time ? new Date(time) : undatedAt);
-      return { createdAt: dateOf(firstTime), updatedAt: dateOf(lastTime) };
-    });
+      return agent ? { updatedAt } : { createdAt: dateOf(firstTime), updatedAt: dateOf(lastTime) };
+    };
+    await this.#writer.commit({ ops: await this.#addressed(ops), bytes }, this.#reading, finish);
   }
 
-  /** Takes away what an earlier basis showed. A crash on the way leaves `ops` at zero, and it is taken up again. */
-  async #clear(): Promise<void> {
-    const { transcripts } = this.#store;
-    for (let before = Number.MAX_SAFE_INTEGER; ; ) {
-      const rows = await transcripts.listImportedMessages(this.#conversationId, before, BATCH_ROWS);
-      const ids = rows.map(({ id }) => id);
-      await this.#mutate({
-        ops: ids.map((id) => ({ type: "message.delete", id })),
-        needs: { messageSizes: ids },
-        bytes: 0,
-      });
-      if (rows.length < BATCH_ROWS) break;
-      before = rows.at(-1)?.ordinal ?? 0;
-    }
-    // A turn cannot be deleted. One that has no messages and no usage is shown nowhere, and may be overwritten later.
-    const { cutoffs } = await this.#store.getWatermark({ conversationId: this.#conversationId, userId: null });
-    for (let first = 1; first <= cutoffs.turns; first += BATCH_ROWS) {
-      const ids = Array.from({ length: BATCH_ROWS }, (_, index) => turnIdOf(first + index));
-      await this.#store.mutate({
-        conversationId: this.#conversationId,
-        userId: null,
-        bulk: true,
-        needs: { turns: ids },
-        apply(draft) {
-          for (const id of ids.filter((one) => draft.turn(one)?.author === "importer")) {
-            draft.putTurn(
-              {
-                id,
-                status: "cancelled",
-                completedAt: draft.turn(id)?.startedAt.toISOString(),
-                usage: null,
-                error: null,
-              },
-              "importer",
-            );
-          }
-        },
-      });
-    }
+  /** Once a conversation has been refitted, a message's row can have another id, and a new message's id can be used up. */
+  async #addressed(ops: ReadOp[]): Promise<ReadOp[]> {
+    const { epoch } = this.#reading;
+    if (epoch === 1 || ops.length === 0) return ops;
+    const { store, conversationId } = this.#writer;
+    const { rows } = store.transcripts;
+    const aliases = await rows.findAliases(conversationId, ops.map(rowIdOf));
+    const rowOf = (id: string): string => aliases.get(id) ?? id;
+    const newIds = ops.filter(({ type, isNew }) => type === "message.put" && isNew).map(rowIdOf);
+    const used = await rows.listUsedIds(conversationId, newIds.map(rowOf));
+    const replaced = new Map(newIds.filter((id) => used.has(rowOf(id))).map((id) => [id, replacementId(id, epoch)]));
+    await rows.saveAliases(conversationId, replaced);
+    return ops.map((op) => forRow(op, replaced.get(rowIdOf(op)) ?? rowOf(rowIdOf(op))));
   }
+}
 
-  /** Applies ops and moves the conversation's reading, in one commit. */
-  async #mutate(
-    { ops, needs, bytes }: { ops: Op[]; needs: Needs; bytes: number },
-    finish?: (draft: Draft) => { createdAt?: Date; updatedAt?: Date },
-  ): Promise<void> {
-    const expected = this.#stored;
-    const reading = this.#reading;
-    await this.#store.mutate({
-      conversationId: this.#conversationId,
-      userId: null,
-      bulk: true,
-      needs,
-      bytes,
-      apply(draft) {
-        const before = { ...draft.conversation };
-        if (!isDeepStrictEqual(before.reading, expected)) {
-          throw new RejoinError("conflict", "Another server is writing this transcript's conversation.");
-        }
-        // A row that the driver had already was never written, so there is none to delete.
-        for (const op of ops) if (op.type !== "message.delete" || draft.message(op.id)) draft.apply(op, "importer");
-        const { createdAt = before.createdAt, updatedAt = before.updatedAt } = finish?.(draft) ?? {};
-        draft.noteReading({ reading, createdAt, updatedAt });
-      },
-    });
-    this.#stored = reading;
-  }
+function firstReading(subject: Subject, epoch: number): Reading {
+  const { revision, overwritten, lineage } = subject;
+  return {
+    basis: basisOf(subject),
+    epoch,
+    revision: revision.number,
+    overwritten: overwritten.map((part) => ({ number: part.revision.number, size: part.size })),
+    ancestors: lineage.isWhole ? lineage.ancestors.map((ancestor) => ancestor.revision.id) : [],
+    ops: 0,
+    version: 0,
+  };
 }

@@ -1,10 +1,13 @@
-import { type Cancel, newId, RejoinError } from "@rejoin/protocol";
-import type { ConversationFields, RevisionRow, Store, StoredTranscript } from "@rejoin/store";
+import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
+import type { ConversationFields, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
-import { lacksAncestor, Projection, type Subject } from "./projection.ts";
-import { agentOf, chooseRevision, diskStateOf, lineageOf, shownRevision } from "./shown-revision.ts";
+import { deleteFamily } from "./delete-family.ts";
+import { Projection } from "./projection.ts";
+import { chooseShown, diskStateOf, type Read } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
+import { alone, firstOf, INCOMPLETE, type Shown, shownOf, subjectOf } from "./subject.ts";
+import { SubjectReader } from "./subject-reader.ts";
 import type { IdOf } from "./transcript-ids.ts";
 
 /** A reader's memory grows with its transcript, so those that are kept for the next append are bounded both ways. */
@@ -13,6 +16,8 @@ const MAX_KEPT_SOURCE_BYTES = 1024 ** 3;
 
 /** Keeps each transcript's conversation up to date with its backup. */
 export class Projections {
+  /** A conversation's history has left the disk, or has come back. */
+  readonly diskChanged = new Listeners();
   readonly #store: Store;
   readonly #idOf: IdOf;
   readonly #lock = new AsyncLock({ maxPending: Number.POSITIVE_INFINITY });
@@ -35,33 +40,55 @@ export class Projections {
     const stored = await this.#advance(id, fresh);
     if (!isSettled || !stored?.hasForks) return;
     for (const fork of await this.#store.transcripts.listForks(id)) {
-      if (lacksAncestor(fork) && !visited.has(fork.id))
+      if (fork.reading?.basis.includes(INCOMPLETE) && !visited.has(fork.id))
         await this.catchUp(fork.id, undefined, true, visited.add(fork.id));
     }
   }
 
   #advance(id: string, fresh?: FreshBytes): Promise<StoredTranscript | null> {
     return this.#lock.acquire(id, async () => {
+      const store = this.#store;
+      const { signal } = this.#closed;
       const kept = this.#kept.get(id);
       this.#kept.delete(id);
-      const stored = await this.#store.transcripts.load(id);
-      const shown = stored && !stored.conversation.deleted && shownRevision(stored);
-      if (!shown) return null;
+      const stored = await store.transcripts.load(id);
+      const shown = stored && !stored.conversation.deleted && shownOf(stored);
+      if (!shown || (await this.#followsParentOut(stored))) return null;
 
-      const subject = await this.#subjectOf(stored, await chooseRevision(this.#store, stored, shown));
-      const { conversation, transcript } = stored;
+      const chosen = await chooseShown(stored, shown, this.#readerOf(stored));
+      const subject = await subjectOf(store, stored, chosen, this.#idOf);
+      const { conversation, transcript, sightings } = stored;
       const projection = kept?.canContinue(conversation, subject)
         ? kept
-        : new Projection(this.#store, conversation, subject);
-      const disk = diskStateOf(stored, subject.revision);
-      const describe = (title: string): ConversationFields => ({ ...placeOf(subject.revision, title), disk });
+        : await Projection.open(store, conversation, subject, signal);
+      const disk = diskStateOf(stored, subject);
+      const describe = (title: string): ConversationFields => ({ ...placeOf(subject, title), disk });
       // Read after the revision's size, so that every turn which caused those bytes is among them.
-      const drivenTurns = conversation.agent ? await this.#store.transcripts.listDrivenTurns(id) : [];
-      const { signal } = this.#closed;
-      await projection.advance(subject, { version: transcript.version, fresh, signal, describe, drivenTurns });
+      const drivenTurns = conversation.agent ? await store.transcripts.listDrivenTurns(id) : [];
+      await projection.advance(subject, { version: transcript.version, fresh, describe, drivenTurns });
+      if (!sightings.some(({ partial }) => partial)) await projection.checkpointIfDue();
       this.#kept.set(id, projection);
+
+      if (disk === "present" && transcript.lossTold) await store.transcripts.losses.forget(id);
+      if (disk !== (conversation.disk ?? "present")) this.diskChanged.emit();
       return stored;
     });
+  }
+
+  /** A subagent that begins after its parent has been deleted is deleted too, and never shown. */
+  async #followsParentOut({ conversation, transcript }: StoredTranscript): Promise<boolean> {
+    if (conversation.reading || !transcript.parentId) return false;
+    if (!(await this.#store.transcripts.isDeleted(transcript.parentId))) return false;
+    await deleteFamily(this.#store, { conversationId: conversation.id, userId: null });
+    return true;
+  }
+
+  #readerOf(stored: StoredTranscript): Read {
+    const [store, idOf, { signal }] = [this.#store, this.#idOf, this.#closed];
+    return async function* (shown) {
+      const subject = await subjectOf(store, stored, shown, idOf);
+      yield* new SubjectReader(store, subject, signal).read(subject);
+    };
   }
 
   /** Gives the id of an archived conversation that shows the revision as it now is. */
@@ -72,33 +99,27 @@ export class Projections {
       const revision = stored?.revisions.find((one) => one.number === number);
       if (!stored || !revision) throw new RejoinError("not_found", `There is no revision ${number}.`);
 
-      const earlier = revision.copyId && (await store.transcripts.findCopy(revision.copyId));
-      const copy = earlier || { id: newId(), reading: null, agent: null, updatedAt: revision.beganAt };
+      const earlier = revision.copyId && (await store.transcripts.findConversation(revision.copyId));
+      const copy = earlier || { id: newId(), reading: null, agent: null };
       if (!earlier) {
         await store.createConversation(stored.conversation.ownerId, { id: copy.id });
         await store.transcripts.setCopy(revision.id, copy.id);
       }
-      const subject = await this.#subjectOf(stored, revision);
+      const subject = await subjectOf(store, stored, alone(revision), this.#idOf);
       const describe = (title: string): ConversationFields => {
-        const place = placeOf(revision, title);
+        const place = placeOf(subject, title);
         return { ...place, title: `${place.title} (revision ${number})`.trim(), archived: earlier ? undefined : true };
       };
-      await new Projection(store, copy, subject).advance(subject, {
-        version: 0,
-        signal: this.#closed.signal,
-        describe,
-      });
+      const projection = await Projection.open(store, copy, subject, this.#closed.signal);
+      await projection.advance(subject, { version: 0, describe });
       return copy.id;
     });
-  }
-
-  async #subjectOf(stored: StoredTranscript, revision: RevisionRow): Promise<Subject> {
-    return { agent: agentOf(stored), revision, lineage: await lineageOf(this.#store, stored, revision, this.#idOf) };
   }
 }
 
 /** A project that git could not name is left as it was. */
-function placeOf({ source }: RevisionRow, ownTitle: string): ConversationFields {
-  const title = source?.title?.slice(0, 200) ?? ownTitle;
+function placeOf(shown: Shown, ownTitle: string): ConversationFields {
+  const { source } = firstOf(shown);
+  const title = (shown.revision.source?.title ?? source?.title)?.slice(0, 200) ?? ownTitle;
   return { title, workspace: source?.workspace, branch: source?.branch, project: source?.project ?? undefined };
 }

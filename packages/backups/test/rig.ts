@@ -34,7 +34,8 @@ export async function startRig(clock = systemClock) {
       rig.store = await Store.open({ location: { url }, clock, onError: failTest });
       await rig.store.accounts.ensureUser({ id: "owner", name: "Owner" });
       rig.backups = await Backups.open({ store: rig.store, ownerId: "owner", clock, onError: failTest });
-      rig.imports = new Imports({ ...machine, backups: rig.backups, settings: rig.store.settings, onError: failTest });
+      rig.imports = new Imports({ ...machine, backups: rig.backups, store: rig.store, onError: failTest });
+      rig.backups.start();
       await rig.imports.start();
     },
     async stop() {

@@ -40,6 +40,15 @@ export function permissionNotice(conversation: Conversation, request: Message): 
   return notice(conversation, `Needs your permission: ${request.data?.title ?? request.text}`, request);
 }
 
+/** Each takes the place of the last, so it counts all that has not been seen. */
+export function lossNotice(lost: Pick<Conversation, "title">[]): PushNotice {
+  const others = lost.length - 1;
+  const first = `“${oneLine(lost[0]?.title ?? "", MAX_TITLE_LENGTH) || "Untitled"}”`;
+  const which = others > 0 ? `${first} and ${others.toLocaleString("en")} more` : first;
+  const body = `Rejoin has kept ${which}, and can put ${others > 0 ? "them" : "it"} back.`;
+  return { title: "History has left the disk", body, path: "/gone", tag: "lost history" };
+}
+
 function notice({ id, title }: Conversation, body: string, message: Message | undefined): PushNotice {
   return {
     title: oneLine(title, MAX_TITLE_LENGTH) || "Untitled",

@@ -11,7 +11,7 @@ import {
   type Turn,
 } from "@rejoin/protocol";
 import type { Commit, PushDevice, Store, TurnRow, UserAccess } from "@rejoin/store";
-import { endingNotice, endOf, fromMember, permissionNotice, readNotice } from "./notices.ts";
+import { endingNotice, endOf, fromMember, lossNotice, permissionNotice, readNotice } from "./notices.ts";
 import { canRetract, type WebPush } from "./web-push.ts";
 
 /** Time for a page that is being looked at to say so, which spares its user's phone. */
@@ -63,6 +63,19 @@ export class Notifier {
       const notice = readNotice(await store.getConversation(access));
       // Tried once, since a later try could replace newer news.
       await Promise.all(devices.map((device) => this.#run(() => push.send(device, notice))));
+    });
+  }
+
+  tellOfLoss(userId: string, lost: Pick<Conversation, "title">[]): void {
+    const { store, push } = this.#options;
+    void this.#run(async () => {
+      const deliver = (device: PushDevice): Promise<void> =>
+        this.#deliver(
+          device,
+          async () => lossNotice(lost),
+          (notice) => push.send(device, notice),
+        );
+      await Promise.all((await store.pushTargets.list([userId])).map(deliver));
     });
   }
 
@@ -119,25 +132,33 @@ export class Notifier {
     void this.#run(async () => {
       await this.#pause(GRACE_MS);
       const devices = await this.#options.store.pushTargets.list(readers);
-      await Promise.all(devices.map((device) => this.#run(() => this.#deliver(device, conversationId, seq, compose))));
+      const deliver = (device: PushDevice): Promise<void> => {
+        const access = { conversationId, userId: device.userId };
+        const send = (notice: PushNotice): Promise<void> => this.#send(device, access, seq, notice);
+        return this.#deliver(device, (isRetry) => compose(access, isRetry), send);
+      };
+      await Promise.all(devices.map(deliver));
     });
   }
 
-  async #deliver(device: PushDevice, conversationId: string, seq: number, compose: Compose): Promise<void> {
-    const { store } = this.#options;
-    const access = { conversationId, userId: device.userId };
-    for (const [attempt, delayMs] of [...RETRY_DELAYS_MS, null].entries()) {
-      try {
-        // During any of the waits, the news may have been seen or answered, or the device revoked.
-        const notice = await compose(access, attempt > 0);
-        if (notice && (await store.pushTargets.find(device.credentialId)))
-          await this.#send(device, access, seq, notice);
-        return;
-      } catch (error) {
-        if (delayMs === null || this.#closing.signal.aborted || !RejoinError.from(error).retryable) throw error;
-        await this.#pause(delayMs);
+  #deliver(
+    { credentialId }: PushDevice,
+    compose: (isRetry: boolean) => Promise<PushNotice | null>,
+    send: (notice: PushNotice) => Promise<void>,
+  ): Promise<void> {
+    return this.#run(async () => {
+      for (const [attempt, delayMs] of [...RETRY_DELAYS_MS, null].entries()) {
+        try {
+          // During any of the waits, the news may have been seen or answered, or the device revoked.
+          const notice = await compose(attempt > 0);
+          if (notice && (await this.#options.store.pushTargets.find(credentialId))) await send(notice);
+          return;
+        } catch (error) {
+          if (delayMs === null || this.#closing.signal.aborted || !RejoinError.from(error).retryable) throw error;
+          await this.#pause(delayMs);
+        }
       }
-    }
+    });
   }
 
   async #send(device: PushDevice, access: UserAccess, seq: number, notice: PushNotice): Promise<void> {

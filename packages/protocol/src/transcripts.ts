@@ -57,6 +57,8 @@ export const Sighting = z.object({
   root: Name,
   path: RelativePath,
   modifiedAt: Natural.max(Date.UTC(9999, 0)),
+  /** More of the file is about to be sent. */
+  partial: z.boolean().default(false),
   /** Differs once the file does. Null unless every byte has been compared with the backup. */
   fingerprint: Name.nullable(),
 });

@@ -19,9 +19,19 @@ export type { FeedRead } from "./read/feed.ts";
 export type { MessageQuery, Page, PageQuery } from "./read/pages.ts";
 export type { FeedSlice } from "./records.ts";
 export type { Member } from "./roster.ts";
-export type { Capture, ConversationRow, EpochStarts, PaneRow, Reading, RevisionRow, TurnRow } from "./schema.ts";
+export type {
+  Capture,
+  ConversationRow,
+  EpochStarts,
+  PaneRow,
+  ReaderCheckpoint,
+  Reading,
+  RevisionRow,
+  TurnRow,
+} from "./schema.ts";
 export type { Settings } from "./settings.ts";
 export { type History, type Lease, Store, type StoreOptions, type Watermark } from "./store.ts";
+export type { Aliases } from "./transcripts/imported-rows.ts";
 export type { StoredTranscript } from "./transcripts/transcripts.ts";
 export { isWritersLease } from "./write/api-write.ts";
 export type { Commit } from "./write/difference.ts";

@@ -1,6 +1,7 @@
 export { pack, unpack } from "./chunks.ts";
 export { isRunning } from "./disk/drafts.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";
+export { isWithin } from "./disk/walk.ts";
 export type { Environment } from "./formats/format.ts";
 export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
 export { type FollowOptions, follow } from "./import/follow.ts";
@@ -12,5 +13,6 @@ export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
 export { turnIdOf } from "./read/turn-tracker.ts";
 export { restore } from "./restore.ts";
+export { restoreAll } from "./restore-all.ts";
 export { type Holder, hasPromptAfter, isStub, listHolders, movedTo } from "./session-checks.ts";
 export type { Vault, VaultRoute } from "./vault.ts";

@@ -1,14 +1,15 @@
-import { lstat, mkdir, open, rename, rm, utimes } from "node:fs/promises";
+import { lstat, mkdir, open, rename, rm, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
+import { type Clock, type FileKey, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
 import { unpack } from "./chunks.ts";
 import { clearAbandonedDrafts, newDraftIn } from "./disk/drafts.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
 import { isWithin, withSlashes } from "./disk/walk.ts";
-import type { Environment } from "./formats/format.ts";
+import type { Environment, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
+import { joinRevisions } from "./join-revisions.ts";
 import type { Vault } from "./vault.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
@@ -23,13 +24,22 @@ export interface RestoreOptions {
   revision?: number;
   /** The agent's own, by default. */
   root?: string;
-  replace?: boolean;
+  /** With `ifBackedUp`, only a file that holds nothing which the backup lacks. */
+  replace?: boolean | "ifBackedUp";
 }
 
 interface Step extends RestoredFile {
   planned: PlannedFile;
   /** The file that is there now. It can be a compressed twin of `path`. */
-  existing: { path: string; fingerprint: string } | null;
+  existing: Existing | null;
+}
+
+interface Existing {
+  path: string;
+  fingerprint: string;
+  /** It is the last of the planned sequels, or has grown from that, so it is joined as it now is. */
+  isSequel: boolean;
+  isBackedUp: boolean;
 }
 
 /** Writes a transcript back, with all that it depends on. If any file is in the way, it writes nothing. */
@@ -50,15 +60,19 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     const mayHaveGrown = steps.length > 0 || revision === undefined;
     steps.push({ planned, path, ...(await decide(vault, planned, path, mayHaveGrown)) });
   }
-  const inTheWay = steps.filter(({ outcome }) => outcome === "replaced").map(({ existing }) => existing?.path);
-  if (inTheWay.length > 0 && !options.replace) {
+  const mayReplace = ({ isSequel, isBackedUp }: Existing): boolean =>
+    options.replace === "ifBackedUp" ? isSequel || isBackedUp : Boolean(options.replace);
+  const inTheWay = steps.flatMap(({ outcome, existing }) =>
+    outcome === "replaced" && existing && !mayReplace(existing) ? existing.path : [],
+  );
+  if (inTheWay.length > 0) {
     throw new RejoinError("conflict", `A different file is at ${inTheWay.join(", and at ")}.`, { reason: "differs" });
   }
 
   for (const folder of new Set(steps.map(({ path }) => dirname(path)))) await clearAbandonedDrafts(folder);
   // The transcript goes last, so that its agent never finds it without what it depends on.
   for (const step of steps.toReversed()) {
-    if (step.outcome !== "unchanged") await write(vault, step);
+    if (step.outcome !== "unchanged") await write(vault, format, step);
     // Claude Code deletes by modification time, so an old one would have the file deleted again.
     const now = new Date(clock.now());
     await utimes(step.outcome === "unchanged" ? (step.existing?.path ?? step.path) : step.path, now, now);
@@ -66,16 +80,15 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
   // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
   if (places.some((place) => place.host === host && (isOwn ? ownRoots : [root]).includes(place.root))) {
     for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
-      const sighting = {
-        host,
-        root,
-        path: withSlashes(relative(root, path)),
-        modifiedAt: clock.now(),
-        fingerprint: null,
-      };
+      const place = { host, root, path: withSlashes(relative(root, path)) };
+      const sighting = { ...place, modifiedAt: clock.now(), fingerprint: null };
       const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting };
+      const told =
+        planned.sequels.length > 0
+          ? SourceFile.use(path, (file) => backUp(vault, file, { key: planned.file, place }))
+          : vault.call("saveFile", news);
       // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
-      await vault.call("saveFile", news).catch((error) => error.code === "conflict" || Promise.reject(error));
+      await told.catch((error) => error.code === "conflict" || Promise.reject(error));
     }
   }
   return steps.map(({ path, outcome }) => ({ path, outcome }));
@@ -105,32 +118,42 @@ async function decide(
     const stats = await unlessMissing(examine(candidate));
     if (!stats) continue;
     const { revisions } = await vault.call("listDigests", { file: planned.file });
-    const { chunks = [], size } = revisions.find(({ number }) => number === planned.revision) ?? {};
-    const holdsRevision = async (file: SourceFile): Promise<boolean> =>
-      (mayHaveGrown || file.size === size) && (await compare(file, chunks)) !== null;
-    const isThere = await SourceFile.use(candidate, holdsRevision, stats).catch(({ message }) => {
+    const look = async (file: SourceFile): Promise<Pick<Step, "outcome" | "existing">> => {
+      const held: typeof revisions = [];
+      for (const one of revisions) if (one.size <= file.size && (await compare(file, one.chunks))) held.push(one);
+      const find = (wanted?: number): (typeof held)[number] | undefined => held.find(({ number }) => number === wanted);
+      const own = planned.sequels.length === 0 && find(planned.revision);
+      const existing = {
+        path: candidate,
+        fingerprint: fingerprintOf(stats),
+        isSequel: find(planned.sequels.at(-1)?.revision) !== undefined,
+        isBackedUp: held.some(({ size }) => size === file.size),
+      };
+      return { outcome: own && (mayHaveGrown || file.size === own.size) ? "unchanged" : "replaced", existing };
+    };
+    return SourceFile.use(candidate, look, stats).catch(({ message }) => {
       throw new RejoinError("conflict", `${candidate} is in the way, and cannot be saved. ${message} Move it aside.`);
     });
-    return {
-      outcome: isThere ? "unchanged" : "replaced",
-      existing: { path: candidate, fingerprint: fingerprintOf(stats) },
-    };
   }
   return { outcome: "written", existing: null };
 }
 
 /** Written aside and then moved into place, so that the agent never reads half a file. */
-async function write(vault: Vault, { planned, path, existing }: Step): Promise<void> {
-  const { file: key, revision, size } = planned;
+async function write(vault: Vault, format: Format, { planned, path, existing }: Step): Promise<void> {
+  const { file: key } = planned;
+  const old = readRevision(vault, key, planned);
+  const sequels = planned.sequels.map((sequel) => readRevision(vault, key, sequel));
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const draft = newDraftIn(dirname(path));
   const handle = await open(draft, "wx", 0o600);
   try {
-    for (let offset = 0; offset < size; ) {
-      const chunk = await vault.call("readChunk", { file: key, revision, offset });
-      const bytes = (await unpack(chunk)).subarray(offset - chunk.offset, size - chunk.offset);
-      await handle.writeFile(bytes);
-      offset += bytes.length;
+    if (existing?.isSequel) {
+      const earlier = sequels.slice(0, -1);
+      await SourceFile.use(existing.path, (file) =>
+        writeFile(handle, joinRevisions(format, old, [...earlier, file.pieces()])),
+      );
+    } else {
+      await writeFile(handle, sequels.length > 0 ? joinRevisions(format, old, sequels) : old);
     }
     await handle.sync();
 
@@ -146,5 +169,18 @@ async function write(vault: Vault, { planned, path, existing }: Step): Promise<v
   } finally {
     await handle.close();
     await rm(draft, { force: true });
+  }
+}
+
+async function* readRevision(
+  vault: Vault,
+  file: FileKey,
+  { revision, size }: { revision: number; size: number },
+): AsyncGenerator<Buffer> {
+  for (let offset = 0; offset < size; ) {
+    const chunk = await vault.call("readChunk", { file, revision, offset });
+    const bytes = (await unpack(chunk)).subarray(offset - chunk.offset, size - chunk.offset);
+    yield bytes;
+    offset += bytes.length;
   }
 }

@@ -46,7 +46,7 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
 }
 
 /** The page shows a project by the end of its name, so that will do. */
-async function findProject(api: Api, given: string): Promise<string> {
+export async function findProject(api: Api, given: string): Promise<string> {
   const names = (await api.call("listProjects", {})).projects.map(({ name }) => name);
   if (names.includes(given)) return given;
   const [found, ...others] = names.filter((name) => name.endsWith(`/${given}`));

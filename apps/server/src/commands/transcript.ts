@@ -50,21 +50,3 @@ export function showTranscript(id: string, options: RemoteOptions): Promise<void
     report(options, transcript, lines.join("\n"));
   });
 }
-
-export function listGone(options: RemoteOptions): Promise<void> {
-  return withServer(options, async () => {
-    const conversations = [];
-    for (let cursor: string | null | undefined; cursor !== null; ) {
-      const page = await connect(options).call("listConversations", {
-        gone: "true",
-        subagents: "false",
-        limit: 200,
-        cursor,
-      });
-      conversations.push(...page.conversations);
-      cursor = page.cursor;
-    }
-    const lines = conversations.map(({ id, updatedAt, title }) => `${id}  ${updatedAt.slice(0, 10)}  ${title}`);
-    report(options, { conversations }, lines.join("\n") || "Nothing that is backed up has gone from disk.");
-  });
-}

@@ -1,4 +1,4 @@
-import type { ConversationView } from "@rejoin/react";
+import { type ConversationView, useRejoin } from "@rejoin/react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { onMessageInAddress, type Spot } from "../lib/navigation.tsx";
 
@@ -8,11 +8,19 @@ export function useSpotInAddress(
   { snapshot, phase, sync }: ConversationView,
   goTo: (messageId: string, text?: string) => Promise<boolean>,
 ): void {
+  const { api } = useRejoin();
   const [wanted, setWanted] = useState<Spot | null>(null);
   useEffect(() => onMessageInAddress(id, setWanted), [id]);
 
+  /** An imported message can have moved to a row with another id, which the server finds by the old one. */
+  const goToSuccessor = async ({ messageId, text }: Spot): Promise<boolean> => {
+    const page = await api.call("readMessages", { conversationId: id, around: messageId, limit: 1 }).catch(() => null);
+    const successor = page?.messages[0]?.id;
+    return successor !== undefined && successor !== messageId && goTo(successor, text);
+  };
   const seek = useEffectEvent(async (spot: Spot): Promise<void> => {
-    const isSettled = (await goTo(spot.messageId, spot.text)) || sync.status.phase === "live";
+    const isSettled =
+      (await goTo(spot.messageId, spot.text)) || (await goToSuccessor(spot)) || sync.status.phase === "live";
     if (isSettled) setWanted((latest) => (latest === spot ? null : latest));
   });
   const shown = snapshot && (phase === "live" ? "current" : "stale");

@@ -83,7 +83,7 @@ function BackupWarning({ conversation }: { conversation: Conversation }): ReactN
       {revisions.length > 1 && (
         <p className="text-muted">Any revision that you have opened to read stays in Archived.</p>
       )}
-      {subagents.length > 0 && <p className="text-muted">Its subagents' conversations stay, and move to the list.</p>}
+      {subagents.length > 0 && <p className="text-muted">Its subagents' conversations are deleted with it.</p>}
     </>
   );
 }

@@ -5,6 +5,7 @@ export { SearchPalette } from "../search/search-palette.tsx";
 export { Sections } from "../settings/sections.tsx";
 export { TerminalDock } from "../terminals/terminal-dock.tsx";
 export { BackupDialog } from "../transcripts/backup-dialog.tsx";
+export { GoneHistory } from "../transcripts/gone-history.tsx";
 export { ImportActivity } from "../transcripts/import-activity.tsx";
 export { RestoreDialog } from "../transcripts/restore-dialog.tsx";
 export { ConversationDialog } from "./conversation-dialogs.tsx";

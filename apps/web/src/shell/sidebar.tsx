@@ -11,12 +11,11 @@ import { Logo } from "../ui/notices.tsx";
 import { ageOf, ConversationList, ROW, UndeliveredList } from "./conversation-list.tsx";
 import { extras } from "./preloading.ts";
 import { ProjectGroups } from "./project-groups.tsx";
-import { CHATS } from "./use-recent-conversations.ts";
+import { CHATS, GONE } from "./use-recent-conversations.ts";
 
 const VIEWS = {
   chats: { filter: CHATS, heading: "", empty: "Your conversations will appear here." },
   archived: { filter: { archived: "true" }, heading: "Archived", empty: "Nothing is archived." },
-  gone: { filter: { gone: "true" }, heading: "Gone from disk", empty: "Every transcript is still on disk." },
 };
 const filterOf = (view: keyof typeof VIEWS): ListFilter => ({ ...VIEWS[view].filter, subagents: "false" });
 
@@ -26,7 +25,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
   const session = useSession();
   const status = useConnectionStatus();
   const projects = useRead("listProjects", filterOf("chats")).data?.projects ?? [];
-  const gone = useRead("listProjects", filterOf("gone")).data?.projects ?? [];
+  const gone = useRead("listProjects", GONE).data?.projects ?? [];
   const goneCount = gone.reduce((sum, { conversations }) => sum + conversations, 0);
   const canGroup = view === "chats" && projects.some(({ name }) => name);
   const { heading, empty } = VIEWS[view];
@@ -79,12 +78,12 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
       {status === "offline" && <p className="px-4.5 py-2 text-muted text-xs">This list may be out of date.</p>}
       {session?.isOwner && <ImportActivity />}
       <div className="border-t p-2 text-muted">
-        {view === "chats" && goneCount > 0 && (
-          <button type="button" className={ROW} onClick={() => setView("gone")}>
+        {goneCount > 0 && (
+          <Link href="/gone" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
             <ArchiveX className="size-4" />
             Gone from disk
             <span className="ml-auto text-xs tabular-nums">{goneCount}</span>
-          </button>
+          </Link>
         )}
         <button type="button" className={ROW} onClick={() => setView(view === "chats" ? "archived" : "chats")}>
           {view === "chats" ? <Archive className="size-4" /> : <ArrowLeft className="size-4" />}

@@ -7,9 +7,9 @@ import { counted } from "../lib/words.ts";
 /** Fewer than this are taken in before anyone could miss them. */
 const NOTICEABLE_BACKLOG = 200;
 
-/** Long imports, from any machine, and the search index behind them. It shows nothing while all is quiet. */
+/** Long imports, the search index behind them, and history that has just been lost. It shows nothing while all is quiet. */
 export function ImportActivity(): ReactNode {
-  const { importers = [], unindexed = 0 } = useRead("getImportStatus").data ?? {};
+  const { importers = [], unindexed = 0, newlyLost = 0 } = useRead("getImportStatus").data ?? {};
   const failedCount = importers.reduce((sum, importer) => sum + importer.failedCount, 0);
   return (
     <div className="flex flex-col gap-2 border-t px-4.5 py-3 text-muted text-xs tabular-nums empty:hidden">
@@ -30,6 +30,11 @@ export function ImportActivity(): ReactNode {
           ),
       )}
       {unindexed > NOTICEABLE_BACKLOG && <p>Indexing for search: {unindexed.toLocaleString("en")} to go</p>}
+      {newlyLost > 0 && (
+        <Link href="/gone" className="font-medium text-warn underline">
+          {counted(newlyLost, "conversation")} lost history on disk. Rejoin has kept it.
+        </Link>
+      )}
       {failedCount > 0 && (
         <Link href="/settings" className="text-danger underline">
           {counted(failedCount, "file")} could not be imported

@@ -19,6 +19,7 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
   const [root, setRoot] = useState(restoreRoots[0]);
   const restore = useAction("restoreTranscript");
   const { data, error } = restore;
+  const isJoin = revision === undefined && transcript.revisions.filter(({ shown }) => shown).length > 1;
   const inTheWay = error instanceof RejoinError && error.reason === "differs" ? error : null;
 
   if (data) {
@@ -39,20 +40,26 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
       </Dialog>
     );
   }
+  const what = revision ? `revision ${revision}` : "this transcript";
   return (
     <Question
-      title={inTheWay ? "Replace what is there?" : `Restore ${revision ? `revision ${revision}` : "this transcript"}?`}
+      title={inTheWay ? "Replace what is there?" : isJoin ? "Join the old turns to the new?" : `Restore ${what}?`}
       verb={inTheWay ? "Replace" : "Restore"}
       tone={inTheWay ? "danger" : "primary"}
       action={{ isPending: restore.isPending, error: inTheWay ? null : error }}
-      onConfirm={() => restore.mutate({ id, revision, root, replace: inTheWay !== null })}
+      onConfirm={() => restore.mutate({ id, revision, root, replace: isJoin || inTheWay !== null })}
       onClose={onClose}
     >
       {inTheWay ? (
         <p className="text-muted wrap-anywhere">{inTheWay.message} It will be saved here as a revision first.</p>
       ) : (
         <>
-          <p className="text-muted">It is written back, byte for byte, where {AGENT_NAMES[agent]} will find it:</p>
+          <p className="text-muted">
+            {isJoin
+              ? "The file lost its earlier turns, and then went on. It is saved as a revision, and all the turns are written as one file"
+              : "It is written back, byte for byte"}
+            , where {AGENT_NAMES[agent]} will find it:
+          </p>
           <div role="radiogroup" aria-label="Folder">
             {restoreRoots.map((dir) => (
               <label
@@ -75,6 +82,7 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
             <code className="text-[0.9em] text-ink wrap-anywhere">
               rejoin transcript restore {id}
               {revision && ` --revision ${revision}`}
+              {isJoin && " --replace"}
             </code>
           </Hint>
         </>

@@ -42,7 +42,17 @@ export function TranscriptBar({
   return (
     <>
       <Note action={actions}>
-        {disk === "present" && `Backed up from ${agent}.`}
+        {disk === "present" && (transcript?.followed ? `Backed up from ${agent}.` : `Imported from ${agent}.`)}
+        {disk === "present" && transcript?.followed === false && (
+          <>
+            {" "}
+            Its folder is{" "}
+            <Link href="/settings" className="text-warn underline">
+              not followed
+            </Link>
+            , so new turns are not backed up.
+          </>
+        )}
         {disk === "gone" && <span className="text-warn">Gone from disk, and kept here.</span>}
         {disk === "replaced" && <span className="text-warn">Overwritten on disk, and kept here.</span>}
         {transcript?.parent && (

@@ -18,6 +18,9 @@ const KnownFile = FileKey.extend({
   path: z.string(),
   host: z.string(),
   present: z.boolean(),
+  /** The revision that it held, and how much of it. */
+  revision: Natural,
+  size: Natural,
   fingerprint: z.string().nullable(),
   workspace: z.string().nullable(),
   project: Project.nullable(),
@@ -41,6 +44,8 @@ const ImportStatus = z.object({
   /** How many messages the search index has yet to take in. */
   unindexed: Natural,
   lastBackup: BackupTimes,
+  /** How many conversations have lost history on disk since the owner last looked. */
+  newlyLost: Natural,
   /** Whether it outlives a terminal, as far as it has been told. */
   isService: z.boolean(),
 });
@@ -89,12 +94,16 @@ export const importRoutes = {
   reportImport: {
     ...owners,
     path: "/imports/reports",
-    /** With `checked`, the importer has just been through all of its folders. */
-    input: ImporterStatus.extend({ checked: z.boolean().optional() }),
+    /** With `checked`, the importer has just been through all of its folders. `watching` names those that it goes on with. */
+    input: ImporterStatus.extend({
+      checked: z.boolean().optional(),
+      watching: z.array(Root.shape.dir).max(100).optional(),
+    }),
     reply: Nothing,
   },
 
   getImportStatus: { ...owners, method: "GET", path: "/imports", input: Nothing, reply: ImportStatus },
+  acknowledgeLosses: { ...owners, path: "/imports/losses/seen", input: Nothing, reply: Nothing },
   followRoots: {
     ...owners,
     method: "PUT",

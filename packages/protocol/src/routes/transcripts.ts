@@ -11,6 +11,8 @@ export const Transcript = z.object({
   conversationId: Id,
   agent: TranscriptAgent,
   disk: DiskState,
+  /** Whether what its agent writes next will be backed up too. */
+  followed: z.boolean(),
   /** For a POSIX shell. Null if the agent cannot resume it. */
   resumeCommand: z.string().nullable(),
   /** Of the file that is on disk. */
@@ -31,6 +33,8 @@ const PlannedFile = z.object({
   file: FileKey,
   revision: Natural,
   size: Natural,
+  /** The later revisions that are to be joined to it, because the file lost history and then went on. */
+  sequels: z.array(z.object({ revision: Natural, size: Natural })),
   ...Source.pick({ path: true, ownPath: true }).shape,
 });
 
@@ -66,6 +70,17 @@ export const transcriptRoutes = {
       replace: z.boolean().default(false),
     }),
     reply: z.object({ files: z.array(RestoredFile) }),
+  },
+  /** Puts back all that has gone from the server's machine, or all of one project's. */
+  restoreAll: {
+    method: "POST",
+    path: "/transcripts/restore-all",
+    ownerOnly: true,
+    input: z.object({ project: z.string().max(4096).optional() }),
+    reply: z.object({
+      restored: Natural,
+      failed: z.array(z.object({ conversationId: Id, title: z.string(), error: z.string() })),
+    }),
   },
   /** Makes an archived conversation of a revision, so that it can be read. */
   copyRevision: {

@@ -37,7 +37,7 @@ export async function mendConversations(db: Db): Promise<void> {
     update turns t set held = true
     where status = 'queued' and author = 'driver' and not exists (select from conversations where id = t.conversation_id)`);
   // Messages whose conversation is lost get a new one. An imported one counts as read under a basis that no transcript
-  // has, so that its importer writes it afresh, with ids that have not been used. Its transcript also names its
+  // has, so that its importer fits its rows to the transcript again. Its transcript also names its
   // agent. No row says which agent answered any other, so the model, which needs no folder and no session, carries on.
   await db.execute(sql`
     insert into conversations (id, owner_id, title, head, last_message_ordinal, last_turn_ordinal, last_prompt_index,
@@ -52,7 +52,7 @@ export async function mendConversations(db: Db): Promise<void> {
       case when bool_or(author = 'driver') and not exists (select from transcripts where id = m.conversation_id)
         then 'model' end,
       (select jsonb_build_object('basis', 'lost', 'epoch', extract(epoch from now())::bigint, 'revision', 1,
-        'ancestors', '[]'::jsonb, 'hasSubstance', true, 'ops', 0, 'version', version)
+        'ancestors', '[]'::jsonb, 'ops', 0, 'version', version)
         from transcripts where id = m.conversation_id)
     from messages m where not exists (select from conversations where id = m.conversation_id)
     group by m.conversation_id`);

@@ -3,8 +3,8 @@ import { getTableName, is } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import * as schema from "../schema.ts";
 
-/** The search index is built again, and processes do not move with their data. */
-export const LEFT_OUT = ["search_entries", "search_positions", "gateways"];
+/** The search index and the checkpoints are made again, and processes do not move with their data. */
+export const LEFT_OUT = ["search_entries", "search_positions", "reader_checkpoints", "gateways"];
 
 /** The rows that starting a server and signing in to it leave behind. A database with no others counts as empty. */
 export const DISPOSABLE_ROWS: Record<string, string> = {

@@ -3,6 +3,7 @@ import { and, asc, between, desc, eq, inArray, isNotNull, not, type SQL, type SQ
 import type { Db } from "../database/database.ts";
 import { toMessage, toTurn } from "../records.ts";
 import { type Author, messages, stars, turns } from "../schema.ts";
+import { findAliases } from "../transcripts/imported-rows.ts";
 import { type Access, findConversation } from "./conversations.ts";
 import { current, lastPiece, selectCurrentMessages } from "./current-messages.ts";
 
@@ -71,10 +72,12 @@ export async function readMessages(db: Db, access: Access, query: MessageQuery):
   if (query.around === undefined) {
     extent = await measure(scan, last, query);
   } else {
+    const moved = await findAliases(db, conversation.id, [query.around]);
     const [centre] = await db
       .select({ ordinal: messages.ordinal })
       .from(messages)
-      .where(and(visibleIn({ from: 1, to: last }), eq(messages.id, query.around)));
+      .where(and(visibleIn({ from: 1, to: last }), inArray(messages.id, [query.around, ...moved.values()])))
+      .orderBy(desc(eq(messages.id, query.around)));
     if (!centre) throw new RejoinError("not_found", `There is no message "${query.around}".`);
     extent = await measureAround(scan, last, centre.ordinal, query.limit);
   }

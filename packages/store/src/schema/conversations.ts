@@ -21,19 +21,20 @@ export type Author = "writer" | "driver" | "importer";
 export interface Reading {
   /** Names the bytes and the reader that the messages come from. */
   basis: string;
-  /** Counts the bases that it has had, since a deleted message's id cannot be used again. */
+  /** Counts the bases that it has had. It goes into the id of a row that takes a deleted one's place. */
   epoch: number;
+  /** The revision that is read last, and followed as it grows. */
   revision: number;
+  /** Revisions with history that the file has lost. They are shown first, as far as they went then. */
+  overwritten?: { number: number; size: number }[];
   /** The ids of the revisions that it continues, once all of them have been found. */
   ancestors: number[];
-  /** False for a stub. */
-  hasSubstance: boolean;
   /** How many of the reader's ops are applied. */
   ops: number;
   /** The transcript's `version` when the conversation last caught up with it. */
   version: number;
-  /** Rows up to this time were kept from an earlier basis, and are not written again. */
-  keptUntil?: number;
+  /** While the rows are being made to fit a new basis: the last message that each user had read. */
+  lastRead?: Record<string, string>;
   /** The folder that the session has moved to, such as a worktree. */
   movedTo?: string | null;
   problems?: Problem[];
@@ -194,6 +195,17 @@ export const stars = pgTable(
     messageId: id("message_id").notNull(),
   },
   (table) => [primaryKey({ columns: [table.conversationId, table.userId, table.messageId] })],
+);
+
+/** Where an imported message's row has another id than its transcript gives it, or than it once had. */
+export const messageAliases = pgTable(
+  "message_aliases",
+  {
+    conversationId: id("conversation_id").notNull(),
+    alias: id("alias").notNull(),
+    messageId: id("message_id").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.conversationId, table.alias] })],
 );
 
 export const readMarks = pgTable(

@@ -1,6 +1,6 @@
 import type { Source } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
-import { bigint, boolean, index, integer, pgTable, primaryKey, uniqueIndex } from "drizzle-orm/pg-core";
+import { bigint, boolean, index, integer, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import { bytes, exactJson, exactText, id, position, time } from "./columns.ts";
 
 export const transcripts = pgTable(
@@ -14,6 +14,8 @@ export const transcripts = pgTable(
     baseId: id("base_id"),
     /** Counts the changes that its conversation has to catch up with. */
     version: position("version"),
+    /** How far the owner has been told that its history has left the disk. */
+    lossTold: text("loss_told").$type<"announced" | "seen">(),
   },
   (table) => [
     index("transcripts_by_parent").on(table.parentId).where(sql`parent_id is not null`),
@@ -64,6 +66,8 @@ export const sightings = pgTable(
     revisionId: position("revision_id").references(() => revisions.id, { onDelete: "cascade" }),
     /** How much of that revision the file held. */
     size: position("size"),
+    /** The rest of the file is still being sent. */
+    partial: boolean("partial").notNull().default(false),
     present: boolean("present").notNull(),
     fingerprint: exactText("fingerprint"),
     modifiedAt: time("modified_at").notNull(),
@@ -71,5 +75,15 @@ export const sightings = pgTable(
   (table) => [primaryKey({ columns: [table.root, table.path] }), index("sightings_by_revision").on(table.revisionId)],
 );
 
+/** A reader as it was some way into a long transcript, so that a restart need not read all that again. */
+export const readerCheckpoints = pgTable("reader_checkpoints", {
+  conversationId: id("conversation_id").primaryKey(),
+  basis: text("basis").notNull(),
+  bytes: position("bytes"),
+  ops: position("ops"),
+  memory: bytes("memory").notNull(),
+});
+
+export type ReaderCheckpoint = typeof readerCheckpoints.$inferSelect;
 export type RevisionRow = typeof revisions.$inferSelect;
 export type SightingRow = typeof sightings.$inferSelect;

@@ -29,7 +29,7 @@ export async function markGone(db: Db, host: string, root: string, paths: string
     .set({ version: sql`${transcripts.version} + 1` })
     .where(inArray(transcripts.id, affected))
     .returning({ id: transcripts.id });
-  await db.update(sightings).set({ present: false, fingerprint: null }).where(where);
+  await db.update(sightings).set({ present: false, partial: false, fingerprint: null }).where(where);
   return outdated.map(({ id }) => id);
 }
 
@@ -49,6 +49,8 @@ export async function listKnownFiles(
       sourceId,
       workspace,
       project,
+      revision: revisions.number,
+      size: sightings.size,
       sidecar: revisions.sidecar,
       source: revisions.source,
       isBehind,

@@ -111,11 +111,11 @@ function recordSighting(id: string, sighting: Sighting): SQL {
       where root = ${root} and path = ${path}
     ) returning id
   ), sighting as (
-    insert into sightings (root, path, host, revision_id, size, present, fingerprint, modified_at)
-    select ${root}, ${path}, ${host}, id, size, true, ${sighting.fingerprint && escapeText(sighting.fingerprint)},
+    insert into sightings (root, path, host, revision_id, size, partial, present, fingerprint, modified_at)
+    select ${root}, ${path}, ${host}, id, size, ${sighting.partial}, true, ${sighting.fingerprint && escapeText(sighting.fingerprint)},
       ${new Date(sighting.modifiedAt)} from revision
     on conflict (root, path) do update
-    set host = excluded.host, revision_id = excluded.revision_id, size = excluded.size, present = true,
-      fingerprint = excluded.fingerprint, modified_at = excluded.modified_at
+    set host = excluded.host, revision_id = excluded.revision_id, size = excluded.size, partial = excluded.partial,
+      present = true, fingerprint = excluded.fingerprint, modified_at = excluded.modified_at
   )`;
 }

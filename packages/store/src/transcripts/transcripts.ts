@@ -1,13 +1,14 @@
 import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
-import { and, asc, desc, eq, inArray, lte, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, inArray, isNotNull, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { type Database, prepared } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
 import {
   type ConversationRow,
   conversations,
-  messages,
+  type ReaderCheckpoint,
   type RevisionRow,
+  readerCheckpoints,
   revisions,
   type SightingRow,
   sightings,
@@ -16,6 +17,8 @@ import {
   turns,
 } from "../schema.ts";
 import { findChunk, isBehind, listDigests, listKnownFiles, markGone, ofItsConversation } from "./files.ts";
+import { ImportedRows, isHeldAlive } from "./imported-rows.ts";
+import { Losses } from "./losses.ts";
 import { type FileSave, type Saved, saveFile } from "./save.ts";
 
 export interface StoredTranscript {
@@ -57,9 +60,13 @@ const selectBegunAs = prepared((db) => {
 
 /** The original bytes of agents' transcripts, and where they have been seen. A transcript's id is its conversation's. */
 export class Transcripts {
+  readonly rows: ImportedRows;
+  readonly losses: Losses;
   readonly #database: Database;
 
   constructor(database: Database) {
+    this.rows = new ImportedRows(database);
+    this.losses = new Losses(database);
     this.#database = database;
   }
 
@@ -92,6 +99,11 @@ export class Transcripts {
     return (await this.#database.run((db) => selectBegunAs(db).execute(values)))[0]?.id;
   }
 
+  async isDeleted(id: string): Promise<boolean> {
+    const deleted = and(eq(conversations.id, id), conversations.deleted);
+    return (await this.#database.run((db) => db.$count(conversations, deleted))) > 0;
+  }
+
   /** The turns that Rejoin has given to a coding agent. */
   listDrivenTurns(conversationId: string): Promise<Pick<TurnRow, "status" | "startedAt" | "completedAt">[]> {
     const { status, startedAt, completedAt } = turns;
@@ -120,6 +132,31 @@ export class Transcripts {
   /** Those whose conversations a crash left unfinished. */
   listBehind(): Promise<ConversationRow[]> {
     return this.#list(isBehind);
+  }
+
+  /** Those whose conversations were written on a basis that does not begin so. */
+  listReadOtherwise(basis: string): Promise<ConversationRow[]> {
+    return this.#list(sql`not starts_with(${conversations.reading} ->> 'basis', ${basis})`);
+  }
+
+  /** The conversations whose coding agents Rejoin has run on a machine. */
+  listDrivenOn(host: string): Promise<ConversationRow[]> {
+    const where = and(eq(conversations.host, host), isNotNull(conversations.sessionId), not(conversations.deleted));
+    return this.#database.run((db) => db.select().from(conversations).where(where));
+  }
+
+  async findCheckpoint(conversationId: string): Promise<ReaderCheckpoint | undefined> {
+    const where = eq(readerCheckpoints.conversationId, conversationId);
+    return (await this.#database.run((db) => db.select().from(readerCheckpoints).where(where)))[0];
+  }
+
+  async saveCheckpoint(checkpoint: ReaderCheckpoint): Promise<void> {
+    const { conversationId } = checkpoint;
+    await this.#database.transaction(async (db) => {
+      await db.delete(readerCheckpoints).where(eq(readerCheckpoints.conversationId, conversationId));
+      if (await isHeldAlive(db, conversationId))
+        await db.insert(readerCheckpoints).values(checkpoint).onConflictDoNothing();
+    });
   }
 
   /** Of each, the revision that an importer saw last. One that was only set aside by a Replace does not count. */
@@ -156,23 +193,6 @@ export class Transcripts {
     return this.#database.run((db) => findChunk(db, id, sidecar, revision, byte, maxSize));
   }
 
-  /** The newest of the messages that an import wrote. */
-  async listImportedMessages(
-    conversationId: string,
-    before: number,
-    limit: number,
-  ): Promise<{ id: string; ordinal: number }[]> {
-    const imported = and(eq(messages.author, "importer"), not(messages.deleted));
-    return this.#database.run((db) =>
-      db
-        .select({ id: messages.id, ordinal: messages.ordinal })
-        .from(messages)
-        .where(and(eq(messages.conversationId, conversationId), lte(messages.ordinal, before - 1), imported))
-        .orderBy(desc(messages.ordinal))
-        .limit(limit),
-    );
-  }
-
   async sumUsage(conversationId: string): Promise<Usage> {
     const sum = (field: keyof Usage): SQL<number> =>
       sql`coalesce(sum((${turns.usage}::json ->> ${field})::numeric), 0)`.mapWith(Number);
@@ -186,7 +206,7 @@ export class Transcripts {
   }
 
   /** Null if it has been deleted. */
-  async findCopy(id: string): Promise<ConversationRow | null> {
+  async findConversation(id: string): Promise<ConversationRow | null> {
     const where = and(eq(conversations.id, id), not(conversations.deleted));
     return (await this.#database.run((db) => db.select().from(conversations).where(where)))[0] ?? null;
   }

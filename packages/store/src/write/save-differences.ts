@@ -8,10 +8,12 @@ import type { Hint, Hints } from "../hints.ts";
 import {
   conversations,
   type MessageRow,
+  messageAliases,
   messages,
   panes,
   pieces,
   producers,
+  readerCheckpoints,
   readMarks,
   stars,
   turns,
@@ -19,6 +21,7 @@ import {
 import { type Commit, commitOf, type Difference, relistedBy } from "./difference.ts";
 
 /** All that a change to messages can alter on a conversation's row. */
+const OWNED_TABLES = [messages, messageAliases, pieces, turns, producers, stars, readMarks, panes, readerCheckpoints];
 const COUNTERS = ["version", "head", "lastMessageOrdinal", "lastPromptIndex", "messageCount", "updatedAt"] as const;
 
 /** Run it in the transaction that holds their conversations' locks. */
@@ -45,7 +48,7 @@ export async function saveLocked(db: Db, all: Difference[], hints: Hints): Promi
     setImmediate().then(() => changed.map(commitOf)),
   ]);
   for (const { id } of rows.filter(({ deleted }) => deleted)) {
-    for (const table of [messages, pieces, turns, producers, stars, readMarks, panes]) {
+    for (const table of OWNED_TABLES) {
       await db.delete(table).where(eq(table.conversationId, id));
     }
   }

@@ -70,10 +70,12 @@ async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): 
       throw new Error("It was rewritten while it was being read. The next import will take it.");
     }
     // With no fingerprint the file is looked at again, which a project that git could not name needs too.
-    const isSettled = verified && held + bytes.length === file.size && source?.project !== null;
+    const partial = held + bytes.length < file.size;
+    const isSettled = verified && !partial && source?.project !== null;
     const sighting = place && {
       ...place,
       modifiedAt: Math.max(0, Math.floor(file.stats.mtimeMs)),
+      partial,
       fingerprint: isSettled ? fingerprintOf(file.stats) : null,
     };
     const chunk = bytes.length > 0 ? await pack(held, bytes) : undefined;

@@ -37,10 +37,10 @@ export async function follow(roots: Root[], options: FollowOptions): Promise<voi
 async function watchUntilBroken(roots: Root[], options: FollowOptions, broken: AbortController): Promise<void> {
   const { clock, onReport, onError } = options;
   const signal = AbortSignal.any([options.signal, broken.signal]);
-  const importer = new Importer(options);
+  const importer = new Importer(options, { isWatching: true });
   const run = async (targets: Target[], isFirst = false): Promise<void> => {
     const report = await importer.import(targets, signal);
-    if (targets === everything) await importer.reportChecked();
+    if (targets === everything) await importer.reportChecked(targets.map(({ path }) => path));
     onReport?.(report, isFirst);
   };
   const changes = new ChangeQueue(clock, signal, (target) => run([target]).catch((error) => broken.abort(error)));

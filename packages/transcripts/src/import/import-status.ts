@@ -72,7 +72,7 @@ export class ImportStatus {
     if (!this.#hasSent || before !== JSON.stringify([...this.#failures].sort())) await this.send();
   }
 
-  async send(news: { checked?: boolean } = {}): Promise<void> {
+  async send(news: { checked?: boolean; watching?: string[] } = {}): Promise<void> {
     const { vault, host } = this.#options;
     const failed = [...this.#failures].slice(0, MAX_REPORTED_FAILURES).map(([file, error]) => ({ file, error }));
     const progress = this.#active?.announced ? this.#active.progress : null;

@@ -23,6 +23,7 @@ export interface ImportContext {
   projects: ProjectResolver;
   host: string;
   clock: Clock;
+  isWatching: boolean;
 }
 
 export type Outcome =
@@ -40,6 +41,8 @@ interface KnownFile {
   outcome: Outcome;
   /** As this process last sent it. */
   sent?: { stats: FileState; revision: number };
+  /** As an earlier process last sent it. Only an importer that goes on watching, and so compares it whole later, has this. */
+  recalled?: { size: number; revision: number };
 }
 
 /** One root, what the vault knows of the files in it, and how each is brought up to date. Paths are absolute. */
@@ -146,7 +149,7 @@ export class ImportedRoot {
   }
 
   async #recall(): Promise<void> {
-    const { vault, projects, host } = this.#context;
+    const { vault, projects, host, isWatching } = this.#context;
     const resolved = new Map<string | null, Project | null>();
     for (let after: string | undefined, hasMore = true; hasMore; ) {
       const page = await vault.call("listKnownFiles", { ...this.root, after });
@@ -159,7 +162,9 @@ export class ImportedRoot {
           present && sidecar === null && file.title !== (await this.#titleOf(join(this.root.dir, path)));
         const fingerprint = present && !hasMoved && !isRenamed ? file.fingerprint : null;
         const key = { agent, sourceId, sidecar };
-        this.#known.set(join(this.root.dir, path), { key, present, fingerprint, outcome: { type: "unchanged" } });
+        const recalled = present && isWatching ? { size: file.size, revision: file.revision } : undefined;
+        const outcome = { type: "unchanged" } as const;
+        this.#known.set(join(this.root.dir, path), { key, present, fingerprint, outcome, recalled });
       }
       after = page.files.at(-1)?.path;
       hasMore = page.hasMore;
@@ -190,12 +195,10 @@ export class ImportedRoot {
   ): Promise<Outcome> {
     const { vault, host } = this.#context;
     const { stats } = file;
-    const { sent, key: knownKey } = this.#known.get(path) ?? {};
+    const { sent, recalled, key: knownKey } = this.#known.get(path) ?? {};
+    const before = sent?.stats.ino === stats.ino ? { size: sent.stats.size, revision: sent.revision } : recalled;
     const hasGrown =
-      sent?.stats.ino === stats.ino &&
-      sent.stats.size > ALWAYS_COMPARED_BYTES &&
-      sent.stats.size < stats.size &&
-      isDeepStrictEqual(key, knownKey);
+      before && before.size > ALWAYS_COMPARED_BYTES && before.size < stats.size && isDeepStrictEqual(key, knownKey);
     const place = { host, root: this.root.dir, path: this.#relative(path) };
     const saved = await backUp(vault, file, {
       key,
@@ -203,7 +206,7 @@ export class ImportedRoot {
       place,
       onSent,
       seemsNew: !knownKey,
-      trustedRevision: hasGrown ? sent.revision : undefined,
+      trustedRevision: hasGrown ? before.revision : undefined,
     });
 
     const fingerprint = fingerprintOf(stats);

@@ -56,9 +56,9 @@ export class Importer {
   readonly #status: ImportStatus;
   readonly #fileLock = new AsyncLock({ maxPending: Number.POSITIVE_INFINITY });
 
-  constructor(options: ImporterOptions) {
+  constructor(options: ImporterOptions, { isWatching = false } = {}) {
     const { vault, host, clock, environment } = options;
-    this.#context = { vault, host, clock, projects: new ProjectResolver(environment, clock) };
+    this.#context = { vault, host, clock, isWatching, projects: new ProjectResolver(environment, clock) };
     this.#status = new ImportStatus(options);
   }
 
@@ -73,9 +73,9 @@ export class Importer {
     return report;
   }
 
-  /** Tells the vault that every root has been gone through. */
-  reportChecked(): Promise<void> {
-    return this.#status.send({ checked: true });
+  /** Tells the vault that every root has been gone through, and which of them go on being watched. */
+  reportChecked(watching?: string[]): Promise<void> {
+    return this.#status.send({ checked: true, watching });
   }
 
   /** A root may itself be a link, since the owner named it. One that is named twice counts once. */

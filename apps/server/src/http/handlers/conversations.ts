@@ -1,3 +1,4 @@
+import { deleteFamily } from "@rejoin/backups";
 import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
 import { mintConversationToken } from "../../identity.ts";
 import { resolveWorkspace } from "../../workspace.ts";
@@ -36,7 +37,7 @@ export const conversationHandlers = {
   },
 
   async deleteConversation({ conversationId }, { store, userId }) {
-    await store.deleteConversation({ conversationId, userId });
+    await deleteFamily(store, { conversationId, userId });
     return {};
   },
 

@@ -20,5 +20,7 @@ export const transcriptHandlers = {
   },
 
   restoreTranscript: async (input, { imports }) => ({ files: await imports.restore(input) }),
+  restoreAll: (input, { imports }) => imports.restoreAll(input),
+  acknowledgeLosses: (_, { imports }) => imports.acknowledgeLosses().then(() => ({})),
   copyRevision: async (input, { backups }) => ({ conversationId: await backups.copyRevision(input) }),
 } satisfies Partial<Handlers>;
