@@ -113,7 +113,8 @@ export class Backups {
 
     try {
       const fresh = bytes && { revisionId, offset: held, bytes };
-      for (const one of outdated) await this.#projections.catchUp(one, fresh, isSettled);
+      const chosenId = input.chosen ? revisionId : undefined;
+      for (const one of outdated) await this.#projections.catchUp(one, { fresh, isSettled, chosenId });
     } catch (error) {
       // Trouble in showing a transcript must not stop the rest of it being backed up. Its last chunk reports it.
       if (isSettled) throw error;

@@ -14,6 +14,15 @@ import type { IdOf } from "./transcript-ids.ts";
 const MAX_KEPT_READERS = 64;
 const MAX_KEPT_SOURCE_BYTES = 1024 ** 3;
 
+/** What has just happened to a transcript. */
+interface News {
+  fresh?: FreshBytes;
+  /** The file has all been sent, so a fork that came before it may now be shown whole. */
+  isSettled?: boolean;
+  /** The owner has restored this revision by its number. */
+  chosenId?: number;
+}
+
 /** Keeps each transcript's conversation up to date with its backup. */
 export class Projections {
   /** A conversation's history has left the disk, or has come back. */
@@ -35,17 +44,16 @@ export class Projections {
 
   readonly close: Cancel = () => this.#closed.abort(new RejoinError("upstream_failure", "The server is stopping."));
 
-  /** With `isSettled`, the file has all been sent, so a fork that came before it may now be shown whole. */
-  async catchUp(id: string, fresh?: FreshBytes, isSettled = false, visited = new Set([id])): Promise<void> {
-    const stored = await this.#advance(id, fresh);
-    if (!isSettled || !stored?.hasForks) return;
+  async catchUp(id: string, news: News = {}, visited = new Set([id])): Promise<void> {
+    const stored = await this.#advance(id, news);
+    if (!news.isSettled || !stored?.hasForks) return;
     for (const fork of await this.#store.transcripts.listForks(id)) {
       if (fork.reading?.basis.includes(INCOMPLETE) && !visited.has(fork.id))
-        await this.catchUp(fork.id, undefined, true, visited.add(fork.id));
+        await this.catchUp(fork.id, { isSettled: true }, visited.add(fork.id));
     }
   }
 
-  #advance(id: string, fresh?: FreshBytes): Promise<StoredTranscript | null> {
+  #advance(id: string, { fresh, chosenId }: News): Promise<StoredTranscript | null> {
     return this.#lock.acquire(id, async () => {
       const store = this.#store;
       const { signal } = this.#closed;
@@ -55,7 +63,7 @@ export class Projections {
       const shown = stored && !stored.conversation.deleted && shownOf(stored);
       if (!shown || (await this.#followsParentOut(stored))) return null;
 
-      const chosen = await chooseShown(stored, shown, this.#readerOf(stored));
+      const chosen = await chooseShown(stored, shown, this.#readerOf(stored), chosenId);
       const subject = await subjectOf(store, stored, chosen, this.#idOf);
       const { conversation, transcript, sightings } = stored;
       const projection = kept?.canContinue(conversation, subject)

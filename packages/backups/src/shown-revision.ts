@@ -15,8 +15,18 @@ const isSpoken = ({ role, kind = "" }: Partial<Entry>): boolean =>
  * A rewrite takes the place of what its file held, unless it has lost history. Then it is shown after that, once it has
  * something of its own to say. Of files that are side by side, the longest is shown.
  */
-export async function chooseShown(stored: StoredTranscript, shown: Shown, read: Read): Promise<Shown> {
+export async function chooseShown(
+  stored: StoredTranscript,
+  shown: Shown,
+  read: Read,
+  chosenId?: number,
+): Promise<Shown> {
   const onDisk = revisionsOnDisk(stored);
+  const chosen = await firstWithSubstance(
+    onDisk.filter(({ id }) => id === chosenId),
+    read,
+  );
+  if (chosen) return alone(chosen);
   if (onDisk.every((revision) => revision === shown.revision)) return shown;
   const isWhole = shown.overwritten.length === 0;
   if (isWhole) onDisk.sort((a, b) => b.size - a.size || Number(b === shown.revision) - Number(a === shown.revision));

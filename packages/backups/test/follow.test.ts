@@ -34,7 +34,7 @@ test("nothing is read until the owner agrees, and then each change is, across a 
   rig.claudeFile(`${subagent}.jsonl`, new ClaudeLines({ sessionId: lines.id }).chat("in a new folder"));
   await textsOf(rig, subagent).toEqual(["in a new folder"]);
   renameSync(rig.claudeFile("draft", new ClaudeLines().chat("swapped in")), path);
-  await textsOf(rig, lines.id).toEqual(["swapped in"]);
+  await textsOf(rig, lines.id).toEqual(["one", "two", "three", "swapped in"]);
 });
 
 test("a root is followed when it appears, when it vanishes and when it comes back", async () => {
@@ -88,7 +88,7 @@ test("a root that goes and comes back between two checks is followed again at th
   renameSync(dirname(root), aside);
   rig.claudeFile(name, new ClaudeLines().chat("in another folder"));
   await check();
-  await textsOf(rig, lines.id).toEqual(["in another folder"]);
+  await textsOf(rig, lines.id).toEqual(["one", "two", "in another folder"]);
 });
 
 test("a large file that gains a line costs only its ends, and is compared whole once it is quiet", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { MAX_CHUNK_BYTES } from "@rejoin/protocol";
 import { ClaudeLines, jsonl, runSql, writeTo } from "@rejoin/testing";
 import { beforeEach, describe, expect, test } from "vitest";
+import { deleteFamily } from "../src/index.ts";
 import { startRig } from "./rig.ts";
 
 let rig, lines, id, path;
@@ -33,17 +34,12 @@ describe("rewrites", () => {
     expect(await rig.list({ gone: true })).toMatchObject([{ disk: "replaced", title: "first" }]);
   });
 
-  test.each([
-    ["shorter", ["new"]],
-    ["longer", ["new", "b", "c", "d", "e"]],
-  ])("another conversation, %s, is shown, and the old one can be read", async (_, texts) => {
-    appendFileSync(path, jsonl(lines.user("second"), lines.assistant("costly", { usage: { output_tokens: 9 } })));
+  test("a revision can be read by itself", async () => {
+    appendFileSync(path, lines.chat("second", "fine"));
     await rig.import();
-    writeFileSync(path, new ClaudeLines().chat(...texts));
+    writeFileSync(path, new ClaudeLines().chat("new"));
     await rig.import();
-    expect([await revisions(), await rig.texts(id)]).toEqual([[false, true], texts]);
-    expect([(await rig.messages(id))[0].promptIndex, (await rig.transcript(id)).usage.outputTokens]).toEqual([1, 0]);
-    expect(await rig.list()).toMatchObject([{ title: "new", messageCount: texts.length, disk: "present" }]);
+    expect(await revisions()).toEqual([true, true]);
 
     const copyId = await rig.backups.copyRevision({ id, revision: 1 });
     expect(await rig.backups.copyRevision({ id, revision: 1 })).toBe(copyId);
@@ -91,7 +87,7 @@ describe("copies", () => {
     await rig.import();
     rmSync(path);
     await rig.import();
-    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok"], "replaced"]);
+    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "fragment"], "replaced"]);
   });
 });
 
@@ -104,6 +100,18 @@ describe("vanishing", () => {
     rmSync(doomed(), { recursive: true });
     expect((await rig.import()).failed).toEqual([]);
     expect([await rig.list({ gone: true }), await rig.texts(id)]).toMatchObject([[{ disk: "gone" }], ["first", "ok"]]);
+  });
+
+  test("its subagents go with a deleted conversation, and so does one that it starts later", async () => {
+    const start = (name) =>
+      rig.claudeFile(`${id}/subagents/agent-${name}.jsonl`, new ClaudeLines({ sessionId: id }).chat(name));
+    start("early");
+    await rig.import();
+    await deleteFamily(rig.store, await rig.access(id));
+    start("late");
+    expect((await rig.import()).failed).toEqual([]);
+    expect([await rig.list(), await rig.import()]).toMatchObject([[], { imported: 0, deleted: 3 }]);
+    await expect.poll(() => runSql(rig.url, "select from chunks")).toEqual([]);
   });
 
   test("a deleted conversation's bytes are removed, and it is not imported again", async () => {

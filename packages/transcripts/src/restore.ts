@@ -82,7 +82,8 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
       const place = { host, root, path: withSlashes(relative(root, path)) };
       const sighting = { ...place, modifiedAt: clock.now(), fingerprint: null };
-      const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting };
+      const chosen = revision !== undefined && planned === files[0];
+      const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting, chosen };
       const told =
         planned.sequels.length > 0
           ? SourceFile.use(path, (file) => backUp(vault, file, { key: planned.file, place }))

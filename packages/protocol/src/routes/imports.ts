@@ -82,6 +82,8 @@ export const importRoutes = {
       held: Natural,
       chunk: Chunk.optional(),
       sighting: Sighting.optional(),
+      /** The owner has put this very revision back, so whatever it lacks is no loss. */
+      chosen: z.boolean().optional(),
     }),
     reply: Nothing,
   },
