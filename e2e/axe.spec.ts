@@ -223,7 +223,7 @@ test("transcripts, the list, search and a conversation's dialogs", async ({ chat
   await expect.poll(async () => (await server.api("GET", "/search?q=quokka")).hits).toHaveLength(1);
   rmSync(file);
   const list = await chat.list();
-  await audit("the list", list.getByRole("button", { name: "Gone from disk" }));
+  await audit("the list", list.getByRole("link", { name: "Gone from disk 1" }));
   await list.getByRole("button", { name: "Search" }).click();
   const box = page.getByRole("combobox", { name: "Search" });
   await box.fill("nowhere");

@@ -120,9 +120,8 @@ test("what is gone is listed, warned of and restored, and a stub takes Replace",
   rmSync(session.path);
   await expect(page.getByText("Gone from disk, and kept here.")).toBeVisible();
   const list = await chat.list();
-  await list.getByRole("button", { name: "Gone from disk" }).click();
-  await expect(list.getByRole("listitem").getByRole("link")).toHaveText(["Months of work"]);
-  await list.getByRole("link", { name: "Months of work" }).click();
+  await list.getByRole("link", { name: "Gone from disk 1" }).click();
+  await page.getByRole("main").getByRole("link", { name: "Months of work" }).click();
 
   await chat.button("Conversation options").click();
   await chat.button("Delete").click();
@@ -149,8 +148,8 @@ test("a rewrite is shown in place, and the earlier revision can be read and expo
 }) => {
   const session = writeSession(server, "shop", "The old story", "Once");
   await openSession(chat, server, session);
-  writeFileSync(session.path, new ClaudeLines().chat("The new story"));
-  await expect(chat.messages).toHaveText([/The new story/]);
+  writeFileSync(session.path, readFileSync(session.path, "utf8").replace("old story", "new story"));
+  await expect(chat.messages).toContainText(["The new story", "Once"]);
   await chat.button("Backup").click();
   await page.getByRole("listitem").filter({ hasText: "Revision 1" }).getByRole("button", { name: "Read" }).click();
   await expect(chat.messages).toContainText(["The old story", "Once"]);

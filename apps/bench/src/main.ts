@@ -13,6 +13,7 @@ import { benchCapacity, benchFanOut, benchQuiet, benchStreams } from "./speed/st
 import { benchCorpus, benchOwnImport } from "./transcripts/corpus-bench.ts";
 import { benchIdle } from "./transcripts/idle-bench.ts";
 import { benchLargeTranscript } from "./transcripts/large-bench.ts";
+import { benchFirstLine } from "./transcripts/restart-bench.ts";
 
 type Benchmarks = Record<string, (report: Report, settings: Settings) => Promise<void>>;
 
@@ -33,6 +34,7 @@ const GROUPS: Record<string, Benchmarks> = {
     "own-import": benchOwnImport,
     "corpus-x10": (report) => benchCorpus(report, 10),
     "large-transcript": benchLargeTranscript,
+    "first-line": benchFirstLine,
     idle: benchIdle,
   },
 };

@@ -144,7 +144,7 @@ describe("an idle agent", () => {
     return { rig, chat, file, first };
   }
 
-  test("is loaded afresh after a terminal's turn, even with no backup to tell of that", async () => {
+  test("is loaded afresh after a terminal's turn", async () => {
     const { chat, file, first } = await startIdle();
     file.inTerminal("No, stork", "Stork");
     expect((await chat.prompt("Which?")).process).not.toBe(first.process);
@@ -153,7 +153,7 @@ describe("an idle agent", () => {
   test("is not prompted once its file has gone, since it would begin another that lacks the history", async () => {
     const { chat, file } = await startIdle();
     rmSync(file.path);
-    expect(await chat.refusal("Which?")).toContain("There is no backup.");
+    expect(await chat.refusal("Which?")).toContain("Rejoin has a backup.");
   });
 
   test("is not taken for a terminal when it speaks between turns", async () => {
@@ -242,14 +242,20 @@ describe("a session that its agent has lost", () => {
     expect(await rig.agent.prompts.take()).toMatchObject({ text: "Go", process: { heard: ["load", "prompt"] } });
   });
 
-  test.for([
-    ["deleted", (path) => rmSync(path)],
-    ["made a stub", (path) => writeFileSync(path, "")],
-  ])("with no backup, when %s, is offered a seeded agent that says what it is", async ([, damage]) => {
+  test("was backed up if it began here, though its folder is not followed and no other file there is read", async () => {
     const { rig, chat, file } = await startAnswered();
-    damage(file.path);
-    expect(await chat.refusal("Which word?")).toContain("There is no backup.");
-    expect((await chat.status()).obstacle.remedy).toBe("seed");
+    transcriptOf(rig).inTerminal("Not Rejoin's", "No");
+    const whole = readFileSync(file.path, "utf8");
+    rmSync(file.path);
+    expect((await chat.status()).obstacle.remedy).toBe("restore");
+    await rig.coding.restore(chat.id);
+    expect([readFileSync(file.path, "utf8"), await rig.list()]).toMatchObject([whole, [{ disk: "present" }]]);
+  });
+
+  test("can be left for a seeded agent that says what it is, and its backup is then kept apart", async () => {
+    const { rig, chat, file } = await startAnswered();
+    writeFileSync(file.path, "");
+    expect(await chat.refusal("Which word?")).toContain("has lost this conversation's history");
 
     await rig.coding.reseed(chat.id);
     await chat.resume();
@@ -259,6 +265,13 @@ describe("a session that its agent has lost", () => {
     await chat.until("completed");
     expect((await chat.texts()).slice(3)).toEqual([expect.stringContaining("A new Claude Code session"), "Heron"]);
     expect((await chat.conversation()).sessionId).toBe(seeded.sessionId);
+    transcriptOf(rig, seeded.sessionId).inTerminal("Later", "Yes");
+    await chat.status();
+    expect((await rig.list()).sort((a, b) => a.archived - b.archived)).toMatchObject([
+      { id: chat.id, disk: "present", source: { sourceId: seeded.sessionId } },
+      { archived: true, disk: "replaced", source: { sourceId: file.id } },
+    ]);
+    expect((await chat.texts()).slice(-3)).toEqual(["Heron", "Later", "Yes"]);
   });
 
   test("is still seeded if the first try at that failed", async () => {
@@ -313,7 +326,7 @@ describe("a session that its agent has lost", () => {
   test("is offered a way back when the agent loads it, and misses it only at the prompt", async () => {
     const { rig, chat } = await startAnswered();
     (await chat.prompt("Go")).fail(RequestError.internalError({ details: "thread not found: 1" }));
-    expect((await chat.until("failed")).error).toMatch(/could not load this conversation.*There is no backup/);
+    expect((await chat.until("failed")).error).toMatch(/could not load this conversation.*A new agent/);
     expect((await chat.status()).obstacle.remedy).toBe("seed");
     await rig.coding.reseed(chat.id);
     await chat.resume();

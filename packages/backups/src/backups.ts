@@ -2,12 +2,14 @@ import {
   type Cancel,
   type Chunk,
   type Clock,
+  type Conversation,
   type FileKey,
   type Listeners,
   RejoinError,
   type RouteInput,
   type RouteReply,
   type Transcript,
+  TranscriptAgent,
 } from "@rejoin/protocol";
 import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
 import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
@@ -15,7 +17,7 @@ import { LossWatch } from "./loss-watch.ts";
 import { planRestore } from "./plan-restore.ts";
 import { Projections } from "./projections.ts";
 import { agentOf, CURRENT_READERS, partsOf, shownOf } from "./subject.ts";
-import { type IdOf, transcriptIds } from "./transcript-ids.ts";
+import { type IdOf, type TranscriptIds, transcriptIds } from "./transcript-ids.ts";
 
 /** A followed file arrives a line at a time. Its lines are gathered into chunks of this size, which compress well. */
 const GATHERED_CHUNK_BYTES = 64 * 1024;
@@ -36,6 +38,7 @@ export class Backups {
   readonly #options: BackupsOptions;
   readonly #store: Store;
   readonly #idOf: IdOf;
+  readonly #derive: TranscriptIds["derive"];
   readonly #projections: Projections;
   readonly #stopPurging: Cancel;
   #purging: Promise<void> = Promise.resolve();
@@ -46,11 +49,12 @@ export class Backups {
     return new Backups(options, await transcriptIds(options.store));
   }
 
-  private constructor(options: BackupsOptions, idOf: IdOf) {
+  private constructor(options: BackupsOptions, { idOf, derive }: TranscriptIds) {
     const { store } = options;
     this.#options = options;
     this.#store = store;
     this.#idOf = idOf;
+    this.#derive = derive;
     this.#projections = new Projections(store, idOf);
     this.losses = new LossWatch(options);
     this.diskChanged = this.#projections.diskChanged;
@@ -165,6 +169,19 @@ export class Backups {
     };
   }
 
+  /** Unlike one that was imported, it can go on with another session. */
+  isBegunHere(conversation: Conversation): boolean {
+    return this.#ownIdOf(conversation) !== conversation.id;
+  }
+
+  /** For one that was begun here. Its backup, if it has one, becomes an archived conversation. */
+  async setAside(conversation: Conversation): Promise<void> {
+    const ownId = this.#ownIdOf(conversation);
+    if (!ownId) return;
+    await this.#store.transcripts.setAside(conversation.id, ownId);
+    await this.#projections.catchUp(ownId);
+  }
+
   async planRestore({ id, revision }: RouteInput<"planRestore">): Promise<RouteReply<"planRestore">> {
     return { files: await planRestore(this.#store, await this.#find(id), revision, this.#idOf) };
   }
@@ -193,6 +210,10 @@ export class Backups {
       room,
     );
     return last && pack(last.offset, Buffer.concat([await unpack(last), bytes]));
+  }
+
+  #ownIdOf({ source }: Conversation): string | null {
+    return source && this.#derive(TranscriptAgent.parse(source.agent), source.sourceId);
   }
 
   #idOfFile({ agent, sourceId }: FileKey): Promise<string> {

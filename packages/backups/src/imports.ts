@@ -3,6 +3,7 @@ import { isAbsolute, join } from "node:path";
 import {
   type Cancel,
   type Clock,
+  type Conversation,
   Listeners,
   RejoinError,
   type RestoredFile,
@@ -169,6 +170,14 @@ export class Imports {
 
   refresh(conversationId: string): Promise<void> {
     return this.#ownSessions.refresh(conversationId);
+  }
+
+  isBegunHere(conversation: Conversation): boolean {
+    return this.#options.backups.isBegunHere(conversation);
+  }
+
+  setAside(conversation: Conversation): Promise<void> {
+    return this.#options.backups.setAside(conversation);
   }
 
   async #followedFolders(): Promise<string[]> {

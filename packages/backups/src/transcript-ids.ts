@@ -8,21 +8,27 @@ const MAX_REMEMBERED = 1000;
 /** A transcript's id, which is its conversation's. */
 export type IdOf = (agent: TranscriptAgent, sourceId: string) => Promise<string>;
 
+export interface TranscriptIds {
+  idOf: IdOf;
+  /** What it is unless Rejoin began the session. */
+  derive(agent: TranscriptAgent, sourceId: string): string;
+}
+
 /**
- * A session that Rejoin began has its conversation already. That is recorded before the agent writes a file, so an
- * answer never changes. Any other id is derived, so that a parent can be named before it is imported, and keyed, so
- * that nobody can guess or take one.
+ * A session that Rejoin began has its conversation already. That is recorded before the agent writes a file, so a
+ * session that has none never gains one. Any other id is derived, so that a parent can be named before it is imported,
+ * and keyed, so that nobody can guess or take one.
  */
-export async function transcriptIds(store: Store): Promise<IdOf> {
+export async function transcriptIds(store: Store): Promise<TranscriptIds> {
   const key = await store.settings.initialize("transcriptKey", randomBytes(32).toString("base64url"));
-  const remembered = new LRUCache<string, string>({ max: MAX_REMEMBERED });
-  return async (agent, sourceId) => {
-    const name = `${agent} ${sourceId}`;
-    const id =
-      remembered.get(name) ??
-      (await store.transcripts.findBegunAs(sourceId)) ??
-      createHmac("sha256", key).update(name).digest("hex").slice(0, 24);
-    remembered.set(name, id);
-    return id;
+  const derive: TranscriptIds["derive"] = (agent, sourceId) =>
+    createHmac("sha256", key).update(`${agent} ${sourceId}`).digest("hex").slice(0, 24);
+  const begunElsewhere = new LRUCache<string, true>({ max: MAX_REMEMBERED });
+  const idOf: IdOf = async (agent, sourceId) => {
+    const derived = derive(agent, sourceId);
+    const begunHere = begunElsewhere.get(derived) ? undefined : await store.transcripts.findBegunAs(sourceId);
+    if (!begunHere) begunElsewhere.set(derived, true);
+    return begunHere ?? derived;
   };
+  return { idOf, derive };
 }

@@ -8,6 +8,7 @@ import { SourceFile } from "../../transcripts/src/disk/source-file.ts";
 import { RECHECK_MS } from "../../transcripts/src/import/follow.ts";
 import { QUIET_MS } from "../../transcripts/src/import/imported-root.ts";
 import { SILENT_IMPORTER_MS } from "../src/imports.ts";
+import { SILENT_WATCHER_MS } from "../src/watched-folders.ts";
 import { startRig } from "./rig.ts";
 
 const textsOf = (rig, id) => expect.poll(() => rig.texts(id).catch(() => null));
@@ -35,6 +36,10 @@ test("nothing is read until the owner agrees, and then each change is, across a 
   await textsOf(rig, subagent).toEqual(["in a new folder"]);
   renameSync(rig.claudeFile("draft", new ClaudeLines().chat("swapped in")), path);
   await textsOf(rig, lines.id).toEqual(["one", "two", "three", "swapped in"]);
+
+  expect((await rig.transcript(lines.id)).followed).toBe(true);
+  await rig.imports.followRoots([]);
+  expect((await rig.transcript(lines.id)).followed).toBe(false);
 });
 
 test("a root is followed when it appears, when it vanishes and when it comes back", async () => {
@@ -100,10 +105,11 @@ test("a large file that gains a line costs only its ends, and is compared whole 
     `${lines.id}.jsonl`,
     lines.chat("one") + jsonl({ padding: "x".repeat(1000) }).repeat(12_000),
   );
-  const importer = new Importer({ ...rig });
+  await rig.import();
+  // As after a restart.
+  const importer = new Importer({ ...rig }, { isWatching: true });
   const [root] = await importer.open(rig.roots);
   const importAgain = () => importer.import([{ root, path }]);
-  await importAgain();
 
   const reads = vi.spyOn(SourceFile.prototype, "read");
   const readsOfBackup = vi.spyOn(rig.store.transcripts, "findChunk");
@@ -121,6 +127,21 @@ test("a large file that gains a line costs only its ends, and is compared whole 
   clock.jump(10 * QUIET_MS);
   await importAgain();
   expect((await rig.transcript(lines.id)).revisions).toHaveLength(2);
+});
+
+test("a folder that another machine watches is followed until that falls silent", async () => {
+  const clock = new ManualClock();
+  const rig = await startRig(clock);
+  const lines = new ClaudeLines();
+  rig.claudeFile(`${lines.id}.jsonl`, lines.chat("one"));
+  const stop = new AbortController();
+  const following = follow(rig.roots, { ...rig, host: "laptop", signal: stop.signal });
+  await rig.imports.followingChanged.next();
+  expect((await rig.transcript(lines.id)).followed).toBe(true);
+  stop.abort();
+  await following;
+  clock.advance(SILENT_WATCHER_MS);
+  expect((await rig.transcript(lines.id)).followed).toBe(false);
 });
 
 test("a long import reports its progress, and an importer that falls silent is taken to have stopped", async () => {

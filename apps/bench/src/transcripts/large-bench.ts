@@ -45,16 +45,6 @@ export function benchLargeTranscript(report: Report): Promise<void> {
       const delays: number[] = [];
       while (delays.length < SAMPLES) delays.push(await appendAndSee(`Appended line ${delays.length}.`));
       report.figure("An appended line, from the file to the page, p95", percentile(delays, 0.95), "ms", { under: 300 });
-
-      // Twice, since the first start still has the file to compare, which readies its reader.
-      for (const _ of [1, 2]) {
-        await server.stop("SIGTERM");
-        await server.start();
-        await untilImported(server, 1);
-      }
-      await page.reload();
-      await page.waitForFunction(`document.querySelector("[data-message-id]")`);
-      report.figure("The first such line after a restart", await appendAndSee("After a restart."), "ms");
     });
   });
 }

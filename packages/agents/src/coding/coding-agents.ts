@@ -32,6 +32,8 @@ export interface CodingAgentsOptions {
   backups: {
     /** Brings a conversation's backup up to date with its file. */
     refresh(conversationId: string): Promise<void>;
+    isBegunHere(conversation: Conversation): boolean;
+    setAside(conversation: Conversation): Promise<void>;
     restore(request: { id: string; replace: boolean }): Promise<unknown>;
   };
   clock: Clock;
@@ -95,8 +97,9 @@ export class CodingAgents {
   }
 
   reseed(conversationId: string): Promise<void> {
-    return this.#betweenTurns(conversationId, async ({ conversation }) => {
-      if (conversation.source) throw new RejoinError("conflict", "It has a backup, which can be restored instead.");
+    return this.#betweenTurns(conversationId, async ({ conversation, isBegunHere }) => {
+      if (!isBegunHere) throw new RejoinError("conflict", "It has a backup, which can be restored instead.");
+      await this.#options.backups.setAside(conversation);
       await this.#update(conversationId, { sessionId: null });
     });
   }
@@ -233,7 +236,7 @@ export class CodingAgents {
     const { messages: history } = await readHistory(store, conversationId, { authors: ["driver", "importer"] });
     const idle = this.#pool.find(conversationId);
     const isUpToDate = idle !== undefined && (await this.#memories.isUpToDate(idle, history));
-    return { conversation, program, history, idle, isUpToDate };
+    return { conversation, program, history, idle, isUpToDate, isBegunHere: backups.isBegunHere(conversation) };
   }
 
   /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */

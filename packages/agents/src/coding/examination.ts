@@ -23,6 +23,8 @@ export interface Subject {
   idle: AgentProcess | undefined;
   /** That agent knows all that its session's file holds, and the file is still there. */
   isUpToDate: boolean;
+  /** It was not imported, so it can go on with a new session. */
+  isBegunHere: boolean;
 }
 
 export interface Examination {
@@ -110,15 +112,16 @@ export async function unloadable(
   // `disk` lags when a whole store goes at once.
   const { existence } = await probe(probedAs(program), sessionId, environment);
   const isIntact = conversation.disk === "present" && (existence === "present" || !probedAs(program));
-  return isIntact ? { reason: "unloadable", message, remedy: null } : withWayBack(conversation, "unloadable", message);
+  if (!isIntact) return withWayBack(conversation, "unloadable", message);
+  if (!subject.isBegunHere) return { reason: "unloadable", message, remedy: null };
+  return { reason: "unloadable", message: `${message} ${SEED_OFFER}`, remedy: "seed" };
 }
+
+const SEED_OFFER = "A new agent can be given the stored conversation to read, and nothing else.";
 
 /** Adds whichever way back there is. */
 function withWayBack({ source }: Conversation, reason: Obstacle["reason"], trouble: string): Obstacle {
-  if (!source) {
-    const offer = "There is no backup. A new agent can be given the stored conversation to read, and nothing else.";
-    return { reason, message: `${trouble} ${offer}`, remedy: "seed" };
-  }
+  if (!source) return { reason, message: `${trouble} There is no backup. ${SEED_OFFER}`, remedy: "seed" };
   return { reason, message: `${trouble} Rejoin has a backup.`, remedy: "restore" };
 }
 

@@ -20,6 +20,7 @@ import { findChunk, isBehind, listDigests, listKnownFiles, markGone, ofItsConver
 import { ImportedRows, isHeldAlive } from "./imported-rows.ts";
 import { Losses } from "./losses.ts";
 import { type FileSave, type Saved, saveFile } from "./save.ts";
+import { setAside } from "./set-aside.ts";
 
 export interface StoredTranscript {
   transcript: typeof transcripts.$inferSelect;
@@ -76,6 +77,10 @@ export class Transcripts {
 
   markGone(host: string, root: string, paths: string[]): Promise<string[]> {
     return this.#database.transaction((db) => markGone(db, host, root, paths));
+  }
+
+  setAside(id: string, newId: string): Promise<void> {
+    return this.#database.transaction((db) => setAside(db, id, newId));
   }
 
   /** One statement, so that all of it is of one moment. A deleted transcript is found too. */
