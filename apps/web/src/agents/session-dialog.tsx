@@ -1,0 +1,59 @@
+import type { Conversation, SessionStatus } from "@rejoin/protocol";
+import { useAction } from "@rejoin/react";
+import type { ReactNode } from "react";
+import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
+import { Button } from "../ui/button.tsx";
+import { ErrorText, Note } from "../ui/notices.tsx";
+import { Dialog } from "../ui/question.tsx";
+
+interface SessionDialogProps {
+  label: string;
+  conversation: Conversation;
+  status: SessionStatus | undefined;
+  onClose(): void;
+}
+
+const PROCESS_STATES = {
+  working: "The agent is working.",
+  idle: "The agent is idle. Shut it down before you resume this in a terminal.",
+};
+
+export function SessionDialog({ label, conversation, status, onClose }: SessionDialogProps): ReactNode {
+  const release = useAction("releaseAgentSession");
+  const { id: conversationId, source, workspace, sessionId } = conversation;
+  const facts = {
+    Host: conversation.host,
+    Folder: workspace,
+    Session: sessionId ?? source?.sourceId,
+    "On disk": status?.probe && `${status.probe.existence}. ${status.probe.detail}`,
+  };
+  const shutDown = status?.process === "idle" && (
+    <Button disabled={release.isPending} onClick={() => release.mutate({ conversationId })}>
+      Shut down
+    </Button>
+  );
+  return (
+    <Dialog title={label} onClose={onClose}>
+      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-2 text-sm">
+        {Object.entries(facts)
+          .filter(([, value]) => value)
+          .map(([name, value]) => (
+            <div key={name} className="contents">
+              <dt className="font-medium">{name}</dt>
+              <dd className="text-muted wrap-anywhere">{value}</dd>
+            </div>
+          ))}
+      </dl>
+      {status && !status.otherHost && (
+        <Note action={shutDown}>
+          {status.process ? PROCESS_STATES[status.process] : "The agent is not running. A prompt starts it."}
+        </Note>
+      )}
+      <ErrorText error={release.error} />
+      {source ? <TranscriptBar conversation={conversation} /> : <Note action={null}>It has no backup.</Note>}
+      <Button className="self-end" onClick={onClose}>
+        Close
+      </Button>
+    </Dialog>
+  );
+}
