@@ -1,5 +1,19 @@
 import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
-import { and, asc, desc, eq, inArray, isNotNull, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  asc,
+  desc,
+  eq,
+  getTableColumns,
+  inArray,
+  isNotNull,
+  ne,
+  not,
+  notExists,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { type Database, prepared } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
@@ -152,7 +166,10 @@ export class Transcripts {
 
   async findCheckpoint(conversationId: string): Promise<ReaderCheckpoint | undefined> {
     const where = eq(readerCheckpoints.conversationId, conversationId);
-    return (await this.#database.run((db) => db.select().from(readerCheckpoints).where(where)))[0];
+    // PGlite takes a tenth of a second to decode each megabyte of a `bytea`.
+    const memory = sql`encode(${readerCheckpoints.memory}, 'base64')`.mapWith((text) => Buffer.from(text, "base64"));
+    const columns = { ...getTableColumns(readerCheckpoints), memory };
+    return (await this.#database.run((db) => db.select(columns).from(readerCheckpoints).where(where)))[0];
   }
 
   async saveCheckpoint(checkpoint: ReaderCheckpoint): Promise<void> {
