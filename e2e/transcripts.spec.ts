@@ -47,7 +47,7 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
     path,
     jsonl(lines.call("edit", "Edit", { file_path: "a.ts", old_string: "before", new_string: "after" })),
   );
-  await expect(chat.messages).toContainText(["Rename it", "Edit: a.tspending", "Edited a.ts"]);
+  await expect(chat.messages).toContainText(["Rename it", "Edit: a.tspending", "Proposed for a.ts"]);
 
   await chat.goOffline();
   appendFileSync(

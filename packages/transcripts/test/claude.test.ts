@@ -1,5 +1,6 @@
 import { ClaudeLines, jsonl } from "@rejoin/testing";
 import { beforeEach, expect, test } from "vitest";
+import { FORMATS, TranscriptReader } from "../src/index.ts";
 import { read } from "./read.ts";
 
 let lines;
@@ -173,3 +174,128 @@ test("the title is the custom one, the generated one, a summary of this file, or
     ).toBe(title);
   }
 });
+
+const edit = (id) => lines.call(id, "Edit", { file_path: "a.ts", old_string: "x", new_string: "y" });
+const endings = ({ messages }) =>
+  messages.flatMap(({ kind, status, data }) =>
+    kind === "tool" ? `${data.state} ${status}` : kind === "diff" ? `diff ${status}` : [],
+  );
+
+test("an edit is only proposed until its result comes, and is unfinished if its turn ends without one", () => {
+  const start = [lines.user("go"), edit("e")];
+  const unfinished = ["pending interrupted", "diff interrupted"];
+  const done = ["completed complete", "diff complete"];
+  expect(endings(show(...start))).toEqual(["pending complete", "diff interrupted"]);
+  expect(endings(show(...start, lines.result("e", "ok")))).toEqual(done);
+  for (const end of [
+    lines.user("next"),
+    lines.user("[Request interrupted by user]"),
+    lines.user("[This turn ended before it finished.]"),
+    lines.line("system", { subtype: "turn_duration" }),
+    lines.result("e", "Its outcome is unknown.", { is_error: true }, { toolDenialKind: "interrupted" }),
+  ]) {
+    expect(endings(show(...start, end))).toEqual(unfinished);
+  }
+  expect(endings(show(...start, lines.user("next"), lines.result("e", "late")))).toEqual(done);
+});
+
+test("calls that never finish do not pile up in what a reader remembers", () => {
+  const write = (id) => lines.call(`${id}`, "Write", { file_path: "a", content: "x".repeat(10_000) });
+  const sizeAfter = (length) => {
+    const reader = new TranscriptReader(FORMATS.claude);
+    for (let id = 0; id < length; id++) Array.from(reader.push(Buffer.from(jsonl(lines.user("go"), write(id)))));
+    return reader.save().length;
+  };
+  expect(sizeAfter(100) - sizeAfter(20)).toBeLessThan(10_000);
+});
+
+test("a line's own marks say who wrote it, and its tag does where it has none", () => {
+  const delivery = "<task-notification>done</task-notification>\nRead its output.";
+  const { messages } = show(
+    lines.user("plain words", { origin: { kind: "peer" } }),
+    lines.user("plain words", { promptSource: "system" }),
+    lines.line("attachment", { attachment: { type: "queued_command", prompt: "plain", origin: { kind: "channel" } } }),
+    lines.user(delivery),
+    lines.user('<teammate-message teammate_id="a">hi</teammate-message>'),
+    lines.user(delivery, { origin: { kind: "human" } }),
+    lines.user("[Request interrupted by user] means what?", { promptSource: "sdk" }),
+  );
+  expect(messages.map(({ kind }) => kind)).toEqual([...Array(5).fill("context"), "text", "text"]);
+  expect(messages[5].text).toBe(delivery);
+});
+
+test("a command gives the title if the model answers it", () => {
+  const command = (name) => lines.user(`<command-name>${name}</command-name><command-args>it</command-args>`);
+  expect(show(command("/clear"), command("/fix"), lines.assistant("Sure?"), lines.user("yes")).title).toBe("/fix it");
+  expect(show(command("/model"), lines.user("hello"), lines.assistant("hi")).title).toBe("hello");
+});
+
+test("a reply that was cut off is a reply, and Claude Code's own filler is not", () => {
+  const synthetic = (text) => lines.assistant(text, { model: "<synthetic>" });
+  expect(show(synthetic("It holds"), synthetic("No response requested.")).outline).toEqual([
+    "assistant: It holds",
+    "notice: No response requested.",
+  ]);
+});
+
+test("the provider's tools are shown with their results, and each of their requests counts", () => {
+  const iterations = [
+    { type: "message", input_tokens: 1, output_tokens: 2 },
+    { type: "advisor_message", input_tokens: 500, output_tokens: 40 },
+  ];
+  const part = (block) =>
+    lines.assistant(block, { id: "one", usage: { input_tokens: 1, output_tokens: 2, iterations } });
+  const { messages, usage } = show(
+    part({ type: "server_tool_use", id: "a", name: "advisor" }),
+    part({ type: "advisor_tool_result", tool_use_id: "a", content: { type: "advisor_result", text: "Lock it." } }),
+    part({ type: "server_tool_use", id: "w", name: "web_search" }),
+    part({
+      type: "web_search_tool_result",
+      tool_use_id: "w",
+      content: { type: "web_search_tool_result_error", error_code: "unavailable" },
+    }),
+    lines.call("s", "ToolSearch", {}),
+    lines.result("s", [{ type: "tool_reference", tool_name: "WebFetch" }]),
+  );
+  expect(messages.map(({ data }) => [data.state, data.output])).toEqual([
+    ["completed", "Lock it."],
+    ["failed", "unavailable"],
+    ["completed", "WebFetch"],
+  ]);
+  expect(usage).toEqual({ inputTokens: 501, outputTokens: 42 });
+});
+
+test("tasks are one plan for each turn, which only the calls that succeed change", () => {
+  const use = (name, input, toolUseResult) => {
+    const id = JSON.stringify(input);
+    return [lines.call(id, name, input), lines.result(id, "", {}, { toolUseResult })];
+  };
+  const records = [
+    ...use("TaskCreate", { subject: "One" }, { task: { id: "1" } }),
+    ...use("TaskCreate", { subject: "Two" }, { task: { id: "2" } }),
+    ...use("TaskUpdate", { taskId: "1", status: "in_progress" }, { success: true }),
+    ...use("TaskUpdate", { taskId: "2", status: "completed" }, { success: false }),
+    lines.user("drop it"),
+    ...use("TaskUpdate", { taskId: "1", status: "deleted" }, { success: true }),
+  ];
+  const plans = read("claude", ...records.map((record) => jsonl(record))).messages.filter(
+    ({ kind }) => kind === "plan",
+  );
+  expect(plans.map(({ data }) => data.entries.map(({ text, state }) => `${text} ${state}`))).toEqual([
+    ["One running", "Two pending"],
+    ["Two pending"],
+  ]);
+});
+
+test.each([{ requestSessionId: "old" }, { forkedFrom: { sessionId: "old" } }])(
+  "what was copied from another session is not counted, and leads to that session: %j",
+  (mark) => {
+    const { usage, messages } = show(
+      lines.assistant("copied", { usage: { output_tokens: 900 } }, mark),
+      lines.assistant("its own", { usage: { output_tokens: 7 } }, { requestSessionId: lines.id }),
+      { type: "continued-in", continuedInSessionId: "new" },
+    );
+    expect(usage.outputTokens).toBe(7);
+    expect(messages.map(({ data, text }) => data?.sourceId ?? text)).toEqual(["old", "copied", "its own", "new"]);
+  },
+);

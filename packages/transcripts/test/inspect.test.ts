@@ -134,3 +134,32 @@ test("a resume command keeps a folder and an id as text", () => {
   const script = `claude() { printf '%s\\n' "$PWD" "$@"; }; ${resumeCommand("claude", "x; y", folder)}`;
   expect(execFileSync("sh", ["-c", script], { encoding: "utf8" })).toBe(`${folder}\n--resume\nx; y\n`);
 });
+
+test("pi's sessionDir setting is a root, unless it is relative or cannot be read", () => {
+  const dirsWith = (settings, env = {}) => {
+    writeTo(join(home, ".pi/agent/settings.json"), settings);
+    return agentRoots({ home, env }).flatMap(({ agent, dir }) => (agent === "pi" ? dir.replace(home, "~") : []));
+  };
+  const usual = "~/.pi/agent/sessions";
+  expect(dirsWith('\uFEFF{"sessionDir": "~/mine"}')).toEqual(["~/mine", usual]);
+  expect(dirsWith('{"sessionDir": "/a"}', { PI_CODING_AGENT_SESSION_DIR: "/b" })).toEqual(["/b", "/a", usual]);
+  for (const settings of ['{"sessionDir": ".pi/sessions"}', '{"sessionDir": 1}', "{"]) {
+    expect(dirsWith(settings)).toEqual([usual]);
+  }
+});
+
+test("a Claude session that was sent to the background goes on from what it shares with its original", async () => {
+  const lines = new ClaudeLines();
+  const reply = (text, output_tokens) => lines.assistant(text, { usage: { output_tokens } });
+  const shared = [lines.user("één"), reply("two", 900)];
+  const copyId = randomUUID();
+  const copy = [...shared, lines.user("go on"), reply("four", 7)].map((line) => ({
+    ...line,
+    sessionId: copyId,
+    sessionKind: "bg",
+  }));
+  writeTo(join(home, `-app/${lines.id}.jsonl`), jsonl(...shared, lines.user("only in the original")));
+  const { messages, usage } = await look("claude", `-app/${copyId}.jsonl`, jsonl(...copy));
+  expect(messages.map(({ data, text }) => data?.sourceId ?? text)).toEqual(["één", "two", lines.id, "go on", "four"]);
+  expect(usage.outputTokens).toBe(7);
+});

@@ -4,7 +4,9 @@ import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
+import { extras } from "../shell/preloading.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { Authored } from "./authored.tsx";
 import { Fold } from "./fold.tsx";
@@ -55,7 +57,19 @@ function Body({ message }: { message: Message }): ReactNode {
       </div>
     );
   }
-  if (kind === "notice") return <PlainText text={text} className="py-2 text-center text-muted text-sm" />;
+  if (kind === "notice") {
+    const sourceId = data?.sourceId;
+    return (
+      <div className="py-2 text-center text-muted text-sm">
+        <PlainText text={text} />
+        {typeof sourceId === "string" && (
+          <Deferred name="The link" code={extras}>
+            {({ SessionLink }) => <SessionLink sourceId={sourceId} />}
+          </Deferred>
+        )}
+      </div>
+    );
+  }
   if (kind === "command") {
     return (
       <PlainText

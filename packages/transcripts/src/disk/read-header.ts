@@ -13,12 +13,14 @@ export async function readHeader(file: SourceFile, path: string, format: Format)
   const reader = format.createHeaderReader(withSlashes(path));
   const lines = new JsonLines();
   let patience = MAX_RECORDS_AFTER_SIGNATURE;
-  for await (const bytes of file.pieces()) {
+  reading: for await (const bytes of file.pieces()) {
     for (const record of lines.push(bytes)) {
       reader.read(record);
-      if (reader.complete || (reader.signed && --patience === 0)) return { header: reader.header() };
+      if (reader.complete || (reader.signed && --patience === 0)) break reading;
     }
   }
-  if (reader.signed) return { header: reader.header() };
-  return { header: null, reason: file.size === 0 ? "It is empty." : format.unsigned };
+  if (!reader.signed) return { header: null, reason: file.size === 0 ? "It is empty." : format.unsigned };
+  const header = reader.header();
+  header.base ??= (await reader.findBase?.()) ?? null;
+  return { header };
 }

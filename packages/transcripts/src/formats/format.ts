@@ -13,6 +13,8 @@ export interface HeaderReader {
   readonly signed: boolean;
   readonly complete: boolean;
   header(): Header;
+  /** For a file that continues another without naming it. */
+  findBase?(): Promise<Header["base"]>;
 }
 
 export interface RecordReader {

@@ -7,7 +7,7 @@ import { pi } from "./pi/pi.ts";
 
 export const FORMATS: Record<TranscriptAgent, Format> = { claude, codex, pi };
 
-/** Where each agent keeps its transcripts, by its own rules. Nothing is read to find that out. */
+/** Where each agent keeps its transcripts, by its own rules. No transcript is read to find that out. */
 export function agentRoots(environment: Environment): Root[] {
   return Object.entries(FORMATS).flatMap(([agent, format]) =>
     format.roots(environment).map((dir) => ({ agent: agent as TranscriptAgent, dir })),

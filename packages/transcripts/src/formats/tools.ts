@@ -1,6 +1,6 @@
 // What the three agents' tools have in common.
-import { type JsonObject, type MessageData, shortPath } from "@rejoin/protocol";
-import type { Diff } from "../read/conversation-builder.ts";
+import { type JsonObject, shortPath } from "@rejoin/protocol";
+import type { Diff, PlanEntries } from "../read/conversation-builder.ts";
 import { asObject, asObjects, asText } from "../read/fields.ts";
 
 const SUBJECT_FIELDS = ["command", "cmd", "file_path", "pattern", "path", "query", "url", "description", "subject"];
@@ -17,7 +17,7 @@ export function subjectOf(input: unknown): string {
   return Array.isArray(subject) ? subject.map(asText).join(" ") : asText(subject);
 }
 
-export function planOf(steps: unknown, textField: string): MessageData<"plan">["entries"] {
+export function planOf(steps: unknown, textField: string): PlanEntries {
   return asObjects(steps).map((step) => ({
     text: asText(step[textField]),
     state: STEP_STATES.get(step.status) ?? "pending",

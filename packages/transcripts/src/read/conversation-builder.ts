@@ -7,20 +7,21 @@ import {
   type Role,
   typedContent,
 } from "@rejoin/protocol";
+import { asText } from "./fields.ts";
 import type { ReaderMemory } from "./memory.ts";
 import { MessageIds } from "./message-ids.ts";
 import type { ReadOp } from "./read-op.ts";
-import type { SeenIds } from "./seen-ids.ts";
+import { ToolCalls, type ToolResult } from "./tool-calls.ts";
 import { TurnTracker } from "./turn-tracker.ts";
 import { withinLimits } from "./within-limits.ts";
 
 const TITLE_LENGTH = 100;
-const REMEMBERED_CALLS = 4;
 /** Nearly all are in this form already, and writing one out is slow. */
 const CANONICAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const LAST_TIME = Date.UTC(9999, 0);
 
 export type Diff = Omit<MessageData<"diff">, "callId">;
+export type PlanEntries = MessageData<"plan">["entries"];
 
 export interface ToolCall {
   /** Empty if the record gives none. */
@@ -30,19 +31,7 @@ export interface ToolCall {
   /** A few words on what it is applied to. */
   subject?: string;
   diffs?: Diff[];
-  plan?: MessageData<"plan">["entries"];
-}
-
-export interface ToolResult {
-  output?: unknown;
-  failed?: boolean;
-  subagent?: string;
-}
-
-interface OpenCall {
-  message: MessagePatch;
-  data: MessageData<"tool">;
-  diffIds: string[];
+  plan?: PlanEntries;
 }
 
 /** What a transcript says of itself as a whole. */
@@ -58,11 +47,12 @@ interface Facts {
 }
 
 interface State {
-  openCalls: Map<string, OpenCall>;
-  lastFinished: OpenCall[];
   now: string;
   last: MessagePatch | null;
+  plan: MessagePatch | null;
   note: string;
+  /** The latest, while it may yet be answered by the agent. */
+  command: string;
   firstPrompt: string;
   firstOtherWords: string;
 }
@@ -71,26 +61,33 @@ interface State {
 export class ConversationBuilder {
   readonly turns: TurnTracker;
   readonly ids: MessageIds;
+  readonly calls: ToolCalls;
   readonly facts: Facts;
   readonly #state: State;
-  readonly #seenCalls: SeenIds;
   #ops: ReadOp[] = [];
 
   constructor(memory: ReaderMemory, defaultTime: number) {
     const facts = { name: "", hasSubstance: false, movedTo: null, firstTime: null, lastTime: null };
     this.facts = memory.keep<Facts>("facts", facts);
     this.#state = memory.keep<State>("builder", {
-      openCalls: new Map(),
-      lastFinished: [],
       now: new Date(defaultTime).toISOString(),
       last: null,
+      plan: null,
       note: "",
+      command: "",
       firstPrompt: "",
       firstOtherWords: "",
     });
-    this.#seenCalls = memory.seen("calls");
+    this.calls = new ToolCalls(memory, {
+      put: (message) => this.#put(message),
+      remove: (id) => this.#ops.push({ type: "message.delete", id }),
+    });
     this.ids = new MessageIds(memory);
-    this.turns = new TurnTracker(memory, () => this.#state.now);
+    this.turns = new TurnTracker(
+      memory,
+      () => this.#state.now,
+      () => this.calls.abandon(),
+    );
   }
 
   get title(): string {
@@ -106,7 +103,7 @@ export class ConversationBuilder {
 
   /** Dates what follows. A timestamp that is missing or absurd leaves the time as it was. */
   at(timestamp: unknown): void {
-    if (typeof timestamp !== "string") return;
+    if (typeof timestamp !== "string" || timestamp === this.#state.now) return;
     const time = Date.parse(timestamp);
     if (time >= 0 && time <= LAST_TIME)
       this.#state.now = CANONICAL_TIME.test(timestamp) ? timestamp : new Date(time).toISOString();
@@ -123,21 +120,36 @@ export class ConversationBuilder {
     this.#speak("user", "text", text);
   }
 
-  /** Takes back a prompt that has turned out to be injected text, if nothing has come after it. */
-  retractPrompt(): void {
+  /** Takes back the last message, if what followed has shown it to be something else. */
+  retract(isMistaken: (last: MessagePatch) => boolean): boolean {
     const last = this.#state.last;
-    if (last?.role !== "user" || last.kind !== "text") return;
+    if (!last || !isMistaken(last)) return false;
     this.#ops.push({ type: "message.delete", id: last.id });
-    this.turns.reuse();
+    if (last.role === "user") this.turns.reuse();
     if (this.#state.firstPrompt === oneLine(last.text ?? "")) this.#state.firstPrompt = "";
+    this.#state.note ||= asText(last.data?.note);
     this.#state.last = null;
+    return true;
+  }
+
+  /** What has been shown so far is another conversation's, and so gives this one no title. */
+  forgetTitle(): void {
+    Object.assign(this.#state, { command: "", firstPrompt: "", firstOtherWords: "" });
   }
 
   /** A slash command or a shell command that the person typed. */
   command(text: string): void {
     this.turns.end();
-    this.#state.firstOtherWords ||= oneLine(text);
+    this.#state.command = oneLine(text);
+    this.#state.firstOtherWords ||= this.#state.command;
     this.#add("user", "command", text);
+  }
+
+  /** Of a command that ran by itself, with no model. */
+  commandOutput(text: string, exitCode = 0): void {
+    this.#state.command = "";
+    if (exitCode === 0) this.context("Command output", text);
+    else this.#add("system", "context", text, { label: `The command failed with exit code ${exitCode}` });
   }
 
   reply(text: string): void {
@@ -158,8 +170,13 @@ export class ConversationBuilder {
     if (text.trim()) this.#add("system", "notice", text);
   }
 
+  /** Points to another of the agent's sessions. */
+  link(text: string, sourceId: string): void {
+    this.#add("system", "notice", text, { sourceId });
+  }
+
   fail(error: string): void {
-    this.#add("system", "error", error, null, this.turns.touch());
+    this.#add("system", "error", error, null, { turnId: this.turns.touch() });
     this.turns.end("failed", error.slice(0, MAX_TURN_ERROR_LENGTH));
   }
 
@@ -167,7 +184,7 @@ export class ConversationBuilder {
   compaction(summary: string): void {
     const last = this.#state.last;
     if (last?.kind !== "compaction" || (last.text && summary)) this.#add("system", "compaction", summary);
-    else if (summary) this.#state.last = this.#put(last, summary, last.data ?? null);
+    else if (summary) this.#state.last = this.#put({ ...last, text: summary });
   }
 
   image(role: Role, mediaType: string, base64: string): void {
@@ -177,8 +194,15 @@ export class ConversationBuilder {
     else this.#add(role, "image", "", data);
   }
 
+  /** The plan as it stands, for an agent that changes it a step at a time. A turn shows only its latest. */
+  plan(entries: PlanEntries): void {
+    const shown = this.#state.plan;
+    if (shown?.turnId === this.turns.id) this.#put({ ...shown, data: { ...shown.data, entries } });
+    else this.#state.plan = this.#add("assistant", "plan", "", { entries });
+  }
+
   hasSeenCall(id: string): boolean {
-    return this.#seenCalls.has(id);
+    return this.calls.has(id);
   }
 
   call({ id, name, input, subject, diffs = [], plan }: ToolCall): void {
@@ -187,72 +211,52 @@ export class ConversationBuilder {
     const title = subject && `${name}: ${oneLine(subject)}`;
     const data = { name, title: title || undefined, callId, state: "pending", input } as const;
     const message = this.#speak("assistant", "tool", "", data);
-    const diffIds = diffs.map((diff) => this.#add("assistant", "diff", "", { ...diff, callId }).id);
+    const proposed = diffs.map((diff) =>
+      this.#add("assistant", "diff", "", { ...diff, callId }, { status: "interrupted" }),
+    );
     if (plan?.length && JSON.stringify(plan).length < 100_000) this.#add("assistant", "plan", "", { entries: plan });
-    if (id) this.#seenCalls.add(id);
-    this.#state.openCalls.set(id, { message, data, diffIds });
+    this.calls.open(id, message, proposed);
   }
 
-  /** Adds to a call that is still waiting for its result. */
+  /** Adds to a call that is waiting for its result, or has just had it. */
   annotateCall(id: string, subagent: string): void {
-    const call = this.#state.openCalls.get(id);
-    if (!call || call.data.subagent === subagent) return;
-    call.data.subagent = subagent;
-    this.#putCall(call);
+    this.calls.nameSubagent(id, subagent);
   }
 
   /** A result whose call is missing is shown all the same, and a second result is not. */
-  finishCall(id: string, { output, failed, subagent }: ToolResult, name = "Tool"): void {
-    if (!this.#state.openCalls.has(id)) this.call({ id, name });
-    const call = this.#state.openCalls.get(id);
-    if (!call) return;
-    this.#state.openCalls.delete(id);
-    this.#state.lastFinished = [call, ...this.#state.lastFinished.slice(0, REMEMBERED_CALLS - 1)];
-    call.data.output = output;
-    call.data.state = failed ? "failed" : "completed";
-    if (subagent) call.data.subagent = subagent;
-    this.#putCall(call);
-    // An edit that failed changed nothing.
-    if (failed) for (const diffId of call.diffIds.splice(0)) this.#ops.push({ type: "message.delete", id: diffId });
-  }
-
-  /** For news of a failure that comes just after the call's result. False if that has not come yet. */
-  failFinishedCall(id: string): boolean {
-    const call = this.#state.lastFinished.find(({ data }) => data.callId === id);
-    if (!call) return false;
-    this.#state.openCalls.set(id, call);
-    this.finishCall(id, { output: call.data.output, failed: true });
-    return true;
-  }
-
-  #putCall({ message, data }: OpenCall): void {
-    this.#put(message, "", message.data?.note ? { ...data, note: message.data.note } : data);
-    this.turns.extend();
+  finishCall(id: string, result: ToolResult, name = "Tool"): void {
+    if (!this.calls.awaited(id)) this.call({ id, name });
+    if (this.calls.finish(id, result)) this.turns.extend();
   }
 
   #speak(role: Role, kind: string, text: string, data: JsonObject | null = null): MessagePatch {
     this.facts.hasSubstance = true;
-    return this.#add(role, kind, text, data, this.turns.touch());
+    // A command that sets the agent to work says as much about the conversation as a prompt does.
+    this.#state.firstPrompt ||= this.#state.command;
+    return this.#add(role, kind, text, data, { turnId: this.turns.touch() });
   }
 
-  #add(role: Role, kind: string, text: string, data: JsonObject | null = null, turnId = this.turns.id): MessagePatch {
+  #add(
+    role: Role,
+    kind: string,
+    text: string,
+    data: JsonObject | null = null,
+    { turnId = this.turns.id, status = "complete" }: Pick<MessagePatch, "turnId" | "status"> = {},
+  ): MessagePatch {
+    const { now, note } = this.#state;
     // A call is known by its own id, whichever of its records comes first.
     const id = this.ids.next(`${role} ${kind}`, data?.callId as string | undefined);
-    const fixed = { id, turnId, role, kind, createdAt: this.#state.now };
-    this.#state.last = this.#put(fixed, text, this.#state.note ? { ...data, note: this.#state.note } : data, true);
+    const message = { id, turnId, role, kind, text, data: note ? { ...data, note } : data, status, createdAt: now };
+    this.#state.last = this.#put(message, true);
     this.#state.note = "";
-    this.facts.firstTime ??= this.#state.now;
+    this.facts.firstTime ??= now;
     return this.#state.last;
   }
 
-  #put(
-    { id, turnId, role, kind, createdAt }: MessagePatch,
-    fullText: string,
-    fullData: JsonObject | null,
-    isNew = false,
-  ): MessagePatch {
-    const { text, data } = withinLimits({ text: fullText, data: fullData });
-    const message = { id, turnId, role, kind, text, data, createdAt, updatedAt: this.#state.now };
+  #put(whole: MessagePatch, isNew = false): MessagePatch {
+    const { id, turnId, role, kind, status, createdAt } = whole;
+    const { text, data } = withinLimits({ text: whole.text ?? "", data: whole.data ?? null });
+    const message = { id, turnId, role, kind, text, data, status, createdAt, updatedAt: this.#state.now };
     this.#ops.push({ type: "message.put", message, isNew });
     if (this.facts.lastTime === null || this.#state.now > this.facts.lastTime) this.facts.lastTime = this.#state.now;
     return message;

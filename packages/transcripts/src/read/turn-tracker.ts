@@ -25,16 +25,18 @@ export const turnIdOf = (number: number): string => `${IMPORTED_ID_PREFIX}${numb
  */
 export class TurnTracker {
   readonly #now: () => string;
+  readonly #onEnd: () => void;
   readonly #state: State;
   readonly #counted: SeenIds;
   readonly #changed = new Set<TrackedTurn>();
   readonly #new = new Set<string>();
 
-  constructor(memory: ReaderMemory, now: () => string) {
+  constructor(memory: ReaderMemory, now: () => string, onEnd: () => void) {
     const total = { inputTokens: 0, outputTokens: 0 };
     this.#state = memory.keep<State>("turns", { total, count: 0, latest: null, phase: "ended", responses: new Map() });
     this.#counted = memory.seen("counted responses");
     this.#now = now;
+    this.#onEnd = onEnd;
   }
 
   get total(): Usage {
@@ -55,6 +57,7 @@ export class TurnTracker {
   }
 
   begin(): TrackedTurn {
+    this.end();
     if (this.#state.phase !== "unused") this.#new.add(turnIdOf(++this.#state.count));
     const now = this.#now();
     const id = turnIdOf(this.#state.count);
@@ -87,6 +90,7 @@ export class TurnTracker {
     if (!this.#state.latest || this.#state.phase !== "open") return;
     if (status) this.#changed.add(Object.assign(this.#state.latest, { status, error }));
     this.#state.phase = "ended";
+    this.#onEnd();
   }
 
   /** Counts a response once, at its highest figure, however many records repeat it. An empty key is never repeated. */

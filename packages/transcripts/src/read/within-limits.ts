@@ -31,7 +31,7 @@ function flatten(value: unknown): unknown {
 function roughLength(value: unknown): number {
   if (typeof value !== "object" || value === null) return String(value).length + 1;
   let length = 2;
-  for (const [key, child] of Object.entries(value)) length += key.length + roughLength(child);
+  for (const key in value) length += key.length + roughLength((value as JsonObject)[key]);
   return length;
 }
 

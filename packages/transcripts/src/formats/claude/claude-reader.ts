@@ -1,44 +1,80 @@
 import { stripVTControlCharacters } from "node:util";
-import type { JsonObject, Role } from "@rejoin/protocol";
-import type { ConversationBuilder, Diff } from "../../read/conversation-builder.ts";
-import { asBlocks, asCount, asObject, asText, textsOf } from "../../read/fields.ts";
+import type { JsonObject, Role, Usage } from "@rejoin/protocol";
+import type { ConversationBuilder } from "../../read/conversation-builder.ts";
+import { asBlocks, asCount, asObject, asObjects, asText, textsOf } from "../../read/fields.ts";
 import type { ReaderMemory } from "../../read/memory.ts";
 import type { RecordReader } from "../format.ts";
-import { planOf, replacementsOf, subjectOf, writeOf } from "../tools.ts";
+import { ClaudeTools } from "./claude-tools.ts";
 import { LineTree } from "./line-tree.ts";
-import { classifyUserText, isCaveat } from "./user-text.ts";
+import { type Author, authorOf, classifyUserText } from "./user-text.ts";
+
+/** What Claude Code has the model seem to say, where a conversation needs an answer and has none. */
+const FILLER = "No response requested.";
+const NOTICES: unknown[] = ["informational", "model_fallback", "model_refusal_fallback", "model_refusal_no_fallback"];
 
 interface State {
   titles: { custom: string; generated: string; summary: string };
   /** By leaf. A summary often describes another file, so it counts only once its leaf turns up in this one. */
   summaries: Map<string, string>;
   worktree: JsonObject;
+  inherited: boolean;
+  /** The session that this one is a copy of. */
+  original: string;
+  isOriginalShown: boolean;
 }
 
 export class ClaudeReader implements RecordReader {
   readonly #out: ConversationBuilder;
   readonly #isSubagent: boolean;
   readonly #tree: LineTree;
+  readonly #tools: ClaudeTools;
   readonly #state: State;
 
   constructor(conversation: ConversationBuilder, memory: ReaderMemory, isSubagent: boolean) {
-    const titles = { custom: "", generated: "", summary: "" };
-    this.#state = memory.keep<State>("claude", { titles, summaries: new Map(), worktree: {} });
+    this.#state = memory.keep<State>("claude", {
+      titles: { custom: "", generated: "", summary: "" },
+      summaries: new Map(),
+      worktree: {},
+      inherited: false,
+      original: "",
+      isOriginalShown: false,
+    });
+    this.#tools = new ClaudeTools(conversation, memory);
     this.#out = conversation;
     this.#tree = new LineTree(memory);
     this.#isSubagent = isSubagent;
   }
 
+  beginFile(inherited: boolean): void {
+    this.#state.inherited = inherited;
+  }
+
   read(line: JsonObject): void {
+    const state = this.#state;
     const place = this.#tree.add(line);
+    const source = state.inherited ? asText(line.sessionId) : sourceOf(line);
+    state.original ||= source;
     if (place !== "repeat") {
       if (place === "orphan") this.#out.note("A line before this is missing from the transcript.");
       this.#out.at(line.timestamp);
+      if (line.uuid && !state.inherited) this.#linkToOriginal();
       this.#show(line);
       this.#readTitle(line);
     }
-    if (line.type === "assistant") this.#count(asObject(line.message), asText(line.uuid));
+    // The session that made a request has counted it.
+    const isCopied = state.inherited || source !== "" || (place === "repeat" && state.original !== "");
+    const message = asObject(line.message);
+    if (line.type === "assistant" && !isCopied) {
+      this.#out.turns.count(asText(message.id) || asText(line.uuid), usageOf(asObject(message.usage)));
+    }
     this.#readMove(line);
+  }
+
+  #linkToOriginal(): void {
+    const state = this.#state;
+    if (!state.original || state.isOriginalShown || this.#isSubagent) return;
+    state.isOriginalShown = true;
+    this.#out.link("This session began as a copy of another.", state.original);
   }
 
   /** Leaving a worktree is a state with no session, which leads back to where it was entered from. */
@@ -54,45 +90,40 @@ export class ClaudeReader implements RecordReader {
 
   #show(line: JsonObject): void {
     const { content } = asObject(line.message);
-    const attachment = asObject(line.attachment);
     const progress = asObject(line.data);
     if (line.type === "user") this.#user(line, asBlocks(content));
     else if (line.isApiErrorMessage === true) this.#out.fail(textsOf(content).join("\n") || "The request failed.");
     else if (line.type === "assistant") this.#assistant(line, asBlocks(content));
     else if (line.type === "system") this.#system(line);
-    else if (attachment.type === "queued_command") {
-      const isTyped = !attachment.isMeta && attachment.commandMode !== "task-notification";
-      this.#user({ isSidechain: line.isSidechain, isMeta: !isTyped }, asBlocks(attachment.prompt));
+    else if (line.type === "attachment") this.#attachment(line, asObject(line.attachment));
+    else if (line.type === "continued-in") {
+      this.#out.link("This session went on in another.", asText(line.continuedInSessionId));
     } else if (progress.type === "agent_progress" && asText(progress.agentId)) {
       this.#out.annotateCall(asText(line.parentToolUseID), `agent-${progress.agentId}`);
     }
   }
 
-  #user(line: JsonObject, blocks: JsonObject[]): void {
+  #user(line: JsonObject, blocks: JsonObject[], author = authorOf(line)): void {
     const out = this.#out;
     const results = blocks.filter(({ type }) => type === "tool_result");
-    // It has no id, so with several results there is no telling whose it is.
-    const details = results.length === 1 ? asObject(line.toolUseResult) : {};
     for (const result of results) {
-      out.finishCall(asText(result.tool_use_id), {
-        output: textsOf(result.content).join("\n"),
-        failed: result.is_error === true,
-        subagent: asText(details.agentId) ? `agent-${details.agentId}` : asText(details.runId),
-      });
+      // The line's own fields have no id, so with several results there is no telling whose they are.
+      this.#tools.finish(result, results.length === 1 ? line : {});
       this.#images("tool", asBlocks(result.content));
     }
 
     const texts = textsOf(blocks.filter(({ type }) => type === "text"));
     if (line.isCompactSummary) out.compaction(texts.join("\n\n"));
-    else if (line.isMeta && !isCaveat(texts[0] ?? "")) out.context("Injected context", texts.join("\n\n"));
+    else if (author === "program") this.#typed(line, [texts.join("\n\n")], author);
     else if (this.#isInlineSubagent(line)) out.context("Subagent's task", texts.join("\n\n"));
-    else this.#typed(line, texts, results.length === 0 && blocks.some(({ type }) => type === "image"));
-    this.#images("user", blocks);
+    else this.#typed(line, texts, author, results.length === 0 && blocks.some(({ type }) => type === "image"));
+    this.#images(author === "program" ? "tool" : "user", blocks);
+    if (blocks.some(({ type }) => type === "document")) out.notice("A document was attached. It is in the backup.");
   }
 
-  #typed(line: JsonObject, texts: string[], hasImage: boolean): void {
+  #typed(line: JsonObject, texts: string[], author: Author, hasImage = false): void {
     const out = this.#out;
-    const parts = texts.flatMap(classifyUserText);
+    const parts = texts.flatMap((text) => classifyUserText(text, author));
     const prompt = parts.flatMap((part) => (part.type === "prompt" ? part.text : [])).join("\n\n");
     if (prompt || (hasImage && parts.length === 0)) {
       if (this.#tree.isRewind(line)) out.note("Rewound: this replaces an earlier prompt, and what followed it.");
@@ -101,33 +132,24 @@ export class ClaudeReader implements RecordReader {
     }
     for (const part of parts) {
       if (part.type === "command") out.command(part.text);
-      else if (part.type === "context") out.context(part.label, stripVTControlCharacters(part.text));
+      else if (part.type === "output") out.commandOutput(stripVTControlCharacters(part.text), part.exitCode);
+      else if (part.type === "context") out.context("Injected context", part.text);
       else if (part.type === "interruption") out.turns.end("cancelled");
     }
   }
 
   #assistant(line: JsonObject, blocks: JsonObject[]): void {
     const out = this.#out;
-    // Written by Claude Code itself, and not by a model.
-    const isFiller = asObject(line.message).model === "<synthetic>";
     for (const block of blocks) {
-      if (block.type === "text" && this.#isInlineSubagent(line)) out.context("Subagent", asText(block.text));
-      else if (block.type === "text" && isFiller) out.notice(asText(block.text));
-      else if (block.type === "text") out.reply(asText(block.text));
-      else if (block.type === "thinking") out.reasoning(asText(block.thinking));
-      else if (block.type === "image") this.#images("assistant", [block]);
-      else if (block.type === "tool_use") {
-        const name = asText(block.name) || "Tool";
-        const input = asObject(block.input);
-        out.call({
-          id: asText(block.id),
-          name,
-          input: block.input,
-          subject: subjectOf(input),
-          diffs: diffsOf(name, input),
-          plan: name === "TodoWrite" ? planOf(input.todos, "content") : undefined,
-        });
-      }
+      const [type, text] = [asText(block.type), asText(block.text)];
+      if (type === "text" && this.#isInlineSubagent(line)) out.context("Subagent", text);
+      // Some versions name no model for the start of a reply that was cut off, either.
+      else if (text === FILLER && asObject(line.message).model === "<synthetic>") out.notice(text);
+      else if (type === "text") out.reply(text);
+      else if (type === "thinking") out.reasoning(asText(block.thinking));
+      else if (type === "image") this.#images("assistant", [block]);
+      else if (type.endsWith("tool_use")) this.#tools.call(block);
+      else if (type.endsWith("_tool_result")) this.#tools.finish(block);
     }
   }
 
@@ -135,11 +157,24 @@ export class ClaudeReader implements RecordReader {
     const out = this.#out;
     const content = asText(line.content);
     if (line.subtype === "compact_boundary") out.compaction("");
+    else if (line.subtype === "turn_duration" && !this.#isInlineSubagent(line)) out.calls.abandon();
     else if (line.subtype === "away_summary") out.context("Recap", content);
-    else if (line.subtype === "model_refusal_fallback") out.notice(content);
-    else if (line.subtype === "local_command" && content.startsWith("<")) this.#typed({}, [content], false);
+    else if (NOTICES.includes(line.subtype)) out.notice(content);
+    else if (line.subtype === "local_command" && content.startsWith("<")) this.#typed({}, [content], "unmarked");
     else if (line.subtype === "api_error") {
-      out.context("A request failed, and was retried", asText(asObject(line.error).message) || "No cause is recorded.");
+      const { formatted, message } = asObject(line.error);
+      out.context("A request failed, and was retried", asText(formatted) || asText(message) || "No cause is recorded.");
+    }
+  }
+
+  /** Most only tell the model about its tools and its surroundings. */
+  #attachment({ isSidechain }: JsonObject, attachment: JsonObject): void {
+    const { type, prompt, content, stderr, blockingError } = attachment;
+    if (type === "queued_command") this.#user({ isSidechain }, asBlocks(prompt), authorOf(attachment));
+    else if (type === "hook_additional_context") {
+      this.#out.context("Injected context", [content].flat().map(asText).join("\n\n"));
+    } else if (/^hook_.*error/.test(asText(type))) {
+      this.#out.context("A hook failed", asText(asObject(blockingError).blockingError) || asText(stderr ?? content));
     }
   }
 
@@ -154,17 +189,6 @@ export class ClaudeReader implements RecordReader {
     return line.isSidechain === true && !this.#isSubagent;
   }
 
-  #count(message: JsonObject, lineId: string): void {
-    const usage = asObject(message.usage);
-    this.#out.turns.count(asText(message.id) || lineId, {
-      inputTokens:
-        asCount(usage.input_tokens) +
-        asCount(usage.cache_creation_input_tokens) +
-        asCount(usage.cache_read_input_tokens),
-      outputTokens: asCount(usage.output_tokens),
-    });
-  }
-
   #readTitle(line: JsonObject): void {
     const titles = this.#state.titles;
     const leaf = asText(line.leafUuid);
@@ -177,8 +201,24 @@ export class ClaudeReader implements RecordReader {
   }
 }
 
-function diffsOf(name: string, input: JsonObject): Diff[] {
-  const path = asText(input.file_path);
-  if (name === "Write") return writeOf(path, input.content);
-  return name === "Edit" || name === "MultiEdit" ? replacementsOf(path, input, "old_string", "new_string") : [];
+/** The session that a line was copied from, if the line says so. */
+function sourceOf({ sessionId, requestSessionId, forkedFrom }: JsonObject): string {
+  const source = asText(asObject(forkedFrom).sessionId) || asText(requestSessionId);
+  return source === sessionId ? "" : source;
+}
+
+/** One response can take several requests, such as to an advisor. Its own figures leave some of those out. */
+function usageOf(usage: JsonObject): Usage {
+  const sum = (requests: JsonObject[]): Usage => ({
+    inputTokens: total(requests, ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]),
+    outputTokens: total(requests, ["output_tokens"]),
+  });
+  const [own, all] = [sum([usage]), sum(asObjects(usage.iterations))];
+  return all.outputTokens > own.outputTokens ? all : own;
+}
+
+function total(requests: JsonObject[], fields: string[]): number {
+  let sum = 0;
+  for (const request of requests) for (const field of fields) sum += asCount(request[field]);
+  return sum;
 }

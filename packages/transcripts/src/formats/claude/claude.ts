@@ -4,6 +4,7 @@ import { readSmallFile } from "../../disk/source-file.ts";
 import { asText, isObject, parseObject } from "../../read/fields.ts";
 import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
 import { ClaudeReader } from "./claude-reader.ts";
+import { findOriginal } from "./original.ts";
 
 const configDirOf = (environment: Environment): string =>
   variable(environment, "CLAUDE_CONFIG_DIR") ?? join(environment.home, ".claude");
@@ -27,6 +28,8 @@ export const claude: Format = {
     return owners;
   },
 
+  foldersAround: (path) => [posix.dirname(path)],
+
   async findTitle(path) {
     const meta = /\/agent-[^/]*$/.test(path) && (await readSmallFile(path.replace(/\.jsonl$/, ".meta.json")));
     return asText(parseObject(meta || "")?.description) || null;
@@ -44,19 +47,24 @@ export const claude: Format = {
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
 };
 
+/** Only a UUID is sure to be unique across folders. */
+const sourceIdOf = (id: string, folder: string): string => (isUuid(id) ? id : `${folder}/${id}`);
+
 class ClaudeHeader implements HeaderReader {
   signed = false;
   readonly #path: string;
   #workspace = "";
   #branch = "";
   #sessionId = "";
+  #first: JsonObject | undefined;
+  #firstReply: JsonObject | undefined;
 
   constructor(path: string) {
     this.#path = path;
   }
 
   get complete(): boolean {
-    return this.signed && this.#workspace !== "";
+    return this.signed && this.#workspace !== "" && (this.#first?.sessionKind !== "bg" || Boolean(this.#firstReply));
   }
 
   read(record: JsonObject): void {
@@ -64,6 +72,18 @@ class ClaudeHeader implements HeaderReader {
     this.#workspace ||= asText(record.cwd);
     this.#branch ||= asText(record.gitBranch);
     this.#sessionId ||= asText(record.sessionId);
+    if (record.uuid) this.#first ??= record;
+    if (record.type === "assistant") this.#firstReply ??= record;
+  }
+
+  /** A copy that names the session that made its requests needs nothing more from that session. */
+  async findBase(): Promise<Header["base"]> {
+    const { sessionKind, isSidechain, uuid } = this.#first ?? {};
+    const isUnmarked = this.#firstReply && !this.#firstReply.requestSessionId;
+    if (sessionKind !== "bg" || isSidechain || !isUnmarked) return null;
+    const original = await findOriginal(this.#path, asText(uuid));
+    const folder = posix.basename(posix.dirname(this.#path));
+    return original && { sourceId: sourceIdOf(original.name, folder), bytes: original.bytes };
   }
 
   /** A file is known by its path below the project's folder, since a subagent's lines carry its parent's id. */
@@ -76,12 +96,10 @@ class ClaudeHeader implements HeaderReader {
     // The real name if it is in a project's folder, since the rule for naming one has varied. A stray copy has only the rule.
     const isInProject = /^([A-Za-z]-)?-/.test(folder) || parts.at(-3 - below.length) === "projects" || !this.#workspace;
     const ownFolder = (isInProject ? folder : this.#workspace.replace(/[^A-Za-z0-9]/g, "-").slice(0, 200)) || "-";
-    // Only a UUID is sure to be unique across folders.
-    const sourceIdOf = (id: string): string => (isUuid(id) ? id : `${folder}/${id}`);
     const isSubagent = name.startsWith("agent-");
-    const parentSourceId = isSubagent ? sourceIdOf(isNested ? session : this.#sessionId || "unknown") : null;
+    const parentSourceId = isSubagent ? sourceIdOf(isNested ? session : this.#sessionId || "unknown", folder) : null;
     return {
-      sourceId: isSubagent ? [parentSourceId, ...(isNested ? below : [name])].join("/") : sourceIdOf(name),
+      sourceId: isSubagent ? [parentSourceId, ...(isNested ? below : [name])].join("/") : sourceIdOf(name, folder),
       sessionId: isSubagent ? null : name,
       parentSourceId,
       base: null,

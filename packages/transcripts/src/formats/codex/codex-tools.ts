@@ -1,19 +1,21 @@
 import { type JsonObject, type Role, shortPath } from "@rejoin/protocol";
 import type { ConversationBuilder, ToolCall } from "../../read/conversation-builder.ts";
 import { asBlocks, asObject, asText, parseObject, textsOf } from "../../read/fields.ts";
-import type { ReaderMemory } from "../../read/memory.ts";
 import { planOf, subjectOf } from "../tools.ts";
 import { diffsOfChanges, diffsOfPatch } from "./patches.ts";
 import type { Side, Twins } from "./twins.ts";
+
+// A call that never ran to its end has no exit code and no event, but only Codex's own words in place of its output.
+const ABORTED = /^(Wall time: .*\n)?aborted( by user)?( after [\d.]+s)?$/;
+const NOT_RUN =
+  /^(\w+ (verification )?failed|execution error|failed (in sandbox|to parse function arguments)|unsupported (custom tool )?call): |^(exec command|patch) rejected\b/;
 
 /** Tool calls come from items. Events add whether they failed, and the calls that have no item, such as a script's. */
 export class CodexTools {
   readonly #out: ConversationBuilder;
   readonly #twins: Twins;
-  readonly #failedCalls: Set<string>;
 
-  constructor(conversation: ConversationBuilder, twins: Twins, memory: ReaderMemory) {
-    this.#failedCalls = memory.keep("failed calls", new Set());
+  constructor(conversation: ConversationBuilder, twins: Twins) {
     this.#out = conversation;
     this.#twins = twins;
   }
@@ -48,23 +50,21 @@ export class CodexTools {
     }
   }
 
-  /** An event of the legacy history mode, or the `item` of a paginated one. */
   readEvent(event: JsonObject): void {
-    const id = asText(event.call_id ?? event.id);
+    const id = asText(event.call_id ?? event.event_id ?? event.id);
     const failed = event.success === false || event.status === "failed" || event.status === "declined";
     switch (event.type) {
-      case "exec_command_end":
-      case "CommandExecution": {
+      case "exec_command_end": {
+        // A command that the person typed is shown from the message that follows.
+        if (event.source === "user_shell") break;
         const call = { id, name: "exec", input: { command: event.command }, subject: subjectOf(event) };
         this.#ended(call, event.aggregated_output ?? event.stdout, failed || isFailure(event.exit_code));
         break;
       }
       case "patch_apply_end":
-      case "FileChange":
         this.#ended({ id, name: "apply_patch", diffs: diffsOfChanges(event.changes) }, event.stdout, failed);
         break;
-      case "mcp_tool_call_end":
-      case "McpToolCall": {
+      case "mcp_tool_call_end": {
         const { server, tool, arguments: input } = asObject(event.invocation ?? event);
         const { Ok, Err, ...bare } = asObject(event.result);
         const { content, isError } = asObject(Ok ?? bare);
@@ -73,12 +73,16 @@ export class CodexTools {
         break;
       }
       case "web_search_end":
-      case "WebSearch":
-      case "Extension":
         if (event.action) this.#webSearch("event", event);
         break;
       case "collab_agent_spawn_end":
-        if (asText(event.new_thread_id)) this.#out.annotateCall(id, asText(event.new_thread_id));
+      case "sub_agent_activity": {
+        const thread = asText(event.new_thread_id ?? event.agent_thread_id);
+        if (thread) this.#out.annotateCall(id, thread);
+        break;
+      }
+      default:
+        if (failed) this.#out.calls.fail(id);
     }
   }
 
@@ -90,9 +94,8 @@ export class CodexTools {
   }
 
   #call(id: string, name: string, input: unknown): void {
-    const { input: patchField, command, plan } = asObject(input);
-    const viaShell = Array.isArray(command) && command[0] === "apply_patch" ? command[1] : undefined;
-    const diffs = diffsOfPatch(asText(name === "apply_patch" ? (patchField ?? input) : viaShell));
+    const { input: patchField, command, cmd, plan } = asObject(input);
+    const diffs = diffsOfPatch(name === "apply_patch" ? asText(patchField ?? input) : patchIn(command ?? cmd));
     const subject = diffs.map(({ path }) => shortPath(path)).join(", ") || subjectOf(input);
     const steps = name === "update_plan" ? planOf(plan, "step") : undefined;
     this.#out.call({ id, name: name || "Tool", input, subject, diffs, plan: steps });
@@ -104,7 +107,8 @@ export class CodexTools {
     const exitCode = asObject(metadata).exit_code ?? exitCodeIn(text);
     this.#out.finishCall(id, {
       output: metadata && typeof output === "string" ? output : text,
-      failed: this.#failedCalls.delete(id) || isFailure(exitCode),
+      failed: exitCode === undefined ? NOT_RUN.test(text) : isFailure(exitCode),
+      unfinished: ABORTED.test(text),
       subagent: asText(agent_id),
     });
     this.showImages("tool", content);
@@ -112,7 +116,7 @@ export class CodexTools {
 
   #ended(call: ToolCall, output: unknown, failed: boolean): void {
     if (this.#out.hasSeenCall(call.id)) {
-      if (failed && !this.#out.failFinishedCall(call.id)) this.#failedCalls.add(call.id);
+      if (failed) this.#out.calls.fail(call.id);
       return;
     }
     this.#out.call(call);
@@ -126,6 +130,13 @@ export class CodexTools {
     this.#out.call({ id: "", name: "web_search", input: action, subject });
     this.#out.finishCall("", { output: results, failed: status === "failed" });
   }
+}
+
+/** Codex applies a patch itself when the model sends one to the shell. */
+function patchIn(command: unknown): string {
+  const words = [command].flat().map(asText);
+  const script = words.at(-1) ?? "";
+  return words[0] === "apply_patch" || /^apply_patch\s/.test(script) ? script : "";
 }
 
 function isFailure(exitCode: unknown): boolean {

@@ -4,6 +4,8 @@ import { readSmallFile } from "../../disk/source-file.ts";
 import { asCount, asObject, asText, isObject, parseObject, textsOf } from "../../read/fields.ts";
 import { type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
 import { CodexReader } from "./codex-reader.ts";
+import { parentOf } from "./copied-history.ts";
+import { eventOf } from "./events.ts";
 
 const SIGNED_TYPES: unknown[] = ["session_meta", "response_item", "event_msg"];
 const UNWRAPPED_TYPES: unknown[] = ["message", "reasoning", "function_call"];
@@ -15,13 +17,14 @@ export const codex: Format = {
   unsigned: "It has no session_meta, response_item or event_msg line with a payload.",
   roots: (environment) => rootsIn(variable(environment, "CODEX_HOME") ?? join(environment.home, ".codex")),
   createHeaderReader: (path) => new CodexHeader(path),
-  createReader: (conversation, { memory }) => new CodexReader(conversation, memory),
+  createReader: (conversation, { isSubagent, memory }) => new CodexReader(conversation, memory, isSubagent),
 
-  /** Most records have no id, and a migration gives them new ordinals. */
+  /** Most records have no id. A migration gives them new ordinals, and gives events new ids. */
   keyOf({ type, timestamp, payload }) {
-    const { type: kind, role, id, call_id } = asObject(payload);
-    const mark = asText(id) || asText(call_id) || asText(timestamp);
-    return mark && [type, kind, role, mark].map(asText).join(" ");
+    const isEvent = type === "event_msg";
+    const { type: kind, role, id, call_id } = isEvent ? eventOf(asObject(payload)) : asObject(payload);
+    const mark = (!isEvent && (asText(id) || asText(call_id))) || asText(timestamp);
+    return mark && `${asText(type)} ${asText(kind)} ${asText(role)} ${mark}`;
   },
 
   foldersAround(path) {
@@ -88,14 +91,13 @@ class CodexHeader implements HeaderReader {
     const meta = this.#meta ?? {};
     const [namedThread, namedRollout] = this.#name.match(UUID) ?? [];
     const threadId = asText(meta.id) || (namedThread ?? this.#name);
-    const spawn = asObject(asObject(asObject(meta.source).subagent).thread_spawn);
     const base = asObject(meta.history_base);
     const date = /^rollout-(\d{4})-(\d\d)-(\d\d)T/.exec(this.#name)?.slice(1) ?? [];
     return {
       // A reverted thread has several files, which only their rollout ids tell apart.
       sourceId: namedRollout ?? threadId,
       sessionId: threadId,
-      parentSourceId: asText(meta.parent_thread_id) || asText(spawn.parent_thread_id) || null,
+      parentSourceId: parentOf(meta) || null,
       base: asText(base.thread_id) ? { sourceId: asText(base.thread_id), bytes: asCount(base.end_byte_offset) } : null,
       workspace: this.#workspace || null,
       branch: asText(asObject(meta.git).branch) || null,

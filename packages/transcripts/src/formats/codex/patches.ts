@@ -7,19 +7,24 @@ export function diffsOfPatch(patch: string): Diff[] {
     const [, verb, path, body = ""] = /^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)\r?\n?([\s\S]*)/.exec(section) ?? [];
     if (!path) return [];
     if (verb === "Delete") return [{ path, oldText: "", newText: null }];
-    const hunks = diffsOfHunks(path, body);
-    return verb === "Add" ? [{ path, oldText: null, newText: hunks[0]?.newText ?? "" }] : hunks;
+    if (verb === "Add") return [{ path, oldText: null, newText: diffsOfHunks(path, body)[0]?.newText ?? "" }];
+    return diffsOfUpdate(path, body, /^\*\*\* Move to: ([^\r\n]+)/.exec(body)?.[1]);
   });
 }
 
 /** From the `changes` of an event. */
 export function diffsOfChanges(changes: unknown): Diff[] {
   return Object.entries(asObject(changes)).flatMap(([path, value]): Diff[] => {
-    const { type, content, unified_diff } = asObject(value);
+    const { type, content, unified_diff, move_path } = asObject(value);
     if (type === "add") return [{ path, oldText: null, newText: asText(content) }];
     if (type === "delete") return [{ path, oldText: asText(content), newText: null }];
-    return diffsOfHunks(path, asText(unified_diff).replace(/^--- .*\n\+\+\+ .*\n/, ""));
+    return diffsOfUpdate(path, asText(unified_diff).replace(/^--- .*\n\+\+\+ .*\n/, ""), asText(move_path));
   });
+}
+
+function diffsOfUpdate(path: string, hunks: string, movedTo?: string): Diff[] {
+  const diffs = diffsOfHunks(path, hunks);
+  return movedTo ? [{ oldText: "", newText: "", ...diffs[0], path: movedTo, oldPath: path }] : diffs;
 }
 
 /** A file's hunks, as one excerpt with a mark where lines are left out. */

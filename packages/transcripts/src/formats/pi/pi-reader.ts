@@ -1,32 +1,50 @@
 import type { JsonObject, Role } from "@rejoin/protocol";
 import type { ConversationBuilder, Diff } from "../../read/conversation-builder.ts";
-import { asBlocks, asCount, asObject, asText, textsOf } from "../../read/fields.ts";
+import { asBlocks, asCount, asObject, asObjects, asText, textsOf } from "../../read/fields.ts";
 import type { ReaderMemory } from "../../read/memory.ts";
 import type { SeenIds } from "../../read/seen-ids.ts";
 import type { RecordReader } from "../format.ts";
 import { replacementsOf, subjectOf, writeOf } from "../tools.ts";
 
+// The forms in which pi puts a skill, and the files named on its command line, before what was typed.
+const SKILL = /^<skill name="([^"]+)" location="[^"]+">\n[\s\S]*?\n<\/skill>(?=$|\n\n)/;
+const FILES = /^(?:<file name="[^"]+">[\s\S]*?<\/file>\n)+/;
+
+interface State {
+  lastId: string;
+  /** Of a fork, until its first own entry. The entries that it copied keep their earlier times. */
+  forkedAt: string;
+}
+
 /** Entries are shown in the order of the file, abandoned branches included, with a note where one is left. */
 export class PiReader implements RecordReader {
   readonly #out: ConversationBuilder;
   readonly #seen: SeenIds;
-  readonly #state: { lastId: string };
+  readonly #state: State;
 
   constructor(conversation: ConversationBuilder, memory: ReaderMemory) {
     this.#out = conversation;
     this.#seen = memory.seen("entries");
-    this.#state = memory.keep("pi", { lastId: "" });
+    this.#state = memory.keep<State>("pi", { lastId: "", forkedAt: "" });
   }
 
   read(entry: JsonObject): void {
     const out = this.#out;
     if (entry.type !== "session" && !this.#link(entry)) return;
-    out.at(entry.timestamp);
-    if (entry.type === "message") this.#message(asObject(entry.message));
+    const message = asObject(entry.message);
+    const time = asText(entry.timestamp);
+    out.at(time);
+    // Not by its id, which an entry of version 1 is given at random when pi next opens the file.
+    if (time) out.ids.beginRecord(() => `${time} ${asCount(message.timestamp)}`);
+    if (entry.type === "session") this.#state.forkedAt = entry.parentSession || entry.branchedFrom ? time : "";
+    else if (time >= this.#state.forkedAt) this.#state.forkedAt = "";
+
+    if (entry.type === "message") this.#message(message);
     else if (entry.type === "compaction") out.compaction(asText(entry.summary));
     else if (entry.type === "branch_summary") this.#message({ ...entry, role: "branchSummary" });
     else if (entry.type === "custom_message") this.#message({ ...entry, role: "custom" });
     else if (entry.type === "session_info") out.facts.name = asText(entry.name);
+    if (!this.#state.forkedAt) this.#count(asObject(message.usage ?? entry.usage));
   }
 
   /** False for an entry that is a repeat. Those of version 1 have no ids, and are a plain list. */
@@ -54,7 +72,7 @@ export class PiReader implements RecordReader {
     const text = textsOf(blocks).join("\n\n");
     switch (message.role) {
       case "user":
-        if (text) out.prompt(text);
+        if (text) this.#typed(text);
         else if (blocks.length > 0) out.turns.begin();
         this.#images("user", blocks);
         break;
@@ -65,11 +83,22 @@ export class PiReader implements RecordReader {
         const result = { output: text, failed: message.isError === true };
         out.finishCall(asText(message.toolCallId), result, asText(message.toolName) || undefined);
         this.#images("tool", blocks);
+        for (const call of asObjects(asObject(message.nestedCalls).calls)) {
+          this.#call(call);
+          if (call.status === "unfinished") continue;
+          out.finishCall(asText(call.id), { output: call.error, failed: call.status !== "ok" });
+        }
         break;
       }
       case "bashExecution":
         out.command(`! ${asText(message.command)}`);
-        out.context("Command output", asText(message.output));
+        out.commandOutput(asText(message.output), asCount(message.exitCode));
+        break;
+      case "system":
+        out.context(
+          "Instructions",
+          [text, ...Object.values(asObject(message.sections)).map(asText)].join("\n\n").trim(),
+        );
         break;
       case "custom":
       case "hookMessage":
@@ -83,25 +112,40 @@ export class PiReader implements RecordReader {
     }
   }
 
+  #typed(text: string): void {
+    const [skill, name] = SKILL.exec(text) ?? [];
+    const [injected = ""] = skill ? [skill] : (FILES.exec(text) ?? []);
+    const words = text.slice(injected.length);
+    if (skill) this.#out.command(`/skill:${name} ${words.trim()}`.trim());
+    else if (words.trim()) this.#out.prompt(words);
+    else this.#out.turns.begin();
+    this.#out.context("Injected context", injected);
+  }
+
   #assistant(message: JsonObject, blocks: JsonObject[]): void {
     const out = this.#out;
     for (const block of blocks) {
       if (block.type === "text") out.reply(asText(block.text));
       else if (block.type === "thinking") out.reasoning(asText(block.thinking));
       else if (block.type === "image") this.#images("assistant", [block]);
-      else if (block.type === "toolCall") {
-        const name = asText(block.name) || "Tool";
-        const input = block.arguments;
-        out.call({ id: asText(block.id), name, input, subject: subjectOf(input), diffs: diffsOf(name, input) });
-      }
+      else if (block.type === "toolCall") this.#call(block);
     }
-    const usage = asObject(message.usage);
-    out.turns.count("", {
+    if (message.stopReason === "length") out.notice("The model reached its length limit.");
+    if (message.stopReason === "aborted") out.turns.end("cancelled");
+    if (message.stopReason === "error") out.fail(asText(message.errorMessage) || "The request failed.");
+  }
+
+  #call({ id, name, arguments: input }: JsonObject): void {
+    const diffs = diffsOf(asText(name), input);
+    this.#out.call({ id: asText(id), name: asText(name) || "Tool", input, subject: subjectOf(input), diffs });
+  }
+
+  /** Replies have usage, and so can summaries, tools that asked a model, and entries that hold nothing else. */
+  #count(usage: JsonObject): void {
+    this.#out.turns.count("", {
       inputTokens: asCount(usage.input) + asCount(usage.cacheRead) + asCount(usage.cacheWrite),
       outputTokens: asCount(usage.output),
     });
-    if (message.stopReason === "aborted") out.turns.end("cancelled");
-    if (message.stopReason === "error") out.fail(asText(message.errorMessage) || "The request failed.");
   }
 
   #images(role: Role, blocks: JsonObject[]): void {

@@ -1,18 +1,38 @@
-import { join, posix } from "node:path";
+import { readFileSync } from "node:fs";
+import { isAbsolute, join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
-import { asObject, asText } from "../../read/fields.ts";
-import { type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
+import { asObject, asText, parseObject } from "../../read/fields.ts";
+import { type Environment, type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
 import { PiReader } from "./pi-reader.ts";
+
+const expand = (path: string, { home }: Environment): string => path.replace(/^~(?=$|[/\\])/, () => home);
+const agentDirOf = (environment: Environment): string =>
+  expand(variable(environment, "PI_CODING_AGENT_DIR") ?? "~/.pi/agent", environment);
+
+/** Those that the person has told pi to keep sessions in. The first wins. */
+function chosenFoldersOf(environment: Environment): string[] {
+  const fromVariable = expand(variable(environment, "PI_CODING_AGENT_SESSION_DIR") ?? "", environment);
+  const fromSettings = expand(asText(settingsOf(environment)?.sessionDir), environment);
+  // A relative setting names another folder for each project that pi is started in.
+  return [fromVariable, isAbsolute(fromSettings) ? fromSettings : ""].filter(Boolean);
+}
+
+/** pi too goes on without settings that it cannot read. */
+function settingsOf(environment: Environment): JsonObject | null {
+  try {
+    return parseObject(new TextDecoder().decode(readFileSync(join(agentDirOf(environment), "settings.json"))));
+  } catch {
+    return null;
+  }
+}
 
 export const pi: Format = {
   unsigned: "It has no session line and no message line.",
   roots(environment) {
-    const expand = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => environment.home);
-    const agentDir = expand(variable(environment, "PI_CODING_AGENT_DIR") ?? "~/.pi/agent");
-    const sessionDir = variable(environment, "PI_CODING_AGENT_SESSION_DIR");
-    return sessionDir ? [expand(sessionDir), join(agentDir, "sessions")] : [join(agentDir, "sessions")];
+    const roots = new Set([...chosenFoldersOf(environment), join(agentDirOf(environment), "sessions")]);
+    return [...roots] as [string, ...string[]];
   },
-  isFlat: (environment) => variable(environment, "PI_CODING_AGENT_SESSION_DIR") !== undefined,
+  isFlat: (environment) => chosenFoldersOf(environment).length > 0,
   createHeaderReader: (path) => new PiHeader(path),
   createReader: (conversation, { memory }) => new PiReader(conversation, memory),
   keyOf: (entry) => asText(entry.id),
