@@ -16,8 +16,8 @@ import { TurnTracker } from "./turn-tracker.ts";
 import { withinLimits } from "./within-limits.ts";
 
 const TITLE_LENGTH = 100;
-/** Nearly all are in this form already, and writing one out is slow. */
-const CANONICAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+/** Nearly all are in this form already, and parsing one is slow. */
+const CANONICAL_TIME = /^2\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
 const LAST_TIME = Date.UTC(9999, 0);
 
 export type Diff = Omit<MessageData<"diff">, "callId">;
@@ -103,10 +103,12 @@ export class ConversationBuilder {
 
   /** Dates what follows. A timestamp that is missing or absurd leaves the time as it was. */
   at(timestamp: unknown): void {
-    if (typeof timestamp !== "string" || timestamp === this.#state.now) return;
-    const time = Date.parse(timestamp);
-    if (time >= 0 && time <= LAST_TIME)
-      this.#state.now = CANONICAL_TIME.test(timestamp) ? timestamp : new Date(time).toISOString();
+    if (typeof timestamp !== "string") return;
+    if (CANONICAL_TIME.test(timestamp)) this.#state.now = timestamp;
+    else {
+      const time = Date.parse(timestamp);
+      if (time >= 0 && time <= LAST_TIME) this.#state.now = new Date(time).toISOString();
+    }
   }
 
   /** Words to show above the next message. */

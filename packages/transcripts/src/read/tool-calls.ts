@@ -97,8 +97,8 @@ export class ToolCalls {
   }
 
   #close(call: Call): void {
-    const state = this.#state;
-    if (state.open.delete(call.id)) state.closed = [call, ...state.closed.slice(0, REMEMBERED_CALLS - 1)];
+    const { open, closed } = this.#state;
+    if (open.delete(call.id) && closed.unshift(call) > REMEMBERED_CALLS) closed.pop();
   }
 
   #giveUp(call: Call): void {
@@ -108,13 +108,14 @@ export class ToolCalls {
   }
 
   #settle(call: Call, data: JsonObject): void {
-    this.#change(call, { ...data, state: call.hasFailed ? "failed" : "completed" }, "complete");
+    this.#change(call, { state: call.hasFailed ? "failed" : "completed", ...data }, "complete");
     // An edit that failed changed nothing.
     if (call.hasFailed) for (const { id } of call.diffs.splice(0)) this.#rows.remove(id);
     for (const diff of call.diffs) this.#rows.put({ ...diff, status: "complete" });
   }
 
   #change(call: Call, data: JsonObject, status = call.message.status): void {
-    call.message = this.#rows.put({ ...call.message, data: { ...call.message.data, ...data }, status });
+    // A spread of two objects is several times slower, and this runs for every call.
+    call.message = this.#rows.put({ ...call.message, data: Object.assign({}, call.message.data, data), status });
   }
 }

@@ -180,7 +180,8 @@ export class CodexReader implements RecordReader {
   /** Each request's own figures, since a fork's running total starts from its parent's. */
   #countEvent(info: JsonObject): void {
     const state = this.#state;
-    const total = Object.values(asObject(info.total_token_usage)).map(asCount).join();
+    const { input_tokens, output_tokens, total_tokens } = asObject(info.total_token_usage);
+    const total = `${asCount(input_tokens)} ${asCount(output_tokens)} ${asCount(total_tokens)}`;
     if (!info.last_token_usage || (info.total_token_usage && total === state.lastTotal)) return;
     state.lastTotal = total;
     if (!state.isCounted) this.#count(asObject(info.last_token_usage));
