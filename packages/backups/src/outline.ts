@@ -23,9 +23,9 @@ export interface Outline {
 const digestOf = (...values: unknown[]): string => hash("sha1", JSON.stringify(values), "base64");
 
 export function entryOf(message: MessagePatch): Entry {
-  const { id, role = "system", kind = "text", turnId = null, createdAt = "", text, data } = message;
+  const { id, role = "system", kind = "text", turnId = null, createdAt = "", text, data, status } = message;
   const gist = digestOf(data?.callId ?? text);
-  return { id, role, kind, turnId, createdAt, gist, content: digestOf(text, data, turnId, createdAt) };
+  return { id, role, kind, turnId, createdAt, gist, content: digestOf(text, data, status, turnId, createdAt) };
 }
 
 export async function outlineOf(
