@@ -4,10 +4,10 @@ import { Inbox } from "../inbox.ts";
 import { listenOnLoopback } from "../scratch.ts";
 import { type Action, anthropic, type Dialect, gemini, openAiResponses, type Send } from "./model-dialects.ts";
 
-const DIALECTS: [path: RegExp, create: (send: Send) => Dialect, shellTool: string][] = [
-  [/^\/v1\/responses/, openAiResponses, '"exec_command"'],
-  [/:streamGenerateContent/, gemini, '"run_shell_command"'],
-  [/^\/v1\/messages(\?|$)/, anthropic, '"Bash"'],
+const DIALECTS: [path: RegExp, create: (send: Send) => Dialect, shellTool: RegExp][] = [
+  [/^\/v1\/responses/, openAiResponses, /"name":"exec_command"/],
+  [/:streamGenerateContent/, gemini, /"name":"run_shell_command"/],
+  [/^\/v1\/messages(\?|$)/, anthropic, /"name":"[Bb]ash"/],
 ];
 
 /** One request from a coding agent, which the test answers piece by piece. */
@@ -25,7 +25,7 @@ export interface ProviderCall {
   hangUp(): void;
 }
 
-/** Stands on loopback for the providers of Codex, Gemini CLI and Claude Code. */
+/** Stands on loopback for the providers of Codex, Gemini CLI and Claude Code. opencode shares the last. */
 export class MockProvider {
   readonly calls = new Inbox<ProviderCall>();
   url = "";
@@ -45,7 +45,7 @@ export class MockProvider {
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await text(request);
-    const [, create, shellTool = ""] = DIALECTS.find(([path]) => path.test(request.url ?? "")) ?? [];
+    const [, create, shellTool] = DIALECTS.find(([path]) => path.test(request.url ?? "")) ?? [];
     if (!create) return void response.writeHead(404).end();
 
     let dialect: Dialect | undefined;
@@ -74,7 +74,7 @@ export class MockProvider {
       hangUp: () => void response.end(),
     };
     // Agents make requests of their own too, such as for a title. Those offer the model no shell.
-    if (!body.includes(`"name":${shellTool}`)) call.say("Aside").finish();
+    if (!shellTool?.test(body)) call.say("Aside").finish();
     else if (this.answerAll) this.answerAll(call);
     else this.calls.push(call);
   }

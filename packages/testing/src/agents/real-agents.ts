@@ -9,6 +9,7 @@ export const AGENT_PACKAGES = [
   "@agentclientprotocol/claude-agent-acp@0.117.1",
   "@agentclientprotocol/codex-acp@2.13.0",
   "@google/gemini-cli@0.72.0",
+  "opencode-ai@1.19.5",
 ];
 const digest = createHash("sha256").update(AGENT_PACKAGES.join()).digest("hex").slice(0, 8);
 export const AGENTS_FOLDER = fileURLToPath(
@@ -34,9 +35,19 @@ const GEMINI_SETTINGS = {
   model: { name: "gemini-2.5-flash" },
 };
 
+const opencodeSettings = (url: string): object => ({
+  model: "mock/mock-model",
+  autoupdate: false,
+  enabled_providers: ["mock"],
+  provider: {
+    mock: { npm: "@ai-sdk/anthropic", options: { baseURL: `${url}/v1`, apiKey: "dummy" }, models: { "mock-model": {} } },
+  },
+});
+
 export function writeAgentSettings(home: string, providerUrl: string): void {
   writeTo(join(home, ".codex/config.toml"), codexConfig(providerUrl));
   writeTo(join(home, ".gemini/settings.json"), JSON.stringify(GEMINI_SETTINGS));
+  writeTo(join(home, ".config/opencode/opencode.json"), JSON.stringify(opencodeSettings(providerUrl)));
 }
 
 /** Node is linked to, since its own folder can hold the agents that the machine's user has installed. */
@@ -44,8 +55,11 @@ export function agentVariables(home: string, providerUrl: string): NodeJS.Proces
   const bin = join(home, "bin");
   mkdirSync(bin);
   symlinkSync(process.execPath, join(bin, "node"));
+  // opencode's install script, which is not run, would put this in place.
+  const opencode = `node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`;
+  symlinkSync(join(AGENTS_FOLDER, opencode), join(bin, "opencode"));
   return {
-    PATH: [AGENTS_BIN, bin, "/usr/bin", "/bin"].join(":"),
+    PATH: [bin, AGENTS_BIN, "/usr/bin", "/bin"].join(":"),
     TMPDIR: home,
     SHELL: "/bin/sh",
     NO_BROWSER: "1",
@@ -58,5 +72,8 @@ export function agentVariables(home: string, providerUrl: string): NodeJS.Proces
     // Its ten retries take minutes.
     CLAUDE_CODE_MAX_RETRIES: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+    OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
   };
 }

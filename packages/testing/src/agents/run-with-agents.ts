@@ -8,7 +8,7 @@ const ISOLATE = ["--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 const stamp = join(AGENTS_FOLDER, "installed");
 if (!existsSync(stamp)) {
-  console.log(`Installing ${AGENT_PACKAGES.join(", ")}: about 900 MB.`);
+  console.log(`Installing ${AGENT_PACKAGES.join(", ")}: about 1.3 GB.`);
   mkdirSync(AGENTS_FOLDER, { recursive: true });
   const flags = ["--prefix", AGENTS_FOLDER, "--ignore-scripts", "--no-audit", "--no-fund"];
   execFileSync("npm", ["install", ...flags, ...AGENT_PACKAGES], { cwd: AGENTS_FOLDER, stdio: "inherit" });
