@@ -98,7 +98,7 @@ remote(program, "doctor", "check the server, its database and its surroundings")
   (await import("./commands/doctor.ts")).doctor(options),
 );
 
-remote(program, "import", "back up the transcripts of Claude Code, Codex and pi")
+remote(program, "import", "back up coding agents' transcripts")
   .option("--root <agent=dir>", "a folder to read instead of the agents' own; repeat it for more", collectRoot)
   .option("--watch", "go on importing each change")
   .action(async (options) => (await import("./commands/import.ts")).importTranscripts(options));

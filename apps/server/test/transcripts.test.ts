@@ -142,7 +142,7 @@ test("a failed file fails the import, bad arguments are named, and transcripts a
     { imported: 1, failed: [{ file: expect.stringMatching(/link/) }] },
   ]);
   for (const [args, words] of [
-    [["import", "--root", "gemini=/x"], "AGENT is one of claude, codex, pi"],
+    [["import", "--root", "other=/x"], "AGENT is one of claude, codex, "],
     [["import", "--root", "pi=/no/such/root"], "no folder /no/such/root"],
     [["transcript", "restore", "nobody"], 'no backup of a transcript "nobody"'],
     [["export", "nobody"], "no such conversation"],

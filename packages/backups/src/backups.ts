@@ -154,6 +154,7 @@ export class Backups {
       conversationId: conversation.id,
       agent,
       disk: conversation.disk ?? "gone",
+      workspace: conversation.workspace,
       resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, folder),
       problems: (isOnDisk && conversation.reading?.problems) || [],
       usage: await transcripts.sumUsage(transcript.id),

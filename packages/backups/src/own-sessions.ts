@@ -17,7 +17,7 @@ interface OwnSessionsOptions {
   onError(error: unknown): void;
 }
 
-type Place = Root & { path: string };
+type Place = Root & { path: string; sessionId: string | null };
 
 /** Backs up the sessions that Rejoin runs, in folders that nobody follows. It reads no other file there. */
 export class OwnSessions {
@@ -73,8 +73,11 @@ export class OwnSessions {
     const targets = (await importer.open(places)).flatMap((root) =>
       places
         .filter(({ agent, dir }) => agent === root.root.agent && dir === root.root.dir)
-        // A session's sidecars and subagents are in a folder that is named after it.
-        .flatMap(({ path }) => [path, join(parse(path).dir, parse(path).name)])
+        // Most agents keep a session's sidecars and subagents in a folder that is named after its file.
+        .flatMap(({ path, sessionId }) => [
+          path,
+          (sessionId && root.format.sessions?.folderOf?.(path, sessionId)) || join(parse(path).dir, parse(path).name),
+        ])
         .map((path) => ({ root, path })),
     );
     await importer.import(targets, signal);
@@ -86,13 +89,13 @@ export class OwnSessions {
     const { data: agent } = TranscriptAgent.safeParse(sourceAgent ?? driver);
     if (!agent) return [];
     const sightings = (await store.transcripts.load(id))?.sightings.filter((one) => one.host === host) ?? [];
-    const seen = sightings.map(({ root, path }) => ({ agent, dir: root, path: join(root, path) }));
+    const seen = sightings.map(({ root, path }) => ({ agent, dir: root, path: join(root, path), sessionId }));
     if (!sessionId || sightings.some(({ present }) => present)) return seen;
 
     const { path } = await probe(agent, sessionId, environment);
     const root = path && FORMATS[agent].roots(environment).find((dir) => isWithin(path, dir));
     if (!root) return seen;
     const dir = await resolveRoot(root);
-    return [...seen, { agent, dir, path: join(dir, path.slice(root.length)) }];
+    return [...seen, { agent, dir, path: join(dir, path.slice(root.length)), sessionId }];
   }
 }

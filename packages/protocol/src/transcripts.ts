@@ -2,10 +2,15 @@ import * as z from "zod";
 import { MAX_CHUNK_BYTES } from "./limits.ts";
 import { Natural, Project } from "./records.ts";
 
-export const TranscriptAgent = z.enum(["claude", "codex", "pi"]);
+export const TranscriptAgent = z.enum(["claude", "codex", "gemini", "pi"]);
 export type TranscriptAgent = z.infer<typeof TranscriptAgent>;
 
-export const AGENT_NAMES: Record<TranscriptAgent, string> = { claude: "Claude Code", codex: "Codex", pi: "pi" };
+export const AGENT_NAMES: Record<TranscriptAgent, string> = {
+  claude: "Claude Code",
+  codex: "Codex",
+  gemini: "Gemini CLI",
+  pi: "pi",
+};
 
 /** In an imported conversation, only the import may begin a message's or a turn's id with this. */
 export const IMPORTED_ID_PREFIX = "imported-";

@@ -6,6 +6,7 @@ export * from "./background-errors.ts";
 export * from "./child.ts";
 export * from "./damage.ts";
 export * from "./fault-proxy.ts";
+export { geminiLines } from "./gemini-lines.ts";
 export * from "./inbox.ts";
 export * from "./manual-clock.ts";
 export * from "./mock-model.ts";

@@ -14,5 +14,5 @@ export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } 
 export { turnIdOf } from "./read/turn-tracker.ts";
 export { restore } from "./restore.ts";
 export { restoreAll } from "./restore-all.ts";
-export { type Holder, hasPromptAfter, isStub, listHolders, movedTo } from "./session-checks.ts";
+export { type Holder, hasPromptAfter, isStub, listHolders, movedTo, sizeOf } from "./session-checks.ts";
 export type { Vault, VaultRoute } from "./vault.ts";

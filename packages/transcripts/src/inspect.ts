@@ -1,9 +1,9 @@
 import { realpath } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, parse, resolve } from "node:path";
 import type { Clock, MessagePatch, Problem, Project, TranscriptAgent, Usage } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
-import { examine, SourceFile } from "./disk/source-file.ts";
-import { isTranscriptName, walk, withSlashes } from "./disk/walk.ts";
+import { plainPathOf } from "./disk/source-file.ts";
+import { withSlashes } from "./disk/walk.ts";
 import type { Environment, Format, Header } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { ProjectResolver } from "./project/project-resolver.ts";
@@ -32,8 +32,10 @@ export async function inspect(
 ): Promise<Inspection> {
   const path = join(await realpath(dirname(resolve(file))), basename(file));
   const format = FORMATS[agent];
-  const stats = await examine(path);
-  const found = await SourceFile.use(path, (source) => readHeader(source, path, format), stats);
+  const { stats, ...found } = await format.storage.open(path, async (source) => ({
+    stats: source.stats,
+    ...(await readHeader(source, path, format)),
+  }));
   const { header } = found;
   const isSubagent = Boolean(header?.parentSourceId);
   const reader = new TranscriptReader(format, { defaultTime: stats.mtimeMs, isSubagent });
@@ -43,7 +45,7 @@ export async function inspect(
   const messages = new Map<string, MessagePatch>();
   for (const part of [...ancestors, { path, bytes: undefined }]) {
     reader.beginFile(part.path === path ? "current" : "inherited");
-    await SourceFile.use(part.path, async (source) => {
+    await format.storage.open(part.path, async (source) => {
       for await (const bytes of source.pieces(part.bytes)) {
         for (const op of reader.push(bytes)) {
           if (op.type === "message.put") messages.set(op.message.id, op.message);
@@ -76,14 +78,14 @@ async function findAncestors(
   const ancestors: { path: string; bytes: number }[] = [];
   let base = header?.base;
   const folders = base ? (format.foldersAround?.(withSlashes(path)) ?? []) : [];
-  const listings = await Promise.all(folders.map((folder) => walk(folder, format)));
-  const candidates = listings.flatMap(({ files }) => [...files.keys()].filter(isTranscriptName)).sort();
+  const listings = await Promise.all(folders.map((folder) => format.storage.list(folder, { root: folder })));
+  const candidates = listings.flatMap(({ files }) => [...files.keys()].filter(format.storage.isTranscript)).sort();
   while (base && ancestors.length < MAX_ANCESTORS) {
     const { sourceId, bytes } = base;
-    const next = candidates.find((candidate) => candidate.replace(/\.zst$/, "").endsWith(`${sourceId}.jsonl`));
+    const next = candidates.find((candidate) => parse(plainPathOf(candidate)).name.endsWith(sourceId));
     if (!next) break;
     ancestors.unshift({ path: next, bytes });
-    base = (await SourceFile.use(next, (source) => readHeader(source, next, format))).header?.base;
+    base = (await format.storage.open(next, (source) => readHeader(source, next, format))).header?.base;
   }
   return { ancestors, isWhole: !base };
 }

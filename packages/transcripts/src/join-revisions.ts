@@ -12,6 +12,7 @@ export async function* joinRevisions(
   old: AsyncIterable<Buffer>,
   sequels: AsyncIterable<Buffer>[],
 ): AsyncGenerator<Buffer> {
+  if (format.join) return yield* format.join(old, sequels);
   const known = new Set<string>();
   let lastKey = "";
   let endsLine = true;

@@ -1,5 +1,5 @@
 import { lstat, mkdir, open, rename, rm, utimes, writeFile } from "node:fs/promises";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { type Clock, type FileKey, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
 import { unpack } from "./chunks.ts";
 import { clearAbandonedDrafts, newDraftIn } from "./disk/drafts.ts";
@@ -30,7 +30,7 @@ export interface RestoreOptions {
 
 interface Step extends RestoredFile {
   planned: PlannedFile;
-  /** The file that is there now. It can be a compressed twin of `path`. */
+  /** The file that is there now. It can be another form of `path`, such as a compressed one. */
   existing: Existing | null;
 }
 
@@ -45,20 +45,21 @@ interface Existing {
 /** Writes a transcript back, with all that it depends on. If any file is in the way, it writes nothing. */
 export async function restore(options: RestoreOptions): Promise<RestoredFile[]> {
   const { vault, environment, host, clock, id, revision } = options;
-  const { conversationId, agent, places } = await vault.call("getTranscript", { id });
+  const { conversationId, agent, places, workspace } = await vault.call("getTranscript", { id });
   const { files } = await vault.call("planRestore", { id: conversationId, revision });
   const format = FORMATS[agent];
   const ownRoots = await Promise.all(format.roots(environment).map(resolveRoot));
   const root = await resolveRoot(options.root ?? format.roots(environment)[0]);
   const isOwn = root === ownRoots[0];
+  const restoring = { root, workspace, environment, now: new Date(clock.now()) };
 
   const steps: Step[] = [];
   for (const planned of files) {
-    const ownPath = format.isFlat?.(environment) ? basename(planned.ownPath) : planned.ownPath;
+    const ownPath = (await format.relocate?.(planned.ownPath, restoring)) ?? planned.ownPath;
     const path = await pathBelow(root, isOwn ? ownPath : planned.path);
     // A file that has only grown has lost nothing, and is cut back only if that very revision was asked for.
     const mayHaveGrown = steps.length > 0 || revision === undefined;
-    steps.push({ planned, path, ...(await decide(vault, planned, path, mayHaveGrown)) });
+    steps.push({ planned, path, ...(await decide(vault, format, planned, path, mayHaveGrown)) });
   }
   const mayReplace = ({ isSequel, isBackedUp }: Existing): boolean =>
     options.replace === "ifBackedUp" ? isSequel || isBackedUp : Boolean(options.replace);
@@ -75,8 +76,9 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     if (step.outcome !== "unchanged") await write(vault, format, step);
     // Claude Code deletes by modification time, so an old one would have the file deleted again.
     const now = new Date(clock.now());
-    await utimes(step.outcome === "unchanged" ? (step.existing?.path ?? step.path) : step.path, now, now);
+    await utimes(pathAfter(step), now, now);
   }
+  if (isOwn && steps[0]) await format.settle?.(pathAfter(steps[0]), restoring);
   // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
   if (places.some((place) => place.host === host && (isOwn ? ownRoots : [root]).includes(place.root))) {
     for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
@@ -86,13 +88,17 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
       const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting, chosen };
       const told =
         planned.sequels.length > 0
-          ? SourceFile.use(path, (file) => backUp(vault, file, { key: planned.file, place }))
+          ? SourceFile.use(path, (file) => backUp(vault, file, { key: planned.file, place, isProvisional: true }))
           : vault.call("saveFile", news);
       // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
       await told.catch((error) => error.code === "conflict" || Promise.reject(error));
     }
   }
   return steps.map(({ path, outcome }) => ({ path, outcome }));
+}
+
+function pathAfter({ outcome, existing, path }: Step): string {
+  return outcome === "unchanged" ? (existing?.path ?? path) : path;
 }
 
 /** Neither a name from the server nor a link on the way can lead out of the root. */
@@ -111,11 +117,12 @@ async function pathBelow(root: string, below: string): Promise<string> {
 
 async function decide(
   vault: Vault,
+  { storage }: Format,
   planned: PlannedFile,
   path: string,
   mayHaveGrown: boolean,
 ): Promise<Pick<Step, "outcome" | "existing">> {
-  for (const candidate of [path, `${path}.zst`]) {
+  for (const candidate of storage.formsOf(path)) {
     const stats = await unlessMissing(examine(candidate));
     if (!stats) continue;
     const { revisions } = await vault.call("listDigests", { file: planned.file });
@@ -167,6 +174,9 @@ async function write(vault: Vault, format: Format, { planned, path, existing }: 
       throw new RejoinError("conflict", `${path} changed during the restore. Is its agent running?`);
     }
     await rename(draft, path);
+    // Its agent would go on reading the form that it prefers.
+    const forms = format.storage.formsOf(path);
+    if (existing && forms.indexOf(existing.path) < forms.indexOf(path)) await rm(existing.path);
   } finally {
     await handle.close();
     await rm(draft, { force: true });

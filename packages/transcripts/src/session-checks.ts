@@ -3,19 +3,35 @@ import { readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { type MessagePatch, TranscriptAgent } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
-import { readSmallFile, SourceFile } from "./disk/source-file.ts";
+import { resolveRoot } from "./disk/resolve-root.ts";
+import { readSmallFile } from "./disk/source-file.ts";
 import type { Environment } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { asCount, parseObject } from "./read/fields.ts";
 import { TranscriptReader } from "./read/transcript-reader.ts";
+import type { Opened } from "./storage/storage.ts";
+
+/** The probe follows links, as an agent does, so what it has found may be behind one. */
+async function openFound<Result>(
+  agent: TranscriptAgent,
+  file: string,
+  work: (source: Opened, path: string) => Promise<Result>,
+): Promise<Result> {
+  const path = await resolveRoot(file);
+  return FORMATS[agent].storage.open(path, (source) => work(source, path));
+}
+
+/** It grows with the session, and is 0 for one that cannot be read. */
+export function sizeOf(agent: TranscriptAgent, file: string): Promise<number> {
+  return openFound(agent, file, async ({ stats }) => stats.size).catch(() => 0);
+}
 
 /** Whether the file has nothing that anyone said. One that cannot be read is left for its agent to judge. */
 export async function isStub(agent: TranscriptAgent, file: string): Promise<boolean> {
   const format = FORMATS[agent];
   const reader = new TranscriptReader(format, { isSubagent: true });
   try {
-    const path = await realpath(file);
-    return await SourceFile.use(path, async (source) => {
+    return await openFound(agent, file, async (source, path) => {
       if ((await readHeader(source, path, format)).header?.base) return false;
       for await (const bytes of source.pieces()) {
         for (const _ of reader.push(bytes)) if (reader.conversation.facts.hasSubstance) return false;
@@ -37,8 +53,8 @@ export async function hasPromptAfter(
   const isLaterPrompt = ({ role, kind, createdAt }: MessagePatch): boolean =>
     role === "user" && kind === "text" && Date.parse(createdAt ?? "") > after.time;
   try {
-    return await SourceFile.use(await realpath(file), async (source) => {
-      for await (const bytes of source.pieces(source.size, after.size)) {
+    return await openFound(agent, file, async (source) => {
+      for await (const bytes of source.pieces(undefined, after.size)) {
         for (const op of reader.push(bytes)) if (op.type === "message.put" && isLaterPrompt(op.message)) return true;
       }
       return false;
@@ -53,7 +69,7 @@ export async function movedTo(agent: TranscriptAgent, file: string): Promise<str
   if (!FORMATS[agent].sessions?.canMove) return null;
   const reader = new TranscriptReader(FORMATS[agent]);
   try {
-    await SourceFile.use(await realpath(file), async (source) => {
+    await openFound(agent, file, async (source) => {
       for await (const bytes of source.pieces()) Array.from(reader.push(bytes));
     });
     return reader.conversation.facts.movedTo;

@@ -35,11 +35,18 @@ test("each agent's roots follow its own variables, of which a blank one is unset
     "/h/.claude/projects",
     "/h/.codex/sessions",
     "/h/.codex/archived_sessions",
+    "/h/.gemini/tmp",
     "/h/.pi/agent/sessions",
   ]);
   expect(
-    dirs({ CLAUDE_CONFIG_DIR: "/a", CODEX_HOME: "/b", PI_CODING_AGENT_DIR: "~/c", PI_CODING_AGENT_SESSION_DIR: "/d" }),
-  ).toEqual(["/a/projects", "/b/sessions", "/b/archived_sessions", "/d", "/h/c/sessions"]);
+    dirs({
+      CLAUDE_CONFIG_DIR: "/a",
+      CODEX_HOME: "/b",
+      GEMINI_CLI_HOME: "/e",
+      PI_CODING_AGENT_DIR: "~/c",
+      PI_CODING_AGENT_SESSION_DIR: "/d",
+    }),
+  ).toEqual(["/a/projects", "/b/sessions", "/b/archived_sessions", "/e/.gemini/tmp", "/d", "/h/c/sessions"]);
 });
 
 test("Claude's files have a source id each, although they all carry one session id", async () => {

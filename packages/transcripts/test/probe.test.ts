@@ -31,7 +31,7 @@ test("a relative folder is indeterminate, and is not repeated", async () => {
 test("a store that is missing or empty proves nothing, and nor does an agent with no probe", async () => {
   expect(await ask("claude", id)).toBe("indeterminate");
   mkdirSync(join(home, ".claude/projects"), { recursive: true });
-  expect([await ask("claude", id), await ask("gemini", id), await ask("claude", "../title")]).toEqual([
+  expect([await ask("claude", id), await ask("pi", id), await ask("claude", "../title")]).toEqual([
     "indeterminate",
     "indeterminate",
     "absent",

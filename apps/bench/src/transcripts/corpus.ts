@@ -1,7 +1,6 @@
 // Made-up sessions, with the envelopes and the repetition that each agent's real files have.
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { TranscriptAgent } from "@rejoin/protocol";
 import { Prose } from "../prose.ts";
 
 const PROJECTS = 12;
@@ -27,7 +26,9 @@ interface Session {
   now(): string;
 }
 
-const WRITERS: Record<TranscriptAgent, (session: Session) => Writer> = {
+type CorpusAgent = "claude" | "codex" | "pi";
+
+const WRITERS: Record<CorpusAgent, (session: Session) => Writer> = {
   claude({ id: sessionId, cwd, prose, now }) {
     let parentUuid: string | null = null;
     const line = (type: string, message: object, more?: object): object => {
@@ -162,7 +163,7 @@ export interface WrittenSession {
 }
 
 /** Below `folder/<agent>`, with its project's folder below `folder/projects`. */
-export function writeSession(folder: string, agent: TranscriptAgent, seed: number, size: number): WrittenSession {
+export function writeSession(folder: string, agent: CorpusAgent, seed: number, size: number): WrittenSession {
   const prose = new Prose(seed);
   const cwd = join(folder, "projects", `app-${seed % PROJECTS}`);
   let time = Date.UTC(2026, 0, 1) + seed * 3_600_000;

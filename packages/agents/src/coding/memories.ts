@@ -1,6 +1,5 @@
-import { stat } from "node:fs/promises";
 import { type Clock, isPrompt, type Message, TranscriptAgent } from "@rejoin/protocol";
-import { type Environment, hasPromptAfter, probe } from "@rejoin/transcripts";
+import { type Environment, hasPromptAfter, probe, sizeOf } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
 import { type Program, probedAs } from "./programs.ts";
 import { isImported } from "./prompt-text.ts";
@@ -42,18 +41,15 @@ export class Memories {
     if (!memory || memory.lastImportedPrompt !== lastImportedPrompt(history)) return false;
     const { file } = memory;
     if (!file) return true;
-    return (await sizeOf(file.path)) >= file.size && !(await hasPromptAfter(file.agent, file.path, file));
+    return (await sizeOf(file.agent, file.path)) >= file.size && !(await hasPromptAfter(file.agent, file.path, file));
   }
 
   async #mark(program: Program, sessionId: string): Promise<FileMark | null> {
     const { path } = await probe(probedAs(program), sessionId, this.#environment);
     if (!path) return null;
-    return { agent: TranscriptAgent.parse(program.id), path, size: await sizeOf(path), time: this.#clock.now() };
+    const agent = TranscriptAgent.parse(program.id);
+    return { agent, path, size: await sizeOf(agent, path), time: this.#clock.now() };
   }
-}
-
-async function sizeOf(path: string): Promise<number> {
-  return (await stat(path).catch(() => null))?.size ?? 0;
 }
 
 function lastImportedPrompt(history: Message[]): string | undefined {

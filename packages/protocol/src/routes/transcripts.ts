@@ -11,6 +11,8 @@ export const Transcript = z.object({
   conversationId: Id,
   agent: TranscriptAgent,
   disk: DiskState,
+  /** The folder that the session began in. */
+  workspace: z.string().nullable(),
   /** Whether what its agent writes next will be backed up too. */
   followed: z.boolean(),
   /** For a POSIX shell. Null if the agent cannot resume it. */

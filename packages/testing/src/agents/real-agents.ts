@@ -40,7 +40,11 @@ const opencodeSettings = (url: string): object => ({
   autoupdate: false,
   enabled_providers: ["mock"],
   provider: {
-    mock: { npm: "@ai-sdk/anthropic", options: { baseURL: `${url}/v1`, apiKey: "dummy" }, models: { "mock-model": {} } },
+    mock: {
+      npm: "@ai-sdk/anthropic",
+      options: { baseURL: `${url}/v1`, apiKey: "dummy" },
+      models: { "mock-model": {} },
+    },
   },
 });
 

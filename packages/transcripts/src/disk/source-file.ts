@@ -20,6 +20,9 @@ export function unlessMissing<Result>(attempt: Promise<Result>): Promise<Result 
   return attempt.catch((error) => (isMissing(error) ? null : Promise.reject(error)));
 }
 
+/** The path of a compressed transcript's plain bytes. Any other is its own. */
+export const plainPathOf = (path: string): string => path.replace(/(?<=\.jsonl)\.zst$/, "");
+
 /** Enough to tell that a file has changed. */
 export type FileState = Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">;
 
@@ -54,7 +57,7 @@ export class SourceFile {
         throw new Error("Another file took its place while it was being opened.");
       }
       const file = new SourceFile(handles[0], stats, stats.size);
-      if (!path.endsWith(".jsonl.zst")) return await work(file);
+      if (plainPathOf(path) === path) return await work(file);
       const plain = await openUnnamedFile();
       handles.push(plain);
       await expand(file, plain);

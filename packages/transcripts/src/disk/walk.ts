@@ -2,7 +2,6 @@ import { lstat, type Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { promisify } from "node:util";
-import type { Format } from "../formats/format.ts";
 import { type FileState, isMissing } from "./source-file.ts";
 
 export interface Listing {
@@ -10,6 +9,12 @@ export interface Listing {
   files: Map<string, FileState>;
   /** What could not be looked into, and why. Nothing below these may be taken for gone. */
   unlisted: Map<string, string>;
+}
+
+interface WalkOptions {
+  root: string;
+  onFolder?(path: string, stats: Stats): void;
+  ignoredFolders?: string[];
 }
 
 // Listing is most of what an idle server does, and its cost is mostly garbage. This `lstat` makes less than that of
@@ -21,19 +26,14 @@ const ENTRIES_AT_ONCE = 4;
 /** Begins the name of a file that a restore has not finished. */
 export const DRAFT_PREFIX = ".rejoin-restore-";
 
-export const isTranscriptName = (path: string): boolean => /\.jsonl(\.zst)?$/.test(path);
 export const withSlashes = (path: string): string => path.replaceAll(sep, "/");
 export const isWithin = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 /** Lists a file, or a folder to any depth. `onFolder` hears of each before it is read, so a watcher misses nothing. */
-export async function walk(
-  start: string,
-  format: Format,
-  { root = start, onFolder }: { root?: string; onFolder?(path: string, stats: Stats): void } = {},
-): Promise<Listing> {
+export async function walk(start: string, { root, onFolder, ignoredFolders }: WalkOptions): Promise<Listing> {
   const listing: Listing = { files: new Map(), unlisted: new Map() };
-  const isWanted = (name: string): boolean => !format.ignoredFolders?.includes(name) && !name.startsWith(DRAFT_PREFIX);
+  const isWanted = (name: string): boolean => !ignoredFolders?.includes(name) && !name.startsWith(DRAFT_PREFIX);
   const visit = async (path: string): Promise<void> => {
     try {
       const stats = await lightLstat(path);

@@ -1,6 +1,11 @@
 import type { JsonObject, Source } from "@rejoin/protocol";
+import type { Environment } from "../environment.ts";
 import type { ConversationBuilder } from "../read/conversation-builder.ts";
+import type { ToLines } from "../read/documents.ts";
 import type { ReaderMemory } from "../read/memory.ts";
+import type { FindSession, Storage } from "../storage/storage.ts";
+
+export type { Environment };
 
 export interface Header extends Omit<Source, "project" | "path" | "title"> {
   sourceId: string;
@@ -22,24 +27,27 @@ export interface RecordReader {
   beginFile?(inherited: boolean): void;
 }
 
-export interface Environment {
-  env: NodeJS.ProcessEnv;
-  home: string;
-}
-
-/** How to tell from names alone whether the agent has a session. */
+/** How to tell whether the agent has a session. */
 export interface SessionStore {
   /** Moves the agent's roots. */
   variable: string;
-  /** How many folders below a root its file can be. */
-  depth: { least: number; most: number };
-  isFileOf(sessionId: string, name: string): boolean;
-  /** What can be said of an id that is not a UUID. */
-  withoutUuid: "absent" | "indeterminate";
+  isId(text: string): boolean;
+  /** What can be said of text that is not like one of its ids. */
+  otherIds: "absent" | "indeterminate";
+  find: FindSession;
+  /** The folder of a session's sidecars and subagents, if that is not named after its file. */
+  folderOf?(path: string, sessionId: string): string;
   /** A session can move to another working folder, and its transcript then says so. */
   canMove?: boolean;
   /** A folder in which each of the agent's processes keeps a `PID.json`, with its `pid`, `sessionId` and `startedAt`. */
   registry?(environment: Environment): string;
+}
+
+export interface Restoring {
+  root: string;
+  workspace: string | null;
+  environment: Environment;
+  now: Date;
 }
 
 /** All that is particular to one agent's files. Paths are absolute, with `/` between their parts. */
@@ -48,22 +56,30 @@ export interface Format {
   unsigned: string;
   /** The first is where the agent looks for a session to resume. */
   roots(environment: Environment): [string, ...string[]];
-  /** Its first root holds transcripts directly, and not in the folders that `ownPath` names. */
-  isFlat?(environment: Environment): boolean;
-  /** Folders with these names hold nothing of a session. */
-  ignoredFolders?: string[];
-  createHeaderReader(path: string): HeaderReader;
+  storage: Storage;
+  /** For an agent whose files are not all JSON lines. */
+  toLines?(memory: ReaderMemory): ToLines;
+  /** `knownId` is the source id of the transcript that was at this path before. */
+  createHeaderReader(path: string, knownId?: string): HeaderReader;
   createReader(conversation: ConversationBuilder, options: { isSubagent: boolean; memory: ReaderMemory }): RecordReader;
   /** What a record is known by, in any rewrite of its file. Empty if it has no such mark, and is known by its content. */
   keyOf(record: JsonObject): string;
   /** For a format whose records form a tree. Gives the record as the child of `parent`, unless its own is `known`. */
   attach?(record: JsonObject, parent: string, known: (key: string) => boolean): JsonObject;
+  /** In place of `joinRevisions`' rule, for a format whose later records can take earlier ones away. */
+  join?(old: AsyncIterable<Buffer>, sequels: AsyncIterable<Buffer>[]): AsyncIterable<Buffer>;
   /** The transcripts that a file could be a sidecar of, likeliest first. */
   ownersOf?(path: string): string[];
   /** Where to look for the transcript that one continues. */
   foldersAround?(path: string): string[];
   /** A name that the agent keeps outside the transcript. */
   findTitle?(path: string): Promise<string | null>;
+  /** A working folder that the agent keeps outside the transcript. It overrules the header's. */
+  findWorkspace?(path: string): Promise<string | null>;
+  /** Where below its own root the agent looks for a transcript on this machine, if that need not be at `ownPath`. */
+  relocate?(ownPath: string, restoring: Restoring): Promise<string>;
+  /** Does what else it takes for the agent to find and keep a transcript that has been restored to its own root. */
+  settle?(path: string, restoring: Restoring): Promise<void>;
   sessions?: SessionStore;
   resumeCommand(sessionId: string): string[];
 }

@@ -27,6 +27,8 @@ export interface BackUpOptions {
   trustedRevision?: number;
   /** The vault is unlikely to have it, so it is sent without asking first. If it has, that is a conflict. */
   seemsNew?: boolean;
+  /** No header has been read, so the next import is to look at the file again. */
+  isProvisional?: boolean;
   onSent?(bytes: number): void;
 }
 
@@ -71,7 +73,7 @@ async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): 
     }
     // With no fingerprint the file is looked at again, which a project that git could not name needs too.
     const partial = held + bytes.length < file.size;
-    const isSettled = verified && !partial && source?.project !== null;
+    const isSettled = verified && !partial && source?.project !== null && !options.isProvisional;
     const sighting = place && {
       ...place,
       modifiedAt: Math.max(0, Math.floor(file.stats.mtimeMs)),

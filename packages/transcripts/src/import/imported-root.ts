@@ -2,13 +2,13 @@ import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Clock, FileKey, Project, Root, Source } from "@rejoin/protocol";
 import { readHeader } from "../disk/read-header.ts";
-import { type FileState, fingerprintOf, SourceFile } from "../disk/source-file.ts";
-import { isTranscriptName, isWithin, type Listing, withSlashes } from "../disk/walk.ts";
+import { type FileState, fingerprintOf, plainPathOf } from "../disk/source-file.ts";
+import { isWithin, type Listing, withSlashes } from "../disk/walk.ts";
 import type { Format, Header } from "../formats/format.ts";
 import { FORMATS } from "../formats/index.ts";
 import type { ProjectResolver } from "../project/project-resolver.ts";
+import type { Opened } from "../storage/storage.ts";
 import type { Vault } from "../vault.ts";
-import { backUp } from "./back-up.ts";
 
 /** A growing file is compared whole only once it has been still for this long, so following it costs what it adds. */
 export const QUIET_MS = 30_000;
@@ -71,6 +71,10 @@ export class ImportedRoot {
     return this.#known.size > 0;
   }
 
+  hasMet(path: string): boolean {
+    return this.#known.has(path) || this.#skipped.has(path);
+  }
+
   /** The outcome for a file that need not be opened, or null if it must be. */
   settled(path: string, stats: FileState): Outcome | null {
     const fingerprint = fingerprintOf(stats);
@@ -79,7 +83,7 @@ export class ImportedRoot {
     const isHeld = known?.fingerprint === fingerprint;
     if (skipped?.fingerprint === fingerprint) return isHeld || !this.ownerOf(path) ? skipped.outcome : null;
     // A sidecar with a transcript's name is read again, for the reason why it is not one.
-    if (isHeld) return known.key.sidecar && isTranscriptName(path) ? null : known.outcome;
+    if (isHeld) return known.key.sidecar && this.format.storage.isTranscript(path) ? null : known.outcome;
     const isGrowing = this.#context.clock.now() - stats.mtimeMs < QUIET_MS;
     return isGrowing && known?.sent && fingerprintOf(known.sent.stats) === fingerprint ? known.outcome : null;
   }
@@ -96,9 +100,9 @@ export class ImportedRoot {
   }
 
   async importTranscript(path: string, mayDefer: boolean, onSent: (bytes: number) => void): Promise<Outcome> {
-    return SourceFile.use(path, async (file) => {
-      const found = await readHeader(file, path, this.format);
+    return this.format.storage.open(path, async (file) => {
       const known = this.#known.get(path);
+      const found = await readHeader(file, path, this.format, known?.key.sourceId);
       // Whatever has taken a transcript's place is its next revision, even if that is nothing at all.
       if (!found.header && known?.key.sidecar === null) return this.#send(path, file, known.key, undefined, onSent);
       if (!found.header) {
@@ -126,7 +130,7 @@ export class ImportedRoot {
     // It may give its owner a title, which the next listing then sends.
     if (await this.#titleOf(owner)) Object.assign(this.#known.get(owner) ?? {}, { fingerprint: null, sent: undefined });
     const key = { ...ownerKey, sidecar: withSlashes(relative(dirname(owner), path)) };
-    await SourceFile.use(path, (file) => this.#send(path, file, key, undefined, onSent));
+    await this.format.storage.open(path, (file) => this.#send(path, file, key, undefined, onSent));
   }
 
   /** The files that the vault takes to be at or below a path. Ask before listing it, or a new file could seem gone. */
@@ -178,7 +182,7 @@ export class ImportedRoot {
       workspace: clipped(header.workspace),
       branch: clipped(header.branch),
       title: await this.#titleOf(path),
-      path: this.#relative(path).replace(/\.zst$/, ""),
+      path: plainPathOf(this.#relative(path)),
     };
   }
 
@@ -188,7 +192,7 @@ export class ImportedRoot {
 
   async #send(
     path: string,
-    file: SourceFile,
+    file: Opened,
     key: FileKey,
     source: Source | undefined,
     onSent: (bytes: number) => void,
@@ -200,7 +204,7 @@ export class ImportedRoot {
     const hasGrown =
       before && before.size > ALWAYS_COMPARED_BYTES && before.size < stats.size && isDeepStrictEqual(key, knownKey);
     const place = { host, root: this.root.dir, path: this.#relative(path) };
-    const saved = await backUp(vault, file, {
+    const saved = await file.backUp(vault, {
       key,
       source,
       place,

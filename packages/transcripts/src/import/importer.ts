@@ -5,7 +5,6 @@ import AsyncLock from "async-lock";
 import pLimit from "p-limit";
 import { resolveRoot } from "../disk/resolve-root.ts";
 import { type FileState, isMissing } from "../disk/source-file.ts";
-import { isTranscriptName, walk } from "../disk/walk.ts";
 import type { Environment } from "../formats/format.ts";
 import { ProjectResolver } from "../project/project-resolver.ts";
 import type { Vault } from "../vault.ts";
@@ -45,6 +44,7 @@ interface Job {
   root: ImportedRoot;
   path: string;
   stats: FileState;
+  kind: "transcript" | "superseded" | "sidecar";
 }
 
 /** A file that is `requeued` waits for a later round, and is counted then. */
@@ -90,18 +90,29 @@ export class Importer {
     const report: ImportReport = { imported: 0, unchanged: 0, deleted: 0, skipped: [], failed: [] };
     const jobs: Job[] = [];
     const markGone: (() => Promise<void>)[] = [];
-    for (const { root, path: start, onFolder } of targets) {
+    const scopes = targets.flatMap((target) =>
+      target.root.format.storage.scopeOf(target.path, target.root.root.dir).map((path) => ({ ...target, path })),
+    );
+    for (const { root, path: start, onFolder } of scopes) {
+      const { storage } = root.format;
       const expected = root.expectedAt(start);
-      const listing = await walk(start, root.format, { root: root.root.dir, onFolder });
+      const listing = await storage.list(start, { root: root.root.dir, onFolder });
       markGone.push(() => root.markGone(expected, listing));
       for (const [file, error] of listing.unlisted) report.failed.push({ file, error });
+      // What took its place may have lost some of it, so it is backed up once, and then counts as gone.
+      for (const [path, stats] of listing.superseded) {
+        if (root.hasMet(path)) continue;
+        jobs.push({ root, path, stats, kind: "superseded" });
+        expected.push(path);
+      }
       for (const [path, stats] of listing.files) {
         const isOwned = (): boolean =>
           Boolean(root.ownerOf(path) ?? root.ownerOf(path, (owner) => listing.files.has(owner)));
-        if (isTranscriptName(path) ? isSuperseded(path) : !isOwned()) continue;
+        const kind = storage.isTranscript(path) ? "transcript" : "sidecar";
+        if (kind === "sidecar" && !isOwned()) continue;
         const outcome = root.settled(path, stats);
-        if (!outcome) jobs.push({ root, path, stats });
-        else if (isTranscriptName(path)) tally(report, path, outcome);
+        if (!outcome) jobs.push({ root, path, stats, kind });
+        else if (kind === "transcript") tally(report, path, outcome);
       }
     }
 
@@ -110,15 +121,16 @@ export class Importer {
     for (const mark of markGone) await mark();
     for (const list of [report.skipped, report.failed]) list.sort((a, b) => (a.file < b.file ? -1 : 1));
     await this.#status.noteFailures(
-      targets.map(({ path }) => path),
+      scopes.map(({ path }) => path),
       report.failed,
     );
     return report;
   }
 
   async #run(jobs: Job[], report: ImportReport, signal?: AbortSignal): Promise<void> {
-    const transcripts = jobs.filter(({ path }) => isTranscriptName(path));
-    const sidecars = jobs.filter(({ path }) => !isTranscriptName(path));
+    const superseded = jobs.filter(({ kind }) => kind === "superseded");
+    const transcripts = jobs.filter(({ kind }) => kind === "transcript");
+    const sidecars = jobs.filter(({ kind }) => kind === "sidecar");
     const forks: Job[] = [];
     const importTranscript: Step = async (job, onSent) => {
       const outcome = await job.root.importTranscript(job.path, !forks.includes(job), onSent);
@@ -128,7 +140,10 @@ export class Importer {
       return "requeued";
     };
     const importSidecar: Step = (job, onSent) => job.root.importSidecar(job.path, onSent).then(() => "done");
+    const importSuperseded: Step = (job, onSent) =>
+      job.root.importTranscript(job.path, false, onSent).then(() => "done");
 
+    await this.#runEach(superseded, FILES_AT_ONCE, importSuperseded, report, signal);
     // The newest are the likeliest to be wanted soon. A fork's name sorts after that of the file that it continues.
     transcripts.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
     await this.#runEach(transcripts, FILES_AT_ONCE, importTranscript, report, signal);
@@ -163,9 +178,4 @@ function tally(report: ImportReport, file: string, outcome: Outcome): void {
   if (outcome.type === "skipped") report.skipped.push({ file, reason: outcome.reason });
   else if (outcome.type !== "deferred") report[outcome.type]++;
   if (outcome.type === "deleted") report.unchanged++;
-}
-
-/** Where a transcript is there both plain and compressed, its agent reads the plain one. */
-function isSuperseded(path: string): boolean {
-  return path.endsWith(".zst") && existsSync(path.slice(0, -".zst".length));
 }

@@ -73,7 +73,8 @@ export class TranscriptReader {
   }
 
   *push(bytes: Buffer): Generator<ReadOp> {
-    for (const record of this.#lines.push(bytes)) {
+    const toLines = this.#format.toLines?.(this.#memory.within(`file ${this.#state.files}`));
+    for (const record of this.#lines.push(toLines?.(bytes) ?? bytes)) {
       const key = this.#format.keyOf(record);
       if (key && this.#isRepeat(key)) continue;
       this.conversation.ids.beginRecord(() => key || JSON.stringify(record));

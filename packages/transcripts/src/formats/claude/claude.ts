@@ -2,6 +2,7 @@ import { join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
 import { readSmallFile } from "../../disk/source-file.ts";
 import { asText, isObject, parseObject } from "../../read/fields.ts";
+import { findByName, inFiles } from "../../storage/files.ts";
 import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
 import { ClaudeReader } from "./claude-reader.ts";
 import { findOriginal } from "./original.ts";
@@ -12,7 +13,7 @@ const configDirOf = (environment: Environment): string =>
 export const claude: Format = {
   unsigned: "It has no user or assistant line with a message.",
   roots: (environment) => [join(configDirOf(environment), "projects")],
-  ignoredFolders: ["memory"],
+  storage: inFiles({ endings: [".jsonl"], ignoredFolders: ["memory"] }),
   createHeaderReader: (path) => new ClaudeHeader(path),
   createReader: (conversation, { isSubagent, memory }) => new ClaudeReader(conversation, memory, isSubagent),
   keyOf: (line) => asText(line.uuid),
@@ -37,9 +38,12 @@ export const claude: Format = {
 
   sessions: {
     variable: "CLAUDE_CONFIG_DIR",
-    depth: { least: 1, most: 1 },
-    isFileOf: (sessionId, name) => name.toLowerCase() === `${sessionId.toLowerCase()}.jsonl`,
-    withoutUuid: "absent",
+    isId: isUuid,
+    otherIds: "absent",
+    find: findByName({
+      depth: { least: 1, most: 1 },
+      isFileOf: (sessionId, name) => name.toLowerCase() === `${sessionId.toLowerCase()}.jsonl`,
+    }),
     canMove: true,
     registry: (environment) => join(configDirOf(environment), "sessions"),
   },

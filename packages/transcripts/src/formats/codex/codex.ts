@@ -2,7 +2,8 @@ import { join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
 import { readSmallFile } from "../../disk/source-file.ts";
 import { asCount, asObject, asText, isObject, parseObject, textsOf } from "../../read/fields.ts";
-import { type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
+import { findByName, inFiles } from "../../storage/files.ts";
+import { type Format, type Header, type HeaderReader, isUuid, UUID, variable } from "../format.ts";
 import { CodexReader } from "./codex-reader.ts";
 import { parentOf } from "./copied-history.ts";
 import { eventOf } from "./events.ts";
@@ -16,6 +17,7 @@ const homeOf = (path: string): string | undefined => /^(.*)\/(archived_)?session
 export const codex: Format = {
   unsigned: "It has no session_meta, response_item or event_msg line with a payload.",
   roots: (environment) => rootsIn(variable(environment, "CODEX_HOME") ?? join(environment.home, ".codex")),
+  storage: inFiles({ endings: [".jsonl", ".jsonl.zst"] }),
   createHeaderReader: (path) => new CodexHeader(path),
   createReader: (conversation, { isSubagent, memory }) => new CodexReader(conversation, memory, isSubagent),
 
@@ -44,11 +46,14 @@ export const codex: Format = {
 
   sessions: {
     variable: "CODEX_HOME",
-    depth: { least: 0, most: 3 },
-    isFileOf: (sessionId, name) =>
-      /^rollout-.*\.jsonl(\.zst)?$/.test(name) && name.match(UUID)?.[0] === sessionId.toLowerCase(),
+    isId: isUuid,
     // It also resumes a thread by its name.
-    withoutUuid: "indeterminate",
+    otherIds: "indeterminate",
+    find: findByName({
+      depth: { least: 0, most: 3 },
+      isFileOf: (sessionId, name) =>
+        /^rollout-.*\.jsonl(\.zst)?$/.test(name) && name.match(UUID)?.[0] === sessionId.toLowerCase(),
+    }),
   },
 
   resumeCommand: (sessionId) => ["codex", "resume", sessionId],

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { isAbsolute, join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
 import { asObject, asText, parseObject } from "../../read/fields.ts";
+import { inFiles } from "../../storage/files.ts";
 import { type Environment, type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
 import { PiReader } from "./pi-reader.ts";
 
@@ -32,7 +33,10 @@ export const pi: Format = {
     const roots = new Set([...chosenFoldersOf(environment), join(agentDirOf(environment), "sessions")]);
     return [...roots] as [string, ...string[]];
   },
-  isFlat: (environment) => chosenFoldersOf(environment).length > 0,
+  storage: inFiles({ endings: [".jsonl"] }),
+  // A folder that is named for sessions holds them directly.
+  relocate: async (ownPath, { environment }) =>
+    chosenFoldersOf(environment).length > 0 ? posix.basename(ownPath) : ownPath,
   createHeaderReader: (path) => new PiHeader(path),
   createReader: (conversation, { memory }) => new PiReader(conversation, memory),
   keyOf: (entry) => asText(entry.id),

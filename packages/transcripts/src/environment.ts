@@ -1,0 +1,4 @@
+export interface Environment {
+  env: NodeJS.ProcessEnv;
+  home: string;
+}
