@@ -191,8 +191,6 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       await expect(chat.button("Continue")).toBeVisible();
     });
 
-    if (agent === "gemini") return;
-
     test("a deleted session is absent, and Restore and continue brings its history back", async ({
       chat,
       page,

@@ -2,13 +2,14 @@ import * as z from "zod";
 import { MAX_CHUNK_BYTES } from "./limits.ts";
 import { Natural, Project } from "./records.ts";
 
-export const TranscriptAgent = z.enum(["claude", "codex", "gemini", "pi"]);
+export const TranscriptAgent = z.enum(["claude", "codex", "gemini", "opencode", "pi"]);
 export type TranscriptAgent = z.infer<typeof TranscriptAgent>;
 
 export const AGENT_NAMES: Record<TranscriptAgent, string> = {
   claude: "Claude Code",
   codex: "Codex",
   gemini: "Gemini CLI",
+  opencode: "opencode",
   pi: "pi",
 };
 

@@ -15,7 +15,7 @@ test.for([
     "followRoots",
     { roots: [{ agent: "?", dir: "/" }] },
     "roots[0].agent",
-    "The agent must be one of: claude, codex, gemini, pi.",
+    "The agent must be one of: claude, codex, gemini, opencode, pi.",
   ],
   ["followRoots", { roots: [7] }, "roots[0]", "An item of the roots must be an object."],
   ["followRoots", {}, "roots", "The roots must be given."],

@@ -11,6 +11,7 @@ export * from "./inbox.ts";
 export * from "./manual-clock.ts";
 export * from "./mock-model.ts";
 export * from "./mock-push-service.ts";
+export { OpencodeDatabase } from "./opencode-database.ts";
 export * from "./ops.ts";
 export * from "./postgres.ts";
 export * from "./postgres-proxy.ts";

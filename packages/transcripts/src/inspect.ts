@@ -1,7 +1,7 @@
-import { realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import type { Clock, MessagePatch, Problem, Project, TranscriptAgent, Usage } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
+import { resolveRoot } from "./disk/resolve-root.ts";
 import { plainPathOf } from "./disk/source-file.ts";
 import { withSlashes } from "./disk/walk.ts";
 import type { Environment, Format, Header } from "./formats/format.ts";
@@ -30,7 +30,7 @@ export async function inspect(
   environment: Environment,
   clock: Clock,
 ): Promise<Inspection> {
-  const path = join(await realpath(dirname(resolve(file))), basename(file));
+  const path = join(await resolveRoot(dirname(resolve(file))), basename(file));
   const format = FORMATS[agent];
   const { stats, ...found } = await format.storage.open(path, async (source) => ({
     stats: source.stats,

@@ -21,14 +21,15 @@ export async function probe(
   if (!sessions.isId(sessionId)) return { existence: sessions.otherIds, detail: "That is not like a session's id." };
 
   const env = { ...environment.env, ...(configDir?.trim() && { [sessions.variable]: configDir }) };
-  const roots = format.roots({ ...environment, env });
+  const asConfigured = { ...environment, env };
+  const roots = format.roots(asConfigured);
   // It would mean one folder here and another to the agent. It is not repeated, since a variable can hold anything.
   if (!roots.every(isAbsolute))
     return { existence: "indeterminate", detail: "The agent's folder is given as a relative path." };
 
   const findings: Findings = { isInUse: false, unreadable: 0 };
   for (const root of roots) {
-    const path = await sessions.find(sessionId, root, findings);
+    const path = await sessions.find(sessionId, root, findings, asConfigured);
     if (path) return { existence: "present", detail: `It is at ${path}.`, path };
   }
   const [where] = roots;

@@ -1,7 +1,6 @@
 import { lstat, mkdir, open, rename, rm, utimes, writeFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import { type Clock, type FileKey, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
-import { unpack } from "./chunks.ts";
+import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
 import { clearAbandonedDrafts, newDraftIn } from "./disk/drafts.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
@@ -10,7 +9,7 @@ import type { Environment, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
 import { joinRevisions } from "./join-revisions.ts";
-import type { Vault } from "./vault.ts";
+import { readRevision, type Vault } from "./vault.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
 
@@ -28,8 +27,12 @@ export interface RestoreOptions {
   replace?: boolean | "ifBackedUp";
 }
 
-interface Step extends RestoredFile {
+interface Destination {
   planned: PlannedFile;
+  path: string;
+}
+
+interface Step extends Destination, RestoredFile {
   /** The file that is there now. It can be another form of `path`, such as a compressed one. */
   existing: Existing | null;
 }
@@ -53,10 +56,47 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
   const isOwn = root === ownRoots[0];
   const restoring = { root, workspace, environment, now: new Date(clock.now()) };
 
-  const steps: Step[] = [];
+  const destinations: Destination[] = [];
   for (const planned of files) {
     const ownPath = (await format.relocate?.(planned.ownPath, restoring)) ?? planned.ownPath;
-    const path = await pathBelow(root, isOwn ? ownPath : planned.path);
+    destinations.push({ planned, path: await pathBelow(root, isOwn ? ownPath : planned.path) });
+  }
+  const steps = await (format.storage.handOver ? handOver : writeFiles)(destinations, format, options);
+  if (isOwn && steps[0]) await format.settle?.(pathAfter(steps[0]), restoring);
+  // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
+  if (places.some((place) => place.host === host && (isOwn ? ownRoots : [root]).includes(place.root))) {
+    for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
+      const place = { host, root, path: withSlashes(relative(root, path)) };
+      const sighting = { ...place, modifiedAt: clock.now(), fingerprint: null };
+      const chosen = revision !== undefined && planned === files[0];
+      const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting, chosen };
+      const told =
+        planned.sequels.length > 0 || format.storage.handOver
+          ? format.storage.open(path, (file) => file.backUp(vault, { key: planned.file, place, isProvisional: true }))
+          : vault.call("saveFile", news);
+      // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
+      await told.catch((error) => error.code === "conflict" || Promise.reject(error));
+    }
+  }
+  return steps.map(({ path, outcome }) => ({ path, outcome }));
+}
+
+async function handOver(destinations: Destination[], format: Format, options: RestoreOptions): Promise<Step[]> {
+  const { vault, environment } = options;
+  const steps: Step[] = [];
+  for (const { planned, path } of destinations) {
+    const sequels = planned.sequels.map((sequel) => readRevision(vault, planned.file, sequel));
+    const backup = joinRevisions(format, readRevision(vault, planned.file, planned), sequels);
+    const wasLacking = await format.storage.handOver?.(path, backup, environment);
+    steps.push({ planned, path, outcome: wasLacking ? "written" : "unchanged", existing: null });
+  }
+  return steps;
+}
+
+async function writeFiles(destinations: Destination[], format: Format, options: RestoreOptions): Promise<Step[]> {
+  const { vault, clock, revision } = options;
+  const steps: Step[] = [];
+  for (const { planned, path } of destinations) {
     // A file that has only grown has lost nothing, and is cut back only if that very revision was asked for.
     const mayHaveGrown = steps.length > 0 || revision === undefined;
     steps.push({ planned, path, ...(await decide(vault, format, planned, path, mayHaveGrown)) });
@@ -78,23 +118,7 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     const now = new Date(clock.now());
     await utimes(pathAfter(step), now, now);
   }
-  if (isOwn && steps[0]) await format.settle?.(pathAfter(steps[0]), restoring);
-  // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
-  if (places.some((place) => place.host === host && (isOwn ? ownRoots : [root]).includes(place.root))) {
-    for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
-      const place = { host, root, path: withSlashes(relative(root, path)) };
-      const sighting = { ...place, modifiedAt: clock.now(), fingerprint: null };
-      const chosen = revision !== undefined && planned === files[0];
-      const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting, chosen };
-      const told =
-        planned.sequels.length > 0
-          ? SourceFile.use(path, (file) => backUp(vault, file, { key: planned.file, place, isProvisional: true }))
-          : vault.call("saveFile", news);
-      // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
-      await told.catch((error) => error.code === "conflict" || Promise.reject(error));
-    }
-  }
-  return steps.map(({ path, outcome }) => ({ path, outcome }));
+  return steps;
 }
 
 function pathAfter({ outcome, existing, path }: Step): string {
@@ -180,18 +204,5 @@ async function write(vault: Vault, format: Format, { planned, path, existing }: 
   } finally {
     await handle.close();
     await rm(draft, { force: true });
-  }
-}
-
-async function* readRevision(
-  vault: Vault,
-  file: FileKey,
-  { revision, size }: { revision: number; size: number },
-): AsyncGenerator<Buffer> {
-  for (let offset = 0; offset < size; ) {
-    const chunk = await vault.call("readChunk", { file, revision, offset });
-    const bytes = (await unpack(chunk)).subarray(offset - chunk.offset, size - chunk.offset);
-    yield bytes;
-    offset += bytes.length;
   }
 }

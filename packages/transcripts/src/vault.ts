@@ -1,4 +1,5 @@
-import type { RouteArguments, RouteReply } from "@rejoin/protocol";
+import type { FileKey, RouteArguments, RouteReply } from "@rejoin/protocol";
+import { unpack } from "./chunks.ts";
 
 export type VaultRoute =
   | "listKnownFiles"
@@ -13,4 +14,17 @@ export type VaultRoute =
 /** Where the backups are kept: a server reached over HTTP, or the one that this process is. */
 export interface Vault {
   call<Name extends VaultRoute>(name: Name, input: RouteArguments<Name>): Promise<RouteReply<Name>>;
+}
+
+export async function* readRevision(
+  vault: Vault,
+  file: FileKey,
+  { revision, size }: { revision: number; size: number },
+): AsyncGenerator<Buffer> {
+  for (let offset = 0; offset < size; ) {
+    const chunk = await vault.call("readChunk", { file, revision, offset });
+    const bytes = (await unpack(chunk)).subarray(offset - chunk.offset, size - chunk.offset);
+    yield bytes;
+    offset += bytes.length;
+  }
 }

@@ -36,6 +36,7 @@ test("each agent's roots follow its own variables, of which a blank one is unset
     "/h/.codex/sessions",
     "/h/.codex/archived_sessions",
     "/h/.gemini/tmp",
+    "/h/.local/share/opencode",
     "/h/.pi/agent/sessions",
   ]);
   expect(
@@ -43,10 +44,19 @@ test("each agent's roots follow its own variables, of which a blank one is unset
       CLAUDE_CONFIG_DIR: "/a",
       CODEX_HOME: "/b",
       GEMINI_CLI_HOME: "/e",
+      XDG_DATA_HOME: "/f",
       PI_CODING_AGENT_DIR: "~/c",
       PI_CODING_AGENT_SESSION_DIR: "/d",
     }),
-  ).toEqual(["/a/projects", "/b/sessions", "/b/archived_sessions", "/e/.gemini/tmp", "/d", "/h/c/sessions"]);
+  ).toEqual([
+    "/a/projects",
+    "/b/sessions",
+    "/b/archived_sessions",
+    "/e/.gemini/tmp",
+    "/f/opencode",
+    "/d",
+    "/h/c/sessions",
+  ]);
 });
 
 test("Claude's files have a source id each, although they all carry one session id", async () => {

@@ -4,9 +4,10 @@ import { claude } from "./claude/claude.ts";
 import { codex } from "./codex/codex.ts";
 import type { Environment, Format } from "./format.ts";
 import { gemini } from "./gemini/gemini.ts";
+import { opencode } from "./opencode/opencode.ts";
 import { pi } from "./pi/pi.ts";
 
-export const FORMATS: Record<TranscriptAgent, Format> = { claude, codex, gemini, pi };
+export const FORMATS: Record<TranscriptAgent, Format> = { claude, codex, gemini, opencode, pi };
 
 /** Where each agent keeps its transcripts, by its own rules. No transcript is read to find that out. */
 export function agentRoots(environment: Environment): Root[] {

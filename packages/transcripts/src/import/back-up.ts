@@ -9,7 +9,7 @@ import {
 } from "@rejoin/protocol";
 import pRetry from "p-retry";
 import { pack, sha256 } from "../chunks.ts";
-import { fingerprintOf, type SourceFile } from "../disk/source-file.ts";
+import { type FileState, fingerprintOf, type SourceFile } from "../disk/source-file.ts";
 import type { Vault } from "../vault.ts";
 
 /** Each read takes in this much that was read before, to notice a file that is rewritten as it is being sent. */
@@ -36,20 +36,22 @@ export type Saved = { outcome: "deleted" } | { outcome: "sent" | "held"; revisio
 
 /** Sends what the vault lacks of a file. Every attempt starts from what the vault holds, so it resumes by itself. */
 export function backUp(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
-  // A conflict is another importer that got there first.
-  const mayPass = (error: unknown): boolean =>
-    error instanceof RejoinError && (error.retryable || error.code === "conflict");
-  const carefully = (): Promise<Saved> =>
-    pRetry(() => attempt(vault, file, { ...options, seemsNew: false }), {
-      ...RETRIES,
-      shouldRetry: ({ error }) => mayPass(error),
-    });
+  const carefully = (): Promise<Saved> => withRetries(() => attempt(vault, file, { ...options, seemsNew: false }));
   if (!options.seemsNew) return carefully();
   return attempt(vault, file, options).catch((error) => (mayPass(error) ? carefully() : Promise.reject(error)));
 }
 
+export function withRetries<Result>(send: () => Promise<Result>): Promise<Result> {
+  return pRetry(send, { ...RETRIES, shouldRetry: ({ error }) => mayPass(error) });
+}
+
+/** A conflict is another importer that got there first. */
+function mayPass(error: unknown): boolean {
+  return error instanceof RejoinError && (error.retryable || error.code === "conflict");
+}
+
 async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
-  const { key, source, place, trustedRevision, onSent } = options;
+  const { key, trustedRevision } = options;
   const endsOnly = trustedRevision !== undefined;
   const { deleted, revisions } = options.seemsNew
     ? { deleted: false, revisions: [] }
@@ -63,8 +65,20 @@ async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): 
 
   const revision = match?.revision.number ?? revisions.length + 1;
   const verified = !match || match.revision.size === match.revision.chunks.reduce((sum, { size }) => sum + size, 0);
-  let held = match?.revision.size ?? 0;
-  let overlap = match?.end ?? Buffer.alloc(0);
+  await append(vault, file, { revision, verified, held: match?.revision.size ?? 0, overlap: match?.end }, options);
+  return { outcome: match?.revision.size === file.size ? "held" : "sent", revision, verified };
+}
+
+/** Sends the bytes past those that a revision holds. `overlap` is the last of those, as they were compared. */
+export async function append(
+  vault: Vault,
+  file: Pick<SourceFile, "size" | "read"> & { stats: FileState },
+  start: { revision: number; verified: boolean; held: number; overlap?: Buffer },
+  options: BackUpOptions,
+): Promise<void> {
+  const { key, source, place, onSent } = options;
+  const { revision, verified } = start;
+  let { held, overlap = Buffer.alloc(0) } = start;
   do {
     const read = await file.read(held - overlap.length, overlap.length + MAX_CHUNK_BYTES);
     const bytes = read.subarray(overlap.length);
@@ -86,7 +100,6 @@ async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): 
     overlap = read.subarray(-OVERLAP_BYTES);
     onSent?.(bytes.length);
   } while (held < file.size);
-  return { outcome: match?.revision.size === file.size ? "held" : "sent", revision, verified };
 }
 
 /** The longest revision that the file begins with, and the last bytes that were compared. */

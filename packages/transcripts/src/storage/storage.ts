@@ -46,4 +46,9 @@ export interface Findings {
 }
 
 /** Gives the session's path, if a root has it. */
-export type FindSession = (sessionId: string, root: string, findings: Findings) => Promise<string | null>;
+export type FindSession = (
+  sessionId: string,
+  root: string,
+  findings: Findings,
+  environment: Environment,
+) => Promise<string | null>;
