@@ -1,76 +1,15 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import {
-  AGENTS_BIN,
-  agentVariables,
-  codexPatch,
-  isRunning,
-  MockProvider,
-  TestServer,
-  writeAgentSettings,
-  writeTo,
-} from "@rejoin/testing";
-import { browserTest, expect } from "../fixtures.ts";
+import { AGENTS_BIN, codexPatch, isRunning, writeTo } from "@rejoin/testing";
+import { expect } from "../fixtures.ts";
+import { answer, followOwnRoots, makeWorkspace, said, startChat, test } from "./rig.ts";
 
 const AGENTS = { codex: "Codex", gemini: "Gemini CLI", claude: "Claude Code" };
 const ALLOW = /^(Allow|Yes|Yes, proceed)$/;
 const REJECT = /^(Reject$|No$|No, )/;
 const HUNDRED_LINES = Array.from({ length: 100 }, (_, index) => `line ${index + 1}\n`).join("");
-
-/** A server for each test, in a home where the agents are set up to ask a mock provider. */
-const test = browserTest.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  async provider({}, use) {
-    const provider = await MockProvider.start();
-    await use(provider);
-    provider.close();
-  },
-  async server({ provider }, use) {
-    const server = await TestServer.start((home) => {
-      writeAgentSettings(home, provider.url);
-      return agentVariables(home, provider.url);
-    });
-    await use(server);
-    await server.stop("SIGTERM");
-    await server.destroy();
-  },
-});
-
-function makeWorkspace(server) {
-  const workspace = join(realpathSync(server.home), `app-${crypto.randomUUID().slice(0, 8)}`);
-  mkdirSync(workspace);
-  return workspace;
-}
-
-async function startChat({ chat, page, server }, agent, text, files = {}) {
-  const workspace = makeWorkspace(server);
-  for (const [name, content] of Object.entries(files)) writeTo(join(workspace, name), content);
-  await chat.goto("/?fresh=true");
-  await page.getByRole("combobox", { name: "Agent" }).selectOption(agent);
-  await page.getByLabel("Folder").fill(workspace);
-  await chat.send(text);
-  await page.waitForURL(/\/c\//);
-  await chat.button("Trust this folder").click();
-  return { workspace, id: new URL(page.url()).pathname.slice("/c/".length) };
-}
-
-async function answer(chat, provider, text) {
-  const call = await provider.calls.take();
-  call.say(text).finish();
-  await expect(chat.transcript.getByText(text)).toBeVisible();
-  await expect(chat.button("Stop")).toBeHidden();
-  return call.body;
-}
-
-async function followOwnRoots(server) {
-  const { roots } = await server.api("GET", "/imports");
-  await server.api("PUT", "/imports/roots", { roots });
-}
-
-const said = async (server, id) =>
-  (await server.messages(id)).filter(({ kind }) => kind === "text").map(({ text }) => text);
 
 for (const [agent, label] of Object.entries(AGENTS)) {
   test.describe(label, () => {
@@ -190,47 +129,8 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       await failureAfter((call) => call.say("Half a sen").hangUp());
       await expect(chat.button("Continue")).toBeVisible();
     });
-
-    test("a deleted session is absent, and Restore and continue brings its history back", async ({
-      chat,
-      page,
-      server,
-      provider,
-    }) => {
-      await followOwnRoots(server);
-      const { id } = await startChat({ chat, page, server }, agent, "The word is egret.");
-      await answer(chat, provider, "Egret it is.");
-      await server.command(["import"]);
-      const { sessionId } = (await server.api("GET", `/conversations/${id}`)).conversation;
-      const probe = async () =>
-        JSON.parse((await server.command(["probe", sessionId, "--agent", agent, "--json"])).stdout);
-      rmSync((await probe()).path);
-      expect((await probe()).existence).toBe("absent");
-
-      await chat.send("Which word?");
-      await expect(chat.button("Restore and continue")).toBeVisible();
-      await expect.poll(async () => (await server.turns(id)).at(-1)?.error).toContain("Rejoin has a backup");
-      await expect(chat.button("Retry")).toBeVisible();
-      await expect(page.getByText("Rejoin has a backup")).toHaveCount(1);
-      await chat.button("Restore and continue").click();
-      const request = await answer(chat, provider, "It was egret.");
-      for (const earlier of ["The word is egret.", "Egret it is.", "Which word?"]) expect(request).toContain(earlier);
-      expect(await said(server, id)).toEqual(["The word is egret.", "Egret it is.", "Which word?", "It was egret."]);
-    });
   });
 }
-
-test("Gemini CLI, having lost a session, is offered a seeded one", async ({ chat, page, server, provider }) => {
-  const { id } = await startChat({ chat, page, server }, "gemini", "The word is ibis.");
-  await answer(chat, provider, "Ibis it is.");
-  await server.api("POST", `/conversations/${id}/session/release`);
-  rmSync(join(server.home, ".gemini/tmp"), { recursive: true });
-
-  await chat.send("Which word?");
-  await chat.button("Continue with a new agent").click();
-  expect(await answer(chat, provider, "It was ibis.")).toContain("Assistant: Ibis it is.");
-  await expect(chat.transcript.getByText("A new Gemini CLI session begins here.")).toBeVisible();
-});
 
 test("a conversation begun by Codex in a terminal is continued, once the terminal is done", async ({
   chat,
