@@ -67,7 +67,7 @@ test("only what the person typed is a prompt", () => {
       message("user", [{ text: shell }]),
       message("user", [{ text: "See @a" }, { text: "\n--- Content from referenced files ---" }]),
       message("user", [{ text: "Review it all." }], { displayContent: [{ text: "/review" }] }),
-      message("user", "System: Please continue."),
+      message("user", "System: Please continue.", { displayContent: [{ text: "/review" }] }),
     ),
   );
   expect(outline.filter((line) => !line.startsWith("context"))).toEqual([
@@ -112,4 +112,9 @@ test.each([
     "user: two",
     "assistant: Re: two",
   ]);
+});
+
+test("a $set that leaves no message is told of, and takes nothing from view", () => {
+  const { outline } = read("gemini", jsonl(head, { $set: { messages: [] } }, ...chat("one"), { $set: { messages: [] } }));
+  expect(outline).toEqual(["user: one", "assistant: Re: one", expect.stringMatching(/^notice: Gemini CLI emptied/)]);
 });

@@ -45,7 +45,12 @@ export class GeminiReader implements RecordReader {
     const fields = asObject(record.$set ?? record);
     out.at(fields.startTime);
     out.facts.name = asText(fields.summary) || out.facts.name;
-    for (const message of messagesIn(record)) this.#message(message);
+    const messages = messagesIn(record);
+    const isEmptied = Array.isArray(fields.messages) && messages.every(({ content }) => isSessionContext(textOf(partsOf(content))));
+    if (record.$set && isEmptied && out.facts.hasSubstance) {
+      out.notice("Gemini CLI emptied its history here, and no longer remembers the messages above.");
+    }
+    for (const message of messages) this.#message(message);
     if (record.$rewindTo) {
       if (this.#state.isAwaiting) out.turns.end("cancelled");
       out.note("Rewound: this goes on from an earlier point, and not from the message above.");
@@ -85,9 +90,10 @@ export class GeminiReader implements RecordReader {
       if (asText(id)) out.finishCall(asText(id), resultOf({ name, result: part }), asText(name) || undefined);
     }
     if (responses.length > 0) out.context("Injected context", text);
+    // Such a message can carry the display of the prompt that it follows.
+    else if (injection) out.context(injection, text);
     else if (message.displayContent) this.#prompt(textOf(partsOf(message.displayContent)), text, parts);
     else if (/<state_snapshot>[\s\S]*<\/state_snapshot>/.test(text)) out.compaction(text);
-    else if (injection) out.context(injection, text);
     else if (shell) {
       out.command(`! ${shell.command}`);
       out.context("Command output", shell.output);

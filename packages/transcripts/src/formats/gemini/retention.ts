@@ -1,9 +1,11 @@
 import { appendFile, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { newDraftIn } from "../../disk/drafts.ts";
+import { SourceFile } from "../../disk/source-file.ts";
 
 /** No setting makes Gemini CLI delete a session that is younger. */
 const LEAST_RETENTION_MS = 24 * 60 * 60 * 1000;
+const END_BYTES = 64 * 1024;
 /** The same words inside a string would have their quotes escaped. */
 const LAST_UPDATED = /(?<="lastUpdated": ?")[^"]*/g;
 
@@ -12,18 +14,20 @@ const LAST_UPDATED = /(?<="lastUpdated": ?")[^"]*/g;
  * one is dated anew: by one more line, or in a document, which has no room for that, in the field itself.
  */
 export async function keepFromCleanUp(path: string, now: Date): Promise<void> {
-  // Latin-1 gives each byte back as it was.
-  const text = await readFile(path, "latin1");
-  const isDocument = /^\W*\{\r?\n/.test(text);
-  const dates = text.match(LAST_UPDATED) ?? [];
-  const date = dates.at(isDocument ? 0 : -1);
-  if (!date || now.getTime() - Date.parse(date) < LEAST_RETENTION_MS) return;
+  const [start = "", end = ""] = await SourceFile.use(path, async (file) => {
+    const ends = [await file.read(0, END_BYTES), await file.read(Math.max(0, file.size - END_BYTES), END_BYTES)];
+    return ends.map(String);
+  });
+  const isDocument = /^\W*\{\r?\n/.test(start);
+  const date = isDocument ? start.match(LAST_UPDATED)?.[0] : end.match(LAST_UPDATED)?.at(-1);
+  if (now.getTime() - Date.parse(date ?? "") < LEAST_RETENTION_MS) return;
   if (!isDocument) {
     const line = JSON.stringify({ $set: { lastUpdated: now } });
-    return appendFile(path, `${text.endsWith("\n") ? "" : "\n"}${line}\n`);
+    return appendFile(path, `${end.endsWith("\n") ? "" : "\n"}${line}\n`);
   }
   const draft = newDraftIn(dirname(path));
-  const dated = text.replace(new RegExp(LAST_UPDATED.source), now.toISOString());
+  // Latin-1 gives each byte back as it was.
+  const dated = (await readFile(path, "latin1")).replace(new RegExp(LAST_UPDATED.source), now.toISOString());
   await writeFile(draft, dated, { encoding: "latin1", mode: 0o600, flush: true });
   await rename(draft, path);
 }

@@ -5,6 +5,7 @@ const INJECTIONS: [opening: RegExp, label: string][] = [
   [/^Here is (a summary of changes in )?the user's editor context/, "Editor context"],
   [/^\[Function Response: /, "Tool output"],
   [/^System: (Please continue\.|Potential loop detected\.)/, "Injected context"],
+  [/^You have [^.]+\. You have one final chance to complete the task/, "Injected context"],
   [/^(User has manually exited Plan Mode|Plan approved)\. Switching to /, "Injected context"],
 ];
 const ADDITION = /\n?--- Content from referenced files ---|<hook_context>|\n\[System: You previously /;

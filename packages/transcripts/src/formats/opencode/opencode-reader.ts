@@ -1,8 +1,9 @@
 import { type JsonObject, type Role, shortPath, type Usage } from "@rejoin/protocol";
-import type { ConversationBuilder } from "../../read/conversation-builder.ts";
+import type { ConversationBuilder, Diff } from "../../read/conversation-builder.ts";
 import { asCount, asObject, asObjects, asText } from "../../read/fields.ts";
 import type { ReaderMemory } from "../../read/memory.ts";
 import type { SeenIds } from "../../read/seen-ids.ts";
+import { diffsOfPatch } from "../codex/patches.ts";
 import type { RecordReader } from "../format.ts";
 import { planOf, replacementsOf, subjectOf, writeOf } from "../tools.ts";
 import { isSessionLine, removedIn } from "./journal.ts";
@@ -128,12 +129,13 @@ export class OpencodeReader implements RecordReader {
       out.context("Command output", asText(output ?? error));
       return;
     }
+    const diffs = diffsOf(name, fields);
     out.call({
       id,
       name,
       input,
-      subject: shortPath(path) || subjectOf(input),
-      diffs: name === "write" ? writeOf(path, fields.content) : replacementsOf(path, fields, "oldString", "newString"),
+      subject: shortPath(path || (diffs[0]?.path ?? "")) || subjectOf(input) || asText(fields.name),
+      diffs,
       plan: name === "todowrite" ? planOf(fields.todos, "content") : undefined,
     });
     if (name === "task" && asText(sessionId)) out.annotateCall(id, asText(sessionId));
@@ -152,6 +154,12 @@ export class OpencodeReader implements RecordReader {
   #at(milliseconds: unknown): void {
     if (asCount(milliseconds)) this.#out.at(new Date(asCount(milliseconds)).toJSON());
   }
+}
+
+function diffsOf(name: string, input: JsonObject): Diff[] {
+  const path = asText(input.filePath);
+  if (name === "apply_patch") return diffsOfPatch(asText(input.patchText));
+  return name === "write" ? writeOf(path, input.content) : replacementsOf(path, input, "oldString", "newString");
 }
 
 /**
