@@ -137,6 +137,14 @@ remote(transcript, "restore <id>", "write a transcript back, by its conversation
 remote(transcript, "restore-all", "write back every transcript that has gone from this machine")
   .option("--project <name>", "only this project's: a remote's key or a folder, or the end of one")
   .action(async (options) => (await import("./commands/gone.ts")).restoreGone(options));
+const repairCommands = (): Promise<typeof import("./commands/repair.ts")> => import("./commands/repair.ts");
+remote(transcript, "check [id]", "list the damage that would harm an agent's resume, in one backup or all").action(
+  async (id, options) => (await repairCommands()).checkTranscripts(id, options),
+);
+remote(transcript, "repair <id>", "mend a damaged transcript, after saving it as a revision")
+  .option("--root <dir>", "the folder that it is below; by default, wherever it has been seen", parseFolder)
+  .option("--dry-run", "only say what would change")
+  .action(async (id, options) => (await repairCommands()).repairTranscript(id, options));
 
 remote(program, "search <text...>", "find messages that have all of these words")
   .option("--project <name>", "only in this project: a remote's key or a folder, or the end of one")

@@ -26,6 +26,7 @@ import { upgradeHandler } from "./http/upgrade.ts";
 import { Identity, newSecret, OWNER } from "./identity.ts";
 import { childEnvironment, thisMachine } from "./machine.ts";
 import { Metrics } from "./metrics.ts";
+import { Repairs } from "./repairs.ts";
 import { watchSaving } from "./save-watch.ts";
 import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
@@ -106,6 +107,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     for (const news of [imports.changed, store.search.index.progressed])
       news.add(() => gateway.outdate("imports", OWNER.id));
     imports.followingChanged.add(() => gateway.outdate("conversations", OWNER.id));
+    for (const list of ["conversations", "agents"] as const)
+      backups.problemsChanged.add(() => gateway.outdate(list, OWNER.id));
     backups.losses.announced.add((lost) => notifier.tellOfLoss(OWNER.id, lost));
     await store.search.index.start();
     if (!forJob) {
@@ -155,6 +158,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       turns,
       backups,
       imports,
+      repairs: new Repairs({ store, imports, coding }),
       projects,
       archiver,
       terminals,

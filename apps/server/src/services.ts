@@ -9,6 +9,7 @@ import type { Archiver } from "./backup/archiver.ts";
 import type { Site } from "./http/site.ts";
 import type { Identity } from "./identity.ts";
 import type { Metrics } from "./metrics.ts";
+import type { Repairs } from "./repairs.ts";
 
 /** The running parts that requests are answered with. */
 export interface Services {
@@ -22,6 +23,7 @@ export interface Services {
   turns: TurnRunner | null;
   backups: Backups;
   imports: Imports;
+  repairs: Repairs;
   projects: Projects;
   /** Null on PostgreSQL, whose owner has backups of their own. */
   archiver: Archiver | null;

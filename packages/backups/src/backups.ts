@@ -35,6 +35,7 @@ export class Backups {
   readonly losses: LossWatch;
   /** A conversation's history has left the disk, or has come back. */
   readonly diskChanged: Listeners;
+  readonly problemsChanged: Listeners;
   readonly #options: BackupsOptions;
   readonly #store: Store;
   readonly #idOf: IdOf;
@@ -58,6 +59,7 @@ export class Backups {
     this.#projections = new Projections(store, idOf);
     this.losses = new LossWatch(options);
     this.diskChanged = this.#projections.diskChanged;
+    this.problemsChanged = this.#projections.problemsChanged;
     this.diskChanged.add(() => this.#closed || this.losses.suspect());
     const purge = (): void => {
       this.#purging = this.#purging.then(() => this.#asChore(() => store.transcripts.purgeDeleted()));

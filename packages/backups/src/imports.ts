@@ -158,8 +158,13 @@ export class Imports {
     return this.#oneAtATime(async () => restoreAll(await machine.backups.losses.list(project), machine));
   }
 
+  /** What a restore or a repair needs in order to work below `root` on this machine. */
+  machineFor(root?: string): ImportsOptions & { vault: Vault; root?: string } {
+    return { ...this.#options, vault: this.#vault, root: root && this.#absolute(root) };
+  }
+
   restore({ root, ...request }: RouteInput<"restoreTranscript">): Promise<RestoredFile[]> {
-    const options = { ...this.#options, ...request, vault: this.#vault, root: root && this.#absolute(root) };
+    const options = { ...this.machineFor(root), ...request };
     return restore(options).catch((error) => {
       // The owner can mend a full disk or a folder's permissions, if told.
       throw error instanceof RejoinError

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Problem } from "@rejoin/protocol";
 import type { ConversationFields, ConversationRow, Draft, Reading, Store } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
 import { DrivenPeriods, type DrivenTurn } from "./driven-periods.ts";
@@ -56,6 +57,10 @@ export class Projection {
     this.#signal = signal;
     this.#isDriven = agent !== null;
     this.#reading = reading?.basis === basisOf(subject) ? reading : firstReading(subject, (reading?.epoch ?? 0) + 1);
+  }
+
+  get problems(): Problem[] {
+    return this.#reader.problems;
   }
 
   get bytesRead(): number {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
@@ -27,6 +28,8 @@ interface News {
 export class Projections {
   /** A conversation's history has left the disk, or has come back. */
   readonly diskChanged = new Listeners();
+  /** Damage has been found in a file, or has gone. The conversation's record does not show that. */
+  readonly problemsChanged = new Listeners();
   readonly #store: Store;
   readonly #idOf: IdOf;
   readonly #lock = new AsyncLock({ maxPending: Number.POSITIVE_INFINITY });
@@ -79,6 +82,7 @@ export class Projections {
 
       if (disk === "present" && transcript.lossTold) await store.transcripts.losses.forget(id);
       if (disk !== (conversation.disk ?? "present")) this.diskChanged.emit();
+      if (!isDeepStrictEqual(projection.problems, conversation.reading?.problems ?? [])) this.problemsChanged.emit();
       return stored;
     });
   }

@@ -74,6 +74,13 @@ export type Sighting = z.infer<typeof Sighting>;
 export const Problem = z.object({ kind: z.string(), line: Natural, detail: z.string() });
 export type Problem = z.infer<typeof Problem>;
 
+/** A header stops everything. Otherwise the last problem tells most, since an agent reads back from the end. */
+export function summaryOfProblems(problems: Problem[]): string {
+  const worst = problems.find(({ kind }) => kind === "header") ?? problems.at(-1);
+  const extent = problems.length > 1 ? ` in ${problems.length} places` : "";
+  return `This session's file is damaged${extent}. ${worst?.detail ?? ""}`;
+}
+
 export const ChunkDigest = z.object({ offset: Natural, size: Natural.max(MAX_CHUNK_BYTES), sha256: z.hash("sha256") });
 export type ChunkDigest = z.infer<typeof ChunkDigest>;
 

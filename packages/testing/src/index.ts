@@ -8,6 +8,7 @@ export * from "./damage.ts";
 export * from "./fault-proxy.ts";
 export { geminiLines } from "./gemini-lines.ts";
 export * from "./inbox.ts";
+export { Inbox } from "./inbox.ts";
 export * from "./manual-clock.ts";
 export * from "./mock-model.ts";
 export * from "./mock-push-service.ts";

@@ -1,4 +1,5 @@
 export { pack, unpack } from "./chunks.ts";
+export { DamageChecks } from "./damage/find-damage.ts";
 export { isRunning } from "./disk/drafts.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";
 export { isWithin } from "./disk/walk.ts";
@@ -12,6 +13,7 @@ export { ProjectResolver } from "./project/project-resolver.ts";
 export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
 export { turnIdOf } from "./read/turn-tracker.ts";
+export { repair, type SessionFile } from "./repair.ts";
 export { restore } from "./restore.ts";
 export { restoreAll } from "./restore-all.ts";
 export { type Holder, hasPromptAfter, isStub, listHolders, movedTo, sizeOf } from "./session-checks.ts";

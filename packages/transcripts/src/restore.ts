@@ -78,6 +78,10 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
       await told.catch((error) => error.code === "conflict" || Promise.reject(error));
     }
   }
+  for (const step of steps) {
+    const isRewritten = step.outcome === "replaced" || (revision !== undefined && step === steps[0]);
+    await format.reindex?.(pathAfter(step), { environment, isRewritten });
+  }
   return steps.map(({ path, outcome }) => ({ path, outcome }));
 }
 

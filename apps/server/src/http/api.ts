@@ -30,6 +30,7 @@ import { conversationHandlers } from "./handlers/conversations.ts";
 import { paneHandlers, pinPane } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
+import { repairHandlers } from "./handlers/repairs.ts";
 import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { turnHandlers } from "./handlers/turns.ts";
 import { describeApi } from "./openapi.ts";
@@ -50,6 +51,7 @@ const handlers: Handlers = {
   ...agentHandlers,
   ...codingAgentHandlers,
   ...transcriptHandlers,
+  ...repairHandlers,
   ...paneHandlers,
   listArchives: async (_, { archiver }) => ({ automatic: archiver?.status ?? null }),
   diagnose: async (_, call) => ({ checks: await diagnose(call) }),

@@ -6,6 +6,7 @@ import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { DamageNote } from "../transcripts/damage-note.tsx";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
@@ -74,13 +75,16 @@ function Prompting({
     return <Note action={onStop && <StopButton onStop={onStop} />}>{why}</Note>;
   }
   const { status, recheck } = session;
+  const obstacle = running ? null : status?.obstacle;
+  const held = obstacle?.remedy === "repair" ? { message: obstacle.message, turnId: blockedTurnId } : undefined;
   return (
     <>
-      {status?.obstacle && !running && (
+      {snapshot?.conversation.source && <DamageNote conversation={snapshot.conversation} held={held} />}
+      {status && obstacle && !held && (
         <ObstacleNote
           conversationId={conversationId}
           agentId={status.agent}
-          obstacle={status.obstacle}
+          obstacle={obstacle}
           turnId={blockedTurnId}
           onRecheck={recheck}
         />

@@ -8,6 +8,7 @@ export { TerminalDock } from "../terminals/terminal-dock.tsx";
 export { BackupDialog } from "../transcripts/backup-dialog.tsx";
 export { GoneHistory } from "../transcripts/gone-history.tsx";
 export { ImportActivity } from "../transcripts/import-activity.tsx";
+export { RepairOffer } from "../transcripts/repair-offer.tsx";
 export { RestoreDialog } from "../transcripts/restore-dialog.tsx";
 export { SessionLink } from "../transcripts/session-link.tsx";
 export { ConversationDialog } from "./conversation-dialogs.tsx";

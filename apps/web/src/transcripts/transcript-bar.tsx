@@ -7,6 +7,7 @@ import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { Note } from "../ui/notices.tsx";
+import { DamageNote } from "./damage-note.tsx";
 import { useTranscript } from "./use-transcript.ts";
 
 /** Below an imported conversation: whose it is, whether its agent still has it, and the way to its backup. */
@@ -41,6 +42,7 @@ export function TranscriptBar({
   );
   return (
     <>
+      <DamageNote conversation={conversation} />
       <Note action={actions}>
         {disk === "present" && (transcript?.followed ? `Backed up from ${agent}.` : `Imported from ${agent}.`)}
         {disk === "present" && transcript?.followed === false && (

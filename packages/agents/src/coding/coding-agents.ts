@@ -13,13 +13,15 @@ import type { Agent, AgentEvent, CutShort, TurnKey, TurnRequest } from "../agent
 import type { Seam } from "../seam.ts";
 import { earlierThan, readHistory } from "../turns/history.ts";
 import { AgentError, AgentProcess } from "./agent-process.ts";
-import { examine, folderOf, hasNothingToLose, openElsewhere, type Subject, unloadable } from "./examination.ts";
+import { type Examination, examine, folderOf, hasNothingToLose, type Subject, unloadable } from "./examination.ts";
 import { FolderTrust } from "./folder-trust.ts";
 import { Memories } from "./memories.ts";
+import { openElsewhere } from "./open-elsewhere.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
 import { needsSeed, promptText, seamOf, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { SessionDamage } from "./session-damage.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
@@ -51,6 +53,7 @@ export class CodingAgents {
   /** By conversation, why its last load failed. Only a load can tell, so it stands until the next. */
   readonly #refusals = new Map<string, Obstacle>();
   readonly #memories: Memories;
+  readonly #damage: SessionDamage;
   readonly #stopListening: Cancel;
 
   constructor(options: CodingAgentsOptions) {
@@ -60,6 +63,7 @@ export class CodingAgents {
     this.programs.changed.add(() => this.changed.emit());
     this.trust = new FolderTrust(store.settings);
     this.#memories = new Memories(environment, clock);
+    this.#damage = new SessionDamage(store);
     this.#pool = new ProcessPool(clock, () => this.changed.emit());
     this.#stopListening = store.commits.add(({ conversationId, readers }) => {
       if (readers.length === 0) void this.#pool.end(conversationId);
@@ -83,14 +87,14 @@ export class CodingAgents {
     const subject = await this.#subjectOf(conversationId);
     const agent = subject.program.id;
     if (this.#pool.isInUse(conversationId)) return { agent, process: "working", probe: null, obstacle: null };
-    const { probe, obstacle } = await examine(subject, this.#options);
+    const { probe, obstacle } = await this.#examine(subject);
     const process = subject.idle ? "idle" : null;
     return { agent, process, probe, obstacle: obstacle ?? this.#refusals.get(conversationId) ?? null };
   }
 
   restore(conversationId: string): Promise<void> {
     return this.#betweenTurns(conversationId, async (subject) => {
-      const { obstacle } = await examine(subject, this.#options);
+      const { obstacle } = await this.#examine(subject);
       if (obstacle?.reason === "elsewhere") throw new RejoinError("conflict", obstacle.message);
       await this.#options.backups.restore({ id: conversationId, replace: true });
     });
@@ -104,8 +108,29 @@ export class CodingAgents {
     });
   }
 
+  async acceptDamage(conversationId: string): Promise<void> {
+    await this.#examine(await this.#subjectOf(conversationId));
+    this.#damage.accept(conversationId);
+    this.changed.emit();
+  }
+
   release(conversationId: string): Promise<void> {
     return this.#betweenTurns(conversationId, async () => {});
+  }
+
+  /** Runs `work` with the conversation's agent shut down, and no turn able to start one. */
+  async withoutAgent<Result>(conversationId: string, work: () => Promise<Result>): Promise<Result> {
+    if (this.#pool.isInUse(conversationId)) throw new RejoinError("conflict", "The agent is working. Stop it first.");
+    const giveBack = await this.#pool.take(conversationId);
+    try {
+      await this.#pool.end(conversationId);
+      const result = await work();
+      this.#refusals.delete(conversationId);
+      return result;
+    } finally {
+      giveBack();
+      this.changed.emit();
+    }
   }
 
   async close(): Promise<void> {
@@ -166,7 +191,7 @@ export class CodingAgents {
     const { conversation, program, idle, isUpToDate } = subject;
     const { environment, clock } = this.#options;
     this.#refusals.delete(conversation.id);
-    const { sessionId, obstacle } = await examine(subject, this.#options);
+    const { sessionId, obstacle } = await this.#examine(subject);
     if (obstacle) throw new Error(obstacle.message);
     if (isUpToDate && idle?.isUsable && idle.sessionId === sessionId) return { agent: idle, isNew: false };
 
@@ -212,18 +237,12 @@ export class CodingAgents {
     return new Error(obstacle.message);
   }
 
-  /** Runs `work` with the conversation's agent shut down, and no turn able to start one. */
-  async #betweenTurns(conversationId: string, work: (subject: Subject) => Promise<void>): Promise<void> {
-    if (this.#pool.isInUse(conversationId)) throw new RejoinError("conflict", "The agent is working. Stop it first.");
-    const giveBack = await this.#pool.take(conversationId);
-    try {
-      await this.#pool.end(conversationId);
-      await work(await this.#subjectOf(conversationId));
-      this.#refusals.delete(conversationId);
-    } finally {
-      giveBack();
-      this.changed.emit();
-    }
+  #betweenTurns(conversationId: string, work: (subject: Subject) => Promise<void>): Promise<void> {
+    return this.withoutAgent(conversationId, async () => work(await this.#subjectOf(conversationId)));
+  }
+
+  #examine(subject: Subject): Promise<Examination> {
+    return examine(subject, { ...this.#options, damage: this.#damage });
   }
 
   async #subjectOf(conversationId: string): Promise<Subject> {

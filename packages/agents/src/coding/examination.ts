@@ -11,9 +11,10 @@ import {
 import type { Store } from "@rejoin/store";
 import { type Environment, isStub, movedTo, probe } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
-import { signOfOtherWriter } from "./open-elsewhere.ts";
+import { openElsewhere, signOfOtherWriter } from "./open-elsewhere.ts";
 import { type Program, probedAs } from "./programs.ts";
 import { hasAnswers, hasRealAnswers, hasUnansweredSeed } from "./prompt-text.ts";
+import type { SessionDamage } from "./session-damage.ts";
 
 export interface Subject {
   conversation: Conversation;
@@ -38,11 +39,12 @@ interface Surroundings {
   store: Store;
   environment: Environment;
   clock: Clock;
+  damage: SessionDamage;
 }
 
 export async function examine(subject: Subject, surroundings: Surroundings): Promise<Examination> {
   const { conversation, program, history, idle, isUpToDate } = subject;
-  const { store, environment, clock } = surroundings;
+  const { store, environment, clock, damage } = surroundings;
   const transcript = conversation.source && (await store.transcripts.load(conversation.id))?.transcript;
   const isBlank = !transcript && hasUnansweredSeed(history);
   const sessionId = isBlank ? null : (conversation.sessionId ?? transcript?.sessionId ?? null);
@@ -61,7 +63,7 @@ export async function examine(subject: Subject, surroundings: Surroundings): Pro
   const isEmptied = path !== undefined && (await hasLostItsHistory(subject, path));
   // An agent can be slow to write its file.
   if ((found.existence !== "absent" && !isEmptied) || (isUpToDate && !transcript))
-    return { ...examined, obstacle: null };
+    return { ...examined, obstacle: path && transcript ? await damage.obstacleTo(subject, path) : null };
   if (hasNothingToLose(subject)) return { ...examined, sessionId: null, obstacle: null };
   const what = isEmptied ? "has lost this conversation's history" : "no longer has this conversation";
   return { ...examined, obstacle: withWayBack(conversation, "lost", `${program.label} ${what}.`) };
@@ -93,11 +95,6 @@ async function isFolder(path: string): Promise<boolean> {
 /** Agents forget a session that was never answered, and another does just as well. */
 export function hasNothingToLose({ conversation, history }: Subject): boolean {
   return !conversation.source && !hasRealAnswers(history);
-}
-
-export function openElsewhere(sign: string): Obstacle {
-  const message = `This conversation seems to be open in a terminal: ${sign}. Quit it there, so that two do not write to it.`;
-  return { reason: "elsewhere", message, remedy: null };
 }
 
 /** For a session that its agent has failed to load. Restoring cannot help where the file is just as it was saved. */

@@ -1,5 +1,6 @@
-import type { Clock, Message } from "@rejoin/protocol";
-import { type Environment, listHolders } from "@rejoin/transcripts";
+import { type Clock, type Message, type Obstacle, RejoinError } from "@rejoin/protocol";
+import { type Environment, listHolders, type SessionFile } from "@rejoin/transcripts";
+import { listWriters } from "./file-writers.ts";
 import { listOwnProcesses, START_TIME_SLACK_MS } from "./process-tree.ts";
 import { isImported } from "./prompt-text.ts";
 
@@ -30,6 +31,23 @@ export async function signOfOtherWriter(session: SessionInUse, clock: Clock): Pr
   const last = history.findLast(isImported);
   const isRecent = last && Math.abs(clock.now() - Date.parse(last.updatedAt)) < RECENT_WRITE_MS;
   return isRecent ? "another program wrote to it a moment ago" : null;
+}
+
+export function openElsewhere(sign: string): Obstacle {
+  const message = `This conversation seems to be open in a terminal: ${sign}. Quit it there, so that two do not write to it.`;
+  return { reason: "elsewhere", message, remedy: null };
+}
+
+/** Before a session's file is replaced. A process that held the old one open would go on writing to that. */
+export async function assertClosed(
+  { agent, sessionId, path }: SessionFile,
+  { environment, clock }: { environment: Environment; clock: Clock },
+): Promise<void> {
+  const [writer] = await listWriters(path);
+  const sign = writer
+    ? `process ${writer} has it`
+    : sessionId && (await signOfOtherWriter({ agent, sessionId, environment, history: [], ours: [] }, clock));
+  if (sign) throw new RejoinError("conflict", openElsewhere(sign).message, { reason: "elsewhere" });
 }
 
 /** The agent's name is the first word, or follows an interpreter's. A fork only reads the session. */

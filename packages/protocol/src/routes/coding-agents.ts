@@ -29,9 +29,9 @@ export type Probe = z.infer<typeof Probe>;
 
 /** Why a prompt would fail now. */
 export const Obstacle = z.object({
-  reason: z.enum(["agent", "workspace", "elsewhere", "lost", "unloadable"]),
+  reason: z.enum(["agent", "workspace", "elsewhere", "lost", "unloadable", "damaged"]),
   message: z.string(),
-  remedy: z.enum(["install", "restore", "seed"]).nullable(),
+  remedy: z.enum(["install", "restore", "seed", "repair"]).nullable(),
 });
 export type Obstacle = z.infer<typeof Obstacle>;
 
@@ -89,6 +89,12 @@ export const codingAgentRoutes = {
   restoreAgentSession: { method: "POST", path: "/conversations/:conversationId/session/restore", ...sessionRoute },
   /** Gives up a session that has no backup. The next turn starts another, seeded with the stored conversation. */
   reseedAgentSession: { method: "POST", path: "/conversations/:conversationId/session/seed", ...sessionRoute },
+  /** Lets prompts go to a damaged session as it is, until its damage changes or the server restarts. */
+  acceptSessionDamage: {
+    method: "POST",
+    path: "/conversations/:conversationId/session/accept-damage",
+    ...sessionRoute,
+  },
   /** Ends an idle agent now, so that a terminal can take the session. */
   releaseAgentSession: { method: "POST", path: "/conversations/:conversationId/session/release", ...sessionRoute },
 

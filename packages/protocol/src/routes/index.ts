@@ -8,6 +8,7 @@ import { importRoutes } from "./imports.ts";
 import { operationRoutes } from "./operations.ts";
 import { paneRoutes } from "./panes.ts";
 import { pluginRoutes } from "./plugins.ts";
+import { repairRoutes } from "./repairs.ts";
 import { resumeRoutes } from "./resume.ts";
 import { searchRoutes } from "./search.ts";
 import { transcriptRoutes } from "./transcripts.ts";
@@ -21,6 +22,7 @@ export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
 export { Finding, KeptArchive, metricsRoute, openApiRoute } from "./operations.ts";
 export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
+export { Repair } from "./repairs.ts";
 export { Preferences, ResumeDecision } from "./resume.ts";
 export { API_PREFIX, type Route } from "./route.ts";
 export { Hit } from "./search.ts";
@@ -38,6 +40,7 @@ export const routes = {
   ...pluginRoutes,
   ...importRoutes,
   ...transcriptRoutes,
+  ...repairRoutes,
   ...searchRoutes,
   ...resumeRoutes,
   ...paneRoutes,

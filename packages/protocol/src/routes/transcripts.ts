@@ -4,7 +4,7 @@ import { Chunk, FileKey, Problem, Root, Source, TranscriptAgent } from "../trans
 import { QueryNumber, type Route } from "./route.ts";
 
 /** A conversation's id, or the agent's own id for the session. */
-const InTranscript = z.object({ id: z.string().min(1).max(4096) });
+export const InTranscript = z.object({ id: z.string().min(1).max(4096) });
 const Relative = z.object({ id: Id, title: z.string(), sourceId: z.string() });
 
 export const Transcript = z.object({

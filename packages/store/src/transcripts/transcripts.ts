@@ -158,6 +158,10 @@ export class Transcripts {
     return this.#list(sql`not starts_with(${conversations.reading} ->> 'basis', ${basis})`);
   }
 
+  listDamaged(): Promise<ConversationRow[]> {
+    return this.#list(sql`${conversations.reading} -> 'problems' <> '[]'`);
+  }
+
   /** The conversations whose coding agents Rejoin has run on a machine. */
   listDrivenOn(host: string): Promise<ConversationRow[]> {
     const where = and(eq(conversations.host, host), isNotNull(conversations.sessionId), not(conversations.deleted));

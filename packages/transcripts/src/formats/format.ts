@@ -1,4 +1,5 @@
 import type { JsonObject, Source } from "@rejoin/protocol";
+import type { DamageRules } from "../damage/finding.ts";
 import type { Environment } from "../environment.ts";
 import type { ConversationBuilder } from "../read/conversation-builder.ts";
 import type { ToLines } from "../read/documents.ts";
@@ -81,6 +82,9 @@ export interface Format {
   /** Does what else it takes for the agent to find and keep a transcript that has been restored to its own root. */
   settle?(path: string, restoring: Restoring): Promise<void>;
   sessions?: SessionStore;
+  damage?: DamageRules;
+  /** Brings the agent's own index into line with a file that has just been restored or repaired. */
+  reindex?(path: string, options: { environment: Environment; isRewritten: boolean }): Promise<void>;
   resumeCommand(sessionId: string): string[];
 }
 

@@ -1,4 +1,5 @@
 import type { Problem } from "@rejoin/protocol";
+import { type DamageFinder, MAX_PROBLEMS, problemOf } from "../damage/finding.ts";
 import type { Format, RecordReader } from "../formats/format.ts";
 import { ConversationBuilder } from "./conversation-builder.ts";
 import { JsonLines } from "./json-lines.ts";
@@ -33,7 +34,7 @@ export class TranscriptReader {
   readonly #memory: Memory;
   readonly #records: RecordReader;
   readonly #state: { files: number; role: FileRole; repeats: number };
-  #lines: JsonLines;
+  #file: { lines: JsonLines; damage: DamageFinder | undefined };
   #overwritten: SeenIds[];
 
   constructor(format: Format, { defaultTime = 0, isSubagent = false, saved }: ReaderOptions = {}) {
@@ -43,18 +44,18 @@ export class TranscriptReader {
     this.#state = memory.keep("files", { files: 0, role: "current", repeats: 0 });
     this.conversation = new ConversationBuilder(memory, defaultTime);
     this.#records = format.createReader(this.conversation, { isSubagent, memory });
-    this.#lines = new JsonLines(memory.within(`file ${this.#state.files}`));
+    this.#file = this.#openFile();
     this.#overwritten = this.#keysOfEarlierFiles();
   }
 
   /** In the file being read. */
   get damagedLines(): number {
-    return this.#lines.damagedLines;
+    return this.#file.lines.damagedLines;
   }
 
   /** In the file being read. */
   get problems(): Problem[] {
-    return [];
+    return this.#file.damage?.findings().map(problemOf) ?? [];
   }
 
   /** How many records have been passed over because an overwritten file had them. */
@@ -68,13 +69,13 @@ export class TranscriptReader {
     // A rewrite goes on with the file that it replaced.
     if (state.role !== "overwritten") this.#records.beginFile?.(role === "inherited");
     Object.assign(state, { files: state.files + 1, role });
-    this.#lines = new JsonLines(this.#memory.within(`file ${state.files}`));
+    this.#file = this.#openFile();
     this.#overwritten = this.#keysOfEarlierFiles();
   }
 
   *push(bytes: Buffer): Generator<ReadOp> {
     const toLines = this.#format.toLines?.(this.#memory.within(`file ${this.#state.files}`));
-    for (const record of this.#lines.push(toLines?.(bytes) ?? bytes)) {
+    for (const record of this.#file.lines.push(toLines?.(bytes) ?? bytes)) {
       const key = this.#format.keyOf(record);
       if (key && this.#isRepeat(key)) continue;
       this.conversation.ids.beginRecord(() => key || JSON.stringify(record));
@@ -86,6 +87,13 @@ export class TranscriptReader {
   /** Only between pushes. */
   save(): Buffer {
     return this.#memory.save();
+  }
+
+  #openFile(): { lines: JsonLines; damage: DamageFinder | undefined } {
+    const { files, role } = this.#state;
+    const memory = this.#memory.within(`file ${files}`);
+    const damage = role === "current" ? this.#format.damage?.createFinder(memory, MAX_PROBLEMS) : undefined;
+    return { lines: new JsonLines(memory, (line) => damage?.read(line)), damage };
   }
 
   #isRepeat(key: string): boolean {

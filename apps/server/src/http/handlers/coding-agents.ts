@@ -33,6 +33,7 @@ export const codingAgentHandlers = {
   getAgentSession: onSession(),
   restoreAgentSession: onSession("restore"),
   reseedAgentSession: onSession("reseed"),
+  acceptSessionDamage: onSession("acceptDamage"),
   releaseAgentSession: onSession("release"),
 } satisfies Partial<Handlers>;
 
@@ -43,7 +44,7 @@ export async function trustIfProgram(folder: string | null | undefined, { coding
 
 /** Each answers with the status that it leaves. */
 function onSession(
-  action?: "restore" | "reseed" | "release",
+  action?: "restore" | "reseed" | "acceptDamage" | "release",
 ): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionStatus> {
   return async ({ conversationId }, { coding, store, userId }) => {
     const conversation = await store.getConversation({ conversationId, userId });

@@ -4,6 +4,7 @@ import { readSmallFile } from "../../disk/source-file.ts";
 import { asText, isObject, parseObject } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
 import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
+import { claudeDamage } from "./claude-damage.ts";
 import { ClaudeReader } from "./claude-reader.ts";
 import { findOriginal } from "./original.ts";
 
@@ -48,6 +49,7 @@ export const claude: Format = {
     registry: (environment) => join(configDirOf(environment), "sessions"),
   },
 
+  damage: claudeDamage,
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
 };
 

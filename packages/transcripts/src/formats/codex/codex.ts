@@ -4,6 +4,8 @@ import { readSmallFile } from "../../disk/source-file.ts";
 import { asCount, asObject, asText, isObject, parseObject, textsOf } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
 import { type Format, type Header, type HeaderReader, isUuid, UUID, variable } from "../format.ts";
+import { codexDamage } from "./codex-damage.ts";
+import { reindex } from "./codex-index.ts";
 import { CodexReader } from "./codex-reader.ts";
 import { parentOf } from "./copied-history.ts";
 import { eventOf } from "./events.ts";
@@ -56,6 +58,8 @@ export const codex: Format = {
     }),
   },
 
+  damage: codexDamage,
+  reindex,
   resumeCommand: (sessionId) => ["codex", "resume", sessionId],
 };
 

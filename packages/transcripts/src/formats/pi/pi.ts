@@ -4,6 +4,7 @@ import type { JsonObject } from "@rejoin/protocol";
 import { asObject, asText, parseObject } from "../../read/fields.ts";
 import { inFiles } from "../../storage/files.ts";
 import { type Environment, type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
+import { piDamage } from "./pi-damage.ts";
 import { PiReader } from "./pi-reader.ts";
 
 const expand = (path: string, { home }: Environment): string => path.replace(/^~(?=$|[/\\])/, () => home);
@@ -41,6 +42,7 @@ export const pi: Format = {
   createReader: (conversation, { memory }) => new PiReader(conversation, memory),
   keyOf: (entry) => asText(entry.id),
   attach: (entry, parentId, known) => (known(asText(entry.parentId)) ? entry : { ...entry, parentId }),
+  damage: piDamage,
   resumeCommand: (sessionId) => ["pi", "--session", sessionId],
 };
 

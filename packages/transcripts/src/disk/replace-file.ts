@@ -1,0 +1,28 @@
+import type { Stats } from "node:fs";
+import { open, rename, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { clearAbandonedDrafts, newDraftIn } from "./drafts.ts";
+
+/** Written aside and then moved into place, so that an agent never reads half a file. `lastCheck` can call it off. */
+export async function replaceFile(
+  path: string,
+  bytes: AsyncIterable<Buffer>,
+  like: Pick<Stats, "mode" | "uid" | "gid">,
+  lastCheck: () => Promise<void>,
+): Promise<void> {
+  await clearAbandonedDrafts(dirname(path));
+  const draft = newDraftIn(dirname(path));
+  const handle = await open(draft, "wx", 0o600);
+  try {
+    await writeFile(handle, bytes);
+    await handle.chmod(like.mode & 0o777);
+    // Or the agent could no longer write a file that root had repaired.
+    if (process.getuid?.() === 0) await handle.chown(like.uid, like.gid);
+    await handle.sync();
+    await lastCheck();
+    await rename(draft, path);
+  } finally {
+    await handle.close();
+    await rm(draft, { force: true });
+  }
+}
