@@ -1,14 +1,15 @@
 import { type ConversationView, useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
-import { ObstacleNote } from "../agents/obstacle-note.tsx";
 import { SessionDetails } from "../agents/session-details.tsx";
 import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { extras } from "../shell/preloading.ts";
 import { DamageNote } from "../transcripts/damage-note.tsx";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
 import { Composer, StopButton } from "./composer.tsx";
 import { Draft } from "./draft.ts";
@@ -81,13 +82,17 @@ function Prompting({
     <>
       {snapshot?.conversation.source && <DamageNote conversation={snapshot.conversation} held={held} />}
       {status && obstacle && !held && (
-        <ObstacleNote
-          conversationId={conversationId}
-          agentId={status.agent}
-          obstacle={obstacle}
-          turnId={blockedTurnId}
-          onRecheck={recheck}
-        />
+        <Deferred name="The agent's status" code={extras}>
+          {({ ObstacleNote }) => (
+            <ObstacleNote
+              conversationId={conversationId}
+              agentId={status.agent}
+              obstacle={obstacle}
+              turnId={blockedTurnId}
+              onRecheck={recheck}
+            />
+          )}
+        </Deferred>
       )}
       {running?.id === stop.variables?.turnId && <ErrorText error={stop.error} />}
       {snapshot && <QueueTray snapshot={snapshot} draft={draft} />}

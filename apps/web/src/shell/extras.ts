@@ -1,5 +1,6 @@
 // One chunk of all that a first view can do without, but that should work with no network afterwards.
 export { default as remend } from "remend";
+export { ObstacleNote } from "../agents/obstacle-note.tsx";
 export { SessionDialog } from "../agents/session-dialog.tsx";
 export { DiffLines } from "../messages/diff-lines.tsx";
 export { SearchPalette } from "../search/search-palette.tsx";
