@@ -12,7 +12,7 @@ const TERMINALS = {
     store: ".gemini",
     ask: "gemini --yolo -p",
     delegate: { name: "invoke_agent", args: { agent_name: "generalist", prompt: "Look around." } },
-    resume: (command) => `${command} -p`,
+    resume: (command) => `${command} --yolo -p`,
   },
   opencode: {
     store: ".local/share/opencode",
@@ -128,7 +128,7 @@ for (const form of ["lines", "a document"]) {
   }) => {
     const workspace = makeWorkspace(server);
     const requests = noteRequests(provider);
-    await inTerminal(server, workspace, "gemini -p Stork");
+    await inTerminal(server, workspace, "gemini --yolo -p Stork");
     const { stdout } = await inTerminal(server, server.home, "ls .gemini/tmp/*/chats/*.jsonl");
     const path = join(server.home, stdout.trim());
     const aged = readFileSync(path, "utf8").replace(/(?<="lastUpdated":")\d{4}/g, "2020");
@@ -139,12 +139,12 @@ for (const form of ["lines", "a document"]) {
     await server.command(["import"]);
 
     const id = metadata.sessionId;
-    const startAnother = () => inTerminal(server, workspace, "gemini -p Other");
+    const startAnother = () => inTerminal(server, workspace, "gemini --yolo -p Other");
     await startAnother();
     expect((await probe(server, "gemini", id)).existence).toBe("absent");
     await server.command(["transcript", "restore", id]);
     await startAnother();
-    await inTerminal(server, workspace, `gemini --resume ${id} -p Ibis`);
+    await inTerminal(server, workspace, `gemini --yolo --resume ${id} -p Ibis`);
     expect(requests.at(-1)).toMatch(/Stork.*Ibis/s);
     await server.command(["import"]);
 
@@ -153,7 +153,7 @@ for (const form of ["lines", "a document"]) {
     writeFileSync(path, wiped.map((record) => `${JSON.stringify(record)}\n`).join(""));
     await server.command(["import"]);
     await server.command(["transcript", "restore", id, "--replace"]);
-    await inTerminal(server, workspace, `gemini --resume ${id} -p Egret`);
+    await inTerminal(server, workspace, `gemini --yolo --resume ${id} -p Egret`);
     expect(requests.at(-1)).toMatch(/Stork.*Ibis.*Heron.*Egret/s);
   });
 }

@@ -46,8 +46,9 @@ test("a session that is followed stays one revision, and each change costs only 
 });
 
 test("a deleted session is gone, and one in a database that cannot be read is not", async () => {
+  database.run("update session set title = cast(x'41ff' as text)");
   await rig.import();
-  expect(await existence()).toBe("present");
+  expect([(await rig.conversation(id)).title, await existence()]).toEqual(["A\uFFFD", "present"]);
   for (const ending of ["", "-wal", "-shm"]) renameSync(database.path + ending, `${rig.home}/aside${ending}`);
   writeFileSync(database.path, "Not a database. ".repeat(100));
   expect((await rig.import()).failed).toEqual([

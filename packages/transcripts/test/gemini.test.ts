@@ -115,6 +115,9 @@ test.each([
 });
 
 test("a $set that leaves no message is told of, and takes nothing from view", () => {
-  const { outline } = read("gemini", jsonl(head, { $set: { messages: [] } }, ...chat("one"), { $set: { messages: [] } }));
+  const { outline } = read(
+    "gemini",
+    jsonl(head, { $set: { messages: [] } }, ...chat("one"), { $set: { messages: [] } }),
+  );
   expect(outline).toEqual(["user: one", "assistant: Re: one", expect.stringMatching(/^notice: Gemini CLI emptied/)]);
 });

@@ -1,8 +1,8 @@
 // Reads another program's SQLite database, and never writes to it.
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import { Worker } from "node:worker_threads";
 import type { JsonObject } from "@rejoin/protocol";
 import pLimit from "p-limit";
 
@@ -12,55 +12,87 @@ const LOCK_WAIT_MS = 2000;
 
 export type Query = [sql: string, ...parameters: string[]];
 
-// In a thread, since the library blocks, and since only the end of its thread makes it let go of a file.
+// In a process of its own. The library blocks, keeps a file open after closing it, and aborts on text that is not UTF-8.
 const READER = `
-  const { parentPort, workerData } = require("node:worker_threads");
+  const [library, url] = process.argv.slice(1);
   const statements = new Map();
   let database;
-  parentPort.on("message", (queries) => {
+  process.on("message", (queries) => {
     try {
-      database ??= new (require(workerData.library))(workerData.url);
+      database ??= new (require(library))(url);
       database.exec("pragma busy_timeout = ${LOCK_WAIT_MS}; begin");
       const results = queries.map(([sql, ...parameters]) => {
         if (!statements.has(sql)) statements.set(sql, database.prepare(sql));
         return statements.get(sql).all(parameters);
       });
       database.exec("commit");
-      parentPort.postMessage(results);
+      process.send({ results });
     } catch ({ message }) {
-      // The library's own errors lose their message on the way out of a thread.
-      throw new Error(message);
+      process.send({ error: message });
     }
   });`;
 
+interface Answer {
+  results?: JsonObject[][];
+  error?: string;
+}
+
+interface Reader {
+  name: string;
+  child: ChildProcess;
+  ended: Promise<unknown>;
+  idle?: NodeJS.Timeout;
+}
+
 const oneAtATime = pLimit(1);
-let current: { name: string; worker: Worker; idle?: NodeJS.Timeout } | null = null;
+let current: Reader | null = null;
 
 /** Gives the rows of each query, all as of one moment. `ino` tells the file from any that was at its path before. */
 export function readSqlite(path: string, ino: number, ...queries: Query[]): Promise<JsonObject[][]> {
   return oneAtATime(async () => {
     const name = `${ino} ${path}`;
-    if (current?.name !== name) await close();
-    current ??= { name, worker: startReader(path) };
-    const { worker, idle } = current;
-    clearTimeout(idle);
-    try {
-      worker.ref();
-      worker.postMessage(queries);
-      const [results] = await once(worker, "message");
-      worker.unref();
-      current.idle = setTimeout(() => oneAtATime(close), IDLE_MS).unref();
-      return results;
-    } catch (cause) {
+    if (current?.name !== name || !current.child.connected) await close();
+    current ??= startReader(name, path);
+    const reader = current;
+    clearTimeout(reader.idle);
+    const { results, error } = await ask(reader.child, queries);
+    if (!results) {
       await close();
-      throw new Error(`The database could not be read: ${(cause as Error).message}`, { cause });
+      throw new Error(`The database could not be read: ${error}`);
     }
+    reader.idle = setTimeout(() => oneAtATime(close), IDLE_MS).unref();
+    return results;
   });
 }
 
-function startReader(path: string): Worker {
-  const workerData = { library: findLibrary(), url: `${pathToFileURL(path)}?mode=ro` };
-  return new Worker(READER, { eval: true, execArgv: [], workerData });
+function startReader(name: string, path: string): Reader {
+  const child = spawn(process.execPath, ["--eval", READER, findLibrary(), `${pathToFileURL(path)}?mode=ro`], {
+    env: {},
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    serialization: "advanced",
+    windowsHide: true,
+  });
+  // An error is told to whoever is asking.
+  const ended = new Promise((resolve) => child.on("exit", resolve).on("error", resolve));
+  return { name, child, ended };
+}
+
+/** Between questions, it does not keep this process alive. */
+async function ask(child: ChildProcess, queries: Query[]): Promise<Answer> {
+  const answered = new AbortController();
+  const next = (event: string): Promise<unknown[]> => once(child, event, { signal: answered.signal });
+  try {
+    child.ref();
+    child.send(queries);
+    const crash = next("exit").then(() => [{ error: "reading it crashed, so it may be damaged" }]);
+    return (await Promise.race([next("message"), crash]))[0] as Answer;
+  } catch (error) {
+    return { error: (error as Error).message };
+  } finally {
+    answered.abort();
+    child.unref();
+    child.channel?.unref();
+  }
 }
 
 function findLibrary(): string {
@@ -72,8 +104,10 @@ function findLibrary(): string {
 }
 
 async function close(): Promise<void> {
-  const { worker, idle } = current ?? {};
+  const { child, ended, idle } = current ?? {};
   current = null;
   clearTimeout(idle);
-  await worker?.terminate();
+  child?.ref();
+  child?.kill();
+  await ended;
 }

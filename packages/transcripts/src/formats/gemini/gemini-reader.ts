@@ -46,7 +46,8 @@ export class GeminiReader implements RecordReader {
     out.at(fields.startTime);
     out.facts.name = asText(fields.summary) || out.facts.name;
     const messages = messagesIn(record);
-    const isEmptied = Array.isArray(fields.messages) && messages.every(({ content }) => isSessionContext(textOf(partsOf(content))));
+    const isEmptied =
+      Array.isArray(fields.messages) && messages.every(({ content }) => isSessionContext(textOf(partsOf(content))));
     if (record.$set && isEmptied && out.facts.hasSubstance) {
       out.notice("Gemini CLI emptied its history here, and no longer remembers the messages above.");
     }

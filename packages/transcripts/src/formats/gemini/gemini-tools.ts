@@ -15,7 +15,10 @@ export function callOf(id: string, { name, args }: JsonObject): ToolCall {
     id,
     name: asText(name) || "Tool",
     input: args,
-    subject: subjectOf(input) || shortPath(asText(input.absolute_path ?? input.dir_path)) || asText(input.agent_name ?? input.name),
+    subject:
+      subjectOf(input) ||
+      shortPath(asText(input.absolute_path ?? input.dir_path)) ||
+      asText(input.agent_name ?? input.name),
     diffs:
       name === "write_file" ? writeOf(path, input.content) : replacementsOf(path, input, "old_string", "new_string"),
     plan: name === "write_todos" ? planOf(input.todos, "description") : undefined,

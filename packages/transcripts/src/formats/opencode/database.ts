@@ -44,9 +44,12 @@ export async function listSessions(database: string): Promise<ListedSession[]> {
 }
 
 export async function readOutline(database: string, id: string): Promise<Outline | null> {
+  const [columns = []] = await read(database, ["select name from pragma_table_info('session')"]);
+  const names = columns.map(({ name }) => asText(name)).filter((name) => /^\w+$/.test(name));
+  const fields = names.map((name) => `'${name}', "${name}"`).join();
   const [[session] = [], [state] = [], messages = [], parts = []] = await read(
     database,
-    ["select * from session where id = ?", id],
+    [`select cast(json_object(${fields}) as blob) as data from session where id = ?`, id],
     [STATES, id],
     ["select id, time_updated from message where session_id = ? order by time_created, id", id],
     ["select id, message_id, time_updated from part where session_id = ? order by id", id],
@@ -55,7 +58,7 @@ export async function readOutline(database: string, id: string): Promise<Outline
   const markOf = (row: JsonObject): RowMark => ({ id: asText(row.id), updatedAt: asCount(row.time_updated) });
   const byId = new Map(messages.map((row) => [row.id, { ...markOf(row), parts: [] as RowMark[] }]));
   for (const part of parts) byId.get(part.message_id)?.parts.push(markOf(part));
-  return { info: infoOf(session), stats: statsOf(state), messages: [...byId.values()] };
+  return { info: infoOf(JSON.parse(textOf(session.data))), stats: statsOf(state), messages: [...byId.values()] };
 }
 
 /** Those of the messages and parts that are still there, by id. */
@@ -71,7 +74,7 @@ export async function readRows(database: string, ids: string[]): Promise<Map<str
   );
   return new Map(
     rows.flat().map(({ id, session_id: sessionID, message_id: messageID, data }) => {
-      const text = Buffer.from((data ?? []) as Uint8Array).toString();
+      const text = textOf(data);
       const fields = parseObject(text) ?? { unreadable: text };
       return [asText(id), { ...fields, id, sessionID, messageID: messageID ?? undefined }];
     }),
@@ -80,6 +83,11 @@ export async function readRows(database: string, ids: string[]): Promise<Map<str
 
 async function read(database: string, ...queries: Query[]): Promise<JsonObject[][]> {
   return readSqlite(database, (await examine(database)).ino, ...queries);
+}
+
+/** Text is read as bytes, since a title that was cut in the middle of a character is not UTF-8. */
+function textOf(blob: unknown): string {
+  return Buffer.from((blob ?? []) as Uint8Array).toString();
 }
 
 function statsOf({ ino, messages, time, parts }: JsonObject): FileState {
