@@ -4,7 +4,7 @@ import type { ConversationRow, Store } from "@rejoin/store";
 import { type Environment, FORMATS, Importer, isWithin, probe, resolveRoot, type Vault } from "@rejoin/transcripts";
 
 /** How soon it is noticed that such a session has been deleted, or has gone on in a terminal. */
-export const OWN_SESSIONS_CHECK_MS = 5 * 60_000;
+const OWN_SESSIONS_CHECK_MS = 5 * 60_000;
 
 interface OwnSessionsOptions {
   store: Store;

@@ -17,7 +17,7 @@ export interface Shown {
   revision: RevisionRow;
 }
 
-export interface Lineage {
+interface Lineage {
   /** Oldest first, each with how much of it is inherited. */
   ancestors: (Part & { stored: StoredTranscript })[];
   /** False if any of that is not in the backup. */

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeLines, codexLines, jsonl, ManualClock, writeTo } from "@rejoin/testing";
 import { beforeEach, expect, test } from "vitest";
@@ -62,6 +62,9 @@ test("a rollout that is deleted while Codex writes on keeps its header and its f
   await rig.import();
   const [conversation] = await rig.list({ agent: "codex" });
   expect(conversation).toMatchObject({ disk: "replaced", title: "old", workspace: "/no/such/folder", messageCount: 2 });
+  const held = openSync(rollout, "a");
+  await expect(rig.restore(conversation.id, { replace: true })).rejects.toMatchObject({ reason: "elsewhere" });
+  closeSync(held);
   await rig.restore(conversation.id, { replace: true });
   expect(recordsOf(rollout).map(({ type }) => type)).toEqual(["session_meta", "response_item", "response_item"]);
 });

@@ -1,6 +1,7 @@
 export { pack, unpack } from "./chunks.ts";
 export { DamageChecks } from "./damage/find-damage.ts";
 export { isRunning } from "./disk/drafts.ts";
+export { listWriters } from "./disk/file-writers.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";
 export { isWithin } from "./disk/walk.ts";
 export type { Environment } from "./formats/format.ts";

@@ -1,7 +1,9 @@
-import { lstat, mkdir, open, rename, rm, utimes, writeFile } from "node:fs/promises";
+import { lstat, mkdir, rm, utimes } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
-import { clearAbandonedDrafts, newDraftIn } from "./disk/drafts.ts";
+import { clearAbandonedDrafts } from "./disk/drafts.ts";
+import { listWriters } from "./disk/file-writers.ts";
+import { replaceFile } from "./disk/replace-file.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
 import { isWithin, withSlashes } from "./disk/walk.ts";
@@ -115,6 +117,8 @@ async function writeFiles(destinations: Destination[], format: Format, options: 
   }
 
   for (const folder of new Set(steps.map(({ path }) => dirname(path)))) await clearAbandonedDrafts(folder);
+  for (const { outcome, existing } of steps)
+    if (outcome === "replaced" && existing) await assertNoWriter(existing.path);
   // The transcript goes last, so that its agent never finds it without what it depends on.
   for (const step of steps.toReversed()) {
     if (step.outcome !== "unchanged") await write(vault, format, step);
@@ -174,25 +178,18 @@ async function decide(
   return { outcome: "written", existing: null };
 }
 
-/** Written aside and then moved into place, so that the agent never reads half a file. */
+/** A process that held the old file open would go on writing to that, and no name would lead to what it wrote. */
+async function assertNoWriter(path: string): Promise<void> {
+  const [pid] = await listWriters(path);
+  if (!pid) return;
+  throw new RejoinError("conflict", `Process ${pid} is writing to ${path}. Quit it first.`, { reason: "elsewhere" });
+}
+
 async function write(vault: Vault, format: Format, { planned, path, existing }: Step): Promise<void> {
   const { file: key } = planned;
   const old = readRevision(vault, key, planned);
   const sequels = planned.sequels.map((sequel) => readRevision(vault, key, sequel));
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  const draft = newDraftIn(dirname(path));
-  const handle = await open(draft, "wx", 0o600);
-  try {
-    if (existing?.isSequel) {
-      const earlier = sequels.slice(0, -1);
-      await SourceFile.use(existing.path, (file) =>
-        writeFile(handle, joinRevisions(format, old, [...earlier, file.pieces()])),
-      );
-    } else {
-      await writeFile(handle, sequels.length > 0 ? joinRevisions(format, old, sequels) : old);
-    }
-    await handle.sync();
-
+  const saveWhatIsThere = async (): Promise<void> => {
     if (existing) {
       const saved = await SourceFile.use(existing.path, (file) => backUp(vault, file, { key }));
       if (saved.outcome === "deleted") throw new RejoinError("conflict", `${existing.path} could not be saved first.`);
@@ -201,12 +198,14 @@ async function write(vault: Vault, format: Format, { planned, path, existing }: 
     if ((now ? fingerprintOf(now) : undefined) !== existing?.fingerprint) {
       throw new RejoinError("conflict", `${path} changed during the restore. Is its agent running?`);
     }
-    await rename(draft, path);
-    // Its agent would go on reading the form that it prefers.
-    const forms = format.storage.formsOf(path);
-    if (existing && forms.indexOf(existing.path) < forms.indexOf(path)) await rm(existing.path);
-  } finally {
-    await handle.close();
-    await rm(draft, { force: true });
-  }
+  };
+  const writeWith = (later: AsyncIterable<Buffer>[]): Promise<void> =>
+    replaceFile(path, later.length > 0 ? joinRevisions(format, old, later) : old, null, saveWhatIsThere);
+
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  if (existing?.isSequel) await SourceFile.use(existing.path, (file) => writeWith(sequels.with(-1, file.pieces())));
+  else await writeWith(sequels);
+  // Its agent would go on reading the form that it prefers.
+  const forms = format.storage.formsOf(path);
+  if (existing && forms.indexOf(existing.path) < forms.indexOf(path)) await rm(existing.path);
 }

@@ -3,11 +3,10 @@ import type { ReactNode } from "react";
 import { SessionDetails } from "../agents/session-details.tsx";
 import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { extras } from "../shell/preloading.ts";
-import { DamageNote } from "../transcripts/damage-note.tsx";
-import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
@@ -57,6 +56,7 @@ function Prompting({
   const agents = useRead("listAgents").data?.agents;
   const stop = useAction("cancelTurn");
   const access = useAccess(snapshot?.conversation);
+  const loaded = useOnDemand(extras, Boolean(session.status?.obstacle));
   const agentId = snapshot?.conversation.agent;
   const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
   const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
@@ -67,7 +67,11 @@ function Prompting({
 
   if (access === "read") return <Closed draft={draft}>This conversation is shared with you to read.</Closed>;
   if (snapshot?.conversation.source && !session.isDriven) {
-    return <TranscriptBar conversation={snapshot.conversation} onContinue={session.takeUp} />;
+    return (
+      <Deferred name="The backup's status" code={extras}>
+        {({ TranscriptBar }) => <TranscriptBar conversation={snapshot.conversation} onContinue={session.takeUp} />}
+      </Deferred>
+    );
   }
   if (session.isDriven ? !isOwner : agentId === null) {
     const why = session.isDriven
@@ -80,7 +84,9 @@ function Prompting({
   const held = obstacle?.remedy === "repair" ? { message: obstacle.message, turnId: blockedTurnId } : undefined;
   return (
     <>
-      {snapshot?.conversation.source && <DamageNote conversation={snapshot.conversation} held={held} />}
+      {snapshot?.conversation.source && loaded.status === "loaded" && (
+        <loaded.value.DamageNote conversation={snapshot.conversation} held={held} />
+      )}
       {status && obstacle && !held && (
         <Deferred name="The agent's status" code={extras}>
           {({ ObstacleNote }) => (

@@ -9,7 +9,7 @@ import { DeviceCopyProvider } from "../offline/device-copy-context.tsx";
 import { startWorker } from "../offline/service-worker.ts";
 import { fetchWhileSignedIn, setSignedOut, signInState, useSignInState } from "../offline/sign-in-state.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
-import { ExtraScreen } from "../screens/extra-screen.tsx";
+import { GoneScreen, SettingsScreen } from "../screens/deferred-screens.tsx";
 import { SignedOutScreen, SignInScreen } from "../screens/sign-in-screens.tsx";
 import { StartScreen } from "../screens/start-screen.tsx";
 import { Shell } from "./shell.tsx";
@@ -58,8 +58,8 @@ function Screens({ path }: { path: string }): ReactNode {
 function screenAt(path: string): ReactNode {
   const { data: id } = Id.safeParse(/^\/c\/(.*)/.exec(path)?.[1]);
   if (id) return <Visit key={id} id={id} />;
-  if (path === "/gone") return <ExtraScreen key={path} title="Gone from disk" part="GoneHistory" />;
-  return path === "/settings" ? <ExtraScreen key={path} title="Settings" part="Sections" /> : <StartScreen />;
+  if (path === "/gone") return <GoneScreen />;
+  return path === "/settings" ? <SettingsScreen /> : <StartScreen />;
 }
 
 /** Removal is final for a screen. Following a link to it makes a new one, since it may have been shared again. */

@@ -1,8 +1,6 @@
 import type { Conversation } from "@rejoin/protocol";
 import { type ReactNode, useState } from "react";
-import { extras } from "../shell/preloading.ts";
-import { Deferred } from "../ui/deferred.tsx";
-import type { HeldPrompts } from "./repair-offer.tsx";
+import { type HeldPrompts, RepairOffer } from "./repair-offer.tsx";
 import { useTranscript } from "./use-transcript.ts";
 
 /** Nothing, unless the conversation's file is damaged. */
@@ -11,10 +9,5 @@ export function DamageNote({ conversation, held }: { conversation: Conversation;
   // The offer stays once it has been made, since its dialog outlives the damage.
   const [isOffered, setOffered] = useState(false);
   if (!isOffered && (held || transcript?.problems.length)) setOffered(true);
-  if (!isOffered || !transcript) return null;
-  return (
-    <Deferred name="Repair" code={extras}>
-      {({ RepairOffer }) => <RepairOffer transcript={transcript} held={held} />}
-    </Deferred>
-  );
+  return isOffered && transcript && <RepairOffer transcript={transcript} held={held} />;
 }

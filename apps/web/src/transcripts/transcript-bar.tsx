@@ -3,11 +3,11 @@ import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
-import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
-import { Deferred } from "../ui/deferred.tsx";
 import { Note } from "../ui/notices.tsx";
+import { BackupDialog } from "./backup-dialog.tsx";
 import { DamageNote } from "./damage-note.tsx";
+import { RestoreDialog } from "./restore-dialog.tsx";
 import { useTranscript } from "./use-transcript.ts";
 
 /** Below an imported conversation: whose it is, whether its agent still has it, and the way to its backup. */
@@ -67,21 +67,16 @@ export function TranscriptBar({
           </>
         )}
       </Note>
-      {transcript && dialog && (
-        <Deferred name="Backup" code={extras} onClose={close}>
-          {({ BackupDialog, RestoreDialog }) =>
-            dialog === "backup" ? (
-              <BackupDialog
-                conversation={conversation}
-                transcript={transcript}
-                onRestore={(revision) => setDialog({ revision })}
-                onClose={close}
-              />
-            ) : (
-              <RestoreDialog transcript={transcript} {...dialog} onClose={close} />
-            )
-          }
-        </Deferred>
+      {transcript && dialog === "backup" && (
+        <BackupDialog
+          conversation={conversation}
+          transcript={transcript}
+          onRestore={(revision) => setDialog({ revision })}
+          onClose={close}
+        />
+      )}
+      {transcript && dialog && dialog !== "backup" && (
+        <RestoreDialog transcript={transcript} {...dialog} onClose={close} />
       )}
     </>
   );

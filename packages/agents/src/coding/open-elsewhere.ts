@@ -1,6 +1,5 @@
 import { type Clock, type Message, type Obstacle, RejoinError } from "@rejoin/protocol";
-import { type Environment, listHolders, type SessionFile } from "@rejoin/transcripts";
-import { listWriters } from "./file-writers.ts";
+import { type Environment, listHolders, listWriters, type SessionFile } from "@rejoin/transcripts";
 import { listOwnProcesses, START_TIME_SLACK_MS } from "./process-tree.ts";
 import { isImported } from "./prompt-text.ts";
 

@@ -7,7 +7,7 @@ import { clearAbandonedDrafts, newDraftIn } from "./drafts.ts";
 export async function replaceFile(
   path: string,
   bytes: AsyncIterable<Buffer>,
-  like: Pick<Stats, "mode" | "uid" | "gid">,
+  like: Pick<Stats, "mode" | "uid" | "gid"> | null,
   lastCheck: () => Promise<void>,
 ): Promise<void> {
   await clearAbandonedDrafts(dirname(path));
@@ -15,9 +15,9 @@ export async function replaceFile(
   const handle = await open(draft, "wx", 0o600);
   try {
     await writeFile(handle, bytes);
-    await handle.chmod(like.mode & 0o777);
+    if (like) await handle.chmod(like.mode & 0o777);
     // Or the agent could no longer write a file that root had repaired.
-    if (process.getuid?.() === 0) await handle.chown(like.uid, like.gid);
+    if (like && process.getuid?.() === 0) await handle.chown(like.uid, like.gid);
     await handle.sync();
     await lastCheck();
     await rename(draft, path);

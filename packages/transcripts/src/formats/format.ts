@@ -29,7 +29,7 @@ export interface RecordReader {
 }
 
 /** How to tell whether the agent has a session. */
-export interface SessionStore {
+interface SessionStore {
   /** Moves the agent's roots. */
   variable: string;
   isId(text: string): boolean;
@@ -44,7 +44,7 @@ export interface SessionStore {
   registry?(environment: Environment): string;
 }
 
-export interface Restoring {
+interface Restoring {
   root: string;
   workspace: string | null;
   environment: Environment;

@@ -33,7 +33,7 @@ export class TranscriptReader {
   readonly #format: Format;
   readonly #memory: Memory;
   readonly #records: RecordReader;
-  readonly #state: { files: number; role: FileRole; repeats: number };
+  readonly #state: { files: number; role: FileRole };
   #file: { lines: JsonLines; damage: DamageFinder | undefined };
   #overwritten: SeenIds[];
 
@@ -41,7 +41,7 @@ export class TranscriptReader {
     const memory = new Memory(saved);
     this.#format = format;
     this.#memory = memory;
-    this.#state = memory.keep("files", { files: 0, role: "current", repeats: 0 });
+    this.#state = memory.keep("files", { files: 0, role: "current" });
     this.conversation = new ConversationBuilder(memory, defaultTime);
     this.#records = format.createReader(this.conversation, { isSubagent, memory });
     this.#file = this.#openFile();
@@ -56,11 +56,6 @@ export class TranscriptReader {
   /** In the file being read. */
   get problems(): Problem[] {
     return this.#file.damage?.findings().map(problemOf) ?? [];
-  }
-
-  /** How many records have been passed over because an overwritten file had them. */
-  get repeats(): number {
-    return this.#state.repeats;
   }
 
   /** Call it before each file of a conversation that has several. */
@@ -99,9 +94,7 @@ export class TranscriptReader {
   #isRepeat(key: string): boolean {
     const state = this.#state;
     if (state.role === "overwritten") this.#memory.seen(`keys of file ${state.files}`).add(key);
-    if (!this.#overwritten.some((keys) => keys.has(key))) return false;
-    state.repeats++;
-    return true;
+    return this.#overwritten.some((keys) => keys.has(key));
   }
 
   #keysOfEarlierFiles(): SeenIds[] {

@@ -5,7 +5,7 @@ import type { Environment } from "../environment.ts";
 import type { BackUpOptions, Saved } from "../import/back-up.ts";
 import type { Vault } from "../vault.ts";
 
-export interface ListOptions {
+interface ListOptions {
   root: string;
   /** Hears of each folder in which a change would matter. */
   onFolder?(path: string, stats: Stats): void;

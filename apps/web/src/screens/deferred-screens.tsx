@@ -1,0 +1,37 @@
+import { useConnectionStatus } from "@rejoin/react";
+import type { ReactNode } from "react";
+import { StatusDot } from "../chat/status.tsx";
+import { OnDemand } from "../lib/on-demand.ts";
+import { extras } from "../shell/preloading.ts";
+import { Header } from "../shell/shell.tsx";
+import { Deferred } from "../ui/deferred.tsx";
+
+const goneHistory = new OnDemand(() => import("../transcripts/gone-history.tsx"));
+
+export function SettingsScreen(): ReactNode {
+  return <DeferredScreen title="Settings" code={extras} render={({ Sections }) => <Sections />} />;
+}
+
+export function GoneScreen(): ReactNode {
+  return <DeferredScreen title="Gone from disk" code={goneHistory} render={({ GoneHistory }) => <GoneHistory />} />;
+}
+
+interface DeferredScreenProps<Module> {
+  title: string;
+  code: OnDemand<Module>;
+  render(module: Module): ReactNode;
+}
+
+function DeferredScreen<Module>({ title, code, render }: DeferredScreenProps<Module>): ReactNode {
+  const offline = useConnectionStatus() === "offline";
+  return (
+    <>
+      <Header title={title}>{offline && <StatusDot phase="offline" />}</Header>
+      <div className="flex-1 overflow-y-auto pb-(--safe-bottom)">
+        <Deferred name={title} code={code}>
+          {render}
+        </Deferred>
+      </div>
+    </>
+  );
+}
