@@ -8,7 +8,7 @@ import {
   type Source,
 } from "@rejoin/protocol";
 import pRetry from "p-retry";
-import { pack, sha256 } from "../chunks.ts";
+import { packForRequest, sha256 } from "../chunks.ts";
 import { type FileState, fingerprintOf, type SourceFile } from "../disk/source-file.ts";
 import type { Vault } from "../vault.ts";
 
@@ -81,7 +81,8 @@ export async function append(
   let { held, overlap = Buffer.alloc(0) } = start;
   do {
     const read = await file.read(held - overlap.length, overlap.length + MAX_CHUNK_BYTES);
-    const bytes = read.subarray(overlap.length);
+    const chunk = read.length > overlap.length ? await packForRequest(held, read.subarray(overlap.length)) : undefined;
+    const bytes = read.subarray(overlap.length, overlap.length + (chunk?.size ?? 0));
     if (!overlap.equals(read.subarray(0, overlap.length)) || (bytes.length === 0 && held < file.size)) {
       throw new Error("It was rewritten while it was being read. The next import will take it.");
     }
@@ -94,10 +95,9 @@ export async function append(
       partial,
       fingerprint: isSettled ? fingerprintOf(file.stats) : null,
     };
-    const chunk = bytes.length > 0 ? await pack(held, bytes) : undefined;
     await vault.call("saveFile", { file: key, source, revision, held, chunk, sighting });
     held += bytes.length;
-    overlap = read.subarray(-OVERLAP_BYTES);
+    overlap = read.subarray(0, overlap.length + bytes.length).subarray(-OVERLAP_BYTES);
     onSent?.(bytes.length);
   } while (held < file.size);
 }

@@ -5,6 +5,8 @@ import type { Vault } from "../vault.ts";
 
 const REPORT_INTERVAL_MS = 500;
 const MAX_REPORTED_FAILURES = 20;
+/** An error can hold all that another program printed, and a report must fit in a request. */
+const MAX_REPORTED_ERROR_LENGTH = 2000;
 
 interface StatusOptions {
   vault: Vault;
@@ -68,7 +70,7 @@ export class ImportStatus {
     const before = JSON.stringify([...this.#failures].sort());
     for (const file of this.#failures.keys())
       if (paths.some((path) => isWithin(file, path))) this.#failures.delete(file);
-    for (const { file, error } of failed) this.#failures.set(file, error);
+    for (const { file, error } of failed) this.#failures.set(file, error.slice(0, MAX_REPORTED_ERROR_LENGTH));
     if (!this.#hasSent || before !== JSON.stringify([...this.#failures].sort())) await this.send();
   }
 

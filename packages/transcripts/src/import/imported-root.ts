@@ -1,6 +1,7 @@
 import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Clock, FileKey, Project, Root, Source } from "@rejoin/protocol";
+import { pathsByRequest } from "../chunks.ts";
 import { readHeader } from "../disk/read-header.ts";
 import { type FileState, fingerprintOf, plainPathOf } from "../disk/source-file.ts";
 import { isWithin, type Listing, withSlashes } from "../disk/walk.ts";
@@ -13,7 +14,6 @@ import type { Vault } from "../vault.ts";
 /** A growing file is compared whole only once it has been still for this long, so following it costs what it adds. */
 export const QUIET_MS = 30_000;
 const ALWAYS_COMPARED_BYTES = 2 * 1024 * 1024;
-const GONE_PER_REQUEST = 1000;
 const MAX_NAME_LENGTH = 4096;
 
 const clipped = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
@@ -143,8 +143,7 @@ export class ImportedRoot {
     const { vault, host } = this.#context;
     const unsure = [...unlisted.keys()];
     const gone = expected.filter((path) => !files.has(path) && !unsure.some((folder) => isWithin(path, folder)));
-    for (let start = 0; start < gone.length; start += GONE_PER_REQUEST) {
-      const paths = gone.slice(start, start + GONE_PER_REQUEST);
+    for (const paths of pathsByRequest(gone)) {
       await vault.call("markGone", { host, root: this.root.dir, paths: paths.map((path) => this.#relative(path)) });
       for (const path of paths) {
         Object.assign(this.#known.get(path) ?? {}, { present: false, fingerprint: null, sent: undefined });
