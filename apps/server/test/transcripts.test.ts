@@ -161,6 +161,38 @@ test("a failed file fails the import, bad arguments are named, and transcripts a
   ]).toEqual([403, 403, 404]);
 });
 
+test("an export holds the subagents that its reader may see", async () => {
+  const server = await startServer();
+  const { id, path } = writeSession(server, "Plan it", "Planned");
+  for (const name of ["a", "b"]) {
+    const lines = new ClaudeLines({ sessionId: id }).chat(`Task ${name}`, `Result ${name}`);
+    writeTo(path.replace(".jsonl", `/subagents/agent-${name}.jsonl`), lines);
+  }
+  await server.command(["import"]);
+  const { conversationId, subagents } = await server.api("GET", `/transcripts/${id}`);
+  const exported = async (format, token = server.token) => {
+    const url = `${server.url}/api/v1/conversations/${conversationId}/export?format=${format}`;
+    return (await fetch(url, { headers: { authorization: `Bearer ${token}` } })).text();
+  };
+  const whole = async ({ id }) => ({ conversation: { id }, messages: await server.messages(id), subagents: [] });
+  expect(JSON.parse(await exported("json"))).toMatchObject({
+    ...(await whole({ id: conversationId })),
+    subagents: await Promise.all(subagents.map(whole)),
+  });
+  const markdown = await exported("md");
+  for (const name of ["a", "b"]) {
+    expect(markdown).toMatch(
+      RegExp(`Planned\n.*\n# Subagent: Task ${name}\n\n- Started by: Plan it\n.*Result ${name}`, "s"),
+    );
+  }
+
+  const { user, token } = await server.api("POST", "/users", { name: "Guest" });
+  for (const shared of [conversationId, subagents[1].id]) {
+    await server.api("PUT", `/conversations/${shared}/members/${user.id}`, { access: "read" });
+  }
+  expect(JSON.parse(await exported("json", token)).subagents).toMatchObject([await whole(subagents[1])]);
+});
+
 test("an export holds every message, and in Markdown only a reply is markup", async () => {
   const server = await startServer();
   const id = await server.create({ title: "A *plain* <title>" });

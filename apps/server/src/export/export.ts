@@ -5,50 +5,94 @@ import {
   joinContinued,
   MAX_PAGE_ROWS,
   type Message,
+  RejoinError,
   type Turn,
 } from "@rejoin/protocol";
 import type { Access, Page, PageQuery, Store } from "@rejoin/store";
 import { markdownHeading, markdownOf } from "./markdown.ts";
 
-/** A conversation as a document, a page at a time, so that its size does not matter. */
+/** A conversation with its subagents as a document, a page at a time, so that its size does not matter. */
 export async function* exportConversation(
   store: Store,
   access: Access,
   conversation: Conversation,
   format: ExportFormat,
 ): AsyncGenerator<string> {
-  const { cutoffs } = await store.getWatermark(access);
-  const turns: Turn[] = [];
-  for await (const rows of pages((query) => store.readTurns(access, query), cutoffs.turns)) turns.push(...rows);
-  const messagePages = pages((query) => store.readMessages(access, query), cutoffs.messages);
+  const family = await findFamily(store, access.userId, conversation);
+  yield* format === "md" ? asMarkdown(store, family) : asJson(store, family);
+}
 
-  if (format === "md") {
-    yield markdownHeading(conversation);
-    const members = new Map<string | null, string>();
-    const show = (joined: { message: Message }[]): string =>
-      joined.map(({ message }) => markdownOf(message, members.get(message.userId))).join("");
-    let carried: Message[] = [];
-    for await (const rows of messagePages) {
-      for (const { userId } of rows) {
-        if (!userId || userId === conversation.ownerId || members.has(userId)) continue;
-        members.set(userId, (await store.getAuthor(access, userId)).name);
-      }
-      // The page's last answer may be continued on the next.
-      const joined = joinContinued([...carried, ...inReadingOrder(rows, turns)]);
-      const last = joined.findLastIndex(({ parts }) => parts.some((one) => isReply(one) && rows.includes(one)));
-      carried = last < 0 ? [] : joined.splice(last).flatMap(({ parts }) => parts);
-      yield show(joined);
-    }
-    yield show(joinContinued(carried));
-    return;
+interface Family {
+  access: Access;
+  conversation: Conversation;
+  subagents: Family[];
+}
+
+/** Of the subagents, it has those that the user may read. Files can name each other as parents, hence `seen`. */
+async function findFamily(
+  store: Store,
+  userId: string,
+  conversation: Conversation,
+  seen = new Set<string>(),
+): Promise<Family> {
+  seen.add(conversation.id);
+  const subagents: Family[] = [];
+  for (const { id: conversationId } of await store.transcripts.listSubagents(conversation.id)) {
+    const subagent = await store
+      .getConversation({ conversationId, userId })
+      .catch((error) => (RejoinError.from(error).code === "not_found" ? null : Promise.reject(error)));
+    if (subagent && !seen.has(subagent.id)) subagents.push(await findFamily(store, userId, subagent, seen));
   }
+  return { access: { conversationId: conversation.id, userId }, conversation, subagents };
+}
+
+async function* asMarkdown(store: Store, family: Family, parent?: Conversation): AsyncGenerator<string> {
+  const { access, conversation, subagents } = family;
+  const { turns, messagePages } = await readRows(store, access);
+  yield markdownHeading(conversation, parent);
+  const members = new Map<string | null, string>();
+  const show = (joined: { message: Message }[]): string =>
+    joined.map(({ message }) => markdownOf(message, members.get(message.userId))).join("");
+  let carried: Message[] = [];
+  for await (const rows of messagePages) {
+    for (const { userId } of rows) {
+      if (!userId || userId === conversation.ownerId || members.has(userId)) continue;
+      members.set(userId, (await store.getAuthor(access, userId)).name);
+    }
+    // The page's last answer may be continued on the next.
+    const joined = joinContinued([...carried, ...inReadingOrder(rows, turns)]);
+    const last = joined.findLastIndex(({ parts }) => parts.some((one) => isReply(one) && rows.includes(one)));
+    carried = last < 0 ? [] : joined.splice(last).flatMap(({ parts }) => parts);
+    yield show(joined);
+  }
+  yield show(joinContinued(carried));
+  for (const subagent of subagents) yield* asMarkdown(store, subagent, conversation);
+}
+
+async function* asJson(store: Store, { access, conversation, subagents }: Family): AsyncGenerator<string> {
+  const { turns, messagePages } = await readRows(store, access);
   yield `{"conversation":${JSON.stringify(conversation)},\n"turns":${JSON.stringify(turns)},\n"messages":[`;
   let separator = "\n";
   for await (const rows of messagePages) {
     yield separator + rows.map((row) => JSON.stringify(row)).join(",\n");
     separator = ",\n";
   }
-  yield "\n]}\n";
+  yield '\n],\n"subagents":[';
+  for (const [index, subagent] of subagents.entries()) {
+    if (index > 0) yield ",";
+    yield* asJson(store, subagent);
+  }
+  yield "]}\n";
+}
+
+async function readRows(
+  store: Store,
+  access: Access,
+): Promise<{ turns: Turn[]; messagePages: AsyncGenerator<Message[]> }> {
+  const { cutoffs } = await store.getWatermark(access);
+  const turns: Turn[] = [];
+  for await (const rows of pages((query) => store.readTurns(access, query), cutoffs.turns)) turns.push(...rows);
+  return { turns, messagePages: pages((query) => store.readMessages(access, query), cutoffs.messages) };
 }
 
 const isReply = ({ role, kind }: Message): boolean => role === "assistant" && kind === "text";

@@ -16,16 +16,17 @@ const MAX_CHANGED_LINES = 3000;
 /** Parsing a longer reply would hold the server up, so it is fenced instead. */
 const MAX_PARSED_LENGTH = 100_000;
 
-export function markdownHeading(conversation: Conversation): string {
+export function markdownHeading(conversation: Conversation, parent?: Conversation): string {
   const { title, source, agent, branch, createdAt } = conversation;
   const facts = {
+    "Started by": parent && (parent.title || "Untitled"),
     Agent: source?.agent ?? agent,
     Project: projectNameOf(conversation),
     Branch: branch,
     Started: createdAt,
   };
   const lines = Object.entries(facts).flatMap(([name, value]) => (value ? `- ${name}: ${inline(value)}\n` : []));
-  return `# ${inline(title) || "Untitled"}\n\n${lines.join("")}`;
+  return `${parent ? "\n# Subagent: " : "# "}${inline(title) || "Untitled"}\n\n${lines.join("")}`;
 }
 
 /** Only a reply is Markdown. All else is fenced or escaped, so that it reads as it was written. */
