@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemClock } from "@rejoin/protocol";
-import { createBlankDatabase, put, runSql } from "@rejoin/testing";
+import { createBlankDatabase, ManualClock, put, runSql } from "@rejoin/testing";
 import { expect, test } from "vitest";
 import { MIGRATIONS_FOLDER } from "../src/paths.ts";
-import { openStore } from "./open-store.ts";
+import { newConversation, openStore } from "./open-store.ts";
 
 const { entries } = JSON.parse(readFileSync(join(MIGRATIONS_FOLDER, "meta/_journal.json"), "utf8"));
 const INDEXED = `
@@ -68,4 +68,32 @@ test("a user who was removed under schema 0006 is no longer a member", async () 
   const { members } = await store.getConversation({ conversationId: "old", userId: "owner" });
   await store.close();
   expect(members).toEqual({ guest: "read" });
+});
+
+test("an index of older terms answers while it is built again, after what is written meanwhile", async () => {
+  const url = await databaseAt(
+    "0008_pane_initial_state",
+    `update messages set text = 'quokka Straße';
+    insert into search_entries values ('old', 1, 'quokka straße #1');
+    insert into search_positions values ('old', 1)`,
+  );
+  const clock = new ManualClock();
+  const store = await openStore({ url }, clock);
+  const count = async (q) => (await store.search.find("owner", { q, limit: 5 })).hits.length;
+  await store.search.index.start();
+  expect([await count("quokka"), await count("strasse"), store.search.index.unindexed("owner")]).toEqual([1, 0, 1]);
+
+  const live = await newConversation(store);
+  // It fills a step by itself.
+  await store.write(live, { ops: [put("new", "wombat ".repeat(20_000))] });
+  const firstStep = store.search.index.progressed.next().then(() => store.search.index.unindexed("owner"));
+  await clock.advance(100);
+  expect([await firstStep, await count("wombat")]).toEqual([1, 1]);
+  await expect.poll(() => count("strasse")).toBe(1);
+  await store.close();
+
+  const again = await openStore({ url });
+  await again.search.index.start();
+  expect(again.search.index.unindexed("owner")).toBe(0);
+  await again.close();
 });

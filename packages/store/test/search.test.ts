@@ -27,6 +27,13 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
       put("tokyo", "私は東京都に住んでいます。한국어로"),
       put("kyoto", "東京から京都へ"),
       put("odd", "nul\0byte \ud83d lone 100% a'b ＦＵＬＬ"),
+      put("street", "Die Hauptstraße, die Straße, un cœur, ÆSIR, a ﬁreﬂy, οδοστρωμα"),
+      put("vowelled", "ذَهَبَ أَحْمَدُ إِلَى الْمَدْرَسَـةِ שָׁלוֹם"),
+      put("plus", "ported to C++17 and F#, with --force and .NET"),
+      put("noise", "plan c of abc++, and f, is to force the net: 3 ms"),
+      put("units", "a delay of 3000ms in utf8, at 1920x1080, after commit 9fceb02d0ae598e9"),
+      put("cut", "I saw a platy", { role: "assistant" }),
+      put("rest", "pus swim", { role: "assistant", data: { continues: "cut" } }),
       put("tool", "", {
         role: "assistant",
         kind: "tool",
@@ -67,6 +74,28 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     ["a'b", "odd"],
     ["full", "odd"],
     ["wombat deep", "tool"],
+    ["strasse coeur aesir firefly", "street"],
+    ["STRASSE Straße CŒUR", "street"],
+    ["ΟΔΟΣ", "street"],
+    ["ذهب احمد الى المدرسة", "vowelled"],
+    ["المَدرسة שלום", "vowelled"],
+    ["C++", "plus"],
+    ["c++17", "plus"],
+    ["f#", "plus"],
+    ["c#"],
+    ["--force", "plus"],
+    [".net", "plus"],
+    ["force net", "noise", "plus"],
+    ["3000 delay", "units"],
+    ["3000ms", "units"],
+    ["utf 1080 9fceb02", "units"],
+    ["598 "],
+    ["“were running”", "words"],
+    ["“running were”"],
+    ["„running were“"],
+    ["«running were»"],
+    ["platypus", "rest"],
+    ["saw", "cut"],
     ["completed"],
     ["failures deprecated segfault koala lodz", "output"],
     [""],
@@ -86,6 +115,26 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     expect([title, marks.map(([start, end]) => snippet.slice(start, end))]).toEqual(["Animals", ["NUMBÁT"]]);
     expect(snippet).toMatch(/^….*the NUMBÁT sleeps 😀+…$/u);
     expect(snippet.isWellFormed()).toBe(true);
+  });
+
+  test.each([
+    ["coeur", "cœur"],
+    ["firefly", "ﬁreﬂy"],
+    ["hauptstras", "Hauptstraß"],
+    ["المدرسة", "الْمَدْرَسَـةِ"],
+    ["c++", "C++"],
+  ])("%j marks the word as it was written", async (q, written) => {
+    const [{ snippet, marks }] = await find(q);
+    expect(marks.map((mark) => snippet.slice(...mark))).toEqual([written]);
+  });
+
+  test("a title is matched without its accents, and a phrase without its quotes", async () => {
+    const { conversationId } = await newConversation(store, { title: "Die Straße zum Cœur, مَدْرَسَة" });
+    const titled = async (title) => (await store.listConversations("owner", { title, limit: 5 })).conversations;
+    for (const title of ["strasse", "“zum coeur”", "مدرسة", "ße z"]) {
+      expect(await titled(title)).toMatchObject([{ id: conversationId }]);
+    }
+    expect(await titled('"')).toEqual([]);
   });
 
   test("follows edits, finished answers and deletions", async () => {

@@ -12,7 +12,7 @@ export const DISPOSABLE_ROWS: Record<string, string> = {
   epoch: "true",
   users: "id = 'owner'",
   credentials: "kind <> 'token'",
-  settings: `key in ('installation', 'grantKey', 'transcriptKey', 'pushKeys', 'backupTimes')
+  settings: `key in ('installation', 'grantKey', 'transcriptKey', 'pushKeys', 'backupTimes', 'searchTerms')
     or value in ('false', '[]')`,
   push_targets: "true",
   read_marks: "true",

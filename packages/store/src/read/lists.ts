@@ -4,6 +4,7 @@ import type { Db } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
 import { toConversation } from "../records.ts";
 import { conversations, transcripts } from "../schema.ts";
+import { foldedIncludes } from "../search/fold.ts";
 import { isHeld, isRunning, isUnread, needsYou } from "./attention.ts";
 
 /** As `projectNameOf` gives it. */
@@ -101,6 +102,6 @@ export function listedFor(
     used ? sql`${conversations.messageCount} > 0` : undefined,
     agent === undefined ? undefined : eq(agentOf, agent),
     held === undefined ? undefined : held ? isHeld(userId) : not(isHeld(userId)),
-    title === undefined ? undefined : sql`strpos(lower(${conversations.title}), lower(${escapeText(title)})) > 0`,
+    title ? foldedIncludes(conversations.title, escapeText(title)) : undefined,
   );
 }

@@ -3,8 +3,9 @@
 import { eq, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
-import { conversations, messages, searchEntries, searchPositions } from "../schema.ts";
-import { conversationTermOf, searchableText, termsOf } from "./terms.ts";
+import { conversations, messages, searchEntries, searchPositions, settings } from "../schema.ts";
+import { withSplitWords } from "./seams.ts";
+import { conversationTermOf, searchableText, TERMS_VERSION, termsOf } from "./terms.ts";
 
 /** A step is short, since on the embedded database a live chat waits for it. */
 const STEP_BYTES = 96 * 1024;
@@ -60,16 +61,17 @@ export async function planStep(db: Db, ids: string[]): Promise<Stretch[]> {
 }
 
 /** A streaming message is read as its last put left it. */
-export function readRows(
+export async function readRows(
   db: Db,
   stretches: Stretch[],
 ): Promise<Pick<typeof messages.$inferSelect, "conversationId" | "ordinal" | "text" | "data">[]> {
   const { conversationId, ordinal, text, kind, seq } = messages;
   const data = sql`case when ${kind} <> 'image' then ${messages.data} end`.mapWith(messages.data);
-  return db
+  const rows = await db
     .select({ conversationId, ordinal, text, data })
     .from(messages)
     .innerJoin(unnested(stretches), sql`${conversationId} = stretch_id and ${seq} > from_seq and ${seq} <= to_seq`);
+  return withSplitWords(db, rows);
 }
 
 export function toEntries(stretches: Stretch[], rows: Awaited<ReturnType<typeof readRows>>): Entry[] {
@@ -108,10 +110,20 @@ export async function saveStep(db: Db, stretches: Stretch[], entries: Entry[]): 
       insert into ${searchEntries} (conversation_id, ordinal, terms)
       select id, ordinal, array_to_tsvector(string_to_array(terms, ' '))
       from unnest(${sql.join(arrays, sql`, `)}) as entry (id, ordinal, terms) where id in (select id from won)
-      on conflict (conversation_id, ordinal) do update set terms = excluded.terms
+      on conflict (conversation_id, ordinal) do update set terms = excluded.terms where ${searchEntries}.terms <> excluded.terms
     )
     select id, set_config('synchronous_commit', 'off', true) from won`);
   return new Set(rows.map(({ id }) => id));
+}
+
+/** Takes the index back to the start if it has another version's terms. Those answer searches until they are replaced. */
+export async function rewindIfOutdated(db: Db): Promise<void> {
+  await db.execute(sql`
+    with changed as (
+      insert into ${settings} as stored values ('searchTerms', ${`${TERMS_VERSION}`})
+      on conflict (key) do update set value = excluded.value where stored.value <> excluded.value returning key
+    )
+    update ${searchPositions} set seq = 0 where exists (select from changed)`);
 }
 
 export async function forget(db: Db, conversationId: string): Promise<void> {

@@ -1,11 +1,15 @@
 import type { Hit } from "@rejoin/protocol";
-import { cutUp, fold, wordsOf } from "./terms.ts";
+import { fold, QUOTES, unfoldedIndex } from "./fold.ts";
+import { cutUp, signedLettersOf, wordsOf } from "./terms.ts";
 
 /** The last word may still be being typed. A shorter start than this would match most of the index. */
 const MIN_PREFIX_LENGTH = 3;
 const SNIPPET_BEFORE = 40;
 const SNIPPET_LENGTH = 200;
 const LETTER = /[\p{L}\p{N}\p{M}]/u;
+const PHRASE_OR_WORD = new RegExp(String.raw`[${QUOTES}]([^${QUOTES}]*)[${QUOTES}]|[^\s${QUOTES}]+`, "g");
+/** Letters, and the signs that are part of a name, as in `--force`, `.NET` and `C++`. Other punctuation is optional. */
+const REQUIRED = /^(?:--|[.$@#])(?=[\p{L}\p{N}])|(?<=\p{L})(?:\+\+|#)|[\p{L}\p{N}\p{M}]/gu;
 const PUNCTUATION = String.raw`[^\p{L}\p{N}\p{M}\s]{0,8}`;
 const SPACE = String.raw`[^\p{L}\p{N}\p{M}]{1,200}`;
 
@@ -18,15 +22,18 @@ export class Query {
   readonly #needles: RegExp[];
 
   constructor(text: string) {
-    const phrases = [...fold(text.normalize()).matchAll(/"([^"]*)"|[^\s"]+/g)]
+    const phrases = [...fold(text.normalize()).matchAll(PHRASE_OR_WORD)]
       .map(([whole, quoted]) => (quoted ?? whole).split(/\s+/).filter((run) => LETTER.test(run)))
       .filter((runs) => runs.length > 0);
-    const words = wordsOf(phrases.flat().join(" ")).filter((word) => LETTER.test(word));
+    const typed = phrases.flat().join(" ");
+    const words = wordsOf(typed).filter((word) => LETTER.test(word));
     const isOpen = LETTER.test([...text].at(-1) ?? "");
-    this.conditions = words.map((word, index) => conditionFor(word, isOpen && index === words.length - 1));
+    // A term has only letters, digits, marks, + and #, so nothing in the tsquery needs escaping.
+    this.conditions = [
+      ...signedLettersOf(typed).map((term) => `'${term}'`),
+      ...words.map((word, index) => conditionFor(word, isOpen && index === words.length - 1)),
+    ];
     this.tsquery = this.conditions.join(" & ");
-    // Only letters, digits and marks are kept, so nothing needs escaping, here or in the tsquery.
-    const patternOf = (run: string): string => [...run].filter((character) => LETTER.test(character)).join(PUNCTUATION);
     this.#needles = phrases.map((runs) => new RegExp(runs.map(patternOf).join(SPACE), "giu"));
   }
 
@@ -36,7 +43,7 @@ export class Query {
     const places = this.#needles.map((needle) => firstMatch(needle, folded));
     if (places.includes(-1)) return null;
 
-    const start = Math.max(0, (places[0] ?? 0) - SNIPPET_BEFORE);
+    const start = Math.max(0, unfoldedIndex(text, places[0] ?? 0) - SNIPPET_BEFORE);
     const end = start + SNIPPET_LENGTH;
     const middle = text
       .slice(start, end)
@@ -46,14 +53,18 @@ export class Query {
     const snippet = `${start > 0 ? "…" : ""}${middle}${end < text.length ? "…" : ""}`;
     const anyNeedle = new RegExp(this.#needles.map(({ source }) => source).join("|"), "giu");
     const marks = [...fold(snippet).matchAll(anyNeedle)].map(({ 0: match, index }): [number, number] => [
-      index,
-      index + match.length,
+      unfoldedIndex(snippet, index),
+      unfoldedIndex(snippet, index + match.length),
     ]);
     // A letter or a digit or two can be found inside any hash.
     const isIncidental = ([from, to]: [number, number]): boolean =>
       to - from < MIN_PREFIX_LENGTH && /^\w\w/.test(snippet.slice(Math.max(0, from - 1))) && from > 0;
     return { snippet, marks: marks.filter((mark) => !isIncidental(mark)) };
   }
+}
+
+function patternOf(run: string): string {
+  return (run.match(REQUIRED) ?? []).map((piece) => piece.replace(/[.$+]/g, "\\$&")).join(PUNCTUATION);
 }
 
 function conditionFor(word: string, asPrefix: boolean): string {

@@ -4,7 +4,7 @@ import type { Database, Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
 import { conversations, searchPositions } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
-import { forget, planStep, readRows, STEP_MESSAGES, saveStep, toEntries } from "./index-step.ts";
+import { forget, planStep, readRows, rewindIfOutdated, STEP_MESSAGES, saveStep, toEntries } from "./index-step.ts";
 
 /** Lets a few changes gather, so that a busy conversation does not cost a step for each. */
 const GATHER_MS = 100;
@@ -19,6 +19,8 @@ interface Backlog {
   /** About how many wait. */
   messages: number;
   readers: string[];
+  /** It was waiting when this process started, as all are during a rebuild, and has not changed since. */
+  isOld?: boolean;
 }
 
 /** Follows each conversation's changes into the search index, in the background. */
@@ -49,8 +51,9 @@ export class SearchIndex {
       "abort",
       this.#commits.add((commit) => this.#note(commit)),
     );
+    await this.#database.run(rewindIfOutdated, "vital");
     for (const { id, waiting, ...row } of await this.#database.run(listUnfinished)) {
-      this.#backlogs.set(id, { messages: waiting, readers: row.deleted ? [] : readersOf(row) });
+      this.#backlogs.set(id, { messages: waiting, readers: row.deleted ? [] : readersOf(row), isOld: true });
     }
     this.#wake();
   }
@@ -99,11 +102,12 @@ export class SearchIndex {
     this.#working = null;
   }
 
-  /** The conversations that have waited longest. */
+  /** The conversations that have waited longest, though what is being written now does not wait for a rebuild. */
   #take(): Map<string, Backlog> {
     const taken = new Map<string, Backlog>();
     let waiting = 0;
-    for (const [id, backlog] of this.#backlogs) {
+    const queue = [...this.#backlogs].sort(([, a], [, b]) => Number(a.isOld ?? false) - Number(b.isOld ?? false));
+    for (const [id, backlog] of queue) {
       taken.set(id, backlog);
       waiting += Math.max(1, backlog.messages);
       if (this.#suspects.delete(id) || waiting >= STEP_MESSAGES) break;

@@ -14,6 +14,7 @@ import { conversations, messages } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
 import { type Key, widenSearch } from "./candidates.ts";
 import { Query } from "./query.ts";
+import { withSplitWords } from "./seams.ts";
 import { SearchIndex } from "./search-index.ts";
 import { searchableText } from "./terms.ts";
 
@@ -56,7 +57,9 @@ export class Search {
     for (let start = 0, count = wanted; start < candidates.length; start += count, count = CANDIDATES_PER_READ) {
       const keys = candidates.slice(start, start + count);
       const values = { ids: keys.map(([id]) => id), ordinals: keys.map(([, ordinal]) => ordinal) };
-      const rows = await this.#database.run((db) => selectCandidates(db).execute(values));
+      const rows = await this.#database.run(async (db) =>
+        withSplitWords(db, await selectCandidates(db).execute(values)),
+      );
       for (const [conversationId, ordinal] of keys) {
         const row = rows.find((one) => one.conversationId === conversationId && one.ordinal === ordinal);
         const excerpt = row && query.excerpt(searchableText(row));

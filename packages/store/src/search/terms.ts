@@ -5,6 +5,10 @@
 // `body`, `parse_json` and `parsejsonbody`, and 東京都 by 東京.
 import { stripVTControlCharacters } from "node:util";
 import type { Message } from "@rejoin/protocol";
+import { fold } from "./fold.ts";
+
+/** Raise it after changing which terms a message has. The index is then built again in the background. */
+export const TERMS_VERSION = 2;
 
 const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]&&[\p{L}\p{N}\p{M}]]`;
 // Bounded, since an endless run overflows the engine's stack. No word begins with a mark, such as an emoji's selector.
@@ -14,8 +18,11 @@ const WORD = new RegExp(
 );
 /** An escape such as `\n` or `%20` runs into the word after it. */
 const AFTER_ESCAPE = /(?:\\[nrt]|%[0-9A-F]{2})(\w+)/g;
-const FOLDABLE = /[^\0-\x7f\p{sc=Han}\p{sc=Hiragana}\p{sc=Hangul}]/gu;
-const STROKED: Record<string, string> = { ł: "l", Ł: "L", ø: "o", Ø: "O", đ: "d", Đ: "D", ı: "i" };
+/** A name such as C++ or F#, whose one letter says too little. */
+const SIGNED_LETTER = /\b[a-z](?:\+\+|#)/gi;
+const BETWEEN_DIGITS_AND_LETTERS = /(?<=\d)(?=\D)|(?<=\D)(?=\d)/;
+/** As in `1920x1080`. A word of more is a hash. */
+const MAX_DIGIT_AND_LETTER_RUNS = 3;
 const IS_UNSPACED = new RegExp(`^${UNSPACED}`, "v");
 const ASCII_WORD = /\w+/g;
 const NOT_ASCII = /[^\0-\x7f]/gu;
@@ -40,17 +47,6 @@ export function searchableText({ text, data }: Pick<Message, "text" | "data">): 
   return stripVTControlCharacters([text, ...shown.flatMap(([, value]) => stringsIn(value))].join("\n")).normalize();
 }
 
-/** Takes off accents and full width. Every character keeps its length, so a match is at the same place in the original. */
-export function fold(text: string): string {
-  return text.replace(FOLDABLE, (character) => {
-    const plain = character
-      .normalize("NFKD")
-      .replace(/[\u0300-\u036f]/g, "")
-      .normalize();
-    return STROKED[plain] ?? (plain.length === character.length ? plain : character);
-  });
-}
-
 export function wordsOf(text: string): string[] {
   // The first pattern is several times as quick.
   return (text.search(NOT_ASCII) < 0 ? text.match(ASCII_WORD) : fold(text).match(WORD)) ?? [];
@@ -66,21 +62,33 @@ export interface Cut {
 export function cutUp(word: string): Cut {
   const pairsOf = (parts: string[]): string[] => parts.slice(1).map((part, index) => parts[index] + part);
   if (IS_UNSPACED.test(word)) return { parts: [...word], pairs: pairsOf([...word]), whole: null };
-  const whole = word.replaceAll("_", "").toLowerCase();
+  const whole = lowerCase(word.replaceAll("_", ""));
   if (whole === word || whole.length > MAX_TERM_LENGTH) {
     return { parts: [], pairs: [], whole: whole.slice(0, MAX_TERM_LENGTH).replace(/\p{Surrogate}$/u, "") };
   }
-  const parts = word.split(BETWEEN_PARTS).flatMap((part) => part.toLowerCase() || []);
+  const parts = word.split(BETWEEN_PARTS).flatMap((part) => lowerCase(part) || []);
   return { parts, pairs: pairsOf(parts), whole: whole || null };
+}
+
+/** `toLowerCase` gives Σ another form at a word's end. */
+const lowerCase = (word: string): string => word.toLowerCase().replaceAll("ς", "σ");
+
+export const signedLettersOf = (text: string): string[] => text.match(SIGNED_LETTER)?.map(lowerCase) ?? [];
+
+/** So that `3000ms` is found by `3000`. */
+function digitsAndLettersOf(part: string): string[] {
+  const runs = /\d/.test(part) ? part.split(BETWEEN_DIGITS_AND_LETTERS) : [];
+  return runs.length > MAX_DIGIT_AND_LETTER_RUNS ? [] : runs;
 }
 
 /** With spaces between them. */
 export function termsOf(text: string): string {
-  const terms = new Set<string>();
+  const terms = new Set(signedLettersOf(text));
   let bytes = 0;
   for (const word of new Set(wordsOf(text).concat(Array.from(text.matchAll(AFTER_ESCAPE), ([, word = ""]) => word)))) {
     const { parts, pairs, whole } = cutUp(word);
-    for (const term of whole ? [whole, ...parts, ...pairs] : [...parts, ...pairs]) {
+    const pieces = whole ? [whole, ...parts] : parts;
+    for (const term of [...pieces, ...pairs, ...pieces.flatMap(digitsAndLettersOf)]) {
       if (terms.has(term)) continue;
       bytes += Buffer.byteLength(term) + 4;
       if (bytes > MAX_TERMS_BYTES) return [...terms].join(" ");
