@@ -1,9 +1,20 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
-import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import {
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { ExpandedRows } from "../messages/fold.tsx";
+import { HitLocator } from "../messages/plain-text.tsx";
+import { extras } from "../shell/preloading.ts";
 import { IconButton } from "../ui/button.tsx";
-import { highlight } from "./highlight.ts";
 import { LeftOffButton, LeftOffLine } from "./left-off.tsx";
 import { messageKey, type Row } from "./rows.ts";
 
@@ -85,16 +96,19 @@ export function Transcript(props: TranscriptProps): ReactNode {
   });
   useLayoutEffect(() => scrollTo(destination), [destination]);
 
-  const isThere =
-    !virtualizer.isScrolling &&
-    virtualizer.getVirtualItems().some(({ key }) => key === messageKey(destination.messageId ?? ""));
+  const soughtKey = destination.messageId && messageKey(destination.messageId);
+  const isThere = !virtualizer.isScrolling && virtualizer.getVirtualItems().some(({ key }) => key === soughtKey);
+  const { text: hit } = destination;
+  const code = useOnDemand(extras, Boolean(hit));
+  const { highlight, locate } = code.status === "loaded" ? code.value : {};
+  const locateHit = useMemo(() => (hit && locate ? (text: string) => locate(hit, text) : null), [hit, locate]);
   const marked = useRef<{ destination: Destination; clear(): void } | null>(null);
   useEffect(() => {
     const row = scroller.current?.querySelector("[aria-current=location]");
     if (!isThere || !row || marked.current?.destination === destination) return;
     marked.current?.clear();
-    marked.current = destination.text ? { destination, clear: highlight(row, destination.text) } : null;
-  }, [destination, isThere]);
+    marked.current = hit && highlight ? { destination, clear: highlight(row, hit) } : null;
+  }, [destination, isThere, hit, highlight]);
 
   // A growing composer or a phone's keyboard shrinks the viewport, which must not leave a follower behind.
   useEffect(() => {
@@ -137,12 +151,14 @@ export function Transcript(props: TranscriptProps): ReactNode {
               key={key}
               ref={virtualizer.measureElement}
               data-index={index}
-              aria-current={destination.messageId && key === messageKey(destination.messageId) ? "location" : undefined}
+              aria-current={key === soughtKey ? "location" : undefined}
               className="absolute inset-x-0 aria-[current]:bg-accent/8"
               style={{ top: start }}
             >
               {leftOffId && key === messageKey(leftOffId) && <LeftOffLine onSeen={() => setFoundId(leftOffId)} />}
-              <div className="column">{props.children(rows[index] as Row)}</div>
+              <HitLocator value={key === soughtKey ? locateHit : null}>
+                <div className="column">{props.children(rows[index] as Row)}</div>
+              </HitLocator>
             </div>
           ))}
         </div>

@@ -18,7 +18,7 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
   const [terms, setTerms] = useState<SearchTerms>({ q: "" });
   // Not by its place, since the results may change under it.
   const [chosen, setChosen] = useState("");
-  const { results, unindexed, isCurrent, error, more } = useResults(terms);
+  const { results, unindexed, isCurrent, error, hasMore, showMore } = useResults(terms);
   const active = Math.min(Math.max(results.map(keyOf).indexOf(chosen), 0), results.length - 1);
   // Enter may come before the results for what has been typed, and must not open one of the last search's.
   const [opensFirst, setOpensFirst] = useState(false);
@@ -100,12 +100,11 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
             </div>
           ))}
         </div>
-        {more && (
-          <div className="flex gap-2 border-t px-3 py-2">
-            <Button onClick={() => more(false)}>Show more</Button>
-            <Button onClick={() => more(true)}>Skip to older conversations</Button>
-          </div>
-        )}
+        <div className="flex flex-wrap gap-2 border-t px-3 py-2 empty:hidden">
+          {hasMore.titles && <Button onClick={() => showMore("titles")}>More titles</Button>}
+          {hasMore.hits && <Button onClick={() => showMore("hits")}>Show more</Button>}
+          {hasMore.hits && <Button onClick={() => showMore("older")}>Skip to older conversations</Button>}
+        </div>
         <div role="status" className="px-4 py-3 text-muted text-sm empty:hidden">
           {isCurrent && results.length === 0 && "Nothing matches. "}
           {unindexed > 20 && `About ${counted(unindexed, "message")} are still being indexed.`}

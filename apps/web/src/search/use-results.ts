@@ -1,4 +1,5 @@
-import { type Conversation, type Hit, projectNameOf } from "@rejoin/protocol";
+import type { Api } from "@rejoin/client";
+import { type Conversation, type Hit, MAX_PAGE_ROWS, projectNameOf, type RouteReply } from "@rejoin/protocol";
 import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
@@ -6,7 +7,8 @@ import { useEffect, useRef, useState } from "react";
 /** A search that is typed over within this time is never sent. */
 const TYPING_MS = 120;
 const HITS = 40;
-const TITLES = 5;
+/** Few at first, so that the messages below them are in sight. */
+const FIRST_TITLES = 5;
 const RECENT = 10;
 /** While the index is behind, more may turn up. Nor is a search made again sooner than this when conversations change. */
 const REFRESH_MS = 1500;
@@ -20,8 +22,13 @@ export interface SearchTerms {
 /** A message, or a conversation whose title matches. */
 export type Result = Pick<Hit, "conversationId" | "title" | "project" | "createdAt"> & { hit?: Hit };
 
-type Next = { cursor?: string; skipRest?: string };
-type Page = { results: Result[]; unindexed: number; cursor: string | null };
+/** `older` passes over what is left of the last conversation's hits. */
+type More = "titles" | "hits" | "older";
+
+/** Each is null once its list has ended. */
+type Cursors = { titles: string | null; hits: string | null };
+type Page = { titled: Conversation[]; hits: Hit[]; unindexed?: number; cursors: Cursors };
+type Next = { wanted: More | undefined; cursors: Cursors } | null;
 
 export interface Results {
   results: Result[];
@@ -29,15 +36,15 @@ export interface Results {
   /** They are those of what is now typed. */
   isCurrent: boolean;
   error: Error | null;
-  /** Null once all are shown. `skipRest` passes over what is left of the last conversation. */
-  more: ((skipRest: boolean) => void) | null;
+  hasMore: { titles: boolean; hits: boolean };
+  showMore(wanted: More): void;
 }
 
 export function useResults(terms: SearchTerms): Results {
   const { api, outdated } = useRejoin();
-  const { q, project, agent } = terms;
+  const { q } = terms;
   /** By page, so that each is read again as it was asked for. */
-  const skipsRest = useRef<boolean[]>([]);
+  const asked = useRef<More[]>([]);
   const search = useInfiniteQuery<Page, Error, InfiniteData<Page>, unknown[], Next>({
     queryKey: ["search", terms],
     networkMode: "always",
@@ -47,21 +54,12 @@ export function useResults(terms: SearchTerms): Results {
     refetchOnWindowFocus: false,
     refetchInterval: ({ state: { data } }) =>
       q && data?.pages.length === 1 && data.pages[0]?.unindexed ? REFRESH_MS : false,
-    initialPageParam: {},
-    getNextPageParam: ({ cursor }, { length }) =>
-      cursor ? { cursor, skipRest: `${skipsRest.current[length] ?? false}` } : null,
+    initialPageParam: null,
+    getNextPageParam: ({ cursors }, { length }) => ({ wanted: asked.current[length], cursors }),
     async queryFn({ signal, pageParam }) {
       if (q) await new Promise((typed) => setTimeout(typed, TYPING_MS));
       signal.throwIfAborted();
-      const titled = { project, agent, title: q.trim(), subagents: "false", limit: q ? TITLES : RECENT };
-      const [listed, { hits, ...page }] = await Promise.all([
-        pageParam.cursor ? null : api.call("listConversations", titled),
-        api.call("search", { ...terms, ...pageParam, limit: HITS }),
-      ]);
-      return {
-        ...page,
-        results: [...(listed?.conversations.map(byTitle) ?? []), ...hits.map((hit) => ({ ...hit, hit }))],
-      };
+      return pageParam ? readMore(api, terms, pageParam) : readFirst(api, terms);
     },
   });
   useOnReconnect(() => void (search.isError && search.refetch()));
@@ -80,18 +78,51 @@ export function useResults(terms: SearchTerms): Results {
   }, [isOutdated, isFetching, refetch]);
 
   const pages = search.data?.pages ?? [];
-  const more = (skipRest: boolean): void => {
-    skipsRest.current[pages.length] = skipRest;
-    void search.fetchNextPage();
-  };
   const isCurrent = search.isSuccess && !search.isPlaceholderData;
+  const cursors = isCurrent && q ? pages.at(-1)?.cursors : undefined;
   return {
-    results: pages.flatMap(({ results }) => results),
+    results: [
+      ...pages.flatMap(({ titled }) => titled.map(byTitle)),
+      ...pages.flatMap(({ hits }) => hits.map((hit) => ({ ...hit, hit }))),
+    ],
     unindexed: pages[0]?.unindexed ?? 0,
     isCurrent,
     error: search.error,
-    more: isCurrent && search.hasNextPage ? more : null,
+    hasMore: { titles: Boolean(cursors?.titles), hits: Boolean(cursors?.hits) },
+    showMore(wanted) {
+      asked.current[pages.length] = wanted;
+      void search.fetchNextPage();
+    },
   };
+}
+
+async function readFirst(api: Api, terms: SearchTerms): Promise<Page> {
+  const [listed, { hits, unindexed, cursor }] = await Promise.all([
+    listTitled(api, terms, terms.q ? FIRST_TITLES : RECENT),
+    api.call("search", { ...terms, limit: HITS }),
+  ]);
+  return { titled: listed.conversations, hits, unindexed, cursors: { titles: listed.cursor, hits: cursor } };
+}
+
+/** When a search is made again, the list that a page carried on may have ended sooner. */
+async function readMore(api: Api, terms: SearchTerms, { wanted, cursors }: NonNullable<Next>): Promise<Page> {
+  const cursor = wanted === "titles" ? cursors.titles : cursors.hits;
+  if (!cursor) return { titled: [], hits: [], cursors };
+  if (wanted === "titles") {
+    const listed = await listTitled(api, terms, MAX_PAGE_ROWS, cursor);
+    return { titled: listed.conversations, hits: [], cursors: { ...cursors, titles: listed.cursor } };
+  }
+  const found = await api.call("search", { ...terms, cursor, skipRest: `${wanted === "older"}`, limit: HITS });
+  return { titled: [], hits: found.hits, cursors: { ...cursors, hits: found.cursor } };
+}
+
+function listTitled(
+  api: Api,
+  { q, ...filter }: SearchTerms,
+  limit: number,
+  cursor?: string,
+): Promise<RouteReply<"listConversations">> {
+  return api.call("listConversations", { ...filter, title: q.trim(), subagents: "false", limit, cursor });
 }
 
 function byTitle(conversation: Conversation): Result {

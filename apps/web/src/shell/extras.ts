@@ -3,6 +3,8 @@ export { default as remend } from "remend";
 export { ObstacleNote } from "../agents/obstacle-note.tsx";
 export { SessionDialog } from "../agents/session-dialog.tsx";
 export { DiffLines } from "../messages/diff-lines.tsx";
+export { highlight } from "../search/highlight.ts";
+export { locate } from "../search/locate.ts";
 export { SearchPalette } from "../search/search-palette.tsx";
 export { Sections } from "../settings/sections.tsx";
 export { TerminalDock } from "../terminals/terminal-dock.tsx";
