@@ -149,7 +149,7 @@ remote(transcript, "repair <id>", "mend a damaged transcript, after saving it as
 remote(program, "search <text...>", "find messages that have all of these words")
   .option("--project <name>", "only in this project: a remote's key or a folder, or the end of one")
   .option("--agent <agent>", "only this agent's")
-  .option("--limit <number>", "how many to show: 50 by default, and 200 at most", parseCount)
+  .option("--limit <number>", "how many to show, up to 200: by default 50 messages, and every title", parseCount)
   .action(async (words, options) => (await import("./commands/search.ts")).search(words, options));
 
 remote(program, "export <id>", "print a conversation as a document")

@@ -29,3 +29,9 @@ test("a project is named by its folder, and not by a part of that name", async (
   expect(await search("about", "--project", "folder")).toContain("numbats");
   expect((await server.command(["search", "about", "--project", "older"])).stderr).toContain('no project "older"');
 });
+
+test("every matching title is listed, unless a limit is given", async () => {
+  await Promise.all(Array.from({ length: 210 }, (_, n) => server.create({ title: `Dingo ${n}` })));
+  expect(new Set((await search("dingo")).match(/^Dingo \d+/gm)).size).toBe(210);
+  expect((await search("dingo", "--limit", "3")).match(/^Dingo/gm)).toHaveLength(3);
+});

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "@rejoin/client";
-import { type Conversation, type Hit, projectNameOf } from "@rejoin/protocol";
+import { type Conversation, type Hit, MAX_PAGE_ROWS, projectNameOf, type RouteReply } from "@rejoin/protocol";
 import { withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 import { ProgressLine, printable } from "./terminal.ts";
@@ -34,7 +34,7 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
     const q = words.join(" ").trim();
     const filter = { project, agent, limit };
     const reply = await api.call("search", { ...filter, q });
-    const listed = q ? await api.call("listConversations", { ...filter, title: q, subagents: "false" }) : null;
+    const listed = q ? await listTitled(api, { ...filter, title: q }) : null;
     const titled = listed?.conversations.filter(({ id }) => !reply.hits.some((hit) => hit.conversationId === id)) ?? [];
 
     const lines = [...titled.map(describeTitled), ...reply.hits.map(describeHit)];
@@ -43,6 +43,21 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
     if (hasMore && !options.json) console.error("There may be more. Add words or a filter, or raise --limit.");
     if (reply.unindexed > 0) console.error(`About ${reply.unindexed} messages are not indexed yet.`);
   });
+}
+
+/** Without a limit, all of them. */
+async function listTitled(
+  api: Api,
+  filter: Pick<SearchOptions, "project" | "agent" | "limit"> & { title: string },
+): Promise<RouteReply<"listConversations">> {
+  const query = { ...filter, subagents: "false", limit: filter.limit ?? MAX_PAGE_ROWS };
+  const listed = await api.call("listConversations", query);
+  while (listed.cursor && !filter.limit) {
+    const { conversations, cursor } = await api.call("listConversations", { ...query, cursor: listed.cursor });
+    listed.conversations.push(...conversations);
+    listed.cursor = cursor;
+  }
+  return listed;
 }
 
 /** The page shows a project by the end of its name, so that will do. */
