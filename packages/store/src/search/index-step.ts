@@ -84,7 +84,12 @@ export function toEntries(stretches: Stretch[], rows: Awaited<ReturnType<typeof 
 }
 
 /** Gives the conversations that it moved on. Another process may have taken a step, and must not be given older words. */
-export async function saveStep(db: Db, stretches: Stretch[], entries: Entry[]): Promise<Set<string>> {
+export async function saveStep(
+  db: Db,
+  stretches: Stretch[],
+  entries: Entry[],
+  isFlushed: boolean,
+): Promise<Set<string>> {
   const arrays = [
     arrayOf(
       messages.id,
@@ -99,7 +104,7 @@ export async function saveStep(db: Db, stretches: Stretch[], entries: Entry[]): 
       entries.map(({ terms }) => terms),
     ),
   ];
-  // A step that a crash loses is simply taken again, so it does not wait for the disk.
+  // A step that a crash loses is simply taken again, so it need not wait for the disk.
   const rows = await db.execute<{ id: string }>(sql`
     with stretches as (select * from ${unnested(stretches)}), won as (
       insert into ${searchPositions} as indexed select stretch_id, to_seq from stretches order by stretch_id
@@ -112,8 +117,27 @@ export async function saveStep(db: Db, stretches: Stretch[], entries: Entry[]): 
       from unnest(${sql.join(arrays, sql`, `)}) as entry (id, ordinal, terms) where id in (select id from won)
       on conflict (conversation_id, ordinal) do update set terms = excluded.terms where ${searchEntries}.terms <> excluded.terms
     )
-    select id, set_config('synchronous_commit', 'off', true) from won`);
+    select id, set_config('synchronous_commit', ${isFlushed ? "local" : "off"}, true) from won`);
   return new Set(rows.map(({ id }) => id));
+}
+
+/**
+ * The first reader of a row marks it as committed, and has to log its whole page for that. Reading entries while their
+ * pages are still in memory spares a search most of its work. Their commits must have been flushed.
+ */
+export async function readBack(db: Db, keys: Pick<Entry, "id" | "ordinal">[]): Promise<void> {
+  const { conversationId, ordinal } = searchEntries;
+  const ids = arrayOf(
+    conversationId,
+    keys.map((key) => key.id),
+  );
+  const ordinals = arrayOf(
+    ordinal,
+    keys.map((key) => key.ordinal),
+  );
+  await db.execute(sql`
+    select count(*) from unnest(${ids}, ${ordinals}) as key (id, place),
+      lateral (select from ${searchEntries} where ${conversationId} = id and ${ordinal} = place limit 1) as entry`);
 }
 
 /** Takes the index back to the start if it has another version's terms. Those answer searches until they are replaced. */

@@ -10,8 +10,10 @@ const LETTER = /[\p{L}\p{N}\p{M}]/u;
 const PHRASE_OR_WORD = new RegExp(String.raw`[${QUOTES}]([^${QUOTES}]*)[${QUOTES}]|[^\s${QUOTES}]+`, "g");
 /** Letters, and the signs that are part of a name, as in `--force`, `.NET` and `C++`. Other punctuation is optional. */
 const REQUIRED = /^(?:--|[.$@#])(?=[\p{L}\p{N}])|(?<=\p{L})(?:\+\+|#)|[\p{L}\p{N}\p{M}]/gu;
-const PUNCTUATION = String.raw`[^\p{L}\p{N}\p{M}\s]{0,8}`;
-const SPACE = String.raw`[^\p{L}\p{N}\p{M}]{1,200}`;
+// Each query compiles these once for every letter, which with Unicode's classes takes longer than the search. See `toMatchable`.
+const PUNCTUATION = String.raw`[\0-\x08\x0e-\x1f!-/:-@\[-\x60{-\x7f]{0,8}`;
+const SPACE = String.raw`[\0-/:-@\[-\x60{-\x7f]{1,200}`;
+const OTHER_PUNCTUATION = /[^\0-\x7f\p{L}\p{N}\p{M}]/gu;
 
 /** Every word must be in one message. Words in double quotes must be side by side. */
 export class Query {
@@ -39,8 +41,8 @@ export class Query {
 
   /** Null if the text does not really match. */
   excerpt(text: string): Pick<Hit, "snippet" | "marks"> | null {
-    const folded = fold(text);
-    const places = this.#needles.map((needle) => firstMatch(needle, folded));
+    const matchable = toMatchable(text);
+    const places = this.#needles.map((needle) => firstMatch(needle, matchable));
     if (places.includes(-1)) return null;
 
     const start = Math.max(0, unfoldedIndex(text, places[0] ?? 0) - SNIPPET_BEFORE);
@@ -52,7 +54,7 @@ export class Query {
       .trim();
     const snippet = `${start > 0 ? "…" : ""}${middle}${end < text.length ? "…" : ""}`;
     const anyNeedle = new RegExp(this.#needles.map(({ source }) => source).join("|"), "giu");
-    const marks = [...fold(snippet).matchAll(anyNeedle)].map(({ 0: match, index }): [number, number] => [
+    const marks = [...toMatchable(snippet).matchAll(anyNeedle)].map(({ 0: match, index }): [number, number] => [
       unfoldedIndex(snippet, index),
       unfoldedIndex(snippet, index + match.length),
     ]);
@@ -61,6 +63,11 @@ export class Query {
       to - from < MIN_PREFIX_LENGTH && /^\w\w/.test(snippet.slice(Math.max(0, from - 1))) && from > 0;
     return { snippet, marks: marks.filter((mark) => !isIncidental(mark)) };
   }
+}
+
+/** Folded, and with all of its punctuation and spaces in ASCII. */
+function toMatchable(text: string): string {
+  return fold(text).replace(OTHER_PUNCTUATION, (sign) => (sign.trim() ? "~" : " ").repeat(sign.length));
 }
 
 function patternOf(run: string): string {

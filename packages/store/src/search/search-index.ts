@@ -4,7 +4,17 @@ import type { Database, Db } from "../database/database.ts";
 import { readersOf } from "../read/conversations.ts";
 import { conversations, searchPositions } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
-import { forget, planStep, readRows, rewindIfOutdated, STEP_MESSAGES, saveStep, toEntries } from "./index-step.ts";
+import {
+  type Entry,
+  forget,
+  planStep,
+  readBack,
+  readRows,
+  rewindIfOutdated,
+  STEP_MESSAGES,
+  saveStep,
+  toEntries,
+} from "./index-step.ts";
 
 /** Lets a few changes gather, so that a busy conversation does not cost a step for each. */
 const GATHER_MS = 100;
@@ -14,6 +24,8 @@ const BUSY_GATHER_MS = 1000;
 const BULK_MESSAGES = 50;
 const MAKE_WAY_MS = 500;
 const RETRY_MS = 5000;
+/** Each reading back costs one wait for the disk. */
+const READ_BACK_ENTRIES = 1000;
 
 interface Backlog {
   /** About how many wait. */
@@ -38,6 +50,8 @@ export class SearchIndex {
   #sawBulk = false;
   /** Those that were in a step which no retry can mend. Each is tried alone, to find the one at fault. */
   readonly #suspects = new Set<string>();
+  /** The entries that have not been read back yet. */
+  readonly #unread: Pick<Entry, "id" | "ordinal">[] = [];
 
   constructor(database: Database, commits: Listeners<Commit>, clock: Clock, onError: (error: unknown) => void) {
     this.#database = database;
@@ -132,7 +146,9 @@ export class SearchIndex {
     for (const { id } of planned.filter(({ deleted }) => deleted)) await database.transaction((db) => forget(db, id));
     const stretches = planned.filter(({ deleted }) => !deleted);
     const entries = toEntries(stretches, await database.run((db) => readRows(db, stretches)));
-    const moved = await database.run((db) => saveStep(db, stretches, entries));
+    const readsBack = this.#unread.push(...entries.map(({ id, ordinal }) => ({ id, ordinal }))) >= READ_BACK_ENTRIES;
+    const moved = await database.run((db) => saveStep(db, stretches, entries, readsBack));
+    if (readsBack) await database.run((db) => readBack(db, this.#unread.splice(0)));
 
     // A restore of the database can take a conversation away whole.
     if (planned.length === 0) for (const id of taken.keys()) this.#backlogs.delete(id);
