@@ -31,7 +31,7 @@ interface Family {
 /** Of the subagents, it has those that the user may read. Files can name each other as parents, hence `seen`. */
 async function findFamily(
   store: Store,
-  userId: string,
+  userId: Access["userId"],
   conversation: Conversation,
   seen = new Set<string>(),
 ): Promise<Family> {

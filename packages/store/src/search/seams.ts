@@ -18,7 +18,7 @@ export async function withSplitWords<One extends Row>(db: Db, rows: One[]): Prom
 }
 
 async function startOfFirstWord(db: Db, { conversationId, text, data }: Row): Promise<string> {
-  const id = data?.continues && Id.safeParse(data.continues).data;
+  const id = data?.continues ? Id.safeParse(data.continues).data : undefined;
   if (!id || !WORD_START.test(text)) return "";
   const [before] = await db
     .select({ text: messages.text })
