@@ -54,3 +54,9 @@ test.each([
   const answer = line("assistant", { modelID, tokens, time: { completed: 1 } }, step(tokens), step(tokens));
   expect(read("opencode", jsonl(answer, answer)).usage).toEqual({ inputTokens: 220, outputTokens: 2 * output });
 });
+
+test("a fork does not count what its source spent", () => {
+  const answer = (created) => line("assistant", { time: { created } }, step({ input: created, output: 1 }));
+  const { usage } = read("opencode", jsonl({ info: { ...session, time: { created: 20 } } }, answer(10), answer(30)));
+  expect(usage).toEqual({ inputTokens: 30, outputTokens: 1 });
+});

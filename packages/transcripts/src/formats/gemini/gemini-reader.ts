@@ -97,7 +97,7 @@ export class GeminiReader implements RecordReader {
     else if (/<state_snapshot>[\s\S]*<\/state_snapshot>/.test(text)) out.compaction(text);
     else if (shell) {
       out.command(`! ${shell.command}`);
-      out.context("Command output", shell.output);
+      out.commandOutput(shell.output);
     }
     // Nobody can speak to a subagent once it has its task.
     else if (this.#isSubagent && out.facts.hasSubstance) out.context("Injected context", text);

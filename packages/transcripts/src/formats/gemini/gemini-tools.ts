@@ -1,6 +1,7 @@
 import { type JsonObject, shortPath } from "@rejoin/protocol";
-import type { ConversationBuilder, ToolCall } from "../../read/conversation-builder.ts";
+import type { ToolCall } from "../../read/conversation-builder.ts";
 import { asObject, asText } from "../../read/fields.ts";
+import type { ToolResult } from "../../read/tool-calls.ts";
 import { planOf, replacementsOf, subjectOf, writeOf } from "../tools.ts";
 import { partsOf, textOf } from "./records.ts";
 
@@ -25,7 +26,7 @@ export function callOf(id: string, { name, args }: JsonObject): ToolCall {
   };
 }
 
-export function resultOf(call: JsonObject): Parameters<ConversationBuilder["finishCall"]>[1] {
+export function resultOf(call: JsonObject): ToolResult {
   const { id, name, status, result, resultDisplay, agentId } = call;
   const parts = partsOf(result);
   // Once it has been patched, a call's result also holds those of the calls that were made with it.

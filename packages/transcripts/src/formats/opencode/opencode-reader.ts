@@ -16,12 +16,12 @@ export class OpencodeReader implements RecordReader {
   readonly #out: ConversationBuilder;
   readonly #seen: SeenIds;
   /** `shellPrompt` is the last message that stands for a command which the person ran. */
-  readonly #state: { shellPrompt: string };
+  readonly #state: { shellPrompt: string; begunAt: number };
 
   constructor(conversation: ConversationBuilder, memory: ReaderMemory) {
     this.#out = conversation;
     this.#seen = memory.seen("rows");
-    this.#state = memory.keep("opencode", { shellPrompt: "" });
+    this.#state = memory.keep("opencode", { shellPrompt: "", begunAt: 0 });
   }
 
   read(record: JsonObject): void {
@@ -34,7 +34,8 @@ export class OpencodeReader implements RecordReader {
 
   #session(record: JsonObject): void {
     const { title, time } = asObject(record.info);
-    if (!this.#out.facts.firstTime) this.#at(asObject(time).created);
+    this.#state.begunAt = asCount(asObject(time).created);
+    if (!this.#out.facts.firstTime) this.#at(this.#state.begunAt);
     this.#out.facts.name = UNNAMED.test(asText(title)) ? "" : asText(title);
     for (const message of asObjects(record.messages)) this.#message(message);
   }
@@ -78,6 +79,8 @@ export class OpencodeReader implements RecordReader {
     const out = this.#out;
     const id = asText(message.id);
     const { created, completed } = asObject(message.time);
+    // A fork begins with copies of its source's messages, which keep their times.
+    const isOwn = asCount(created) >= this.#state.begunAt;
     if (this.#seen.add(id)) this.#at(created);
     for (const part of parts) {
       const partId = asText(part.id);
@@ -85,7 +88,7 @@ export class OpencodeReader implements RecordReader {
       out.ids.beginRecord(() => partId);
       if (part.type === "tool") this.#tool(part, message);
       else if (part.type === "step-finish") {
-        out.turns.count(partId, usageOf(part.tokens, message));
+        if (isOwn) out.turns.count(partId, usageOf(part.tokens, message));
         this.#seen.add(`steps ${id}`);
       } else if ((text || part.type === "file") && this.#seen.add(partId)) {
         this.#at(asObject(part.time).start);
@@ -98,7 +101,7 @@ export class OpencodeReader implements RecordReader {
     }
 
     // The message has only its last step's figures.
-    if (completed && !this.#seen.has(`steps ${id}`)) out.turns.count(id, usageOf(message.tokens, message));
+    if (isOwn && completed && !this.#seen.has(`steps ${id}`)) out.turns.count(id, usageOf(message.tokens, message));
     if (completed && this.#seen.add(`end ${id}`)) this.#at(completed);
     out.turns.extend();
     if (!message.error || !this.#seen.add(`error ${id}`)) return;
@@ -114,7 +117,7 @@ export class OpencodeReader implements RecordReader {
     const id = asText(part.id);
     const name = asText(part.tool) || "Tool";
     const { status, input, output, error, metadata, time, attachments } = asObject(part.state);
-    const { exit, sessionId } = asObject(metadata);
+    const { exit, sessionId, interrupted } = asObject(metadata);
     const fields = asObject(input);
     const path = asText(fields.filePath);
     const isFinished = status === "completed" || status === "error";
@@ -126,7 +129,7 @@ export class OpencodeReader implements RecordReader {
     if (parentID === this.#state.shellPrompt) {
       if (!isFinished) return;
       out.command(`! ${asText(fields.command)}`);
-      out.context("Command output", asText(output ?? error));
+      out.commandOutput(asText(output ?? error), asCount(exit));
       return;
     }
     const diffs = diffsOf(name, fields);
@@ -141,7 +144,9 @@ export class OpencodeReader implements RecordReader {
     if (name === "task" && asText(sessionId)) out.annotateCall(id, asText(sessionId));
     if (!isFinished) return;
     this.#at(asObject(time).end);
-    out.finishCall(id, { output: output ?? error, failed: status === "error" || (name === "bash" && Boolean(exit)) });
+    const unfinished = status === "error" && (interrupted === true || error === "Tool execution aborted");
+    const failed = !unfinished && (status === "error" || (name === "bash" && Boolean(exit)));
+    out.finishCall(id, { output: output ?? error, failed, unfinished });
     for (const attachment of asObjects(attachments)) this.#file("tool", attachment);
   }
 
