@@ -21,7 +21,7 @@ test("nothing is read until the owner agrees, and then each change is, across a 
   expect(await rig.imports.status()).toMatchObject({
     asked: false,
     importers: [],
-    roots: [{ exists: true, followed: false }, { exists: false }, {}, {}],
+    roots: [{ exists: true, followed: false }, { exists: false }, {}, {}, {}, {}],
   });
   expect(await rig.list()).toEqual([]);
 
