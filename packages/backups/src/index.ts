@@ -1,4 +1,3 @@
 export { Backups } from "./backups.ts";
-export { deleteFamily } from "./delete-family.ts";
 export { Imports } from "./imports.ts";
 export { Projects } from "./projects.ts";

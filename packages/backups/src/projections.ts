@@ -3,7 +3,6 @@ import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
-import { deleteFamily } from "./delete-family.ts";
 import { Projection } from "./projection.ts";
 import { chooseShown, diskStateOf, type Read } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
@@ -91,7 +90,7 @@ export class Projections {
   async #followsParentOut({ conversation, transcript }: StoredTranscript): Promise<boolean> {
     if (conversation.reading || !transcript.parentId) return false;
     if (!(await this.#store.transcripts.isDeleted(transcript.parentId))) return false;
-    await deleteFamily(this.#store, { conversationId: conversation.id, userId: null });
+    await this.#store.deleteConversation({ conversationId: conversation.id, userId: null });
     return true;
   }
 

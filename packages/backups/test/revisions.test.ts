@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { MAX_CHUNK_BYTES } from "@rejoin/protocol";
 import { ClaudeLines, jsonl, runSql, writeTo } from "@rejoin/testing";
 import { beforeEach, describe, expect, test } from "vitest";
-import { deleteFamily } from "../src/index.ts";
 import { startRig } from "./rig.ts";
 
 let rig, lines, id, path;
@@ -107,7 +106,7 @@ describe("vanishing", () => {
       rig.claudeFile(`${id}/subagents/agent-${name}.jsonl`, new ClaudeLines({ sessionId: id }).chat(name));
     start("early");
     await rig.import();
-    await deleteFamily(rig.store, await rig.access(id));
+    await rig.store.deleteConversation(await rig.access(id));
     start("late");
     expect((await rig.import()).failed).toEqual([]);
     expect([await rig.list(), await rig.import()]).toMatchObject([[], { imported: 0, deleted: 3 }]);

@@ -230,8 +230,15 @@ export class Store {
     });
   }
 
-  deleteConversation(access: Access): Promise<void> {
-    return this.mutate({ ...access, level: "own", needs: {}, apply: (draft) => draft.deleteConversation() });
+  /** Its subagents' conversations follow it, at any depth. */
+  async deleteConversation(access: Access): Promise<void> {
+    await this.mutate({ ...access, level: "own", needs: {}, apply: (draft) => draft.deleteConversation() });
+    for (const { id } of await this.transcripts.listSubagents(access.conversationId)) {
+      // A second request may have been quicker.
+      await this.deleteConversation({ conversationId: id, userId: null }).catch(
+        (error) => RejoinError.from(error).code === "not_found" || Promise.reject(error),
+      );
+    }
   }
 
   /** Shares a conversation, or with null takes that back. */

@@ -1,4 +1,3 @@
-import { deleteFamily } from "@rejoin/backups";
 import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
 import { mintConversationToken } from "../../identity.ts";
 import { resolveWorkspace } from "../../workspace.ts";
@@ -37,7 +36,7 @@ export const conversationHandlers = {
   },
 
   async deleteConversation({ conversationId }, { store, userId }) {
-    await deleteFamily(store, { conversationId, userId });
+    await store.deleteConversation({ conversationId, userId });
     return {};
   },
 
