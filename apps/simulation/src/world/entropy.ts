@@ -1,7 +1,7 @@
 // The product's imports of `nanoid` and `node:crypto` lead here, so that its ids and secrets follow from the seed.
 import { Random } from "./random.ts";
 
-export { createHash, createHmac, timingSafeEqual } from "node:crypto";
+export { createHash, createHmac, hash, timingSafeEqual } from "node:crypto";
 
 let random = new Random(0);
 

@@ -8,6 +8,7 @@ import { useStoredText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import type { PanelProps } from "./panel-frame.tsx";
+import type { Panels } from "./use-panels.ts";
 
 const WIDTH_PX = { min: 240, usual: 320, max: 900, step: 24 };
 /** The sidebar with the chat at its narrowest, and a panel of the usual width. */
@@ -18,6 +19,20 @@ const HEADER = "flex h-13 shrink-0 items-center gap-1 border-b";
 declare const CloseWatcher: new () => EventTarget & { destroy(): void };
 
 const frame = new OnDemand(() => import("./panel-frame.tsx"));
+
+/** The panels that are open, beside the chat or over it. */
+export function OpenPanels({ panels, ...panel }: Omit<PanelProps, "plugin"> & { panels: Panels }): ReactNode {
+  if (panels.docked) return <PanelDock {...panel} plugins={panels.open} onClose={panels.toggle} />;
+  return panels.open.map((plugin) => (
+    <PanelSheet
+      key={plugin.id}
+      {...panel}
+      plugin={plugin}
+      shown={plugin === panels.covering}
+      onBack={panels.showChat}
+    />
+  ));
+}
 
 function Panel(props: PanelProps): ReactNode {
   return (
@@ -33,7 +48,7 @@ interface DockProps extends Omit<PanelProps, "plugin"> {
 }
 
 /** Beside the chat: side by side if there is room, or else one above another, at the first one's width. */
-export function PanelDock({ plugins, onClose, ...panel }: DockProps): ReactNode {
+function PanelDock({ plugins, onClose, ...panel }: DockProps): ReactNode {
   const hasRoom = useMedia(`(min-width: ${ROOM_REM.rest + plugins.length * ROOM_REM.panel}rem)`);
   return (
     <div className={hasRoom ? "contents" : "flex min-w-60 flex-col divide-y *:min-h-0 *:max-w-full *:flex-1"}>
@@ -92,7 +107,7 @@ function DockedPanel({ widthOf, onClose, ...panel }: PanelProps & { widthOf: Plu
 }
 
 /** In place of the chat, on a narrow screen. */
-export function PanelSheet({ shown, onBack, ...panel }: PanelProps & { shown: boolean; onBack(): void }): ReactNode {
+function PanelSheet({ shown, onBack, ...panel }: PanelProps & { shown: boolean; onBack(): void }): ReactNode {
   const back = useRef<HTMLButtonElement>(null);
   const goBack = useEffectEvent(onBack);
   useEffect(() => {

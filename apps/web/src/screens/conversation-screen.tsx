@@ -7,7 +7,6 @@ import type { Destination } from "../chat/transcript.tsx";
 import { useSpotInAddress } from "../chat/use-spot-in-address.ts";
 import { titleOf } from "../lib/words.ts";
 import { useSavedCopy } from "../offline/device-copy-context.tsx";
-import { PanelDock, PanelSheet } from "../panels/panel-layouts.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
@@ -42,8 +41,8 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   };
   useSpotInAddress(id, view, goTo);
 
+  const inSight = panels.docked ? panels.open[0] : panels.covering;
   const isCovered = panels.covering !== undefined || terminals?.layout === "full";
-  const panel = { conversationId: id, openMessage: goTo };
   const state = (
     <>
       {named?.archived && <span className="rounded-full border px-2 text-muted text-xs sm:py-0.5">Archived</span>}
@@ -79,18 +78,14 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
         </div>
       </div>
       <Announcer view={view} />
-      {panels.docked ? (
-        <PanelDock {...panel} plugins={panels.open} onClose={panels.toggle} />
-      ) : (
-        panels.open.map((plugin) => (
-          <PanelSheet
-            key={plugin.id}
-            {...panel}
-            plugin={plugin}
-            shown={plugin === panels.covering}
-            onBack={panels.showChat}
-          />
-        ))
+      {panels.open.length > 0 && (inSight || extras.state.status === "loaded") && (
+        <Deferred
+          name="The panel"
+          code={extras}
+          onClose={() => (panels.docked && inSight ? panels.toggle(inSight) : panels.showChat())}
+        >
+          {({ OpenPanels }) => <OpenPanels panels={panels} conversationId={id} openMessage={goTo} />}
+        </Deferred>
       )}
     </div>
   );

@@ -7,10 +7,10 @@ import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
 import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
 import { Link } from "../lib/navigation.tsx";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { useSession } from "../lib/session.ts";
-import { usePreloading } from "../shell/preloading.ts";
+import { extras, usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
-import { BackupOffer } from "../transcripts/backup-offer.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
 import { useNewChat } from "./use-new-chat.ts";
@@ -21,6 +21,7 @@ export function StartScreen(): ReactNode {
   const choice = useAgentChoice();
   const { agent, coding, error } = choice;
   usePreloading(agent !== undefined);
+  const offer = useOnDemand(extras, false);
 
   const { prompts, draft, ...chat } = useNewChat();
   const [first] = prompts;
@@ -60,7 +61,7 @@ export function StartScreen(): ReactNode {
               <p className="text-balance">Close the lid, lose the network or kill the server. It will all be here.</p>
               {agent?.id === "demo" && <DemoOffer onTry={() => send("Give me an answer that I can try to break.")} />}
             </EmptyState>
-            {isOwner && <BackupOffer />}
+            {offer.status === "loaded" && isOwner && <offer.value.BackupOffer />}
           </div>
         )}
       </div>
