@@ -166,6 +166,7 @@ test("a rewrite is shown in place, and the earlier revision can be read and expo
 test("the settings follow another folder, and name a file that failed", async ({ chat, page, server }) => {
   writeTo(join(server.home, "more/cut.jsonl.zst"), "not compressed");
   await chat.goto("/settings");
+  await page.getByLabel("Whose transcripts").selectOption("codex");
   await page.getByLabel("Another folder").fill("more");
   await chat.button("Add folder").click();
   await expect(page.getByText("is not a folder's full path")).toBeVisible();

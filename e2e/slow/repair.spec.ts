@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, openSync, readFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeLines, jsonl, writeTo } from "@rejoin/testing";
 import { expect, testWithOwnServer } from "../fixtures.ts";
@@ -53,6 +53,11 @@ test("damage is told of, repaired through a refusal and a lost reply, and undone
   await expect(page.getByText("This session's file is damaged")).toBeHidden();
   expect((await server.api("GET", `/transcripts/${id}`)).revisions).toHaveLength(2);
 
+  const repaired = readFileSync(path);
+  appendFileSync(path, jsonl({ type: "last-prompt" }));
+  await chat.button("Undo").click();
+  await expect(dialog.getByRole("alert")).toContainText("has gone on since");
+  writeFileSync(path, repaired);
   await chat.button("Undo").click();
   await expect(note).toBeVisible();
   expect(readFileSync(path, "utf8")).toBe(damaged);

@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { assertClosed, type CodingAgents, homeElsewhere } from "@rejoin/agents";
 import type { Imports } from "@rejoin/backups";
@@ -50,15 +51,23 @@ export class Repairs {
     });
   }
 
-  undo({ id, root, original }: RouteInput<"undoRepair">): Promise<void> {
+  undo({ id, root, original, size }: RouteInput<"undoRepair">): Promise<void> {
     const { store, imports } = this.#options;
     const machine = imports.machineFor(root);
     return this.#oneAtATime(async () => {
-      const { conversationId, agent, places } = await machine.vault.call("getTranscript", { id });
+      const { conversationId, agent, places, revisions } = await machine.vault.call("getTranscript", { id });
       const sessionId = (await store.transcripts.load(conversationId))?.transcript.sessionId ?? null;
       await this.#withoutAgent(conversationId, async () => {
         for (const place of places.filter((one) => one.host === machine.host && one.root === machine.root)) {
-          await assertClosed({ agent, sessionId, path: join(place.root, place.path) }, machine);
+          const path = join(place.root, place.path);
+          await assertClosed({ agent, sessionId, path }, machine);
+          // It has the original's size if this is a resend. A compressed twin is not the file that was mended.
+          const now = place.present && !path.endsWith(".zst") ? (await stat(path).catch(() => null))?.size : undefined;
+          if (now === undefined || now === size || now === revisions[original - 1]?.size) continue;
+          throw new RejoinError(
+            "conflict",
+            "The session has gone on since the repair, so undoing that would lose turns.",
+          );
         }
         await imports.restore({ id: conversationId, root, revision: original, replace: true });
       });

@@ -2,9 +2,16 @@ import { execFile } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { COMMAND, freePort, makeScratchFolder, removeFolder, seedEmbeddedDatabase, writeTo } from "@rejoin/testing";
+import {
+  COMMAND,
+  freePort,
+  isRunning,
+  makeScratchFolder,
+  removeFolder,
+  seedEmbeddedDatabase,
+  writeTo,
+} from "@rejoin/testing";
 import { onTestFinished } from "vitest";
-import { isRunning } from "../src/machine.ts";
 
 const STAND_IN = fileURLToPath(new URL("service-manager.js", import.meta.url));
 

@@ -2,10 +2,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Api } from "@rejoin/client";
-import { COMMAND, TestServer } from "@rejoin/testing";
+import { COMMAND, isRunning, TestServer } from "@rejoin/testing";
 import { parse } from "shell-quote";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { isRunning } from "../src/machine.ts";
 import { startServiceRig } from "./service-rig.ts";
 
 const TOKEN = "a secret of 32 characters or more".replaceAll(" ", "-");

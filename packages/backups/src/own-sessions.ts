@@ -1,7 +1,15 @@
 import { join, parse } from "node:path";
 import { type Cancel, type Clock, type Root, repeat, TranscriptAgent } from "@rejoin/protocol";
 import type { ConversationRow, Store } from "@rejoin/store";
-import { type Environment, FORMATS, Importer, isWithin, probe, resolveRoot, type Vault } from "@rejoin/transcripts";
+import {
+  type Environment,
+  FORMATS,
+  importQuietly,
+  isWithin,
+  probe,
+  resolveRoot,
+  type Vault,
+} from "@rejoin/transcripts";
 
 /** How soon it is noticed that such a session has been deleted, or has gone on in a terminal. */
 const OWN_SESSIONS_CHECK_MS = 5 * 60_000;
@@ -56,7 +64,7 @@ export class OwnSessions {
   }
 
   async #backUp(conversations: ConversationRow[]): Promise<void> {
-    const { vault, followedFolders } = this.#options;
+    const { followedFolders } = this.#options;
     const { signal } = this.#closing;
     const followed = await followedFolders();
     const places: Place[] = [];
@@ -64,23 +72,13 @@ export class OwnSessions {
       signal.throwIfAborted();
       places.push(...(await this.#placesOf(conversation)).filter(({ dir }) => !followed.includes(dir)));
     }
-    if (places.length === 0) return;
-
-    // It says nothing of itself, which would take the place of the follower's status.
-    const call: Vault["call"] = (name, input) =>
-      name === "reportImport" ? Promise.resolve({} as never) : vault.call(name, input);
-    const importer = new Importer({ ...this.#options, vault: { call } });
-    const targets = (await importer.open(places)).flatMap((root) =>
-      places
-        .filter(({ agent, dir }) => agent === root.root.agent && dir === root.root.dir)
-        // Most agents keep a session's sidecars and subagents in a folder that is named after its file.
-        .flatMap(({ path, sessionId }) => [
-          path,
-          (sessionId && root.format.sessions?.folderOf?.(path, sessionId)) || join(parse(path).dir, parse(path).name),
-        ])
-        .map((path) => ({ root, path })),
-    );
-    await importer.import(targets, signal);
+    const withFolders = places.flatMap((place) => {
+      const { agent, path, sessionId } = place;
+      // Most agents keep a session's sidecars and subagents in a folder that is named after its file.
+      const folder = sessionId && FORMATS[agent].sessions?.folderOf?.(path, sessionId);
+      return [place, { ...place, path: folder || join(parse(path).dir, parse(path).name) }];
+    });
+    await importQuietly(withFolders, this.#options, signal);
   }
 
   /** Where it was seen, and if it is not known to be there, where its agent has it now. */

@@ -22,28 +22,37 @@ export async function chooseShown(
   chosenId?: number,
 ): Promise<Shown> {
   const onDisk = revisionsOnDisk(stored);
-  const chosen = await firstWithSubstance(
-    onDisk.filter(({ id }) => id === chosenId),
-    read,
-  );
-  if (chosen) return alone(chosen);
   if (onDisk.every((revision) => revision === shown.revision)) return shown;
   const isWhole = shown.overwritten.length === 0;
   if (isWhole) onDisk.sort((a, b) => b.size - a.size || Number(b === shown.revision) - Number(a === shown.revision));
 
-  const rival = await firstWithSubstance(onDisk, read);
+  const chosen = onDisk.filter(({ id }) => id === chosenId);
+  const rival = await firstWithSubstance([...chosen, ...onDisk], read);
   if (!rival || rival === shown.revision) return shown;
   if (isWhole && onDisk.includes(shown.revision)) return alone(rival);
 
-  const before = (await outlineOf(read(shown))).messages.filter(isSpoken);
-  const after = (await outlineOf(read(alone(rival)))).messages.filter(isSpoken);
+  const spokenIn = async (one: Shown): Promise<Entry[]> => (await outlineOf(read(one))).messages.filter(isSpoken);
+  const after = await spokenIn(alone(rival));
+  const change = compare(await spokenIn(shown), after);
+  if (change === "kept") return alone(rival);
+  // The file that had lost history has been rewritten, as by a repair, and has lost no more.
+  if (!isWhole && compare(await spokenIn(alone(shown.revision)), after) === "kept")
+    return { ...shown, revision: rival };
+  if (rival.id === chosenId) return alone(rival);
+  return change === "lost" ? shown : { overwritten: partsOf(shown), revision: rival };
+}
+
+function compare(before: Entry[], after: Entry[]): "kept" | "lost" | "lost, and went on" {
   const pairs = pair(before, after, [LIKENESSES.same]);
   const kept = new Set(pairs.values());
   const lost = before.filter((entry) => !kept.has(entry));
-  if (lost.length > 0 && pairs.size === after.length) return shown;
+  const firstNew = after.find((entry) => !pairs.has(entry));
+  if (lost.length === 0) return "kept";
+  if (!firstNew) return "lost";
   // An agent may take back part of the answer that it is writing, and write something else.
-  const isTakenBack = lost.every((entry) => !isPrompt(entry) && entry.turnId === before.at(-1)?.turnId);
-  return isTakenBack ? alone(rival) : { overwritten: partsOf(shown), revision: rival };
+  const isTakenBack =
+    ![firstNew, ...lost].some(isPrompt) && lost.every(({ turnId }) => turnId === before.at(-1)?.turnId);
+  return isTakenBack ? "kept" : "lost, and went on";
 }
 
 export function diskStateOf({ conversation, sightings }: StoredTranscript, shown: Shown): DiskState {

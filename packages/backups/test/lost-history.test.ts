@@ -100,11 +100,52 @@ test("a clean-up is told of once, even across a restart, and is restored by proj
 
   expect(await rig.imports.restoreAll({ project: "/one" })).toEqual({ restored: 2, failed: [] });
   expect(others.map(existsSync)).toEqual([true, true, false]);
-  writeTo(others[2], "something that no backup has");
+  writeTo(join(others[2], "a folder is in its place"), "");
   expect(await rig.imports.restoreAll({})).toMatchObject({ restored: 1, failed: [{ title: "in /two" }] });
   expect([await state(), (await rig.list({ gone: true })).length]).toEqual([["present", "first", ["first", "ok"]], 1]);
 
   rmSync(path);
   await rig.import();
   expect(await told()).toBe(1);
+});
+
+const chainOf = (file) => {
+  const records = recordsOf(file);
+  const chain = [];
+  for (let line = records.at(-1); line; line = records.find(({ uuid }) => uuid === line.parentUuid))
+    chain.unshift(line);
+  return chain.map(({ message: { content } }) => content[0].text ?? content);
+};
+
+test("a file that was cut and resumed keeps what it lost, and is restored as one chain", async () => {
+  const [prompt] = recordsOf(path);
+  writeFileSync(path, jsonl(prompt, lines.user("second", { parentUuid: prompt.uuid })));
+  await rig.import();
+  expect(await state()).toEqual(["replaced", "first", ["first", "ok", "second"]]);
+  await rig.restore(id, { replace: true });
+  expect(chainOf(path)).toEqual(["first", "ok", "second"]);
+});
+
+test("a restore first takes in what the file has come to hold unseen", async () => {
+  writeFileSync(path, lines.chat("second"));
+  await rig.restore(id, { replace: true });
+  expect([chainOf(path), (await state())[0]]).toEqual([["first", "ok", "second"], "present"]);
+
+  const whole = readFileSync(path);
+  rmSync(path);
+  await rig.import();
+  writeFileSync(path, whole);
+  await rig.imports.restoreAll({});
+  expect((await state())[0]).toBe("present");
+});
+
+test("mending the file that lost history, and undoing that, leave the old turns in view", async () => {
+  const second = lines.chat("second");
+  writeFileSync(path, second);
+  await rig.import();
+  writeFileSync(path, second.replace("second", "mended"));
+  await rig.import();
+  expect(await state()).toEqual(["replaced", "first", ["first", "ok", "mended"]]);
+  await rig.restore(id, { revision: 2, replace: true });
+  expect(await state()).toEqual(["replaced", "first", ["first", "ok", "second"]]);
 });

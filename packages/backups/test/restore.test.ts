@@ -83,8 +83,8 @@ test("the same file is only given a current time, and one that has grown is cut 
   expect(await rig.restore(id)).toEqual([{ path, outcome: "unchanged" }]);
   expect(statSync(path).mtimeMs).toBeGreaterThan(2e6);
   appendFileSync(path, "more");
-  expect(await rig.restore(id, { replace: true })).toEqual([{ path, outcome: "unchanged" }]);
   await expect(rig.restore(id, { revision: 1 })).rejects.toMatchObject({ reason: "differs" });
+  expect(await rig.restore(id, { replace: true })).toEqual([{ path, outcome: "unchanged" }]);
 });
 
 test("neither a sidecar that Replace set aside nor a restore's own draft is restored afterwards", async () => {
@@ -101,7 +101,7 @@ test("neither a sidecar that Replace set aside nor a restore's own draft is rest
 test("a file that changes during a Replace is left alone", async () => {
   writeFileSync(path, "stub");
   rig.intercept = (name) => name === "saveFile" && appendFileSync(path, " and more");
-  await expect(rig.restore(id, { replace: true })).rejects.toThrow("changed during the restore");
+  await expect(rig.restore(id, { revision: 1, replace: true })).rejects.toThrow("changed during the restore");
   expect([readFileSync(path, "utf8"), readdirSync(dirname(path)).length]).toEqual(["stub and more", 1]);
 });
 

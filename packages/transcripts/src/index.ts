@@ -7,6 +7,7 @@ export { isWithin } from "./disk/walk.ts";
 export type { Environment } from "./formats/format.ts";
 export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
 export { type FollowOptions, follow } from "./import/follow.ts";
+export { importQuietly } from "./import/import-quietly.ts";
 export { Importer, type ImporterOptions, type ImportReport } from "./import/importer.ts";
 export { type Inspection, inspect } from "./inspect.ts";
 export { probe } from "./probe.ts";

@@ -35,7 +35,7 @@ export async function* joinRevisions(
       for (const record of lines.push(bytes)) {
         const key = format.keyOf(record);
         if (key && known.has(key)) continue;
-        const attached = key && added.size === 0 && format.attach?.(record, lastKey, (parent) => known.has(parent));
+        const attached = key && added.size === 0 && format.attach?.(record, lastKey);
         text += `${JSON.stringify(attached || record)}\n`;
         if (key) added.add(key);
         lastKey = key || lastKey;

@@ -63,7 +63,7 @@ export async function repair(options: RepairOptions): Promise<Repair> {
   const copy = await findCopy(options);
   const { key, root, path, fingerprint, header, findings } = copy;
   const format = FORMATS[key.agent];
-  const untouched = { root, path, fingerprint, mends: [], original: null };
+  const untouched = { root, path, fingerprint, mends: [], original: null, size: (await examine(path)).size };
   if (findings.length === 0) {
     // The backup may still show damage that has gone since.
     if (!dryRun || (await vault.call("getTranscript", { id })).problems.length > 0) await save(copy, options);
@@ -90,6 +90,7 @@ export async function repair(options: RepairOptions): Promise<Repair> {
       await assertClosed(session);
       if (fingerprintOf(await examine(path)) !== fingerprint) throw changed;
     });
+    const { size } = await examine(mended);
     try {
       await save({ ...copy, path: mended }, options, chosen);
       const isRewritten = findings.some(({ place }) => place.start >= rewrite.fixedBytes);
@@ -98,7 +99,7 @@ export async function repair(options: RepairOptions): Promise<Repair> {
       const done = `It has been repaired, and was revision ${original} before that, but a last step failed.`;
       throw new RejoinError("conflict", `${done} ${(cause as Error).message}`, { cause });
     }
-    return { ...untouched, path: mended, mends, original };
+    return { ...untouched, path: mended, mends, original, size };
   });
 }
 

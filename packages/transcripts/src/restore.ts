@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { lstat, mkdir, rm, utimes } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
@@ -10,6 +11,7 @@ import { isWithin, withSlashes } from "./disk/walk.ts";
 import type { Environment, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
+import { importQuietly } from "./import/import-quietly.ts";
 import { joinRevisions } from "./join-revisions.ts";
 import { readRevision, type Vault } from "./vault.ts";
 
@@ -51,8 +53,16 @@ interface Existing {
 export async function restore(options: RestoreOptions): Promise<RestoredFile[]> {
   const { vault, environment, host, clock, id, revision } = options;
   const { conversationId, agent, places, workspace } = await vault.call("getTranscript", { id });
-  const { files } = await vault.call("planRestore", { id: conversationId, revision });
   const format = FORMATS[agent];
+  // A file that nobody follows can have come back, or have lost history and gone on, since it was last seen.
+  const unseen = places
+    .filter((place) => place.host === host && revision === undefined && (options.replace || !place.present))
+    .flatMap(({ root: dir, path }) =>
+      format.storage.formsOf(join(dir, path)).map((form) => ({ agent, dir, path: form })),
+    )
+    .filter(({ path }) => existsSync(path));
+  await importQuietly(unseen, options);
+  const { files } = await vault.call("planRestore", { id: conversationId, revision });
   const ownRoots = await Promise.all(format.roots(environment).map(resolveRoot));
   const root = await resolveRoot(options.root ?? format.roots(environment)[0]);
   const isOwn = root === ownRoots[0];

@@ -83,7 +83,7 @@ export function RepairDialog({ transcript, onSend, onClose }: RepairDialogProps)
 
 function Outcome({ transcript, repair, onSend, onClose }: RepairDialogProps & { repair: Repair }): ReactNode {
   const { conversationId: id, agent } = transcript;
-  const { root, original } = repair;
+  const { root, original, size } = repair;
   const { api } = useRejoin();
   const undo = useAction((input: RouteArguments<"undoRepair">) =>
     api.call("undoRepair", input, { signal: AbortSignal.timeout(DEADLINE_MS) }),
@@ -101,7 +101,10 @@ function Outcome({ transcript, repair, onSend, onClose }: RepairDialogProps & { 
       <ErrorText error={undo.error} />
       <div className="flex justify-end gap-2">
         {original !== null && (
-          <Button disabled={undo.isPending} onClick={() => undo.mutate({ id, root, original }, { onSuccess: onClose })}>
+          <Button
+            disabled={undo.isPending}
+            onClick={() => undo.mutate({ id, root, original, size }, { onSuccess: onClose })}
+          >
             Undo
           </Button>
         )}

@@ -60,6 +60,11 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
               : "It is written back, byte for byte"}
             , where {AGENT_NAMES[agent]} will find it:
           </p>
+          {revision !== undefined && transcript.revisions.length > 1 && (
+            <p className="text-warn">
+              Turns that only another revision has will leave the conversation. That revision stays under Backup.
+            </p>
+          )}
           <div role="radiogroup" aria-label="Folder">
             {restoreRoots.map((dir) => (
               <label

@@ -13,6 +13,8 @@ export const Repair = z.object({
   mends: z.array(Problem.extend({ change: z.string() })),
   /** The revision that holds the file as it was. Null if nothing was changed. */
   original: Natural.nullable(),
+  /** Of the file as it was left. */
+  size: Natural,
 });
 export type Repair = z.infer<typeof Repair>;
 
@@ -37,12 +39,12 @@ export const repairRoutes = {
     }),
     reply: Repair,
   },
-  /** Takes what the repair gave. It is a restore of the original, which is refused whenever a repair would be. */
+  /** Takes what the repair gave. It is a restore of the original, which is refused whenever a repair would be, or the file has grown. */
   undoRepair: {
     method: "POST",
     path: "/transcripts/:id/repair/undo",
     ownerOnly: true,
-    input: InTranscript.extend({ root: Root.shape.dir, original: Natural }),
+    input: InTranscript.extend({ root: Root.shape.dir, original: Natural, size: Natural }),
     reply: Nothing,
   },
 } as const satisfies Record<string, Route>;

@@ -65,8 +65,8 @@ export interface Format {
   createReader(conversation: ConversationBuilder, options: { isSubagent: boolean; memory: ReaderMemory }): RecordReader;
   /** What a record is known by, in any rewrite of its file. Empty if it has no such mark, and is known by its content. */
   keyOf(record: JsonObject): string;
-  /** For a format whose records form a tree. Gives the record as the child of `parent`, unless its own is `known`. */
-  attach?(record: JsonObject, parent: string, known: (key: string) => boolean): JsonObject;
+  /** For a format whose records form a tree. Gives the record as the child of `parent`. */
+  attach?(record: JsonObject, parent: string): JsonObject;
   /** In place of `joinRevisions`' rule, for a format whose later records can take earlier ones away. */
   join?(old: AsyncIterable<Buffer>, sequels: AsyncIterable<Buffer>[]): AsyncIterable<Buffer>;
   /** The transcripts that a file could be a sidecar of, likeliest first. */

@@ -18,8 +18,7 @@ export const claude: Format = {
   createHeaderReader: (path) => new ClaudeHeader(path),
   createReader: (conversation, { isSubagent, memory }) => new ClaudeReader(conversation, memory, isSubagent),
   keyOf: (line) => asText(line.uuid),
-  attach: (line, parentUuid, known) =>
-    line.subtype === "compact_boundary" || known(asText(line.parentUuid)) ? line : { ...line, parentUuid },
+  attach: (line, parentUuid) => (line.subtype === "compact_boundary" ? line : { ...line, parentUuid }),
 
   /** A subagent's description goes with the subagent, and all else in a session's folder with the session. */
   ownersOf(path) {

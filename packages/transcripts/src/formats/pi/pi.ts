@@ -41,7 +41,7 @@ export const pi: Format = {
   createHeaderReader: (path) => new PiHeader(path),
   createReader: (conversation, { memory }) => new PiReader(conversation, memory),
   keyOf: (entry) => asText(entry.id),
-  attach: (entry, parentId, known) => (known(asText(entry.parentId)) ? entry : { ...entry, parentId }),
+  attach: (entry, parentId) => ({ ...entry, parentId }),
   damage: piDamage,
   resumeCommand: (sessionId) => ["pi", "--session", sessionId],
 };
