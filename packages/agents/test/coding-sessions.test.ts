@@ -352,6 +352,22 @@ describe("a session that its agent has lost", () => {
     expect((await chat.prompt("With tabs")).text).toBe("With tabs");
   });
 
+  test("is no loss if its agent has cleared away a file with no answer in it", async () => {
+    const rig = await startCoding();
+    const chat = await rig.create();
+    const first = await chat.prompt("Go");
+    const { path } = transcriptOf(rig, first.sessionId);
+    const at = { timestamp: new Date(rig.clock.now()).toISOString() };
+    writeFileSync(path, jsonl(new ClaudeLines({ sessionId: first.sessionId }).user("Go", at)));
+    first.process.crash();
+    await chat.until("failed");
+    expect((await chat.conversation()).disk).toBe("present");
+    rmSync(path);
+    expect([(await chat.status()).obstacle, (await chat.conversation()).disk]).toEqual([null, null]);
+    await chat.resume();
+    expect((await rig.agent.prompts.take()).sessionId).not.toBe(first.sessionId);
+  });
+
   test("is simply begun again if it was never answered", async () => {
     const rig = await startCoding();
     transcriptOf(rig);

@@ -56,7 +56,7 @@ export class Backups {
     this.#store = store;
     this.#idOf = idOf;
     this.#derive = derive;
-    this.#projections = new Projections(store, idOf);
+    this.#projections = new Projections(store, { idOf, derive });
     this.losses = new LossWatch(options);
     this.diskChanged = this.#projections.diskChanged;
     this.problemsChanged = this.#projections.problemsChanged;

@@ -6,9 +6,9 @@ import { LRUCache } from "lru-cache";
 import { Projection } from "./projection.ts";
 import { chooseShown, diskStateOf, type Read } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
-import { alone, firstOf, INCOMPLETE, type Shown, shownOf, subjectOf } from "./subject.ts";
+import { agentOf, alone, firstOf, INCOMPLETE, type Shown, shownOf, subjectOf } from "./subject.ts";
 import { SubjectReader } from "./subject-reader.ts";
-import type { IdOf } from "./transcript-ids.ts";
+import type { IdOf, TranscriptIds } from "./transcript-ids.ts";
 
 /** A reader's memory grows with its transcript, so those that are kept for the next append are bounded both ways. */
 const MAX_KEPT_READERS = 64;
@@ -31,6 +31,7 @@ export class Projections {
   readonly problemsChanged = new Listeners();
   readonly #store: Store;
   readonly #idOf: IdOf;
+  readonly #derive: TranscriptIds["derive"];
   readonly #lock = new AsyncLock({ maxPending: Number.POSITIVE_INFINITY });
   readonly #closed = new AbortController();
   readonly #kept = new LRUCache<string, Projection>({
@@ -39,9 +40,10 @@ export class Projections {
     sizeCalculation: ({ bytesRead }) => Math.min(bytesRead + 1, MAX_KEPT_SOURCE_BYTES * 0.75),
   });
 
-  constructor(store: Store, idOf: IdOf) {
+  constructor(store: Store, { idOf, derive }: TranscriptIds) {
     this.#store = store;
     this.#idOf = idOf;
+    this.#derive = derive;
   }
 
   readonly close: Cancel = () => this.#closed.abort(new RejoinError("upstream_failure", "The server is stopping."));
@@ -63,7 +65,7 @@ export class Projections {
       this.#kept.delete(id);
       const stored = await store.transcripts.load(id);
       const shown = stored && !stored.conversation.deleted && shownOf(stored);
-      if (!shown || (await this.#followsParentOut(stored))) return null;
+      if (!shown || (await this.#followsParentOut(stored)) || (await this.#isClearedAway(stored, shown))) return null;
 
       const chosen = await chooseShown(stored, shown, this.#readerOf(stored), chosenId);
       const subject = await subjectOf(store, stored, chosen, this.#idOf);
@@ -84,6 +86,27 @@ export class Projections {
       if (!isDeepStrictEqual(projection.problems, conversation.reading?.problems ?? [])) this.problemsChanged.emit();
       return stored;
     });
+  }
+
+  /**
+   * Some agents clear away a session that they never answered, and another does just as well. If Rejoin began it, and
+   * so has its prompts, that is no loss, and the backup is dropped too.
+   */
+  async #isClearedAway(stored: StoredTranscript, shown: Shown): Promise<boolean> {
+    const { id, agent, sourceId } = stored.conversation;
+    if (!agent || diskStateOf(stored, shown) !== "gone" || id === this.#derive(agentOf(stored), sourceId ?? ""))
+      return false;
+    for await (const ops of this.#readerOf(stored)(shown)) {
+      for (const op of ops) if (op.type === "message.put" && op.message.role === "assistant") return false;
+    }
+    await this.#store.transcripts.discard(id);
+    await this.#store.mutate({
+      conversationId: id,
+      userId: null,
+      needs: {},
+      apply: (draft) => draft.putConversation({}),
+    });
+    return true;
   }
 
   /** A subagent that begins after its parent has been deleted is deleted too, and never shown. */

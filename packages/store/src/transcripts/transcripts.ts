@@ -30,11 +30,11 @@ import {
   transcripts,
   turns,
 } from "../schema.ts";
+import { discard, setAside } from "./detach.ts";
 import { findChunk, isBehind, listDigests, listKnownFiles, markGone, ofItsConversation } from "./files.ts";
 import { ImportedRows, isHeldAlive } from "./imported-rows.ts";
 import { Losses } from "./losses.ts";
 import { type FileSave, type Saved, saveFile } from "./save.ts";
-import { setAside } from "./set-aside.ts";
 
 export interface StoredTranscript {
   transcript: typeof transcripts.$inferSelect;
@@ -95,6 +95,10 @@ export class Transcripts {
 
   setAside(id: string, newId: string): Promise<void> {
     return this.#database.transaction((db) => setAside(db, id, newId));
+  }
+
+  discard(id: string): Promise<void> {
+    return this.#database.transaction((db) => discard(db, id));
   }
 
   /** One statement, so that all of it is of one moment. A deleted transcript is found too. */
