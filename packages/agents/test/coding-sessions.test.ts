@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from 
 import { join } from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { ClaudeLines, codexLines, endChild, jsonl, writeProgram, writeTo } from "@rejoin/testing";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { RECENT_WRITE_MS } from "../src/coding/open-elsewhere.ts";
 import { startCoding } from "./coding-rig.ts";
 
@@ -352,7 +352,7 @@ describe("a session that its agent has lost", () => {
     expect((await chat.prompt("With tabs")).text).toBe("With tabs");
   });
 
-  test("is no loss if its agent has cleared away a file with no answer in it", async () => {
+  test.for(["cleared away", "refused"])("is no loss if it has no answer, and its agent has %s it", async (how) => {
     const rig = await startCoding();
     const chat = await rig.create();
     const first = await chat.prompt("Go");
@@ -362,10 +362,13 @@ describe("a session that its agent has lost", () => {
     first.process.crash();
     await chat.until("failed");
     expect((await chat.conversation()).disk).toBe("present");
-    rmSync(path);
-    expect([(await chat.status()).obstacle, (await chat.conversation()).disk]).toEqual([null, null]);
+    if (how === "cleared away") rmSync(path);
+    else rig.agent.onOpen = vi.fn().mockRejectedValueOnce(RequestError.resourceNotFound());
+    expect((await chat.status()).obstacle).toBeNull();
+    expect((await chat.conversation()).disk).not.toBe("gone");
     await chat.resume();
     expect((await rig.agent.prompts.take()).sessionId).not.toBe(first.sessionId);
+    expect((await chat.conversation()).source).toBeNull();
   });
 
   test("is simply begun again if it was never answered", async () => {

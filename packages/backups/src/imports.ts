@@ -181,6 +181,10 @@ export class Imports {
     return this.#options.backups.isBegunHere(conversation);
   }
 
+  discard(conversationId: string): Promise<void> {
+    return this.#options.store.transcripts.discard(conversationId);
+  }
+
   setAside(conversation: Conversation): Promise<void> {
     return this.#options.backups.setAside(conversation);
   }

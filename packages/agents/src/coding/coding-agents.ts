@@ -35,6 +35,7 @@ export interface CodingAgentsOptions {
     /** Brings a conversation's backup up to date with its file. */
     refresh(conversationId: string): Promise<void>;
     isBegunHere(conversation: Conversation): boolean;
+    discard(conversationId: string): Promise<void>;
     setAside(conversation: Conversation): Promise<void>;
     restore(request: { id: string; replace: boolean }): Promise<unknown>;
   };
@@ -214,7 +215,10 @@ export class CodingAgents {
     });
     const ready = this.#attach(agent, subject, sessionId).then(() => agent.settleMode());
     await Promise.race([ready, timeout]).finally(cancelTimeout);
-    return { agent, isNew: agent.sessionId !== sessionId };
+    const isNew = agent.sessionId !== sessionId;
+    // The session before it was never answered, and the new one's transcript is to be this conversation's.
+    if (isNew && conversation.source) await this.#options.backups.discard(conversation.id);
+    return { agent, isNew };
   }
 
   async #attach(agent: AgentProcess, subject: Subject, sessionId: string | null): Promise<void> {

@@ -93,8 +93,8 @@ async function isFolder(path: string): Promise<boolean> {
 }
 
 /** Agents forget a session that was never answered, and another does just as well. */
-export function hasNothingToLose({ conversation, history }: Subject): boolean {
-  return !conversation.source && !hasRealAnswers(history);
+export function hasNothingToLose({ isBegunHere, history }: Subject): boolean {
+  return isBegunHere && !hasRealAnswers(history);
 }
 
 /** For a session that its agent has failed to load. Restoring cannot help where the file is just as it was saved. */
