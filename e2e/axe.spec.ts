@@ -172,6 +172,8 @@ test("a coding agent, its panels and its terminal", async ({ chat, page, agent, 
   await picker.selectOption("claude");
   await audit("choosing a folder", page.getByLabel("Folder"));
   await chat.send("Tidy up");
+  await audit("trusting a folder", chat.button("Trust this folder"));
+  await chat.button("Trust this folder").click();
   const prompt = await agent.prompts.take();
   const outcome = prompt.ask({ toolCallId: "c", title: "git push" });
   await expect(chat.button("Allow")).toBeVisible();

@@ -8,7 +8,14 @@ export function useShownSheet(): string | undefined {
   return useSyncExternalStore(onAddress, shownId);
 }
 
+/** A step back that is under way would take off an entry that was added meanwhile. */
+let steppingBack: Promise<unknown> | null = null;
+
 export function showSheet(panel: string): void {
+  if (steppingBack) {
+    void steppingBack.then(() => showSheet(panel));
+    return;
+  }
   // One takes another's place, so that the chat is always one step back.
   const method = shownId() ? "replaceState" : "pushState";
   // Without any message that the address names, to which coming back would scroll again.
@@ -21,5 +28,8 @@ export function hideSheet(): void {
   if (!shownId()) return;
   // At once, since going back takes a moment, and a second tap would then leave the conversation.
   redirect(location.pathname);
+  steppingBack = new Promise((resolve) => addEventListener("popstate", resolve, { once: true })).then(() => {
+    steppingBack = null;
+  });
   history.back();
 }
