@@ -76,7 +76,6 @@ test("useStored overwrites nothing that it failed to read, and keeps what is set
   page,
   server,
   network,
-  isMobile,
 }) => {
   const manifest = JSON.stringify({ id: "counter", title: "Counter", entry: "panel.jsx", capabilities: [] });
   const files = { "manifest.json": btoa(manifest), "panel.jsx": btoa(COUNTER) };
@@ -98,7 +97,6 @@ test("useStored overwrites nothing that it failed to read, and keeps what is set
   await Promise.all([page.waitForEvent("requestfailed", (request) => /storage/.test(request.url())), counter.click()]);
   await page.reload();
   await chat.comeBack();
-  if (isMobile) await chat.openPanel("Counter");
   await expect.poll(saved).toBe(42);
   await expect(counter).toHaveText("42");
 });
