@@ -8,7 +8,7 @@ const tool = (output) =>
 
 async function search(chat, page, q) {
   await chat.goto("/");
-  await page.getByRole("navigation").getByRole("button", { name: "Search" }).click();
+  await (await chat.list()).getByRole("button", { name: "Search" }).click();
   await page.getByRole("combobox", { name: "Search" }).fill(q);
   return page.getByRole("listbox").getByRole("option");
 }

@@ -36,7 +36,7 @@ test("a page that nobody has touched for a while reads nothing, until someone do
   // Past the delay of a mark, and behind any that it would have sent.
   await page.clock.runFor(1000);
   expect(await page.evaluate(async (url) => (await (await fetch(url)).json()).seq, `/api/v1${markOf(id)}`)).toBe(seen);
-  await page.mouse.move(600, 300);
+  await page.mouse.move(200, 300);
   await untilRead(server, id, unseen);
 });
 
