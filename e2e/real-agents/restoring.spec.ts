@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { writeAgentSettings, writeTo } from "@rejoin/testing";
+import { geminiLines, jsonl, writeAgentSettings, writeTo } from "@rejoin/testing";
 import { expect } from "../fixtures.ts";
 import { answer, followOwnRoots, makeWorkspace, said, startChat, test } from "./rig.ts";
 
@@ -157,3 +157,30 @@ for (const form of ["lines", "a document"]) {
     expect(requests.at(-1)).toMatch(/Stork.*Ibis.*Heron.*Egret/s);
   });
 }
+
+test("Gemini CLI forgets a history that a line has emptied, and has it back after a repair", async ({
+  server,
+  provider,
+}) => {
+  const workspace = makeWorkspace(server);
+  const requests = noteRequests(provider);
+  await inTerminal(server, workspace, "gemini --yolo -p Stork");
+  const { stdout } = await inTerminal(server, server.home, "ls .gemini/tmp/*/chats/*.jsonl");
+  const path = join(server.home, stdout.trim());
+  const { sessionId } = JSON.parse(readFileSync(path, "utf8").split("\n")[0]);
+  const messages = geminiLines.chat("Ibis");
+  appendFileSync(path, jsonl({ $set: { messages: [] } }, ...messages, { $set: { messages } }));
+  const resume = (prompt) => inTerminal(server, workspace, `gemini --yolo --resume ${sessionId} -p ${prompt}`);
+  await resume("Heron");
+  expect(requests.at(-1).match(/Stork|Ibis|Heron/g)).toEqual(["Ibis", "Ibis", "Heron"]);
+
+  await server.command(["import"]);
+  expect((await server.command(["transcript", "check"])).stdout).toContain("would forget every turn before line");
+  expect((await server.command(["transcript", "repair", sessionId])).code).toBe(0);
+  await resume("Egret");
+  expect(requests.at(-1).match(/Stork|Ibis|Heron|Egret/g)).toEqual(["Stork", "Ibis", "Ibis", "Heron", "Egret"]);
+  await server.command(["import"]);
+  const { problems, conversationId } = await transcriptOf(server, sessionId);
+  expect(problems).toEqual([]);
+  expect((await said(server, conversationId)).join()).toBe("Stork,Noted.,Ibis,Re: Ibis,Heron,Noted.,Egret,Noted.");
+});

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ClaudeLines, codexLines as codex, jsonl } from "@rejoin/testing";
+import { ClaudeLines, codexLines as codex, geminiLines, jsonl } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
 import { FORMATS, TranscriptReader } from "../src/index.ts";
 
@@ -164,4 +164,26 @@ describe("pi", () => {
     ["nothing in a return to the first prompt", [...lines, entry("4", null, "user"), entry("5", "4", "assistant")], []],
     ["nothing in a line of NULs above the header", ["\0", ...lines], []],
   ])("finds %s", (_, given, places) => expect(placesIn("pi", given)).toEqual(places));
+});
+
+describe("Gemini CLI", () => {
+  const { metadata, message, chat } = geminiLines;
+  const set = (...messages) => ({ $set: { messages: [message("user", "<session_context>"), ...messages] } });
+  const [before, after] = [chat("one", "two"), chat("three")];
+  const summary = message("user", "<state_snapshot>So far</state_snapshot>");
+
+  test.each([
+    ["an emptied history", [...before, set(), ...after], ["wipe 6"]],
+    ["a later list that would empty it again", [...before, set(), ...after, set(...after)], ["wipe 6", "wipe 9"]],
+    ["one that was listed whole before", [set(...before), set()], ["wipe 3"]],
+    ["a wipe after an earlier rewind", [...before, { $rewindTo: before[2].id }, ...after, set()], ["wipe 9"]],
+    ["a start", [set(), set(), ...before, set(...before)], []],
+    ["a first prompt that failed", [before[0], set(), ...after], []],
+    ["a rewind to the first prompt", [...before, { $rewindTo: before[0].id }, set(), set()], []],
+    ["a history that is put back", [...before, set(), set(...before), ...after], []],
+    ["a compaction", [...before, set(), ...after, set(summary)], []],
+    ["a compaction in lines", [...before, set(), ...after, summary], []],
+  ])("%s", (_, lines, places) => {
+    expect(placesIn("gemini", [metadata("id"), ...lines])).toEqual(places);
+  });
 });

@@ -11,6 +11,8 @@ export type Mend =
   | { type: "separate" }
   | { type: "replaceSurrogates" }
   | { type: "remove" }
+  /** The record has `{[outer]: {[list]: [...]}}`. Each item becomes a record of its own. */
+  | { type: "unpack"; outer: string; list: string }
   | { type: "dropImages"; longerThan: number }
   /** `next` has the plain fields of the first record that could be read. */
   | { type: "addHeader"; next: JsonObject };

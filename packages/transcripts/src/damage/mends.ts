@@ -1,4 +1,5 @@
 // What each mend does to the text at its place, which is whole lines.
+import { asObject, asObjects } from "../read/fields.ts";
 import { splitLine } from "../read/json-lines.ts";
 import type { DamageRules, Finding, Mend } from "./finding.ts";
 import { isImageOver } from "./images.ts";
@@ -23,6 +24,13 @@ export function applyMend(mend: Mend, text: string, { rules, header }: Means): s
       return "";
     case "separate":
       return joined();
+    case "unpack": {
+      const unpacked = lines.flatMap(({ record }) => {
+        const { [mend.list]: items, ...rest } = asObject(record[mend.outer]);
+        return [...asObjects(items), { [mend.outer]: rest }];
+      });
+      return joined(unpacked.map((record) => JSON.stringify(record)));
+    }
     case "addHeader":
       return `${header?.text}\n${joined()}`;
     case "replaceSurrogates":
@@ -49,6 +57,8 @@ export function describeMend({ mend, place: { line } }: Finding, { header }: Mea
       return `Remove line ${line}.`;
     case "separate":
       return `Give each whole record on line ${line} a line to itself, and remove the stray bytes.`;
+    case "unpack":
+      return `Have line ${line} add its messages to the earlier ones, and not replace them.`;
     case "addHeader":
       return header?.revision
         ? `Put back the header from revision ${header.revision}.`

@@ -6,7 +6,7 @@ import type { ReaderMemory } from "../../read/memory.ts";
 import type { SeenIds } from "../../read/seen-ids.ts";
 import type { RecordReader } from "../format.ts";
 import { callOf, resultOf } from "./gemini-tools.ts";
-import { isSessionContext, messagesIn, partsOf, textOf } from "./records.ts";
+import { isSessionContext, isSummary, messagesIn, partsOf, textOf } from "./records.ts";
 import { injectionOf, shellCommandIn, typedPartOf } from "./user-text.ts";
 
 const FINISHED: unknown[] = ["success", "error", "cancelled"];
@@ -70,10 +70,11 @@ export class GeminiReader implements RecordReader {
     else if (isNew) this.#status(message.type, parts);
   }
 
-  #isCopy({ type, model }: JsonObject, text: string): boolean {
+  #isCopy(message: JsonObject, text: string): boolean {
+    const { type, model } = message;
     const state = this.#state;
     const hasHistory = this.#out.facts.hasSubstance;
-    if (type === "user" && (isSessionContext(text) || text.includes("<state_snapshot>"))) state.isCopying = hasHistory;
+    if ((type === "user" && isSessionContext(text)) || isSummary(message)) state.isCopying = hasHistory;
     // Only what a model has just said names the model.
     if (model) state.isCopying = false;
     const isRepeated = !this.#said.add(hash("sha1", `${type} ${text.trim()}`, "base64"));

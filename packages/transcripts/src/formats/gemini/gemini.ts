@@ -4,6 +4,7 @@ import { unfoldDocuments } from "../../read/documents.ts";
 import { asText } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
 import { type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
+import { geminiDamage } from "./gemini-damage.ts";
 import { GeminiReader } from "./gemini-reader.ts";
 import { joinGemini } from "./join.ts";
 import { claim, copyOf, findWorkspace, folderFor, hashOf, isHash, placeOf } from "./project-folders.ts";
@@ -27,6 +28,7 @@ export const gemini: Format = {
   createReader: (conversation, { isSubagent, memory }) => new GeminiReader(conversation, memory, isSubagent),
   // An answer is written again as its calls go on, and the reader knows a repeat of one by itself.
   keyOf: (record) => (isMessage(record) && record.type !== "gemini" ? asText(record.id) : ""),
+  damage: geminiDamage,
   join: joinGemini,
   findWorkspace,
 

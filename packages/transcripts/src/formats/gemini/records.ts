@@ -22,4 +22,9 @@ export function textOf(parts: JsonObject[]): string {
   return parts.map(({ text, thought }) => (thought ? "" : asText(text))).join("");
 }
 
+/** What a compaction leaves in place of the turns before it. */
+export function isSummary({ type, content }: JsonObject): boolean {
+  return type === "user" && textOf(partsOf(content)).includes("<state_snapshot>");
+}
+
 export const isSessionContext = (text: string): boolean => text.trimStart().startsWith("<session_context>");
