@@ -89,11 +89,13 @@ test("Claude Code sends 3 of 6 turns before Repair, and all 6 after", async ({ c
   await chat.open(conversationId);
   await chat.send("bird 8");
   await expect(chat.button("Send anyway")).toBeVisible();
+  await chat.send("bird 9");
+  await expect.poll(async () => (await server.turns(conversationId)).at(-1).held).toBe(true);
   await chat.button("Repair").click();
   await page.getByRole("dialog").getByRole("button", { name: "Repair" }).click();
   await chat.button("Send the prompt").click();
-  await expect.poll(() => provider.birds).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
-  await expect.poll(lastTurn).toBe("completed");
+  await expect.poll(() => provider.birds).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9]);
+  await expect.poll(async () => (await server.messages(conversationId)).at(-1).status).toBe("complete");
   const prompts = (await server.messages(conversationId)).filter(
     ({ role, kind }) => role === "user" && kind === "text",
   );

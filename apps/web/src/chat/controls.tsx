@@ -60,10 +60,6 @@ function Prompting({
   const agentId = snapshot?.conversation.agent;
   const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
   const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
-  const send = async (text: string): Promise<void> => {
-    await outbox.add({ conversationId, text, behind: running?.id });
-    onSent();
-  };
 
   if (access === "read") return <Closed draft={draft}>This conversation is shared with you to read.</Closed>;
   if (snapshot?.conversation.source && !session.isDriven) {
@@ -82,6 +78,10 @@ function Prompting({
   const { status, recheck } = session;
   const obstacle = running ? null : status?.obstacle;
   const held = obstacle?.remedy === "repair" ? { message: obstacle.message, turnId: blockedTurnId } : undefined;
+  const send = async (text: string): Promise<void> => {
+    await outbox.add({ conversationId, text, behind: running?.id ?? held?.turnId });
+    onSent();
+  };
   return (
     <>
       {snapshot?.conversation.source && loaded.status === "loaded" && (
