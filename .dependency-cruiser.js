@@ -1,13 +1,21 @@
-/** Which of our packages each may import. Data goes one way: store → gateway → client → react → web. */
+/** Which of our packages each may import. Data goes one way: host → store → gateway → client → react → web. */
 const MAY_IMPORT = {
+  // Shared.
   "packages/protocol": [],
-  "packages/store": ["protocol"],
-  "packages/gateway": ["protocol", "store"],
-  "packages/agents": ["protocol", "store", "transcripts"],
+  "packages/link": ["protocol"],
   "packages/transcripts": ["protocol"],
+  // The server's.
+  "packages/store": ["protocol", "link"],
+  "packages/gateway": ["protocol", "store"],
+  "packages/turns": ["protocol", "link", "store"],
   "packages/backups": ["protocol", "store", "transcripts"],
-  "packages/terminals": ["protocol", "store"],
+  "packages/hosts": ["protocol", "link", "store", "turns", "backups"],
   "packages/notifications": ["protocol", "store"],
+  // A host's. None of these can reach the store.
+  "packages/agents": ["protocol", "link", "transcripts"],
+  "packages/terminals": ["protocol", "link"],
+  "apps/host": ["protocol", "link", "agents", "terminals", "transcripts", "client"],
+  // Readers'.
   "packages/client": ["protocol"],
   "packages/react": ["protocol", "client"],
   "packages/ai-sdk": ["protocol", "client"],
@@ -15,20 +23,23 @@ const MAY_IMPORT = {
   "packages/plugin-sdk": ["protocol"],
   "packages/panels": ["plugin-sdk"],
   "packages/testing": ["protocol"],
+  // It is also the `rejoin` command, some of whose jobs read and write agents' files.
   "apps/server": [
     "protocol",
+    "link",
     "store",
     "gateway",
-    "agents",
-    "transcripts",
+    "turns",
+    "hosts",
     "backups",
-    "terminals",
     "notifications",
     "plugins",
     "client",
+    "agents",
+    "transcripts",
   ],
   "apps/bench": ["protocol", "client", "testing"],
-  "apps/simulation": ["protocol", "store", "gateway", "agents", "client", "server"],
+  "apps/simulation": ["protocol", "store", "gateway", "link", "turns", "hosts", "agents", "client", "server", "host"],
   "apps/web": ["protocol", "client", "react"],
 };
 const IN_BROWSER = "^(packages/(protocol|client|react|ai-sdk|plugin-sdk|panels)|apps/web)/src/";
@@ -58,6 +69,11 @@ export default {
       {},
     ),
     rule("no-node-in-the-browser", { path: IN_BROWSER }, { dependencyTypes: ["core"] }),
+    rule(
+      "the-server-starts-no-process",
+      { path: "^packages/(store|gateway|turns|backups|hosts|notifications)/src/" },
+      { path: "^(node:)?child_process$" },
+    ),
     rule("no-framework-in-the-client", { path: "^packages/client/src/" }, { path: "node_modules/(react|@tanstack)/" }),
     // Its code goes into every panel, so it takes types from the protocol and nothing else.
     rule(

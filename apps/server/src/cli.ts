@@ -62,11 +62,18 @@ serving(program, "serve", "serve the pages, the API and the websocket on one por
   .option("--no-open", "do not open a browser")
   .action(async (options) => (await import("./commands/serve.ts")).serve(options));
 
+program
+  .command("host")
+  .description("run agents, terminals and backups on this machine, for the server at REJOIN_URL")
+  .addOption(dataDirOption())
+  .action(async (options) => (await import("./commands/host.ts")).host(options));
+
 const service = program
   .command("service")
-  .description("keep a server running without a terminal, so that backups go on");
+  .description("keep a server or a host running without a terminal, so that backups go on");
 const serviceCommands = (): Promise<typeof import("./commands/service.ts")> => import("./commands/service.ts");
 serving(service, "install", "start it now and at each login, with these options and this shell's settings", "your home")
+  .option("--host-only", "run no server, but only this machine's host for the server that it is paired with")
   .option("--env <name>", "another variable to take from this shell; repeat it for more", collectVariableName)
   .option("--json", "print JSON")
   .action(async (options) => (await serviceCommands()).install(options));
@@ -84,6 +91,9 @@ for (const [name, description] of [
 service
   .command("run <settings-file>", { hidden: true })
   .action(async (file) => (await import("./commands/serve.ts")).serveAsService(file));
+service
+  .command("run-host <settings-file>", { hidden: true })
+  .action(async (file) => (await import("./commands/host.ts")).hostAsService(file));
 
 /** A command that talks to the server at REJOIN_URL, or else the one running on the data folder. */
 function remote(parent: Command, usage: string, description: string): Command {
@@ -92,6 +102,10 @@ function remote(parent: Command, usage: string, description: string): Command {
 
 remote(program, "login", "print a fresh sign-in link").action(async (options) =>
   (await import("./commands/login.ts")).login(options),
+);
+
+remote(program, "restart", "restart the server alone, as after an upgrade; agents and terminals go on").action(
+  async (options) => (await import("./commands/restart.ts")).restart(options),
 );
 
 remote(program, "doctor", "check the server, its database and its surroundings").action(async (options) =>

@@ -71,12 +71,29 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
 
   async Gateways({ store }) {
     if (store.exclusive) return;
-    const names = (await store.roster.list()).map(({ host, draining }) => (draining ? `${host} (stopping)` : host));
+    const names = (await store.roster.list()).map(({ machine, draining }) =>
+      draining ? `${machine} (stopping)` : machine,
+    );
     return names.length > 0 ? ["ok", `${names.join(", ")}.`] : ["warning", "None is running."];
   },
 
-  async Transcripts({ imports }) {
-    const { roots, importers, lastBackup } = await imports.status();
+  async Machines({ hosts }) {
+    const own = await hosts.registry.settled(await hosts.registry.get());
+    const words = hosts
+      .list()
+      .map(
+        ({ name, online, outdated }) =>
+          `${name} (${online ? (outdated ? "connected, and out of date" : "connected") : "not connected"})`,
+      );
+    const isMissing = hosts.registry.localVariables !== undefined && !hosts.registry.linkOf(own);
+    if (isMissing)
+      return ["failure", `This server's own host is not running, so no agent can. See host.log in the data folder.`];
+    return ["ok", `${words.join(", ")}.`];
+  },
+
+  async Transcripts(services) {
+    const { roots } = await services.hosts.transcripts.listRoots(await services.hosts.registry.get());
+    const { importers, lastBackup } = await services.importers.status();
     const [failure] = importers.flatMap(({ failed }) => failed);
     if (failure) return ["failure", `Not all are backed up. ${failure.file}: ${failure.error}`];
     const followed = roots.filter((root) => root.followed).length;
@@ -85,7 +102,7 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
     if (followed > 0) return ["ok", `Folders followed on this server: ${followed}.${last}`];
     const isImporting = importers.some(({ progress }) => progress);
     if (isImporting || (check && Date.now() - Date.parse(check.at) < RECENT_CHECK_MS))
-      return ["ok", `Only "rejoin import" backs them up.${last}`];
+      return ["ok", `Only another machine or "rejoin import" backs them up.${last}`];
     return ["warning", `None is being backed up. Choose folders on the settings page.${last}`];
   },
 
@@ -94,8 +111,10 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
     return ["ok", waiting > 0 ? `About ${waiting} messages wait to be indexed.` : "The index is up to date."];
   },
 
-  async "Coding agents"({ coding }) {
-    const programs = await coding.programs.list();
+  async "Coding agents"({ hosts }) {
+    const host = await hosts.registry.settled(await hosts.registry.get());
+    if (!host.facts) return;
+    const programs = await hosts.sessions.listAgents(host);
     const halfWay = programs.find(({ state }) => state === "needsAdapter");
     const ready = programs
       .filter(({ state }) => state === "ready")
@@ -105,11 +124,11 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
       : ["ok", ready.length > 0 ? `${ready.join(", ")}.` : "None is on the PATH."];
   },
 
-  Terminals: () =>
-    import("node-pty").then(
-      () => ["ok", "node-pty loads."],
-      () => ["warning", 'node-pty does not load. Run "npm rebuild node-pty --build-from-source".'],
-    ),
+  async Terminals({ hosts }) {
+    const { facts } = await hosts.registry.settled(await hosts.registry.get());
+    if (!facts) return;
+    return facts.panesUnavailable ? ["warning", facts.panesUnavailable] : ["ok", "node-pty loads."];
+  },
 };
 
 /** A check that cannot be made is a failure, and stops no other. */

@@ -1,5 +1,5 @@
+import { LOG_LEVELS } from "@rejoin/link/node";
 import { IN_PLAIN_WORDS, ModelEndpoint } from "@rejoin/protocol";
-import { LOG_LEVELS } from "./log.ts";
 
 const MIN_TOKEN_LENGTH = 32;
 const MODEL_VARIABLES = { url: "REJOIN_MODEL_URL", model: "REJOIN_MODEL", key: "REJOIN_MODEL_KEY" } as const;

@@ -1,5 +1,5 @@
-import type { TurnRunner } from "@rejoin/agents";
 import type { Gateway } from "@rejoin/gateway";
+import type { Hosts } from "@rejoin/hosts";
 import type { Store } from "@rejoin/store";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 
@@ -23,14 +23,15 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  watch(store: Store, gateway: Gateway, turns: TurnRunner | null): void {
+  watch(store: Store, gateway: Gateway, hosts: Hosts): void {
     const registers = [this.registry];
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: EVENT_LOOP_SAMPLE_MS });
 
     const gauges: [name: string, help: string, read: () => number][] = [
       ["sockets", "Open websockets, apart from panes'.", () => gateway.socketCount],
       ["subscriptions", "Subscriptions on them.", () => gateway.subscriptionCount],
-      ["running_turns", "Turns that this process drives.", () => turns?.runningCount ?? 0],
+      ["running_turns", "Turns on the hosts that are linked to this process.", () => hosts.turns.runningCount],
+      ["linked_hosts", "Hosts whose sockets this process holds.", () => hosts.registry.linksHere.size],
       ["queued_write_bytes", "Writes that wait for a commit.", () => store.queuedBytes],
       ["other_gateways", "Other servers that are alive on the database.", () => store.roster.others.length],
       ["hearing_hints", "1 if NOTIFY reaches this process.", () => Number(store.hints.isHearing)],

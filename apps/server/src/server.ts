@@ -1,34 +1,27 @@
-import { join } from "node:path";
-import {
-  AgentCatalog,
-  CodingAgents,
-  decideResume,
-  type ResumeRequest,
-  readPreferences,
-  TurnRunner,
-} from "@rejoin/agents";
-import { Backups, Imports, Projects } from "@rejoin/backups";
+import { Backups, Importers } from "@rejoin/backups";
 import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
+import { Hosts } from "@rejoin/hosts";
+import { findLivingServer, localIdentityOf, publishAddress } from "@rejoin/link/node";
 import { Notifier, WebPush } from "@rejoin/notifications";
 import type { Clock, ResumeDecision } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
-import { Terminals } from "@rejoin/terminals";
-import { isRunning } from "@rejoin/transcripts";
+import { AgentSettings } from "@rejoin/turns";
 import type { Logger } from "pino";
 import { Archiver } from "./backup/archiver.ts";
 import { assertNotVanished, withRemedy } from "./backup/way-back.ts";
 import { installBundledPlugins } from "./bundled-plugins.ts";
+import { drain } from "./drain.ts";
 import type { ServerEnvironment } from "./environment.ts";
+import { currentHostBuild } from "./host/launch.ts";
 import { createApp, toRequestListener } from "./http/app.ts";
 import { Listener } from "./http/listener.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
 import { Identity, newSecret, OWNER } from "./identity.ts";
-import { childEnvironment, thisMachine } from "./machine.ts";
+import { machineNameOf } from "./machine.ts";
 import { Metrics } from "./metrics.ts";
-import { Repairs } from "./repairs.ts";
+import { decideResume, type ResumeRequest } from "./resume-decision.ts";
 import { watchSaving } from "./save-watch.ts";
-import { publishAddress } from "./server-address.ts";
 import type { Services } from "./services.ts";
 
 /** With the delivery that follows, this keeps a busy stream's tokens within 100 ms of their readers. */
@@ -41,15 +34,16 @@ export interface ServerOptions extends ServerEnvironment {
   allowOrigin?: string[];
   dataDir: string;
   workspace: string;
-  /** For one command alone. It runs no agent or pane, and follows no folder. */
-  forJob?: boolean;
   clock: Clock;
   log?: Logger;
+  /** The owner has asked for a restart. */
+  onRestart?(): void;
   onError(error: unknown): void;
 }
 
 export interface RunningServer {
   url: string;
+  hosts: Hosts;
   createSignInLink(): Promise<string>;
   decideResume(request: Omit<ResumeRequest, "userId" | "workspace">): Promise<ResumeDecision>;
   /** Tells load balancers and other servers that it is going, and gives its turns time to end. It goes on serving. */
@@ -59,7 +53,7 @@ export interface RunningServer {
 
 /** Wires the packages together. They stop in the reverse of the order in which they start. */
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { host, port, dataDir, workspace, databaseUrl, ownerToken, forJob, clock, log } = options;
+  const { host, port, dataDir, workspace, databaseUrl, ownerToken, clock, log } = options;
   const metrics = new Metrics();
   const onError = (error: unknown): void => {
     metrics.errors.inc();
@@ -83,9 +77,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     });
     started.push(() => store.close());
     await store.hints.start();
-    const machine = thisMachine(dataDir);
-    const hostName =
-      forJob || store.exclusive ? machine.host : await store.roster.join(machine.host, process.pid, isRunning);
+    const machine = machineNameOf(dataDir);
+    await store.roster.join(machine);
 
     await installBundledPlugins(store);
     const localToken = newSecret();
@@ -96,57 +89,42 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const sockets = new WebSocketEndpoint(gateway, clock);
     started.push(() => gateway.drain().then(() => sockets.drain()));
 
-    // Before the turns, and so stopped after them: both a start and a quit can interrupt one.
+    // Before the hosts, whose first sweep can interrupt a turn.
     const push = new WebPush({ store, origins: options.pushOrigins, publicUrl: options.publicUrl });
     const notifier = new Notifier({ store, push, clock, onError });
     started.push(() => notifier.close());
 
     const backups = await Backups.open({ store, ownerId: OWNER.id, clock, onError });
-    const imports = new Imports({ ...machine, backups, store, clock, onError });
-    started.push(async () => void (await Promise.all([imports.close(), backups.close()])));
-    for (const news of [imports.changed, store.search.index.progressed])
+    const importers = new Importers({ backups, store, clock, onError });
+    started.push(async () => void (await Promise.all([importers.close(), backups.close()])));
+    for (const news of [importers.changed, store.search.index.progressed])
       news.add(() => gateway.outdate("imports", OWNER.id));
-    imports.followingChanged.add(() => gateway.outdate("conversations", OWNER.id));
+    importers.followingChanged.add(() => gateway.outdate("conversations", OWNER.id));
     for (const list of ["conversations", "agents"] as const)
       backups.problemsChanged.add(() => gateway.outdate(list, OWNER.id));
     backups.losses.announced.add((lost) => notifier.tellOfLoss(OWNER.id, lost));
     await store.search.index.start();
-    if (!forJob) {
-      backups.start();
-      await imports.start();
-    }
-    const projects = new Projects(store, machine.environment, clock);
+    backups.start();
 
-    const coding = new CodingAgents({
+    const agents = new AgentSettings(store.settings, options.model);
+    const local = { ...localIdentityOf(dataDir), name: machine, workspace };
+    const hosts = await Hosts.open({
       store,
-      environment: childEnvironment(),
-      adaptersFolder: join(dataDir, "adapters"),
-      backups: imports,
+      agents,
+      backups,
+      importers,
+      local,
+      currentBuild: currentHostBuild,
       clock,
       onError,
     });
-    coding.changed.add(() => gateway.outdate("agents", OWNER.id));
-    started.push(() => coding.close());
-    const agents = new AgentCatalog(store.settings, clock, options.model, coding);
-    // Stopped before the gateway, so that readers hear of the turns that a quit interrupts.
-    const turns = forJob
-      ? null
-      : await TurnRunner.start({ store, findAgent: (id) => agents.find(id), host: hostName, clock, onError });
-    started.push(() => turns?.close());
+    started.push(() => hosts.close());
+    for (const list of ["hosts", "agents", "imports"] as const)
+      hosts.changed.add(() => gateway.outdate(list, OWNER.id));
+    hosts.links.agentsChanged.add(() => gateway.outdate("agents", OWNER.id));
+    hosts.panes.changed.add(() => gateway.outdate("panes", OWNER.id));
 
-    const terminals = new Terminals({
-      store,
-      host: hostName,
-      env: childEnvironment().env,
-      loadPty: () => import("node-pty"),
-      isRestoreOn: async () => (await readPreferences(store.settings)).restorePanes,
-      clock,
-      onError,
-    });
-    terminals.changed.add(() => gateway.outdate("panes", OWNER.id));
-    gateway.revoked.add((credentialId) => terminals.revoke(credentialId));
-
-    if (!forJob) metrics.watch(store, gateway, turns);
+    metrics.watch(store, gateway, hosts);
     const site = new Site(host, options.publicUrl ?? null, options.allowOrigin);
     const services: Services = {
       store,
@@ -154,14 +132,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       grants,
       gateway,
       agents,
-      coding,
-      turns,
+      hosts,
       backups,
-      imports,
-      repairs: new Repairs({ store, imports, coding }),
-      projects,
+      importers,
       archiver,
-      terminals,
       push,
       notifier,
       site,
@@ -170,6 +144,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       draining: draining.signal,
       metrics,
       log,
+      onRestart: options.onRestart,
       onError,
     };
     const listener = new Listener(toRequestListener(createApp(services)));
@@ -177,29 +152,27 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const url = await listener.open(host, port);
     started.push(() => listener.close());
 
-    // Only once the port is ours, so that a start which fails runs no pin and spends no capture.
-    started.push(() => terminals.quit());
-    if (!forJob) await terminals.start(url);
-
     store.guardDisk();
     started.push(watchSaving(store, gateway, clock));
-    if (!forJob) {
-      archiver?.startDaily((sink) => store.dump(sink));
-      projects.startReview(onError);
-      started.push(async () => void (await Promise.all([archiver?.close(), projects.close()])));
-    }
+    archiver?.startDaily((sink) => store.dump(sink));
+    started.push(() => archiver?.close());
 
-    started.push(publishAddress(dataDir, { url, token: localToken }));
+    const address = { url, token: localToken };
+    started.push(publishAddress(dataDir, address));
+    // Servers on PostgreSQL can share a folder, and its host needs the address of one that is still there.
+    started.push(
+      store.roster.refreshed.add(() => void (findLivingServer(dataDir) ?? publishAddress(dataDir, address))),
+    );
     const createSignInLink = async (): Promise<string> =>
       (await identity.createLink("signIn", site.linkOrigin(url), OWNER.id)).url;
-    log?.info({ url, host: hostName, database: store.exclusive ? "embedded" : "postgresql" }, "started");
+    log?.info({ url, host: machine, database: store.exclusive ? "embedded" : "postgresql" }, "started");
     return {
       url,
+      hosts,
       async drain(patienceMs) {
-        log?.info({ turns: turns?.runningCount, sockets: gateway.socketCount }, "draining");
+        log?.info({ turns: hosts.turns.runningCount, sockets: gateway.socketCount }, "draining");
         draining.abort();
-        await store.roster.markDraining();
-        await turns?.drain(patienceMs);
+        await drain(store, hosts, clock, patienceMs);
       },
       close,
       createSignInLink,

@@ -1,15 +1,14 @@
-import type { AgentCatalog, CodingAgents, TurnRunner } from "@rejoin/agents";
-import type { Backups, Imports, Projects } from "@rejoin/backups";
+import type { Backups, Importers } from "@rejoin/backups";
 import type { Gateway, Grants } from "@rejoin/gateway";
+import type { Hosts } from "@rejoin/hosts";
 import type { Notifier, WebPush } from "@rejoin/notifications";
 import type { Store } from "@rejoin/store";
-import type { Terminals } from "@rejoin/terminals";
+import type { AgentSettings } from "@rejoin/turns";
 import type { Logger } from "pino";
 import type { Archiver } from "./backup/archiver.ts";
 import type { Site } from "./http/site.ts";
 import type { Identity } from "./identity.ts";
 import type { Metrics } from "./metrics.ts";
-import type { Repairs } from "./repairs.ts";
 
 /** The running parts that requests are answered with. */
 export interface Services {
@@ -17,17 +16,12 @@ export interface Services {
   identity: Identity;
   grants: Grants;
   gateway: Gateway;
-  agents: AgentCatalog;
-  coding: CodingAgents;
-  /** Null in a server that was started for one job. */
-  turns: TurnRunner | null;
+  agents: AgentSettings;
+  hosts: Hosts;
   backups: Backups;
-  imports: Imports;
-  repairs: Repairs;
-  projects: Projects;
+  importers: Importers;
   /** Null on PostgreSQL, whose owner has backups of their own. */
   archiver: Archiver | null;
-  terminals: Terminals;
   push: WebPush;
   notifier: Notifier;
   site: Site;
@@ -38,5 +32,7 @@ export interface Services {
   draining: AbortSignal;
   metrics: Metrics;
   log: Logger | undefined;
+  /** Undefined in a server that ends with the one command that started it. */
+  onRestart: (() => void) | undefined;
   onError(error: unknown): void;
 }

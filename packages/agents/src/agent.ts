@@ -1,4 +1,5 @@
-import type { AgentSummary, JsonObject, Message, MessageData, TypedContent, Usage } from "@rejoin/protocol";
+import type { TurnRequest } from "@rejoin/link";
+import type { JsonObject, Message, MessageData, TypedContent, Usage } from "@rejoin/protocol";
 
 export type AgentEvent =
   /** Another `kind` or `key` begins another message. `continues` is the id of a text that this is the rest of. */
@@ -14,25 +15,8 @@ export type AgentEvent =
   | { type: "notice"; text: string; data?: JsonObject }
   | { type: "usage"; usage: Usage };
 
-export interface TurnKey {
-  conversationId: string;
-  turnId: string;
-}
-
-export interface TurnRequest extends TurnKey {
-  prompt: Message;
-  /** What earlier turns said to this prompt before they were cut short. The agent carries on from there. */
-  answerSoFar: Message[];
-  /** The conversation before the prompt. */
-  earlier: Message[];
-  /** `earlier` is only the latest part. */
-  isAbridged: boolean;
-}
-
-export interface Agent extends AgentSummary {
-  /** It returns only if the answer is finished. Otherwise it throws, and the error's message is shown to the person. */
-  answer(request: TurnRequest, signal: AbortSignal): AsyncIterable<AgentEvent>;
-}
+/** It returns only if the answer is finished. Otherwise it throws, and the error's message is shown to the person. */
+export type Agent = (request: TurnRequest, signal: AbortSignal) => AsyncIterable<AgentEvent>;
 
 /** The agent ended its turn in good order, but without finishing. Any other error fails the turn. */
 export class CutShort extends Error {

@@ -21,18 +21,13 @@ export function demoAgent(clock: Clock): Agent {
     }
   }
 
-  return {
-    id: "demo",
-    label: "Scripted demo",
-    description: "Not a model: it streams the same long answer, so that you can try to break it.",
-    async *answer({ answerSoFar }, signal) {
-      const parts = answerSoFar.filter(({ kind }) => kind === "text");
-      const said = parts.reduce((length, { text }) => length + text.length, 0);
-      if (said === 0) {
-        yield* speak({ kind: "reasoning" }, DEMO_REASONING, signal);
-        yield { type: "content", key: "script", content: DEMO_TOOL_CALL };
-      }
-      yield* speak({ kind: "text", continues: parts.at(-1)?.id }, DEMO_ANSWER.slice(said), signal);
-    },
+  return async function* ({ answerSoFar }, signal) {
+    const parts = answerSoFar.filter(({ kind }) => kind === "text");
+    const said = parts.reduce((length, { text }) => length + text.length, 0);
+    if (said === 0) {
+      yield* speak({ kind: "reasoning" }, DEMO_REASONING, signal);
+      yield { type: "content", key: "script", content: DEMO_TOOL_CALL };
+    }
+    yield* speak({ kind: "text", continues: parts.at(-1)?.id }, DEMO_ANSWER.slice(said), signal);
   };
 }

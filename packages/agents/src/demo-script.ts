@@ -19,18 +19,19 @@ takes its time so that you can try to break it. To get real answers, add a model
 
 ## Try to lose this answer
 
-1. **Reload the page.** The answer comes back from its first word, and keeps streaming.
+1. **Kill the server**, even with \`kill -9\`, and start it again. This answer goes on meanwhile, and arrives whole.
 
-2. **Open it in a second window.** Both follow along, and either can press Stop.
+2. **Reload the page.** The answer comes back from its first word, and keeps streaming.
 
-3. **Go offline** in your browser's developer tools, type a prompt, and come back. It is sent once.
+3. **Open it in a second window.** Both follow along, and either can press Stop.
 
-4. **Close the tab.** The answer belongs to the server, so it finishes without you.
+4. **Go offline** in your browser's developer tools, type a prompt, and come back. It is sent once.
 
-5. **Kill the server**, even with \`kill -9\`, and start it again. The text is kept, and you can continue.
+5. **Close the tab.** The answer does not belong to your browser, so it finishes without you.
 
 ## Why it holds
 
+Agents run beside the server and not inside it, and what they say waits on disk until the server has stored it. \
 Nothing reaches your screen until it is in the database. Each change takes the next number in its conversation, \
 and the page remembers the last number that it applied. Coming back is then a small question: what happened after that?
 
@@ -52,7 +53,8 @@ in one step. You keep your place, and anything that you had typed.
 | --- | --- |
 | The link drops | *Offline*, then a note of what was caught up |
 | The laptop sleeps | The finished answer when it wakes |
-| The server dies | The text so far, and **Continue** |
+| The server dies | The whole answer, once it is back |
+| The power fails | The text so far, and **Continue** |
 | You send a prompt now | It waits in the queue, and you can withdraw it |
 
 ## What the status means

@@ -1,8 +1,4 @@
-export { AgentCatalog } from "./agent-catalog.ts";
+export { type Agent, type AgentEvent, CutShort } from "./agent.ts";
+export { chatAgent } from "./chat-agent.ts";
 export { CodingAgents } from "./coding/coding-agents.ts";
 export { assertClosed } from "./coding/open-elsewhere.ts";
-export { changePreferences, readPreferences } from "./preferences.ts";
-export { decideResume, type ResumeRequest } from "./resume-decision.ts";
-export { homeElsewhere } from "./turns/placement.ts";
-export { retractPrompt } from "./turns/retract.ts";
-export { TurnRunner } from "./turns/turn-runner.ts";

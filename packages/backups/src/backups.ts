@@ -88,18 +88,21 @@ export class Backups {
     await Promise.all([this.#purging, this.#catchingUp, this.losses.close()]);
   }
 
-  listKnownFiles({ after, ...root }: RouteInput<"listKnownFiles">): Promise<RouteReply<"listKnownFiles">> {
-    return this.#store.transcripts.listKnownFiles(root, after);
+  listKnownFiles(
+    { after, ...root }: RouteInput<"listKnownFiles">,
+    onlyHost?: string,
+  ): Promise<RouteReply<"listKnownFiles">> {
+    return this.#store.transcripts.listKnownFiles(root, after, onlyHost);
   }
 
   async listDigests({ file, endsOnly }: RouteInput<"listDigests">): Promise<RouteReply<"listDigests">> {
-    return this.#store.transcripts.listDigests(await this.#idOfFile(file), file.sidecar, endsOnly);
+    return this.#store.transcripts.listDigests(await this.idOfFile(file), file.sidecar, endsOnly);
   }
 
   /** Answers once the bytes are stored and shown, which is what keeps an importer from running ahead. */
   async saveFile(input: RouteInput<"saveFile">): Promise<void> {
     const { file, source, held, sighting } = input;
-    const id = await this.#idOfFile(file);
+    const id = await this.idOfFile(file);
     if (input.chunk && input.chunk.offset !== held)
       throw new RejoinError("invalid_query", "chunk.offset: must equal held");
     const bytes = input.chunk && (await unpack(input.chunk));
@@ -133,13 +136,13 @@ export class Backups {
   }
 
   async readChunk({ file, revision, offset }: RouteInput<"readChunk">): Promise<Chunk> {
-    const chunk = await this.#store.transcripts.findChunk(await this.#idOfFile(file), file.sidecar, revision, offset);
+    const chunk = await this.#store.transcripts.findChunk(await this.idOfFile(file), file.sidecar, revision, offset);
     if (!chunk) throw new RejoinError("not_found", `Revision ${revision} has no byte ${offset}.`);
     return chunk;
   }
 
-  async describe(anyId: string): Promise<Omit<Transcript, "restoreRoots" | "followed">> {
-    const stored = await this.#find(anyId);
+  async describe(anyId: string): Promise<Omit<Transcript, "restoreHost" | "restoreRoots" | "followed">> {
+    const stored = await this.find(anyId);
     const { transcript, conversation, revisions, sightings } = stored;
     const { transcripts } = this.#store;
     const agent = agentOf(stored);
@@ -186,15 +189,15 @@ export class Backups {
   }
 
   async planRestore({ id, revision }: RouteInput<"planRestore">): Promise<RouteReply<"planRestore">> {
-    return { files: await planRestore(this.#store, await this.#find(id), revision, this.#idOf) };
+    return { files: await planRestore(this.#store, await this.find(id), revision, this.#idOf) };
   }
 
   async copyRevision({ id, revision }: RouteInput<"copyRevision">): Promise<string> {
-    return this.#projections.copy((await this.#find(id)).transcript.id, revision);
+    return this.#projections.copy((await this.find(id)).transcript.id, revision);
   }
 
   /** By its conversation's id, or by the agent's own. */
-  async #find(anyId: string): Promise<StoredTranscript> {
+  async find(anyId: string): Promise<StoredTranscript> {
     const { transcripts } = this.#store;
     const id = await transcripts.findByAnyId(anyId);
     const stored = id && (await transcripts.load(id));
@@ -202,11 +205,15 @@ export class Backups {
     return stored;
   }
 
+  idOfFile({ agent, sourceId }: FileKey): Promise<string> {
+    return this.#idOf(agent, sourceId);
+  }
+
   async #joinToLastChunk({ file, revision, held }: RouteInput<"saveFile">, bytes: Buffer): Promise<Chunk | null> {
     const room = GATHERED_CHUNK_BYTES - bytes.length;
     if (held === 0 || room <= 0) return null;
     const last = await this.#store.transcripts.findChunk(
-      await this.#idOfFile(file),
+      await this.idOfFile(file),
       file.sidecar,
       revision,
       held - 1,
@@ -217,10 +224,6 @@ export class Backups {
 
   #ownIdOf({ source }: Conversation): string | null {
     return source && this.#derive(TranscriptAgent.parse(source.agent), source.sourceId);
-  }
-
-  #idOfFile({ agent, sourceId }: FileKey): Promise<string> {
-    return this.#idOf(agent, sourceId);
   }
 
   async #asChore(chore: () => Promise<void>): Promise<void> {

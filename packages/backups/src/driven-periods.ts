@@ -1,25 +1,26 @@
 import type { Op } from "@rejoin/protocol";
-import type { TurnRow } from "@rejoin/store";
+import type { DrivenTurn } from "@rejoin/store";
 
 /** An agent stamps a line as it writes it, which can be just after it has said that it is done. */
 const AFTER_ANSWER_MS = 1000;
 /** One that is cut off goes on writing until it has been ended. */
 const AFTER_CUT_MS = 5000;
 
-export type DrivenTurn = Pick<TurnRow, "status" | "startedAt" | "completedAt">;
-
 /**
  * The times at which Rejoin was driving a conversation's agent. What the transcript records of those is in the
- * conversation already, as the driver's own rows. The agent runs on the server's machine, so they share a clock.
+ * conversation already, as the driver's own rows. They are by the clock of the agent's own machine.
  */
 export class DrivenPeriods {
   readonly #periods: { from: number; to: number }[];
 
   constructor(turns: DrivenTurn[]) {
-    this.#periods = turns.map(({ status, startedAt, completedAt }) => ({
-      from: startedAt.getTime(),
-      to: (completedAt?.getTime() ?? Infinity) + (status === "completed" ? AFTER_ANSWER_MS : AFTER_CUT_MS),
-    }));
+    this.#periods = turns.map(({ status, startedAt, completedAt, clockOffsetMs }) => {
+      const onHost = (time: Date | null): number => (time ? time.getTime() + (clockOffsetMs ?? 0) : Infinity);
+      return {
+        from: onHost(startedAt),
+        to: onHost(completedAt) + (status === "completed" ? AFTER_ANSWER_MS : AFTER_CUT_MS),
+      };
+    });
   }
 
   /** By when the row began, so that every op of one row gets the same answer. */

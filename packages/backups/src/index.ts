@@ -1,3 +1,2 @@
 export { Backups } from "./backups.ts";
-export { Imports } from "./imports.ts";
-export { Projects } from "./projects.ts";
+export { Importers } from "./importers.ts";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Problem } from "@rejoin/protocol";
-import type { ConversationFields, ConversationRow, Draft, Reading, Store } from "@rejoin/store";
+import type { ConversationFields, ConversationRow, Draft, DrivenTurn, Reading, Store } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
-import { DrivenPeriods, type DrivenTurn } from "./driven-periods.ts";
+import { DrivenPeriods } from "./driven-periods.ts";
 import { forRow, OpBatch, rowIdOf } from "./op-batch.ts";
 import { outlineOf } from "./outline.ts";
 import { type Dates, ReadingWriter } from "./reading-writer.ts";

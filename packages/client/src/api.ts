@@ -11,6 +11,7 @@ import {
   systemClock,
   WireError,
 } from "@rejoin/protocol";
+import type { output } from "zod";
 import { type GetToken, Tokens } from "./tokens.ts";
 
 /** For a call that brings no signal of its own. On a dead link a request can otherwise hang for many minutes. */
@@ -48,16 +49,24 @@ export class Api {
     this.tokens = options.getToken && new Tokens(options.getToken, clock);
   }
 
-  async call<Name extends RouteName>(
+  call<Name extends RouteName>(
     name: Name,
     input: RouteArguments<Name>,
     options: CallOptions = {},
   ): Promise<RouteReply<Name>> {
-    const route: Route = routes[name];
+    return this.callRoute(routes[name], input, options) as Promise<RouteReply<Name>>;
+  }
+
+  /** For a route that is not in the table. */
+  async callRoute<Given extends Route>(
+    route: Given,
+    input: object,
+    options: CallOptions = {},
+  ): Promise<output<Given["reply"]>> {
     const first = await this.#request(route, input, options);
     const { status, body } = first.status === 401 && this.tokens ? await this.#request(route, input, options) : first;
     const reply = route.reply.safeParse(body);
-    if (status < 300 && reply.success) return reply.data as RouteReply<Name>;
+    if (status < 300 && reply.success) return reply.data as output<Given["reply"]>;
 
     // What is not one of the server's errors came from something in between, such as a proxy, and may pass.
     const refusal = WireError.safeParse((body as { error?: unknown } | null)?.error);
@@ -68,7 +77,7 @@ export class Api {
       throw new RejoinError("upstream_failure", message, { reason: REFUSED_ON_THE_WAY });
     }
     if (!refusal.success) throw new RejoinError("upstream_failure", `The reply (${status}) could not be understood.`);
-    if (refusal.data.code === "unauthenticated" && name !== "signIn") this.unauthenticated.emit();
+    if (refusal.data.code === "unauthenticated" && route.path !== routes.signIn.path) this.unauthenticated.emit();
     throw RejoinError.fromWire(refusal.data);
   }
 

@@ -4,7 +4,7 @@ export { type BackendOptions, RejoinBackend } from "./backend/backend.ts";
 export type { TurnEnding, TurnOptions, TurnWriter, WriterStatus } from "./backend/turn-writer.ts";
 export { browserPlatform } from "./browser-platform.ts";
 export { type ClientOptions, RejoinClient } from "./client.ts";
-export type { ConnectionStatus } from "./connection.ts";
+export { Connection, type ConnectionStatus } from "./connection.ts";
 export type { ConversationSync, SnapshotCache, SyncStatus } from "./conversation/conversation-sync.ts";
 export { copyOf, type SnapshotCopy } from "./conversation/copy.ts";
 export type { Receipt } from "./conversation/receipt.ts";

@@ -10,8 +10,8 @@ const REQUEST_PATIENCE_MS = 15_000;
 const EXPIRY_MARGIN_MS = 15_000;
 
 /** How long to wait after some failures in a row. The jitter spreads out clients that all failed together. */
-export function backoffMs(failures: number, random: () => number): number {
-  return (Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS) * (1 + random())) / 2;
+export function backoffMs(failures: number, random: () => number, maxMs = MAX_BACKOFF_MS): number {
+  return (Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), maxMs) * (1 + random())) / 2;
 }
 
 /** How long to wait for an answer. It grows with each failure, so that a large one gets through a slow link. */

@@ -1,6 +1,6 @@
 import type { FeedSlice } from "@rejoin/store";
 import type { Reader } from "./grants.ts";
-import { changesFor } from "./projection.ts";
+import { changesFor } from "./reader-view.ts";
 
 /** A slice on its way to readers. It is turned into JSON once for each filter, however many share that filter. */
 export class EncodedSlice {

@@ -19,8 +19,8 @@ import type { Services } from "./subscription.ts";
 import { Topics } from "./topics.ts";
 
 export const HEAD_CHECK_MS = 2000;
-/** These say what one process is doing, so a change to them is no news to another. */
-const OWN_LISTS: WatchedList[] = ["imports", "agents"];
+/** Each process keeps these for itself, so a change to them is no news to another. */
+const OWN_LISTS: WatchedList[] = ["imports", "hosts"];
 
 export interface GatewayOptions {
   store: Store;
@@ -31,8 +31,6 @@ export interface GatewayOptions {
 
 /** Delivers the store's commits to sockets, whichever process made them. */
 export class Gateway {
-  /** Each credential that is revoked, for whoever else holds a socket of its. */
-  readonly revoked = new Listeners<string>();
   /** Each answer to a subscribe: its disposition, and the reason for it if there is one. */
   readonly subscribed: Services["subscribed"] = new Listeners();
   readonly #services: Services;
@@ -40,7 +38,7 @@ export class Gateway {
   readonly #sessions = new Set<Session>();
   /** Apart from the checks, so that a stalled database does not look like a dead socket. */
   readonly #heartbeats: Heartbeats;
-  readonly #otherSockets = new Set<Principal>();
+  readonly #otherSockets = new Map<Principal, () => void>();
   readonly #stops: Cancel[];
 
   constructor({ store, grants, clock, onError }: GatewayOptions) {
@@ -90,9 +88,9 @@ export class Gateway {
     return session;
   }
 
-  /** Has `revoked` tell of this socket's credential too, though another process revokes it. */
-  watchCredential(principal: Principal): Cancel {
-    this.#otherSockets.add(principal);
+  /** For a socket that is not the gateway's own. It calls back if this process or another revokes the credential. */
+  watchCredential(principal: Principal, onRevoked: () => void): Cancel {
+    this.#otherSockets.set(principal, onRevoked);
     return () => this.#otherSockets.delete(principal);
   }
 
@@ -148,7 +146,10 @@ export class Gateway {
   async #checkRevocations(): Promise<void> {
     const { store, topics } = this.#services;
     const credentialIds = new Set<string>();
-    for (const { credentialId } of [...this.#otherSockets, ...Array.from(this.#sessions, (one) => one.principal)]) {
+    for (const { credentialId } of [
+      ...this.#otherSockets.keys(),
+      ...Array.from(this.#sessions, (one) => one.principal),
+    ]) {
       if (credentialId) credentialIds.add(credentialId);
     }
     if (credentialIds.size > 0) this.#signOut(new Set(await store.accounts.findRevoked([...credentialIds])));
@@ -163,6 +164,7 @@ export class Gateway {
     for (const session of this.#sessions) {
       if (credentialIds.has(session.principal.credentialId ?? "")) session.close(CLOSE_UNAUTHENTICATED, "signed out");
     }
-    for (const credentialId of credentialIds) this.revoked.emit(credentialId);
+    for (const [{ credentialId }, onRevoked] of this.#otherSockets)
+      if (credentialIds.has(credentialId ?? "")) onRevoked();
   }
 }

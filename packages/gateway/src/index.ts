@@ -1,5 +1,5 @@
 export { Gateway } from "./gateway.ts";
 export { type Cursor, Grants, type Reader } from "./grants.ts";
 export type { Principal } from "./peer.ts";
-export { filterOf, messageFor, rolesFor, turnFor } from "./projection.ts";
-export { WebSocketEndpoint } from "./websocket-endpoint.ts";
+export { filterOf, messageFor, rolesFor, turnFor } from "./reader-view.ts";
+export { type Accept, WebSocketEndpoint } from "./websocket-endpoint.ts";

@@ -13,7 +13,7 @@ import {
 import * as z from "zod";
 import type { ListRevisions } from "./list-revisions.ts";
 import type { Peer, Principal } from "./peer.ts";
-import { rolesFor } from "./projection.ts";
+import { rolesFor } from "./reader-view.ts";
 import { type Services, Subscription } from "./subscription.ts";
 
 /** Past this much waiting to commit, the socket is not read, and TCP slows the writer down. */

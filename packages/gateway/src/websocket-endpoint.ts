@@ -4,7 +4,7 @@ import type { Duplex } from "node:stream";
 import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@rejoin/protocol";
 import { type WebSocket, WebSocketServer } from "ws";
 import type { Gateway } from "./gateway.ts";
-import type { Peer, Principal } from "./peer.ts";
+import type { Principal } from "./peer.ts";
 import { WebSocketPeer } from "./websocket-peer.ts";
 
 /**
@@ -15,8 +15,12 @@ export const LIVENESS_INTERVAL_MS = 180_000;
 const CLOSE_PATIENCE_MS = 1000;
 const CLOSE_UNSUPPORTED_DATA = 1003;
 
-/** Takes a socket that is for something other than the gateway. */
-type Accept = (peer: Peer) => { receive(text: string): void; close(code: number, reason: string): void; end(): void };
+/** Takes a socket that has just opened. */
+export type Accept = (peer: WebSocketPeer) => {
+  receive(text: string): void;
+  close(code: number, reason: string): void;
+  end(): void;
+};
 
 /** Joins real websockets to a gateway. */
 export class WebSocketEndpoint {
@@ -41,11 +45,14 @@ export class WebSocketEndpoint {
     });
   }
 
-  upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal, accept?: Accept): void {
+  upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal): void {
+    this.handOver(request, connection, head, (peer) => this.#gateway.accept(peer, principal));
+  }
+
+  /** For a socket that need not be the gateway's. */
+  handOver(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept): void {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
-      const peer = new WebSocketPeer(socket, connection);
-      const session = accept ? accept(peer) : this.#gateway.accept(peer, principal);
-      if (accept) socket.once("close", this.#gateway.watchCredential(principal));
+      const session = accept(new WebSocketPeer(socket, connection));
       socket.on("message", (data, isBinary) => {
         this.#silent.delete(socket);
         if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");

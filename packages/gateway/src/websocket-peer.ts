@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { Peer } from "./peer.ts";
@@ -28,6 +29,11 @@ export class WebSocketPeer implements Peer {
 
   get bufferedBytes(): number {
     return this.#socket.bufferedAmount + this.#gatheredLength;
+  }
+
+  /** It grows while a large frame is still arriving. */
+  get receivedBytes(): number {
+    return (this.#connection as Socket).bytesRead;
   }
 
   send(text: string): void {

@@ -8,7 +8,16 @@ import { Id, Natural, Role } from "./records.ts";
 export const Label = z.string().max(256);
 
 /** What is not delivered change by change, but read again when the server says so. */
-export const WATCHED_LISTS = ["conversations", "stars", "plugins", "accounts", "imports", "agents", "panes"] as const;
+export const WATCHED_LISTS = [
+  "conversations",
+  "stars",
+  "plugins",
+  "accounts",
+  "imports",
+  "agents",
+  "panes",
+  "hosts",
+] as const;
 export type WatchedList = (typeof WATCHED_LISTS)[number];
 
 export const ClientFrame = z.discriminatedUnion("type", [

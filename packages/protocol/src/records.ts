@@ -40,7 +40,8 @@ export const Conversation = z.object({
   agent: z.string().nullable(),
   /** A coding agent's own id for the conversation, once Rejoin has driven it. */
   sessionId: z.string().nullable(),
-  /** The server that has that session. Its turns run there. */
+  /** The host that it is placed on, and that host's name. Its coding agent and its panes run there. */
+  hostId: Id.nullable().default(null),
   host: z.string().nullable(),
   branch: z.string().nullable(),
   source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
@@ -109,7 +110,7 @@ export const Turn = z.object({
   held: z.boolean(),
   /** The ordinal of the conversation's last message when the turn left the queue; null until then. */
   startsAfter: Natural.nullable(),
-  /** The server that runs it, or ran it. */
+  /** The name of the host that runs it, or ran it. */
   host: z.string().nullable(),
 });
 export type Turn = z.infer<typeof Turn>;

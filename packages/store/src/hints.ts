@@ -21,6 +21,18 @@ const Hint = z.object({
 });
 export type Hint = z.infer<typeof Hint>;
 
+/** A part of a message from one server to another. `count` numbers all that have gone that way. */
+const Parcel = z.object({
+  from: z.string(),
+  to: z.string(),
+  count: z.number(),
+  isFirst: z.boolean(),
+  isLast: z.boolean(),
+  text: z.string(),
+});
+export type Parcel = z.infer<typeof Parcel>;
+
+const News = z.union([Parcel, Hint]);
 const EVERYTHING: Hint = { changed: "all", relisted: "all", outdated: "all" };
 
 export function mentions(names: Hint["changed"], name: string): boolean {
@@ -31,6 +43,10 @@ export function mentions(names: Hint["changed"], name: string): boolean {
 export class Hints {
   /** Other processes' hints. After a time in which some may have been missed, one that names everything. */
   readonly heard = new Listeners<Hint>();
+  /** What other processes relay, which shares the channel. */
+  readonly parcels = new Listeners<Parcel>();
+  /** The listening connection has been replaced, so some parcels may have been missed. */
+  readonly relistened = new Listeners();
   /** Whether this process heard its own last probe. Behind a transaction pooler it never does. */
   isHearing = false;
   readonly #sender = newId(8);
@@ -79,6 +95,12 @@ export class Hints {
     await this.#database.run((db) => db.execute(sql`select ${this.notify(hint)}`)).catch(this.#onError);
   }
 
+  async sendParcels(parcels: Parcel[]): Promise<void> {
+    const texts = JSON.stringify(parcels.map((parcel) => this.#sender + JSON.stringify(parcel)));
+    const notifyEach = sql`select pg_notify(${HINT_CHANNEL}, text) from json_array_elements_text(${texts}::text::json) text`;
+    await this.#database.run((db) => db.execute(notifyEach)).catch(this.#onError);
+  }
+
   /** A connection that only listens can die with no sign, so it is replaced unless it has heard the last probe. */
   async #probe(): Promise<void> {
     this.isHearing = this.#hasHeardProbe;
@@ -90,6 +112,7 @@ export class Hints {
         .catch((error) => void this.#onError(error));
       if (!this.#stopProbing) return this.stop();
       this.heard.emit(EVERYTHING);
+      this.relistened.emit();
     }
     await this.send({});
   }
@@ -99,7 +122,11 @@ export class Hints {
       if (text.startsWith(this.#sender)) {
         this.#hasHeardProbe ||= text === `${this.#sender}{}`;
         this.isHearing = true;
-      } else this.heard.emit(Hint.parse(parseJson(text.slice(this.#sender.length))));
+        return;
+      }
+      const news = News.parse(parseJson(text.slice(this.#sender.length)));
+      if ("to" in news) this.parcels.emit(news);
+      else this.heard.emit(news);
     } catch (error) {
       this.#onError(error);
     }

@@ -13,16 +13,17 @@ export { PreparedStatements } from "./database/prepared-statements.ts";
 export { epochAt, firstSeqAfter } from "./epochs.ts";
 export { type Hint, mentions } from "./hints.ts";
 export type { PluginGeneration } from "./plugins.ts";
+export { changePreferences, readPreferences } from "./preferences.ts";
 export type { PushDevice } from "./push-targets.ts";
 export type { Access, UserAccess } from "./read/conversations.ts";
 export type { FeedRead } from "./read/feed.ts";
 export type { MessageQuery, Page, PageQuery } from "./read/pages.ts";
+export type { Lease, ReadyConversation } from "./read/turn-lists.ts";
 export type { FeedSlice } from "./records.ts";
-export type { Member } from "./roster.ts";
 export type {
-  Capture,
   ConversationRow,
   EpochStarts,
+  HostRow,
   PaneRow,
   ReaderCheckpoint,
   Reading,
@@ -30,9 +31,9 @@ export type {
   TurnRow,
 } from "./schema.ts";
 export type { Settings } from "./settings.ts";
-export { type History, type Lease, Store, type StoreOptions, type Watermark } from "./store.ts";
+export { type History, Store, type StoreOptions, type Watermark } from "./store.ts";
 export type { Aliases } from "./transcripts/imported-rows.ts";
-export type { StoredTranscript } from "./transcripts/transcripts.ts";
+export type { DrivenTurn, StoredTranscript } from "./transcripts/transcripts.ts";
 export { isWritersLease } from "./write/api-write.ts";
 export type { Commit } from "./write/difference.ts";
 export type { ConversationFields, Draft } from "./write/draft.ts";

@@ -1,7 +1,8 @@
+import type { Capture } from "@rejoin/link";
 import { and, desc, eq, inArray, isNotNull, not } from "drizzle-orm";
 import type { Database } from "./database/database.ts";
 import { findConversation } from "./read/conversations.ts";
-import { type Capture, type ConversationRow, conversations, type PaneRow, panes } from "./schema.ts";
+import { type ConversationRow, conversations, type PaneRow, panes } from "./schema.ts";
 
 type ConversationPanes = Pick<ConversationRow, "id" | "title" | "workspace"> & { panes: PaneRow[] };
 
@@ -23,6 +24,14 @@ export class Panes {
     return (await this.#database.run((db) => db.select().from(panes).where(eq(panes.id, id))))[0];
   }
 
+  async listOpenIds(hostId: string): Promise<string[]> {
+    const where = and(eq(panes.hostId, hostId), not(panes.closed));
+    const rows = await this.#database.run((db) =>
+      db.select({ id: panes.id }).from(panes).where(where).orderBy(panes.id),
+    );
+    return rows.map(({ id }) => id);
+  }
+
   /** Replaces a conversation's panes with what `change` makes of them, under its lock. Gives them once committed. */
   change(conversationId: string, change: (rows: PaneRow[]) => PaneRow[]): Promise<PaneRow[]> {
     const its = eq(panes.conversationId, conversationId);
@@ -41,8 +50,8 @@ export class Panes {
   }
 
   /** For a host's start. What was running is given once, so a crash does not bring back an older start's commands. */
-  takeForStart(host: string): Promise<PaneRow[]> {
-    const its = eq(panes.host, host);
+  takeForStart(hostId: string): Promise<PaneRow[]> {
+    const its = eq(panes.hostId, hostId);
     return this.#database.transaction(async (db) => {
       const rows = await db.select().from(panes).where(its).for("update");
       await db.delete(panes).where(and(its, panes.hidden));
@@ -52,10 +61,16 @@ export class Panes {
   }
 
   /** For a host's clean quit. A hidden split does not outlive it. */
-  saveForQuit(host: string, captures: Map<string, Capture>): Promise<void> {
+  saveForQuit(hostId: string, captures: Record<string, Capture>): Promise<void> {
+    const its = eq(panes.hostId, hostId);
     return this.#database.transaction(async (db) => {
-      await db.delete(panes).where(and(eq(panes.host, host), panes.hidden));
-      for (const [id, capture] of captures) await db.update(panes).set({ capture }).where(eq(panes.id, id));
+      await db.delete(panes).where(and(its, panes.hidden));
+      for (const [id, capture] of Object.entries(captures)) {
+        await db
+          .update(panes)
+          .set({ capture })
+          .where(and(its, eq(panes.id, id)));
+      }
     });
   }
 

@@ -31,6 +31,7 @@ export function toConversation(row: ConversationRow): Conversation {
     project: row.project,
     agent: row.agent,
     sessionId: row.sessionId,
+    hostId: row.hostId,
     host: row.host,
     branch: row.branch,
     source: row.sourceAgent && row.sourceId ? { agent: row.sourceAgent, sourceId: row.sourceId } : null,

@@ -1,5 +1,5 @@
-import { type Cancel, type Clock, newId, repeat } from "@rejoin/protocol";
-import { eq, getTableColumns, inArray, type SQL, sql } from "drizzle-orm";
+import { type Cancel, type Clock, Listeners, newId, repeat } from "@rejoin/protocol";
+import { eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { Database, Db } from "./database/database.ts";
 import { type Hints, mentions } from "./hints.ts";
 import { gateways } from "./schema.ts";
@@ -9,8 +9,12 @@ const HAS_LAPSED: SQL = sql`${gateways.seenAt} < clock_timestamp() - interval '1
 
 export type Member = typeof gateways.$inferSelect;
 
-/** The servers on this database. Each has a host name of its own, by which its agents and panes are known. */
+/** The servers on this database. */
 export class Roster {
+  /** This process's. It differs after each start. */
+  readonly id = newId(12);
+  /** `others` has been read again. */
+  readonly refreshed = new Listeners();
   /** As of the last renewal or hint. Empty on the embedded database, and until this process has joined. */
   others: Member[] = [];
   readonly #database: Database;
@@ -27,50 +31,41 @@ export class Roster {
     this.#onError = onError;
   }
 
-  /** Gives this process's host name: the machine's, or with a number after it if another server here has that. */
-  async join(machine: string, pid: number, isRunning: (pid: number) => boolean): Promise<string> {
-    const self = await this.#database.transaction(async (db) => {
-      await db.execute(sql`select pg_advisory_xact_lock(hashtext('rejoin roster'))`);
-      await db.delete(gateways).where(HAS_LAPSED);
-      const here = await db.select().from(gateways).where(eq(gateways.machine, machine));
-      const dead = here.filter((other) => other.pid === pid || !isRunning(other.pid));
-      await db.delete(gateways).where(
-        inArray(
-          gateways.id,
-          dead.map(({ id }) => id),
-        ),
-      );
-      const taken = new Set(here.filter((other) => !dead.includes(other)).map(({ host }) => host));
-      let host = machine;
-      for (let number = 2; taken.has(host); number++) host = `${machine}#${number}`;
-      const joined = { id: newId(), machine, host, pid, draining: false };
-      await save(db, joined);
-      return joined;
-    });
+  async join(machine: string): Promise<void> {
+    if (!this.#hints.areHeard) return;
+    const self = { id: this.id, machine, draining: false };
+    await this.#database.run((db) => db.delete(gateways).where(HAS_LAPSED));
+    await this.#database.run((db) => save(db, self));
     this.#self = self;
-    const outdated = this.#hints.heard.add((hint) => mentions(hint.outdated, "gateways") && void this.#read());
     this.#stops.push(
-      outdated,
+      this.#hints.heard.add((hint) => mentions(hint.outdated, "gateways") && void this.#read()),
       repeat(this.#clock, RENEW_MS, () => this.#renew()),
     );
-    await Promise.all([this.#read(), this.#hints.send({ outdated: ["gateways"] })]);
-    return self.host;
+    await Promise.all([this.#read(), this.#announce()]);
   }
 
-  /** Its row is left to lapse, so that the others give it time to come back before they take its agents. */
   async markDraining(): Promise<void> {
     if (!this.#self) return;
     this.#self = { ...this.#self, draining: true };
     await this.#renew();
-    await this.#hints.send({ outdated: ["gateways"] });
+    await this.#announce();
   }
 
-  stop(): void {
+  /** If the database is away, the row is left to lapse. */
+  async leave(): Promise<void> {
     for (const stop of this.#stops) stop();
+    if (!this.#self) return;
+    this.#self = undefined;
+    const leaving = this.#database.run((db) => db.delete(gateways).where(eq(gateways.id, this.id)));
+    await leaving.then(() => this.#announce(), this.#onError);
   }
 
   list(): Promise<Member[]> {
     return this.#database.run(listMembers);
+  }
+
+  #announce(): Promise<void> {
+    return this.#hints.send({ outdated: ["gateways"] });
   }
 
   async #renew(): Promise<void> {
@@ -80,15 +75,16 @@ export class Roster {
 
   async #read(): Promise<void> {
     try {
-      this.others = (await this.list()).filter(({ id }) => id !== this.#self?.id);
+      this.others = (await this.list()).filter(({ id }) => id !== this.id);
+      this.refreshed.emit();
     } catch (error) {
-      this.#onError(error);
+      if (this.#self) this.#onError(error);
     }
   }
 }
 
 export function listMembers(db: Db): Promise<Member[]> {
-  return db.select(getTableColumns(gateways)).from(gateways).where(sql`not ${HAS_LAPSED}`).orderBy(gateways.host);
+  return db.select(getTableColumns(gateways)).from(gateways).where(sql`not ${HAS_LAPSED}`).orderBy(gateways.machine);
 }
 
 async function save(db: Db, member: Omit<Member, "seenAt">): Promise<void> {

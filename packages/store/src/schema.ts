@@ -1,5 +1,6 @@
 export * from "./schema/accounts.ts";
 export * from "./schema/conversations.ts";
+export * from "./schema/hosts.ts";
 export * from "./schema/installation.ts";
 export * from "./schema/panes.ts";
 export * from "./schema/plugins.ts";

@@ -1,3 +1,4 @@
+import type { TurnKey } from "@rejoin/link";
 import {
   type Clock,
   type Conversation,
@@ -13,7 +14,7 @@ import {
   type User,
   type Write,
 } from "@rejoin/protocol";
-import { and, eq, isNotNull, isNull, sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { Accounts } from "./accounts.ts";
 import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
 import { awaitsUpgrade } from "./archive/schema-versions.ts";
@@ -25,6 +26,7 @@ import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
 import { readVitals, type Vitals } from "./database/vitals.ts";
 import { Hints } from "./hints.ts";
+import { Hosts } from "./hosts.ts";
 import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
 import { PushTargets } from "./push-targets.ts";
@@ -56,10 +58,18 @@ import {
   readMessages,
   readTurns,
 } from "./read/pages.ts";
+import {
+  type Lease,
+  listInterrupted,
+  listReadyToStart,
+  type ReadyConversation,
+  readLeases,
+} from "./read/turn-lists.ts";
 import { ReadMarks } from "./read-marks.ts";
 import { projectColumns, toConversation } from "./records.ts";
+import { Relay } from "./relay.ts";
 import { Roster } from "./roster.ts";
-import { conversations, type EpochStarts, epoch, turns } from "./schema.ts";
+import { conversations, type EpochStarts, epoch } from "./schema.ts";
 import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
@@ -88,6 +98,8 @@ export interface NewConversation {
   workspace?: string | null;
   project?: Project | null;
   agent?: string | null;
+  hostId?: string;
+  host?: string;
 }
 
 /** A head, and the ordinals of the last message and turn created up to it. */
@@ -102,13 +114,6 @@ export interface History extends Watermark {
   currentEpoch: number;
 }
 
-export interface Lease {
-  conversationId: string;
-  turnId: string;
-  holder: string | null;
-  lapsed: boolean;
-}
-
 export class Store {
   readonly accounts: Accounts;
   readonly settings: Settings;
@@ -120,6 +125,8 @@ export class Store {
   readonly search: Search;
   readonly hints: Hints;
   readonly roster: Roster;
+  readonly relay: Relay;
+  readonly hosts: Hosts;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   /** Each group commit, however it ended. */
@@ -162,6 +169,8 @@ export class Store {
     this.search = new Search(this.#database, this.commits, clock, onError);
     this.hints = new Hints(driver, this.#database, clock, onError);
     this.roster = new Roster(this.#database, this.hints, clock, onError);
+    this.relay = new Relay(this.roster.id, this.hints);
+    this.hosts = new Hosts(this.#database, clock);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => {
       try {
         this.commits.emit(commit);
@@ -184,7 +193,7 @@ export class Store {
 
   /** Creating one's own conversation again returns it unchanged, so that the request can be resent. */
   async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
-    const { id = newId(), title = "", workspace, project = null, agent } = fields;
+    const { id = newId(), title = "", workspace, project = null, agent, hostId, host } = fields;
     const now = new Date(this.#clock.now());
     const row = await this.#database.run(async (db) => {
       const values = {
@@ -194,6 +203,8 @@ export class Store {
         workspace,
         ...projectColumns(project),
         agent,
+        hostId,
+        host,
         createdAt: now,
         updatedAt: now,
       };
@@ -292,13 +303,6 @@ export class Store {
     return this.#database.run((db) => listProjects(db, userId, filter));
   }
 
-  /** Those that have a folder, and no transcript to say which project that is. */
-  listUntranscribed(): Promise<Pick<Conversation, "id" | "workspace" | "project">[]> {
-    const { id, workspace, project, sourceId } = conversations;
-    const where = and(isNotNull(workspace), isNull(sourceId));
-    return this.#database.run((db) => db.select({ id, workspace, project }).from(conversations).where(where));
-  }
-
   readHeads(conversationIds: string[]): Promise<Heads> {
     return this.#database.run((db) => readHeads(db, conversationIds));
   }
@@ -319,24 +323,18 @@ export class Store {
     return this.#database.snapshot((db) => readTurns(db, access, query));
   }
 
-  /** Every turn that some process is driving, or was. */
+  /** Every running turn that a host or a writer holds. */
   readLeases(): Promise<Lease[]> {
-    const lapsed = sql<boolean>`${turns.leaseExpiresAt} <= clock_timestamp()`;
-    return this.#database.run((db) =>
-      db
-        .select({ conversationId: turns.conversationId, turnId: turns.id, holder: turns.leaseHolder, lapsed })
-        .from(turns)
-        .where(and(sql`${turns.status} = 'running'`, isNotNull(turns.leaseHolder))),
-    );
+    return this.#database.run(readLeases);
   }
 
-  /** The conversations whose next turn waits only for a process to start it. */
-  listReadyToStart(): Promise<Pick<Conversation, "id" | "agent" | "host">[]> {
-    const { id, agent, host } = conversations;
-    const ready = sql`${id} in (
-      select conversation_id from ${turns} where status in ('queued', 'running') and author = 'driver'
-      group by conversation_id having every(status = 'queued' and not held))`;
-    return this.#database.run((db) => db.select({ id, agent, host }).from(conversations).where(ready));
+  /** The conversations whose next turn waits only for a host. */
+  listReadyToStart(): Promise<ReadyConversation[]> {
+    return this.#database.run(listReadyToStart);
+  }
+
+  listInterrupted(ownerId: string): Promise<TurnKey[]> {
+    return this.#database.run((db) => listInterrupted(db, ownerId));
   }
 
   findLastAsked(conversationId: string): Promise<AskedTurn | undefined> {
@@ -370,7 +368,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    this.roster.stop();
+    await this.roster.leave();
     this.hints.stop();
     await this.search.index.stop();
     await this.#groupCommit.idle();

@@ -44,7 +44,7 @@ export function loginEnvironment(env: NodeJS.ProcessEnv): Promise<NodeJS.Process
       env: { ...env, TERM: "xterm-256color", COLORTERM: "truecolor" },
       cwd: "/",
       stdio: ["ignore", "pipe", "ignore"],
-      // Or an interactive shell would take the server's own terminal.
+      // Or an interactive shell would take the host's own terminal.
       detached: true,
     });
     // Not at the end of its output, which something that the profile starts can hold open.

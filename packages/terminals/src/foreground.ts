@@ -1,7 +1,7 @@
 // Only Linux gives another process's arguments one by one. Elsewhere they could not be quoted exactly, so nothing is captured.
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
-import type { Capture } from "@rejoin/store";
+import type { Capture } from "@rejoin/link";
 import { parseEnvironment } from "./environment.ts";
 
 const MAX_SCRIPT_BYTES = 1024 * 1024;

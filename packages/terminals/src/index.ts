@@ -1,2 +1,2 @@
-export { toPane, toTreeEntry } from "./pane-rules.ts";
-export { Terminals } from "./terminals.ts";
+export { Terminals, type TerminalsOptions } from "./terminals.ts";
+export type { Viewer } from "./viewer.ts";

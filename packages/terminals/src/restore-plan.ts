@@ -1,19 +1,12 @@
 import { basename } from "node:path";
-import type { Capture, PaneRow } from "@rejoin/store";
+import type { Capture, RestoreSettings, StoredPane } from "@rejoin/link";
 import { quote } from "shell-quote";
 
-/** What does harm if it is run twice, or brings back a session of its own. */
-export const DEFAULT_DENYLIST = "cp dd doas git mv rejoin rm rsync screen su sudo tmux zellij".split(" ");
 /** A script's process is named after what runs it. */
 const INTERPRETER = /^-?(node|bun|python[\d.]*|ruby|perl|(ba|da|z)?sh)$/;
 /** These run another program, which can be any of their arguments. */
 const WRAPPER = /^(bunx|find|flock|npx|script|ssh|strace|time|timeout|uvx?|watch|xargs)$/;
 const BEGINS_WITH_VARIABLE = /^\s*\w+=/;
-
-export interface RestoreSettings {
-  restorePanes: boolean;
-  denylist: string[];
-}
 
 /** What a pane runs as it starts. With no command, that is a plain shell. */
 export interface Launch {
@@ -28,9 +21,7 @@ export interface Launch {
 
 export const PLAIN_SHELL: Launch = { command: null };
 
-type StoredPane = Pick<PaneRow, "pin" | "capture" | "initialCommand" | "initialState" | "hidden" | "closed">;
-
-/** What a pane is to run when the server starts. */
+/** What a pane is to run when its host starts. */
 export function planRestore(
   { pin, capture, initialCommand, initialState, hidden, closed }: StoredPane,
   { restorePanes, denylist }: RestoreSettings,

@@ -10,7 +10,7 @@ const SGR_MOUSE = 1006;
 const UNFINISHED_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|[ -/]*)$/;
 const MAX_UNFINISHED_LENGTH = 4096;
 
-/** What a pane shows, kept by a terminal emulator of the server's own. */
+/** What a pane shows, kept by a terminal emulator of the host's own. */
 export class Screen {
   readonly #terminal: Terminal;
   readonly #serializer = new serialize.SerializeAddon();

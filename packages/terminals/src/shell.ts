@@ -7,7 +7,7 @@ import { Screen } from "./screen.ts";
 export type SpawnPty = typeof spawn;
 
 const FIRST_SIZE = { cols: 100, rows: 30 };
-/** About 1.3 MB a second. Past that the program waits, as on a slow line, and the server's one thread is left for others. */
+/** About 1.3 MB a second. Past that the program waits, as on a slow line, and the host's one thread is left for others. */
 const RATION = { length: 64 * 1024, ms: 50 };
 /** A command is typed once the shell has printed something, or has had this long to. */
 const PROMPT_PATIENCE_MS = 1000;

@@ -15,7 +15,7 @@ import type { Shell } from "./shell.ts";
 const WINDOW_LENGTH = 128 * 1024;
 const CLOSE_NORMAL = 1000;
 
-/** A terminal's own answers: its attributes, cursor, modes, size and colours. The server's screen has answered already. */
+/** A terminal's own answers: its attributes, cursor, modes, size and colours. The host's screen has answered already. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are escape sequences.
 const REPLY = /\x1b(?:\[[?>][\d;]*(?:[cnRu]|\$y)|\[\d[\d;]*(?:[nRt]|\$y)|[\]P][^\x07\x1b]*(?:\x07|\x1b\\))/g;
 

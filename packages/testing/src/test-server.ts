@@ -1,19 +1,22 @@
 import { type ChildProcess, execFile, fork, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Message, Op, Turn } from "@rejoin/protocol";
+import { isRunning } from "./agents/mock-agent.ts";
 import { failTest, failTestUnless } from "./background-errors.ts";
 import { endChild, untilPrinted } from "./child.ts";
+import { hostPidOf, killHostOf, untilHostIsUp } from "./host-process.ts";
 import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
 import { seedEmbeddedDatabase } from "./templates.ts";
 
 export const COMMAND = fileURLToPath(new URL("../../../apps/server/dist/rejoin.js", import.meta.url));
 const SHIFT_CLOCK = new URL("shift-clock.js", import.meta.url).href;
-const LOGGED_ERROR = /^\{"level":[56]0,/;
+export const LOGGED_ERROR = /^\{"level":[56]0,/;
 
 export interface Reply {
   status: number;
@@ -65,6 +68,10 @@ export class TestServer {
     return this.#child?.pid ?? Number.NaN;
   }
 
+  get hostPid(): number | undefined {
+    return hostPidOf(this.dataDir);
+  }
+
   /** On the same port as before, if it has run before. */
   async start(): Promise<void> {
     const port = this.url ? new URL(this.url).port : `${await freePort()}`;
@@ -83,14 +90,28 @@ export class TestServer {
     });
   }
 
+  /** After SIGKILL its local host goes on. */
   async stop(signal: "SIGTERM" | "SIGKILL"): Promise<number | null | undefined> {
+    // One that is still starting could not be found later.
+    if (signal === "SIGKILL" && this.#child && isRunning(this.pid)) await untilHostIsUp(this.dataDir);
     await endChild(this.#child, signal);
     return this.#child?.exitCode;
+  }
+
+  /** As a power cut would: the server and its local host. */
+  async crash(): Promise<void> {
+    await this.stop("SIGKILL");
+    await killHostOf(this.dataDir);
   }
 
   /** One that has panes needs SIGTERM, or their shells would write to its home as it is removed. */
   async destroy(signal: "SIGTERM" | "SIGKILL" = "SIGKILL"): Promise<void> {
     await this.stop(signal);
+    await killHostOf(this.dataDir);
+    const hostLog = join(this.dataDir, "host.log");
+    for (const line of existsSync(hostLog) ? readFileSync(hostLog, "utf8").split("\n") : []) {
+      if (line) failTestUnless(this.expectedErrors)(`The local host logged: ${line}`);
+    }
     removeFolder(this.home);
   }
 

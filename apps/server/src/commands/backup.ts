@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { type FileHandle, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { createErrorLog, QUIT_SIGNALS } from "@rejoin/link/node";
 import { API_PREFIX, backupRoute, systemClock } from "@rejoin/protocol";
 import { type ArchiveSummary, checkArchive, dumpUnserved, loadArchive, type StoreOptions } from "@rejoin/store";
 import prettyBytes from "pretty-bytes";
@@ -8,8 +9,6 @@ import { makeArchive } from "../backup/make-archive.ts";
 import { writeNewFile } from "../backup/new-file.ts";
 import { assertNotVanished, withRemedy } from "../backup/way-back.ts";
 import { readDatabaseUrl } from "../environment.ts";
-import { createErrorLog } from "../log.ts";
-import { QUIT_SIGNALS } from "../quit-signals.ts";
 import { download } from "./download.ts";
 import { assertHasData, hasServer } from "./job-server.ts";
 import { type RemoteOptions, report } from "./remote.ts";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Api } from "@rejoin/client";
+import { createErrorLog, readPairing } from "@rejoin/link/node";
 import { systemClock } from "@rejoin/protocol";
 import type { Vault } from "@rejoin/transcripts";
 import { readDatabaseUrl } from "../environment.ts";
-import { createErrorLog } from "../log.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import type { RemoteOptions } from "./remote.ts";
 import { printable } from "./terminal.ts";
@@ -17,7 +17,7 @@ export async function hasServer({ dataDir }: RemoteOptions): Promise<boolean> {
   return Boolean(process.env.REJOIN_URL) || isServerRunning(dataDir);
 }
 
-function hasDatabase({ dataDir }: RemoteOptions): boolean {
+export function hasDatabase({ dataDir }: RemoteOptions): boolean {
   // One that has left archives behind is not made afresh, but reported as gone.
   return (
     readDatabaseUrl(process.env) !== null || ["database", "archives"].some((name) => existsSync(join(dataDir, name)))
@@ -30,12 +30,14 @@ export async function assertHasData(options: RemoteOptions): Promise<void> {
   throw new Error(`There is no database in ${options.dataDir}. Check --data-dir, or start with "rejoin serve".`);
 }
 
-/** Runs `job` with a server to talk to. If none is running, one is started for as long as the job takes. */
+/** Runs `job` with a server to talk to. If none is running, one is started for as long as the job takes. Nobody starts its host. */
 export async function withServer<Result>(
   options: RemoteOptions,
   job: (isOwn: boolean) => Promise<Result>,
 ): Promise<Result> {
   if (await hasServer(options)) return job(false);
+  // It says what to set.
+  if (readPairing(options.dataDir) && !hasDatabase(options)) findServer(options.dataDir, {});
   // Otherwise a mistyped folder would just seem to have nothing in it.
   if (!hasDatabase(options)) console.error(printable(`There is no database in ${options.dataDir} yet. Creating one.`));
 
@@ -45,7 +47,6 @@ export async function withServer<Result>(
     ownerToken: null,
     model: null,
     pushOrigins: [],
-    forJob: true,
     workspace: process.cwd(),
     host: "127.0.0.1",
     port: 0,

@@ -1,5 +1,5 @@
 import { assertClosed } from "@rejoin/agents";
-import { isCodingAgent, type Problem, type Repair, systemClock } from "@rejoin/protocol";
+import { HOST_AWAY, isCodingAgent, type Problem, type Repair, systemClock } from "@rejoin/protocol";
 import { repair } from "@rejoin/transcripts";
 import { quote } from "shell-quote";
 import { thisMachine } from "../machine.ts";
@@ -51,12 +51,16 @@ export function repairTranscript(id: string, options: RepairOptions): Promise<vo
   });
 }
 
-/** The server ends an idle agent, and refuses while one is working. */
+/** Its host ends an idle agent, and refuses while one is working. */
 async function releaseOwnAgent(id: string, options: RemoteOptions): Promise<void> {
   const api = connect(options);
   const { conversationId } = await api.call("getTranscript", { id });
   const { conversation } = await api.call("getConversation", { conversationId });
-  if (isCodingAgent(conversation.agent)) await api.call("releaseAgentSession", { conversationId });
+  if (!isCodingAgent(conversation.agent)) return;
+  // With no host to ask, an agent that is still up is found as any other program would be.
+  await api
+    .call("releaseAgentSession", { conversationId })
+    .catch((error) => error.reason === HOST_AWAY || Promise.reject(error));
 }
 
 function describe(id: string, { root, path, mends, original }: Repair): string {

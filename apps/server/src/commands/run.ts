@@ -1,12 +1,13 @@
 import { realpathSync } from "node:fs";
-import { PaneLink, type Platform } from "@rejoin/client";
+import { Api, PaneLink, type Platform } from "@rejoin/client";
+import { HOST_KEY_PREFIX, runRoute } from "@rejoin/link";
+import { readPairing, withoutOwnVariables } from "@rejoin/link/node";
 import { MAX_TITLE_LENGTH, systemClock } from "@rejoin/protocol";
 import pDefer from "p-defer";
 import { quote } from "shell-quote";
 import { WebSocket } from "ws";
-import { childEnvironment } from "../machine.ts";
-import { findServer } from "../server-address.ts";
-import { connect, type RemoteOptions } from "./remote.ts";
+import { findServerForPanes } from "../server-address.ts";
+import type { RemoteOptions } from "./remote.ts";
 import { printable } from "./terminal.ts";
 
 const DETACH_KEY = "\x1d";
@@ -17,16 +18,13 @@ const CLEAR = "\x1b[H\x1b[2J";
 /** One word is code for the shell. Several are a program and its arguments. */
 export async function run(words: string[], options: RemoteOptions): Promise<void> {
   requireTerminal();
-  const api = connect(options);
+  const address = findServerForPanes(options.dataDir, process.env);
   const command = words.length === 1 ? words.join() : quote(words);
   const title = words.join(" ").slice(0, MAX_TITLE_LENGTH);
-  const { id: conversationId } = (await api.call("createConversation", { title, workspace: realpathSync(".") }))
-    .conversation;
-  const env = childEnvironment().env as Record<string, string>;
-  const { pane } = await api.call("openPane", { conversationId, pane: "main", command, env }).catch(async (error) => {
-    await api.call("deleteConversation", { conversationId }).catch(() => {});
-    throw error;
-  });
+  const pairing = readPairing(options.dataDir);
+  const hostId = pairing && new URL(pairing.url).origin === new URL(address.url).origin ? pairing.id : undefined;
+  const wanted = { title, command, hostId, workspace: realpathSync("."), env: withoutOwnVariables(process.env) };
+  const { pane } = await new Api(address).callRoute(runRoute, wanted);
   await attachTo(pane.id, options);
 }
 
@@ -42,14 +40,14 @@ function requireTerminal(): void {
 /** Stays attached through a restart of the server, which has a new token each time. */
 async function attachTo(paneId: string, { dataDir }: RemoteOptions): Promise<void> {
   const { stdin, stdout } = process;
-  let address = findServer(dataDir, process.env);
+  let address = findServerForPanes(dataDir, process.env);
   const platform: Platform = {
     clock: systemClock,
     random: Math.random,
     watchWakes: () => () => {},
     openSocket(url) {
       try {
-        address = findServer(dataDir, process.env);
+        address = findServerForPanes(dataDir, process.env);
       } catch {
         // It is down, so this attempt fails, and another follows.
       }
@@ -76,8 +74,11 @@ async function attachTo(paneId: string, { dataDir }: RemoteOptions): Promise<voi
   // A browser cannot tell why an upgrade was refused, so the link does not. A request can.
   link.connection.refused.add(() => {
     void Promise.resolve()
-      .then(() => connect({ dataDir }).call("getDenylist", {}))
-      .catch((error) => error.retryable === false && fail(error));
+      .then(() => new Api(findServerForPanes(dataDir, process.env)).call("getDenylist", {}))
+      .catch((error) => {
+        const isKnownHost = error.code === "forbidden" && address.token.startsWith(HOST_KEY_PREFIX);
+        if (error.retryable === false && !isKnownHost) fail(error);
+      });
   });
   const sendSize = (): void => link.resize({ cols: stdout.columns, rows: stdout.rows });
   stdout.on("resize", sendSize);

@@ -1,14 +1,18 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { createErrorLog, createLog } from "@rejoin/link/node";
 import { systemClock } from "@rejoin/protocol";
 import open from "open";
+import pDefer from "p-defer";
 import { readEnvironment } from "../environment.ts";
+import { assertNoPairedHost, expectLocalHost, HostKeeper } from "../host/keeper.ts";
+import { settingsFrom } from "../host/launch.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
-import { createErrorLog, createLog } from "../log.ts";
-import { onQuitSignal } from "../quit-signals.ts";
 import { type RunningServer, type ServerOptions, startServer } from "../server.ts";
+import { hasHostService } from "../service/managers.ts";
 import { SettingsFile } from "../service/settings.ts";
+import { handOver, inheritedPort, untilToldToQuit } from "../successor.ts";
 import { resolveWorkspace } from "../workspace.ts";
 import { printable } from "./terminal.ts";
 
@@ -34,7 +38,7 @@ interface WelcomeFlags {
 export function serve(flags: ServerFlags & WelcomeFlags): Promise<never> {
   // npm runs a script in the checkout, and says here where the person was.
   const workspace = flags.workspace ?? (process.env.npm_command === "start" ? process.env.INIT_CWD : undefined);
-  return serveUntilSignal({ ...flags, workspace }, (server, options) => welcome(server, options, flags)).catch(
+  return serveUntilSignal({ ...flags, workspace }, null, (server, options) => welcome(server, options, flags)).catch(
     (cause) => {
       // Whoever ends that process by hand would only see it come back.
       if (new SettingsFile().tryRead()?.options.dataDir !== resolve(flags.dataDir)) throw cause;
@@ -53,7 +57,7 @@ export async function serveAsService(settingsPath: string): Promise<void> {
     const publicUrl = options.publicUrl ? new URL(options.publicUrl) : undefined;
     // Backups must not stop because a project has been deleted.
     const workspace = existsSync(options.workspace) ? options.workspace : homedir();
-    await serveUntilSignal({ ...options, publicUrl, workspace }, async () => {
+    await serveUntilSignal({ ...options, publicUrl, workspace }, hasHostService() ? variables : null, async () => {
       settings.failure = null;
     });
   } catch (error) {
@@ -62,34 +66,56 @@ export async function serveAsService(settingsPath: string): Promise<void> {
   }
 }
 
+/** With `ofHostService`, a service manager keeps the host, and gives it those variables. */
 async function serveUntilSignal(
   flags: ServerFlags,
+  ofHostService: NodeJS.ProcessEnv | null,
   onStarted: (server: RunningServer, options: ServerOptions) => Promise<void>,
 ): Promise<never> {
   const environment = readEnvironment(process.env);
   // A person at a terminal is told the rest in words.
   const log = createLog(environment.logLevel ?? (process.stderr.isTTY ? "error" : "info"));
+  const hostSettings = settingsFrom(ofHostService ?? process.env);
+  const restartAsked = pDefer<true>();
+  const toldToQuit = inheritedPort ? untilToldToQuit() : undefined;
   const options: ServerOptions = {
     ...flags,
+    port: inheritedPort ?? flags.port,
     ...environment,
     dataDir: resolve(flags.dataDir),
     workspace: resolveWorkspace(flags.workspace ?? "."),
     clock: systemClock,
     log,
     onError: createErrorLog(log),
+    onRestart: () => restartAsked.resolve(true),
   };
+  const { dataDir, onError } = options;
+  await assertNoPairedHost(dataDir);
   const server = await startServer(options);
 
-  const signalled = new Promise<void>(onQuitSignal);
+  // Only once the port is ours, so that a start which fails runs no pin and spends no capture.
+  const quitting = toldToQuit ?? untilToldToQuit();
+  const launch = { ...hostSettings, dataDir, isPaired: false, endsWhenForgotten: true };
+  const keeper = ofHostService ? null : new HostKeeper(launch, onError);
+  expectLocalHost(server.hosts, launch.variables, onError);
   await onStarted(server, options);
-  await signalled;
+
+  if (await Promise.race([quitting, restartAsked.promise])) {
+    log.info("restarting");
+    await keeper?.letGo();
+    await server.close();
+    return handOver(Number(new URL(server.url).port || 80), quitting);
+  }
   await server.drain(flags.drain * 1000);
+  // Before the server closes, so that readers hear of the turns that this interrupts.
+  await keeper?.quit();
   await server.close();
   log.info("stopped");
   process.exit(0);
 }
 
 async function welcome(server: RunningServer, options: ServerOptions, flags: WelcomeFlags): Promise<void> {
+  if (inheritedPort) return console.log(`  Rejoin has restarted, at ${server.url}`);
   const { decision, conversationId, receipt } = await server.decideResume({ ...flags, conversation: flags.resume });
   // The page asks the same question, so it is told whatever the flags have settled.
   const conversation = conversationId ?? flags.resume;

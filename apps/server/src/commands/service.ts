@@ -1,31 +1,40 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { Api } from "@rejoin/client";
+import { readPairing } from "@rejoin/link/node";
 import { quote } from "shell-quote";
 import { readEnvironment } from "../environment.ts";
+import { settingsFrom } from "../host/launch.ts";
+import { ensurePaired } from "../host/pair.ts";
 import { usualDataDir } from "../paths.ts";
 import { findServer } from "../server-address.ts";
 import { Service, type ServiceStatus } from "../service/service.ts";
 import type { ServiceSettings } from "../service/settings.ts";
 import { carriedVariables, lastingProgram } from "../service/surroundings.ts";
 import { resolveWorkspace } from "../workspace.ts";
+import { hasDatabase } from "./job-server.ts";
 import { type Output, report } from "./remote.ts";
 import type { ServerFlags } from "./serve.ts";
 
 const NOT_INSTALLED = 'No service is installed. Run "rejoin service install".';
 
-export async function install(flags: ServerFlags & Output & { env?: string[] }): Promise<void> {
+export async function install(flags: ServerFlags & Output & { env?: string[]; hostOnly?: boolean }): Promise<void> {
   const service = new Service();
   const { port, host, publicUrl, allowOrigin, drain } = flags;
-  const variables = carriedVariables(process.env, flags.env ?? []);
+  const hostOnly = flags.hostOnly || (readPairing(flags.dataDir) !== undefined && !hasDatabase(flags));
+  const { REJOIN_URL: _url, REJOIN_TOKEN: _token, ...withoutPairing } = process.env;
+  const variables = carriedVariables(hostOnly ? withoutPairing : process.env, flags.env ?? []);
   // A bad setting is refused here, and not in a log.
   readEnvironment(variables);
+  settingsFrom(variables);
   const folders = { dataDir: resolve(flags.dataDir), workspace: resolveWorkspace(flags.workspace ?? homedir()) };
   const options = { port, host, publicUrl: publicUrl?.origin, allowOrigin, drain, ...folders };
-  const settings = { program: lastingProgram(), options, variables };
+  const settings = { program: lastingProgram(), options, variables, hostOnly };
+  if (hostOnly) await ensurePaired(options.dataDir, process.env);
 
   const dropped = describeDropped(service.settings.tryRead(), settings);
   const notes = [...dropped, ...(await service.install(settings))];
+  if (hostOnly) return reportStatus(flags, service, notes);
   const api = new Api(findServer(options.dataDir, {}));
   if (!(await api.call("getImportStatus", {})).roots.some((root) => root.followed)) {
     notes.push("No transcript is backed up until you sign in and choose its folder.");
@@ -40,6 +49,10 @@ export async function restart(output: Output): Promise<void> {
   const service = new Service();
   if (!service.isInstalled) throw new Error(NOT_INSTALLED);
   const notes = await service.install({ ...service.settings.read(), program: lastingProgram() });
+  await reportStatus(output, service, notes);
+}
+
+async function reportStatus(output: Output, service: Service, notes: string[]): Promise<void> {
   const status = await service.readStatus();
   report(output, { ...status, notes }, [...describe(status), ...notes].join("\n"));
 }
@@ -62,14 +75,20 @@ export async function uninstall(output: Output): Promise<void> {
 }
 
 function describe(status: ServiceStatus): string[] {
-  const { manager, url, pid, dataDir, settingsFile, logsCommand, problems, warnings } = status;
+  const { manager, url, pid, hostPid, hostOnly, dataDir, settingsFile, logsCommand, problems, warnings } = status;
   const login = ["rejoin", "login", ...(dataDir === usualDataDir() ? [] : ["--data-dir", dataDir])];
+  const ofServer = url
+    ? `Rejoin is running at ${url}, under ${manager}, as process ${pid}.`
+    : "The service is not serving.";
+  const ofHost = hostPid
+    ? `This machine's host for ${url} is running under ${manager}, as process ${hostPid}. That server can run programs here.`
+    : "The host is not running.";
   return [
-    url ? `Rejoin is running at ${url}, under ${manager}, as process ${pid}.` : "The service is not serving.",
+    hostOnly ? ofHost : ofServer,
     `  Data folder:    ${dataDir}`,
     `  Settings:       ${settingsFile}`,
     `  Log:            ${logsCommand}`,
-    `  A sign-in link: ${quote(login)}`,
+    ...(hostOnly ? [] : [`  A sign-in link: ${quote(login)}`]),
     ...problems.map((problem) => `Problem: ${problem}`),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ];

@@ -1,3 +1,4 @@
+import { pairRoute, runRoute } from "@rejoin/link";
 import {
   assertInScope,
   backupRoute,
@@ -27,7 +28,8 @@ import { agentHandlers } from "./handlers/agents.ts";
 import { attentionHandlers } from "./handlers/attention.ts";
 import { codingAgentHandlers } from "./handlers/coding-agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
-import { paneHandlers, pinPane } from "./handlers/panes.ts";
+import { hostHandlers } from "./handlers/hosts.ts";
+import { paneHandlers, pinPane, startRun } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
 import { repairHandlers } from "./handlers/repairs.ts";
@@ -36,10 +38,12 @@ import { turnHandlers } from "./handlers/turns.ts";
 import { describeApi } from "./openapi.ts";
 import { signInHandler } from "./sign-in.ts";
 
-/** Anyone can post to sign-in, so it is given no room to make the server work. */
+/** Anyone can post to sign-in and to pairing, so they are given no room to make the server work. */
 const MAX_SIGN_IN_BYTES = 4096;
 const PREFLIGHT_LIFETIME_S = 7200;
 const MAX_PIN_BODY_BYTES = 64 * 1024;
+/** It holds a shell's variables, which the system keeps to about this much. */
+const MAX_RUN_BODY_BYTES = 2 * 1024 * 1024;
 
 const handlers: Handlers = {
   ...accountHandlers,
@@ -53,6 +57,7 @@ const handlers: Handlers = {
   ...transcriptHandlers,
   ...repairHandlers,
   ...paneHandlers,
+  ...hostHandlers,
   listArchives: async (_, { archiver }) => ({ automatic: archiver?.status ?? null }),
   diagnose: async (_, call) => ({ checks: await diagnose(call) }),
 };
@@ -62,7 +67,7 @@ interface ApiEnv extends HttpEnv {
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
-  const { identity, site, terminals } = services;
+  const { identity, site, hosts } = services;
   const secretOf = (http: Context<ApiEnv>): string | undefined =>
     findSecret(site.admit(http.env.incoming.headers), identity.cookieName);
   const signIn = signInHandler<ApiEnv>(services);
@@ -74,20 +79,33 @@ export function createApi(services: Services): Hono<ApiEnv> {
     return http.json(await signIn(validate(routes.signIn.input, await readInput(http)), http));
   });
 
-  // A pane's token is no user's credential, so it is heard here, and nowhere after.
+  api.post(pairRoute.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
+    const { token, key } = validate(pairRoute.input, await readInput(http));
+    const { id, name } = await hosts.pairings.pair(token, key);
+    return http.json({ id, name });
+  });
+
+  // A pane's token and a host's key are no user's credentials, so each is heard on its one route, and nowhere after.
   api.put(routes.pinPane.path, limitBody(MAX_PIN_BODY_BYTES), async (http, next) => {
-    const paneId = terminals.paneOfToken(secretOf(http));
-    if (!paneId) return next();
-    return http.json(await pinPane(validate(routes.pinPane.input, await readInput(http)), services, paneId));
+    const pane = await hosts.panes.findByToken(secretOf(http));
+    if (!pane) return next();
+    return http.json(await pinPane(validate(routes.pinPane.input, await readInput(http)), services, pane));
+  });
+  api.post(runRoute.path, limitBody(MAX_RUN_BODY_BYTES), async (http, next) => {
+    const host = await hosts.pairings.findByKey(secretOf(http));
+    if (!host) return next();
+    return http.json(await startRun({ ...validate(runRoute.input, await readInput(http)), hostId: host.id }, services));
   });
 
   api.use(async (http, next) => {
-    if (terminals.paneOfToken(secretOf(http))) {
+    if (await hosts.panes.findByToken(secretOf(http))) {
       throw new RejoinError(
         "forbidden",
         "A pane's token can only set its pin. For more, unset REJOIN_URL and REJOIN_TOKEN.",
       );
     }
+    if (await hosts.pairings.findByKey(secretOf(http)))
+      throw new RejoinError("forbidden", "A host's key is good only for that host's own work.");
     const caller = await identity.identify(secretOf(http));
     http.set("call", { ...services, ...caller });
     await next();
@@ -117,6 +135,10 @@ export function createApi(services: Services): Hono<ApiEnv> {
     assertOwner(http.var.call);
     const { registry } = services.metrics;
     return http.body(await registry.metrics(), 200, { "Content-Type": registry.contentType });
+  });
+  api.post(runRoute.path, async (http) => {
+    assertOwner(http.var.call);
+    return http.json(await startRun(validate(runRoute.input, await readInput(http)), services));
   });
   api.post(backupRoute.path, (http) => {
     assertOwner(http.var.call);

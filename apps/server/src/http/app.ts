@@ -1,7 +1,7 @@
 import type { RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import { API_PREFIX, RejoinError } from "@rejoin/protocol";
+import { API_PREFIX, HOST_AWAY, RejoinError } from "@rejoin/protocol";
 import { Hono } from "hono";
 import { routePath } from "hono/route";
 import type { Services } from "../services.ts";
@@ -16,8 +16,9 @@ export function createApp(services: Services): Hono<HttpEnv> {
 
   app.onError((thrown, http) => {
     const error = RejoinError.from(thrown);
-    // A caller that hangs up in the middle of its body is no failure of ours.
-    if (error.code === "upstream_failure" && thrown !== http.env.incoming.errored) services.onError(error);
+    // A caller that hangs up in the middle of its body is no failure of ours, and nor is a laptop that sleeps.
+    const isForeseen = thrown === http.env.incoming.errored || error.reason === HOST_AWAY;
+    if (error.code === "upstream_failure" && !isForeseen) services.onError(error);
     if (error.code === "rate_limited" && !http.res.headers.has("Retry-After"))
       http.header("Retry-After", `${RETRY_AFTER_S}`);
     return http.json({ error: error.toWire() }, error.status);

@@ -1,13 +1,15 @@
 import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
-import type { WebSocketEndpoint } from "@rejoin/gateway";
-import { Id, PANE_SOCKET_PREFIX, RejoinError, validate } from "@rejoin/protocol";
+import type { Accept, WebSocketEndpoint } from "@rejoin/gateway";
+import { HOST_SOCKET_PATH } from "@rejoin/link";
+import { CLOSE_UNAUTHENTICATED, Id, PANE_SOCKET_PREFIX, RejoinError, validate } from "@rejoin/protocol";
 import type { Services } from "../services.ts";
 import { findSecret } from "./find-secret.ts";
 
 type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => Promise<void>;
 
-export function upgradeHandler({ identity, site, terminals }: Services, sockets: WebSocketEndpoint): UpgradeHandler {
+export function upgradeHandler(services: Services, sockets: WebSocketEndpoint): UpgradeHandler {
+  const { identity, site } = services;
   return async (request, socket, head) => {
     // Node has let go of the socket, and an error with no listener would end the process.
     socket.on("error", () => socket.destroy());
@@ -15,13 +17,12 @@ export function upgradeHandler({ identity, site, terminals }: Services, sockets:
       site.checkHost(request.headers);
       const headers = site.admit(request.headers);
       const [path = ""] = request.url?.split("?") ?? [];
-      const paneId =
-        path.startsWith(PANE_SOCKET_PREFIX) && validate(Id, path.slice(PANE_SOCKET_PREFIX.length), "paneId");
-      if (path !== "/ws" && !paneId) throw new RejoinError("not_found", "The websocket is at /ws.");
-      const caller = await identity.identify(findSecret(headers, identity.cookieName));
-      if (!paneId) return sockets.upgrade(request, socket, head, caller);
-      if (!caller.isOwner) throw new RejoinError("forbidden", "Only the server's owner may use a terminal.");
-      sockets.upgrade(request, socket, head, caller, (peer) => terminals.view(paneId, peer, caller.credentialId));
+      const secret = findSecret(headers, identity.cookieName);
+      if (path === "/ws") return sockets.upgrade(request, socket, head, await identity.identify(secret));
+      if (path === HOST_SOCKET_PATH) return sockets.handOver(request, socket, head, await acceptHost(secret, services));
+      if (!path.startsWith(PANE_SOCKET_PREFIX)) throw new RejoinError("not_found", "The websocket is at /ws.");
+      const paneId = validate(Id, path.slice(PANE_SOCKET_PREFIX.length), "paneId");
+      sockets.handOver(request, socket, head, await acceptViewer(paneId, secret, services));
     } catch (thrown) {
       const error = RejoinError.from(thrown);
       const status = `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`;
@@ -30,5 +31,36 @@ export function upgradeHandler({ identity, site, terminals }: Services, sockets:
         socket.destroy(),
       );
     }
+  };
+}
+
+/** A refused upgrade looks like any outage, so a host whose key is no good is let in to be told so. */
+async function acceptHost(secret: string | undefined, { hosts }: Services): Promise<Accept> {
+  const host = await hosts.pairings.findByKey(secret);
+  if (host) return (peer) => hosts.links.accept(host, peer);
+  return (peer) => {
+    peer.close(CLOSE_UNAUTHENTICATED, "unknown host");
+    return { receive() {}, close() {}, end() {} };
+  };
+}
+
+/** `rejoin run` on a paired machine comes with that host's key. */
+async function acceptViewer(paneId: string, secret: string | undefined, services: Services): Promise<Accept> {
+  const { hosts, identity, gateway } = services;
+  const host = await hosts.pairings.findByKey(secret);
+  if (host) return hosts.panes.reach(paneId, host);
+  const caller = await identity.identify(secret);
+  if (!caller.isOwner) throw new RejoinError("forbidden", "Only the server's owner may use a terminal.");
+  const open = await hosts.panes.reach(paneId);
+  return (peer) => {
+    const view = open(peer);
+    const stopWatching = gateway.watchCredential(caller, () => view.close(CLOSE_UNAUTHENTICATED, "signed out"));
+    return {
+      ...view,
+      end() {
+        stopWatching();
+        view.end();
+      },
+    };
   };
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,6 +6,7 @@ import { build } from "plist";
 import { quote } from "shell-quote";
 import {
   type Definition,
+  type Job,
   RESTART_DELAY_S,
   runTool,
   type ServiceManager,
@@ -13,16 +14,23 @@ import {
   tryTool,
 } from "./manager.ts";
 
-const LABEL = "local.rejoin";
+const LABELS: Record<Job, string> = { server: "local.rejoin", host: "local.rejoin.host" };
 const POLL_MS = 200;
 
 export class Launchd implements ServiceManager {
   readonly name = "launchd";
-  readonly file = join(homedir(), "Library/LaunchAgents", `${LABEL}.plist`);
+  readonly file: string;
   readonly #log = join(homedir(), "Library/Logs/rejoin/service.log");
   readonly logsCommand = quote(["tail", this.#log]);
   readonly #domain = `gui/${process.getuid?.()}`;
-  readonly #target = `${this.#domain}/${LABEL}`;
+  readonly #job: Job;
+  readonly #target: string;
+
+  constructor(job: Job) {
+    this.#job = job;
+    this.file = join(homedir(), "Library/LaunchAgents", `${LABELS[job]}.plist`);
+    this.#target = `${this.#domain}/${LABELS[job]}`;
+  }
 
   readState(): ServiceState {
     const printed = this.#print();
@@ -45,19 +53,22 @@ export class Launchd implements ServiceManager {
     while (this.#print() !== null) await sleep(POLL_MS);
   }
 
-  start({ command, variables, stopTimeoutS }: Definition): string[] {
+  async start({ command, variables, stopTimeoutS }: Definition): Promise<string[]> {
     const job = {
-      Label: LABEL,
+      Label: LABELS[this.#job],
       ProgramArguments: command,
       EnvironmentVariables: variables,
       KeepAlive: true,
-      ThrottleInterval: RESTART_DELAY_S,
+      ThrottleInterval: RESTART_DELAY_S[this.#job],
       ExitTimeOut: stopTimeoutS,
       // Any other type has its CPU and disk throttled, and so would its terminals.
       ProcessType: "Interactive",
       StandardOutPath: this.#log,
       StandardErrorPath: this.#log,
     };
+    // launchd reads a definition only as it loads a job, so one that has changed must be stopped.
+    if (this.readState().pid && existsSync(this.file) && readFileSync(this.file, "utf8") === build(job)) return [];
+    await this.stop();
     for (const file of [this.file, this.#log]) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     // launchd refuses one that others can write to.
     writeFileSync(this.file, build(job), { mode: 0o644 });

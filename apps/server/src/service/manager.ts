@@ -1,5 +1,8 @@
 import { spawnSync } from "node:child_process";
 
+/** A manager ends all of a job's processes with it, so the host is a job of its own. */
+export type Job = "server" | "host";
+
 /** Any user can ask a service manager for this, so it holds no secret. */
 export interface Definition {
   command: string[];
@@ -16,7 +19,7 @@ export interface ServiceState {
   warnings: string[];
 }
 
-/** The part of the system that starts the service, and starts it again. */
+/** The part of the system that starts one job, and starts it again. */
 export interface ServiceManager {
   name: "systemd" | "launchd";
   /** Where the definition is kept. */
@@ -25,16 +28,16 @@ export interface ServiceManager {
   logsCommand: string;
   /** Throws if the manager cannot be reached. */
   readState(): ServiceState;
-  /** Resolves once the server has ended. */
+  /** Resolves once the job has ended. */
   stop(): Promise<void>;
-  /** Starts it now, and at each login. Gives what else it had to change. */
-  start(definition: Definition): string[];
+  /** Starts it now and at each login. One that is running is left so, if it can be. Gives what else it had to change. */
+  start(definition: Definition): Promise<string[]>;
   /** Of a service that is stopped. */
   remove(): void;
 }
 
-/** Long enough not to spin while the database is away. */
-export const RESTART_DELAY_S = 5;
+/** A server must not spin while its database is away. A host ends of its own accord to be replaced, and should be back soon. */
+export const RESTART_DELAY_S: Record<Job, number> = { server: 5, host: 1 };
 
 /** Gives its stdout. If it fails, the error has its own words. */
 export function runTool(program: string, ...args: string[]): string {

@@ -17,6 +17,8 @@ const ServiceSettings = z.object({
     workspace: z.string(),
     drain: z.number(),
   }),
+  /** It runs no server, and its host is one that was paired. */
+  hostOnly: z.boolean().optional(),
   variables: z.record(z.string(), z.string()),
 });
 export type ServiceSettings = z.infer<typeof ServiceSettings>;

@@ -13,7 +13,8 @@ const CARRIED = [
 
 export function carriedVariables(env: NodeJS.ProcessEnv, alsoNamed: string[]): Record<string, string> {
   // Its token is another server's, and would become the owner's here.
-  if (env.REJOIN_URL) throw new Error("The service is a server on this machine. Unset REJOIN_URL and its token.");
+  if (env.REJOIN_URL)
+    throw new Error("The service is a server on this machine. Unset REJOIN_URL and its token, or add --host-only.");
   const unset = alsoNamed.find((name) => !env[name]?.trim());
   if (unset) throw new Error(`--env names ${unset}, which is not set in this shell.`);
 

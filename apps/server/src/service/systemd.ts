@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import {
   type Definition,
+  type Job,
   RESTART_DELAY_S,
   runTool,
   type ServiceManager,
@@ -10,7 +11,7 @@ import {
   tryTool,
 } from "./manager.ts";
 
-const UNIT = "rejoin.service";
+const NAMES: Record<Job, string> = { server: "rejoin", host: "rejoin-host" };
 
 const systemctl = (...args: string[]): string => runTool("systemctl", "--user", ...args);
 const userId = (): string => String(process.getuid?.());
@@ -21,11 +22,20 @@ const isLingering = (): boolean =>
 
 export class Systemd implements ServiceManager {
   readonly name = "systemd";
-  readonly file = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "systemd/user", UNIT);
-  readonly logsCommand = `journalctl --user-unit ${UNIT}`;
+  readonly file: string;
+  readonly logsCommand: string;
+  readonly #job: Job;
+  readonly #unit: string;
+
+  constructor(job: Job) {
+    this.#job = job;
+    this.#unit = `${NAMES[job]}.service`;
+    this.file = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "systemd/user", this.#unit);
+    this.logsCommand = `journalctl --user-unit ${this.#unit}`;
+  }
 
   readState(): ServiceState {
-    const { MainPID, ActiveState, SubState, UnitFileState } = readProperties();
+    const { MainPID, ActiveState, SubState, UnitFileState } = readProperties(this.#unit);
     const warnings = [];
     if (UnitFileState !== "enabled") warnings.push('It will not start at login. Run "rejoin service restart".');
     if (!isLingering()) warnings.push(`It stops when you log out. Run "sudo loginctl enable-linger ${userId()}".`);
@@ -33,30 +43,30 @@ export class Systemd implements ServiceManager {
   }
 
   async stop(): Promise<void> {
-    if (readProperties().ActiveState !== "inactive") systemctl("stop", UNIT);
+    if (readProperties(this.#unit).ActiveState !== "inactive") systemctl("stop", this.#unit);
   }
 
-  start(definition: Definition): string[] {
+  async start(definition: Definition): Promise<string[]> {
     mkdirSync(dirname(this.file), { recursive: true });
-    writeFileSync(this.file, unitFile(definition));
+    writeFileSync(this.file, unitFile(this.#job, definition));
     // By its path, which works even if the manager has another XDG_CONFIG_HOME than this shell.
     systemctl("enable", this.file);
     systemctl("daemon-reload");
-    systemctl("start", UNIT);
+    systemctl("start", this.#unit);
     if (isLingering() || tryTool("loginctl", "--no-ask-password", "enable-linger", userId()) === null) return [];
     return ['Your services now outlive your login, and start at boot. "loginctl disable-linger" undoes that.'];
   }
 
   remove(): void {
-    if (readProperties().UnitFileState) systemctl("disable", UNIT);
+    if (readProperties(this.#unit).UnitFileState) systemctl("disable", this.#unit);
     rmSync(this.file, { force: true });
     systemctl("daemon-reload");
   }
 }
 
-function readProperties(): Record<string, string | undefined> {
+function readProperties(unit: string): Record<string, string | undefined> {
   try {
-    const shown = systemctl("show", UNIT, "--property=MainPID,ActiveState,SubState,UnitFileState");
+    const shown = systemctl("show", unit, "--property=MainPID,ActiveState,SubState,UnitFileState");
     return Object.fromEntries(shown.split("\n").map((line) => line.split("=")));
   } catch (cause) {
     const advice =
@@ -65,25 +75,27 @@ function readProperties(): Record<string, string | undefined> {
   }
 }
 
-function unitFile({ command, variables, stopTimeoutS }: Definition): string {
+function unitFile(job: Job, { command, variables, stopTimeoutS }: Definition): string {
   // Only a command line expands variables. Its first word may hold no quote or backslash, so `env` takes that place.
   const words = ["/usr/bin/env", ...command].map((word) => quoted(word.replaceAll("$", () => "$$")));
   const assignments = Object.entries(variables).map(([name, value]) => quoted(`${name}=${value}`));
-  return `# "rejoin service" writes this file. To add to it, run "systemctl --user edit rejoin".
+  // So that at a shutdown the host is stopped first, while it can still save what its panes are running.
+  const order = job === "host" ? `After=${NAMES.server}.service\n` : "";
+  return `# "rejoin service" writes this file. To add to it, run "systemctl --user edit ${NAMES[job]}".
 [Unit]
-Description=Rejoin
-StartLimitIntervalSec=0
+Description=Rejoin's ${job}
+${order}StartLimitIntervalSec=0
 
 [Service]
 ExecStart=${words.join(" ")}
 Environment=${assignments.join(" ")}
-SyslogIdentifier=rejoin
+SyslogIdentifier=${NAMES[job]}
 Restart=always
-RestartSec=${RESTART_DELAY_S}
+RestartSec=${RESTART_DELAY_S[job]}
 TimeoutStopSec=${stopTimeoutS}
-# The server alone gets SIGTERM, so that it can note what its panes are running.
+# The main process alone gets SIGTERM, so that it can end the others in good order.
 KillMode=mixed
-# A program in a pane that runs out of memory must not take the server along.
+# A program in a pane that runs out of memory must not take the rest along.
 OOMPolicy=continue
 
 [Install]

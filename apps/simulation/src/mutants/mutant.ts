@@ -25,9 +25,9 @@ const FILES = {
   gatewaySubscription: "packages/gateway/src/subscription.ts",
   grants: "packages/gateway/src/grants.ts",
   heartbeats: "packages/gateway/src/heartbeats.ts",
-  projection: "packages/gateway/src/projection.ts",
+  projection: "packages/gateway/src/reader-view.ts",
   topics: "packages/gateway/src/topics.ts",
-  retract: "packages/agents/src/turns/retract.ts",
+  retract: "packages/turns/src/retract.ts",
   readHandlers: "apps/server/src/http/handlers/reads.ts",
 };
 

@@ -57,6 +57,7 @@ export class AgentProcess {
   /** What arrives while this is null is dropped, a load's replay above all: Rejoin's own rows are the record. */
   #turn: Turn | null = null;
   #ended: Promise<void> | null = null;
+  #goOnReading = (): void => {};
 
   constructor(program: Program, workspace: string, environment: Environment) {
     if (!program.argv) throw new Error(program.detail);
@@ -65,13 +66,16 @@ export class AgentProcess {
     this.#environment = environment;
     this.tree = new ProcessTree(program.argv, workspace, environment.env);
     const { stdin, stdout } = this.tree.root;
+    const output = (Readable.toWeb(stdout) as ReadableStream<Uint8Array>).pipeThrough(
+      new TransformStream({ transform: async (chunk, next) => next.enqueue(await this.#whenThereIsRoom(chunk)) }),
+    );
     this.#connection = acp
       .client({ name: "rejoin" })
       .onNotification(acp.methods.client.session.update, ({ params }) => this.#hear(params))
       .onRequest(acp.methods.client.session.requestPermission, async ({ params }) => ({
         outcome: await this.#ask(params),
       }))
-      .connect(acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
+      .connect(acp.ndJsonStream(Writable.toWeb(stdin), output));
     // A child that it left behind can hold the pipe open.
     void this.tree.exited.then(() => withinGrace(this.#connection.closed)).then(() => this.#connection.close());
   }
@@ -133,6 +137,7 @@ export class AgentProcess {
   /** Ends with null if the agent finished. */
   async *prompt(text: string, seam: Seam | null): AsyncGenerator<AgentEvent, CutShort | null> {
     const events = new PassThrough({ objectMode: true });
+    for (const sign of ["drain", "close"]) events.on(sign, () => this.#goOnReading());
     const request: acp.PromptRequest = {
       sessionId: this.sessionId,
       prompt: [{ type: "text", text: text.toWellFormed() }],
@@ -142,6 +147,7 @@ export class AgentProcess {
       this.#withdrawQuestions();
       this.#turn = null;
       events.end();
+      this.#goOnReading();
     };
     const updates = new SessionUpdates(this.#workspace);
     const ending = new Ending(this.#program.label);
@@ -163,6 +169,7 @@ export class AgentProcess {
   /** Cancels its turn, if it is in one, and then ends it with all that it started. */
   end(): Promise<void> {
     this.#ended ??= this.tree.end(() => this.#cancel()).finally(() => this.#connection.close());
+    this.#goOnReading();
     return this.#ended;
   }
 
@@ -172,6 +179,14 @@ export class AgentProcess {
     const told = this.#connection.agent.notify(session.cancel, { sessionId: this.sessionId });
     this.#withdrawQuestions();
     await Promise.all([told, turn.answered]);
+  }
+
+  /** While nobody takes its events, as when the spool is full, its output is not read, and so it waits. */
+  #whenThereIsRoom(chunk: Uint8Array): Uint8Array | Promise<Uint8Array> {
+    if (this.#ended || !this.#turn?.events.writableNeedDrain) return chunk;
+    return new Promise((resolve) => {
+      this.#goOnReading = () => resolve(chunk);
+    });
   }
 
   #hear({ sessionId, update }: acp.SessionNotification): void {
@@ -208,7 +223,7 @@ export class AgentProcess {
 
   #signedOut(detail: string): AgentError {
     const { label, signIn } = this.#program;
-    return new AgentError("signedOut", `${label} is not signed in. On the server, ${signIn}. ${detail}`.trim());
+    return new AgentError("signedOut", `${label} is not signed in. On its machine, ${signIn}. ${detail}`.trim());
   }
 
   /** Gives a failure words that a person can act on. */

@@ -1,14 +1,7 @@
 // Whether a conversation's agent can take a prompt, found out without starting it.
 import { stat } from "node:fs/promises";
-import {
-  type Clock,
-  type Conversation,
-  type Message,
-  type Obstacle,
-  type Probe,
-  TranscriptAgent,
-} from "@rejoin/protocol";
-import type { Store } from "@rejoin/store";
+import type { SessionRecord } from "@rejoin/link";
+import { type Clock, type Conversation, type Obstacle, type Probe, TranscriptAgent } from "@rejoin/protocol";
 import { type Environment, isStub, movedTo, probe } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
 import { openElsewhere, signOfOtherWriter } from "./open-elsewhere.ts";
@@ -16,16 +9,13 @@ import { type Program, probedAs } from "./programs.ts";
 import { hasAnswers, hasRealAnswers, hasUnansweredSeed } from "./prompt-text.ts";
 import type { SessionDamage } from "./session-damage.ts";
 
-export interface Subject {
-  conversation: Conversation;
+/** What the server knows of a conversation's session, and what this machine does. */
+export interface CodingSession extends SessionRecord {
   program: Program;
-  history: Message[];
   /** Its agent, if that is still up. */
   idle: AgentProcess | undefined;
   /** That agent knows all that its session's file holds, and the file is still there. */
   isUpToDate: boolean;
-  /** It was not imported, so it can go on with a new session. */
-  isBegunHere: boolean;
 }
 
 export interface Examination {
@@ -36,40 +26,38 @@ export interface Examination {
 }
 
 interface Surroundings {
-  store: Store;
   environment: Environment;
   clock: Clock;
   damage: SessionDamage;
 }
 
-export async function examine(subject: Subject, surroundings: Surroundings): Promise<Examination> {
-  const { conversation, program, history, idle, isUpToDate } = subject;
-  const { store, environment, clock, damage } = surroundings;
-  const transcript = conversation.source && (await store.transcripts.load(conversation.id))?.transcript;
+export async function examine(session: CodingSession, surroundings: Surroundings): Promise<Examination> {
+  const { conversation, program, history, transcript, idle, isUpToDate } = session;
+  const { environment, clock, damage } = surroundings;
   const isBlank = !transcript && hasUnansweredSeed(history);
   const sessionId = isBlank ? null : (conversation.sessionId ?? transcript?.sessionId ?? null);
-  const unmet = (await lackOfMeans(subject)) ?? (transcript ? await lackOfSession(subject, sessionId, store) : null);
+  const unmet = (await lackOfMeans(session)) ?? lackOfSession(session, sessionId);
   if (unmet || !sessionId) return { sessionId, probe: null, obstacle: unmet };
 
   const { path, ...found } = await probe(probedAs(program), sessionId, environment);
   const ours = (await idle?.tree.members()) ?? [];
   // What an agent says between turns, such as when a background task ends, is no sign of another.
   const unexplained = isUpToDate ? [] : history;
-  const session = { agent: program.id, sessionId, history: unexplained, environment, ours };
-  const sign = await signOfOtherWriter(session, clock);
+  const inUse = { agent: program.id, sessionId, history: unexplained, environment, ours };
+  const sign = await signOfOtherWriter(inUse, clock);
   const examined = { sessionId, probe: found };
   if (sign) return { ...examined, obstacle: openElsewhere(sign) };
 
-  const isEmptied = path !== undefined && (await hasLostItsHistory(subject, path));
+  const isEmptied = path !== undefined && (await hasLostItsHistory(session, path));
   // An agent can be slow to write its file.
   if ((found.existence !== "absent" && !isEmptied) || (isUpToDate && !transcript))
-    return { ...examined, obstacle: path && transcript ? await damage.obstacleTo(subject, path) : null };
-  if (hasNothingToLose(subject)) return { ...examined, sessionId: null, obstacle: null };
+    return { ...examined, obstacle: path && transcript ? await damage.obstacleTo(session, path) : null };
+  if (hasNothingToLose(session)) return { ...examined, sessionId: null, obstacle: null };
   const what = isEmptied ? "has lost this conversation's history" : "no longer has this conversation";
   return { ...examined, obstacle: withWayBack(conversation, "lost", `${program.label} ${what}.`) };
 }
 
-async function hasLostItsHistory({ conversation, program, history }: Subject, path: string): Promise<boolean> {
+async function hasLostItsHistory({ conversation, program, history }: CodingSession, path: string): Promise<boolean> {
   if (conversation.disk === "replaced") return true;
   const hasOnlyRunCommands = hasAnswers(history) && !hasRealAnswers(history);
   return !hasOnlyRunCommands && isStub(TranscriptAgent.parse(program.id), path);
@@ -77,7 +65,7 @@ async function hasLostItsHistory({ conversation, program, history }: Subject, pa
 
 /** Where the session is to be resumed. Claude Code can move one, such as into a worktree, which may since have gone. */
 export async function folderOf(
-  { conversation, program }: Subject,
+  { conversation, program }: CodingSession,
   sessionId: string | null,
   environment: Environment,
 ): Promise<{ folder: string; gone?: string }> {
@@ -93,24 +81,24 @@ async function isFolder(path: string): Promise<boolean> {
 }
 
 /** Agents forget a session that was never answered, and another does just as well. */
-export function hasNothingToLose({ isBegunHere, history }: Subject): boolean {
+export function hasNothingToLose({ isBegunHere, history }: CodingSession): boolean {
   return isBegunHere && !hasRealAnswers(history);
 }
 
 /** For a session that its agent has failed to load. Restoring cannot help where the file is just as it was saved. */
 export async function unloadable(
-  subject: Subject,
+  session: CodingSession,
   sessionId: string,
   cause: string,
   environment: Environment,
 ): Promise<Obstacle> {
-  const { conversation, program } = subject;
+  const { conversation, program } = session;
   const message = `${program.label} could not load this conversation. ${cause.replace(/\.?$/, ".")}`;
   // `disk` lags when a whole store goes at once.
   const { existence } = await probe(probedAs(program), sessionId, environment);
   const isIntact = conversation.disk === "present" && (existence === "present" || !probedAs(program));
   if (!isIntact) return withWayBack(conversation, "unloadable", message);
-  if (!subject.isBegunHere) return { reason: "unloadable", message, remedy: null };
+  if (!session.isBegunHere) return { reason: "unloadable", message, remedy: null };
   return { reason: "unloadable", message: `${message} ${SEED_OFFER}`, remedy: "seed" };
 }
 
@@ -122,20 +110,19 @@ function withWayBack({ source }: Conversation, reason: Obstacle["reason"], troub
   return { reason, message: `${trouble} Rejoin has a backup.`, remedy: "restore" };
 }
 
-async function lackOfMeans({ conversation: { workspace }, program }: Subject): Promise<Obstacle | null> {
+async function lackOfMeans({ conversation: { workspace }, program }: CodingSession): Promise<Obstacle | null> {
   if (program.state !== "ready") {
     const remedy = program.state === "needsAdapter" ? "install" : null;
     return { reason: "agent", message: `${program.label} is not ready. ${program.detail}`, remedy };
   }
   if (workspace && (await isFolder(workspace))) return null;
-  const message = workspace ? `Its folder, ${workspace}, is not on the server.` : "Its folder is not known.";
+  const message = workspace ? `Its folder, ${workspace}, is not on its machine.` : "Its folder is not known.";
   return { reason: "workspace", message, remedy: null };
 }
 
 /** A session has one conversation that can drive it, so it is never loaded twice, by either of its ids. */
-async function lackOfSession(subject: Subject, sessionId: string | null, store: Store): Promise<Obstacle | null> {
-  const { conversation, program } = subject;
-  if (sessionId && (await store.transcripts.findByAnyId(sessionId)) === conversation.id) return null;
+function lackOfSession({ transcript, program }: CodingSession, sessionId: string | null): Obstacle | null {
+  if (!transcript || transcript.isLatest) return null;
   const message = sessionId
     ? `${program.label} has gone on with this session in a later conversation. Continue that one.`
     : `${program.label} cannot resume a subagent. Continue its parent.`;

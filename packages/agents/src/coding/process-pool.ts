@@ -1,27 +1,41 @@
-import type { Cancel, Clock } from "@rejoin/protocol";
+import { nextOrAbort } from "@rejoin/link";
+import { type Cancel, type Clock, Listeners } from "@rejoin/protocol";
 import type { AgentProcess } from "./agent-process.ts";
 
 /** An agent takes a few hundred MB, and some keep a terminal from opening their session. Resuming takes seconds. */
 export const IDLE_MS = 10 * 60_000;
 
-interface Held {
-  agent: AgentProcess;
-  /** Set while it is idle. */
-  cancelShutdown?: Cancel;
-}
+//  off ──▶ working ◀──▶ idle
+//   ▲         │          │ ten minutes pass, or another needs its room
+//   └───── ending ◀──────┘
+type State =
+  | { name: "off" }
+  | { name: "working"; agent: AgentProcess }
+  | { name: "idle"; agent: AgentProcess; cancelShutdown: Cancel }
+  | { name: "ending"; ended: Promise<void> };
 
-/** At most one agent process for each conversation. */
+const OFF: State = { name: "off" };
+
+/** At most one agent process for each conversation, and at most `limit` in all. */
 export class ProcessPool {
+  readonly limit: number;
+  /** An agent's process has ended. */
+  readonly ended = new Listeners();
   readonly #clock: Clock;
-  readonly #onEnded: (conversationId: string) => void;
-  readonly #held = new Map<string, Held>();
+  /** Those that are not off. The one whose state is oldest comes first. */
+  readonly #states = new Map<string, State>();
   /** Each resolves when the last in line for its conversation is done. */
   readonly #lines = new Map<string, Promise<void>>();
-  #closed = false;
+  readonly #waitingForRoom = new Set<string>();
+  readonly #moved = new Listeners();
 
-  constructor(clock: Clock, onEnded: (conversationId: string) => void) {
+  constructor(limit: number, clock: Clock) {
+    this.limit = limit;
     this.#clock = clock;
-    this.#onEnded = onEnded;
+  }
+
+  get isAnyInUse(): boolean {
+    return this.#lines.size > 0;
   }
 
   isInUse(conversationId: string): boolean {
@@ -29,8 +43,14 @@ export class ProcessPool {
   }
 
   find(conversationId: string): AgentProcess | undefined {
-    const agent = this.#held.get(conversationId)?.agent;
-    return agent?.isUsable ? agent : undefined;
+    const state = this.#stateOf(conversationId);
+    return "agent" in state && state.agent.isUsable ? state.agent : undefined;
+  }
+
+  /** False if it would have to wait for another conversation's turn to end. */
+  hasRoomFor(conversationId: string): boolean {
+    const others = [...this.#states].filter(([id, { name }]) => id !== conversationId && name === "working");
+    return others.length + this.#waitingForRoom.size < this.limit;
   }
 
   /** Waits for whoever has the conversation, such as a stopped turn whose agent is still ending. */
@@ -42,42 +62,79 @@ export class ProcessPool {
     });
     this.#lines.set(conversationId, mine);
     await before;
-    this.#held.get(conversationId)?.cancelShutdown?.();
+    const taken = this.#stateOf(conversationId);
+    if (taken.name === "idle") this.#enter(conversationId, { name: "working", agent: taken.agent });
     return () => {
       if (this.#lines.get(conversationId) === mine) this.#lines.delete(conversationId);
-      const held = this.#held.get(conversationId);
-      if (held) held.cancelShutdown = this.#clock.after(IDLE_MS, () => void this.end(conversationId));
+      const left = this.#stateOf(conversationId);
+      if (left.name === "working") {
+        const cancelShutdown = this.#clock.after(IDLE_MS, () => void this.end(conversationId));
+        this.#enter(conversationId, { name: "idle", agent: left.agent, cancelShutdown });
+      }
       done();
     };
   }
 
-  /** Only for one who has taken the conversation. */
-  async replace(conversationId: string, start: () => AgentProcess): Promise<AgentProcess> {
-    await this.end(conversationId);
-    if (this.#closed) throw new Error("The server is stopping.");
-    const agent = start();
-    this.#held.set(conversationId, { agent });
-    // One that dies can leave children behind.
-    void agent.closed.then(async () => {
-      if (this.#held.get(conversationId)?.agent === agent) await this.end(conversationId);
-    });
-    return agent;
+  /** Only for one who has taken the conversation. Those that wait for room get it in the order in which they came. */
+  async replace(conversationId: string, start: () => AgentProcess, signal: AbortSignal): Promise<AgentProcess> {
+    this.#waitingForRoom.add(conversationId);
+    try {
+      await this.end(conversationId);
+      while (!signal.aborted && !this.#makeRoomFor(conversationId)) await nextOrAbort(this.#moved, signal);
+      signal.throwIfAborted();
+      const agent = start();
+      this.#enter(conversationId, { name: "working", agent });
+      // One that dies can leave children behind.
+      void agent.closed.then(async () => {
+        const state = this.#stateOf(conversationId);
+        if ("agent" in state && state.agent === agent) await this.end(conversationId);
+      });
+      return agent;
+    } finally {
+      this.#waitingForRoom.delete(conversationId);
+      this.#moved.emit();
+    }
   }
 
   async end(conversationId: string): Promise<void> {
-    const held = this.#held.get(conversationId);
-    if (!held) return;
-    await held.agent.end();
-    held.cancelShutdown?.();
-    if (this.#held.get(conversationId) !== held) return;
-    this.#held.delete(conversationId);
-    this.#onEnded(conversationId);
+    const state = this.#stateOf(conversationId);
+    if (state.name === "off") return;
+    if (state.name === "ending") return state.ended;
+    const ended = state.agent.end().then(() => {
+      this.#enter(conversationId, OFF);
+      this.ended.emit();
+    });
+    this.#enter(conversationId, { name: "ending", ended });
+    await ended;
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.all([...this.#held.keys()].map((id) => this.end(id)));
+    await Promise.all([...this.#states.keys()].map((id) => this.end(id)));
     // A turn whose agent has ended still has its transcript to back up.
     await Promise.all(this.#lines.values());
+  }
+
+  /** Says whether there is room now. If there is none, the agent that has been idle longest is shut down. */
+  #makeRoomFor(conversationId: string): boolean {
+    const [first] = this.#waitingForRoom;
+    if (first !== conversationId) return false;
+    if (this.#states.size < this.limit) return true;
+    const inState = (wanted: State["name"]): string | undefined =>
+      [...this.#states].find(([, { name }]) => name === wanted)?.[0];
+    const idle = inState("idle");
+    if (idle && !inState("ending")) void this.end(idle);
+    return false;
+  }
+
+  #stateOf(conversationId: string): State {
+    return this.#states.get(conversationId) ?? OFF;
+  }
+
+  #enter(conversationId: string, state: State): void {
+    const left = this.#stateOf(conversationId);
+    if (left.name === "idle") left.cancelShutdown();
+    this.#states.delete(conversationId);
+    if (state.name !== "off") this.#states.set(conversationId, state);
+    this.#moved.emit();
   }
 }

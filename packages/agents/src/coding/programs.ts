@@ -1,13 +1,7 @@
-import { type CodingAgent, CustomAgent, isCodingAgent, Listeners, RejoinError } from "@rejoin/protocol";
-import type { Settings } from "@rejoin/store";
-import AsyncLock from "async-lock";
+import { type CodingAgent, type CustomAgent, Listeners, RejoinError } from "@rejoin/protocol";
 import which from "which";
-import * as z from "zod";
 import { Adapters } from "./adapters.ts";
 import { PRESETS, type Preset } from "./presets.ts";
-
-const CUSTOM_SETTING = "customAgents";
-const CustomAgents = z.array(CustomAgent.extend({ id: z.string() })).default([]);
 
 export interface Program extends CodingAgent {
   /** Null unless it is ready. */
@@ -22,43 +16,30 @@ export const probedAs = ({ id, command }: Program): string => (command ? "" : id
 /** The coding agents that this machine has, and what each of the others lacks. Nothing is run to find that out. */
 export class Programs {
   readonly changed = new Listeners();
-  readonly #settings: Settings;
   readonly #env: NodeJS.ProcessEnv;
   readonly #adapters: Adapters;
-  readonly #lock = new AsyncLock();
 
-  constructor(settings: Settings, env: NodeJS.ProcessEnv, adaptersFolder: string) {
-    this.#settings = settings;
+  constructor(env: NodeJS.ProcessEnv, adaptersFolder: string) {
     this.#env = env;
     this.#adapters = new Adapters(adaptersFolder, env);
   }
 
-  async list(): Promise<Program[]> {
-    const custom = (await this.#readCustom()).map(
-      (agent): Program => ({
-        ...agent,
-        state: "ready",
-        detail: agent.command,
-        argv: ["/bin/sh", "-c", agent.command],
-        signIn: "sign in with its own command",
-      }),
-    );
-    const presets = PRESETS.filter(({ id }) => !custom.some((agent) => agent.id === id));
-    return [...(await Promise.all(presets.map((preset) => this.#detect(preset)))), ...custom];
+  get isInstalling(): boolean {
+    return PRESETS.some(({ speaks }) => !Array.isArray(speaks) && this.#adapters.isInstalling(speaks));
   }
 
-  async find(id: string): Promise<Program | undefined> {
-    return (await this.list()).find((program) => program.id === id);
+  async listPresets(): Promise<CodingAgent[]> {
+    const programs = await Promise.all(PRESETS.map((preset) => this.#detect(preset)));
+    return programs.map(({ argv: _argv, signIn: _signIn, ...agent }) => agent);
   }
 
-  /** With null, it is removed. */
-  async setCustom(id: string, agent: CustomAgent | null): Promise<void> {
-    if (!isCodingAgent(id)) throw new RejoinError("conflict", `The name "${id}" is taken.`);
-    await this.#lock.acquire(CUSTOM_SETTING, async () => {
-      const others = (await this.#readCustom()).filter((other) => other.id !== id);
-      await this.#settings.set(CUSTOM_SETTING, agent ? [...others, { ...agent, id }] : others);
-    });
-    this.changed.emit();
+  /** A custom command takes the place of a preset with its id. */
+  async find(id: string, custom: CustomAgent | null): Promise<Program | undefined> {
+    const preset = PRESETS.find((one) => one.id === id);
+    if (!custom) return preset && this.#detect(preset);
+    const { command } = custom;
+    const signIn = "sign in with its own command";
+    return { ...custom, id, state: "ready", detail: command, argv: ["/bin/sh", "-c", command], signIn };
   }
 
   beginInstall(id: string): void {
@@ -72,10 +53,6 @@ export class Programs {
     return this.#adapters.close();
   }
 
-  async #readCustom(): Promise<z.infer<typeof CustomAgents>> {
-    return CustomAgents.parse(await this.#settings.get(CUSTOM_SETTING));
-  }
-
   async #detect(preset: Preset): Promise<Program> {
     const { id, label, cli, speaks, install, signIn } = preset;
     const known = { id, label, signIn, command: null };
@@ -83,7 +60,7 @@ export class Programs {
     const argv = await this.#argvOf(speaks, cliPath);
     if (argv) return { ...known, argv, state: "ready", detail: cliPath ?? argv.join(" ") };
     if (!cliPath || Array.isArray(speaks)) {
-      const detail = `"${cli}" is not on the server's PATH. Install it there with "${install}", and sign in.`;
+      const detail = `"${cli}" is not on the machine's PATH. Install it there with "${install}", and sign in.`;
       return { ...known, argv, state: "missing", detail };
     }
 

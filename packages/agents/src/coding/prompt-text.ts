@@ -1,4 +1,6 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
+
+import { isAnswer, type TurnRequest } from "@rejoin/link";
 import {
   describeChange,
   IMPORTED_ID_PREFIX,
@@ -7,9 +9,8 @@ import {
   type Message,
   typedContent,
 } from "@rejoin/protocol";
-import type { AgentEvent, TurnRequest } from "../agent.ts";
+import type { AgentEvent } from "../agent.ts";
 import { Seam } from "../seam.ts";
-import { isAnswer } from "../turns/history.ts";
 
 /** Some 40,000 tokens, which leaves any current model room to work. */
 const MAX_SEED_LENGTH = 160_000;

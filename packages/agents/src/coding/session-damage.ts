@@ -1,28 +1,19 @@
-import { type Conversation, type Obstacle, summaryOfProblems, TranscriptAgent } from "@rejoin/protocol";
-import type { Store } from "@rejoin/store";
+import type { SessionRecord } from "@rejoin/link";
+import { type Obstacle, summaryOfProblems, TranscriptAgent } from "@rejoin/protocol";
 import { DamageChecks } from "@rejoin/transcripts";
 
 /** Holds back a prompt to a damaged session, until the person has repaired it or chosen not to. */
 export class SessionDamage {
-  readonly #store: Store;
   readonly #checks = new DamageChecks();
   /** By conversation, the damage that was found last. */
   readonly #found = new Map<string, { places: string; isAccepted: boolean }>();
 
-  constructor(store: Store) {
-    this.#store = store;
-  }
-
-  async obstacleTo(
-    subject: { conversation: Conversation; isUpToDate: boolean },
-    path: string,
-  ): Promise<Obstacle | null> {
-    const { id, source } = subject.conversation;
+  async obstacleTo(session: SessionRecord & { isUpToDate: boolean }, path: string): Promise<Obstacle | null> {
+    const { id, source } = session.conversation;
     // The probe can come upon an earlier file of the same session.
     if (!source || !path.includes(source.sourceId)) return null;
     // An agent that is up will not read the file, so that is not read before each prompt unless its backup is damaged.
-    const isTrusted =
-      subject.isUpToDate && !(await this.#store.transcripts.findConversation(id))?.reading?.problems?.length;
+    const isTrusted = session.isUpToDate && !session.transcript?.isDamaged;
     const problems = isTrusted ? [] : await this.#checks.problemsOf(TranscriptAgent.parse(source.agent), path);
     if (problems.length === 0) {
       this.#found.delete(id);

@@ -1,41 +1,36 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import type { TurnRequest } from "@rejoin/link";
 import type { Clock, ModelEndpoint } from "@rejoin/protocol";
 import { streamText } from "ai";
-import { type Agent, type AgentEvent, CutShort, type TurnRequest } from "../agent.ts";
+import { type Agent, type AgentEvent, CutShort } from "../agent.ts";
 import { Seam } from "../seam.ts";
 import { abridgedNotices, overflowNotices, toModelMessages } from "./model-history.ts";
 import { ModelLink } from "./model-link.ts";
 
-const MODEL_AGENT_ID = "model";
 /** Endpoints have many words for an answer that is whole, such as `eos` and `end_turn`. */
 const NATURAL_END = /^(stop|eos|end|complete|finish|normal)/i;
 
 /** Answers from an OpenAI-compatible endpoint. */
 export function modelAgent(endpoint: ModelEndpoint, clock: Clock): Agent {
-  return {
-    id: MODEL_AGENT_ID,
-    label: endpoint.model,
-    description: `Answers from ${new URL(endpoint.url).host}.`,
-    async *answer(request, signal) {
-      const link = new ModelLink(clock, signal);
-      try {
-        for await (const event of stream(endpoint, request, link)) {
-          link.stopWaiting();
-          yield event;
-          link.wait();
-        }
-      } catch (error) {
-        throw error instanceof CutShort ? error : new Error(withoutKey(link.explain(error), endpoint.key));
-      } finally {
-        link.close();
+  return async function* (request, signal) {
+    const link = new ModelLink(clock, signal);
+    try {
+      for await (const event of stream(endpoint, request, link)) {
+        link.stopWaiting();
+        yield event;
+        link.wait();
       }
-    },
+    } catch (error) {
+      throw error instanceof CutShort ? error : new Error(withoutKey(link.explain(error), endpoint.key));
+    } finally {
+      link.close();
+    }
   };
 }
 
 async function* stream(endpoint: ModelEndpoint, request: TurnRequest, link: ModelLink): AsyncGenerator<AgentEvent> {
   const provider = createOpenAICompatible({
-    name: MODEL_AGENT_ID,
+    name: "model",
     baseURL: endpoint.url,
     apiKey: endpoint.key,
     includeUsage: true,

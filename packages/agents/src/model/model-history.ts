@@ -1,6 +1,8 @@
 // What a model is sent, and what the person is told when that is not the whole conversation.
+
+import type { TurnRequest } from "@rejoin/link";
 import { isPrompt } from "@rejoin/protocol";
-import type { AgentEvent, TurnRequest } from "../agent.ts";
+import type { AgentEvent } from "../agent.ts";
 
 /** Prose has about four, and no tokenizer gets near this. */
 const MOST_CHARACTERS_PER_TOKEN = 7;

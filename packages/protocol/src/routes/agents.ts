@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Nothing, type Route } from "./route.ts";
 
-/** The agents that only talk. Any other runs commands on the server, and so is the owner's alone. */
+/** The agents that only talk. Any other runs commands on a host, and so is the owner's alone. */
 const CHAT_AGENT_IDS = ["model", "demo"];
 export const isCodingAgent = (id: string | null | undefined): boolean => Boolean(id && !CHAT_AGENT_IDS.includes(id));
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Id } from "../records.ts";
-import { Nothing, type Route } from "./route.ts";
+import { Nothing, OnHost, type Route } from "./route.ts";
 
 export const CodingAgent = z.object({
   id: Id,
@@ -42,7 +42,7 @@ export const SessionStatus = z.object({
   /** Null while the agent is working, and if it has no session yet. */
   probe: Probe.nullable(),
   obstacle: Obstacle.nullable(),
-  /** Set if the session is on another server, which alone knows the rest. */
+  /** Set, to its name, if the host that alone knows the rest cannot be asked. */
   otherHost: z.string().optional(),
 });
 export type SessionStatus = z.infer<typeof SessionStatus>;
@@ -56,8 +56,8 @@ export const codingAgentRoutes = {
     method: "GET",
     path: "/coding-agents",
     ownerOnly: true,
-    input: Nothing,
-    /** The server's own workspace comes first, and then those of recent conversations. */
+    input: OnHost,
+    /** The host's usual workspace comes first, and then those of its recent conversations. */
     reply: z.object({ agents: z.array(CodingAgent), workspaces: z.array(z.string()) }),
   },
   /** With a preset's id, it takes that preset's place. */
@@ -80,7 +80,7 @@ export const codingAgentRoutes = {
     method: "POST",
     path: "/coding-agents/:agentId/adapter",
     ownerOnly: true,
-    input: OfAgent,
+    input: OfAgent.extend(OnHost.shape),
     reply: Nothing,
   },
 
@@ -89,7 +89,7 @@ export const codingAgentRoutes = {
   restoreAgentSession: { method: "POST", path: "/conversations/:conversationId/session/restore", ...sessionRoute },
   /** Gives up a session that has no backup. The next turn starts another, seeded with the stored conversation. */
   reseedAgentSession: { method: "POST", path: "/conversations/:conversationId/session/seed", ...sessionRoute },
-  /** Lets prompts go to a damaged session as it is, until its damage changes or the server restarts. */
+  /** Lets prompts go to a damaged session as it is, until its damage changes or its host restarts. */
   acceptSessionDamage: {
     method: "POST",
     path: "/conversations/:conversationId/session/accept-damage",

@@ -52,6 +52,7 @@ export const conversationRoutes = {
       title: Title.optional(),
       workspace: z.string().min(1).max(4096).nullish(),
       agent: Id.nullish(),
+      hostId: Id.nullish(),
     }),
     reply: OneConversation,
   },

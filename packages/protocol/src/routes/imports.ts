@@ -12,7 +12,7 @@ import {
   Sighting,
   Source,
 } from "../transcripts.ts";
-import { Nothing, type Route } from "./route.ts";
+import { Nothing, OnHost, type Route } from "./route.ts";
 
 const KnownFile = FileKey.extend({
   path: z.string(),
@@ -37,7 +37,7 @@ const ImporterStatus = z.object({
 });
 
 const ImportStatus = z.object({
-  /** False until the owner has said which of the server's own folders to follow. */
+  /** False until the owner has said which of the host's folders to follow. */
   asked: z.boolean(),
   roots: z.array(Root.extend({ exists: z.boolean(), followed: z.boolean() })),
   importers: z.array(ImporterStatus),
@@ -104,13 +104,13 @@ export const importRoutes = {
     reply: Nothing,
   },
 
-  getImportStatus: { ...owners, method: "GET", path: "/imports", input: Nothing, reply: ImportStatus },
+  getImportStatus: { ...owners, method: "GET", path: "/imports", input: OnHost, reply: ImportStatus },
   acknowledgeLosses: { ...owners, path: "/imports/losses/seen", input: Nothing, reply: Nothing },
   followRoots: {
     ...owners,
     method: "PUT",
     path: "/imports/roots",
-    input: z.object({ roots: z.array(Root).max(100) }),
+    input: OnHost.extend({ roots: z.array(Root).max(100) }),
     reply: Nothing,
   },
 } as const satisfies Record<string, Route>;

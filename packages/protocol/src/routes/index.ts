@@ -4,6 +4,7 @@ import { agentRoutes } from "./agents.ts";
 import { attentionRoutes } from "./attention.ts";
 import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
+import { hostRoutes } from "./hosts.ts";
 import { importRoutes } from "./imports.ts";
 import { operationRoutes } from "./operations.ts";
 import { paneRoutes } from "./panes.ts";
@@ -20,6 +21,7 @@ export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
+export { HOST_AWAY, Host } from "./hosts.ts";
 export { Finding, KeptArchive, metricsRoute, openApiRoute } from "./operations.ts";
 export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
 export { Repair } from "./repairs.ts";
@@ -44,6 +46,7 @@ export const routes = {
   ...searchRoutes,
   ...resumeRoutes,
   ...paneRoutes,
+  ...hostRoutes,
   ...operationRoutes,
 };
 

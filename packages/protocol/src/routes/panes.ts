@@ -36,7 +36,7 @@ export const paneRoutes = {
     path: "/conversations/:conversationId/panes",
     ownerOnly: true,
     input: InConversation,
-    /** `unavailable` says why this server can run none. */
+    /** `unavailable` says why its host can run none. */
     reply: z.object({ panes: z.array(Pane), unavailable: z.string().nullable() }),
   },
   /** One that is open already is given as it is, and shown if it was hidden. */
@@ -47,7 +47,7 @@ export const paneRoutes = {
     input: InConversation.extend({
       pane: PaneSlot,
       command: shellCommand(MAX_COMMAND_BYTES).optional(),
-      /** In place of the server's, for this one shell. It is never stored. */
+      /** In place of the host's, for this one shell. It is never stored. */
       env: entries(z.string().regex(/^[^\0=]+$/), z.string().regex(/^[^\0]*$/)).optional(),
     }),
     reply: OnePane,

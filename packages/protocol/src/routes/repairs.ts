@@ -27,7 +27,7 @@ export const repairRoutes = {
     input: Nothing,
     reply: z.object({ problems: z.array(Problem.extend({ conversationId: Id, title: z.string() })) }),
   },
-  /** On the server's machine. With a dry run's `fingerprint` it mends only that very file, and a resend gets the same reply. */
+  /** On its host. With a dry run's `fingerprint` it mends only that very file, and a resend gets the same reply. */
   repairTranscript: {
     method: "POST",
     path: "/transcripts/:id/repair",

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { TokenAccess } from "../conversation-tokens.ts";
 import { DEFAULT_PAGE_ROWS, MAX_ENTRIES, MAX_PAGE_ROWS } from "../limits.ts";
-import { Natural } from "../records.ts";
+import { Id, Natural } from "../records.ts";
 
 export const API_PREFIX = "/api/v1";
 
@@ -18,6 +18,8 @@ export interface Route {
 }
 
 export const Nothing = z.object({});
+/** The server's own, by default. */
+export const OnHost = z.object({ hostId: Id.optional() });
 
 export const QueryNumber = z.coerce.number<number>().pipe(Natural);
 export const Limit = QueryNumber.pipe(z.number().min(1).max(MAX_PAGE_ROWS)).default(DEFAULT_PAGE_ROWS);

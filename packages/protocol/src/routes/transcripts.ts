@@ -26,7 +26,8 @@ export const Transcript = z.object({
   revisions: z.array(z.object({ number: Natural, size: Natural, shown: z.boolean(), modifiedAt: z.string() })),
   /** Where it has been seen, latest first. */
   places: z.array(z.object({ host: z.string(), root: z.string(), path: z.string(), present: z.boolean() })),
-  /** The folders of the server's own machine that it can be restored to, likeliest first. */
+  /** The name of the host that it is restored and repaired on, and the folders there, likeliest first. */
+  restoreHost: z.string().default(""),
   restoreRoots: z.array(z.string()),
 });
 export type Transcript = z.infer<typeof Transcript>;
@@ -61,7 +62,7 @@ export const transcriptRoutes = {
     input: z.object({ file: FileKey, revision: Natural, offset: Natural }),
     reply: Chunk,
   },
-  /** Writes it back on the server's machine. Over a different file it is a `conflict` with the reason `differs`. */
+  /** Writes it back on its host. Over a different file it is a `conflict` with the reason `differs`. */
   restoreTranscript: {
     method: "POST",
     path: "/transcripts/:id/restore",
@@ -73,7 +74,7 @@ export const transcriptRoutes = {
     }),
     reply: z.object({ files: z.array(RestoredFile) }),
   },
-  /** Puts back all that has gone from the server's machine, or all of one project's. */
+  /** Puts back all that has gone, or all of one project's, each on its host. */
   restoreAll: {
     method: "POST",
     path: "/transcripts/restore-all",

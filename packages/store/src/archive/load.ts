@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import { findVanishedRows } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
 import { migrate } from "../database/migrate.ts";
+import { forgetLocalHosts } from "../hosts.ts";
 import { listMembers } from "../roster.ts";
 import { openDriver, type StoreOptions } from "../store.ts";
 import { readForeignKeys } from "./foreign-keys.ts";
@@ -55,6 +56,7 @@ export async function loadArchive(file: string, options: LoadOptions): Promise<A
       await restoreForeignKeys();
       await migrate(db);
       if (summary.lost.length > 0) await mendConversations(db);
+      await forgetLocalHosts(db);
       if (!options.keepCredentials) await revokeCredentials(db);
     });
     return summary;
@@ -68,17 +70,18 @@ export async function loadArchive(file: string, options: LoadOptions): Promise<A
 
 /** A server that is running would go on with the keys that the load replaces. */
 async function assertUnused(db: Db): Promise<void> {
-  const hosts = (await listMembers(db)).flatMap(({ host, draining }) => (draining ? [] : [host]));
-  if (hosts.length === 0) return;
+  const machines = (await listMembers(db)).flatMap(({ machine, draining }) => (draining ? [] : [machine]));
+  if (machines.length === 0) return;
   throw new RejoinError(
     "conflict",
-    `A server on ${hosts.join(" and ")} is using the database. Stop it first. One that was killed counts for 15 seconds.`,
+    `A server on ${machines.join(" and ")} is using the database. Stop it first. One that was killed counts for 15 seconds.`,
   );
 }
 
 /** The key goes too, since conversations' tokens are signed with it and not stored. The next start makes another. */
 async function revokeCredentials(db: Db): Promise<void> {
   await db.execute(sql`delete from credentials`);
+  await db.execute(sql`update hosts set key_hash = null, token_hash = null`);
   await db.execute(sql`delete from settings where key = 'grantKey'`);
 }
 

@@ -10,6 +10,7 @@ export const LEFT_OUT = ["search_entries", "search_positions", "reader_checkpoin
 export const DISPOSABLE_ROWS: Record<string, string> = {
   ...Object.fromEntries(LEFT_OUT.map((table) => [table, "true"])),
   epoch: "true",
+  hosts: "is_local",
   users: "id = 'owner'",
   credentials: "kind <> 'token'",
   settings: `key in ('installation', 'grantKey', 'transcriptKey', 'pushKeys', 'backupTimes', 'searchTerms')

@@ -82,7 +82,8 @@ export const conversations = pgTable(
     reading: jsonb("reading").$type<Reading>(),
     /** It outlives a deletion, so that the session's transcript is not then imported as something new. */
     sessionId: exactText("session_id"),
-    /** The server whose disk has its coding agent's session. */
+    /** Where its coding agent and its panes run. The name outlives the host. */
+    hostId: id("host_id"),
     host: exactText("host"),
     /** Counts the commits to it and its rows, including those that do not move `head`. */
     version: position("version").default(0),
@@ -167,6 +168,8 @@ export const turns = pgTable(
     /** By the database's clock, which every process shares. */
     leaseExpiresAt: time("lease_expires_at"),
     host: exactText("host"),
+    /** How far its host's clock is ahead of the server's. Null until the host has taken it up. */
+    clockOffsetMs: bigint("clock_offset_ms", { mode: "number" }),
   },
   (table) => [
     primaryKey({ columns: [table.conversationId, table.id] }),

@@ -1,4 +1,4 @@
-import { boolean, integer, pgTable } from "drizzle-orm/pg-core";
+import { boolean, pgTable } from "drizzle-orm/pg-core";
 import { exactJson, exactText, id, position, time } from "./columns.ts";
 
 export const settings = pgTable("settings", {
@@ -12,8 +12,6 @@ export const epoch = pgTable("epoch", { number: position("number") });
 export const gateways = pgTable("gateways", {
   id: id("id").primaryKey(),
   machine: exactText("machine").notNull(),
-  host: exactText("host").notNull(),
-  pid: integer("pid").notNull(),
   draining: boolean("draining").notNull(),
   seenAt: time("seen_at").notNull(),
 });

@@ -1,15 +1,7 @@
+import type { Capture } from "@rejoin/link";
 import type { PaneSlot } from "@rejoin/protocol";
 import { boolean, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import { exactJson, exactText, id } from "./columns.ts";
-
-/** What a pane had in its foreground at a clean quit. `argv` is empty if that cannot be run again exactly. */
-export interface Capture {
-  argv: string[];
-  cwd: string;
-  /** Those that a new shell would not give it. Only a value that was on the pane's screen is kept. */
-  variables?: { name: string; value?: string }[];
-  isRedirected?: boolean;
-}
 
 export const panes = pgTable(
   "panes",
@@ -17,6 +9,8 @@ export const panes = pgTable(
     id: id("id").primaryKey(),
     conversationId: id("conversation_id").notNull(),
     slot: text("slot").$type<PaneSlot>().notNull(),
+    /** Null while there is no host of that name. */
+    hostId: id("host_id"),
     host: exactText("host").notNull(),
     initialCommand: exactText("initial_command"),
     /** Null unless that command may still be running. It is `unsure` if a start cannot know that it would run the same. */

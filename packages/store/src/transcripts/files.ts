@@ -37,6 +37,7 @@ export async function listKnownFiles(
   db: Db,
   { agent, dir }: Root,
   after: string,
+  onlyHost: string | undefined,
 ): Promise<RouteReply<"listKnownFiles">> {
   const { path, host, present, fingerprint } = sightings;
   const { sourceId, workspace, project } = conversations;
@@ -60,7 +61,10 @@ export async function listKnownFiles(
     .innerJoin(transcripts, eq(transcripts.id, revisions.transcriptId))
     .innerJoin(conversations, ofItsConversation)
     .where(
-      and(eq(sightings.root, dir), gt(path, after), eq(conversations.sourceAgent, agent), not(conversations.deleted)),
+      and(
+        and(eq(sightings.root, dir), gt(path, after), onlyHost === undefined ? undefined : eq(host, onlyHost)),
+        and(eq(conversations.sourceAgent, agent), not(conversations.deleted)),
+      ),
     )
     .orderBy(path)
     .limit(KNOWN_FILES_PER_PAGE);

@@ -1,19 +1,5 @@
 import type { Chunk, Root, RouteReply, Usage } from "@rejoin/protocol";
-import {
-  and,
-  asc,
-  desc,
-  eq,
-  getTableColumns,
-  inArray,
-  isNotNull,
-  ne,
-  not,
-  notExists,
-  or,
-  type SQL,
-  sql,
-} from "drizzle-orm";
+import { and, asc, desc, eq, getTableColumns, inArray, ne, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { type Database, prepared } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
@@ -63,6 +49,8 @@ const loadTranscript = prepared((db) =>
     .where(eq(transcripts.id, sql.placeholder("id")))
     .orderBy(desc(sightings.modifiedAt), desc(revisions.number)),
 );
+
+export type DrivenTurn = Pick<TurnRow, "status" | "startedAt" | "completedAt" | "clockOffsetMs" | "host">;
 
 const selectBegunAs = prepared((db) => {
   const isItsOwn = sql`coalesce(${conversations.sourceId}, ${conversations.sessionId}) = ${conversations.sessionId}`;
@@ -128,10 +116,11 @@ export class Transcripts {
   }
 
   /** The turns that Rejoin has given to a coding agent. */
-  listDrivenTurns(conversationId: string): Promise<Pick<TurnRow, "status" | "startedAt" | "completedAt">[]> {
-    const { status, startedAt, completedAt } = turns;
+  listDrivenTurns(conversationId: string): Promise<DrivenTurn[]> {
+    const { status, startedAt, completedAt, clockOffsetMs, host } = turns;
     const where = and(eq(turns.conversationId, conversationId), turns.delivered);
-    return this.#database.run((db) => db.select({ status, startedAt, completedAt }).from(turns).where(where));
+    const columns = { status, startedAt, completedAt, clockOffsetMs, host };
+    return this.#database.run((db) => db.select(columns).from(turns).where(where));
   }
 
   /** A session that was reverted has several transcripts, of which the latest is the one that its agent resumes. */
@@ -164,12 +153,6 @@ export class Transcripts {
 
   listDamaged(): Promise<ConversationRow[]> {
     return this.#list(sql`${conversations.reading} -> 'problems' <> '[]'`);
-  }
-
-  /** The conversations whose coding agents Rejoin has run on a machine. */
-  listDrivenOn(host: string): Promise<ConversationRow[]> {
-    const where = and(eq(conversations.host, host), isNotNull(conversations.sessionId), not(conversations.deleted));
-    return this.#database.run((db) => db.select().from(conversations).where(where));
   }
 
   async findCheckpoint(conversationId: string): Promise<ReaderCheckpoint | undefined> {
@@ -205,8 +188,8 @@ export class Transcripts {
     );
   }
 
-  listKnownFiles(root: Root, after = ""): Promise<RouteReply<"listKnownFiles">> {
-    return this.#database.run((db) => listKnownFiles(db, root, after));
+  listKnownFiles(root: Root, after = "", onlyHost?: string): Promise<RouteReply<"listKnownFiles">> {
+    return this.#database.run((db) => listKnownFiles(db, root, after, onlyHost));
   }
 
   listDigests(id: string, sidecar: string | null, endsOnly: boolean): Promise<RouteReply<"listDigests">> {

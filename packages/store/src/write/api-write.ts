@@ -2,7 +2,7 @@ import { LEASE_MS, RejoinError, type Write } from "@rejoin/protocol";
 import type { Draft } from "./draft.ts";
 import { demandsOf, type Mutation } from "./mutation.ts";
 
-/** A process's own name on a lease has no colon. */
+/** A host's id, which is the other kind of holder, has no colon. */
 const WRITER = "writer:";
 
 export function isWritersLease(holder: string | null): boolean {

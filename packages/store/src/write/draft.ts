@@ -27,7 +27,7 @@ export interface DraftState {
 export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host">>;
 
 export type ConversationFields = Partial<
-  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId" | "host"> &
+  Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId" | "hostId" | "host"> &
     Pick<ConversationRow, "workspace" | "project" | "branch" | "disk">
 >;
 
@@ -155,6 +155,11 @@ export class Draft {
     this.#set(this.after.turns, turn.id, { ...turn, leaseHolder, leaseExpiresAt });
   }
 
+  /** Readers see no change. */
+  noteClockOffset(turn: TurnRow, clockOffsetMs: number): void {
+    this.#set(this.after.turns, turn.id, { ...turn, clockOffsetMs });
+  }
+
   leaseHasLapsed({ leaseExpiresAt }: TurnRow): boolean {
     return leaseExpiresAt !== null && leaseExpiresAt <= this.before.databaseNow;
   }
@@ -252,6 +257,7 @@ export class Draft {
       startsAfter: null,
       delivered: false,
       host: null,
+      clockOffsetMs: null,
       usage: null,
       error: null,
       startedAt: this.now,

@@ -1,10 +1,9 @@
-import { changePreferences, decideResume, readPreferences } from "@rejoin/agents";
+import { changePreferences, readPreferences } from "@rejoin/store";
+import { decideResume } from "../../resume-decision.ts";
 import type { Handlers } from "../handler.ts";
 
 export const agentHandlers = {
-  async listAgents(_, { agents }) {
-    return { agents: (await agents.list()).map(({ id, label, description }) => ({ id, label, description })) };
-  },
+  listAgents: async (_, { agents }) => ({ agents: await agents.listChatAgents() }),
 
   getPreferences: (_, { store }) => readPreferences(store.settings),
   setPreferences: (changes, { store }) => changePreferences(store.settings, changes),

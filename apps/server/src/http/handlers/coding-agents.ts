@@ -1,32 +1,23 @@
-import { existsSync } from "node:fs";
-import { homeElsewhere } from "@rejoin/agents";
-import { RejoinError, type RouteInput, type SessionStatus } from "@rejoin/protocol";
+import type { SessionAction } from "@rejoin/link";
+import type { CustomAgent, RouteInput, SessionStatus } from "@rejoin/protocol";
+import type { HostRow } from "@rejoin/store";
 import type { Call, Handlers } from "../handler.ts";
 
-const RECENT_CONVERSATIONS = 100;
-
 export const codingAgentHandlers = {
-  async listCodingAgents(_, { coding, store, userId, workspace }) {
-    const { conversations } = await store.listConversations(userId, { limit: RECENT_CONVERSATIONS });
-    const folders = new Set([workspace, ...conversations.flatMap((conversation) => conversation.workspace ?? [])]);
-    return {
-      agents: (await coding.programs.list()).map(({ argv: _argv, signIn: _signIn, ...agent }) => agent),
-      workspaces: [...folders].filter((folder) => existsSync(folder)),
-    };
+  async listCodingAgents({ hostId }, { hosts, userId }) {
+    const host = await hosts.registry.get(hostId);
+    const [agents, workspaces] = await Promise.all([
+      hosts.sessions.listAgents(host),
+      hosts.workspaces.listRecent(host, userId),
+    ]);
+    return { agents, workspaces };
   },
 
-  async putCustomAgent({ agentId, ...agent }, { coding }) {
-    await coding.programs.setCustom(agentId, agent);
-    return {};
-  },
+  putCustomAgent: ({ agentId, ...agent }, call) => setCustom(agentId, agent, call),
+  removeCustomAgent: ({ agentId }, call) => setCustom(agentId, null, call),
 
-  async removeCustomAgent({ agentId }, { coding }) {
-    await coding.programs.setCustom(agentId, null);
-    return {};
-  },
-
-  async installAdapter({ agentId }, { coding }) {
-    coding.programs.beginInstall(agentId);
+  async installAdapter({ agentId, hostId }, { hosts }) {
+    await hosts.switchboard.call(await hosts.registry.get(hostId), "installAdapter", { agentId });
     return {};
   },
 
@@ -38,20 +29,28 @@ export const codingAgentHandlers = {
 } satisfies Partial<Handlers>;
 
 /** A program has nobody to ask, so the owner's token is consent to run an agent in the folder. The page has a cookie. */
-export async function trustIfProgram(folder: string | null | undefined, { coding, http }: Call): Promise<void> {
-  if (folder && /^Bearer /i.test(http.req.header("authorization") ?? "")) await coding.trust.grant(folder);
+export async function trustIfProgram(
+  host: HostRow,
+  folder: string | null | undefined,
+  { hosts, http }: Call,
+): Promise<void> {
+  if (folder && /^Bearer /i.test(http.req.header("authorization") ?? "")) await hosts.sessions.trust(host, folder);
+}
+
+async function setCustom(
+  id: string,
+  agent: CustomAgent | null,
+  { agents, gateway, userId }: Call,
+): Promise<Record<string, never>> {
+  await agents.setCustom(id, agent);
+  gateway.outdate("agents", userId);
+  return {};
 }
 
 /** Each answers with the status that it leaves. */
 function onSession(
-  action?: "restore" | "reseed" | "acceptDamage" | "release",
+  action?: SessionAction,
 ): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionStatus> {
-  return async ({ conversationId }, { coding, store, userId }) => {
-    const conversation = await store.getConversation({ conversationId, userId });
-    const otherHost = homeElsewhere(conversation, store.roster.others)?.host;
-    if (otherHost && action) throw new RejoinError("conflict", `This session lives on ${otherHost}. Ask that server.`);
-    if (otherHost) return { agent: conversation.agent ?? "", process: null, probe: null, obstacle: null, otherHost };
-    if (action) await coding[action](conversationId);
-    return coding.status(conversationId);
-  };
+  return async ({ conversationId }, { hosts, store, userId }) =>
+    hosts.sessions.check(await store.getConversation({ conversationId, userId }), action);
 }

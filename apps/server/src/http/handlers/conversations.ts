@@ -1,20 +1,25 @@
 import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
 import { mintConversationToken } from "../../identity.ts";
-import { resolveWorkspace } from "../../workspace.ts";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
 
 export const conversationHandlers = {
   async createConversation(fields, call) {
-    const { store, agents, projects, userId, isOwner, workspace: ownWorkspace } = call;
+    const { store, agents, hosts, userId, isOwner } = call;
     const isCoding = isCodingAgent(fields.agent);
-    if (fields.agent) await agents.find(fields.agent);
-    if ((fields.workspace || isCoding) && !isOwner)
-      throw new RejoinError("forbidden", "Only the server's owner may set a workspace or a coding agent.");
-    const workspace = isCoding ? resolveWorkspace(fields.workspace ?? ownWorkspace, ownWorkspace) : fields.workspace;
-    if (isCoding) await trustIfProgram(workspace, call);
-    const project = await projects.of(workspace);
-    return { conversation: await store.createConversation(userId, { ...fields, workspace, project }) };
+    if (fields.agent) await agents.assertHas(fields.agent);
+    if ((fields.workspace || fields.hostId || isCoding) && !isOwner)
+      throw new RejoinError("forbidden", "Only the server's owner may set a machine, a workspace or a coding agent.");
+    const host = await hosts.registry.get(fields.hostId);
+    const workspace = isCoding ? await hosts.workspaces.resolve(host, fields.workspace) : fields.workspace;
+    if (isCoding) await trustIfProgram(host, workspace, call);
+    const place = {
+      hostId: host.id,
+      host: host.name,
+      workspace,
+      project: await hosts.workspaces.projectOf(host, workspace),
+    };
+    return { conversation: await store.createConversation(userId, { ...fields, ...place }) };
   },
 
   listConversations: (query, { store, userId }) => store.listConversations(userId, query),

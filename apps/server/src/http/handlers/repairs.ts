@@ -1,7 +1,7 @@
 import type { Handlers } from "../handler.ts";
 
 export const repairHandlers = {
-  listProblems: (_, { repairs }) => repairs.listProblems(),
-  repairTranscript: (input, { repairs }) => repairs.repair(input),
-  undoRepair: (input, { repairs }) => repairs.undo(input).then(() => ({})),
+  listProblems: (_, { hosts }) => hosts.transcripts.listProblems(),
+  repairTranscript: (input, { hosts }) => hosts.transcripts.repair(input),
+  undoRepair: (input, { hosts }) => hosts.transcripts.undoRepair(input).then(() => ({})),
 } satisfies Partial<Handlers>;

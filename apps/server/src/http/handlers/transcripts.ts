@@ -1,26 +1,31 @@
 import type { Handlers } from "../handler.ts";
 
 export const transcriptHandlers = {
-  listKnownFiles: (input, { imports }) => imports.handlers.listKnownFiles(input),
-  listDigests: (input, { imports }) => imports.handlers.listDigests(input),
-  saveFile: (input, { imports }) => imports.handlers.saveFile(input),
-  markGone: (input, { imports }) => imports.handlers.markGone(input),
-  reportImport: (input, { imports }) => imports.handlers.reportImport(input),
-  getTranscript: (input, { imports }) => imports.handlers.getTranscript(input),
-  planRestore: (input, { imports }) => imports.handlers.planRestore(input),
-  readChunk: (input, { imports }) => imports.handlers.readChunk(input),
+  listKnownFiles: (input, { backups }) => backups.listKnownFiles(input),
+  listDigests: (input, { backups }) => backups.listDigests(input),
+  saveFile: (input, { importers }) => importers.saveFile(input),
+  markGone: (input, { backups }) => backups.markGone(input).then(() => ({})),
+  reportImport: (input, { importers }) => importers.report(input),
+  getTranscript: ({ id }, { hosts }) => hosts.transcripts.describe(id),
+  planRestore: (input, { backups }) => backups.planRestore(input),
+  readChunk: (input, { backups }) => backups.readChunk(input),
 
-  async getImportStatus(_, { imports, store, userId }) {
-    return { ...(await imports.status()), unindexed: store.search.index.unindexed(userId) };
+  async getImportStatus({ hostId }, { hosts, importers, store, userId }) {
+    return {
+      ...(await hosts.transcripts.listRoots(await hosts.registry.get(hostId))),
+      ...(await importers.status()),
+      unindexed: store.search.index.unindexed(userId),
+      isService: Boolean(process.env.REJOIN_SERVICE?.trim()),
+    };
   },
 
-  async followRoots({ roots }, { imports }) {
-    await imports.followRoots(roots);
+  async followRoots({ hostId, roots }, { hosts }) {
+    await hosts.transcripts.follow(await hosts.registry.get(hostId), roots);
     return {};
   },
 
-  restoreTranscript: async (input, { imports }) => ({ files: await imports.restore(input) }),
-  restoreAll: (input, { imports }) => imports.restoreAll(input),
-  acknowledgeLosses: (_, { imports }) => imports.acknowledgeLosses().then(() => ({})),
+  restoreTranscript: (input, { hosts }) => hosts.transcripts.restore(input),
+  restoreAll: (input, { hosts }) => hosts.transcripts.restoreAll(input),
+  acknowledgeLosses: (_, { importers }) => importers.acknowledgeLosses().then(() => ({})),
   copyRevision: async (input, { backups }) => ({ conversationId: await backups.copyRevision(input) }),
 } satisfies Partial<Handlers>;

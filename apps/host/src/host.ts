@@ -1,0 +1,143 @@
+import { isAbsolute, join } from "node:path";
+import { CodingAgents, chatAgent } from "@rejoin/agents";
+import type { Platform } from "@rejoin/client";
+import { answerCall, type Handlers, type HostCalls, type HostFacts, hostCalls, nextOrAbort } from "@rejoin/link";
+import { isCodingAgent, Listeners } from "@rejoin/protocol";
+import { Terminals, type TerminalsOptions } from "@rejoin/terminals";
+import { agentRoots, type Environment, ProjectResolver } from "@rejoin/transcripts";
+import { MachineBackups } from "./backups/machine-backups.ts";
+import { Repairs } from "./backups/repairs.ts";
+import { findFolder, listFolders } from "./folders.ts";
+import { serveViews } from "./pane-views.ts";
+import { TurnRuns } from "./turns/turn-runs.ts";
+import { Uplink } from "./uplink.ts";
+
+/** At a quit, for the server to take the endings of the turns that it interrupts. It is real time. */
+const DELIVERY_PATIENCE_MS = 3000;
+
+export interface HostOptions
+  extends Pick<TerminalsOptions, "serverUrl" | "loadPty" | "maxPanes">,
+    Pick<HostFacts, "build" | "variables"> {
+  platform: Platform;
+  /** What agents and panes are given, and so also where agents' sessions are looked for. */
+  environment: Environment;
+  dataDir: string;
+  spoolFolder: string;
+  maxAgents: number;
+  onError(error: unknown): void;
+}
+
+/** Wires together all that runs on a machine, and answers the server's calls with it. */
+export class Host {
+  /** The server has asked it to make way for a new one. */
+  readonly retired = new Listeners<"now" | "idle">();
+  readonly uplink: Uplink;
+  readonly turns: TurnRuns;
+  readonly coding: CodingAgents;
+  readonly terminals: Terminals;
+  readonly #options: HostOptions;
+  readonly #backups: MachineBackups;
+
+  static async start(options: HostOptions): Promise<Host> {
+    const { platform, environment } = options;
+    const server = new Uplink(platform);
+    const terminals = await Terminals.start({ ...options, server, env: environment.env, clock: platform.clock });
+    return new Host(options, server, terminals);
+  }
+
+  private constructor(options: HostOptions, server: Uplink, terminals: Terminals) {
+    const {
+      platform: { clock },
+      dataDir,
+      onError,
+    } = options;
+    const common = { ...options, server, clock };
+    this.#options = options;
+    this.uplink = server;
+    this.terminals = terminals;
+    this.turns = new TurnRuns({
+      ...common,
+      findAgent: async ({ agent, model }) =>
+        isCodingAgent(agent)
+          ? (request, signal) => this.coding.answer(request, signal)
+          : chatAgent(agent, model, clock),
+    });
+    server.ordered.add(({ turns, openPaneIds }) => {
+      this.turns.obey(turns);
+      terminals.keepOnly(openPaneIds);
+    });
+    this.#backups = new MachineBackups({ ...common, turns: this.turns });
+    this.coding = new CodingAgents({ ...common, backups: this.#backups, adaptersFolder: join(dataDir, "adapters") });
+    serveViews(server, terminals);
+
+    const { connection } = server;
+    const handlers = this.#handlers();
+    connection.frames.add(async (frame) => {
+      if (frame.type === "call") connection.send(await answerCall(frame, hostCalls, handlers, onError));
+    });
+    this.coding.changed.add(() => connection.send({ type: "agents.changed" }));
+    for (const news of [connection.opened, this.coding.programs.changed])
+      news.add(() => void this.#greet().catch(onError));
+    connection.start();
+  }
+
+  /** Ends all that runs here, and tells the server so if that can be reached. */
+  async quit(): Promise<void> {
+    const { turns, uplink } = this;
+    await Promise.all([turns.quit().then(() => this.coding.close()), this.terminals.quit(), this.#deliverEndings()]);
+    const closing = this.#backups.close();
+    uplink.connection.stop();
+    await closing;
+  }
+
+  /** If they are not taken in time, the link is dropped, so that nothing else waits for it either. */
+  async #deliverEndings(): Promise<void> {
+    const { turns, uplink } = this;
+    const patience = AbortSignal.timeout(DELIVERY_PATIENCE_MS);
+    while (uplink.orders && turns.owesEnding && !patience.aborted) await nextOrAbort(turns.delivered, patience);
+    if (turns.owesEnding) uplink.connection.stop();
+  }
+
+  async #greet(): Promise<void> {
+    const { build, variables, environment } = this.#options;
+    const facts: HostFacts = {
+      ...{ build, variables, home: environment.home },
+      // An agent refuses a relative folder in its own variable, so nothing can be there.
+      roots: agentRoots(environment).filter(({ dir }) => isAbsolute(dir)),
+      agents: await this.coding.programs.listPresets(),
+      panesUnavailable: this.terminals.unavailable,
+    };
+    this.uplink.connection.send({ type: "hello", facts });
+  }
+
+  #handlers(): Handlers<HostCalls> {
+    const { coding, terminals } = this;
+    const backups = this.#backups;
+    const repairs = new Repairs({ backups, coding });
+    const projects = new ProjectResolver(this.#options.environment, this.#options.platform.clock);
+    return {
+      listAgents: () => coding.programs.listPresets(),
+      installAdapter: async ({ agentId }) => coding.programs.beginInstall(agentId),
+      async checkSession({ conversationId, action }) {
+        if (action) await coding[action](conversationId);
+        return coding.status(conversationId);
+      },
+      endAgent: ({ conversationId }) => coding.end(conversationId),
+
+      findFolders: ({ paths }) => Promise.all(paths.map(findFolder)),
+      listFolders: ({ path }) => listFolders(path),
+      findProject: ({ path }) => projects.resolve(path).catch(() => null),
+
+      openPane: async (wanted) => ({ paneId: await terminals.open(wanted) }),
+      stopPane: ({ paneId }) => terminals.stop(paneId),
+      isPaneToken: async ({ paneId, token }) => terminals.isTokenOf(paneId, token),
+
+      restoreTranscript: async (request) => ({ files: await backups.restore(request) }),
+      restoreAll: (request) => backups.restoreAll(request),
+      repairTranscript: (request) => repairs.repair(request),
+      undoRepair: (request) => repairs.undo(request),
+
+      retire: async ({ when }) => this.retired.emit(when),
+    };
+  }
+}

@@ -1,0 +1,73 @@
+// A host's process. A server starts this file, and `rejoin host` imports it, each with the launch as the last argument.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import {
+  createErrorLog,
+  findLivingServer,
+  HostLaunch,
+  localIdentityOf,
+  markOfProgram,
+  onQuitSignal,
+  readPairing,
+  takeFolder,
+  withoutOwnVariables,
+} from "@rejoin/link/node";
+import { systemClock } from "@rejoin/protocol";
+import { dialer } from "./dialer.ts";
+import { Host } from "./host.ts";
+import { untilUnwanted } from "./lifetime.ts";
+
+/** Between two tries. A local server is back at once, and asking whether it is costs nothing. */
+const MAX_BACKOFF_MS = { local: 250, paired: 2000 };
+/** Whatever it is still waiting for then, such as a server that has gone silent, is given up. */
+const QUIT_PATIENCE_MS = 10_000;
+
+const launch = HostLaunch.parse(JSON.parse(process.argv.at(-1) ?? ""));
+const { dataDir, isPaired } = launch;
+const pairing = isPaired ? readPairing(dataDir) : undefined;
+const kind = isPaired ? "paired" : "local";
+const onError = createErrorLog();
+// One fault must not end every agent and terminal on the machine.
+process.on("unhandledRejection", onError);
+
+const presence = await takeFolder(dataDir, isPaired);
+let serverUrl = "";
+let onDisplaced = (): void => {};
+const host = await Host.start({
+  ...launch,
+  platform: dialer({
+    key: (pairing ?? localIdentityOf(dataDir)).key,
+    maxBackoffMs: MAX_BACKOFF_MS[kind],
+    findServer() {
+      if (!presence.isHeld()) return void onDisplaced();
+      const url = pairing?.url ?? findLivingServer(dataDir);
+      serverUrl = url ?? serverUrl;
+      return url;
+    },
+  }),
+  serverUrl: () => serverUrl,
+  environment: { env: withoutOwnVariables(process.env), home: homedir() },
+  spoolFolder: join(dataDir, "spool", kind),
+  build: markOfProgram(fileURLToPath(import.meta.url)),
+  loadPty: () => import("node-pty"),
+  onError,
+});
+
+if (pairing) {
+  host.uplink.linked.add(() => console.log(`Connected to ${pairing.url} as ${host.uplink.orders?.name}.`));
+  host.uplink.lost.add(() => console.log("Not connected. What is running here goes on."));
+}
+
+const cause = await Promise.race([
+  untilUnwanted(host, systemClock, launch.endsWhenForgotten),
+  new Promise<void>((quit) => {
+    onDisplaced = quit;
+    onQuitSignal(quit);
+  }),
+]);
+await Promise.race([host.quit(), new Promise((giveUp) => setTimeout(giveUp, QUIT_PATIENCE_MS))]);
+presence.withdraw();
+if (cause === "revoked")
+  console.error("rejoin: The server no longer knows this machine. Add it again in Settings → Machines.");
+process.exit(cause === "revoked" ? 1 : 0);

@@ -1,0 +1,173 @@
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { Ending, type ServerInput, TurnKey } from "@rejoin/link";
+import { type Cancel, type Clock, MAX_BODY_BYTES, Op, RejoinError } from "@rejoin/protocol";
+import * as z from "zod";
+
+/** For one turn. Past it, the agent is made to wait. */
+export const MAX_SPOOL_BYTES = 16 * 1024 * 1024;
+const MAX_WRITE_BYTES = 1024 * 1024;
+/** With its envelope, it must fit in a frame. */
+const MAX_OP_BYTES = MAX_BODY_BYTES - 16 * 1024;
+/** The file is emptied once it holds this much, all of it acknowledged. */
+const EMPTY_AT_BYTES = 64 * 1024;
+/** The most of an answer that a power cut can take. */
+const SYNC_MS = 1000;
+
+/** The first line of a file names its turn, and the number of the op that comes next. */
+const Head = TurnKey.extend({ first: z.int().positive() });
+const Line = z.union([Op, Ending]);
+
+export interface SpoolOptions {
+  spoolFolder: string;
+  clock: Clock;
+  onError(error: unknown): void;
+}
+
+/** What one turn has said and the server has not acknowledged. It is on disk too, so it outlives this process. */
+export class Spool {
+  readonly key: TurnKey;
+  ending: Ending | undefined;
+  readonly #options: SpoolOptions;
+  readonly #path: string;
+  #waiting: { op: Op; bytes: number }[] = [];
+  /** The number of the first op that waits. */
+  #first: number;
+  #waitingBytes = 0;
+  /** Null once a write has failed, since what followed the gap would be of no use. */
+  #fileBytes: number | null = 0;
+  #cancelSync: Cancel | undefined;
+
+  static begin(key: TurnKey, options: SpoolOptions): Spool {
+    const spool = new Spool({ ...key, first: 1 }, options);
+    spool.#rewrite();
+    return spool;
+  }
+
+  /** What earlier hosts left. A turn that has no ending was cut off when its file was last written. */
+  static recover(options: SpoolOptions): Spool[] {
+    mkdirSync(options.spoolFolder, { recursive: true, mode: 0o700 });
+    return readdirSync(options.spoolFolder).flatMap((name) => {
+      const path = join(options.spoolFolder, name);
+      const [firstLine = "", ...lines] = readFileSync(path, "utf8").split("\n");
+      const head = parseLine(Head, firstLine);
+      if (!head) {
+        rmSync(path);
+        return [];
+      }
+      const spool = new Spool(head, options);
+      for (const text of lines) {
+        const line = parseLine(Line, text);
+        if (!line) break;
+        if ("type" in line) spool.#keep(line, Buffer.byteLength(text));
+        else spool.ending = line;
+      }
+      spool.ending ??= { status: "interrupted", at: Math.floor(statSync(path).mtimeMs) };
+      return spool;
+    });
+  }
+
+  private constructor({ first, conversationId, turnId }: z.infer<typeof Head>, options: SpoolOptions) {
+    this.key = { conversationId, turnId };
+    this.#first = first;
+    this.#options = options;
+    this.#path = join(options.spoolFolder, `${turnId}.jsonl`);
+  }
+
+  get isFull(): boolean {
+    return this.#waitingBytes >= MAX_SPOOL_BYTES;
+  }
+
+  add(op: Op): void {
+    if (this.ending) return;
+    const json = JSON.stringify(op);
+    const bytes = Buffer.byteLength(json);
+    if (bytes > MAX_OP_BYTES)
+      throw new RejoinError("too_large", "The agent sent a message that is too large to store.");
+    this.#keep(op, bytes);
+    this.#append(json);
+  }
+
+  /** The first ending stands. */
+  end(ending: Ending): void {
+    if (this.ending) return;
+    this.ending = ending;
+    this.#append(JSON.stringify(ending));
+  }
+
+  /** For a turn whose next op the server has refused. */
+  giveUp(ending: Ending): void {
+    this.#waiting = [];
+    this.#waitingBytes = 0;
+    this.ending = ending;
+  }
+
+  /** Null if there is nothing to send. What it gives stays here until `acknowledge`. */
+  nextWrite(maxOps: number): ServerInput<"writeTurn"> | null {
+    const ops: Op[] = [];
+    let size = 0;
+    for (const { op, bytes } of this.#waiting) {
+      size += bytes;
+      if (ops.length >= maxOps || (ops.length > 0 && size > MAX_WRITE_BYTES)) break;
+      ops.push(op);
+    }
+    const ending = ops.length === this.#waiting.length ? this.ending : undefined;
+    return ops.length > 0 || ending ? { ...this.key, first: this.#first, ops, ending } : null;
+  }
+
+  acknowledge(count: number): void {
+    for (const { bytes } of this.#waiting.splice(0, count)) this.#waitingBytes -= bytes;
+    this.#first += count;
+    const isWorthEmptying = this.#fileBytes !== null && this.#fileBytes >= EMPTY_AT_BYTES;
+    if (this.#waiting.length === 0 && !this.ending && isWorthEmptying) this.#rewrite();
+  }
+
+  remove(): void {
+    this.#cancelSync?.();
+    this.#fileBytes = null;
+    rmSync(this.#path, { force: true });
+  }
+
+  #keep(op: Op, bytes: number): void {
+    this.#waiting.push({ op, bytes });
+    this.#waitingBytes += bytes;
+  }
+
+  #rewrite(): void {
+    rmSync(this.#path, { force: true });
+    this.#fileBytes = 0;
+    this.#append(JSON.stringify({ ...this.key, first: this.#first }));
+  }
+
+  /** On a full disk the turn goes on, from memory. */
+  #append(json: string): void {
+    if (this.#fileBytes === null) return;
+    try {
+      appendFileSync(this.#path, `${json}\n`, { mode: 0o600 });
+      this.#fileBytes += json.length;
+      this.#cancelSync ??= this.#options.clock.after(SYNC_MS, () => void this.#sync());
+    } catch (error) {
+      this.#fileBytes = null;
+      this.#options.onError(error);
+    }
+  }
+
+  /** What the server has is safe already, so the disk is made to wait only while the server is away. */
+  async #sync(): Promise<void> {
+    this.#cancelSync = undefined;
+    if (this.#waiting.length === 0 && !this.ending) return;
+    const file = await open(this.#path, "r+").catch(() => null);
+    await file?.datasync().catch(this.#options.onError);
+    await file?.close();
+  }
+}
+
+/** A kill or a power cut can leave the last line torn. */
+function parseLine<Schema extends z.ZodType>(schema: Schema, text: string): z.output<Schema> | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,117 @@
+import { type Agent, CutShort } from "@rejoin/agents";
+import { type Ending, nextOrAbort, type ServerLink, type ServerReply } from "@rejoin/link";
+import { type Clock, Listeners, MAX_OPS_PER_WRITE, MAX_TURN_ERROR_LENGTH, RejoinError } from "@rejoin/protocol";
+import { AnswerOps } from "./answer-ops.ts";
+import type { Spool } from "./spool.ts";
+
+export interface RunContext {
+  server: ServerLink;
+  findAgent(begun: ServerReply<"beginTurn">): Promise<Agent>;
+  clock: Clock;
+}
+
+/** One turn on its host. The agent fills the spool and the server empties it, and neither waits for the other until it is full. */
+export class TurnRun {
+  /** Resolves once the server has all of it, or wants no more. */
+  readonly delivered: Promise<void>;
+  /** Resolves once its agent has stopped. */
+  readonly answered: Promise<void>;
+  readonly #spool: Spool;
+  readonly #context: RunContext;
+  readonly #ops: AnswerOps;
+  readonly #spoolChanged = new Listeners();
+  readonly #stopAgent = new AbortController();
+  readonly #stopDelivery = new AbortController();
+
+  /** A spool that has its ending already is only delivered. */
+  constructor(spool: Spool, context: RunContext) {
+    this.#spool = spool;
+    this.#context = context;
+    this.#ops = new AnswerOps(spool.key.turnId);
+    this.answered = spool.ending ? Promise.resolve() : this.#answer();
+    this.delivered = this.#deliver().finally(() => {
+      this.#stopAgent.abort();
+      spool.remove();
+    });
+  }
+
+  get hasEnded(): boolean {
+    return this.#spool.ending !== undefined;
+  }
+
+  /** Passes stored answers on to the agent that is waiting for them. */
+  hear(answers: Record<string, string>): void {
+    for (const [id, optionId] of Object.entries(answers)) {
+      this.#ops.questions.get(id)?.(optionId);
+      this.#ops.questions.delete(id);
+    }
+  }
+
+  /** Its host is quitting. */
+  interrupt(): void {
+    this.#end({ status: "interrupted" });
+    this.#stopAgent.abort();
+  }
+
+  /** The server has ended it, as by a Stop. */
+  drop(): void {
+    this.#stopAgent.abort();
+    this.#stopDelivery.abort();
+  }
+
+  async #answer(): Promise<void> {
+    const { server, findAgent, clock } = this.#context;
+    const { signal } = this.#stopAgent;
+    const spool = this.#spool;
+    try {
+      const begun = await server.persevere(() => server.call("beginTurn", { ...spool.key, now: clock.now() }), signal);
+      const agent = await findAgent(begun);
+      signal.throwIfAborted();
+      for await (const event of agent(begun.request, signal)) {
+        for (const op of this.#ops.from(event)) spool.add(op);
+        this.#spoolChanged.emit();
+        while (spool.isFull && !signal.aborted) await nextOrAbort(this.#spoolChanged, signal);
+      }
+      this.#end({ status: "completed" });
+    } catch (error) {
+      this.#end({ status: error instanceof CutShort ? error.status : "failed", error: (error as Error).message });
+    }
+  }
+
+  #end({ status, error }: Pick<Ending, "status" | "error">): void {
+    const at = this.#context.clock.now();
+    this.#spool.end({ status, error: error?.slice(0, MAX_TURN_ERROR_LENGTH), usage: this.#ops.usage, at });
+    this.#spoolChanged.emit();
+  }
+
+  /** Keeps one write in flight. What the agent says meanwhile goes into the next. */
+  async #deliver(): Promise<void> {
+    const { server, clock } = this.#context;
+    const { signal } = this.#stopDelivery;
+    const spool = this.#spool;
+    let maxOps = MAX_OPS_PER_WRITE;
+    let hasGivenUp = false;
+    while (!signal.aborted) {
+      const write = spool.nextWrite(maxOps);
+      if (!write) {
+        await nextOrAbort(this.#spoolChanged, signal);
+        continue;
+      }
+      try {
+        await server.persevere(() => server.call("writeTurn", write), signal);
+        if (write.ending) return;
+        spool.acknowledge(write.ops.length);
+        this.#spoolChanged.emit();
+      } catch (thrown) {
+        const { code, reason, message } = RejoinError.from(thrown);
+        if (signal.aborted || hasGivenUp || reason === "ended" || code === "not_found") return;
+        // A write is refused whole, so its ops go again one by one, and all before the one at fault are kept.
+        maxOps = 1;
+        if (write.ops.length > 1) continue;
+        hasGivenUp = true;
+        spool.giveUp({ status: "failed", error: message, at: clock.now() });
+        this.#stopAgent.abort();
+      }
+    }
+  }
+}

@@ -1,0 +1,54 @@
+// What a server asks of a host. Each is worthless later, so none waits for a host that is away. The rest are orders.
+import { CodingAgent, Id, Project, routes, SessionStatus } from "@rejoin/protocol";
+import * as z from "zod";
+import { type CallTable, Done, type Input, type Reply } from "./calls.ts";
+
+/** The agents that every host knows how to find. */
+export const PRESET_IDS = ["claude", "codex", "gemini", "opencode"] as const;
+
+const Nothing = z.object({});
+const InConversation = z.object({ conversationId: Id });
+
+export const SessionAction = z.enum(["restore", "reseed", "acceptDamage", "release"]);
+export type SessionAction = z.infer<typeof SessionAction>;
+
+/** `path` has its links resolved, as far as it exists. */
+export const Folder = z.object({ path: z.string(), exists: z.boolean() });
+export type Folder = z.infer<typeof Folder>;
+
+export const hostCalls = {
+  listAgents: { input: Nothing, reply: z.array(CodingAgent) },
+  installAdapter: { input: z.object({ agentId: Id }), reply: Done },
+  checkSession: { input: InConversation.extend({ action: SessionAction.optional() }), reply: SessionStatus },
+  /** The conversation has been deleted. */
+  endAgent: { input: InConversation, reply: Done },
+
+  /** In the order of `paths`, which are full ones. */
+  findFolders: { input: z.object({ paths: z.array(z.string()) }), reply: z.array(Folder) },
+  listFolders: { input: z.object({ path: z.string() }), reply: routes.listFolders.reply },
+  findProject: { input: z.object({ path: z.string() }), reply: Project.nullable() },
+
+  openPane: {
+    input: routes.openPane.input.extend({ workspace: z.string().nullable() }),
+    reply: z.object({ paneId: Id }),
+  },
+  /** Answers once its shell has gone. */
+  stopPane: { input: z.object({ paneId: Id }), reply: Done },
+  isPaneToken: { input: z.object({ paneId: Id, token: z.string() }), reply: z.boolean() },
+
+  restoreTranscript: routes.restoreTranscript,
+  restoreAll: {
+    input: z.object({ gone: z.array(z.object({ id: Id, title: z.string() })) }),
+    reply: routes.restoreAll.reply,
+  },
+  repairTranscript: routes.repairTranscript,
+  undoRepair: { input: routes.undoRepair.input.extend({ sessionId: z.string().nullable() }), reply: Done },
+
+  /** Has it quit, now or once nothing runs in it. Whoever started it starts another. */
+  retire: { input: z.object({ when: z.enum(["now", "idle"]) }), reply: Done },
+} as const satisfies CallTable;
+
+export type HostCalls = typeof hostCalls;
+export type HostCall = keyof HostCalls;
+export type HostInput<Name extends HostCall> = Input<HostCalls, Name>;
+export type HostReply<Name extends HostCall> = Reply<HostCalls, Name>;

@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import * as z from "zod";
+
+const Limit = z.int().positive();
+
+/** What a host's program is given, as JSON, in its one argument. Any user of the machine can read that. */
+export const HostLaunch = z.object({
+  dataDir: z.string(),
+  isPaired: z.boolean(),
+  /** The mark of the variables that it is given. */
+  variables: z.string(),
+  maxAgents: Limit,
+  maxPanes: Limit,
+  /** Nothing would start it again, so once its server has gone for good it must end by itself. */
+  endsWhenForgotten: z.boolean(),
+});
+export type HostLaunch = z.infer<typeof HostLaunch>;
+
+/** They differ from one terminal to the next, and say nothing of what an agent is to do. */
+const OF_THE_TERMINAL =
+  /^(_|(OLD)?PWD|SHLVL|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|TMUX.*|.*TERM.*|.*_SESSION_.*)$/;
+
+export function markOfVariables(env: NodeJS.ProcessEnv): string {
+  return markOf(
+    JSON.stringify(
+      Object.entries(env)
+        .filter(([name]) => !OF_THE_TERMINAL.test(name))
+        .sort(),
+    ),
+  );
+}
+
+export function markOfProgram(file: string): string {
+  return markOf(readFileSync(file));
+}
+
+function markOf(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("base64url").slice(0, 16);
+}

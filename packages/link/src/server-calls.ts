@@ -1,0 +1,136 @@
+// What a host asks of its server. Its turns' rows and its panes' are written only through these.
+import {
+  Conversation,
+  CustomAgent,
+  Id,
+  Message,
+  ModelEndpoint,
+  Natural,
+  routes,
+  TranscriptAgent,
+  Usage,
+  Write,
+} from "@rejoin/protocol";
+import * as z from "zod";
+import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
+import { TurnKey } from "./frames.ts";
+import { TurnRequest } from "./turn-request.ts";
+
+export const Ending = z.object({
+  status: z.enum(["completed", "cancelled", "interrupted", "failed"]),
+  usage: Usage.optional(),
+  error: z.string().optional(),
+  /** By the host's clock. */
+  at: Natural.max(Date.UTC(9999, 0)),
+});
+export type Ending = z.infer<typeof Ending>;
+
+/** What the server knows of a coding agent's conversation. */
+export const SessionRecord = z.object({
+  conversation: Conversation,
+  /** Without tools' input and output, or the texts of diffs. */
+  history: z.array(Message),
+  /** Null for a preset. */
+  custom: CustomAgent.nullable(),
+  /** It was not imported, so it can go on with a new session. */
+  isBegunHere: z.boolean(),
+  /** The owner has said so, or its agent has been started in that folder on this host before. */
+  isFolderTrusted: z.boolean(),
+  /** `isLatest` is false if the session has gone on in another conversation's transcript. */
+  transcript: z.object({ sessionId: z.string().nullable(), isLatest: z.boolean(), isDamaged: z.boolean() }).nullable(),
+});
+export type SessionRecord = z.infer<typeof SessionRecord>;
+
+/** A session that is backed up though nobody follows its folder, and where on the host it has been seen. */
+export const OwnSession = z.object({
+  agent: TranscriptAgent,
+  sessionId: z.string().nullable(),
+  hasBackup: z.boolean(),
+  places: z.array(z.object({ root: z.string(), path: z.string(), present: z.boolean() })),
+});
+export type OwnSession = z.infer<typeof OwnSession>;
+
+/** What a pane had in its foreground at a clean quit. `argv` is empty if that cannot be run again exactly. */
+export const Capture = z.object({
+  argv: z.array(z.string()),
+  cwd: z.string(),
+  /** Those that a new shell would not give it. Only a value that was on the pane's screen is kept. */
+  variables: z.array(z.object({ name: z.string(), value: z.string().optional() })).optional(),
+  isRedirected: z.boolean().optional(),
+});
+export type Capture = z.infer<typeof Capture>;
+
+export const StoredPane = z.object({
+  id: Id,
+  conversationId: Id,
+  initialCommand: z.string().nullable(),
+  initialState: z.enum(["running", "unsure"]).nullable(),
+  pin: z.string().nullable(),
+  capture: Capture.nullable(),
+  hidden: z.boolean(),
+  closed: z.boolean(),
+});
+export type StoredPane = z.infer<typeof StoredPane>;
+
+export const RestoreSettings = z.object({ restorePanes: z.boolean(), denylist: z.array(z.string()) });
+export type RestoreSettings = z.infer<typeof RestoreSettings>;
+
+const Nothing = z.object({});
+const InConversation = z.object({ conversationId: Id });
+const OfPane = z.object({ paneId: Id });
+
+const { listKnownFiles, listDigests, saveFile, markGone, reportImport, getTranscript, planRestore, readChunk } = routes;
+
+export const serverCalls = {
+  /** Refused if the turn has ended. `now` is the host's time, which its transcripts are stamped with. */
+  beginTurn: {
+    input: TurnKey.extend({ now: Ending.shape.at }),
+    reply: z.object({ agent: Id, request: TurnRequest, model: ModelEndpoint.nullable() }),
+  },
+  /** A turn's ops are numbered from 1, and each is applied once. `first` is the number of the first here. */
+  writeTurn: {
+    input: TurnKey.extend({ first: z.int().positive(), ops: Write.shape.ops, ending: Ending.optional() }),
+    reply: Done,
+  },
+
+  readSession: { input: InConversation, reply: SessionRecord },
+  trustFolder: { input: InConversation, reply: Done },
+  /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
+  noteDelivery: { input: TurnKey.extend({ sessionId: z.string().max(4096) }), reply: Done },
+  discardBackup: { input: InConversation, reply: Done },
+  /** The next turn begins another session. The backup of this one becomes an archived conversation. */
+  abandonSession: { input: InConversation, reply: Done },
+  /** One conversation's, or all that have run on the host. */
+  listOwnSessions: { input: InConversation.partial(), reply: z.array(OwnSession) },
+
+  /** Once, as the host starts. */
+  takePanes: { input: Nothing, reply: z.array(StoredPane) },
+  readRestoreSettings: { input: Nothing, reply: RestoreSettings },
+  /** Null if it has been closed. */
+  readPane: { input: OfPane, reply: StoredPane.extend({ workspace: z.string().nullable() }).nullable() },
+  /** Gives the pane that is in that place already, if one is. */
+  addPane: {
+    input: routes.openPane.input.omit({ env: true }).extend({ paneId: Id }),
+    reply: StoredPane,
+  },
+  noteInitialState: { input: OfPane.extend(StoredPane.pick({ initialState: true }).shape), reply: Done },
+  /** Its shell has been left. */
+  closePane: { input: OfPane, reply: Done },
+  /** As the host quits. */
+  savePanes: { input: z.object({ captures: z.record(Id, Capture) }), reply: Done },
+
+  ...{ listKnownFiles, listDigests, saveFile, markGone, reportImport, getTranscript, planRestore, readChunk },
+} as const satisfies CallTable;
+
+export type ServerCalls = typeof serverCalls;
+export type ServerCall = keyof ServerCalls;
+export type ServerInput<Name extends ServerCall> = Input<ServerCalls, Name>;
+export type ServerReply<Name extends ServerCall> = Reply<ServerCalls, Name>;
+
+/** The server, as the parts of a host see it. */
+export interface ServerLink {
+  /** Fails, as retryable, while the server is out of reach. */
+  call<Name extends ServerCall>(name: Name, input: Arguments<ServerCalls, Name>): Promise<ServerReply<Name>>;
+  /** Tries again after each failure that may pass, however long the server is away, until the signal aborts. */
+  persevere<Result>(attempt: () => Promise<Result>, signal: AbortSignal): Promise<Result>;
+}

@@ -1,0 +1,24 @@
+import { Message } from "@rejoin/protocol";
+import * as z from "zod";
+import { TurnKey } from "./frames.ts";
+
+export const TurnRequest = TurnKey.extend({
+  prompt: Message,
+  /** What earlier turns said to this prompt before they were cut short. The agent carries on from there. */
+  answerSoFar: z.array(Message),
+  /** The conversation before the prompt. A coding agent gets this with its session instead. */
+  earlier: z.array(Message),
+  /** `earlier` is only the latest part. */
+  isAbridged: z.boolean(),
+});
+export type TurnRequest = z.infer<typeof TurnRequest>;
+
+export function earlierThan(request: Pick<TurnRequest, "prompt" | "answerSoFar">, history: Message[]): Message[] {
+  const own = new Set([request.prompt, ...request.answerSoFar].map(({ id }) => id));
+  return history.filter(({ id }) => !own.has(id));
+}
+
+/** Thinking, and asking for permission, answer nothing. */
+export function isAnswer({ role, kind, text }: Message): boolean {
+  return role === "assistant" && kind !== "reasoning" && kind !== "permission" && (kind !== "text" || /\S/.test(text));
+}

@@ -1,0 +1,55 @@
+import { Listeners } from "@rejoin/protocol";
+import type { Hints, Parcel } from "./hints.ts";
+
+/** Of base64, which with its envelope fits in one NOTIFY. */
+const PARCEL_LENGTH = 7600;
+
+/** Carries messages to one other server, in order, through NOTIFY. No table holds them, and they may be lost. */
+export class Relay {
+  readonly received = new Listeners<string>();
+  /** Something that this server was sent has been lost. */
+  readonly broken = new Listeners();
+  readonly #ownId: string;
+  readonly #hints: Hints;
+  readonly #sentCounts = new Map<string, number>();
+  /** By sender. `text` is null within a message that has lost a part. */
+  readonly #arriving = new Map<string, { count: number; text: string | null }>();
+  #waiting: Parcel[] = [];
+  #isSending = false;
+
+  constructor(ownId: string, hints: Hints) {
+    this.#ownId = ownId;
+    this.#hints = hints;
+    hints.parcels.add((parcel) => parcel.to === ownId && this.#receive(parcel));
+    hints.relistened.add(() => this.broken.emit());
+  }
+
+  send(to: string, message: string): void {
+    const text = Buffer.from(message).toString("base64");
+    for (let at = 0; at < text.length; at += PARCEL_LENGTH) {
+      const count = (this.#sentCounts.get(to) ?? 0) + 1;
+      this.#sentCounts.set(to, count);
+      const end = at + PARCEL_LENGTH;
+      const place = { isFirst: at === 0, isLast: end >= text.length };
+      this.#waiting.push({ from: this.#ownId, to, count, ...place, text: text.slice(at, end) });
+    }
+    if (!this.#isSending) void this.#flush();
+  }
+
+  /** One statement at a time, since two connections could commit in either order. */
+  async #flush(): Promise<void> {
+    this.#isSending = true;
+    while (this.#waiting.length > 0) await this.#hints.sendParcels(this.#waiting.splice(0));
+    this.#isSending = false;
+  }
+
+  #receive({ from, count, isFirst, isLast, text: part }: Parcel): void {
+    const last = this.#arriving.get(from) ?? { count: 0, text: null };
+    const isNext = count === last.count + 1;
+    const before = isFirst ? "" : isNext ? last.text : null;
+    const text = before === null ? null : before + part;
+    this.#arriving.set(from, { count, text: isLast ? null : text });
+    if (!isNext) this.broken.emit();
+    if (isLast && text !== null) this.received.emit(Buffer.from(text, "base64").toString());
+  }
+}

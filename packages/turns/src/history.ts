@@ -1,0 +1,86 @@
+import { earlierThan, isAnswer, type TurnKey, type TurnRequest } from "@rejoin/link";
+import { inReadingOrder, isPrompt, MAX_PAGE_ROWS, type Message, RejoinError, type Turn } from "@rejoin/protocol";
+import type { MessageQuery, Page, PageQuery, Store } from "@rejoin/store";
+
+// These bound what one turn reads from a conversation of any size.
+const MAX_HISTORY_ROWS = 1000;
+const MAX_HISTORY_LENGTH = 4 * 1024 * 1024;
+
+interface History {
+  messages: Message[];
+  /** Older messages were left out. */
+  isAbridged: boolean;
+}
+
+const NO_HISTORY: History = { messages: [], isAbridged: false };
+
+/** What a running turn is to answer. Its prompt is read by id, since any number of rows can have come after it. */
+export async function readRequest(store: Store, turn: TurnKey, withEarlier: boolean): Promise<TurnRequest> {
+  const access = { conversationId: turn.conversationId, userId: null };
+  const asked = await store.findLastAsked(turn.conversationId);
+  const [prompt] = asked ? (await store.readMessages(access, { around: asked.promptId, limit: 1 })).rows : [];
+  if (!asked || !prompt) throw new RejoinError("not_found", "There is no prompt to answer.");
+
+  const own = (query: PageQuery): Promise<Page<Message>> =>
+    store.readMessages(access, { ...query, authors: ["driver"], roles: ["assistant", "system"] });
+  const answerSoFar = asked.id === turn.turnId ? [] : (await readNewest(own, asked.startsAfter)).rows.map(inOutline);
+  const { messages, isAbridged } = withEarlier ? await readHistory(store, turn.conversationId) : NO_HISTORY;
+  return { ...turn, prompt, answerSoFar, earlier: earlierThan({ prompt, answerSoFar }, messages), isAbridged };
+}
+
+/** The newest messages, as an agent should see them: in reading order, without prompts that wait or came to nothing. */
+export async function readHistory(
+  store: Store,
+  conversationId: string,
+  filter: Pick<MessageQuery, "authors"> = {},
+): Promise<History> {
+  const access = { conversationId, userId: null };
+  // Turns are read second, so that a prompt which is queued meanwhile is known to be queued.
+  const { rows, hasMore } = await readNewest((query) => store.readMessages(access, { ...query, ...filter }));
+  const turns = (await readNewest((query) => store.readTurns(access, query))).rows;
+  return { messages: withoutAbandoned(inReadingOrder(rows, turns), turns).map(inOutline), isAbridged: hasMore };
+}
+
+/** No agent is retold what a tool took or gave, so that need not cross a slow link before each prompt. */
+function inOutline(message: Message): Message {
+  const { kind, data } = message;
+  if (kind === "tool") return { ...message, text: "", data: data && { ...data, input: null, output: null } };
+  if (kind === "image") return { ...message, data: null };
+  if (kind !== "diff" || !data) return message;
+  // Whether a text is absent or empty tells what kind of change it was.
+  return {
+    ...message,
+    data: {
+      ...data,
+      oldText: data.oldText ? "…" : (data.oldText ?? null),
+      newText: data.newText ? "…" : (data.newText ?? null),
+    },
+  };
+}
+
+/** A prompt that was refused, or stopped before any answer, must not be sent along with the next. */
+function withoutAbandoned(messages: Message[], turns: Turn[]): Message[] {
+  const cutShort = new Set(turns.filter(({ status }) => status !== "completed").map(({ promptId }) => promptId));
+  const exchange = messages.filter((message) => isPrompt(message) || isAnswer(message));
+  const abandoned = new Set(
+    exchange.filter((message, index) => cutShort.has(message.id) && exchange[index + 1]?.role !== "assistant"),
+  );
+  return messages.filter((message) => !abandoned.has(message));
+}
+
+async function readNewest<Row extends { ordinal: number }>(
+  read: (query: PageQuery) => Promise<Page<Row>>,
+  after = 0,
+): Promise<Pick<Page<Row>, "rows" | "hasMore">> {
+  const rows: Row[] = [];
+  let length = 0;
+  let before: number | undefined;
+  for (;;) {
+    const page = await read({ limit: Math.min(MAX_PAGE_ROWS, MAX_HISTORY_ROWS - rows.length), before });
+    rows.unshift(...page.rows.filter(({ ordinal }) => ordinal > after));
+    length += JSON.stringify(page.rows).length;
+    before = page.range.from;
+    const hasMore = page.hasMore && before > after;
+    if (!hasMore || rows.length >= MAX_HISTORY_ROWS || length >= MAX_HISTORY_LENGTH) return { rows, hasMore };
+  }
+}

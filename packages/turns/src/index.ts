@@ -1,0 +1,5 @@
+export { AgentSettings } from "./agent-settings.ts";
+export { HeldTurns } from "./held-turns.ts";
+export { readHistory } from "./history.ts";
+export { retractPrompt } from "./retract.ts";
+export { type Placement, Turns } from "./turns.ts";

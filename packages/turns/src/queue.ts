@@ -1,0 +1,142 @@
+// A conversation's turns, one at a time. These run inside a commit, so each step and what follows from it are atomic.
+//
+//   queued ──▶ running ──▶ completed     the next queued turn starts
+//     │           └──────▶ cancelled, interrupted or failed     every queued turn is held
+//     └──▶ cancelled (withdrawn)
+//
+// Prompts start in the order in which they were sent, so nothing starts while any turn is held.
+import { LEASE_MS, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
+import type { Draft, TurnRow } from "@rejoin/store";
+import { permissionIn } from "./permissions.ts";
+
+const TITLE_LENGTH = 60;
+/** How often a server renews the leases of the hosts that are linked to it, and looks for others that have lapsed. */
+export const SWEEP_MS = 5000;
+
+export interface Prompt {
+  id: string;
+  text: string;
+  /** The turn that was running when it was written. */
+  behind?: string;
+}
+
+export interface Outcome {
+  status: "completed" | "cancelled" | "interrupted" | "failed";
+  usage?: Usage;
+  error?: string;
+  /** Now, by default. */
+  at?: Date;
+}
+
+const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
+  completed: "complete",
+  cancelled: "interrupted",
+  interrupted: "interrupted",
+  failed: "failed",
+};
+
+/** Gives the prompt's turn: a new one, or the one that it got when it was first sent. */
+export function enqueuePrompt(draft: Draft, { behind, ...prompt }: Prompt, newTurnId: string): string {
+  const sent = draft.message(prompt.id);
+  if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
+  if (sent?.deleted) throw new RejoinError("conflict", "That prompt has been taken back.");
+  if (sent) throw new RejoinError("conflict", `The id "${prompt.id}" belongs to another message.`);
+  if (!draft.conversation.agent) throw new RejoinError("conflict", "This conversation has no agent to answer.");
+
+  // Had it come in time, it would have been held when that turn was cut short.
+  const awaited = behind && behind === draft.conversation.latestTurnId && draft.turn(behind);
+  const held = Boolean(awaited && awaited.status !== "running" && awaited.status !== "completed");
+  draft.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held }, "driver");
+  draft.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
+  if (!draft.conversation.title) draft.putConversation({ title: titleFrom(prompt.text) });
+  if (draft.conversation.archived) draft.putConversation({ archived: false });
+  return newTurnId;
+}
+
+export function enqueueContinuation(draft: Draft, turnId: string, newTurnId: string): void {
+  const { status } = findTurn(draft, turnId);
+  if (draft.turn(newTurnId)) return;
+  if (draft.conversation.latestTurnId !== turnId || status === "completed" || status === "running") {
+    throw new RejoinError("conflict", "Only the agent's latest turn can be continued, and only if it was cut short.");
+  }
+  draft.putTurn({ id: newTurnId, status: "queued" }, "driver");
+  // The answer that they were waiting for may finish after all.
+  holdQueue(draft, false);
+}
+
+/** The whole queue goes on, since no turn can overtake another. */
+export function release(draft: Draft, turnId: string): void {
+  if (findTurn(draft, turnId).status === "queued") holdQueue(draft, false);
+}
+
+/** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
+export function cancel(draft: Draft, turnId: string): void {
+  const turn = findTurn(draft, turnId);
+  // Its agent cannot be told yet, and what that does meanwhile is to come back from its transcript.
+  const at = draft.leaseHasLapsed(turn) ? lastAlive(draft, turn) : undefined;
+  if (turn.status === "running") end(draft, turn, { status: "cancelled", at });
+  if (turn.status !== "queued") return;
+  draft.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
+  if (turn.promptId) draft.deleteMessage(turn.promptId, "driver");
+  else holdQueue(draft, true);
+}
+
+/** Unlike `cancel`, this never stops an answer that has begun in the meantime. */
+export function withdraw(draft: Draft, turnId: string): void {
+  const { startsAfter, status } = findTurn(draft, turnId);
+  if (startsAfter !== null || status === "running")
+    throw new RejoinError("conflict", "That prompt has already started.");
+  cancel(draft, turnId);
+}
+
+export function end(draft: Draft, turn: TurnRow, { status, usage, error, at }: Outcome): void {
+  for (const message of draft.streamingMessages(turn)) {
+    const request = permissionIn(message);
+    const data = request ? { ...request, state: status === "cancelled" ? "cancelled" : "expired" } : undefined;
+    draft.putMessage({ id: message.id, status: LAST_MESSAGE_STATUS[status], data }, turn.author);
+  }
+  const ending = { status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH), completedAt: at?.toISOString() };
+  draft.putTurn({ id: turn.id, ...ending }, turn.author);
+  // They were written in the belief that this answer would finish, so they wait for the person's word.
+  if (status !== "completed") holdQueue(draft, true);
+}
+
+export function holdQueue(draft: Draft, held: boolean): void {
+  for (const turn of draft.unfinishedTurns()) {
+    if (turn.status === "queued" && turn.held !== held) draft.putTurn({ id: turn.id, held }, "driver");
+  }
+}
+
+/** Starts a continuation or else the oldest prompt, unless a turn is running or held. */
+export function startNext(draft: Draft, host: { id: string; name: string }): void {
+  const turns = draft.unfinishedTurns();
+  const next = turns.find((turn) => turn.promptId === null) ?? turns[0];
+  if (!next || turns.some((turn) => turn.status === "running" || turn.held)) return;
+  const start = { startedAt: draft.now.toISOString(), startsAfter: draft.conversation.lastMessageOrdinal };
+  draft.lease(
+    draft.putTurn({ id: next.id, status: "running", host: host.name, ...start }, "driver"),
+    host.id,
+    LEASE_MS,
+  );
+}
+
+/** When a turn's lease would next have been renewed. Its holder was out of reach by then, which may be long ago. */
+export function lastAlive(draft: Draft, { leaseExpiresAt }: TurnRow): Date {
+  const sinceRenewal = Number(draft.before.databaseNow) - Number(leaseExpiresAt) + LEASE_MS;
+  return new Date(draft.now.getTime() - Math.max(0, sinceRenewal - SWEEP_MS));
+}
+
+function findTurn(draft: Draft, turnId: string): TurnRow {
+  const turn = draft.turn(turnId);
+  if (!turn) throw new RejoinError("not_found", `There is no turn "${turnId}".`);
+  return turn;
+}
+
+function titleFrom(prompt: string): string {
+  const [line = ""] = prompt
+    .trim()
+    .slice(0, 10 * TITLE_LENGTH)
+    .split(/[\r\n]/, 1);
+  const letters = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment);
+  return letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH).join("").trimEnd()}…` : line;
+}

@@ -1,0 +1,127 @@
+import { createHash } from "node:crypto";
+import { type Cancel, type Clock, newId, repeat } from "@rejoin/protocol";
+import type { Access, ConversationRow, Draft, Needs, Store } from "@rejoin/store";
+import { Leases } from "./leases.ts";
+import { answerPermission } from "./permissions.ts";
+import * as queue from "./queue.ts";
+
+/** What the queue needs to know of hosts. */
+export interface Placement {
+  /** The host that is to run the conversation's next turn, if that can be reached now. */
+  hostFor(conversation: Pick<ConversationRow, "agent" | "hostId">): { id: string; name: string } | undefined;
+  isLinkedHere(hostId: string): boolean;
+}
+
+export interface TurnsOptions {
+  store: Store;
+  placement: Placement;
+  clock: Clock;
+  onError(error: unknown): void;
+}
+
+/** Queues, starts and stops turns. A running turn is a row that is leased to a host, and has nothing to do with any socket. */
+export class Turns {
+  readonly #options: TurnsOptions;
+  readonly #leases: Leases;
+  readonly #stops: Cancel[];
+  #isClosed = false;
+
+  constructor(options: TurnsOptions) {
+    const { store, placement, clock } = options;
+    this.#options = options;
+    this.#leases = new Leases(store, clock, (hostId) => placement.isLinkedHere(hostId));
+    this.#stops = [
+      // A change to a turn always relists its conversation.
+      store.hints.heard.add(({ relisted }) => void (relisted?.length && this.startReady())),
+      repeat(clock, queue.SWEEP_MS, () => this.sweep()),
+    ];
+  }
+
+  /** On the hosts that are linked to this server, as of the last few seconds. */
+  get runningCount(): number {
+    return this.#leases.heldHere;
+  }
+
+  /** Repeating a prompt's id starts nothing. `seq` is a position from which the prompt can be read. */
+  prompt(access: Access, prompt: queue.Prompt): Promise<{ turnId: string; seq: number }> {
+    const newTurnId = newId();
+    const enqueue = (draft: Draft): { turnId: string; seq: number } => {
+      const turnId = queue.enqueuePrompt(draft, prompt, newTurnId);
+      return { turnId, seq: draft.message(prompt.id)?.seq ?? draft.conversation.head };
+    };
+    const needs = { messageSizes: [prompt.id], turns: prompt.behind ? [prompt.behind] : [] };
+    return this.change(access, needs, enqueue, prompt.text.length);
+  }
+
+  cancel(access: Access, turnId: string): Promise<void> {
+    return this.change(access, { turns: [turnId] }, (draft) => queue.cancel(draft, turnId));
+  }
+
+  withdraw(access: Access, turnId: string): Promise<void> {
+    return this.change(access, { turns: [turnId] }, (draft) => queue.withdraw(draft, turnId));
+  }
+
+  release(access: Access, turnId: string): Promise<void> {
+    return this.change(access, { turns: [turnId] }, (draft) => queue.release(draft, turnId));
+  }
+
+  answerPermission(access: Access, messageId: string, optionId: string): Promise<void> {
+    return this.change(access, { messages: [messageId] }, (draft) => answerPermission(draft, messageId, optionId));
+  }
+
+  /** The new turn's id follows from the old one's, so pressing Continue twice, on any devices, continues once. */
+  async continue(access: Access, turnId: string): Promise<string> {
+    const nextId = createHash("sha256").update(turnId).digest("base64url").slice(0, 21);
+    await this.change(access, { turns: [turnId, nextId] }, (draft) => queue.enqueueContinuation(draft, turnId, nextId));
+    return nextId;
+  }
+
+  /** Its host has been removed. What was meant for that machine must not run on another without the owner's word. */
+  unplace(conversationId: string, hostId: string): Promise<void> {
+    return this.change({ conversationId, userId: null }, {}, (draft) => {
+      const running = draft.unfinishedTurns().find(({ leaseHolder }) => leaseHolder === hostId);
+      if (running) queue.end(draft, running, { status: "interrupted", error: "Its machine was removed." });
+      queue.holdQueue(draft, true);
+      draft.putConversation({ hostId: null });
+    });
+  }
+
+  /** Makes a change to the queue, and in the same commit starts whichever turn is then ready. */
+  change<Result>(access: Access, needs: Needs, apply: (draft: Draft) => Result, bytes = 0): Promise<Result> {
+    const { store, placement } = this.#options;
+    return store.mutate({
+      ...access,
+      needs: { ...needs, unfinished: true },
+      bytes,
+      apply(draft) {
+        const result = apply(draft);
+        const host = placement.hostFor(draft.conversation);
+        if (host) queue.startNext(draft, host);
+        return result;
+      },
+    });
+  }
+
+  /** Starts the turns that have waited for a host. */
+  startReady(): Promise<void> {
+    const { store, placement } = this.#options;
+    return this.#asChore(async () => {
+      const ready = (await store.listReadyToStart()).filter((one) => placement.hostFor(one));
+      await Promise.all(ready.map(({ id }) => this.change({ conversationId: id, userId: null }, {}, () => {})));
+    });
+  }
+
+  async sweep(): Promise<void> {
+    await this.#asChore(() => this.#leases.sweep());
+    await this.startReady();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const stop of this.#stops) stop();
+  }
+
+  async #asChore(chore: () => Promise<void>): Promise<void> {
+    if (!this.#isClosed) await chore().catch((error) => this.#isClosed || this.#options.onError(error));
+  }
+}
