@@ -15,7 +15,12 @@ for (const [agent, label] of Object.entries(AGENTS)) {
   test.describe(label, () => {
     test.skip(agent === "claude" && !process.env.REJOIN_TEST_ISOLATED, "It is run only where it can reach no network.");
 
-    test("prompt, permission across a reload, Stop, SIGKILL and Continue", async ({ chat, page, server, provider }) => {
+    test("prompt, permission across a reload, Stop, a power cut and Continue", async ({
+      chat,
+      page,
+      server,
+      provider,
+    }) => {
       await followOwnRoots(server);
       const { id, workspace } = await startChat({ chat, page, server }, agent, "The word is heron.");
       (await provider.calls.take()).say("I will write it down.").finish("echo heron | tee word.txt");
@@ -40,7 +45,7 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       await chat.send("Now count.");
       const cutOff = (await provider.calls.take(({ body }) => body.includes("Now count."))).say("Eins, zwei");
       await expect(chat.transcript.getByText("Eins, zwei")).toBeVisible();
-      await server.stop("SIGKILL");
+      await server.crash();
       // The agent does not go on alone.
       await cutOff.closed;
       await server.start();

@@ -12,7 +12,7 @@ import { serveViews } from "./pane-views.ts";
 import { TurnRuns } from "./turns/turn-runs.ts";
 import { Uplink } from "./uplink.ts";
 
-/** At a quit, for the server to take the endings of the turns that it interrupts. It is real time. */
+/** For the server to take turns' endings, at a start or a quit. It is real time. */
 const DELIVERY_PATIENCE_MS = 3000;
 
 export interface HostOptions
@@ -84,18 +84,19 @@ export class Host {
   /** Ends all that runs here, and tells the server so if that can be reached. */
   async quit(): Promise<void> {
     const { turns, uplink } = this;
-    await Promise.all([turns.quit().then(() => this.coding.close()), this.terminals.quit(), this.#deliverEndings()]);
+    const stopped = turns.quit().then(() => this.coding.close());
+    // A server that does not take them in time is dropped, so that nothing else waits for it either.
+    const delivered = this.#untilEndingsDelivered().then(() => turns.owesEnding && uplink.connection.stop());
+    await Promise.all([stopped, delivered, this.terminals.quit()]);
     const closing = this.#backups.close();
     uplink.connection.stop();
     await closing;
   }
 
-  /** If they are not taken in time, the link is dropped, so that nothing else waits for it either. */
-  async #deliverEndings(): Promise<void> {
+  async #untilEndingsDelivered(): Promise<void> {
     const { turns, uplink } = this;
     const patience = AbortSignal.timeout(DELIVERY_PATIENCE_MS);
     while (uplink.orders && turns.owesEnding && !patience.aborted) await nextOrAbort(turns.delivered, patience);
-    if (turns.owesEnding) uplink.connection.stop();
   }
 
   async #greet(): Promise<void> {
@@ -116,6 +117,8 @@ export class Host {
     const repairs = new Repairs({ backups, coding });
     const projects = new ProjectResolver(this.#options.environment, this.#options.platform.clock);
     return {
+      catchUp: () => Promise.all([terminals.started, this.#untilEndingsDelivered()]),
+
       listAgents: () => coding.programs.listPresets(),
       installAdapter: async ({ agentId }) => coding.programs.beginInstall(agentId),
       async checkSession({ conversationId, action }) {

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import {
   createErrorLog,
   findLivingServer,
+  forgetPairing,
   HostLaunch,
   localIdentityOf,
   markOfProgram,
@@ -26,6 +27,7 @@ const QUIT_PATIENCE_MS = 10_000;
 const launch = HostLaunch.parse(JSON.parse(process.argv.at(-1) ?? ""));
 const { dataDir, isPaired } = launch;
 const pairing = isPaired ? readPairing(dataDir) : undefined;
+if (isPaired && !pairing) throw new Error("This machine has not been paired.");
 const kind = isPaired ? "paired" : "local";
 const onError = createErrorLog();
 // One fault must not end every agent and terminal on the machine.
@@ -56,6 +58,13 @@ const host = await Host.start({
 
 if (pairing) {
   host.uplink.linked.add(() => console.log(`Connected to ${pairing.url} as ${host.uplink.orders?.name}.`));
+  const stopWatching = host.uplink.connection.refused.add(() => {
+    console.log(
+      "Not connected yet, and trying again. A proxy on the way must pass websockets and their Authorization header.",
+    );
+    stopWatching();
+  });
+  host.uplink.linked.add(stopWatching);
   host.uplink.lost.add(() => console.log("Not connected. What is running here goes on."));
 }
 
@@ -66,6 +75,7 @@ const cause = await Promise.race([
     onQuitSignal(quit);
   }),
 ]);
+if (cause === "revoked" && isPaired) forgetPairing(dataDir);
 await Promise.race([host.quit(), new Promise((giveUp) => setTimeout(giveUp, QUIT_PATIENCE_MS))]);
 presence.withdraw();
 if (cause === "revoked")

@@ -78,7 +78,7 @@ test.for([KINDS, KINDS.toReversed()])(
     expect(saved).toMatchObject({ code: 0, stderr: "" });
     expect(JSON.parse(saved.stdout)).toMatchObject({ file, rows: { conversations: 3, users: 2 } });
     expect(statSync(file).mode & 0o777).toBe(0o600);
-    expect(readdirSync(source.dataDir).filter((name) => /spool|copy/.test(name))).toEqual([]);
+    expect(readdirSync(source.dataDir).filter((name) => /read-ahead|copy/.test(name))).toEqual([]);
 
     const target = await newServer(targetKind);
     const loaded = await target.command(["backup", "--load", file, "--keep-credentials"]);

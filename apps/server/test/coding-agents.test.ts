@@ -79,16 +79,19 @@ test("a member who may write can stop a coding agent, and in no way direct it", 
   next.finish();
 });
 
-test.for(["SIGTERM", "SIGKILL"])("after %s a waiting permission has expired, and no agent is left", async (signal) => {
-  const { id, prompt } = await prompted();
-  prompt.ask(CALL).catch(() => {});
-  const permission = await permissionIn(id);
-  await server.stop(signal);
-  await expect.poll(() => agent.processes.filter(({ pid }) => isRunning(pid))).toEqual([]);
+test.for(["SIGTERM", "SIGKILL"])(
+  "after %s to the server and its host, a waiting permission has expired, and no agent is left",
+  async (signal) => {
+    const { id, prompt } = await prompted();
+    prompt.ask(CALL).catch(() => {});
+    const permission = await permissionIn(id);
+    await server.end(signal);
+    await expect.poll(() => agent.processes.filter(({ pid }) => isRunning(pid))).toEqual([]);
 
-  await server.start();
-  expect((await permissionIn(id)).data.state).toBe("expired");
-  expect((await server.turns(id))[0].status).toBe("interrupted");
-  const late = await server.request("POST", `/conversations/${id}/permissions/${permission.id}`, { optionId: "yes" });
-  expect([late.status, late.body.error.message]).toEqual([409, "That request has expired."]);
-});
+    await server.start();
+    expect((await permissionIn(id)).data.state).toBe("expired");
+    expect((await server.turns(id))[0].status).toBe("interrupted");
+    const late = await server.request("POST", `/conversations/${id}/permissions/${permission.id}`, { optionId: "yes" });
+    expect([late.status, late.body.error.message]).toEqual([409, "That request has expired."]);
+  },
+);

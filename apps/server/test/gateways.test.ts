@@ -1,4 +1,4 @@
-import { append, begin, MockAgent, PostgresProxy, put, replay, TestViewer, texts } from "@rejoin/testing";
+import { append, begin, MockAgent, PostgresProxy, put, replay, TestHost, TestViewer, texts } from "@rejoin/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connect, metric, startCluster } from "./cluster.ts";
 
@@ -94,7 +94,9 @@ describe.each([
     await expect.poll(() => statuses(a, id)).toEqual(["completed"]);
 
     const { host } = (await a.api("GET", `/conversations/${id}`)).conversation;
-    expect(await a.api("GET", `/conversations/${id}/session`)).toMatchObject({ otherHost: host });
+    await expect
+      .poll(() => a.api("GET", `/conversations/${id}/session`))
+      .toMatchObject(isDeaf ? { otherHost: host } : { process: "idle" });
     const { turnId } = await prompt(a, id, "second");
     const second = await agent.prompts.take();
     expect(second.process.pid).toBe(first.process.pid);
@@ -114,15 +116,27 @@ test("delivery goes on when a listening connection dies silently", async () => {
   expect(await reader.changes(sub, 0, await a.write(id, put("m", "heard")))).toHaveLength(1);
 });
 
-test("a pane lives on one of two gateways on a machine, and can be closed through the other", async () => {
+test("a pane on one gateway's host is typed into, read and closed through the other", async () => {
   const { a, b } = await startCluster();
   const id = await a.create({ workspace: a.home });
-  const { pane } = await a.api("POST", `/conversations/${id}/panes`, { pane: "main" });
-  const [there, elsewhere] = [await TestViewer.open(a, pane.id), await TestViewer.open(b, pane.id)];
-  await elsewhere.closed;
-  expect(elsewhere.frames).toEqual([{ type: "ended", error: `This pane lives on ${pane.host}.` }]);
+  await expect.poll(async () => (await b.api("GET", "/hosts")).hosts.map(({ online }) => online)).toEqual([true, true]);
+  const { pane } = await b.api("POST", `/conversations/${id}/panes`, { pane: "main" });
+  const [near, far] = [await TestViewer.open(a, pane.id), await TestViewer.open(b, pane.id)];
+  await far.run("seq 20000; echo home is $HOME");
+  for (const viewer of [near, far]) await viewer.shows(new RegExp(`19999\\s+20000\\s+home is ${a.home}`));
   await b.api("DELETE", `/conversations/${id}/panes/${pane.id}`);
-  await there.closed;
+  await Promise.all([near.closed, far.closed]);
+});
+
+test("a machine is browsed, and cut off, through a gateway that does not hold its socket", async () => {
+  const { a, b } = await startCluster();
+  const laptop = await TestHost.add(a, "laptop");
+  onTestFinished(() => laptop.destroy());
+  await expect
+    .poll(async () => (await b.request("GET", `/hosts/${laptop.id}/folders`)).body)
+    .toMatchObject({ path: laptop.home, names: ["data"] });
+  await b.api("DELETE", `/hosts/${laptop.id}`);
+  await expect.poll(() => laptop.child.exitCode).toBe(1);
 });
 
 describe("at SIGTERM", () => {

@@ -68,9 +68,9 @@ describe.each(["SIGTERM", "SIGKILL"])("after %s", (signal) => {
     await panes.ended.viewer.run(":");
     panes.replaced.viewer.type("\rsh -c 'echo oth''er; read line' | cat\r");
     await panes.replaced.viewer.shows(/other/);
-    // It waits behind what the conversation's pane has yet to store.
-    for (const pane of Object.values(panes)) await pane.open("main");
-    await server.stop(signal);
+    // A new viewer waits behind what its pane has yet to store.
+    for (const pane of Object.values(panes)) await (await pane.view(await pane.open("main"))).shows(/\S/);
+    await server.end(signal);
     await server.start();
   });
 

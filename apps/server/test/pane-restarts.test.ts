@@ -12,7 +12,7 @@ beforeEach(async () => {
 afterEach(() => server.destroy("SIGTERM"));
 
 async function restart(signal = "SIGTERM") {
-  await server.stop(signal);
+  await server.end(signal);
   await server.start();
 }
 

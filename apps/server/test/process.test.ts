@@ -1,6 +1,4 @@
-import { LEASE_MS } from "@rejoin/protocol";
 import {
-  ageLeases,
   append,
   begin,
   createDatabase,
@@ -61,29 +59,28 @@ test.each([
   expect(stderr).not.toContain("hunter2");
 });
 
-test("after SIGKILL the agent's turn is interrupted and keeps its text, and a writer's is left as it was", async () => {
+test("after a power cut the agent's turn is interrupted and keeps its text, and a writer's is left as it was", async () => {
   const { server, id } = await answering();
   const written = await server.create();
   await server.write(written, turn("t", "running"), begin("m", { turnId: "t" }), append("m", "kept"));
-  await server.stop("SIGKILL");
+  await server.crash();
   await server.start();
   await expectInterrupted(server, id);
+  expect((await server.api("GET", "/interrupted-turns")).turns).toMatchObject([{ conversationId: id }]);
   await server.write(written, append("m", " going"));
   expect(await server.turns(written)).toMatchObject([{ status: "running" }]);
   expect(texts(await server.messages(written))).toEqual(["kept going"]);
 });
 
-test.for([
-  ["SIGTERM", "at once", 0],
-  ["SIGKILL", "once its lease has lapsed", LEASE_MS],
-])("on PostgreSQL, %s leaves the turn interrupted %s", async ([signal, , laterMs]) => {
-  const url = await createDatabase();
-  const { server, id } = await answering({ REJOIN_DATABASE_URL: url });
-  await server.stop(signal);
-  await ageLeases(url, laterMs);
-  await server.start();
-  await expectInterrupted(server, id);
-});
+test.for(["SIGTERM", "SIGKILL"])(
+  "on PostgreSQL too, %s to the server and its host interrupts the turn",
+  async (signal) => {
+    const { server, id } = await answering({ REJOIN_DATABASE_URL: await createDatabase() });
+    await server.end(signal);
+    await server.start();
+    await expectInterrupted(server, id);
+  },
+);
 
 test("while its database is away the server stays up, says so, and logs nobody's text", async () => {
   const postgres = await TestPostgres.start();

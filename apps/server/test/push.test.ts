@@ -18,8 +18,8 @@ test("a device hears of a turn that a quit or a crash interrupts, until it turns
   for (const signal of ["SIGTERM", "SIGKILL"]) {
     const id = await server.create({ agent: "model" });
     await server.api("POST", `/conversations/${id}/prompts`, { id: "q", text: "Go on" });
-    await expect.poll(() => server.turns(id)).toMatchObject([{ status: "running" }]);
-    await server.stop(signal);
+    await model.calls.take();
+    await server.end(signal);
     await server.start();
     expect((await service.pushes.take()).notice).toMatchObject({ body: "Interrupted before it finished.", tag: id });
   }

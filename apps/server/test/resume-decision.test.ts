@@ -1,7 +1,7 @@
-import { Store } from "@rejoin/store";
+import { changePreferences, Store } from "@rejoin/store";
 import { assertNoBackgroundErrors, createDatabase, failTest, ManualClock, put, runSql } from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { changePreferences, decideResume } from "../src/index.ts";
+import { decideResume } from "../src/resume-decision.ts";
 
 let url, store, clock;
 beforeEach(async () => {

@@ -1,4 +1,4 @@
-// Stands in for systemctl, loginctl and launchctl. It runs the job that Rejoin defined, in a real process, once.
+// Stands in for systemctl, loginctl and launchctl. It runs each job that Rejoin defines, in a real process, once.
 import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,11 +6,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "plist";
 
 const { HOME } = process.env;
-const stateFile = join(HOME, "manager.json");
-const state = existsSync(stateFile) ? JSON.parse(readFileSync(stateFile, "utf8")) : {};
-const save = (changes) => writeFileSync(stateFile, JSON.stringify(Object.assign(state, changes)));
 const [tool, ...words] = process.argv.slice(2);
 const [verb, ...args] = words.filter((word) => !word.startsWith("--"));
+const stateFile = join(HOME, "manager.json");
+const manager = existsSync(stateFile) ? JSON.parse(readFileSync(stateFile, "utf8")) : {};
+const job = /rejoin[-.]host/.test(args.join()) ? "host" : "server";
+const state = manager[job] ?? {};
+const saveManager = (changes) => writeFileSync(stateFile, JSON.stringify(Object.assign(manager, changes)));
+const save = (changes) => saveManager({ [job]: Object.assign(state, changes) });
 
 function fail(message, code = 1) {
   console.error(message);
@@ -52,8 +55,13 @@ const tools = {
     },
     enable: () => save({ unit: args[0] }),
     disable: () => save({ unit: null }),
-    "daemon-reload": () => save({ loaded: state.unit && readFileSync(state.unit, "utf8") }),
+    "daemon-reload"() {
+      for (const one of [manager.server, manager.host])
+        if (one) one.loaded = one.unit && existsSync(one.unit) && readFileSync(one.unit, "utf8");
+      saveManager({});
+    },
     start() {
+      if (isAlive()) return;
       const command = wordsOf(state.loaded, "ExecStart").map((word) => word.replaceAll("$$", "$"));
       const variables = Object.fromEntries(wordsOf(state.loaded, "Environment").map((word) => word.split("=")));
       launch(command, variables, join(HOME, "journal"));
@@ -64,8 +72,8 @@ const tools = {
     },
   },
   loginctl: {
-    "show-user": () => console.log(`Linger=${state.lingers ? "yes" : "no"}`),
-    "enable-linger": () => (state.refusesLinger ? fail("Access denied") : save({ lingers: true })),
+    "show-user": () => console.log(`Linger=${manager.lingers ? "yes" : "no"}`),
+    "enable-linger": () => (manager.refusesLinger ? fail("Access denied") : saveManager({ lingers: true })),
   },
   launchctl: {
     print() {
@@ -77,9 +85,9 @@ const tools = {
     enable() {},
     bootstrap() {
       if (isAlive()) fail("Bootstrap failed: 5: Input/output error", 5);
-      const job = parse(readFileSync(args[1], "utf8"));
+      const plist = parse(readFileSync(args[1], "utf8"));
       save({ loaded: true, leaving: false });
-      launch(job.ProgramArguments, job.EnvironmentVariables, job.StandardErrorPath);
+      launch(plist.ProgramArguments, plist.EnvironmentVariables, plist.StandardErrorPath);
     },
     // As the real one does, it returns while the job is still ending.
     bootout() {
@@ -89,5 +97,5 @@ const tools = {
   },
 };
 
-if (state.isUnreachable) fail("Failed to connect to bus: No medium found");
+if (manager.isUnreachable) fail("Failed to connect to bus: No medium found");
 await tools[tool][verb]();

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import {
   COMMAND,
   freePort,
+  hostPidOf,
   isRunning,
   makeScratchFolder,
   removeFolder,
@@ -51,8 +52,9 @@ export async function startServiceRig(platform) {
     status: async () => JSON.parse((await rig.rejoin(["service", "status", "--json"])).stdout),
   };
   onTestFinished(() => {
-    const { pid } = rig.manager();
-    if (pid && isRunning(pid)) process.kill(pid, "SIGKILL");
+    const { server, host } = rig.manager();
+    for (const pid of [server?.pid, host?.pid, hostPidOf(dataDir)])
+      if (pid && isRunning(pid)) process.kill(pid, "SIGKILL");
     removeFolder(scratch);
   });
   return rig;

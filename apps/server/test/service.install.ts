@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Api } from "@rejoin/client";
-import { COMMAND, isRunning, TestServer } from "@rejoin/testing";
+import { COMMAND, hostPidOf, isRunning, MockModel, TestServer } from "@rejoin/testing";
 import { parse } from "shell-quote";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startServiceRig } from "./service-rig.ts";
@@ -45,6 +45,53 @@ describe.each([
     expect(existsSync(join(rig.dataDir, "database"))).toBe(true);
     expect(await rig.status()).toEqual({ installed: false, ok: false });
     expect(await rig.rejoin(["service", "uninstall"])).toMatchObject({ code: 0, stdout: "No service is installed.\n" });
+  });
+
+  test("a restart replaces the server under a running answer, and an uninstall leaves no host", async () => {
+    const rig = await startServiceRig(platform);
+    const model = await MockModel.start();
+    onTestFinished(() => model.close());
+    await rig.install([], { ...model.env, REJOIN_TOKEN: TOKEN });
+    const before = await rig.status();
+    const api = new Api({ url: before.url, token: TOKEN });
+    const conversationId = (await api.call("createConversation", { agent: "model" })).conversation.id;
+    await api.call("prompt", { conversationId, id: "p", text: "Go" });
+    const call = (await model.calls.take()).say("one ");
+
+    expect((await rig.rejoin(["service", "restart"])).code).toBe(0);
+    call.say("two").finish();
+    await expect
+      .poll(() => api.call("readTurns", { conversationId }))
+      .toMatchObject({ turns: [{ status: "completed" }] });
+    expect((await api.call("readMessages", { conversationId })).messages[1].text).toBe("one two");
+    expect([isRunning(before.pid), await rig.status(), await api.call("listHosts", {})]).toMatchObject([
+      false,
+      { ok: true, hostPid: hostPidOf(rig.dataDir) },
+      { hosts: [{ outdated: false }] },
+    ]);
+    expect(hostPidOf(rig.dataDir)).toBe(before.hostPid);
+    await rig.rejoin(["service", "uninstall"]);
+    expect(isRunning(before.hostPid)).toBe(false);
+  });
+
+  test("a host alone is paired, kept running with no token in its settings, and says when it has been removed", async () => {
+    const rig = await startServiceRig(platform);
+    const server = await TestServer.start();
+    onTestFinished(() => server.destroy());
+    const { host, token } = await server.api("POST", "/hosts", { name: "laptop" });
+    const installed = await rig.install(["--host-only"], { REJOIN_URL: server.url, REJOIN_TOKEN: token });
+    expect(installed).toMatchObject({ code: 0, stdout: expect.stringContaining("That server can run programs here.") });
+    await expect.poll(async () => (await server.api("GET", "/hosts")).hosts[1]).toMatchObject({ online: true });
+    const status = await rig.status();
+    expect(status).toMatchObject({ ok: true, hostOnly: true, pid: null, url: server.url });
+    expect([readFileSync(status.settingsFile, "utf8").includes(token), rig.manager().server?.pid]).toEqual([
+      false,
+      undefined,
+    ]);
+
+    await server.api("DELETE", `/hosts/${host.id}`);
+    await expect.poll(() => isRunning(status.hostPid)).toBe(false);
+    expect(await rig.rejoin(["service", "restart"])).toMatchObject(refusal("The server has removed this machine"));
   });
 
   test("install and status say why it did not start", async () => {
@@ -91,6 +138,26 @@ test("a restart keeps the settings, and needs neither the workspace nor the unit
   expect(await rig.install()).toMatchObject({ code: 0 });
 });
 
+test("a service with no unit for its host, as an earlier release left it, keeps one itself until it is restarted", async () => {
+  const rig = await startServiceRig("linux");
+  await rig.install([], { REJOIN_TOKEN: TOKEN });
+  const { server, host } = rig.manager();
+  for (const { pid } of [host, server]) process.kill(pid, "SIGKILL");
+  rmSync(host.unit);
+  rig.setManager({ host: {} });
+  await expect.poll(() => isRunning(server.pid)).toBe(false);
+  spawnSync(join(rig.bin, "systemctl"), ["start", "rejoin.service"], { env: { HOME: rig.home }, stdio: "ignore" });
+  await expect
+    .poll(rig.status)
+    .toMatchObject({ ok: true, warnings: [expect.stringContaining("Its agents end whenever")] });
+  await expect.poll(() => hostPidOf(rig.dataDir)).toBeDefined();
+
+  await rig.rejoin(["service", "restart"]);
+  const status = await rig.status();
+  expect(status).toMatchObject({ ok: true, warnings: [] });
+  await expect.poll(() => hostPidOf(rig.dataDir)).toBe(status.hostPid);
+});
+
 test("it is refused, with the cause, beside a server in a terminal and with bad settings", async () => {
   const rig = await startServiceRig("linux");
   const server = await TestServer.start();
@@ -111,12 +178,13 @@ test("systemd's own parser accepts the unit, and reads its awkward paths as they
   const rig = await startServiceRig("linux");
   await rig.install();
   const { file, settingsFile } = await rig.status();
-  const verify = (SYSTEMD_LOG_LEVEL) =>
-    spawnSync("systemd-analyze", ["verify", "--user", file], {
+  const verify = (SYSTEMD_LOG_LEVEL, unit = file) =>
+    spawnSync("systemd-analyze", ["verify", "--user", unit], {
       env: { HOME: rig.home, XDG_RUNTIME_DIR: rig.bin, SYSTEMD_LOG_LEVEL },
       encoding: "utf8",
     });
-  expect(verify("info")).toMatchObject({ status: 0, stderr: "" });
+  for (const unit of [file, rig.manager().host.unit])
+    expect(verify("info", unit)).toMatchObject({ status: 0, stderr: "" });
 
   const { stdout } = verify("debug");
   // A doubled dollar sign becomes one only as the command is run.

@@ -61,22 +61,24 @@ test("with no server running, each command starts its own", async () => {
   expect([readFileSync(path), existsSync(join(machine.dataDir, "server.json"))]).toEqual([original, false]);
 });
 
-test("a server that is started for an import runs no agent", async () => {
+test("a server that is started for an import starts no host, so a prompt waits for the next that does", async () => {
   const server = await startServer();
   const conversationId = await server.create({ agent: "demo" });
   await server.stop("SIGTERM");
-  server.expectedErrors = /runs no agent/;
+  const { url, token } = server;
   const watcher = server.spawn(["import", "--watch"]);
   onTestFinished(() => endChild(watcher, "SIGKILL"));
   await untilPrinted(watcher, /Watching/);
-  Object.assign(server, JSON.parse(readFileSync(join(server.dataDir, "server.json"), "utf8")));
-  const { body } = await server.request("POST", `/conversations/${conversationId}/prompts`, { id: "p", text: "hi" });
-  expect([body.error.message, await server.messages(conversationId)]).toEqual([
-    expect.stringMatching(/runs no agent/),
-    [],
-  ]);
+  const address = JSON.parse(readFileSync(join(server.dataDir, "server.json"), "utf8"));
+  Object.assign(server, { url: address.url, token: address.token });
+  await server.api("POST", `/conversations/${conversationId}/prompts`, { id: "p", text: "hi" });
+  expect([await server.turns(conversationId), server.hostPid]).toMatchObject([[{ status: "queued" }], undefined]);
+  expect((await server.request("POST", "/server/restart")).status).toBe(409);
   await endChild(watcher, "SIGTERM");
   expect(watcher.exitCode).toBe(0);
+
+  await Object.assign(server, { url, token }).start();
+  await expect.poll(() => server.turns(conversationId)).toMatchObject([{ status: "running" }]);
 });
 
 test("another machine's watcher carries on through a cut link and a killed server", async () => {

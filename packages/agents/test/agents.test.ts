@@ -1,3 +1,4 @@
+import { PRESET_IDS } from "@rejoin/link";
 import { AGENT_PACKAGES, ManualClock } from "@rejoin/testing";
 import { expect, test } from "vitest";
 import { PRESETS } from "../src/coding/presets.ts";
@@ -13,7 +14,7 @@ test("the demo carries on from where it was cut off", async () => {
   const answerAfter = async (...parts) => {
     const answerSoFar = parts.map((text, index) => ({ id: `m${index}`, role: "assistant", kind: "text", text }));
     const events = [];
-    for await (const event of demoAgent(clock).answer({ answerSoFar }, new AbortController().signal)) {
+    for await (const event of demoAgent(clock)({ answerSoFar }, new AbortController().signal)) {
       if (event.kind === "text") events.push(event);
     }
     return { text: events.map(({ text }) => text).join(""), continues: events[0].continues };
@@ -24,6 +25,10 @@ test("the demo carries on from where it was cut off", async () => {
     text: DEMO_ANSWER.slice(cut + 6),
     continues: "m1",
   });
+});
+
+test("a server knows each preset by name", () => {
+  expect(PRESETS.map(({ id }) => id)).toEqual(PRESET_IDS);
 });
 
 test("the adapters that Rejoin installs are those that it is tested with", () => {

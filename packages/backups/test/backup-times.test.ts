@@ -10,7 +10,7 @@ async function start() {
   const lines = new ClaudeLines();
   const path = rig.claudeFile(`${lines.id}.jsonl`, lines.chat("one"));
   const now = () => new Date(clock.now()).toISOString();
-  return { rig, clock, lines, path, now, times: async () => (await rig.imports.status()).lastBackup };
+  return { rig, clock, lines, path, now, times: async () => (await rig.status()).lastBackup };
 }
 
 test("a check that finds nothing is no save, and both times outlast a restart", async () => {
@@ -27,7 +27,7 @@ test("a check that finds nothing is no save, and both times outlast a restart", 
 
   appendFileSync(path, lines.chat("two"));
   await rig.vault.call("reportImport", { host: "laptop", progress: null, failed: [], failedCount: 0, checked: true });
-  await rig.imports.refresh((await rig.transcript(lines.id)).conversationId);
+  await rig.sessions.check(await rig.conversation(lines.id));
   expect(await times()).toEqual({ savedAt: now(), checks: [{ host: "laptop", at: now() }, ...checks] });
 });
 
@@ -44,7 +44,7 @@ test("an import that breaks off, or finds no folder, is no check", async () => {
 test("a follower's save is stored without a quit, and its idle checks cost one write in a quarter of an hour", async () => {
   const { rig, clock, now, times } = await start();
   const checked = () => expect.poll(async () => (await times()).checks[0]?.at).toBe(now());
-  await rig.imports.followRoots(rig.roots);
+  await rig.follow(rig.roots);
   await checked();
   const first = await times();
   const writes = vi.spyOn(rig.store.settings, "set");
@@ -53,7 +53,7 @@ test("a follower's save is stored without a quit, and its idle checks cost one w
   expect(await rig.store.settings.get("backupTimes")).toEqual(first);
 
   let broadcasts = 0;
-  rig.imports.changed.add(() => broadcasts++);
+  rig.importers.changed.add(() => broadcasts++);
   const minutes = STORE_CHECK_WITHIN_MS / 60_000 + 2;
   for (let minute = 0; minute < minutes; minute++) {
     clock.advance(60_000);

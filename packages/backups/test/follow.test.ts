@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { SourceFile } from "../../transcripts/src/disk/source-file.ts";
 import { RECHECK_MS } from "../../transcripts/src/import/follow.ts";
 import { QUIET_MS } from "../../transcripts/src/import/imported-root.ts";
-import { SILENT_IMPORTER_MS } from "../src/imports.ts";
+import { SILENT_IMPORTER_MS } from "../src/importers.ts";
 import { SILENT_WATCHER_MS } from "../src/watched-folders.ts";
 import { startRig } from "./rig.ts";
 
@@ -18,14 +18,14 @@ test("nothing is read until the owner agrees, and then each change is, across a 
   const lines = new ClaudeLines();
   const path = rig.claudeFile(`${lines.id}.jsonl`, lines.chat("one"));
   await rig.restart();
-  expect(await rig.imports.status()).toMatchObject({
+  expect(await rig.status()).toMatchObject({
     asked: false,
     importers: [],
     roots: [{ exists: true, followed: false }, { exists: false }, {}, {}, {}, {}],
   });
   expect(await rig.list()).toEqual([]);
 
-  await rig.imports.followRoots(rig.roots);
+  await rig.follow(rig.roots);
   await textsOf(rig, lines.id).toEqual(["one"]);
   await rig.restart();
   for (const text of ["two", "three"]) appendFileSync(path, lines.chat(text));
@@ -38,14 +38,14 @@ test("nothing is read until the owner agrees, and then each change is, across a 
   await textsOf(rig, lines.id).toEqual(["one", "two", "three", "swapped in"]);
 
   expect((await rig.transcript(lines.id)).followed).toBe(true);
-  await rig.imports.followRoots([]);
+  await rig.follow([]);
   expect((await rig.transcript(lines.id)).followed).toBe(false);
 });
 
 test("a root is followed when it appears, when it vanishes and when it comes back", async () => {
   const rig = await startRig();
-  await rig.imports.followRoots([{ agent: "claude", dir: "~/.claude/projects" }]);
-  await expect.poll(async () => (await rig.imports.status()).importers).toHaveLength(1);
+  await rig.follow([{ agent: "claude", dir: "~/.claude/projects" }]);
+  await expect.poll(async () => (await rig.status()).importers).toHaveLength(1);
   const lines = new ClaudeLines();
   const start = lines.chat("one");
   const path = rig.claudeFile(`${lines.id}.jsonl`, start);
@@ -136,7 +136,7 @@ test("a folder that another machine watches is followed until that falls silent"
   rig.claudeFile(`${lines.id}.jsonl`, lines.chat("one"));
   const stop = new AbortController();
   const following = follow(rig.roots, { ...rig, host: "laptop", signal: stop.signal });
-  await rig.imports.followingChanged.next();
+  await rig.importers.followingChanged.next();
   expect((await rig.transcript(lines.id)).followed).toBe(true);
   stop.abort();
   await following;
@@ -149,7 +149,7 @@ test("a long import reports its progress, and an importer that falls silent is t
   const rig = await startRig(clock);
   const size = 1.5 * MAX_CHUNK_BYTES;
   rig.claudeFile("a.jsonl", new ClaudeLines().chat("one").padEnd(size));
-  const progress = () => expect.poll(async () => (await rig.imports.status()).importers[0]?.progress);
+  const progress = () => expect.poll(async () => (await rig.status()).importers[0]?.progress);
   rig.intercept = async (_, { held }) => {
     if (!held) return;
     clock.advance(1000);

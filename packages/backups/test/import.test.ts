@@ -149,7 +149,7 @@ describe("backing up", () => {
     expect(await rig.import()).toMatchObject({ imported: 0, skipped: [{ file: path }], failed: [link, link] });
     appendFileSync(path, lines.chat("now"));
     expect(await rig.import()).toMatchObject({ imported: 1, skipped: [] });
-    expect((await rig.imports.status()).importers).toMatchObject([{ host: "desk", failedCount: 2 }]);
+    expect((await rig.status()).importers).toMatchObject([{ host: "desk", failedCount: 2 }]);
   });
 
   test("a writer cannot touch imported rows, and an import leaves a person's title", async () => {

@@ -94,14 +94,14 @@ test("a clean-up is told of once, even across a restart, and is restored by proj
     return (await announced).length;
   };
   expect([await told(), await rig.store.transcripts.losses.claimUntold()]).toEqual([4, false]);
-  expect((await rig.imports.status()).newlyLost).toBe(4);
-  await rig.imports.acknowledgeLosses();
-  expect((await rig.imports.status()).newlyLost).toBe(0);
+  expect((await rig.status()).newlyLost).toBe(4);
+  await rig.importers.acknowledgeLosses();
+  expect((await rig.status()).newlyLost).toBe(0);
 
-  expect(await rig.imports.restoreAll({ project: "/one" })).toEqual({ restored: 2, failed: [] });
+  expect(await rig.transcripts.restoreAll({ project: "/one" })).toEqual({ restored: 2, failed: [] });
   expect(others.map(existsSync)).toEqual([true, true, false]);
   writeTo(join(others[2], "a folder is in its place"), "");
-  expect(await rig.imports.restoreAll({})).toMatchObject({ restored: 1, failed: [{ title: "in /two" }] });
+  expect(await rig.transcripts.restoreAll({})).toMatchObject({ restored: 1, failed: [{ title: "in /two" }] });
   expect([await state(), (await rig.list({ gone: true })).length]).toEqual([["present", "first", ["first", "ok"]], 1]);
 
   rmSync(path);
@@ -135,7 +135,7 @@ test("a restore first takes in what the file has come to hold unseen", async () 
   rmSync(path);
   await rig.import();
   writeFileSync(path, whole);
-  await rig.imports.restoreAll({});
+  await rig.transcripts.restoreAll({});
   expect((await state())[0]).toBe("present");
 });
 

@@ -38,7 +38,7 @@ test("a file whose stored chunk is too large for the proxy is continued, and res
   const { file, revision, chunk } = rig.calls.find(({ chunk }) => chunk);
   appendFileSync(path, image(1e6));
   const large = await pack(chunk.size, readFileSync(path).subarray(chunk.size, chunk.size + MAX_CHUNK_BYTES));
-  await rig.imports.handlers.saveFile({ file, revision, held: chunk.size, chunk: large });
+  await rig.importers.saveFile({ file, revision, held: chunk.size, chunk: large });
   expect((await rig.import()).failed).toEqual([]);
 
   const original = readFileSync(path);

@@ -1,13 +1,12 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { routes, systemClock } from "@rejoin/protocol";
-import { Store } from "@rejoin/store";
 import { createDatabase, failTest, makeScratchFolder, removeFolder, writeTo } from "@rejoin/testing";
 import { agentRoots, Importer, restore } from "@rejoin/transcripts";
 import { onTestFinished } from "vitest";
-import { Backups, Imports } from "../src/index.ts";
+import { startHost, startServerSide } from "../../../apps/host/test/pair.ts";
 
-/** A store on PostgreSQL, its backups, and a scratch home for agents' files. */
+/** A store on PostgreSQL, its backups, a host, and a scratch home for agents' files. */
 export async function startRig(clock = systemClock) {
   const home = realpathSync(makeScratchFolder());
   const url = await createDatabase();
@@ -27,20 +26,17 @@ export async function startRig(clock = systemClock) {
       async call(name, input) {
         await rig.intercept(name, input);
         rig.calls.push({ name, ...input });
-        return rig.imports.handlers[name](routes[name].input.parse(input));
+        return overHttp(rig)[name](routes[name].input.parse(input));
       },
     },
     async start() {
-      rig.store = await Store.open({ location: { url }, clock, onError: failTest });
-      await rig.store.accounts.ensureUser({ id: "owner", name: "Owner" });
-      rig.backups = await Backups.open({ store: rig.store, ownerId: "owner", clock, onError: failTest });
-      rig.imports = new Imports({ ...machine, backups: rig.backups, store: rig.store, onError: failTest });
-      rig.backups.start();
-      await rig.imports.start();
-    },
-    async stop() {
-      await Promise.all([rig.imports.close(), rig.backups.close()]);
-      await rig.store.close();
+      const server = await startServerSide({ url, clock });
+      const { row, quit } = await startHost(server, machine);
+      const { store, backups, importers, hosts } = server;
+      Object.assign(rig, { store, backups, importers, transcripts: hosts.transcripts, sessions: hosts.sessions });
+      rig.follow = (roots) => hosts.transcripts.follow(row, roots);
+      rig.status = async () => ({ ...(await hosts.transcripts.listRoots(row)), ...(await importers.status()) });
+      rig.stop = () => quit().then(server.close);
     },
     restart: () => rig.stop().then(rig.start),
     import: (roots = rig.roots) => new Importer({ ...machine, vault: rig.vault }).importOnce(roots),
@@ -49,7 +45,7 @@ export async function startRig(clock = systemClock) {
     codexFile: (name, content) => writeTo(join(home, ".codex", name), content),
     sentBytes: () => rig.calls.splice(0).reduce((sum, { chunk }) => sum + (chunk?.size ?? 0), 0),
     list: async (filter) => (await rig.store.listConversations("owner", { limit: 200, ...filter })).conversations,
-    transcript: (id) => rig.imports.handlers.getTranscript({ id }),
+    transcript: (id) => rig.transcripts.describe(id),
     access: async (id) => ({ conversationId: (await rig.transcript(id)).conversationId, userId: "owner" }),
     conversation: async (id) => rig.store.getConversation(await rig.access(id)),
     messages: async (id) => (await rig.store.readMessages(await rig.access(id), { limit: 200 })).rows,
@@ -61,4 +57,19 @@ export async function startRig(clock = systemClock) {
     removeFolder(home);
   });
   return rig;
+}
+
+/** As the server answers `rejoin import`. */
+function overHttp({ backups, importers, transcripts }) {
+  return {
+    ...Object.fromEntries(
+      ["listKnownFiles", "listDigests", "markGone", "planRestore", "readChunk"].map((name) => [
+        name,
+        (input) => backups[name](input),
+      ]),
+    ),
+    saveFile: (input) => importers.saveFile(input),
+    reportImport: (input) => importers.report(input),
+    getTranscript: ({ id }) => transcripts.describe(id),
+  };
 }

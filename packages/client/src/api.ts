@@ -77,7 +77,7 @@ export class Api {
       throw new RejoinError("upstream_failure", message, { reason: REFUSED_ON_THE_WAY });
     }
     if (!refusal.success) throw new RejoinError("upstream_failure", `The reply (${status}) could not be understood.`);
-    if (refusal.data.code === "unauthenticated" && route.path !== routes.signIn.path) this.unauthenticated.emit();
+    if (refusal.data.code === "unauthenticated" && (route as Route) !== routes.signIn) this.unauthenticated.emit();
     throw RejoinError.fromWire(refusal.data);
   }
 

@@ -17,6 +17,9 @@ export const Folder = z.object({ path: z.string(), exists: z.boolean() });
 export type Folder = z.infer<typeof Folder>;
 
 export const hostCalls = {
+  /** Answers once its pins are running, and the server has the endings that were waiting for it. */
+  catchUp: { input: Nothing, reply: Done },
+
   listAgents: { input: Nothing, reply: z.array(CodingAgent) },
   installAdapter: { input: z.object({ agentId: Id }), reply: Done },
   checkSession: { input: InConversation.extend({ action: SessionAction.optional() }), reply: SessionStatus },

@@ -23,11 +23,14 @@ export class Hosts {
     return (await this.#database.run((db) => db.select().from(hosts).where(eq(hosts.keyHash, keyHash))))[0];
   }
 
-  /** At each start of its server. */
+  /** At each start of its server. Whatever link it had was to the last one, which may still seem to be alive. */
   registerLocal(host: { id: string; name: string; keyHash: string }): Promise<void> {
     return this.#database.transaction(async (db) => {
       const row = { ...host, isLocal: true, createdAt: this.#now() };
-      await db.insert(hosts).values(row).onConflictDoUpdate({ target: hosts.id, set: host });
+      await db
+        .insert(hosts)
+        .values(row)
+        .onConflictDoUpdate({ target: hosts.id, set: { ...host, linkId: null } });
       await claimByName(db, row);
     });
   }

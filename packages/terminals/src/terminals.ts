@@ -33,6 +33,8 @@ type Pty = { spawn: SpawnPty } | { unavailable: string };
 
 /** The panes of this machine. A stored pane gets its shell when it has a command to run, or a viewer. */
 export class Terminals {
+  /** Resolves once each pane that has a command to run has its shell. */
+  readonly started: Promise<void>;
   readonly #options: TerminalsOptions;
   /** By pane, so that its row and its shell change together. */
   readonly #lock = new AsyncLock();
@@ -58,7 +60,7 @@ export class Terminals {
     this.#options = options;
     this.#pty = pty;
     this.#arming = this.unavailable ? Promise.resolve() : this.#inBackground(() => this.#arm());
-    void this.#arming.then(async () => {
+    this.started = this.#arming.then(async () => {
       for (const [id, { command, heldBecause }] of [...this.#armed]) {
         if (command && !heldBecause) await this.#inBackground(() => this.#shellOf(id));
       }

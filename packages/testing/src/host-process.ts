@@ -4,17 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isRunning } from "./agents/mock-agent.ts";
 
 const POLL_MS = 10;
-const START_PATIENCE_MS = 5000;
 
 /** Of the host that is running on a data folder. */
 export function hostPidOf(dataDir: string): number | undefined {
   const file = join(dataDir, "host.json");
   const pid: number | undefined = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).pid : undefined;
   return pid && isRunning(pid) ? pid : undefined;
-}
-
-export async function untilHostIsUp(dataDir: string): Promise<void> {
-  for (let waitedMs = 0; !hostPidOf(dataDir) && waitedMs < START_PATIENCE_MS; waitedMs += POLL_MS) await sleep(POLL_MS);
 }
 
 export async function killHostOf(dataDir: string): Promise<void> {

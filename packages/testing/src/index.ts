@@ -1,6 +1,7 @@
 export * from "./agents/mock-agent.ts";
 export * from "./agents/mock-provider.ts";
 export { codexPatch } from "./agents/model-dialects.ts";
+export { OtherNetwork } from "./agents/other-network.ts";
 export * from "./agents/real-agents.ts";
 export * from "./background-errors.ts";
 export * from "./child.ts";

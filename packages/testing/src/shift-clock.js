@@ -5,6 +5,7 @@ Date.now = () => realNow() + offsetMs;
 
 if (process.send) {
   process.on("message", (ms) => {
+    if (typeof ms !== "number") return;
     offsetMs += ms;
     process.send("shifted");
   });

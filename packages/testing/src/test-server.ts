@@ -7,10 +7,9 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { Message, Op, Turn } from "@rejoin/protocol";
-import { isRunning } from "./agents/mock-agent.ts";
 import { failTest, failTestUnless } from "./background-errors.ts";
 import { endChild, untilPrinted } from "./child.ts";
-import { hostPidOf, killHostOf, untilHostIsUp } from "./host-process.ts";
+import { hostPidOf, killHostOf } from "./host-process.ts";
 import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
 import { seedEmbeddedDatabase } from "./templates.ts";
 
@@ -92,8 +91,6 @@ export class TestServer {
 
   /** After SIGKILL its local host goes on. */
   async stop(signal: "SIGTERM" | "SIGKILL"): Promise<number | null | undefined> {
-    // One that is still starting could not be found later.
-    if (signal === "SIGKILL" && this.#child && isRunning(this.pid)) await untilHostIsUp(this.dataDir);
     await endChild(this.#child, signal);
     return this.#child?.exitCode;
   }
@@ -102,6 +99,11 @@ export class TestServer {
   async crash(): Promise<void> {
     await this.stop("SIGKILL");
     await killHostOf(this.dataDir);
+  }
+
+  /** Leaves nothing of it running: by a clean quit, or as in a power cut. */
+  async end(signal: "SIGTERM" | "SIGKILL"): Promise<void> {
+    await (signal === "SIGTERM" ? this.stop(signal) : this.crash());
   }
 
   /** One that has panes needs SIGTERM, or their shells would write to its home as it is removed. */

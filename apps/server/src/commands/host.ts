@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
-import { findHost } from "@rejoin/link/node";
+import { findHost, readPairing } from "@rejoin/link/node";
 import { becomeHost, settingsFrom } from "../host/launch.ts";
 import { ensurePaired } from "../host/pair.ts";
 import { SettingsFile } from "../service/settings.ts";
 import { printable } from "./terminal.ts";
+
+const DAY_MS = 86_400_000;
 
 export async function host(flags: { dataDir: string }): Promise<void> {
   const dataDir = resolve(flags.dataDir);
@@ -22,7 +24,13 @@ export async function host(flags: { dataDir: string }): Promise<void> {
 
 /** What a service manager runs. */
 export async function hostAsService(settingsPath: string): Promise<void> {
-  const { options, variables, hostOnly = false } = new SettingsFile(settingsPath).read();
+  const settings = new SettingsFile(settingsPath);
+  const { options, variables, hostOnly = false } = settings.read();
+  if (hostOnly && !readPairing(options.dataDir)) {
+    settings.failure = "The server has removed this machine. Add it again in Settings → Machines.";
+    // If it ended, it would be started again every second.
+    return void setInterval(() => {}, DAY_MS);
+  }
   Object.assign(process.env, variables);
   // One that a terminal's server left behind finishes its work first.
   await (await findHost(options.dataDir))?.ended;

@@ -97,10 +97,10 @@ async function serveUntilSignal(
   const quitting = toldToQuit ?? untilToldToQuit();
   const launch = { ...hostSettings, dataDir, isPaired: false, endsWhenForgotten: true };
   const keeper = ofHostService ? null : new HostKeeper(launch, onError);
-  expectLocalHost(server.hosts, launch.variables, onError);
+  await Promise.race([expectLocalHost(server.hosts, launch.variables, onError), quitting]);
   await onStarted(server, options);
 
-  if (await Promise.race([quitting, restartAsked.promise])) {
+  if (await Promise.race([quitting.then(() => false), restartAsked.promise])) {
     log.info("restarting");
     await keeper?.letGo();
     await server.close();

@@ -15,8 +15,15 @@ const MAX_LOG_BYTES = 1024 * 1024;
 
 type Kept = Pick<RunningHost, "pid" | "ended" | "letGo">;
 
-/** Has the local host replaced, once nothing runs in it, if a new one would differ. Whoever keeps it starts the next. */
-export function expectLocalHost(hosts: Hosts, variables: string, onError: (error: unknown) => void): void {
+/**
+ * Has the local host replaced, once nothing runs in it, if a new one would differ. Whoever keeps it starts the next.
+ * Resolves when the host has caught up, or has had its time to.
+ */
+export async function expectLocalHost(
+  hosts: Hosts,
+  variables: string,
+  onError: (error: unknown) => void,
+): Promise<void> {
   const { registry, links, switchboard } = hosts;
   registry.localVariables = variables;
   // Once, so that a keeper which keeps starting the same one cannot make it go round for ever.
@@ -26,6 +33,7 @@ export function expectLocalHost(hosts: Hosts, variables: string, onError: (error
     stop();
     switchboard.tryCall(host, "retire", { when: "idle" }).catch(onError);
   });
+  await switchboard.tryCall(await registry.get(), "catchUp", {}).catch(onError);
 }
 
 /** Keeps a host running on the server's data folder: the one that is there, or else a new one. */

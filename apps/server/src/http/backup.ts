@@ -1,13 +1,13 @@
 import { pipeline } from "node:stream/promises";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { makeArchive } from "../backup/make-archive.ts";
-import { spool } from "../backup/spool.ts";
+import { readAhead } from "../backup/read-ahead.ts";
 import type { Call } from "./handler.ts";
 
 /** Apart from the other routes, because its reply is a file. */
 export async function sendBackup({ store, dataDir, http, onError }: Call): Promise<Response> {
   const { outgoing } = http.env;
-  const archive = spool(dataDir, (write) => makeArchive((sink) => store.dump(sink), write));
+  const archive = readAhead(dataDir, (write) => makeArchive((sink) => store.dump(sink), write));
   // Waited for, so that a backup which cannot begin gets a status and a cause.
   const { value: header } = await archive.next();
   outgoing.writeHead(200, {

@@ -1,7 +1,7 @@
 import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import type { Accept, WebSocketEndpoint } from "@rejoin/gateway";
-import { HOST_SOCKET_PATH } from "@rejoin/link";
+import { HOST_KEY_PREFIX, HOST_SOCKET_PATH } from "@rejoin/link";
 import { CLOSE_UNAUTHENTICATED, Id, PANE_SOCKET_PREFIX, RejoinError, validate } from "@rejoin/protocol";
 import type { Services } from "../services.ts";
 import { findSecret } from "./find-secret.ts";
@@ -36,6 +36,8 @@ export function upgradeHandler(services: Services, sockets: WebSocketEndpoint): 
 
 /** A refused upgrade looks like any outage, so a host whose key is no good is let in to be told so. */
 async function acceptHost(secret: string | undefined, { hosts }: Services): Promise<Accept> {
+  // A proxy may have dropped it, and the host must not take that for its removal.
+  if (!secret?.startsWith(HOST_KEY_PREFIX)) throw new RejoinError("unauthenticated", "No host's key has arrived.");
   const host = await hosts.pairings.findByKey(secret);
   if (host) return (peer) => hosts.links.accept(host, peer);
   return (peer) => {

@@ -44,29 +44,29 @@ async function realValues() {
 
 const escaped = (value) => encodeURIComponent(String(typeof value === "object" ? "q" : value).toWellFormed());
 
-test.for(Object.entries({ ...routes, export: exportRoute }))(
-  "%s fails only as the protocol says",
-  async ([, route]) => {
-    const { known, guestToken } = await realValues();
-    const inputs = nearly(route.input, known);
-    const tokens = fc.constantFrom(...Array(8).fill(rig.server.token), guestToken);
-    const requests = inputs.chain((input) => fc.tuple(fc.constant(input), asText(fc.constant(input)), tokens));
+// It takes no input, and would take the server away from the other tests.
+const { restartServer: _, ...fuzzed } = { ...routes, export: exportRoute };
 
-    await fc.assert(
-      fc.asyncProperty(requests, async ([input, body, token]) => {
-        const path = route.path.replace(/:(\w+)/g, (_, name) => escaped(input[name]));
-        const query = Object.entries(input).map(([name, value]) => `${name}=${escaped(value)}`);
-        const isGet = route.method === "GET";
-        const url = `${rig.server.url}${API_PREFIX}${path}${isGet ? `?${query.join("&")}` : ""}`;
-        // Node itself refuses a longer one, with 431.
-        fc.pre(url.length < 15_000);
-        const response = await fetch(url, { method: route.method, headers: bearer(token), body: isGet ? null : body });
-        const text = await response.text();
-        expect(response.status, `${text}\n${rig.server.log}`).toBeLessThan(500);
-        if (!response.ok) WireError.parse(JSON.parse(text).error);
-        else route.reply?.parse(JSON.parse(text));
-      }),
-      runs(Object.keys(route.input.shape).length > 0 ? 50 : 5),
-    );
-  },
-);
+test.for(Object.entries(fuzzed))("%s fails only as the protocol says", async ([, route]) => {
+  const { known, guestToken } = await realValues();
+  const inputs = nearly(route.input, known);
+  const tokens = fc.constantFrom(...Array(8).fill(rig.server.token), guestToken);
+  const requests = inputs.chain((input) => fc.tuple(fc.constant(input), asText(fc.constant(input)), tokens));
+
+  await fc.assert(
+    fc.asyncProperty(requests, async ([input, body, token]) => {
+      const path = route.path.replace(/:(\w+)/g, (_, name) => escaped(input[name]));
+      const query = Object.entries(input).map(([name, value]) => `${name}=${escaped(value)}`);
+      const isGet = route.method === "GET";
+      const url = `${rig.server.url}${API_PREFIX}${path}${isGet ? `?${query.join("&")}` : ""}`;
+      // Node itself refuses a longer one, with 431.
+      fc.pre(url.length < 15_000);
+      const response = await fetch(url, { method: route.method, headers: bearer(token), body: isGet ? null : body });
+      const text = await response.text();
+      expect(response.status, `${text}\n${rig.server.log}`).toBeLessThan(500);
+      if (!response.ok) WireError.parse(JSON.parse(text).error);
+      else route.reply?.parse(JSON.parse(text));
+    }),
+    runs(Object.keys(route.input.shape).length > 0 ? 50 : 5),
+  );
+});

@@ -103,7 +103,7 @@ export class CodingAgents {
   }
 
   release(conversationId: string): Promise<void> {
-    return this.withoutAgent(conversationId, async () => {});
+    return this.withoutAgent(conversationId, () => this.#options.backups.refresh(conversationId));
   }
 
   end(conversationId: string): Promise<void> {

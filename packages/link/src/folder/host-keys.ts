@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Id, newId } from "@rejoin/protocol";
 import * as z from "zod";
@@ -29,4 +30,8 @@ export function readPairing(dataDir: string): Pairing | undefined {
 
 export function writePairing(dataDir: string, pairing: Pairing): void {
   writeJsonFile(pairingIn(dataDir), pairing);
+}
+
+export function forgetPairing(dataDir: string): void {
+  rmSync(pairingIn(dataDir), { force: true });
 }

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { startCoding } from "./coding-rig.ts";
-import { contents, startRunner } from "./test-runner.ts";
+import { contents, startModel } from "./model-rig.ts";
 
 describe("a prompt that is sent while another is held waits behind it", () => {
   async function startWaiting() {
-    const rig = await startRunner();
+    const rig = await startModel();
     const failed = await rig.prompt("one");
     const call = await rig.model.calls.take();
     const held = await rig.prompt("A");
@@ -27,32 +27,32 @@ describe("a prompt that is sent while another is held waits behind it", () => {
 
   test.for(["held", "later"])("and releasing the %s one sends both in order", async (which) => {
     const rig = await startWaiting();
-    await rig.runner.release(rig.access, rig[which]);
+    await rig.queue.release(rig.access, rig[which]);
     expect(await rig.answered(2)).toEqual(["A", "B"]);
   });
 
   test("and withdrawing that sends it", async () => {
-    const { runner, access, held, answered } = await startWaiting();
-    await runner.withdraw(access, held);
+    const { queue, access, held, answered } = await startWaiting();
+    await queue.withdraw(access, held);
     expect(await answered(1)).toEqual(["B"]);
   });
 
   test("and both follow a Retry that completes, but not one that fails", async () => {
-    const { model, runner, access, failed, answered, untilTurns } = await startWaiting();
-    const retried = await runner.continue(access, failed);
+    const { model, queue, access, failed, answered, untilTurns } = await startWaiting();
+    const retried = await queue.continue(access, failed);
     (await model.calls.take()).refuse(500, "Oops");
     await untilTurns("failed", "held", "held", "failed");
-    await runner.continue(access, retried);
+    await queue.continue(access, retried);
     expect(await answered(3)).toEqual(["one", "A", "B"]);
   });
 });
 
 test("a prompt that was written during a turn, and arrives after that has failed, is held too", async () => {
-  const { model, runner, access, prompt, untilTurns } = await startRunner();
+  const { model, queue, access, prompt, untilTurns } = await startModel();
   const behind = await prompt("Copy them");
   (await model.calls.take()).refuse(500, "Oops");
   await untilTurns("failed");
-  await runner.prompt(access, { id: "late", text: "Now delete the originals", behind });
+  await queue.prompt(access, { id: "late", text: "Now delete the originals", behind });
   await untilTurns("failed", "held");
 });
 

@@ -1,15 +1,12 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { Backups, Imports } from "@rejoin/backups";
-import { routes } from "@rejoin/protocol";
-import { Store } from "@rejoin/store";
-import { createDatabase, failTest, ManualClock, MockAgent, makeScratchFolder, removeFolder } from "@rejoin/testing";
+import { createDatabase, ManualClock, MockAgent, makeScratchFolder, removeFolder } from "@rejoin/testing";
 import { agentRoots, Importer } from "@rejoin/transcripts";
 import { expect, onTestFinished } from "vitest";
-import { AgentCatalog, CodingAgents, TurnRunner } from "../src/index.ts";
+import { startHost, startServerSide } from "./pair.ts";
 
 /** Coding agents on PostgreSQL, in a scratch home whose PATH has only a mock of Claude's adapter. */
-export async function startCoding(variables = {}, { isTrusted = true } = {}) {
+export async function startCoding(variables = {}, { isTrusted = true, ...limits } = {}) {
   const home = realpathSync(makeScratchFolder());
   const [bin, workspace] = [join(home, "bin"), join(home, "app")];
   mkdirSync(workspace);
@@ -18,22 +15,15 @@ export async function startCoding(variables = {}, { isTrusted = true } = {}) {
 
   const clock = new ManualClock();
   const environment = { home, env: { PATH: bin, HOME: home, ...variables } };
-  const common = { clock, environment, host: "desk", onError: failTest };
-  const store = await Store.open({ ...common, location: { url: await createDatabase() } });
-  await store.accounts.ensureUser({ id: "owner", name: "Owner" });
-  const backups = await Backups.open({ ...common, store, ownerId: "owner" });
-  // Only here is git looked for.
-  const machine = { ...common, environment: { home, env: { PATH: process.env.PATH } } };
-  const imports = new Imports({ ...machine, backups, store });
-  const coding = new CodingAgents({ ...common, store, backups: imports, adaptersFolder: join(home, "adapters") });
-  if (isTrusted) await coding.trust.grant(workspace);
-  const catalog = new AgentCatalog(store.settings, clock, null, coding);
-  const runner = await TurnRunner.start({ ...common, store, findAgent: (id) => catalog.find(id) });
+  const url = await createDatabase();
+  const server = await startServerSide({ url, clock });
+  const { store, backups, hosts, queue, agents } = server;
+  const { host, row, wire, quit } = await startHost(server, { clock, environment, ...limits });
+  const { coding } = host;
+  if (isTrusted) await hosts.sessions.trust(row, workspace);
   onTestFinished(async () => {
-    await runner.close();
-    await coding.close();
-    await backups.close();
-    await store.close();
+    await quit();
+    await server.close();
     agent.close();
     removeFolder(home);
   });
@@ -50,12 +40,12 @@ export async function startCoding(variables = {}, { isTrusted = true } = {}) {
       texts: async () => (await messages()).map(({ text }) => text),
       status: () => coding.status(conversationId),
       async send(text) {
-        await coding.adopt(await chat.conversation());
-        return (await runner.prompt(access, { id: `p${++prompts}`, text })).turnId;
+        await hosts.sessions.adopt(await chat.conversation());
+        return (await queue.prompt(access, { id: `p${++prompts}`, text })).turnId;
       },
       /** Gives the prompt as the agent got it. */
       prompt: (text) => chat.send(text).then(() => agent.prompts.take()),
-      resume: async () => runner.continue(access, (await lastTurn()).id),
+      resume: async () => queue.continue(access, (await lastTurn()).id),
       async until(status) {
         await expect.poll(async () => (await lastTurn())?.status).toBe(status);
         await expect.poll(async () => (await chat.status()).process).not.toBe("working");
@@ -77,11 +67,30 @@ export async function startCoding(variables = {}, { isTrusted = true } = {}) {
     return chat;
   }
 
-  const vault = { call: async (name, input) => imports.handlers[name](routes[name].input.parse(input)) };
+  const vault = { call: (name, input) => host.uplink.call(name, input) };
+  // Only here is git looked for.
+  const machine = { clock, vault, host: "desk", environment: { home, env: { PATH: process.env.PATH } } };
   return {
-    ...{ home, bin, workspace, agent, clock, store, backups, coding, runner, open },
+    ...{
+      home,
+      bin,
+      workspace,
+      agent,
+      clock,
+      url,
+      store,
+      backups,
+      agents,
+      hosts,
+      host,
+      wire,
+      coding,
+      queue,
+      quit,
+      open,
+    },
     create: async (id = "claude") => open((await store.createConversation("owner", { agent: id, workspace })).id),
-    import: () => new Importer({ ...machine, vault }).importOnce(agentRoots(environment)),
+    import: () => new Importer(machine).importOnce(agentRoots(environment)),
     list: async () => (await store.listConversations("owner", { limit: 200 })).conversations,
   };
 }

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { isRunning, writeProgram, writeTo } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
-import { START_MS } from "../src/coding/coding-agents.ts";
-import { IDLE_MS } from "../src/coding/process-pool.ts";
+import { START_MS } from "../../../packages/agents/src/coding/coding-agents.ts";
+import { IDLE_MS } from "../../../packages/agents/src/coding/process-pool.ts";
 import { startCoding } from "./coding-rig.ts";
 
 const text = (words) => ({ type: "text", text: words });
@@ -83,7 +83,7 @@ describe("a permission request", () => {
     const { id, data, text: details } = await chat.permission();
     expect([data.title, data.state, details]).toEqual(["Tidy up", "waiting", "rm -r build"]);
 
-    const answer = (optionId) => rig.runner.answerPermission(chat.access, id, optionId);
+    const answer = (optionId) => rig.queue.answerPermission(chat.access, id, optionId);
     await expect(answer("maybe")).rejects.toMatchObject({ code: "invalid_query" });
     const results = await Promise.allSettled(["no", "yes", "no"].map(answer));
     expect(results.map(({ status, reason }) => reason?.code ?? status)).toEqual(["fulfilled", "conflict", "fulfilled"]);
@@ -96,7 +96,7 @@ describe("a permission request", () => {
     const chat = await rig.create();
     const prompt = await chat.prompt("Go");
     prompt.ask({ ...CALL, content: [{ type: "diff", path: "/a.ts", newText: "new" }] });
-    await rig.runner.answerPermission(chat.access, (await chat.permission()).id, "no");
+    await rig.queue.answerPermission(chat.access, (await chat.permission()).id, "no");
     prompt.finish("cancelled");
 
     await chat.until("cancelled");
@@ -112,13 +112,13 @@ describe("a permission request", () => {
     const prompt = await chat.prompt("Go");
     const outcome = prompt.ask(CALL);
     const { id, turnId } = await chat.permission();
-    await rig.runner.cancel(chat.access, turnId);
+    await rig.queue.cancel(chat.access, turnId);
 
     expect(await outcome).toEqual({ outcome: "cancelled" });
     await chat.until("cancelled");
     expect(prompt.process.heard).toContain("cancel");
     expect((await chat.permission()).data.state).toBe("cancelled");
-    await expect(rig.runner.answerPermission(chat.access, id, "yes")).rejects.toMatchObject({ code: "conflict" });
+    await expect(rig.queue.answerPermission(chat.access, id, "yes")).rejects.toMatchObject({ code: "conflict" });
   });
 });
 
@@ -154,12 +154,12 @@ describe("an agent's process", () => {
     const first = (await chat.prompt("Go")).say("Started");
     await expect.poll(chat.texts).toContain("Started");
     const { id } = await chat.lastTurn();
-    await rig.runner.cancel(chat.access, id);
+    await rig.queue.cancel(chat.access, id);
     let overlapped;
     rig.agent.onOpen = () => {
       overlapped = isRunning(first.process.pid);
     };
-    await Promise.all([rig.runner.continue(chat.access, id), rig.runner.continue(chat.access, id), chat.send("More")]);
+    await Promise.all([rig.queue.continue(chat.access, id), rig.queue.continue(chat.access, id), chat.send("More")]);
 
     (await rig.agent.prompts.take()).finish();
     (await rig.agent.prompts.take()).finish();
@@ -170,8 +170,8 @@ describe("an agent's process", () => {
   });
 
   test.for([
-    ["Stop", async (rig, chat) => rig.runner.cancel(chat.access, (await chat.lastTurn()).id)],
-    ["a clean quit", (rig) => rig.coding.close()],
+    ["Stop", async (rig, chat) => rig.queue.cancel(chat.access, (await chat.lastTurn()).id)],
+    ["a clean quit", (rig) => rig.quit()],
     ["deleting the conversation", (rig, chat) => rig.store.deleteConversation(chat.access)],
     ["a crash", (_rig, _chat, prompt) => prompt.process.crash()],
     [
@@ -188,7 +188,7 @@ describe("an agent's process", () => {
     const stubborn = `/bin/sh -c 'trap "" TERM; echo $$ >> pids; exec /bin/sleep 600' >&- 2>&-`;
     // In its group; in a session of their own, with no mark and with no parent; and the wrapper itself.
     const children = `${stubborn} & /usr/bin/env -i /usr/bin/setsid ${stubborn} & (/usr/bin/setsid ${stubborn} &)`;
-    await rig.coding.programs.setCustom("wrapped", {
+    await rig.agents.setCustom("wrapped", {
       label: "Wrapped",
       command: `${children}; echo $$ >> pids; ${rig.agent.command}; exec >&-; /bin/sleep 600`,
     });
@@ -213,7 +213,7 @@ describe("an agent's process", () => {
 
     const turnId = await chat.resume();
     await untilAsked(1);
-    await rig.runner.cancel(chat.access, turnId);
+    await rig.queue.cancel(chat.access, turnId);
     await chat.until("cancelled");
     expect(rig.agent.processes.map(({ pid }) => isRunning(pid))).toEqual([false, false]);
   });
@@ -224,7 +224,7 @@ describe("an agent that cannot be used says what to do, when it is", () => {
     const rig = await startCoding();
     rig.agent.onOpen = () => Promise.reject(RequestError.authRequired());
     const chat = await rig.create();
-    expect(await chat.refusal("Go")).toMatch(/Claude Code is not signed in\. On the server, run "claude"/);
+    expect(await chat.refusal("Go")).toMatch(/Claude Code is not signed in\. On its machine, run "claude"/);
 
     rig.agent.onOpen = () => {};
     await chat.resume();
@@ -238,20 +238,20 @@ describe("an agent that cannot be used says what to do, when it is", () => {
       "gemini",
       "printf 'Please visit a URL\\n\\nEnter the authorization code: '; exec /bin/sleep 600",
     );
-    expect(await (await rig.create("gemini")).refusal("Go")).toMatch(/not signed in\. On the server, run "gemini"/);
+    expect(await (await rig.create("gemini")).refusal("Go")).toMatch(/not signed in\. On its machine, run "gemini"/);
   });
 
   test("missing, or a custom command that does not exist", async () => {
     const rig = await startCoding();
     expect(await (await rig.create("gemini")).refusal("Go")).toContain("npm install -g @google/gemini-cli");
-    await rig.coding.programs.setCustom("mine", { label: "Mine", command: "no-such-agent --acp" });
+    await rig.agents.setCustom("mine", { label: "Mine", command: "no-such-agent --acp" });
     expect(await (await rig.create("mine")).refusal("Go")).toMatch(/exit code 127.*no-such-agent.*not found/);
   });
 
   test("in a folder that has gone", async () => {
     const rig = await startCoding();
     rmSync(rig.workspace, { recursive: true });
-    expect(await (await rig.create()).refusal("Go")).toBe(`Its folder, ${rig.workspace}, is not on the server.`);
+    expect(await (await rig.create()).refusal("Go")).toBe(`Its folder, ${rig.workspace}, is not on its machine.`);
   });
 
   test("there without its adapter, which is then installed at its pinned version", async () => {

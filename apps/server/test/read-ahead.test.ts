@@ -1,14 +1,14 @@
 import { readdirSync } from "node:fs";
 import { makeScratchFolder, removeFolder } from "@rejoin/testing";
 import { afterAll, expect, test } from "vitest";
-import { spool } from "../src/backup/spool.ts";
+import { readAhead } from "../src/backup/read-ahead.ts";
 
 const folder = makeScratchFolder();
 afterAll(() => removeFolder(folder));
 
-test("a spool has no name, and its producer is stopped once the reader has left", async () => {
+test("its file has no name, and its producer is stopped once the reader has left", async () => {
   let produced;
-  const chunks = spool(folder, (write) => {
+  const chunks = readAhead(folder, (write) => {
     produced = (async () => {
       for (;;) await write(Buffer.from("more"));
     })();

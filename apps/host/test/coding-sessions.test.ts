@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { ClaudeLines, codexLines, endChild, jsonl, writeProgram, writeTo } from "@rejoin/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { RECENT_WRITE_MS } from "../src/coding/open-elsewhere.ts";
+import { RECENT_WRITE_MS } from "../../../packages/agents/src/coding/open-elsewhere.ts";
 import { startCoding } from "./coding-rig.ts";
 
 /** A session's file, written as Claude Code would at the rig's time. */
@@ -119,8 +119,7 @@ describe("one conversation, with each message once", () => {
 test("a quit in mid-turn backs up what the agent had written by then", async () => {
   const { rig, file, chat } = await startImported();
   file.write((await chat.prompt("Again")).text, "Half");
-  await rig.runner.close();
-  await rig.coding.close();
+  await rig.quit();
   const { revisions } = await rig.store.transcripts.load(chat.id);
   expect(revisions).toMatchObject([{ size: readFileSync(file.path).length }]);
 });
@@ -347,7 +346,7 @@ describe("a session that its agent has lost", () => {
     transcriptOf(rig);
     const chat = await rig.create();
     await chat.prompt("Indent it");
-    await rig.runner.cancel(chat.access, (await chat.lastTurn()).id);
+    await rig.queue.cancel(chat.access, (await chat.lastTurn()).id);
     await chat.until("cancelled");
     expect((await chat.prompt("With tabs")).text).toBe("With tabs");
   });

@@ -1,8 +1,8 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
+import { assertClosed } from "@rejoin/agents";
 import { ClaudeLines, jsonl, writeTo } from "@rejoin/testing";
 import { expect, test } from "vitest";
-import { assertClosed } from "../src/index.ts";
 import { startCoding } from "./coding-rig.ts";
 
 test("a prompt to a damaged session is held, can be sent anyway, and is held again by new damage", async () => {

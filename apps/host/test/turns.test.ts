@@ -13,12 +13,12 @@ import {
   turn,
 } from "@rejoin/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { RETRY_MS } from "../src/turns/turn-run.ts";
-import { SWEEP_MS } from "../src/turns/turn-runner.ts";
-import { contents, startRunner } from "./test-runner.ts";
+import { SWEEP_MS } from "../../../packages/turns/src/queue.ts";
+import { RETRY_MS } from "../src/uplink.ts";
+import { contents, startModel } from "./model-rig.ts";
 
 test("a turn is answered with nobody watching, and its reasoning, text and usage are kept", async () => {
-  const { model, prompt, messages, turns, untilTurns } = await startRunner();
+  const { model, prompt, messages, turns, untilTurns } = await startModel();
   const turnId = await prompt("Hello?");
   (await model.calls.take()).think("Hm").think("m.").say("Hi").say(" there").finish();
   await untilTurns("completed");
@@ -31,7 +31,7 @@ test("a turn is answered with nobody watching, and its reasoning, text and usage
 });
 
 test("repeating a prompt's id gives the same turn and starts nothing", async () => {
-  const { model, prompt, untilTurns } = await startRunner();
+  const { model, prompt, untilTurns } = await startModel();
   const [first, second] = await Promise.all([prompt("once"), prompt("once")]);
   (await model.calls.take()).say("Done").finish();
   await untilTurns("completed");
@@ -40,13 +40,13 @@ test("repeating a prompt's id gives the same turn and starts nothing", async () 
 });
 
 test("the first prompt names the conversation, without cutting an emoji in two", async () => {
-  const { store, access, prompt } = await startRunner();
+  const { store, access, prompt } = await startModel();
   await prompt(`  ${"x".repeat(59)}👩‍🚀 and more\nSecond line`);
   expect((await store.getConversation(access)).title).toBe(`${"x".repeat(59)}👩‍🚀…`);
 });
 
 test("prompts sent during a turn wait, and the model meets each only in its turn", async () => {
-  const { model, prompt, untilTurns } = await startRunner();
+  const { model, prompt, untilTurns } = await startModel();
   await prompt("one");
   const first = await model.calls.take();
   await prompt("two");
@@ -60,11 +60,11 @@ test("prompts sent during a turn wait, and the model meets each only in its turn
 });
 
 test("a withdrawn prompt is never answered, even if it is sent again", async () => {
-  const { model, runner, access, prompt, messages, untilTurns } = await startRunner();
+  const { model, queue, access, prompt, messages, untilTurns } = await startModel();
   await prompt("one");
   const call = await model.calls.take();
   const queued = await prompt("two");
-  await runner.cancel(access, queued);
+  await queue.cancel(access, queued);
   call.say("1").finish();
   await untilTurns("completed", "cancelled");
   expect(await prompt("two")).toBe(queued);
@@ -72,51 +72,60 @@ test("a withdrawn prompt is never answered, even if it is sent again", async () 
 });
 
 test("Stop ends the request, keeps the text and holds the queue; a late Stop misses the next turn", async () => {
-  const { model, runner, access, prompt, messages, untilTurns, untilSaid } = await startRunner();
+  const { model, queue, access, prompt, messages, untilTurns, untilSaid } = await startModel();
   const stopped = await prompt("one");
   const call = (await model.calls.take()).say("so far");
   await untilSaid("so far");
   const queued = await prompt("two");
-  await runner.cancel(access, stopped);
+  await queue.cancel(access, stopped);
   await call.closed;
   await untilTurns("cancelled", "held");
   expect((await messages())[1]).toMatchObject({ text: "so far", status: "interrupted" });
 
-  await runner.release(access, queued);
+  await queue.release(access, queued);
   const next = await model.calls.take();
-  await runner.cancel(access, stopped);
+  await queue.cancel(access, stopped);
   next.say("2").finish();
   await untilTurns("cancelled", "completed");
 });
 
-test("a frozen process loses its turn when the lease lapses, and can add nothing when it thaws", async () => {
-  const { databaseUrl, model, access, prompt, messages, untilTurns, untilSaid, startProcess } = await startRunner();
+/** A server that has just started gives every holder a lease's time to reach it. */
+async function outlastGrace({ clock, queue }) {
+  for (let upMs = 0; upMs < LEASE_MS; upMs += SWEEP_MS) {
+    clock.jump(SWEEP_MS);
+    await queue.sweep();
+  }
+}
+
+test("a host that is cut off loses a model's turn when the lease lapses, and can add nothing when it is back", async () => {
+  const { databaseUrl, wire, model, access, prompt, messages, untilTurns, untilSaid, startProcess } =
+    await startModel();
   const frozen = await prompt("one");
   const call = (await model.calls.take()).say("so far");
   await untilSaid("so far");
   await prompt("two");
 
-  const other = await startProcess();
+  wire.cut();
+  const other = await startProcess("other");
   await untilTurns("running", "queued");
   await runSql(databaseUrl, "update turns set lease_expires_at = now() where lease_holder is not null");
-  other.clock.advance(SWEEP_MS);
+  await outlastGrace(other);
   await untilTurns("interrupted", "held");
-  call.say(" too late").finish();
+  call.say(" too late");
 
-  const [once, twice] = await Promise.all([
-    other.runner.continue(access, frozen),
-    other.runner.continue(access, frozen),
-  ]);
+  const [once, twice] = await Promise.all([other.queue.continue(access, frozen), other.queue.continue(access, frozen)]);
   expect(twice).toBe(once);
   const continuation = await model.calls.take();
   expect(contents(continuation)).toEqual(["one", "so far", expect.stringContaining("Continue")]);
+  await wire.mend();
+  await call.closed;
   continuation.say(" and on").finish();
   await untilTurns("interrupted", "running", "completed");
   expect(texts(await messages())).toEqual(["one", "so far", "two", " and on"]);
 });
 
-test("a live process renews its lease", async () => {
-  const { databaseUrl, model, clock, prompt } = await startRunner();
+test("the lease of a host that is linked is renewed", async () => {
+  const { databaseUrl, model, clock, prompt } = await startModel();
   await prompt("one");
   await model.calls.take();
   await runSql(databaseUrl, "update turns set lease_expires_at = now()");
@@ -125,7 +134,7 @@ test("a live process renews its lease", async () => {
 });
 
 test("a writer's turn is interrupted when its lease lapses, once it has had a lease's time to reach this server", async () => {
-  const { databaseUrl, clock, store, access, messages, turns } = await startRunner({ agent: null });
+  const { databaseUrl, clock, store, access, messages, turns } = await startModel({ agent: null });
   const ops = [turn("t", "running"), begin("m", { turnId: "t" })];
   await store.write(access, { ops, producer: { id: "writer", n: 1 }, lease: { turnId: "t" } });
   await ageLeases(databaseUrl, LEASE_MS);
@@ -140,7 +149,7 @@ test("a writer's turn is interrupted when its lease lapses, once it has had a le
 test("an answer outlasts a restart of the database, with no word lost or doubled", async () => {
   const postgres = await TestPostgres.start();
   onTestFinished(() => postgres.destroy());
-  const { model, clock, prompt, messages, untilTurns, untilSaid } = await startRunner({
+  const { model, clock, prompt, messages, untilTurns, untilSaid } = await startModel({
     url: postgres.url,
     onError: failTestUnless(DATABASE_AWAY),
   });
@@ -157,7 +166,7 @@ test("an answer outlasts a restart of the database, with no word lost or doubled
 });
 
 test("deleting the conversation ends the model's request", async () => {
-  const { model, store, access, prompt } = await startRunner();
+  const { model, store, access, prompt } = await startModel();
   await prompt("one");
   const call = await model.calls.take();
   await store.deleteConversation(access);
@@ -165,35 +174,38 @@ test("deleting the conversation ends the model's request", async () => {
 });
 
 test("a writer cannot touch the driver's rows, and a clean quit leaves the writer's alone", async () => {
-  const { store, runner, access, prompt, messages, untilTurns } = await startRunner();
+  const { store, quit, access, prompt, messages, untilTurns } = await startModel();
   const turnId = await prompt("one");
   for (const op of [edit("one", { text: "forged" }), remove("one"), turn(turnId, "completed")]) {
     await expect(store.write(access, { ops: [op] })).rejects.toMatchObject({ code: "forbidden" });
   }
   await store.write(access, { ops: [turn("own", "running"), begin("m", { turnId: "own" }), put("taken", "x")] });
   await expect(prompt("taken")).rejects.toMatchObject({ code: "conflict" });
-  await runner.close();
+  await quit();
   await untilTurns("interrupted", "running");
   expect((await messages())[1].status).toBe("streaming");
 });
 
 test("a turn cannot be continued once another has started", async () => {
-  const { model, runner, access, prompt, untilTurns } = await startRunner();
+  const { model, queue, access, prompt, untilTurns } = await startModel();
   const stopped = await prompt("one");
   await model.calls.take();
-  await runner.cancel(access, stopped);
+  await queue.cancel(access, stopped);
   await prompt("two");
   (await model.calls.take()).say("Done").finish();
   await untilTurns("cancelled", "completed");
-  await expect(runner.continue(access, stopped)).rejects.toMatchObject({ code: "conflict" });
+  await expect(queue.continue(access, stopped)).rejects.toMatchObject({ code: "conflict" });
 });
 
 test("a dead process's turn is dated from its death, and not from when that is noticed", async () => {
-  const { databaseUrl, prompt, model, startProcess, turns, untilTurns } = await startRunner();
+  const { databaseUrl, wire, prompt, model, startProcess, turns, untilTurns } = await startModel();
   await prompt("Hello");
   await model.calls.take();
+  wire.cut();
   await runSql(databaseUrl, "update turns set lease_expires_at = now() - interval '1 hour'");
-  const { clock } = await startProcess();
+  const other = await startProcess("other");
+  const { clock } = other;
+  await outlastGrace(other);
   await untilTurns("interrupted");
   expect((clock.now() - Date.parse((await turns())[0].completedAt)) / 60_000).toBeCloseTo(60, -1);
 });

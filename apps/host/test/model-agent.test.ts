@@ -1,15 +1,15 @@
 import { put } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
-import { STALL_MS } from "../src/model/model-link.ts";
-import { contents, KEY, startRunner } from "./test-runner.ts";
+import { STALL_MS } from "../../../packages/agents/src/model/model-link.ts";
+import { contents, KEY, startModel } from "./model-rig.ts";
 
 /** Has the model answer one prompt after another, and gives how each turn ended. */
 async function startAsking(options) {
-  const rig = await startRunner(options);
+  const rig = await startModel(options);
   let count = 0;
   async function ask(answer, text = `Prompt ${count}`) {
     const index = count++;
-    await rig.runner.prompt(rig.access, { id: `p${index}`, text });
+    await rig.queue.prompt(rig.access, { id: `p${index}`, text });
     await answer(await rig.model.calls.take());
     await expect.poll(async () => (await rig.turns())[index].status).not.toBe("running");
     return (await rig.turns())[index];
@@ -20,14 +20,14 @@ async function startAsking(options) {
 
 describe("a refusal", () => {
   test("fails the turn with the cause, without the key, and can be retried", async () => {
-    const { ask, model, runner, access, untilTurns } = await startAsking();
+    const { ask, model, queue, access, untilTurns } = await startAsking();
     const failed = await ask((call) => {
       expect(call.authorization).toBe(`Bearer ${KEY}`);
       call.refuse(401, `No luck with Bearer%20${KEY}`);
     }, "one");
     expect(failed.error).toBe("The model answered 401: No luck with Bearer%20[key]. Check the API key.");
 
-    await runner.continue(access, failed.id);
+    await queue.continue(access, failed.id);
     const retry = await model.calls.take();
     expect(retry.body.messages).toEqual([{ role: "user", content: "one" }]);
     retry.say("1").finish();
@@ -56,7 +56,7 @@ describe("a refusal", () => {
   });
 
   test("of the connection says so", async () => {
-    const { model, prompt, turns, untilTurns } = await startRunner();
+    const { model, prompt, turns, untilTurns } = await startModel();
     model.close();
     await prompt("one");
     await untilTurns("failed");
@@ -98,10 +98,10 @@ describe("an answer", () => {
   test("is waited for as long as keep-alives come", async () => {
     const { ask, clock } = await startAsking();
     const turn = await ask(async (call) => {
-      for (let minutes = 0; minutes < 6; minutes += 2) {
+      for (let waits = 0; waits < 3; waits++) {
         call.keepAlive();
         await expect.poll(() => clock.pending).toContain(STALL_MS);
-        clock.advance(120_000);
+        clock.advance(STALL_MS - 1);
       }
       call.say("At last").finish();
     });
@@ -111,13 +111,13 @@ describe("an answer", () => {
 
 describe("the history", () => {
   test("leaves out a prompt that was refused or stopped before any answer", async () => {
-    const { ask, runner, access, turns, untilSaid, model, prompt } = await startAsking();
+    const { ask, queue, access, turns, untilSaid, model, prompt } = await startAsking();
     await ask((call) => call.say("1").finish(), "one");
     await ask((call) => call.refuse(400, "Too long"), "a whole book");
     await ask(async (call) => {
       call.think("Hm");
       await untilSaid("Hm");
-      await runner.cancel(access, (await turns()).at(-1).id);
+      await queue.cancel(access, (await turns()).at(-1).id);
     }, "a mistake");
     await prompt("two");
     expect(contents(await model.calls.take())).toEqual(["one", "1", "two"]);
@@ -145,12 +145,12 @@ describe("the history", () => {
 });
 
 test("a continued answer is one text, though the model opens its code block again", async () => {
-  const { ask, model, runner, access, messages, prompt, untilTurns } = await startAsking();
+  const { ask, model, queue, access, messages, prompt, untilTurns } = await startAsking();
   const cutShort = await ask((call) => call.say("Here:\n\n```ts\nconst a = 1;\nconst b").finish("length"), "one");
-  const empty = await runner.continue(access, cutShort.id);
+  const empty = await queue.continue(access, cutShort.id);
   (await model.calls.take()).finish();
   await untilTurns("interrupted", "failed");
-  await runner.continue(access, empty);
+  await queue.continue(access, empty);
   (await model.calls.take()).say("``").say("`ts\ncon").say("st b = 2;\n```").finish();
   await untilTurns("interrupted", "failed", "completed");
   const [, first, rest] = await messages();

@@ -9,11 +9,11 @@ const READ_BYTES = 256 * 1024;
  * Gives what `produce` writes, by way of a file in `folder`, so that it never waits for the reader. Once the reader has
  * left, its next write throws.
  */
-export async function* spool(
+export async function* readAhead(
   folder: string,
   produce: (write: (bytes: Buffer) => Promise<void>) => Promise<void>,
 ): AsyncGenerator<Buffer> {
-  const path = join(folder, `spool-${randomUUID()}`);
+  const path = join(folder, `read-ahead-${randomUUID()}`);
   const file = await open(path, "wx+", 0o600);
   try {
     // With no name it cannot be opened by anyone else, or outlive a crash.
