@@ -132,8 +132,10 @@ export class FaultProxy {
       socket.destroy();
       return;
     }
-    const { host, origin, cookie, "sec-websocket-protocol": offered } = incoming.headers;
-    const headers = Object.fromEntries(Object.entries({ host, origin, cookie }).filter(([, value]) => value));
+    const { host, origin, cookie, authorization, "sec-websocket-protocol": offered } = incoming.headers;
+    const headers = Object.fromEntries(
+      Object.entries({ host, origin, cookie, authorization }).filter(([, value]) => value),
+    );
     const server = new WebSocket(this.#target.replace("http", "ws") + incoming.url, offered?.split(/, */), { headers });
     server.on("error", () => socket.destroy());
     server.on("open", () => {
