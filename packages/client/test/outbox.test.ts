@@ -109,6 +109,17 @@ test("prompts that release 2f950bb put in one new chat each reach the agent that
   ]);
 });
 
+test("a new chat is placed on the host that its prompt names, and by default on the server's own", async () => {
+  const { host } = await server.api("POST", "/hosts", { name: "laptop" });
+  const { client } = await startClient(server);
+  await client.outbox.add({ conversationId: "there", text: "hello", startWith: "demo", hostId: host.id });
+  await client.outbox.add({ conversationId: "here", text: "hello", startWith: "demo" });
+  await untilStates(client, "accepted", "accepted");
+  const hostIdOf = async (id) => (await server.api("GET", `/conversations/${id}`)).conversation.hostId;
+  const own = (await server.api("GET", "/hosts")).hosts.find(({ local }) => local);
+  expect([await hostIdOf("there"), await hostIdOf("here")]).toEqual([host.id, own.id]);
+});
+
 describe("Edit", () => {
   /** Gives the text that came back. */
   async function edit({ outbox }, id = outbox.entries[0].id) {

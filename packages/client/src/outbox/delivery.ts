@@ -18,7 +18,7 @@ const isRefusal = (error: RejoinError): boolean => !error.retryable || error.rea
  * is then stored with it, or was taken back meanwhile. It throws if the prompt should be tried again.
  */
 export async function deliver(prompt: Prompt, request: Requester, context: DeliveryContext): Promise<number | null> {
-  const { id, conversationId, text, behind, startWith: agent, workspace } = prompt;
+  const { id, conversationId, text, behind, startWith: agent, workspace, hostId } = prompt;
   const { api, revise } = context;
   // A read goes first, so that a prompt typed with no network is known not to have gone, and can be edited. It also
   // tells a proxy that lets nothing through, which may pass, from one that objects to this prompt.
@@ -32,7 +32,8 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
   const isStillDue = (stored: Prompt): boolean => isSendable(stored) && stored.conversationId === conversationId;
   try {
     if (agent) {
-      await request((signal) => api.call("createConversation", { id: conversationId, agent, workspace }, { signal }));
+      const wanted = { id: conversationId, agent, workspace, hostId };
+      await request((signal) => api.call("createConversation", wanted, { signal }));
       await revise(created(prompt));
     }
     // Counted before it goes. Whichever of this and an Edit is stored first, the other sees it.

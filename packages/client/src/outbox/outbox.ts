@@ -84,7 +84,9 @@ export class Outbox {
    * Resolves once the prompt is safe on this device, with the id of the conversation in whose queue it is.
    * If it rejects, the caller still holds the only copy.
    */
-  async add(fields: Pick<Prompt, "conversationId" | "text" | "behind" | "startWith" | "workspace">): Promise<string> {
+  async add(
+    fields: Pick<Prompt, "conversationId" | "text" | "behind" | "startWith" | "workspace" | "hostId">,
+  ): Promise<string> {
     const prompt = { id: newId(), ...fields, unanswered: 0 };
     let stored: Prompt | undefined;
     await this.#step(async (storage) => {

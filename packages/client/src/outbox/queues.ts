@@ -18,9 +18,10 @@ export const only =
   (prompt, all) =>
     prompt.id === id ? revision(prompt, all) : prompt;
 
-const startsAlike = (a: Prompt, b: Prompt): boolean => a.startWith === b.startWith && a.workspace === b.workspace;
+const startsAlike = (a: Prompt, b: Prompt): boolean =>
+  a.startWith === b.startWith && a.workspace === b.workspace && a.hostId === b.hostId;
 
-/** Once a conversation exists, its prompts need not create it. Any that asked for another agent or folder get their own. */
+/** Once a conversation exists, its prompts need not create it. Any that asked to start otherwise get their own. */
 export function created(first: Prompt): Revision {
   const { id, conversationId } = first;
   const otherId = newId();
@@ -29,16 +30,16 @@ export function created(first: Prompt): Revision {
     if (all.some((one) => one.id === id && one.isEditing)) return prompt;
     if (prompt.conversationId !== conversationId || !prompt.startWith) return prompt;
     return startsAlike(prompt, first)
-      ? { ...prompt, startWith: undefined, workspace: undefined }
+      ? { ...prompt, startWith: undefined, workspace: undefined, hostId: undefined }
       : { ...prompt, conversationId: otherId };
   };
 }
 
 /** Stores a prompt in the place of one that is being edited, or else at the end of its queue, and gives it as stored. */
 export async function enqueue(storage: OutboxStorage, prompt: Prompt): Promise<Prompt> {
-  const { conversationId, startWith, workspace } = prompt;
+  const { conversationId, startWith, workspace, hostId } = prompt;
   // The old id may have been created already, with the old agent and folder.
-  const newChat = { conversationId: newId(), startWith, workspace };
+  const newChat = { conversationId: newId(), startWith, workspace, hostId };
   let stored: Prompt | undefined;
   await storage.revise((one, all) => {
     const old = all.find((other) => other.isEditing && other.conversationId === conversationId);

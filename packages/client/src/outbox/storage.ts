@@ -10,6 +10,8 @@ export interface Prompt {
   startWith?: string;
   /** The new conversation's folder, for a coding agent. */
   workspace?: string;
+  /** The host that the new conversation is placed on. By default, the server's own. */
+  hostId?: string;
   /** The turn that was running when it was written. If that is cut short meanwhile, the server holds this one. */
   behind?: string;
   /** Kept, so that a prompt which was shown as not sent does not go by itself at the next visit. */
