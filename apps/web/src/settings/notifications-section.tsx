@@ -1,7 +1,8 @@
 import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { currentEndpoint, dropPush, pushObstacle, subscribe } from "../push/browser-push.ts";
+import { dropPush } from "../push/browser-push.ts";
+import { currentEndpoint, pushObstacle, subscribe } from "../push/subscribing.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Hint, Item, Items, Section } from "./parts.tsx";

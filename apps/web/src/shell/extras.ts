@@ -14,4 +14,4 @@ export { DamageNote } from "../transcripts/damage-note.tsx";
 export { ImportActivity } from "../transcripts/import-activity.tsx";
 export { SessionLink } from "../transcripts/session-link.tsx";
 export { TranscriptBar } from "../transcripts/transcript-bar.tsx";
-export { ConversationDialog } from "./conversation-dialogs.tsx";
+export { ConversationActions } from "./conversation-actions.tsx";

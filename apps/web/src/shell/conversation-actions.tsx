@@ -1,0 +1,64 @@
+import { type Conversation, ExportFormat, exportPath } from "@rejoin/protocol";
+import { useAction } from "@rejoin/react";
+import { Archive, ArchiveRestore, Download, Pencil, Trash2, Users } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useAccess, useSession } from "../lib/session.ts";
+import { MenuItem, MenuLink } from "../ui/menu.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { ConversationDialog, type DialogName } from "./conversation-dialogs.tsx";
+
+/** What is in a conversation's menu. */
+export function ConversationActions({
+  conversation,
+  hideMenu,
+}: {
+  conversation: Conversation;
+  hideMenu(): void;
+}): ReactNode {
+  const { id: conversationId, archived } = conversation;
+  const [dialog, setDialog] = useState<DialogName | null>(null);
+  const archive = useAction("updateConversation");
+  const access = useAccess(conversation);
+  const isOwner = useSession()?.isOwner;
+  const open = (name: DialogName): void => {
+    hideMenu();
+    setDialog(name);
+  };
+
+  return (
+    <>
+      {access !== "read" && (
+        <MenuItem icon={Pencil} onClick={() => open("rename")}>
+          Rename
+        </MenuItem>
+      )}
+      {ExportFormat.options.map((format) => (
+        <MenuLink key={format} icon={Download} href={exportPath(conversationId, format)} download onClick={hideMenu}>
+          Export as {format === "md" ? "Markdown" : "JSON"}
+        </MenuLink>
+      ))}
+      {access === "own" && (
+        <>
+          {isOwner && (
+            <MenuItem icon={Users} onClick={() => open("share")}>
+              Share
+            </MenuItem>
+          )}
+          <MenuItem
+            icon={archived ? ArchiveRestore : Archive}
+            onClick={() => archive.mutate({ conversationId, archived: !archived }, { onSuccess: hideMenu })}
+          >
+            {archived ? "Unarchive" : "Archive"}
+          </MenuItem>
+          <MenuItem icon={Trash2} onClick={() => open("delete")}>
+            Delete
+          </MenuItem>
+        </>
+      )}
+      <div className="px-2.5">
+        <ErrorText error={archive.error} />
+      </div>
+      {dialog && <ConversationDialog name={dialog} conversation={conversation} onClose={() => setDialog(null)} />}
+    </>
+  );
+}
