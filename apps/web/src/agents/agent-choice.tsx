@@ -1,18 +1,21 @@
 import type { Prompt } from "@rejoin/client";
-import type { CodingAgent } from "@rejoin/protocol";
+import { type CodingAgent, type Host, isCodingAgent } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
-import { Folder } from "lucide-react";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useSession } from "../lib/session.ts";
 import { storeText, useStoredText } from "../lib/use-stored-text.ts";
-import { Note } from "../ui/notices.tsx";
-import { InstallButton } from "./install-button.tsx";
+import type { MachineChoice } from "../machines/machine-select.tsx";
+import { useMachines } from "../machines/use-machines.ts";
 
 const LAST_AGENT_KEY = "rejoin.agent";
+const LAST_MACHINE_KEY = "rejoin.machine";
 const LAST_FOLDER_KEY = "rejoin.folder";
 
 /** New chats on this device go to this agent, until another is chosen. */
 export const preferAgent = (id: string): void => storeText(LAST_AGENT_KEY, id);
+
+/** Each machine has its own last folder. */
+const folderKeyOf = (other: Host | undefined): string => (other ? `${LAST_FOLDER_KEY} ${other.id}` : LAST_FOLDER_KEY);
 
 interface Offer {
   id: string;
@@ -20,15 +23,19 @@ interface Offer {
   state?: CodingAgent["state"];
 }
 
-export interface AgentChoice {
+export interface AgentChoice extends MachineChoice {
   offers: Offer[];
   agent: Offer | undefined;
   choose(id: string): void;
-  /** Chooses the agent and the folder that a prompt had. */
+  /** Chooses the agent, the machine and the folder that a prompt had. */
   returnTo(prompt: Prompt): void;
   /** The agent that was chosen earlier may be among some that have not been listed yet. */
   isLooking: boolean;
   error: Error | null;
+  /** Undefined for the server's own machine. */
+  hostId: string | undefined;
+  /** A coding agent has been asked for, whether or not the chosen machine has listed it. */
+  wantsCoding: boolean;
   /** Null unless the agent is a coding one. */
   coding: { agent: CodingAgent; workspace: string; recent: string[]; setWorkspace(dir: string): void } | null;
 }
@@ -37,31 +44,57 @@ export interface AgentChoice {
 export function useAgentChoice(): AgentChoice {
   const isOwner = useSession()?.isOwner;
   const chat = useRead("listAgents");
-  const codingRead = useRead("listCodingAgents", isOwner ? {} : null);
+  const machines = useMachines();
+  const [lastHostId, rememberHostId] = useStoredText(LAST_MACHINE_KEY);
+  const [chosenHostId = lastHostId, setChosenHostId] = useState<string>();
+  const otherMachine = (wanted?: string): Host | undefined =>
+    machines?.find(({ id, local }) => id === wanted && !local);
+  const other = otherMachine(chosenHostId);
+  const hostId = other?.id;
+  const chooseMachine = (id = ""): void => {
+    setChosenHostId(id);
+    rememberHostId(otherMachine(id) ? id : "");
+  };
+  // The server's own machine does not stand in for one that may yet be listed.
+  const codingRead = useRead("listCodingAgents", isOwner && (machines || !chosenHostId) ? { hostId } : null);
   const { agents: codingAgents = [], workspaces = [] } = codingRead.data ?? {};
   const [lastId] = useStoredText(LAST_AGENT_KEY);
-  const [lastFolder, rememberFolder] = useStoredText(LAST_FOLDER_KEY);
+  const [lastFolder] = useStoredText(folderKeyOf(other));
   const [chosenId = lastId, setChosenId] = useState<string>();
-  const [workspace = lastFolder || (workspaces[0] ?? ""), setTyped] = useState<string>();
-  const setWorkspace = (dir: string): void => {
-    setTyped(dir);
-    rememberFolder(dir);
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const workspace = typed[folderKeyOf(other)] ?? (lastFolder || (workspaces[0] ?? ""));
+  const setWorkspace = (dir: string, key = folderKeyOf(other)): void => {
+    setTyped({ ...typed, [key]: dir });
+    storeText(key, dir);
   };
   const offers: Offer[] = [...(chat.data?.agents ?? []), ...codingAgents];
   const choose = (id: string): void => {
     setChosenId(id);
     if (offers.some((offer) => offer.id === id && offer.state !== "missing")) preferAgent(id);
   };
-  const returnTo = ({ startWith, workspace: dir }: Prompt): void => {
+  const returnTo = ({ startWith, workspace: dir, hostId: id }: Prompt): void => {
     if (startWith) choose(startWith);
-    if (dir) setWorkspace(dir);
+    if (isCodingAgent(startWith)) chooseMachine(id);
+    if (dir) setWorkspace(dir, folderKeyOf(otherMachine(id)));
   };
   const chosen = offers.find(({ id }) => id === chosenId);
   const isLooking = !chosen && chosenId !== "" && isOwner !== false && codingRead.isPending;
   const agent = chosen ?? (isLooking ? undefined : chat.data?.agents[0]);
   const codingAgent = codingAgents.find((one) => one === agent);
   const coding = codingAgent ? { agent: codingAgent, workspace, recent: workspaces, setWorkspace } : null;
-  return { offers, agent, choose, returnTo, isLooking, error: chat.error, coding };
+  const machine = other ?? machines?.find(({ local }) => local);
+  const where = { machines: machines ?? [], machine, chooseMachine, hostId };
+  return {
+    ...where,
+    offers,
+    agent,
+    choose,
+    returnTo,
+    isLooking,
+    wantsCoding: isCodingAgent(chosenId),
+    error: chat.error,
+    coding,
+  };
 }
 
 export function AgentPicker({ choice: { offers, agent, choose, isLooking } }: { choice: AgentChoice }): ReactNode {
@@ -80,36 +113,5 @@ export function AgentPicker({ choice: { offers, agent, choose, isLooking } }: { 
         </option>
       ))}
     </select>
-  );
-}
-
-/** What a coding agent needs before its first prompt: to be installed, and then a folder. */
-export function CodingSetup({ agent, workspace, recent, setWorkspace }: NonNullable<AgentChoice["coding"]>): ReactNode {
-  const listId = useId();
-  if (agent.state !== "ready") {
-    return (
-      <Note action={agent.state === "needsAdapter" && <InstallButton agentId={agent.id} />}>
-        <span role="status">{agent.detail}</span>
-      </Note>
-    );
-  }
-  return (
-    <label className="flex items-center gap-2 pl-4 text-muted text-sm">
-      <Folder className="size-4 shrink-0" />
-      Folder
-      <input
-        className="field min-w-0 flex-1"
-        list={listId}
-        value={workspace}
-        autoCapitalize="none"
-        spellCheck={false}
-        onChange={(event) => setWorkspace(event.target.value)}
-      />
-      <datalist id={listId}>
-        {recent.map((dir) => (
-          <option key={dir} value={dir} />
-        ))}
-      </datalist>
-    </label>
   );
 }

@@ -8,6 +8,7 @@ import { InstallButton } from "./install-button.tsx";
 interface ObstacleNoteProps {
   conversationId: string;
   agentId: string;
+  hostId: string | undefined;
   obstacle: Obstacle;
   /** The turn that it stopped, which goes ahead once it is cleared. */
   turnId: string | undefined;
@@ -15,7 +16,8 @@ interface ObstacleNoteProps {
 }
 
 /** Why the agent cannot take a prompt, and the way past that. */
-export function ObstacleNote({ conversationId, agentId, obstacle, turnId, onRecheck }: ObstacleNoteProps): ReactNode {
+export function ObstacleNote(props: ObstacleNoteProps): ReactNode {
+  const { conversationId, agentId, hostId, obstacle, turnId, onRecheck } = props;
   const { message, remedy } = obstacle;
   const mend = useAction(remedy === "seed" ? "reseedAgentSession" : "restoreAgentSession");
   const resume = useAction("continueTurn");
@@ -26,7 +28,7 @@ export function ObstacleNote({ conversationId, agentId, obstacle, turnId, onRech
       <Button disabled={isBusy} onClick={goOn}>
         {turnId ? "Retry" : "Check again"}
       </Button>
-      {remedy === "install" && <InstallButton agentId={agentId} />}
+      {remedy === "install" && <InstallButton agentId={agentId} hostId={hostId} />}
       {(remedy === "restore" || remedy === "seed") && (
         // Awaited, since this note is gone by the time that it has succeeded.
         <Button

@@ -22,7 +22,7 @@ export function SessionDialog({ label, conversation, status, onClose }: SessionD
   const release = useAction("releaseAgentSession");
   const { id: conversationId, source, workspace, sessionId } = conversation;
   const facts = {
-    Host: conversation.host,
+    Machine: conversation.host,
     Folder: workspace,
     Session: sessionId ?? source?.sourceId,
     "On disk": status?.probe && `${status.probe.existence}. ${status.probe.detail}`,
@@ -49,6 +49,7 @@ export function SessionDialog({ label, conversation, status, onClose }: SessionD
           {status.process ? PROCESS_STATES[status.process] : "The agent is not running. A prompt starts it."}
         </Note>
       )}
+      {status?.otherHost && <Note action={null}>{status.otherHost} is not connected, so no more is known.</Note>}
       <ErrorText error={release.error} />
       {source ? <TranscriptBar conversation={conversation} /> : <Note action={null}>It has no backup.</Note>}
       <Button className="self-end" onClick={onClose}>

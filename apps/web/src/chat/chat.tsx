@@ -2,6 +2,7 @@ import { type ConversationView, useOutbox } from "@rejoin/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgentSession } from "../agents/use-agent-session.ts";
 import { useAccess, useSession } from "../lib/session.ts";
+import { usePlace } from "../machines/use-place.ts";
 import { MessageView } from "../messages/message-view.tsx";
 import { Answerable } from "../messages/permission.tsx";
 import { Button } from "../ui/button.tsx";
@@ -11,7 +12,7 @@ import { Draft } from "./draft.ts";
 import { type Row, shownAs, toRows } from "./rows.ts";
 import { ReceiptNote } from "./status.tsx";
 import { type Destination, Transcript } from "./transcript.tsx";
-import { TurnEnding, Working } from "./turn-rows.tsx";
+import { TurnEnding, WaitingFor, Working } from "./turn-rows.tsx";
 import { UnsentPrompt } from "./unsent-prompt.tsx";
 import { useDistantPrompts } from "./use-distant-prompts.ts";
 import { useReadMark } from "./use-read-mark.ts";
@@ -37,10 +38,12 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   const draft = useMemo(() => new Draft(id), [id]);
   const [isFollowing, setFollowing] = useState(true);
   const leftOffId = useReadMark(id, view, isFollowing && !isCovered);
+  const place = usePlace(snapshot?.conversation);
+  const isAway = place?.isAway;
   const allRows = useMemo(() => {
     const unsent = outbox.filter((entry) => entry.conversationId === id);
-    return toRows(snapshot, unsent);
-  }, [snapshot, outbox, id]);
+    return toRows(snapshot, unsent, isAway);
+  }, [snapshot, outbox, id, isAway]);
   // A turn that an obstacle stopped is told of once, beside the remedy. The obstacle's words may have changed since.
   const blocked =
     session.status?.obstacle &&
@@ -66,12 +69,13 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
           row={{ ...row, continuable: row.continuable && mayPrompt && phase !== "removed" }}
         />
       );
-    return row.type === "unsent" ? <UnsentPrompt entry={row.entry} draft={draft} /> : <Working />;
+    if (row.type === "unsent") return <UnsentPrompt entry={row.entry} draft={draft} />;
+    return isAway ? <WaitingFor name={place.name} /> : <Working />;
   };
 
   return (
     <Answerable value={isOwner && session.isDriven ? id : null}>
-      <div className="relative flex min-h-0 flex-1">
+      <div data-away={isAway || undefined} className="relative flex min-h-0 flex-1 data-away:**:animate-none">
         {rows.length === 0 ? (
           <NoRows view={view} />
         ) : (

@@ -6,6 +6,7 @@ import { navigate } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { Whereabouts } from "../machines/whereabouts.tsx";
 import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
@@ -93,6 +94,7 @@ function Prompting({
             <ObstacleNote
               conversationId={conversationId}
               agentId={status.agent}
+              hostId={snapshot?.conversation.hostId ?? undefined}
               obstacle={obstacle}
               turnId={blockedTurnId}
               onRecheck={recheck}
@@ -100,6 +102,7 @@ function Prompting({
           )}
         </Deferred>
       )}
+      <Whereabouts conversation={snapshot?.conversation} as="PlaceNote" />
       {running?.id === stop.variables?.turnId && <ErrorText error={stop.error} />}
       {snapshot && <QueueTray snapshot={snapshot} draft={draft} />}
       <Composer draft={draft} onSend={send} onStop={onStop}>

@@ -1,5 +1,5 @@
 import type { Snapshot } from "@rejoin/client";
-import { RejoinError, type Turn } from "@rejoin/protocol";
+import { isCodingAgent, RejoinError, type Turn } from "@rejoin/protocol";
 import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
 import { Undo2 } from "lucide-react";
 import { type ReactNode, useRef } from "react";
@@ -43,8 +43,8 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   const error = <ErrorText error={withdraw.error ?? release.error} />;
   const isRunning = snapshot.turns.rows.some(({ status }) => status === "running");
   if (queued.length === 0) return isRunning && error;
-  const { host } = snapshot.conversation;
-  const waitingFor = host && !isRunning ? `Waiting for ${host}` : "Queued";
+  const { agent, host } = snapshot.conversation;
+  const waitingFor = host && isCodingAgent(agent) && !isRunning ? `Waiting for ${host}` : "Queued";
   const [first] = queued;
   const isHeld = queued.some(({ held }) => held);
   return (
@@ -52,7 +52,7 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
       <ul className="divide-y">
         {queued.map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
-            <span className="shrink-0 font-medium text-muted text-xs">
+            <span className="max-w-1/2 shrink-0 truncate font-medium text-muted text-xs">
               {turn.held ? "On hold" : isHeld ? "Next" : waitingFor}
             </span>
             <span className="min-w-0 flex-1 truncate">

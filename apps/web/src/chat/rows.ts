@@ -11,8 +11,8 @@ export type Row = { key: string } /** An answer that was continued is one row, o
 
 export const messageKey = (id: string): string => `message ${id}`;
 
-/** All that the transcript shows, top to bottom. */
-export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[]): Row[] {
+/** All that the transcript shows, top to bottom. With `isAway`, an answer that is still open is not growing. */
+export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], isAway = false): Row[] {
   const turns = snapshot?.turns.rows ?? [];
   const joined = joinContinued(
     inReadingOrder(snapshot?.messages.rows ?? [], turns).filter(({ kind }) => kind !== "marker"),
@@ -30,7 +30,8 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[]): R
     ...(endings.get(index) ?? []).filter(({ turn }) => !wentOn.has(turn.id)),
   ]);
   const growing = joined.findLast(({ parts }) => parts.length > 1)?.message;
-  if (atEnd && running && messages.at(-1)?.status !== "streaming" && growing?.status !== "streaming") {
+  const isGrowing = !isAway && (messages.at(-1)?.status === "streaming" || growing?.status === "streaming");
+  if (atEnd && running && !isGrowing) {
     // A new row after each message, so that its wait is timed afresh.
     rows.push({ type: "working", key: `working after ${messages.at(-1)?.id}` });
   }

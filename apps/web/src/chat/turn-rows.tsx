@@ -31,6 +31,16 @@ export function Working(): ReactNode {
   );
 }
 
+/** In place of `Working`, while the turn's machine is not connected. */
+export function WaitingFor({ name }: { name: string }): ReactNode {
+  return (
+    <p className="flex min-h-10 items-center gap-2.5 text-muted text-sm wrap-anywhere">
+      <CirclePause className="size-4 shrink-0" />
+      Waiting for {name}
+    </p>
+  );
+}
+
 export function TurnEnding({
   conversationId,
   row,

@@ -9,6 +9,7 @@ const KEPT = {
   getSession: routes.getSession.reply,
   listAgents: routes.listAgents.reply,
   listCodingAgents: routes.listCodingAgents.reply,
+  listHosts: routes.listHosts.reply,
   listProjects: routes.listProjects.reply,
   listConversations: z.object({ pages: z.array(routes.listConversations.reply), pageParams: z.array(z.unknown()) }),
 } satisfies Partial<Record<RouteName, z.ZodType>>;

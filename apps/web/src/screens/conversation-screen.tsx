@@ -6,6 +6,7 @@ import { SavedCopyNote, StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
 import { useSpotInAddress } from "../chat/use-spot-in-address.ts";
 import { titleOf } from "../lib/words.ts";
+import { Whereabouts } from "../machines/whereabouts.tsx";
 import { useSavedCopy } from "../offline/device-copy-context.tsx";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
@@ -45,6 +46,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const isCovered = panels.covering !== undefined || terminals?.layout === "full";
   const state = (
     <>
+      <Whereabouts conversation={named} as="PlaceLabel" />
       {named?.archived && <span className="rounded-full border px-2 text-muted text-xs sm:py-0.5">Archived</span>}
       <StatusDot phase={phase} />
     </>
@@ -72,7 +74,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
           </div>
           {terminals && terminals.layout !== "closed" && (
             <Deferred name="The terminal" code={extras}>
-              {({ TerminalDock }) => <TerminalDock terminals={terminals} />}
+              {({ TerminalDock }) => <TerminalDock terminals={terminals} conversation={named} />}
             </Deferred>
           )}
         </div>

@@ -1,7 +1,7 @@
 import type { OutboxEntry } from "@rejoin/client";
 import { useAction, useConnectionStatus, useOutbox } from "@rejoin/react";
 import type { ReactNode } from "react";
-import { AgentPicker, CodingSetup, useAgentChoice } from "../agents/agent-choice.tsx";
+import { AgentPicker, useAgentChoice } from "../agents/agent-choice.tsx";
 import { Composer } from "../chat/composer.tsx";
 import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
@@ -12,6 +12,7 @@ import { useSession } from "../lib/session.ts";
 import { extras, usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
 import { Button } from "../ui/button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
 import { useNewChat } from "./use-new-chat.ts";
 
@@ -25,11 +26,15 @@ export function StartScreen(): ReactNode {
 
   const { prompts, draft, ...chat } = useNewChat();
   const [first] = prompts;
-  // A chat that has been begun keeps its agent and folder, unless its first prompt is edited.
+  // A chat that has been begun keeps its agent, machine and folder, unless its first prompt is edited.
   const isChoosing = !first || first.state === "editing";
-  const chosen = { startWith: agent?.id, workspace: coding?.workspace.trim() || undefined };
-  const { startWith, workspace } = isChoosing ? chosen : first;
-  const send = (text: string): Promise<void> => chat.send(text, { startWith, workspace });
+  const chosen = {
+    startWith: agent?.id,
+    workspace: coding?.workspace.trim() || undefined,
+    hostId: coding && choice.machines.length > 1 ? choice.machine?.id : undefined,
+  };
+  const { startWith, workspace, hostId } = isChoosing ? chosen : first;
+  const send = (text: string): Promise<void> => chat.send(text, { startWith, workspace, hostId });
   const label = choice.offers.find(({ id }) => id === startWith)?.label ?? startWith;
   const isReady = !isChoosing || (agent && (coding?.agent.state ?? "ready") === "ready");
 
@@ -67,7 +72,11 @@ export function StartScreen(): ReactNode {
       </div>
       <div className="column composer-area">
         {isChoosing && !agent && <ErrorText error={error} />}
-        {isChoosing && coding && <CodingSetup {...coding} />}
+        {isChoosing && isOwner && choice.wantsCoding && (
+          <Deferred name="The choice of folder" code={extras}>
+            {({ CodingSetup }) => <CodingSetup choice={choice} />}
+          </Deferred>
+        )}
         <Composer draft={draft} onSend={isReady ? send : null}>
           {isChoosing ? <AgentPicker choice={choice} /> : [label, workspace].filter(Boolean).join(" in ")}
         </Composer>

@@ -2,6 +2,8 @@ import { type CustomAgent, newId } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { InstallButton } from "../agents/install-button.tsx";
+import { NotConnected } from "../machines/last-heard.tsx";
+import { MachineSelect, useMachineChoice } from "../machines/machine-select.tsx";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Hint, Item, Items, Section } from "./parts.tsx";
@@ -13,7 +15,9 @@ const STATE_WORDS = { ready: "", missing: ", not installed", needsAdapter: ", fo
 const idOf = (label: string): string => (/^[\w -]+$/.test(label) ? label.replaceAll(" ", "-").toLowerCase() : newId());
 
 export function CodingAgentsSection(): ReactNode {
-  const { data, error } = useRead("listCodingAgents");
+  const choice = useMachineChoice();
+  const { machines, machine, hostId } = choice;
+  const { data, error } = useRead("listCodingAgents", { hostId });
   const put = useAction("putCustomAgent", ["listCodingAgents"]);
   const remove = useAction("removeCustomAgent", ["listCodingAgents"]);
   const [custom, setCustom] = useState(BLANK);
@@ -25,11 +29,21 @@ export function CodingAgentsSection(): ReactNode {
 
   return (
     <Section title="Coding agents">
-      <Hint>They run on the server, as the user who started it, with that user's own sign-ins.</Hint>
+      <Hint>
+        They run on {machines.length > 1 ? "a chat's" : "this server's"} machine, as the user who started Rejoin there,
+        with that user's own sign-ins.
+        {machines.length > 1 && " One that you add is offered on every machine."}
+      </Hint>
+      <MachineSelect choice={choice} />
+      {machine?.online === false && (
+        <Hint>
+          <NotConnected machine={machine} /> These are as they were then.
+        </Hint>
+      )}
       <Items>
         {data?.agents.map(({ id, label, state, detail, command }) => (
           <Item key={id} name={label + STATE_WORDS[state]} detail={detail}>
-            {state === "needsAdapter" && <InstallButton agentId={id} />}
+            {state === "needsAdapter" && <InstallButton key={hostId} agentId={id} hostId={hostId} />}
             {command && (
               <Button disabled={remove.isPending} onClick={() => remove.mutate({ agentId: id })}>
                 Remove

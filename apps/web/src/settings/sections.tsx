@@ -7,6 +7,7 @@ import { ErrorText } from "../ui/notices.tsx";
 import { CodingAgentsSection } from "./coding-agents-section.tsx";
 import { DevicesSection, TokensSection } from "./credentials-sections.tsx";
 import { ArchivesSection } from "./last-backup.tsx";
+import { MachinesSection } from "./machines-section.tsx";
 import { ModelForm } from "./model-form.tsx";
 import { NotificationsSection } from "./notifications-section.tsx";
 import { Section } from "./parts.tsx";
@@ -32,6 +33,7 @@ export function Sections(): ReactNode {
       {session?.isOwner && (
         <>
           <ModelSection />
+          <MachinesSection />
           <CodingAgentsSection />
           <TranscriptsSection />
           <ArchivesSection />

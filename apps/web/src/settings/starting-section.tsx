@@ -14,7 +14,8 @@ const SWITCHES: { key: keyof Preferences; name: string; detail: string }[] = [
   {
     key: "restorePanes",
     name: "Restoring panes",
-    detail: "Has each terminal pane run its pinned command, or else what it was running when the server quit.",
+    detail:
+      "Has each terminal pane run its pinned command, or else what it was running when Rejoin quit on its machine.",
   },
 ];
 

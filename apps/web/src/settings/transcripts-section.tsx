@@ -1,41 +1,55 @@
 import { AGENT_NAMES, type Root } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
+import { NotConnected } from "../machines/last-heard.tsx";
+import { MachineSelect, useMachineChoice } from "../machines/machine-select.tsx";
 import { Button } from "../ui/button.tsx";
 import { Command, ErrorText } from "../ui/notices.tsx";
 import { LastBackup } from "./last-backup.tsx";
 import { Hint, Item, Items, Section } from "./parts.tsx";
 
 export function TranscriptsSection(): ReactNode {
-  const status = useRead("getImportStatus");
+  const choice = useMachineChoice();
+  const { machine, hostId } = choice;
+  const isAway = machine?.online === false;
+  const status = useRead("getImportStatus", { hostId });
   const follow = useAction("followRoots", ["getImportStatus"]);
   const { roots = [], importers = [] } = status.data ?? {};
   const followed: Root[] = roots.filter((root) => root.followed);
   const [extra, setExtra] = useState<Root>({ agent: "claude", dir: "" });
   const addExtra = (): void =>
     follow.mutate(
-      { roots: [...followed, { ...extra, dir: extra.dir.trim() }] },
+      { hostId, roots: [...followed, { ...extra, dir: extra.dir.trim() }] },
       { onSuccess: () => setExtra({ ...extra, dir: "" }) },
     );
 
   return (
     <Section title="Transcripts">
       <Hint>
-        Rejoin backs up the folders that it follows on this server, and reads no others. On another machine, run{" "}
-        <Command>rejoin import --watch</Command>.
+        Rejoin backs up the folders that it follows, and reads no others. To back up another machine, add it under
+        Machines, or run <Command>rejoin import --watch</Command> there, which lets this server run nothing.
       </Hint>
       {status.data && <LastBackup status={status.data} />}
+      <MachineSelect choice={choice} />
+      {isAway && (
+        <Hint>
+          <NotConnected machine={machine} /> A change here takes effect once it is back.
+        </Hint>
+      )}
       <Items>
         {roots.map((root) => (
           <Item
             key={`${root.agent} ${root.dir}`}
             name={`${AGENT_NAMES[root.agent]}${root.followed ? ", followed" : ""}`}
-            detail={`${root.dir}${root.exists ? "" : " (not there)"}`}
+            detail={`${root.dir}${root.exists || isAway ? "" : " (not there)"}`}
           >
             <Button
               disabled={follow.isPending}
               onClick={() =>
-                follow.mutate({ roots: root.followed ? followed.filter((one) => one !== root) : [...followed, root] })
+                follow.mutate({
+                  hostId,
+                  roots: root.followed ? followed.filter((one) => one !== root) : [...followed, root],
+                })
               }
             >
               {root.followed ? "Stop following" : "Follow"}
@@ -64,7 +78,7 @@ export function TranscriptsSection(): ReactNode {
           value={extra.dir}
           onChange={(event) => setExtra({ ...extra, dir: event.target.value })}
         />
-        <Button type="submit" disabled={follow.isPending}>
+        <Button type="submit" disabled={follow.isPending || !status.data}>
           Add folder
         </Button>
       </form>

@@ -1,7 +1,9 @@
 import type { ListedConversation } from "@rejoin/protocol";
-import { LoaderCircle, Menu } from "lucide-react";
+import { CirclePause, LoaderCircle, Menu } from "lucide-react";
 import type { ReactNode } from "react";
 import { conversationPath, usePath } from "../lib/navigation.tsx";
+import { useMachines } from "../machines/use-machines.ts";
+import { placeOf } from "../machines/use-place.ts";
 import { IconButton } from "../ui/button.tsx";
 import { useRecentConversations } from "./use-recent-conversations.ts";
 import { useUndelivered } from "./use-undelivered.ts";
@@ -16,14 +18,21 @@ export function Badge({ look, children }: { look: string; children: string }): R
 
 /** The most pressing of these conversations' states. Each has a shape of its own, and not only a colour. */
 export function Attention({ among }: { among: ListedConversation[] }): ReactNode {
+  const machines = useMachines();
   if (among.some(({ needsYou }) => needsYou)) return <Badge look="bg-warn">Needs you</Badge>;
-  if (among.some(({ running }) => running)) {
+  const places = among.filter(({ running }) => running).map((one) => placeOf(one, machines));
+  if (places.some((place) => !place?.isAway)) {
     return (
       <LoaderCircle
         role="img"
         aria-label="Working"
         className="size-3.5 shrink-0 text-accent motion-safe:animate-spin"
       />
+    );
+  }
+  if (places[0]) {
+    return (
+      <CirclePause role="img" aria-label={`Waiting for ${places[0].name}`} className="size-3.5 shrink-0 text-muted" />
     );
   }
   return (

@@ -4,6 +4,7 @@ import { ArchiveX, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
+import { Whereabouts } from "../machines/whereabouts.tsx";
 import { Button } from "../ui/button.tsx";
 import { Attention, Badge } from "./attention.tsx";
 import { ConversationMenu } from "./conversation-menu.tsx";
@@ -81,7 +82,10 @@ function ConversationRow({ conversation, badge }: { conversation: ListedConversa
   return (
     <div className="group flex items-center rounded-lg hover:bg-tint has-aria-[current]:bg-tint">
       <Link href={conversationPath(conversation.id)} className={`${ROW} min-w-0 pr-0`} title={title}>
-        <span className="truncate">{title}</span>
+        <span className="flex min-w-0 flex-col py-1">
+          <span className="truncate">{title}</span>
+          <Whereabouts conversation={conversation} as="PlaceLabel" />
+        </span>
         {Object.keys(conversation.members).length > 0 && (
           <Users aria-label="Shared" className="size-3.5 shrink-0 text-muted" />
         )}

@@ -1,7 +1,10 @@
 // One chunk of all that a first view can do without, but that should work with no network afterwards.
 export { default as remend } from "remend";
+export { CodingSetup } from "../agents/coding-setup.tsx";
 export { ObstacleNote } from "../agents/obstacle-note.tsx";
 export { SessionDialog } from "../agents/session-dialog.tsx";
+export { PlaceLabel } from "../machines/place-label.tsx";
+export { PlaceNote } from "../machines/place-note.tsx";
 export { DiffLines } from "../messages/diff-lines.tsx";
 export { OpenPanels } from "../panels/panel-layouts.tsx";
 export { highlight } from "../search/highlight.ts";
@@ -14,4 +17,5 @@ export { DamageNote } from "../transcripts/damage-note.tsx";
 export { ImportActivity } from "../transcripts/import-activity.tsx";
 export { SessionLink } from "../transcripts/session-link.tsx";
 export { TranscriptBar } from "../transcripts/transcript-bar.tsx";
+export { ContinueAll } from "./continue-all.tsx";
 export { ConversationActions } from "./conversation-actions.tsx";

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { OutageAnnouncer } from "../chat/announcer.tsx";
 import { navigate } from "../lib/navigation.tsx";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { UpgradeNotice } from "../offline/upgrade-notice.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
 import { Modal } from "../ui/modal.tsx";
@@ -8,6 +9,7 @@ import { PageTitle } from "../ui/page-title.tsx";
 import { ListButton } from "./attention.tsx";
 import { AutoResume } from "./auto-resume.tsx";
 import { CannotSaveNotice } from "./cannot-save-notice.tsx";
+import { extras } from "./preloading.ts";
 import { Sidebar } from "./sidebar.tsx";
 import { useVisibleArea } from "./use-visible-area.ts";
 
@@ -37,6 +39,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <main id="main" className="relative flex min-w-0 flex-1 flex-col">
         <UpgradeNotice />
         <CannotSaveNotice />
+        <Interruptions />
         {children}
         <AutoResume />
       </main>
@@ -44,6 +47,12 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <SearchLauncher />
     </div>
   );
+}
+
+/** There is seldom anything to show, so it waits for the extras, and does not ask for them. */
+function Interruptions(): ReactNode {
+  const code = useOnDemand(extras, false);
+  return code.status === "loaded" && <code.value.ContinueAll />;
 }
 
 interface HeaderProps {
@@ -65,7 +74,7 @@ export function Header({ title, state, children }: HeaderProps): ReactNode {
         <h1 className="min-w-0 font-medium wrap-anywhere max-[24rem]:line-clamp-2 max-[24rem]:text-sm/4 min-[24rem]:truncate sm:flex-1">
           {title}
         </h1>
-        <div className="flex items-center gap-1 overflow-hidden max-sm:flex-row-reverse max-sm:justify-end max-sm:*:last:pl-0 sm:shrink-0">
+        <div className="flex items-center gap-1 overflow-hidden max-sm:flex-row-reverse max-sm:justify-end max-sm:*:last:pl-0 sm:max-w-2/3 sm:shrink-0">
           {state}
         </div>
       </div>

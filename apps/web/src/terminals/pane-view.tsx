@@ -1,7 +1,9 @@
 import "@xterm/xterm/css/xterm.css";
-import type { PaneSlot } from "@rejoin/protocol";
-import { useOnReconnect, useRejoin } from "@rejoin/react";
+import type { Host, Pane } from "@rejoin/protocol";
+import { useConnectionStatus, useOnReconnect, useRejoin } from "@rejoin/react";
 import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { NotConnected } from "../machines/last-heard.tsx";
+import { useMachines } from "../machines/use-machines.ts";
 import { usePanelTheme } from "../panels/use-panel-theme.ts";
 import { Button } from "../ui/button.tsx";
 import { focusAsked, takeFocusRequest } from "./focus.ts";
@@ -9,7 +11,8 @@ import { KeyRow } from "./key-row.tsx";
 import { PaneTerminal } from "./pane-terminal.ts";
 
 /** Loaded on demand, with the emulator. */
-export function PaneView({ paneId, slot }: { paneId: string; slot: PaneSlot }): ReactNode {
+export function PaneView({ pane: { id: paneId, pane: slot, host } }: { pane: Pane }): ReactNode {
+  const machine = useMachines()?.find(({ name }) => name === host);
   const client = useRejoin();
   const theme = usePanelTheme();
   const container = useRef<HTMLDivElement>(null);
@@ -21,6 +24,9 @@ export function PaneView({ paneId, slot }: { paneId: string; slot: PaneSlot }): 
   }, [client, paneId]);
   useEffect(() => terminal?.setTheme(theme), [terminal, theme]);
   useOnReconnect(() => terminal?.wake());
+  // By the time that it was heard, since an absence can be too short for the list to show.
+  const heardAt = machine?.online && machine.lastHeardAt;
+  useEffect(() => void (heardAt && terminal?.isOffline && terminal.wake()), [terminal, heardAt]);
   useEffect(() => {
     const focusIfAsked = (): void => void (terminal && takeFocusRequest(slot) && terminal.focus());
     focusIfAsked();
@@ -31,20 +37,24 @@ export function PaneView({ paneId, slot }: { paneId: string; slot: PaneSlot }): 
     <>
       <div className="relative min-h-0 flex-1">
         <div ref={container} className="absolute inset-y-1 right-0 left-3 overflow-auto" />
-        {terminal && <Trouble terminal={terminal} />}
+        {terminal && <Trouble terminal={terminal} machine={machine} />}
       </div>
       {terminal && <KeyRow terminal={terminal} />}
     </>
   );
 }
 
-function Trouble({ terminal }: { terminal: PaneTerminal }): ReactNode {
+function Trouble({ terminal, machine }: { terminal: PaneTerminal; machine: Host | undefined }): ReactNode {
   const error = useSyncExternalStore(terminal.changed.add, () => terminal.error);
   const isOffline = useSyncExternalStore(terminal.changed.add, () => terminal.isOffline);
+  // With the server out of reach too, what it last said of the machine may no longer hold.
+  const isAway = useConnectionStatus() !== "offline" && machine?.online === false;
   if (!error && !isOffline) return null;
   return (
     <div className="absolute inset-x-3 top-2 z-10 mx-auto flex w-fit items-center gap-3 rounded-xl border bg-raised px-4 py-2 text-sm shadow-lg">
-      <p role="status">{error ?? "Reconnecting. Nothing that you type is sent."}</p>
+      <p role="status">
+        {error ?? <>{isAway ? <NotConnected machine={machine} /> : "Reconnecting."} Nothing that you type is sent.</>}
+      </p>
       {error && <Button onClick={() => terminal.retry()}>Try again</Button>}
     </div>
   );

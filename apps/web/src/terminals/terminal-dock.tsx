@@ -1,9 +1,10 @@
-import type { PaneSlot } from "@rejoin/protocol";
+import { type Conversation, HOST_AWAY, type PaneSlot, RejoinError } from "@rejoin/protocol";
 import { useConnectionStatus } from "@rejoin/react";
 import { clsx } from "clsx";
 import { Columns2, Maximize2, Minimize2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { OnDemand } from "../lib/on-demand.ts";
+import { usePlace } from "../machines/use-place.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
@@ -15,10 +16,19 @@ import type { Terminals } from "./use-terminals.ts";
 const emulator = new OnDemand(() => import("./pane-view.tsx"));
 const NAMES = { main: "Main", split: "Split" };
 
+interface TerminalDockProps {
+  terminals: Terminals;
+  conversation: Conversation | undefined;
+}
+
 /** Below the chat, or in its place. */
-export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode {
+export function TerminalDock({ terminals, conversation }: TerminalDockProps): ReactNode {
   const { conversationId, panes, layout, isNarrow, error, retry, setLayout, open } = terminals;
   const isOffline = useConnectionStatus() === "offline";
+  const isAway = error instanceof RejoinError && error.reason === HOST_AWAY;
+  const onMachineBack = useEffectEvent(() => isAway && retry?.());
+  const isConnected = usePlace(conversation)?.isAway !== true;
+  useEffect(() => void (isConnected && onMachineBack()), [isConnected]);
   const [chosen, setChosen] = useState<PaneSlot>("main");
   const choose = (slot: PaneSlot): void => {
     setChosen(slot);
@@ -42,9 +52,9 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
     >
       {(error || (retry && isOffline)) && (
         <div className="flex items-center gap-3 p-4">
-          {retry && isOffline ? (
+          {retry && (isOffline || isAway) ? (
             <p role="status" className="text-muted text-sm">
-              Rejoin is out of reach. The terminal will open once it is back.
+              {isOffline ? "Rejoin is out of reach." : error?.message} The terminal will open once it is back.
             </p>
           ) : (
             <ErrorText error={error} />
@@ -91,7 +101,7 @@ export function TerminalDock({ terminals }: { terminals: Terminals }): ReactNode
               fallback={<p className="p-4 text-muted text-sm">The terminal could not be shown. Reload the page.</p>}
             >
               <Deferred name="The terminal" code={emulator}>
-                {({ PaneView }) => <PaneView paneId={pane.id} slot={pane.pane} />}
+                {({ PaneView }) => <PaneView pane={pane} />}
               </Deferred>
             </ErrorBoundary>
           </section>

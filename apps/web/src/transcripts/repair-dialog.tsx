@@ -74,8 +74,8 @@ export function RepairDialog({ transcript, onSend, onClose }: RepairDialogProps)
         )}
       </ul>
       <Hint>
-        Nothing else changes in <span className="wrap-anywhere">{plan.path}</span>. It is saved here as a revision
-        first, so this can be undone.
+        Nothing else changes in <span className="wrap-anywhere">{plan.path}</span>, on {transcript.restoreHost}. It is
+        saved here as a revision first, so this can be undone.
       </Hint>
     </Question>
   );

@@ -31,8 +31,8 @@ export function RestoreAllDialog({ scope, onClose }: { scope: Scope; onClose(): 
           are joined to the new.
         </p>
         <Hint>
-          That is on the server. On another machine, run{" "}
-          <code className="text-[0.9em] text-ink">rejoin transcript restore-all</code>
+          Each goes to the machine that it came from. For a machine that has not been added in Settings, go there and
+          run <code className="text-[0.9em] text-ink">rejoin transcript restore-all</code>
         </Hint>
       </Question>
     );

@@ -15,7 +15,7 @@ interface RestoreDialogProps {
 }
 
 export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogProps): ReactNode {
-  const { conversationId: id, agent, restoreRoots } = transcript;
+  const { conversationId: id, agent, restoreHost, restoreRoots } = transcript;
   const [root, setRoot] = useState(restoreRoots[0]);
   const restore = useAction("restoreTranscript");
   const { data, error } = restore;
@@ -83,7 +83,7 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
             ))}
           </div>
           <Hint>
-            That is on the server. On another machine, run{" "}
+            That is on {restoreHost}. To restore it on another machine, run{" "}
             <code className="text-[0.9em] text-ink wrap-anywhere">
               rejoin transcript restore {id}
               {revision && ` --revision ${revision}`}
