@@ -9,6 +9,7 @@ import {
   numbered,
   put,
   reply,
+  TestHost,
   TestServer,
   turn,
   writeTo,
@@ -251,6 +252,42 @@ test("transcripts, the list, search and a conversation's dialogs", async ({ chat
     await audit(action, dialog(page, `${action} conversation`));
     await page.keyboard.press("Escape");
     await chat.button("Conversation options").click();
+  }
+});
+
+test("another machine", async ({ chat, page, server, agent, audit }) => {
+  const laptop = await TestHost.add(server, "laptop", {
+    env(home) {
+      agent.installAs(join(home, "bin"), "claude-agent-acp");
+      return { PATH: join(home, "bin"), SHELL: "/bin/sh" };
+    },
+  });
+  try {
+    await chat.goto("/");
+    await page.getByRole("combobox", { name: "Agent" }).selectOption("claude");
+    await page.getByRole("combobox", { name: "Machine" }).selectOption({ label: "laptop" });
+    await audit("choosing a machine", chat.button("Browse"));
+    await chat.button("Browse").click();
+    await audit("browsing folders", chat.button("bin"));
+    await chat.button("Use this folder").click();
+    await chat.send("Tidy up");
+    await chat.button("Trust this folder").click();
+    (await agent.prompts.take()).say("Half");
+    await expect(chat.transcript).toContainText("Half");
+    await laptop.stop("SIGKILL");
+    await audit("waiting for a machine", chat.transcript.getByText("Waiting for laptop"));
+
+    await laptop.start();
+    await chat.goto("/settings");
+    await expect(chat.button("Continue all")).toBeVisible();
+    await page.getByLabel("Machine's name").fill("desk");
+    await chat.button("Add machine").click();
+    await audit("pairing a machine, and the offer to continue", page.getByText("Waiting for desk"));
+    await chat.button("Remove desk").click();
+    await audit("removing a machine", dialog(page, "Remove desk?"));
+  } finally {
+    await laptop.destroy();
+    await server.api("DELETE", `/hosts/${laptop.id}`);
   }
 });
 

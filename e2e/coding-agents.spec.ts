@@ -26,7 +26,7 @@ const test = browserTest.extend({
   },
 });
 
-test("a permission request waits through a reload and on a second device, and expires with the server", async ({
+test("a permission request waits through a reload and on a second device, and expires with its machine", async ({
   chat,
   page,
   server,
@@ -60,7 +60,7 @@ test("a permission request waits through a reload and on a second device, and ex
 
   prompt.ask({ toolCallId: "c2", title: "git push" }).catch(() => {});
   await expect(chat.button("Reject")).toBeVisible();
-  await server.stop("SIGKILL");
+  await server.crash();
   await server.start();
   await expect(chat.transcript.getByText("Expired")).toBeVisible();
   await expect(chat.transcript.getByText("unfinished")).toBeVisible();

@@ -195,7 +195,7 @@ test("a reload in mid-answer shows it from its first word, and Stop still works"
   await expect(chat.transcript).toContainText("Stopped.");
 });
 
-test("a killed server's turn is continued as one answer, and the queue waits for it", async ({
+test("a turn that a power cut ended is continued as one answer, and the queue waits for it", async ({
   chat,
   server,
   model,
@@ -207,7 +207,7 @@ test("a killed server's turn is continued as one answer, and the queue waits for
   await expect(chat.queue).toContainText("Queued");
   await expect(chat.transcript).toContainText("Once upon");
 
-  await server.stop("SIGKILL");
+  await server.crash();
   await expect(chat.status).toHaveText("Offline");
   await server.start();
   await expect(chat.transcript).toContainText("Interrupted");
