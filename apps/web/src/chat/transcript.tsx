@@ -117,7 +117,8 @@ export function Transcript(props: TranscriptProps): ReactNode {
     const observer = new ResizeObserver(() => {
       const shrunkBy = height - element.clientHeight;
       height = element.clientHeight;
-      if (shrunkBy > 0 && virtualizer.isAtEnd(FOLLOW_PX + shrunkBy)) virtualizer.scrollToEnd();
+      // The element is asked, since the virtualizer may not yet have heard of a jump away from the end.
+      if (shrunkBy > 0 && distanceFromEnd(element) <= FOLLOW_PX + shrunkBy) virtualizer.scrollToEnd();
     });
     observer.observe(element);
     return () => observer.disconnect();
