@@ -98,7 +98,9 @@ test.for([KINDS, KINDS.toReversed()])(
 
     expect(await target.messages(id)).toEqual(await source.messages(id));
     expect(await target.turns(id)).toEqual(await source.turns(id));
-    expect(await target.api("GET", `/conversations/${id}`)).toEqual(await source.api("GET", `/conversations/${id}`));
+    const { conversation } = await source.api("GET", `/conversations/${id}`);
+    const [{ id: hostId }] = (await target.api("GET", "/hosts")).hosts;
+    expect(await target.api("GET", `/conversations/${id}`)).toEqual({ conversation: { ...conversation, hostId } });
     const again = await TestSocket.open(target.url, bearer(token));
     expect(await again.subscribe(id, { resumeGrant })).toMatchObject({ disposition: "replay" });
 

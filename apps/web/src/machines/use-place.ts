@@ -18,7 +18,8 @@ export function placeOf(conversation: Conversation | undefined, machines: Host[]
   if (!conversation || !machines) return null;
   const { agent, source, workspace, hostId, host } = conversation;
   if (!(agent ? isCodingAgent(agent) : source || workspace)) return null;
-  const machine = machines.find(({ id, name, local }) => (hostId ? id === hostId : host ? name === host : local));
+  // An import that no host has placed may be from any machine.
+  const machine = machines.find(({ id, name }) => (hostId ? id === hostId : name === host));
   // One that the list lacks, but that still has its conversations, has only just been paired or removed.
   if (!machine) return host && !hostId ? { name: host, machine, isAway: false } : null;
   return machines.length > 1 || !machine.online ? { name: machine.name, machine, isAway: !machine.online } : null;
