@@ -142,9 +142,12 @@ test("a service with no unit for its host, as an earlier release left it, keeps 
   const rig = await startServiceRig("linux");
   await rig.install([], { REJOIN_TOKEN: TOKEN });
   const { server, host } = rig.manager();
+  const { settingsFile } = await rig.status();
+  const { program, options, variables } = JSON.parse(readFileSync(settingsFile, "utf8"));
+  writeFileSync(settingsFile, JSON.stringify({ program, options, variables }));
   for (const { pid } of [host, server]) process.kill(pid, "SIGKILL");
   rmSync(host.unit);
-  rig.setManager({ host: {} });
+  rig.setManager({ host: {}, server: { ...server, pid: null } });
   await expect.poll(() => isRunning(server.pid)).toBe(false);
   spawnSync(join(rig.bin, "systemctl"), ["start", "rejoin.service"], { env: { HOME: rig.home }, stdio: "ignore" });
   await expect

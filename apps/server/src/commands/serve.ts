@@ -10,7 +10,6 @@ import { assertNoPairedHost, expectLocalHost, HostKeeper } from "../host/keeper.
 import { settingsFrom } from "../host/launch.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
 import { type RunningServer, type ServerOptions, startServer } from "../server.ts";
-import { hasHostService } from "../service/managers.ts";
 import { SettingsFile } from "../service/settings.ts";
 import { handOver, inheritedPort, untilToldToQuit } from "../successor.ts";
 import { resolveWorkspace } from "../workspace.ts";
@@ -52,12 +51,12 @@ export function serve(flags: ServerFlags & WelcomeFlags): Promise<never> {
 export async function serveAsService(settingsPath: string): Promise<void> {
   const settings = new SettingsFile(settingsPath);
   try {
-    const { options, variables } = settings.read();
+    const { options, variables, hasHostJob } = settings.read();
     Object.assign(process.env, variables);
     const publicUrl = options.publicUrl ? new URL(options.publicUrl) : undefined;
     // Backups must not stop because a project has been deleted.
     const workspace = existsSync(options.workspace) ? options.workspace : homedir();
-    await serveUntilSignal({ ...options, publicUrl, workspace }, hasHostService() ? variables : null, async () => {
+    await serveUntilSignal({ ...options, publicUrl, workspace }, hasHostJob ? variables : null, async () => {
       settings.failure = null;
     });
   } catch (error) {

@@ -4,9 +4,10 @@ import { Api } from "@rejoin/client";
 import { findHost, readAddress, readPairing } from "@rejoin/link/node";
 import { Listener } from "../http/listener.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
-import type { Definition, ServiceManager } from "./manager.ts";
-import { managerOf } from "./managers.ts";
+import { Launchd } from "./launchd.ts";
+import type { Definition, Job, ServiceManager } from "./manager.ts";
 import { type ServiceSettings, SettingsFile } from "./settings.ts";
+import { Systemd } from "./systemd.ts";
 
 /** A first start creates the database, and one after an upgrade migrates it. */
 const START_PATIENCE_MS = 120_000;
@@ -48,7 +49,7 @@ export class Service {
     // A server's own host goes on through this, and is replaced when nothing runs in it.
     if (hostOnly || earlier?.hostOnly || earlier?.options.dataDir !== options.dataDir) await this.#host.stop();
     await this.#server.stop();
-    this.settings.write(settings);
+    this.settings.write({ ...settings, hasHostJob: true });
     const changes = await this.#host.start(this.#define(settings, "run-host"));
     if (hostOnly) this.#server.remove();
     else changes.push(...(await this.#server.start(this.#define(settings, "run"))));
@@ -78,6 +79,7 @@ export class Service {
       program,
       options: { dataDir },
       hostOnly = false,
+      hasHostJob,
     } = this.settings.read();
     const main = hostOnly ? this.#host : this.#server;
     const { name, file, logsCommand } = main;
@@ -92,8 +94,7 @@ export class Service {
     if (!url && failure) problems.push(`Its last start failed. ${failure}`);
     else if (!pid) problems.push(`${name} says that it is ${detail}. Run "rejoin service restart".`);
     else if (!url) problems.push(`Process ${pid} does not answer. It may still be starting.`);
-    else if (!existsSync(this.#host.file))
-      warnings.push('Its agents end whenever its server does. Run "rejoin service restart".');
+    else if (!hasHostJob) warnings.push('Its agents end whenever its server does. Run "rejoin service restart".');
     else if (!host.pid) problems.push(`${name} says that its host is ${host.detail}. See: ${this.#host.logsCommand}`);
     return {
       ...{ manager: name, file, settingsFile: this.settings.path, logsCommand, dataDir, hostOnly },
@@ -132,6 +133,12 @@ export class Service {
     const dataDir = this.settings.tryRead()?.options.dataDir ?? likelyDataDir;
     return (await isServerRunning(dataDir)) ? findServiceUrl(dataDir) : (readAddress(dataDir)?.url ?? null);
   }
+}
+
+function managerOf(job: Job): ServiceManager {
+  if (process.platform === "linux") return new Systemd(job);
+  if (process.platform === "darwin") return new Launchd(job);
+  throw new Error(`A service needs Linux or macOS. On ${process.platform}, have a supervisor run "rejoin serve".`);
 }
 
 async function findHostPid(dataDir: string): Promise<number | undefined> {

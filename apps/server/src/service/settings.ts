@@ -19,6 +19,8 @@ const ServiceSettings = z.object({
   }),
   /** It runs no server, and its host is one that was paired. */
   hostOnly: z.boolean().optional(),
+  /** Its host is a job of its own. Until an install has made it one, the server keeps a host itself. */
+  hasHostJob: z.boolean().optional(),
   variables: z.record(z.string(), z.string()),
 });
 export type ServiceSettings = z.infer<typeof ServiceSettings>;
