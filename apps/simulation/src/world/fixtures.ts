@@ -9,6 +9,8 @@ export const CONVERSATION_IDS = ["busy", "quiet"] as const;
 /** The conversation with an agent that every run begins with. */
 export const TALK_ID = "talk";
 export const AGENT_IDS = ["demo", "model"] as const;
+/** Of every host and server, so that none is outdated. */
+export const BUILD = "simulated";
 
 export function pluginBuiltAt(time: number): BuiltPlugin {
   const manifest: Manifest = { id: PLUGIN_ID, title: "Outline", entry: "index.ts", capabilities: ["read:messages"] };

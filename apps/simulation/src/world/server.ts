@@ -1,12 +1,13 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { TurnRunner } from "@rejoin/agents";
 import { Gateway, Grants, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
+import { Hosts } from "@rejoin/hosts";
 import { type Clock, Listeners, RejoinError } from "@rejoin/protocol";
 import { createApp, Identity, type Services, Site, upgradeHandler } from "@rejoin/server";
 import { Store } from "@rejoin/store";
+import { AgentSettings } from "@rejoin/turns";
 import type { Database } from "./database.ts";
-import { OWNER_TOKEN } from "./fixtures.ts";
+import { BUILD, OWNER_TOKEN } from "./fixtures.ts";
 import type { World } from "./world.ts";
 
 export interface HttpRequest {
@@ -23,7 +24,7 @@ export interface HttpReply {
 
 const BAD_GATEWAY: HttpReply = { status: 502, text: "" };
 
-/** One life of one server process: the real store, gateway and handlers, without imports or terminals. */
+/** One life of one server process: the real store, gateway, handlers and hosts' links, without backups. */
 export class Server {
   readonly name: string;
   readonly clock: Clock;
@@ -60,33 +61,26 @@ export class Server {
     const onError = (error: unknown): void => this.#report(error);
     const store = await Store.open({ location: { driver: database.driverFor(this) }, clock, maxGatherMs: 50, onError });
     await store.hints.start();
+    await store.roster.join(this.name);
     const identity = await Identity.open(store, [OWNER_TOKEN]);
     const grants = new Grants("the key that the servers share", clock);
     const gateway = new Gateway({ store, grants, clock, onError });
-    const terminals = { paneOfToken: () => undefined };
     const metrics = { requests: { observe: () => {} } };
     const site = new Site("localhost", null);
-    // A runner that is closed still queues prompts, and starts no agent.
-    const turns = await TurnRunner.start({ store, clock, onError } as Parameters<typeof TurnRunner.start>[0]);
-    await turns.close();
-    const prompting = { turns, agents: { find: async () => {} }, coding: { adopt: async () => {} } };
-    const services = {
-      projects: { of: async () => null },
-      store,
-      identity,
-      grants,
-      gateway,
-      site,
-      terminals,
-      metrics,
-      onError,
-      ...prompting,
-    } as unknown as Services;
+    const agents = new AgentSettings(store.settings, { url: "http://localhost/v1", model: "never-asked" });
+    // Its own host never connects, so prompts to the demo and the model stay queued.
+    const local = { id: this.name, name: this.name, key: `${this.name}'s key`, workspace: "/" };
+    const hostsOptions = { store, agents, local, currentBuild: () => BUILD, clock, onError };
+    const hosts = await Hosts.open(hostsOptions as Parameters<typeof Hosts.open>[0]);
+    const services = { store, identity, grants, gateway, agents, hosts, site, metrics, onError } as unknown as Services;
     this.#running = { services, app: createApp(services) };
   }
 
   stop(gracefully: boolean): void {
-    if (gracefully) this.#running?.services.gateway.close();
+    if (gracefully) {
+      void this.#running?.services.hosts.close();
+      this.#running?.services.gateway.close();
+    }
     this.alive = false;
     this.died.emit();
   }
