@@ -1,13 +1,15 @@
-import { InvalidArgumentError, program } from "commander";
+import { InvalidArgumentError, Option, program } from "commander";
 import { Engine } from "./engine.ts";
 import { huntMutants } from "./hunt-mutants.ts";
 import { loadSimulation } from "./load.ts";
 import { findMutants } from "./mutants/index.ts";
+import { THEMES, type ThemeName, themeOf } from "./world/themes.ts";
 
 interface Options {
   seeds?: number;
   from: number;
   seed?: number;
+  theme?: ThemeName;
   mutants?: true | string;
 }
 
@@ -52,9 +54,13 @@ async function runSeeds(engine: Engine, seeds: number[]): Promise<boolean> {
   return failures === 0;
 }
 
-function run(engine: Engine, { seeds, from, seed, mutants }: Options): Promise<boolean> {
+function run(engine: Engine, { seeds, from, seed, theme, mutants }: Options): Promise<boolean> {
   const name = typeof mutants === "string" ? mutants : undefined;
-  const range = (length: number): number[] => Array.from({ length }, (_, index) => from + index);
+  const range = (length: number): number[] => {
+    const chosen: number[] = [];
+    for (let next = from; chosen.length < length; next++) if (!theme || themeOf(next) === theme) chosen.push(next);
+    return chosen;
+  };
   if (seed !== undefined) return replay(engine, seed, name);
   if (mutants) return huntMutants(engine, findMutants(name ?? ""), range(seeds ?? DEFAULT_SEEDS_PER_MUTANT));
   return runSeeds(engine, range(seeds ?? DEFAULT_SEEDS));
@@ -68,6 +74,7 @@ const options = program
     count,
   )
   .option("--from <seed>", "the first of them", wholeNumber, 1)
+  .addOption(new Option("--theme <name>", "take only the seeds of this theme").choices(Object.keys(THEMES)))
   .option("--seed <seed>", "replay one, and print its trace", wholeNumber)
   .option(
     "--mutants [name]",

@@ -32,7 +32,13 @@ export type Invariant =
   | "cutoff-kept"
   | "safe-projection"
   | "store-keeps-writes"
-  | "nothing-throws";
+  | "nothing-throws"
+  // What becomes of a coding agent's turn.
+  | "stored-as-said"
+  | "prompted-once"
+  | "turn-ends-with-cause"
+  | "orders-reach-agent"
+  | "nothing-left-running";
 
 export interface Violation {
   invariant: Invariant;

@@ -1,4 +1,5 @@
 import type { Store } from "@rejoin/store";
+import { CODING_AGENT_ID } from "../world/fixtures.ts";
 import type { World } from "../world/world.ts";
 
 /** What the person has sent to one chat and not taken back, in the order in which they meant it. */
@@ -13,7 +14,7 @@ export async function checkPrompts({ scheduler, ledger }: World, store: Store, m
   // A restore loses prompts that had been accepted.
   if (ledger.era > 0) return;
   const { conversations } = await scheduler.finish(store.listConversations("owner", { limit: 1000 }));
-  const driven = conversations.filter(({ agent }) => agent);
+  const driven = conversations.filter(({ agent }) => agent && agent !== CODING_AGENT_ID);
   for (const id of new Set([...meant, ...driven].map((chat) => chat.id))) {
     const [wanted, found] = [meant.find((chat) => chat.id === id), driven.find((chat) => chat.id === id)];
     const page =

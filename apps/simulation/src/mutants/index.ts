@@ -1,10 +1,17 @@
 import { BARRIER_MUTANTS } from "./barrier.ts";
 import { CONTINUATION_MUTANTS } from "./continuations.ts";
 import { GRANT_MUTANTS } from "./grants.ts";
+import { HOST_MUTANTS } from "./hosts.ts";
 import type { Mutant } from "./mutant.ts";
 import { OUTBOX_MUTANTS } from "./outbox.ts";
 
-export const MUTANTS = [...GRANT_MUTANTS, ...BARRIER_MUTANTS, ...CONTINUATION_MUTANTS, ...OUTBOX_MUTANTS];
+export const MUTANTS = [
+  ...GRANT_MUTANTS,
+  ...BARRIER_MUTANTS,
+  ...CONTINUATION_MUTANTS,
+  ...OUTBOX_MUTANTS,
+  ...HOST_MUTANTS,
+];
 
 /** Those whose name or rule has the text in it. Commas separate several texts. */
 export function findMutants(texts: string): Mutant[] {

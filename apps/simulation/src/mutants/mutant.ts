@@ -1,7 +1,7 @@
 import type { Edit } from "../edit.ts";
 import type { ThemeName } from "../world/themes.ts";
 
-/** An edit that breaks one of the rules in docs/recovery.md. */
+/** An edit that breaks one of the rules of recovery, or of hosts. */
 export interface Mutant extends Edit {
   rule: string;
   name: string;
@@ -28,6 +28,10 @@ const FILES = {
   projection: "packages/gateway/src/reader-view.ts",
   topics: "packages/gateway/src/topics.ts",
   retract: "packages/turns/src/retract.ts",
+  heldTurns: "packages/turns/src/held-turns.ts",
+  leases: "packages/turns/src/leases.ts",
+  spool: "apps/host/src/turns/spool.ts",
+  turnRuns: "apps/host/src/turns/turn-runs.ts",
   readHandlers: "apps/server/src/http/handlers/reads.ts",
 };
 

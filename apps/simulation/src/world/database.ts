@@ -17,6 +17,8 @@ type Work<Result> = (query: Query) => Promise<Result>;
 interface Process {
   readonly name: string;
   readonly alive: boolean;
+  /** What falls due while it is frozen waits. */
+  after(ms: number, callback: () => void): Cancel;
 }
 
 /**
@@ -80,10 +82,10 @@ export class Database {
       };
       scheduler.after(this.#latencyMs(), null, async () => {
         if (!process.alive) return;
-        if (isCut()) return cut();
+        if (isCut()) return void process.after(0, () => process.alive && cut());
         const { outcome, summary } = await this.#run(work);
         scheduler.note(`database runs for ${process.name}: ${summary}`);
-        scheduler.after(this.#latencyMs(), null, () => {
+        process.after(this.#latencyMs(), () => {
           if (!process.alive) return;
           if (isCut()) return cut();
           scheduler.note(`${process.name} hears from the database: ${summary}`);
@@ -115,7 +117,7 @@ export class Database {
     const { scheduler, random, mishaps } = this.#world;
     for (const [onHint, process] of this.#listeners) {
       if (random.chance(mishaps.lostHint)) continue;
-      scheduler.after(this.#latencyMs(), null, () => {
+      process.after(this.#latencyMs(), () => {
         if (!process.alive || !this.#listeners.has(onHint)) return;
         scheduler.note(`${process.name} hears the hint ${payload}`);
         onHint(payload);

@@ -6,16 +6,15 @@ import type { Wiretap } from "../checks/wiretap.ts";
 import { describeFrame } from "./describe.ts";
 import type { Hardware } from "./hardware.ts";
 import type { Server } from "./server.ts";
+import { CLOSE_ABNORMAL, type Direction, Wire } from "./wire.ts";
 import type { World } from "./world.ts";
 
-const CLOSE_ABNORMAL = 1006;
 /** The protocol promises to notice the loss of these. A real socket loses none, but a faulty proxy or gateway can. */
 const LOSABLE = new Set(["changes", "ack", "acked", "removed"]);
 
-type Direction = "up" | "down";
 type SocketEvent = { data: unknown; code: number };
 
-/** One websocket, from the client's `Socket` to the gateway's session. Each direction keeps its order. */
+/** One websocket, from the client's `Socket` to the gateway's session. */
 export class Link implements Socket {
   readonly server: Server;
   /** The client has closed it, and must ignore whatever it still says. */
@@ -24,9 +23,8 @@ export class Link implements Socket {
   readonly #hardware: Hardware;
   readonly #wiretap: Wiretap;
   readonly #listeners: [type: string, listener: (event: SocketEvent) => void][] = [];
-  readonly #lastArrival = { up: 0, down: 0 };
+  readonly #wire: Wire;
   #far: { session: ReturnType<Gateway["accept"]>; referee: GatewayReferee } | null = null;
-  #state: "carrying" | "silent" | "closed" = "carrying";
   #damagesNext = false;
 
   constructor(world: World, hardware: Hardware, wiretap: Wiretap, server: Server, subprotocols: string[]) {
@@ -34,7 +32,8 @@ export class Link implements Socket {
     this.#hardware = hardware;
     this.#wiretap = wiretap;
     this.server = server;
-    this.#carry("up", "upgrade", () => void this.#accept(subprotocols));
+    this.#wire = new Wire(world, hardware, server);
+    this.#wire.carry("up", "upgrade", () => void this.#accept(subprotocols));
   }
 
   addEventListener(type: string, listener: (event: SocketEvent) => void): void {
@@ -44,45 +43,42 @@ export class Link implements Socket {
   send(text: string): void {
     const frame: ClientFrame = JSON.parse(text);
     this.#wiretap.sent(frame);
-    if (!this.#loses(frame)) this.#carry("up", describeFrame(frame), () => this.#far?.referee.receive(frame));
+    if (!this.#loses(frame)) this.#wire.carry("up", describeFrame(frame), () => this.#far?.referee.receive(frame));
   }
 
   close(): void {
     const { scheduler, random } = this.#world;
     this.abandoned = true;
     // A browser gives up on the closing handshake in the end, and only then says that the socket has closed.
-    if (this.#state === "silent" && random.chance(0.5))
+    if (this.#wire.state === "silent" && random.chance(0.5))
       scheduler.after(random.between(100, 3000), null, () => this.drop());
-    this.#carry("up", "close", () => this.#closeFromServer(1000));
+    this.#wire.carry("up", "close", () => this.#closeFromServer(1000));
   }
 
   /** Both ends are told, and what was on its way is lost. */
   drop(): void {
-    if (this.#state === "closed") return;
-    this.#state = "closed";
+    if (this.#wire.state === "closed") return;
+    this.#wire.state = "closed";
     this.#endSession();
     this.#world.scheduler.after(1, null, () => this.#hardware.whenAwake(() => this.#tell("close", CLOSE_ABNORMAL)));
   }
 
-  /** Nothing more gets through, and neither end is told. */
   silence(): void {
-    if (this.#state === "carrying") this.#state = "silent";
+    this.#wire.silence();
   }
 
   damageNextFrame(): void {
     this.#damagesNext = true;
   }
 
-  /** What is sent from now on arrives, but no sooner than this. */
   stall(ms: number, directions: Direction[]): void {
-    for (const direction of directions)
-      this.#lastArrival[direction] = Math.max(this.#lastArrival[direction], this.#world.scheduler.now + ms);
+    this.#wire.stall(ms, directions);
   }
 
   async #accept(subprotocols: string[]): Promise<void> {
     const { server } = this;
     const principal = this.#hardware.offline ? null : await server.upgrade(subprotocols);
-    if (this.#state === "closed") return;
+    if (this.#wire.state === "closed") return;
     if (!principal || this.abandoned) return this.#closeFromServer(CLOSE_ABNORMAL);
 
     const referee = new GatewayReferee(this.#world, server, principal.userId, {
@@ -96,11 +92,12 @@ export class Link implements Socket {
       pause: () => {},
       resume: () => {},
     };
-    this.#carry("down", "open", () => this.#tell("open"));
+    this.#wire.carry("down", "open", () => this.#tell("open"));
     const session = server.services.gateway.accept(peer, principal);
     this.#far = { session, referee };
     // A machine that loses power resets nothing.
     server.died.add(() => this.#far && (this.#world.random.chance(0.8) ? this.drop() : this.silence()));
+    server.froze.add(() => this.#far && this.drop());
   }
 
   #sendDown(sent: ServerFrame): void {
@@ -110,7 +107,7 @@ export class Link implements Socket {
       sent.type === "changes" && sent.changes.length > 0 && (this.#damagesNext || random.chance(mishaps.damagedFrame));
     if (damaged) this.#damagesNext = false;
     const frame = damaged ? { ...sent, changes: (sent.changes as Change[]).map(damage) } : sent;
-    this.#carry("down", `${damaged ? "damaged " : ""}${describeFrame(frame)}`, () => {
+    this.#wire.carry("down", `${damaged ? "damaged " : ""}${describeFrame(frame)}`, () => {
       if (!this.abandoned) this.#wiretap.received(frame);
       this.#tell("message", 0, JSON.stringify(frame));
     });
@@ -118,8 +115,8 @@ export class Link implements Socket {
 
   #closeFromServer(code: number): void {
     this.#endSession();
-    this.#carry("down", `close ${code}`, () => {
-      this.#state = "closed";
+    this.#wire.carry("down", `close ${code}`, () => {
+      this.#wire.state = "closed";
       this.#tell("close", code);
     });
   }
@@ -136,19 +133,6 @@ export class Link implements Socket {
     const lost = LOSABLE.has(frame.type) && random.chance(mishaps.lostFrame);
     if (lost) scheduler.note(`${this.#hardware.name}'s link loses ${describeFrame(frame)}`);
     return lost;
-  }
-
-  #carry(direction: Direction, what: string, arrive: () => void): void {
-    const { scheduler, random } = this.#world;
-    const hardware = this.#hardware;
-    const at = Math.max(this.#lastArrival[direction], scheduler.now + random.between(1, hardware.latencyMs));
-    this.#lastArrival[direction] = at;
-    const deliver = (): void => {
-      if (this.#state !== "carrying") return;
-      scheduler.note(`${hardware.name} ${direction === "up" ? "→" : "←"} ${this.server.name}  ${what}`);
-      arrive();
-    };
-    scheduler.after(at - scheduler.now, null, () => (direction === "up" ? deliver() : hardware.whenAwake(deliver)));
   }
 
   #tell(type: string, code = 0, data: unknown = null): void {

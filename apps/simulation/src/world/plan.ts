@@ -1,5 +1,6 @@
 import { ACTIVITIES, type Action } from "./activities.ts";
 import { FAULTS } from "./faults.ts";
+import { HOSTING } from "./hosts/actions.ts";
 import { PROMPTING } from "./prompting.ts";
 import type { Random } from "./random.ts";
 import { THEMES, type ThemeName } from "./themes.ts";
@@ -12,7 +13,7 @@ export function pickActions(random: Random, theme: ThemeName): Action[] {
     ...[...FAULTS, ...PROMPTING].filter(() => random.chance(theme === "mixed" ? 0.9 : 0.4)),
   ];
   const stressed = THEMES[theme].stresses.map((wanted) => {
-    const action = [...ACTIVITIES, ...FAULTS, ...PROMPTING].find(({ name }) => name === wanted);
+    const action = [...ACTIVITIES, ...FAULTS, ...PROMPTING, ...HOSTING].find(({ name }) => name === wanted);
     if (!action) throw new Error(`There is no action "${wanted}".`);
     return action;
   });

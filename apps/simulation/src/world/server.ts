@@ -1,13 +1,15 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { Gateway, Grants, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
+import { type Accept, Gateway, Grants, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
 import { Hosts } from "@rejoin/hosts";
+import { HOST_SOCKET_PATH } from "@rejoin/link";
 import { type Clock, Listeners, RejoinError } from "@rejoin/protocol";
 import { createApp, Identity, type Services, Site, upgradeHandler } from "@rejoin/server";
 import { Store } from "@rejoin/store";
 import { AgentSettings } from "@rejoin/turns";
 import type { Database } from "./database.ts";
 import { BUILD, OWNER_TOKEN } from "./fixtures.ts";
+import { Sleeper } from "./sleeper.ts";
 import type { World } from "./world.ts";
 
 export interface HttpRequest {
@@ -25,10 +27,12 @@ export interface HttpReply {
 const BAD_GATEWAY: HttpReply = { status: 502, text: "" };
 
 /** One life of one server process: the real store, gateway, handlers and hosts' links, without backups. */
-export class Server {
+export class Server extends Sleeper {
   readonly name: string;
   readonly clock: Clock;
   readonly died = new Listeners();
+  /** The balancer then cuts its readers off, and sends it no more requests. */
+  readonly froze = new Listeners();
   /** For each socket, the conversations that it has asked for and not been refused. */
   readonly followed = new Set<() => string[]>();
   alive = true;
@@ -38,17 +42,18 @@ export class Server {
 
   constructor(world: World, name: string) {
     const { scheduler } = world;
+    super(scheduler);
     this.#world = world;
     this.name = name;
     this.clock = {
       now: () => scheduler.wallTime + this.clockErrorMs,
-      after: (ms, callback) => scheduler.after(ms, null, () => void (this.alive && callback())),
+      after: (ms, callback) => this.after(ms, () => this.alive && callback()),
     };
     this.died.add(scheduler.settled.add(() => this.#checkRegistrations()));
   }
 
   get ready(): boolean {
-    return this.alive && this.#running !== null;
+    return this.alive && !this.asleep && this.#running !== null;
   }
 
   get services(): Services {
@@ -76,8 +81,13 @@ export class Server {
     this.#running = { services, app: createApp(services) };
   }
 
+  override sleep(): void {
+    super.sleep();
+    this.froze.emit();
+  }
+
   stop(gracefully: boolean): void {
-    if (gracefully) {
+    if (gracefully && !this.asleep) {
       void this.#running?.services.hosts.close();
       this.#running?.services.gateway.close();
     }
@@ -101,11 +111,22 @@ export class Server {
 
   /** Who is behind a new socket, or null if it is refused. */
   upgrade(subprotocols: string[]): Promise<Principal | null> {
+    return this.#upgrade("/ws", { "sec-websocket-protocol": subprotocols.join() });
+  }
+
+  /** What takes a host's new socket, or null if it is refused. */
+  upgradeHost(key: string): Promise<Accept | null> {
+    return this.#upgrade(HOST_SOCKET_PATH, { authorization: `Bearer ${key}` });
+  }
+
+  /** Gives what the real handler passes to the endpoint along with the socket. */
+  #upgrade<Passed>(url: string, headers: Record<string, string>): Promise<Passed | null> {
     if (!this.ready) return Promise.resolve(null);
     return new Promise((resolve) => {
-      const request = { url: "/ws", headers: { host: "localhost", "sec-websocket-protocol": subprotocols.join() } };
+      const request = { url, headers: { host: "localhost", ...headers } };
       const connection = { on: () => {}, end: () => resolve(null) };
-      const endpoint: Pick<WebSocketEndpoint, "upgrade"> = { upgrade: (...given) => resolve(given[3]) };
+      const take = (...given: unknown[]): void => resolve(given[3] as Passed);
+      const endpoint: Pick<WebSocketEndpoint, "upgrade" | "handOver"> = { upgrade: take, handOver: take };
       const handle = upgradeHandler(this.services, endpoint as WebSocketEndpoint);
       void handle(request as IncomingMessage, connection as unknown as Duplex, Buffer.alloc(0));
     });

@@ -15,6 +15,8 @@ import { type ThemeName, themeOf } from "./themes.ts";
 import { NO_MISHAPS, type World } from "./world.ts";
 
 const STEPS = 14;
+/** A turn has to be prompted and begun before a fault can meet it. */
+const STEPS_WITH_HOST = 50;
 /** A request that was lost is waited for with doubled patience, up to two minutes, and a backoff may follow. */
 const HEALING_MS = 180_000;
 
@@ -31,19 +33,21 @@ export async function simulate(engine: Engine, seed: number): Promise<Outcome> {
   const scheduler = new Scheduler();
   const ledger = new Ledger(scheduler);
   const world: World = { scheduler, random: new Random(seed), ledger, tokens: new TokenBook(), mishaps: NO_MISHAPS };
-  const stage = new Stage(world, engine);
+  const stage = new Stage(world, engine, themeOf(seed) === "hosts");
   const crash = (error: unknown): void => scheduler.violate("nothing-throws", String((error as Error).stack ?? error));
   process.on("unhandledRejection", crash);
   try {
     await stage.setUp();
     await disrupt(stage, themeOf(seed));
     await heal(stage);
+    if (!scheduler.violation) await stage.coding?.finishAndCheck();
     if (!scheduler.violation) await compareStoreWithLedger(stage);
     if (!scheduler.violation) await checkPrompts(world, stage.cluster.pick().services.store, stage.typist.chats);
   } catch (error) {
     crash(error);
   } finally {
     process.off("unhandledRejection", crash);
+    stage.coding?.machine.remove();
   }
   return { violation: scheduler.violation, trace: scheduler.trace, events: scheduler.events };
 }
@@ -54,7 +58,7 @@ async function disrupt(stage: Stage, theme: ThemeName): Promise<void> {
   const actions = pickActions(random, theme);
   scheduler.note(`── the theme is ${theme}`);
   world.mishaps = pickMishaps(random, theme);
-  for (let step = 0; step < STEPS && !scheduler.violation; step++) {
+  for (let step = 0; step < (stage.coding ? STEPS_WITH_HOST : STEPS) && !scheduler.violation; step++) {
     await scheduler.runFor(random.between(0, random.pick([100, 600, 2000])));
     const action = random.pickByWeight(actions);
     const tab = random.pick(stage.tabs.filter(({ hardware }) => !hardware.asleep));

@@ -4,6 +4,7 @@ import { Cluster } from "./cluster.ts";
 import { Database } from "./database.ts";
 import { AGENT_IDS, CONVERSATION_IDS, GUEST_ID, OWNER_TOKEN, pluginBuiltAt, TALK_ID } from "./fixtures.ts";
 import { Hardware } from "./hardware.ts";
+import { Coding } from "./hosts/coding.ts";
 import { type Account, Tab } from "./tab.ts";
 import { Typist } from "./typist.ts";
 import type { World } from "./world.ts";
@@ -18,14 +19,17 @@ export class Stage {
   readonly writers: [busy: Writer, quiet: Writer];
   readonly tabs: Tab[] = [];
   readonly typist: Typist;
+  /** Null unless the theme has a host. */
+  readonly coding: Coding | null;
   #scheduled = 0;
 
-  constructor(world: World, engine: Engine) {
+  constructor(world: World, engine: Engine, hasHost: boolean) {
     this.world = world;
     this.typist = new Typist(world);
     this.database = new Database(world, engine);
     this.cluster = new Cluster(world, this.database);
     this.owner = ownerApi(this.cluster);
+    this.coding = hasHost ? new Coding(world, this.cluster, this.owner) : null;
     const [busy, quiet] = CONVERSATION_IDS;
     this.writers = [new Writer(world, this.owner, busy), new Writer(world, this.owner, quiet)];
   }
@@ -115,6 +119,7 @@ export class Stage {
     for (const id of CONVERSATION_IDS) await store.createConversation("owner", { id });
     await store.createConversation("owner", { id: TALK_ID, agent: AGENT_IDS[0] });
     await store.plugins.install(pluginBuiltAt(0), false);
+    await this.coding?.install();
     return (await identity.createToken(GUEST_ID, "phone")).token;
   }
 }

@@ -1,3 +1,4 @@
+import { HOSTING } from "./hosts/actions.ts";
 import { PROMPTING } from "./prompting.ts";
 import type { Mishaps } from "./world.ts";
 
@@ -28,6 +29,7 @@ export const THEMES = {
   },
   restores: { stresses: ["a backup is taken"], mishaps: {} },
   prompts: { stresses: [...PROMPTING.map(({ name }) => name), "a reload"], mishaps: { lateReply: 0.2 } },
+  hosts: { stresses: HOSTING.map(({ name }) => name), mishaps: {} },
 } satisfies Record<string, Theme>;
 export type ThemeName = keyof typeof THEMES;
 

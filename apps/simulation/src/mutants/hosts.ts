@@ -1,0 +1,26 @@
+import { breaking } from "./mutant.ts";
+
+export const HOST_MUTANTS = [
+  ...breaking(
+    "hosts: spool",
+    ["resent-op-applied", "hosts", "heldTurns", "n: first + index }))", "n: first + index }) || true)"],
+    [
+      "spool-not-delivered",
+      "hosts",
+      "turnRuns",
+      "Spool.recover(options)) this.#run(spool)",
+      "Spool.recover(options));",
+    ],
+    ["ending-overtakes", "hosts", "spool", "ops.length === this.#waiting.length ?", "true ?"],
+  ),
+  ...breaking(
+    "hosts: turns",
+    ["begun-turn-runs-again", "hosts", "turnRuns", "if (isBegun) spool.end(", "if (false) spool.end("],
+    ["coding-lease-lapses", "hosts", "leases", " || (!isWriter && isCodingAgent(agent))", ""],
+  ),
+  ...breaking(
+    "hosts: orders",
+    ["stop-not-obeyed", "hosts", "turnRuns", " run.drop();", ";"],
+    ["answer-not-passed-on", "hosts", "turnRuns", "this.#runs.get(turnId)?.hear(answers);", ""],
+  ),
+];
