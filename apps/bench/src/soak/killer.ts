@@ -1,4 +1,5 @@
 import type { TestPostgres, TestServer } from "@rejoin/testing";
+import type { Counter } from "./counter.ts";
 import type { Reader } from "./reader.ts";
 import type { Dice, Run } from "./run.ts";
 import type { Writer } from "./writer.ts";
@@ -8,28 +9,30 @@ interface Plan {
   postgres: TestPostgres;
   writers: Writer[];
   readers: Reader[];
+  counters: Counter[];
 }
 
-/** Kills and restarts, in rounds that each have every blow once, in a seeded order. */
-export async function killRepeatedly(run: Run, dice: Dice, { kills, postgres, writers, readers }: Plan): Promise<void> {
+/** Kills and restarts, in whole rounds that each have every blow once, in a seeded order. */
+export async function killRepeatedly(run: Run, dice: Dice, plan: Plan): Promise<void> {
+  const { kills, postgres, writers, readers, counters } = plan;
   const [first, second] = run.gateways as [TestServer, TestServer];
   const round: (TestServer | TestPostgres)[][] = [];
 
-  for (let left = kills; left > 0 && run.faults.length === 0; ) {
+  while ((run.counts.gatewayKills < kills || round.length > 0) && run.faults.length === 0) {
     // Every reader and writer gets through between two blows, so each lands on a system that is under load.
     const positions = readers.map(({ position }) => position);
     await run.until("reads to resume", () => readers.every((reader, at) => reader.position !== positions[at]));
     const targets = writers.map(({ acknowledged }) => acknowledged + 1 + dice(20));
     await run.until("writes to resume", () => writers.every((writer, at) => writer.acknowledged >= (targets[at] ?? 0)));
+    await run.until("every agent to be answering", () => counters.every(({ isAnswering }) => isAnswering));
 
     if (round.length === 0) round.push([first], [second], [postgres], [first, second], [postgres, first]);
-    const victims = round.splice(dice(round.length), 1).flat().slice(0, left);
+    const victims = round.splice(dice(round.length), 1).flat();
     const gateways = run.gateways.filter((gateway) => victims.includes(gateway));
     const hitsDatabase = victims.includes(postgres);
     await Promise.all([hitsDatabase && postgres.kill(), ...gateways.map((gateway) => killGateway(run, gateway))]);
     run.counts.databaseKills += Number(hitsDatabase);
     run.counts.gatewayKills += gateways.length;
-    left -= victims.length;
 
     if (hitsDatabase && !(await postgres.start())) run.faults.push("PostgreSQL was stopped cleanly, and not killed.");
     await Promise.all(gateways.map((gateway) => gateway.start()));

@@ -1,3 +1,4 @@
+import { assertNoBackgroundErrors } from "@rejoin/testing";
 import { Command, InvalidArgumentError } from "commander";
 import { type SoakOptions, soak } from "./soak.ts";
 
@@ -7,8 +8,10 @@ function parseWhole(text: string): number {
 }
 
 const options = new Command("npm run soak --")
-  .description("kill two gateways and their PostgreSQL under load, and check that nothing is lost or repeated")
-  .option("--kills <number>", "how many SIGKILLs in all", parseWhole, 100)
+  .description(
+    "kill two gateways and their PostgreSQL under running agents, and check that nothing is lost or repeated",
+  )
+  .option("--kills <number>", "how many SIGKILLs of gateways, rounded up to a multiple of five", parseWhole, 100)
   .option("--seed <number>", "decides the order of the kills, and the load between them", parseWhole, 1)
   .option("--sabotage", "have the database lose a few commits, to see the soak fail")
   .parse()
@@ -25,7 +28,12 @@ console.table({
   "writes sent again": counts.resent,
   "readers resumed": counts.resumed,
   "frames applied": counts.frames,
+  "turns completed": counts.turns,
+  "tokens said": counts.tokens,
+  "permissions answered": counts.permissions,
   faults: faults.length,
 });
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;
+// What the gateways and their hosts have logged.
+assertNoBackgroundErrors();

@@ -19,9 +19,19 @@ export function diceOf(seed: number): Dice {
 /** Something that Rejoin must never do, as opposed to a failure that a kill explains. */
 export class Fault extends Error {}
 
-/** What the writers, the readers and the killer of one soak share. */
+/** What the writers, the agents, the readers and the killer of one soak share. */
 export class Run {
-  readonly counts = { gatewayKills: 0, databaseKills: 0, acknowledged: 0, resent: 0, resumed: 0, frames: 0 };
+  readonly counts = {
+    gatewayKills: 0,
+    databaseKills: 0,
+    acknowledged: 0,
+    resent: 0,
+    resumed: 0,
+    frames: 0,
+    turns: 0,
+    tokens: 0,
+    permissions: 0,
+  };
   readonly faults: string[] = [];
   readonly gateways: TestServer[];
   hasEnded = false;

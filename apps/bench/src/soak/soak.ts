@@ -1,4 +1,6 @@
+import type { Message } from "@rejoin/protocol";
 import { DATABASE_AWAY, runSql, saveDatabase, TestPostgres, TestServer } from "@rejoin/testing";
+import { Agents } from "./agents.ts";
 import { killGateway, killRepeatedly } from "./killer.ts";
 import { Reader } from "./reader.ts";
 import { type Dice, diceOf, Run } from "./run.ts";
@@ -11,37 +13,44 @@ const DATABASE = "soak";
 const databaseUrl = ({ url }: TestPostgres): string => new URL(DATABASE, url).href;
 
 export interface SoakOptions {
+  /** Of gateways. The database is killed twice for each five. */
   kills: number;
   seed: number;
   /** Has the database lose a few commits before the first kill, to show that a loss is caught. */
   sabotage?: boolean;
 }
 
-/** Two gateways on one PostgreSQL, killed again and again under load. */
+/** Two gateways on one PostgreSQL, killed again and again under writers and running agents. */
 export async function soak(options: SoakOptions): Promise<Pick<Run, "counts" | "faults">> {
   const postgres = await TestPostgres.start();
-  const run = new Run([1, 2].map(() => new TestServer({ REJOIN_DATABASE_URL: databaseUrl(postgres) })));
+  const agents = await Agents.start();
+  const env = { REJOIN_DATABASE_URL: databaseUrl(postgres), ...agents.model.env };
+  const run = new Run([1, 2].map(() => new TestServer(env)));
   for (const gateway of run.gateways) gateway.expectedErrors = DATABASE_AWAY;
   try {
     await runSql(postgres.url, `create database ${DATABASE}`);
     await Promise.all(run.gateways.map((gateway) => gateway.start()));
-    await loadAndKill(run, postgres, options);
+    await loadAndKill(run, postgres, agents, options);
     for (const gateway of run.gateways) await killGateway(run, gateway);
     return { counts: run.counts, faults: run.faults };
   } finally {
     run.hasEnded = true;
     await Promise.all(run.gateways.map((gateway) => gateway.destroy()));
+    await agents.close();
     await postgres.destroy();
   }
 }
 
-async function loadAndKill(run: Run, postgres: TestPostgres, { kills, seed, sabotage }: SoakOptions): Promise<void> {
+async function loadAndKill(run: Run, postgres: TestPostgres, agents: Agents, options: SoakOptions): Promise<void> {
+  const { kills, seed, sabotage } = options;
   const [gateway] = run.gateways as [TestServer];
   const dice = diceOf(seed);
   // One each, so that the order of the kills does not depend on how the others are timed.
   const newDice = (): Dice => diceOf(dice(2 ** 31));
   const ids = await Promise.all(Array.from({ length: CONVERSATIONS }, (_, n) => gateway.create({ id: `c${n + 1}` })));
-  const readers = ids.flatMap((id) => Array.from({ length: READERS_EACH }, () => new Reader(run, newDice(), id)));
+  const counters = await agents.createCounters(run, newDice);
+  const allIds = [...ids, ...counters.map(({ conversationId }) => conversationId)];
+  const readers = allIds.flatMap((id) => Array.from({ length: READERS_EACH }, () => new Reader(run, newDice(), id)));
   const writers = ids.flatMap((id) => [
     new Writer(run, newDice(), id, "http"),
     new Writer(run, newDice(), id, "websocket"),
@@ -51,15 +60,20 @@ async function loadAndKill(run: Run, postgres: TestPostgres, { kills, seed, sabo
   await run.until("the readers to subscribe", () => readers.every(({ hasSubscribed }) => hasSubscribed));
   for (const writer of writers) void writer.start();
   if (sabotage) await loseCommits(run, postgres, writers);
-  await killRepeatedly(run, dice, { kills, postgres, writers, readers });
-  for (const writer of writers) writer.stop();
-  await run.until("the last writes", () => writers.every(({ isDone }) => isDone));
+  for (const counter of counters) void counter.start();
+  await killRepeatedly(run, dice, { kills, postgres, writers, readers, counters });
+  for (const source of [...writers, ...counters]) source.stop();
+  await run.until("the last writes and turns", () => [...writers, ...counters].every(({ isDone }) => isDone));
+  if (agents.repeatedPrompts > 0) run.faults.push(`${agents.repeatedPrompts} prompts reached an agent twice.`);
 
-  for (const id of ids) {
+  for (const id of allIds) {
     if (run.faults.length > 0) return;
-    const stored = new Map((await gateway.messages(id)).map((message) => [message.id, message.text]));
+    const messages = await gateway.messages(id);
+    const stored = new Map(messages.map((message) => [message.id, message.text]));
+    const counter = counters.find(({ conversationId }) => conversationId === id);
     const written = writers.flatMap((writer) => (writer.conversationId === id ? [...writer.expectedTexts()] : []));
-    run.faults.push(...compare(`The store's ${id}`, stored, new Map(written)));
+    const [held, expected] = counter ? [answersIn(messages), counter.said] : [stored, new Map(written)];
+    run.faults.push(...compare(`The store's ${id}`, held, expected));
 
     const { head } = (await gateway.api("GET", `/conversations/${id}`)).conversation;
     for (const reader of readers.filter(({ conversationId }) => conversationId === id)) {
@@ -67,6 +81,15 @@ async function loadAndKill(run: Run, postgres: TestPostgres, { kills, seed, sabo
       run.faults.push(...compare(`A reader of ${id}`, reader.texts, stored));
     }
   }
+}
+
+/** By turn. A permission request parts an answer into two messages. */
+function answersIn(messages: Message[]): Map<string, string> {
+  const answers = new Map<string, string>();
+  for (const { turnId, role, kind, text } of messages) {
+    if (role === "assistant" && kind === "text") answers.set(`${turnId}`, (answers.get(`${turnId}`) ?? "") + text);
+  }
+  return answers;
 }
 
 /** Goes back to a copy that lacks an acknowledged write of every writer, so the loss does not depend on timing. */
