@@ -64,6 +64,8 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   readonly #schema: FrameSchema;
   readonly #machine: Machine<State>;
   #failures = 0;
+  /** Of those, the pings that went unanswered. Only these can mean a slow link, so only these make it more patient. */
+  #silences = 0;
   #stopWatchingWakes: Cancel | null = null;
 
   constructor(platform: Platform, url: string, subprotocols: string[], schema: FrameSchema = ServerFrame) {
@@ -140,7 +142,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   }
 
   #receive(link: Link, data: unknown): void {
-    if (this.#age(link) >= STEADY_MS) this.#failures = 0;
+    if (this.#age(link) >= STEADY_MS) this.#failures = this.#silences = 0;
     // A frame that cannot be read is skipped. If it mattered, the gap that it leaves starts a recovery.
     const frame = this.#schema.safeParse(parseOrNull(String(data)));
     // The frame goes first, so that nobody is told "online" before hearing of a head that they have not reached.
@@ -159,8 +161,9 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   #probe(link: Link, urgent: boolean): void {
     this.#machine.enter({ name: "probing", link, urgent }, (stay) => {
       this.send({ type: "ping" });
-      stay.after(urgent ? WAKE_PONG_MS : patienceMs(PONG_PATIENCE_MS, this.#failures), () => {
+      stay.after(urgent ? WAKE_PONG_MS : patienceMs(PONG_PATIENCE_MS, this.#silences), () => {
         this.#failures++;
+        this.#silences++;
         this.#abandonLink(() => this.#connect());
       });
     });

@@ -136,3 +136,15 @@ test("a revoked credential ends it for good", () => {
   connection.wake();
   expect([connection.status, sockets.length, clock.pending]).toEqual(["signed-out", 1, []]);
 });
+
+test("tries that were refused do not put off noticing that the next socket has gone silent", () => {
+  const { clock, sockets } = connect();
+  while (sockets.length < 7) {
+    const count = sockets.length;
+    sockets.at(-1).drop();
+    while (sockets.length === count) clock.advance(100);
+  }
+  sockets[6].accept();
+  clock.advance(12_000);
+  expect([sockets[6].closed, sockets.length]).toEqual([true, 8]);
+});
