@@ -84,7 +84,11 @@ export class Roster {
 }
 
 export function listMembers(db: Db): Promise<Member[]> {
-  return db.select(getTableColumns(gateways)).from(gateways).where(sql`not ${HAS_LAPSED}`).orderBy(gateways.machine);
+  return db
+    .select(getTableColumns(gateways))
+    .from(gateways)
+    .where(sql`not ${HAS_LAPSED}`)
+    .orderBy(gateways.machine, gateways.id);
 }
 
 async function save(db: Db, member: Omit<Member, "seenAt">): Promise<void> {

@@ -29,7 +29,8 @@ export function readLeases(db: Db): Promise<Lease[]> {
     .from(turns)
     .innerJoin(conversations, eq(conversations.id, turns.conversationId))
     .leftJoin(hosts, eq(hosts.id, turns.leaseHolder))
-    .where(and(sql`${turns.status} = 'running'`, isNotNull(turns.leaseHolder)));
+    .where(and(sql`${turns.status} = 'running'`, isNotNull(turns.leaseHolder)))
+    .orderBy(turns.conversationId, turns.id);
 }
 
 export function listReadyToStart(db: Db): Promise<ReadyConversation[]> {
@@ -37,7 +38,7 @@ export function listReadyToStart(db: Db): Promise<ReadyConversation[]> {
   const ready = sql`${id} in (
     select conversation_id from ${turns} where status in ('queued', 'running') and author = 'driver'
     group by conversation_id having every(status = 'queued' and not held))`;
-  return db.select({ id, agent, hostId }).from(conversations).where(ready);
+  return db.select({ id, agent, hostId }).from(conversations).where(ready).orderBy(id);
 }
 
 /** An agent that stops short says why, so a turn with no error was cut off by its host's end. */
