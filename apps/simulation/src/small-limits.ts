@@ -14,7 +14,8 @@ export const SMALL_LIMITS: Edit[] = [
   shrink("packages/client/src/conversation/reads.ts", "MAX_BACKFILL_ROWS", SMALL_BACKFILL_ROWS),
   shrink("packages/gateway/src/send-window.ts", "WINDOW_BYTES", SMALL_WINDOW_BYTES),
   shrink("packages/store/src/read/feed.ts", "SLICE_BYTES", 1200),
-  shrink("apps/host/src/turns/spool.ts", "MAX_SPOOL_BYTES", 1500),
-  shrink("apps/host/src/turns/spool.ts", "MAX_WRITE_BYTES", 500),
+  shrink("apps/host/src/turns/spool.ts", "MAX_SPOOL_BYTES", 800),
+  shrink("apps/host/src/turns/spool.ts", "MAX_WRITE_BYTES", 300),
+  shrink("apps/host/src/turns/spool.ts", "MAX_JOINED_BYTES", 170),
   shrink("apps/host/src/turns/spool.ts", "EMPTY_AT_BYTES", 700),
 ];

@@ -10,6 +10,8 @@ export const MAX_SPOOL_BYTES = 16 * 1024 * 1024;
 const MAX_WRITE_BYTES = 1024 * 1024;
 /** With its envelope, it must fit in a frame. */
 const MAX_OP_BYTES = MAX_BODY_BYTES - 16 * 1024;
+/** Appends that wait are joined up to this, so a long absence costs the server and the page a few writes. */
+const MAX_JOINED_BYTES = 64 * 1024;
 /** The file is emptied once it holds this much, all of it acknowledged. */
 const EMPTY_AT_BYTES = 64 * 1024;
 /** The most of an answer that a power cut can take. */
@@ -17,7 +19,8 @@ const SYNC_MS = 1000;
 
 /** The first line of a file names its turn, and the number of the op that comes next. */
 const Head = TurnKey.extend({ first: z.int().positive() });
-const Line = z.union([Op, Ending]);
+/** A string is more of the append before it. */
+const Line = z.union([Op, Ending, z.string()]);
 
 export interface SpoolOptions {
   spoolFolder: string;
@@ -35,6 +38,8 @@ export class Spool {
   /** The number of the first op that waits. */
   #first: number;
   #waitingBytes = 0;
+  /** How many of the ops that wait may have reached the server, and so must stay as they are. */
+  #sentCount = 0;
   /** Null once a write has failed, since what followed the gap would be of no use. */
   #fileBytes: number | null = 0;
   #cancelSync: Cancel | undefined;
@@ -59,8 +64,9 @@ export class Spool {
       const spool = new Spool(head, options);
       for (const text of lines) {
         const line = parseLine(Line, text);
-        if (!line) break;
-        if ("type" in line) spool.#keep(line, Buffer.byteLength(text));
+        if (line === undefined) break;
+        if (typeof line === "string") spool.#join(line);
+        else if ("type" in line) spool.#keep(line, Buffer.byteLength(text));
         else spool.ending = line;
       }
       spool.ending ??= { status: "interrupted", at: Math.floor(statSync(path).mtimeMs) };
@@ -85,8 +91,13 @@ export class Spool {
     const bytes = Buffer.byteLength(json);
     if (bytes > MAX_OP_BYTES)
       throw new RejoinError("too_large", "The agent sent a message that is too large to store.");
-    this.#keep(op, bytes);
-    this.#append(json);
+    if (op.type === "message.append" && this.#canJoin(op.id, bytes)) {
+      this.#join(op.text);
+      this.#append(JSON.stringify(op.text));
+    } else {
+      this.#keep(op, bytes);
+      this.#append(json);
+    }
   }
 
   /** The first ending stands. */
@@ -112,6 +123,7 @@ export class Spool {
       if (ops.length >= maxOps || (ops.length > 0 && size > MAX_WRITE_BYTES)) break;
       ops.push(op);
     }
+    this.#sentCount = Math.max(this.#sentCount, ops.length);
     const ending = ops.length === this.#waiting.length ? this.ending : undefined;
     return ops.length > 0 || ending ? { ...this.key, first: this.#first, ops, ending } : null;
   }
@@ -119,6 +131,7 @@ export class Spool {
   acknowledge(count: number): void {
     for (const { bytes } of this.#waiting.splice(0, count)) this.#waitingBytes -= bytes;
     this.#first += count;
+    this.#sentCount -= count;
     const isWorthEmptying = this.#fileBytes !== null && this.#fileBytes >= EMPTY_AT_BYTES;
     if (this.#waiting.length === 0 && !this.ending && isWorthEmptying) this.#rewrite();
   }
@@ -131,6 +144,20 @@ export class Spool {
 
   #keep(op: Op, bytes: number): void {
     this.#waiting.push({ op, bytes });
+    this.#waitingBytes += bytes;
+  }
+
+  #canJoin(id: string, bytes: number): boolean {
+    const last = this.#waiting.length > this.#sentCount ? this.#waiting.at(-1) : undefined;
+    return last?.op.type === "message.append" && last.op.id === id && last.bytes + bytes <= MAX_JOINED_BYTES;
+  }
+
+  #join(text: string): void {
+    const last = this.#waiting.at(-1);
+    if (last?.op.type !== "message.append") return;
+    const bytes = Buffer.byteLength(JSON.stringify(text));
+    last.op = { ...last.op, text: last.op.text + text };
+    last.bytes += bytes;
     this.#waitingBytes += bytes;
   }
 

@@ -11,6 +11,7 @@ export const HOST_MUTANTS = [
       "Spool.recover(options)) this.#run(spool)",
       "Spool.recover(options));",
     ],
+    ["sent-op-grows", "hosts", "spool", "this.#waiting.length > this.#sentCount ?", "true ?"],
     ["ending-overtakes", "hosts", "spool", "ops.length === this.#waiting.length ?", "true ?"],
   ),
   ...breaking(
