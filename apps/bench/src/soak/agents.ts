@@ -1,6 +1,6 @@
 import { MockAgent, MockModel, TestHost, type TestServer } from "@rejoin/testing";
 import { Counter, listenAsAgent, listenAsModel } from "./counter.ts";
-import type { Dice, Run } from "./run.ts";
+import { type Dice, EXPECTED_ERRORS, type Run } from "./run.ts";
 
 const AGENT_ID = "counter";
 const MODEL_CONVERSATIONS = 2;
@@ -29,6 +29,7 @@ export class Agents {
     const [first] = run.gateways as [TestServer];
     await first.api("PUT", `/coding-agents/${AGENT_ID}`, { label: "Counter", command: this.#agent.command });
     this.#paired = await TestHost.add(first, "paired");
+    this.#paired.expectedErrors = EXPECTED_ERRORS;
     const coding = await Promise.all([
       ...run.gateways.map((gateway, at) => gateway.create({ id: `local${at + 1}`, agent: AGENT_ID })),
       first.create({ id: "paired", agent: AGENT_ID, hostId: this.#paired.id }),

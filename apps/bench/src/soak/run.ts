@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type TestServer, TestSocket } from "@rejoin/testing";
+import { DATABASE_AWAY, type TestServer, TestSocket } from "@rejoin/testing";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { until } from "../until.ts";
@@ -7,6 +7,9 @@ import { until } from "../until.ts";
 /** Long enough for a restart on a machine that is busy. */
 const STALL_MS = 90_000;
 const RETRY_MS = 50;
+
+/** What a gateway logs while the database is dead, and what a host is then told. */
+export const EXPECTED_ERRORS = new RegExp(`${DATABASE_AWAY.source}|The database is unavailable`, DATABASE_AWAY.flags);
 
 /** Gives a whole number from 0, below `limit`. */
 export type Dice = (limit: number) => number;

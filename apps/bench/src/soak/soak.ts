@@ -1,9 +1,9 @@
 import type { Message } from "@rejoin/protocol";
-import { DATABASE_AWAY, runSql, saveDatabase, TestPostgres, TestServer } from "@rejoin/testing";
+import { runSql, saveDatabase, TestPostgres, TestServer } from "@rejoin/testing";
 import { Agents } from "./agents.ts";
 import { killGateway, killRepeatedly } from "./killer.ts";
 import { Reader } from "./reader.ts";
-import { type Dice, diceOf, Run } from "./run.ts";
+import { type Dice, diceOf, EXPECTED_ERRORS, Run } from "./run.ts";
 import { Writer } from "./writer.ts";
 
 const CONVERSATIONS = 4;
@@ -26,7 +26,7 @@ export async function soak(options: SoakOptions): Promise<Pick<Run, "counts" | "
   const agents = await Agents.start();
   const env = { REJOIN_DATABASE_URL: databaseUrl(postgres), ...agents.model.env };
   const run = new Run([1, 2].map(() => new TestServer(env)));
-  for (const gateway of run.gateways) gateway.expectedErrors = DATABASE_AWAY;
+  for (const gateway of run.gateways) gateway.expectedErrors = EXPECTED_ERRORS;
   try {
     await runSql(postgres.url, `create database ${DATABASE}`);
     await Promise.all(run.gateways.map((gateway) => gateway.start()));
