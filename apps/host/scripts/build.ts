@@ -16,9 +16,13 @@ await build({
   legalComments: "external",
   lineLimit: 200,
   external: ["libsql", "node-pty"],
-  // The CommonJS dependencies in the bundle expect a `require`.
   banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+    js: [
+      // The CommonJS dependencies in the bundle expect a `require`.
+      'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+      // Loading or an answer would grow V8's young generation by 10 MiB or more, which an idle host would keep.
+      'require("node:v8").setFlagsFromString("--semi-space-growth-factor=1");',
+    ].join("\n"),
   },
   logLevel: "warning",
 });

@@ -5,6 +5,7 @@ import { pairRoute } from "@rejoin/link";
 import { newHostKey, type Pairing, readPairing, writePairing } from "@rejoin/link/node";
 import { RejoinError } from "@rejoin/protocol";
 import { namedServer } from "../server-address.ts";
+import { lightFetch } from "./light-fetch.ts";
 
 const TRIES = 3;
 const RETRY_MS = 1000;
@@ -32,7 +33,7 @@ async function spend(url: string, token: string): Promise<Pick<Pairing, "id" | "
   const key = newHostKey();
   for (let tries = 1; ; tries++) {
     try {
-      return { ...(await new Api({ url }).callRoute(pairRoute, { token, key })), key };
+      return { ...(await new Api({ url, fetch: lightFetch }).callRoute(pairRoute, { token, key })), key };
     } catch (error) {
       const { retryable, message } = RejoinError.from(error);
       if (!retryable || tries === TRIES) throw new Error(message, { cause: error });
