@@ -33,6 +33,12 @@ test("a seed replays exactly, whatever ran before it and in another copy of the 
   expect(trace.length).toBeGreaterThan(200);
 });
 
+test("so does a seed that has a host", async () => {
+  const trace = traces.get(11) ?? (await simulate(engine, 11)).trace;
+  expect(trace.some((line) => line.includes("the agent has finished"))).toBe(true);
+  expect((await simulate(engine, 11)).trace).toEqual(trace);
+});
+
 test("a broken rule is noticed", async () => {
   const mutant = await loadSimulation(findMutants("fresh-from-zero"));
   expect((await mutant(engine, 1)).violation?.invariant).toBe("right-disposition");
@@ -45,4 +51,9 @@ test("so is a broken rule of the outbox", async () => {
     if (themeOf(seed) === "prompts") ({ violation } = await mutant(engine, seed));
   }
   expect(violation?.invariant).toBe("prompts-as-meant");
+});
+
+test("and of hosts", async () => {
+  const mutant = await loadSimulation(findMutants("answer-not-passed-on"));
+  expect((await mutant(engine, 11)).violation?.invariant).toBe("orders-reach-agent");
 });
