@@ -7,7 +7,7 @@ import { memoryOf, percentile, sampleDuring, timed } from "../measure.ts";
 import { Prose } from "../prose.ts";
 import type { Report } from "../report.ts";
 import { rootsOf, writeCorpus } from "./corpus.ts";
-import { untilImported, untilIndexed, withServer } from "./rig.ts";
+import { ofServerAndHost, untilImported, untilIndexed, withServer } from "./rig.ts";
 
 const FILES = 300;
 const BYTES = 120e6;
@@ -26,7 +26,7 @@ export function benchCorpus(report: Report, scale: number): Promise<void> {
     const importing = timed(() => result);
     const [writes, serverMemory, importerMemory] = await Promise.all([
       sampleDuring(importing, 500, writeToChat),
-      sampleDuring(importing, 250, () => memoryOf(server.pid)),
+      sampleDuring(importing, 250, () => ofServerAndHost(server, memoryOf)),
       sampleDuring(importing, 250, () => memoryOf(importer.pid ?? 0)),
     ]);
     assert.deepEqual(await result, { imported: FILES * scale, unchanged: 0, deleted: 0, skipped: [], failed: [] });
@@ -37,7 +37,7 @@ export function benchCorpus(report: Report, scale: number): Promise<void> {
     report.figure("A live chat's write meanwhile, p95", percentile(writes, 0.95), "ms");
     const costs = {
       "Time per MB": (1000 * seconds) / megabytes,
-      "The server's peak memory": Math.max(...serverMemory),
+      "The peak memory of the server and its host": Math.max(...serverMemory),
       "The importer's peak memory": Math.max(...importerMemory),
     };
     for (const [name, value] of Object.entries(costs)) {
@@ -89,7 +89,7 @@ async function benchSearch(report: Report, server: TestServer, folder: string): 
   report.figure("The same searches again, p95", percentile(again, 0.95), "ms");
 }
 
-/** As when the owner agrees on the page: no second process, and no HTTP. */
+/** As when the owner agrees on the page: its own host reads the files, and sends them over its link. */
 export function benchOwnImport(report: Report): Promise<void> {
   return withServer(async (server, folder) => {
     const megabytes = writeCorpus(folder, FILES, BYTES) / 1e6;

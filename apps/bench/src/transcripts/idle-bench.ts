@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { cpuTimeOf } from "../measure.ts";
 import type { Report } from "../report.ts";
 import { rootsOf, writeCorpus } from "./corpus.ts";
-import { untilImported, untilIndexed, withServer } from "./rig.ts";
+import { ofServerAndHost, untilImported, untilIndexed, withServer } from "./rig.ts";
 
 const FILES = 5000;
 /** Past the database's next round of upkeep, which the import is the cause of. */
@@ -18,9 +18,12 @@ export function benchIdle(report: Report): Promise<void> {
     await untilIndexed(server);
 
     await sleep(SETTLE_MS);
-    const before = await cpuTimeOf(server.pid);
+    const cpuTime = (): Promise<number> => ofServerAndHost(server, cpuTimeOf);
+    const before = await cpuTime();
     await sleep(WINDOW_MS);
-    const share = ((await cpuTimeOf(server.pid)) - before) / WINDOW_MS;
-    report.figure(`The whole server, idle, with ${FILES} files watched`, 100 * share, "% of a core", { under: 1 });
+    const share = ((await cpuTime()) - before) / WINDOW_MS;
+    report.figure(`The server and its host, idle, with ${FILES} files watched`, 100 * share, "% of a core", {
+      under: 1,
+    });
   });
 }

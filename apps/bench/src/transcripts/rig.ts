@@ -8,11 +8,19 @@ export async function withServer(work: (server: TestServer, folder: string) => P
   const folder = makeScratchFolder();
   const server = await TestServer.start();
   try {
+    while (!(await server.api("GET", "/hosts")).hosts[0].online) await sleep(100);
     await work(server, folder);
   } finally {
     await server.destroy();
     removeFolder(folder);
   }
+}
+
+/** The host reads and watches the files, and the server stores them, so a cost is the sum of the two. */
+export async function ofServerAndHost(server: TestServer, measure: (pid: number) => Promise<number>): Promise<number> {
+  const { pid, hostPid } = server;
+  assert.ok(hostPid, "The server has no host.");
+  return (await measure(pid)) + (await measure(hostPid));
 }
 
 export async function untilIndexed(server: TestServer): Promise<void> {
