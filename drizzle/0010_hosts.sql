@@ -16,4 +16,6 @@ ALTER TABLE "conversations" ADD COLUMN "host_id" text COLLATE "C";--> statement-
 ALTER TABLE "turns" ADD COLUMN "clock_offset_ms" bigint;--> statement-breakpoint
 ALTER TABLE "panes" ADD COLUMN "host_id" text COLLATE "C";--> statement-breakpoint
 ALTER TABLE "gateways" DROP COLUMN "host";--> statement-breakpoint
-ALTER TABLE "gateways" DROP COLUMN "pid";
+ALTER TABLE "gateways" DROP COLUMN "pid";--> statement-breakpoint
+UPDATE "conversations" SET "reading" = ("reading" - 'epoch') || jsonb_build_object('round', "reading" -> 'epoch')
+WHERE "reading" ? 'epoch';

@@ -67,9 +67,9 @@ export async function startCoding(variables = {}, { isTrusted = true, ...limits 
     return chat;
   }
 
-  const vault = { call: (name, input) => host.uplink.call(name, input) };
+  const backupApi = { call: (name, input) => host.uplink.call(name, input) };
   // Only here is git looked for.
-  const machine = { clock, vault, host: "desk", environment: { home, env: { PATH: process.env.PATH } } };
+  const machine = { clock, backupApi, host: "desk", environment: { home, env: { PATH: process.env.PATH } } };
   return {
     ...{
       home,

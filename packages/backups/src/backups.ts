@@ -14,9 +14,9 @@ import {
 import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
 import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
 import { LossWatch } from "./loss-watch.ts";
+import { agentOf, CURRENT_READERS, partsOf, shownOf } from "./material.ts";
 import { planRestore } from "./plan-restore.ts";
 import { Projections } from "./projections.ts";
-import { agentOf, CURRENT_READERS, partsOf, shownOf } from "./subject.ts";
 import { type IdOf, type TranscriptIds, transcriptIds } from "./transcript-ids.ts";
 
 /** A followed file arrives a line at a time. Its lines are gathered into chunks of this size, which compress well. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { RejoinError, type RouteReply } from "@rejoin/protocol";
 import type { Store, StoredTranscript } from "@rejoin/store";
-import { agentOf, alone, firstOf, partsOf, type Shown, shownOf, subjectOf } from "./subject.ts";
+import { agentOf, alone, firstOf, materialOf, partsOf, type Shown, shownOf } from "./material.ts";
 import type { IdOf } from "./transcript-ids.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
@@ -42,7 +42,7 @@ export async function planRestore(
     if (expanded.has(stored.transcript.id)) continue;
     expanded.add(stored.transcript.id);
     await add(stored, shown);
-    for (const ancestor of (await subjectOf(store, stored, shown, idOf)).lineage.ancestors.toReversed()) {
+    for (const ancestor of (await materialOf(store, stored, shown, idOf)).lineage.ancestors.toReversed()) {
       await add(ancestor.stored, alone(ancestor.revision));
     }
     for (const { id } of await store.transcripts.listSubagents(stored.transcript.id)) {

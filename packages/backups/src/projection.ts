@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Problem } from "@rejoin/protocol";
-import type { ConversationFields, ConversationRow, Draft, DrivenTurn, Reading, Store } from "@rejoin/store";
+import type { Changeset, ConversationFields, ConversationRow, DrivenTurn, Reading, Store } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
 import { DrivenPeriods } from "./driven-periods.ts";
+import { basisOf, type Material } from "./material.ts";
+import { MaterialReader } from "./material-reader.ts";
 import { forRow, OpBatch, rowIdOf } from "./op-batch.ts";
 import { outlineOf } from "./outline.ts";
 import { type Dates, ReadingWriter } from "./reading-writer.ts";
 import { refit } from "./refit.ts";
 import { replacementId } from "./row-plan.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
-import { basisOf, type Subject } from "./subject.ts";
-import { SubjectReader } from "./subject-reader.ts";
 
 /** The most that is read again after a restart. A reader's whole memory is stored this often. */
 export const CHECKPOINT_BYTES = 4 * 1024 * 1024;
@@ -29,34 +29,34 @@ interface AdvanceOptions {
 const checkpointBasis = (basis: string): string => `${basis} on ${process.versions.v8}`;
 
 /**
- * Writes a subject into a conversation, and goes on as it grows.
+ * Writes the material into a conversation, and goes on as it grows.
  *
  * A reader gives the same ops for the same bytes, so the conversation records only how many it has had. After a
  * restart the reader is taken up from its last checkpoint, and those ops are passed over.
  */
 export class Projection {
   readonly #writer: ReadingWriter;
-  readonly #reader: SubjectReader;
+  readonly #reader: MaterialReader;
   readonly #signal: AbortSignal;
   readonly #isDriven: boolean;
   readonly #batch = new OpBatch();
   #reading: Reading;
 
-  static async open(store: Store, target: Target, subject: Subject, signal: AbortSignal): Promise<Projection> {
-    const basis = basisOf(subject);
+  static async open(store: Store, target: Target, material: Material, signal: AbortSignal): Promise<Projection> {
+    const basis = basisOf(material);
     const saved = target.reading?.basis === basis ? await store.transcripts.findCheckpoint(target.id) : undefined;
     const fits = saved?.basis === checkpointBasis(basis) && saved.ops <= (target.reading?.ops ?? 0);
-    const reader = new SubjectReader(store, subject, signal, fits ? saved : undefined);
-    return new Projection(store, target, subject, signal, reader);
+    const reader = new MaterialReader(store, material, signal, fits ? saved : undefined);
+    return new Projection(store, target, material, signal, reader);
   }
 
-  private constructor(store: Store, target: Target, subject: Subject, signal: AbortSignal, reader: SubjectReader) {
+  private constructor(store: Store, target: Target, material: Material, signal: AbortSignal, reader: MaterialReader) {
     const { id, reading, agent } = target;
     this.#writer = new ReadingWriter(store, id, reading);
     this.#reader = reader;
     this.#signal = signal;
     this.#isDriven = agent !== null;
-    this.#reading = reading?.basis === basisOf(subject) ? reading : firstReading(subject, (reading?.epoch ?? 0) + 1);
+    this.#reading = reading?.basis === basisOf(material) ? reading : firstReading(material, (reading?.round ?? 0) + 1);
   }
 
   get problems(): Problem[] {
@@ -68,18 +68,18 @@ export class Projection {
   }
 
   /** False if the conversation is to show something else, or another process has moved it on. */
-  canContinue({ reading }: ConversationRow, subject: Subject): boolean {
-    return isDeepStrictEqual(reading, this.#writer.reading) && reading?.basis === basisOf(subject);
+  canContinue({ reading }: ConversationRow, material: Material): boolean {
+    return isDeepStrictEqual(reading, this.#writer.reading) && reading?.basis === basisOf(material);
   }
 
   /** Having thrown, a projection must not be used again. */
-  async advance(subject: Subject, { fresh, describe, version, drivenTurns = [] }: AdvanceOptions): Promise<void> {
+  async advance(material: Material, { fresh, describe, version, drivenTurns = [] }: AdvanceOptions): Promise<void> {
     const reader = this.#reader;
     const driven = new DrivenPeriods(drivenTurns);
     const stored = this.#writer.reading;
-    if (stored && stored.basis !== this.#reading.basis) await this.#refit(subject, driven);
+    if (stored && stored.basis !== this.#reading.basis) await this.#refit(material, driven);
 
-    for await (const ops of reader.read(subject, fresh)) {
+    for await (const ops of reader.read(material, fresh)) {
       for (const op of ops) {
         if (reader.opsRead <= this.#reading.ops || driven.covers(op)) continue;
         this.#batch.add(op);
@@ -87,7 +87,7 @@ export class Projection {
       }
     }
     this.#reading = { ...this.#reading, version };
-    await this.#commit(describe, subject.revision.beganAt);
+    await this.#commit(describe, material.revision.beganAt);
   }
 
   /** Call it after `advance`, unless much more is about to come. */
@@ -98,12 +98,12 @@ export class Projection {
     await store.transcripts.saveCheckpoint({ conversationId, basis, ...this.#reader.save() });
   }
 
-  async #refit(subject: Subject, driven: DrivenPeriods): Promise<void> {
+  async #refit(material: Material, driven: DrivenPeriods): Promise<void> {
     await refit({
       writer: this.#writer,
       reading: this.#reading,
-      wanted: await outlineOf(this.#reader.read(subject), (op) => driven.covers(op)),
-      readAgain: () => new SubjectReader(this.#writer.store, subject, this.#signal).read(subject),
+      wanted: await outlineOf(this.#reader.read(material), (op) => driven.covers(op)),
+      readAgain: () => new MaterialReader(this.#writer.store, material, this.#signal).read(material),
       isDriven: this.#isDriven,
     });
   }
@@ -114,14 +114,14 @@ export class Projection {
     const { ops, bytes } = this.#batch.take();
     this.#reading = { ...this.#reading, movedTo, problems: structuredClone(problems), ops: opsRead };
     const dateOf = (time: string | null): Date | undefined => (time ? new Date(time) : undatedAt);
-    const finish = (draft: Draft): Dates => {
+    const finish = (changeset: Changeset): Dates => {
       const { title, ...fields } = describe(conversation.title);
-      const { agent, renamed, updatedAt } = draft.conversation;
+      const { agent, renamed, updatedAt } = changeset.conversation;
       // A driven session's first prompt can be a seed, and its folder is the one that its agent is started in.
       const wanted = agent ? { ...fields, workspace: undefined } : { ...fields, ...(!renamed && { title }) };
       const differs = ([name, value]: [string, unknown]): boolean =>
-        value !== undefined && !isDeepStrictEqual(value, draft.conversation[name as keyof ConversationFields]);
-      if (Object.entries(wanted).some(differs)) draft.putConversation(wanted);
+        value !== undefined && !isDeepStrictEqual(value, changeset.conversation[name as keyof ConversationFields]);
+      if (Object.entries(wanted).some(differs)) changeset.putConversation(wanted);
       return agent ? { updatedAt } : { createdAt: dateOf(firstTime), updatedAt: dateOf(lastTime) };
     };
     await this.#writer.commit({ ops: await this.#addressed(ops), bytes }, this.#reading, finish);
@@ -129,25 +129,25 @@ export class Projection {
 
   /** Once a conversation has been refitted, a message's row can have another id, and a new message's id can be used up. */
   async #addressed(ops: ReadOp[]): Promise<ReadOp[]> {
-    const { epoch } = this.#reading;
-    if (epoch === 1 || ops.length === 0) return ops;
+    const { round } = this.#reading;
+    if (round === 1 || ops.length === 0) return ops;
     const { store, conversationId } = this.#writer;
     const { rows } = store.transcripts;
     const aliases = await rows.findAliases(conversationId, ops.map(rowIdOf));
     const rowOf = (id: string): string => aliases.get(id) ?? id;
     const newIds = ops.filter(({ type, isNew }) => type === "message.put" && isNew).map(rowIdOf);
     const used = await rows.listUsedIds(conversationId, newIds.map(rowOf));
-    const replaced = new Map(newIds.filter((id) => used.has(rowOf(id))).map((id) => [id, replacementId(id, epoch)]));
+    const replaced = new Map(newIds.filter((id) => used.has(rowOf(id))).map((id) => [id, replacementId(id, round)]));
     await rows.saveAliases(conversationId, replaced);
     return ops.map((op) => forRow(op, replaced.get(rowIdOf(op)) ?? rowOf(rowIdOf(op))));
   }
 }
 
-function firstReading(subject: Subject, epoch: number): Reading {
-  const { revision, overwritten, lineage } = subject;
+function firstReading(material: Material, round: number): Reading {
+  const { revision, overwritten, lineage } = material;
   return {
-    basis: basisOf(subject),
-    epoch,
+    basis: basisOf(material),
+    round,
     revision: revision.number,
     overwritten: overwritten.map((part) => ({ number: part.revision.number, size: part.size })),
     ancestors: lineage.isWhole ? lineage.ancestors.map((ancestor) => ancestor.revision.id) : [],

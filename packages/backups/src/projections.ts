@@ -3,11 +3,11 @@ import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
+import { agentOf, alone, firstOf, INCOMPLETE, materialOf, type Shown, shownOf } from "./material.ts";
+import { MaterialReader } from "./material-reader.ts";
 import { Projection } from "./projection.ts";
 import { chooseShown, diskStateOf, type Read } from "./shown-revision.ts";
 import type { FreshBytes } from "./stored-bytes.ts";
-import { agentOf, alone, firstOf, INCOMPLETE, type Shown, shownOf, subjectOf } from "./subject.ts";
-import { SubjectReader } from "./subject-reader.ts";
 import type { IdOf, TranscriptIds } from "./transcript-ids.ts";
 
 /** A reader's memory grows with its transcript, so those that are kept for the next append are bounded both ways. */
@@ -68,16 +68,16 @@ export class Projections {
       if (!shown || (await this.#followsParentOut(stored)) || (await this.#isClearedAway(stored, shown))) return null;
 
       const chosen = await chooseShown(stored, shown, this.#readerOf(stored), chosenId);
-      const subject = await subjectOf(store, stored, chosen, this.#idOf);
+      const material = await materialOf(store, stored, chosen, this.#idOf);
       const { conversation, transcript, sightings } = stored;
-      const projection = kept?.canContinue(conversation, subject)
+      const projection = kept?.canContinue(conversation, material)
         ? kept
-        : await Projection.open(store, conversation, subject, signal);
-      const disk = diskStateOf(stored, subject);
-      const describe = (title: string): ConversationFields => ({ ...placeOf(subject, title), disk });
+        : await Projection.open(store, conversation, material, signal);
+      const disk = diskStateOf(stored, material);
+      const describe = (title: string): ConversationFields => ({ ...placeOf(material, title), disk });
       // Read after the revision's size, so that every turn which caused those bytes is among them.
       const drivenTurns = conversation.agent ? await store.transcripts.listDrivenTurns(id) : [];
-      await projection.advance(subject, { version: transcript.version, fresh, describe, drivenTurns });
+      await projection.advance(material, { version: transcript.version, fresh, describe, drivenTurns });
       if (!sightings.some(({ partial }) => partial)) await projection.checkpointIfDue();
       this.#kept.set(id, projection);
 
@@ -104,7 +104,7 @@ export class Projections {
       conversationId: id,
       userId: null,
       needs: {},
-      apply: (draft) => draft.putConversation({}),
+      apply: (changeset) => changeset.putConversation({}),
     });
     return true;
   }
@@ -120,8 +120,8 @@ export class Projections {
   #readerOf(stored: StoredTranscript): Read {
     const [store, idOf, { signal }] = [this.#store, this.#idOf, this.#closed];
     return async function* (shown) {
-      const subject = await subjectOf(store, stored, shown, idOf);
-      yield* new SubjectReader(store, subject, signal).read(subject);
+      const material = await materialOf(store, stored, shown, idOf);
+      yield* new MaterialReader(store, material, signal).read(material);
     };
   }
 
@@ -139,13 +139,13 @@ export class Projections {
         await store.createConversation(stored.conversation.ownerId, { id: copy.id });
         await store.transcripts.setCopy(revision.id, copy.id);
       }
-      const subject = await subjectOf(store, stored, alone(revision), this.#idOf);
+      const material = await materialOf(store, stored, alone(revision), this.#idOf);
       const describe = (title: string): ConversationFields => {
-        const place = placeOf(subject, title);
+        const place = placeOf(material, title);
         return { ...place, title: `${place.title} (revision ${number})`.trim(), archived: earlier ? undefined : true };
       };
-      const projection = await Projection.open(store, copy, subject, this.#closed.signal);
-      await projection.advance(subject, { version: 0, describe });
+      const projection = await Projection.open(store, copy, material, this.#closed.signal);
+      await projection.advance(material, { version: 0, describe });
       return copy.id;
     });
   }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { RejoinError } from "@rejoin/protocol";
-import type { Draft, Reading, Store } from "@rejoin/store";
+import type { Changeset, Reading, Store } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
 import { needsOf, rowIdOf } from "./op-batch.ts";
 
@@ -25,27 +25,27 @@ export class ReadingWriter {
   async commit(
     { ops, bytes }: { ops: ReadOp[]; bytes: number },
     reading: Reading,
-    finish?: (draft: Draft) => Dates,
+    finish?: (changeset: Changeset) => Dates,
   ): Promise<void> {
     const expected = this.reading;
     await this.store.mutate({
       conversationId: this.conversationId,
       userId: null,
       bulk: true,
-      needs: needsOf(ops, reading.epoch > 1),
+      needs: needsOf(ops, reading.round > 1),
       bytes,
-      apply(draft) {
-        const before = { ...draft.conversation };
+      apply(changeset) {
+        const before = { ...changeset.conversation };
         if (!isDeepStrictEqual(before.reading, expected)) {
           throw new RejoinError("conflict", "Another server is writing this transcript's conversation.");
         }
         for (const op of ops) {
           // A message that the conversation had from its agent already was never given a row to change.
-          const hasRow = op.isNew || op.type === "turn.put" || draft.message(rowIdOf(op))?.deleted === false;
-          if (hasRow) draft.apply(op, "importer");
+          const hasRow = op.isNew || op.type === "turn.put" || changeset.message(rowIdOf(op))?.deleted === false;
+          if (hasRow) changeset.apply(op, "importer");
         }
-        const { createdAt = before.createdAt, updatedAt = before.updatedAt } = finish?.(draft) ?? {};
-        draft.noteReading({ reading, createdAt, updatedAt });
+        const { createdAt = before.createdAt, updatedAt = before.updatedAt } = finish?.(changeset) ?? {};
+        changeset.noteReading({ reading, createdAt, updatedAt });
       },
     });
     this.reading = reading;

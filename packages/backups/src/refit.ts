@@ -8,7 +8,7 @@ import { type Entry, entryOf, type Outline } from "./outline.ts";
 import type { ReadingWriter } from "./reading-writer.ts";
 import { planRows } from "./row-plan.ts";
 
-/** No subject has this basis, so a refit that was cut off is begun again, whatever is shown by then. */
+/** No material has this basis, so a refit that was cut off is begun again, whatever is shown by then. */
 const UNSETTLED = "unsettled";
 
 type StoredEntry = Entry & { seq: number };
@@ -44,7 +44,7 @@ export async function refit({ writer, reading, wanted, readAgain, isDriven }: Re
     usedIds: await rows.listUsedIds(conversationId),
     fixedUntil: isDriven ? stored.at(-1)?.createdAt : undefined,
   };
-  const plan = planRows(present, wanted.messages, reading.epoch);
+  const plan = planRows(present, wanted.messages, reading.round);
 
   const lastRead =
     writer.reading?.lastRead ?? lastReadOf(await rows.listReadMarks(conversationId), stored, plan.successors);

@@ -23,13 +23,13 @@ export interface RowPlan {
   successors: Map<string, string>;
 }
 
-export const replacementId = (id: string, epoch: number): string => `${id}-${epoch}`;
+export const replacementId = (id: string, round: number): string => `${id}-${round}`;
 
 /**
  * A row's place, role and kind cannot change, and a new row goes at the end. So rows are kept up to the first message
  * that has none which fits, and from there on they are written again, with aliases that lead from the old to the new.
  */
-export function planRows(rows: Rows, wanted: Entry[], epoch: number): RowPlan {
+export function planRows(rows: Rows, wanted: Entry[], round: number): RowPlan {
   const { entries, usedIds, fixedUntil } = rows;
   const rowIdOf = (id: string): string => rows.aliases.get(id) ?? id;
   const pairs = pair(entries, wanted, Object.values(LIKENESSES), rowIdOf);
@@ -49,7 +49,7 @@ export function planRows(rows: Rows, wanted: Entry[], epoch: number): RowPlan {
     } else if (fixedUntil && (row || entry.createdAt <= fixedUntil)) {
       continue;
     } else {
-      id = usedIds.has(rowIdOf(entry.id)) ? replacementId(entry.id, epoch) : rowIdOf(entry.id);
+      id = usedIds.has(rowIdOf(entry.id)) ? replacementId(entry.id, round) : rowIdOf(entry.id);
       reached = Number.POSITIVE_INFINITY;
       writes.set(entry.id, id);
     }

@@ -2,8 +2,8 @@
 import { type DiskState, isPrompt } from "@rejoin/protocol";
 import type { RevisionRow, StoredTranscript } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
+import { alone, partsOf, type Shown } from "./material.ts";
 import { type Entry, LIKENESSES, outlineOf, pair } from "./outline.ts";
-import { alone, partsOf, type Shown } from "./subject.ts";
 
 /** Reads some revisions from their start. */
 export type Read = (shown: Shown) => AsyncIterable<Iterable<ReadOp>>;

@@ -26,7 +26,13 @@ test("a check that finds nothing is no save, and both times outlast a restart", 
   expect(await times()).toEqual({ savedAt, checks });
 
   appendFileSync(path, lines.chat("two"));
-  await rig.vault.call("reportImport", { host: "laptop", progress: null, failed: [], failedCount: 0, checked: true });
+  await rig.backupApi.call("reportImport", {
+    host: "laptop",
+    progress: null,
+    failed: [],
+    failedCount: 0,
+    checked: true,
+  });
   await rig.sessions.check(await rig.conversation(lines.id));
   expect(await times()).toEqual({ savedAt: now(), checks: [{ host: "laptop", at: now() }, ...checks] });
 });

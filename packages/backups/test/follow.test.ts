@@ -158,7 +158,7 @@ test("a long import reports its progress, and an importer that falls silent is t
   expect(await rig.import()).toMatchObject({ imported: 1, failed: [] });
   await progress().toBeNull();
 
-  await rig.vault.call(
+  await rig.backupApi.call(
     "reportImport",
     rig.calls.find((call) => call.progress),
   );

@@ -130,10 +130,10 @@ describe("backing up", () => {
     const [{ name, ...first }] = rig.calls.filter(({ chunk }) => chunk);
     const next = { ...first, held: first.chunk.size, chunk: await pack(first.chunk.size, Buffer.from("x")) };
     await expect(
-      rig.vault.call(name, { ...next, chunk: { ...next.chunk, sha256: first.chunk.sha256 } }),
+      rig.backupApi.call(name, { ...next, chunk: { ...next.chunk, sha256: first.chunk.sha256 } }),
     ).rejects.toThrow("damaged");
     for (const misplaced of [first, { ...next, revision: 2 }, { ...first, revision: 3 }]) {
-      await expect(rig.vault.call(name, misplaced)).rejects.toMatchObject({ code: "conflict" });
+      await expect(rig.backupApi.call(name, misplaced)).rejects.toMatchObject({ code: "conflict" });
     }
     expect((await rig.transcript(id)).revisions).toMatchObject([{ size: first.chunk.size }]);
   });

@@ -22,7 +22,7 @@ export async function startRig(clock = systemClock) {
     calls: [],
     /** Hears of each call before it is made, and may throw. */
     intercept: () => {},
-    vault: {
+    backupApi: {
       async call(name, input) {
         await rig.intercept(name, input);
         rig.calls.push({ name, ...input });
@@ -39,8 +39,8 @@ export async function startRig(clock = systemClock) {
       rig.stop = () => quit().then(server.close);
     },
     restart: () => rig.stop().then(rig.start),
-    import: (roots = rig.roots) => new Importer({ ...machine, vault: rig.vault }).importOnce(roots),
-    restore: (id, options) => restore({ ...machine, vault: rig.vault, id, ...options }),
+    import: (roots = rig.roots) => new Importer({ ...machine, backupApi: rig.backupApi }).importOnce(roots),
+    restore: (id, options) => restore({ ...machine, backupApi: rig.backupApi, id, ...options }),
     claudeFile: (name, content) => writeTo(join(home, ".claude/projects/-app", name), content),
     codexFile: (name, content) => writeTo(join(home, ".codex", name), content),
     sentBytes: () => rig.calls.splice(0).reduce((sum, { chunk }) => sum + (chunk?.size ?? 0), 0),

@@ -15,8 +15,8 @@ test("through any rewrites, the rows are in order, no id is used twice, and ever
   const follow = (versions) => {
     const rows = { entries: [], aliases: new Map(), usedIds: new Set() };
     let links = [];
-    for (const [epoch, wanted] of versions.entries()) {
-      const plan = planRows(rows, wanted, epoch + 2);
+    for (const [round, wanted] of versions.entries()) {
+      const plan = planRows(rows, wanted, round + 2);
       rows.entries = rows.entries.filter(({ id }) => !plan.removals.includes(id));
       rows.aliases = new Map([...rows.aliases, ...plan.aliases]);
       for (const entry of wanted) {

@@ -9,7 +9,7 @@ export interface Reader {
   conversationId: string;
   /** Null admits every role. */
   roles: Role[] | null;
-  /** Set for a panel, which gets the safe projection. */
+  /** Set for a panel, which gets the safe view. */
   plugin: PluginGeneration | null;
 }
 

@@ -37,8 +37,8 @@ export class Placing {
       conversationId: id,
       userId: null,
       needs: {},
-      apply(draft) {
-        if (draft.conversation.hostId === hostId) draft.putConversation({ hostId: host.id, host: host.name });
+      apply(changeset) {
+        if (changeset.conversation.hostId === hostId) changeset.putConversation({ hostId: host.id, host: host.name });
       },
     });
   }

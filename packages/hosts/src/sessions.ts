@@ -157,6 +157,11 @@ export class Sessions {
 
   #update(conversationId: string, fields: { agent?: string; sessionId?: null }): Promise<void> {
     const { store } = this.#parts;
-    return store.mutate({ conversationId, userId: null, needs: {}, apply: (draft) => draft.putConversation(fields) });
+    return store.mutate({
+      conversationId,
+      userId: null,
+      needs: {},
+      apply: (changeset) => changeset.putConversation(fields),
+    });
   }
 }

@@ -64,7 +64,12 @@ export class Workspaces {
       const project = found.get(workspace);
       if (!project || isDeepStrictEqual(project, stored)) continue;
       await store
-        .mutate({ conversationId: id, userId: null, needs: {}, apply: (draft) => draft.putConversation({ project }) })
+        .mutate({
+          conversationId: id,
+          userId: null,
+          needs: {},
+          apply: (changeset) => changeset.putConversation({ project }),
+        })
         .catch((error) => RejoinError.from(error).code === "not_found" || Promise.reject(error));
     }
   }

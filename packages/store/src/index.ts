@@ -35,6 +35,6 @@ export { type History, Store, type StoreOptions, type Watermark } from "./store.
 export type { Aliases } from "./transcripts/imported-rows.ts";
 export type { DrivenTurn, StoredTranscript } from "./transcripts/transcripts.ts";
 export { isWritersLease } from "./write/api-write.ts";
+export type { Changeset, ConversationFields } from "./write/changeset.ts";
 export type { Commit } from "./write/difference.ts";
-export type { ConversationFields, Draft } from "./write/draft.ts";
 export { demandsOf, type Needs } from "./write/mutation.ts";

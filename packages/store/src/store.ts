@@ -234,16 +234,16 @@ export class Store {
       // Archiving takes it out of everyone's list.
       level: fields.archived === undefined ? "write" : "own",
       needs: {},
-      apply(draft) {
-        draft.putConversation({ ...fields, ...(fields.title !== undefined && { renamed: fields.title !== "" }) });
-        return toConversation(draft.conversation);
+      apply(changeset) {
+        changeset.putConversation({ ...fields, ...(fields.title !== undefined && { renamed: fields.title !== "" }) });
+        return toConversation(changeset.conversation);
       },
     });
   }
 
   /** Its subagents' conversations follow it, at any depth. */
   async deleteConversation(access: Access): Promise<void> {
-    await this.mutate({ ...access, level: "own", needs: {}, apply: (draft) => draft.deleteConversation() });
+    await this.mutate({ ...access, level: "own", needs: {}, apply: (changeset) => changeset.deleteConversation() });
     for (const { id } of await this.transcripts.listSubagents(access.conversationId)) {
       // A second request may have been quicker.
       await this.deleteConversation({ conversationId: id, userId: null }).catch(
@@ -258,11 +258,11 @@ export class Store {
       ...access,
       level: "own",
       needs: {},
-      apply(draft) {
-        if (userId === draft.conversation.ownerId)
+      apply(changeset) {
+        if (userId === changeset.conversation.ownerId)
           throw new RejoinError("conflict", "That is the conversation's owner.");
-        const { [userId]: _old, ...others } = draft.conversation.members;
-        draft.putConversation({ members: level ? { ...others, [userId]: level } : others });
+        const { [userId]: _old, ...others } = changeset.conversation.members;
+        changeset.putConversation({ members: level ? { ...others, [userId]: level } : others });
       },
     });
   }

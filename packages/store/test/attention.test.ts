@@ -85,9 +85,9 @@ describe.each(Object.entries(DATABASES))("on %s", (_, prepare) => {
       store.mutate({
         ...access,
         needs: { messages: [id] },
-        apply(draft) {
-          draft.apply(reply(id, "from the terminal"), "importer");
-          draft.noteReading({ ...draft.conversation, reading: { basis: "1" } });
+        apply(changeset) {
+          changeset.apply(reply(id, "from the terminal"), "importer");
+          changeset.noteReading({ ...changeset.conversation, reading: { basis: "1" } });
         },
       });
     await imported("a");

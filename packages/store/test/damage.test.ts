@@ -36,9 +36,9 @@ beforeAll(async () => {
   await store.mutate({
     ...(await newConversation(store, { id: "answered", agent: "demo" })),
     needs: { messages: ["p"], turns: ["t"] },
-    apply(draft) {
-      draft.putTurn({ id: "t", status: "queued", promptId: "p" }, "driver");
-      draft.putMessage({ id: "p", role: "user", text: "Hello", turnId: "t" }, "driver");
+    apply(changeset) {
+      changeset.putTurn({ id: "t", status: "queued", promptId: "p" }, "driver");
+      changeset.putMessage({ id: "p", role: "user", text: "Hello", turnId: "t" }, "driver");
     },
   });
   const deleted = await newConversation(store);

@@ -27,10 +27,10 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     for (let n = 0; n < 1250; n++) accesses.push(await newConversation(store));
     // In one instant, so that their order is that of their creation.
     const at = new Date(Date.now() + 60_000);
-    const fill = (n) => (draft) => {
+    const fill = (n) => (changeset) => {
       const text = n % 25 ? "filler" : n > 50 ? "numbered filler" : "numbered ancient filler";
-      for (const op of [put(`n${n}`, text), put("a", "filler"), put("b", "filler")]) draft.apply(op, "writer");
-      draft.noteReading({ reading: null, createdAt: at, updatedAt: at });
+      for (const op of [put(`n${n}`, text), put("a", "filler"), put("b", "filler")]) changeset.apply(op, "writer");
+      changeset.noteReading({ reading: null, createdAt: at, updatedAt: at });
     };
     await Promise.all(accesses.map((access, n) => store.mutate({ ...access, needs: {}, apply: fill(n) })));
 

@@ -1,6 +1,6 @@
+export type { BackupApi, BackupApiRoute } from "./backup-api.ts";
 export { pack, unpack } from "./chunks.ts";
 export { DamageChecks } from "./damage/find-damage.ts";
-export { isRunning } from "./disk/drafts.ts";
 export { listWriters } from "./disk/file-writers.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";
 export { isWithin } from "./disk/walk.ts";
@@ -19,4 +19,3 @@ export { repair, type SessionFile } from "./repair.ts";
 export { restore } from "./restore.ts";
 export { restoreAll } from "./restore-all.ts";
 export { type Holder, hasPromptAfter, isStub, listHolders, movedTo, sizeOf } from "./session-checks.ts";
-export type { Vault, VaultRoute } from "./vault.ts";

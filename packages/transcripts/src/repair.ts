@@ -8,6 +8,7 @@ import {
   type Repair,
   type TranscriptAgent,
 } from "@rejoin/protocol";
+import type { BackupApi } from "./backup-api.ts";
 import { assertMendable, mendedBytes, type Rewrite } from "./damage/edits.ts";
 import { findDamage } from "./damage/find-damage.ts";
 import { type DamageRules, type Finding, problemOf } from "./damage/finding.ts";
@@ -23,7 +24,6 @@ import type { Environment, Header } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp } from "./import/back-up.ts";
 import { Importer } from "./import/importer.ts";
-import type { Vault } from "./vault.ts";
 
 export interface SessionFile {
   agent: TranscriptAgent;
@@ -32,7 +32,7 @@ export interface SessionFile {
 }
 
 export interface RepairOptions {
-  vault: Vault;
+  backupApi: BackupApi;
   environment: Environment;
   host: string;
   clock: Clock;
@@ -59,14 +59,14 @@ interface Copy {
 
 /** Mends what would harm the agent's own resume, and nothing else. The file as it was becomes a revision first. */
 export async function repair(options: RepairOptions): Promise<Repair> {
-  const { vault, environment, id, dryRun, assertClosed } = options;
+  const { backupApi, environment, id, dryRun, assertClosed } = options;
   const copy = await findCopy(options);
   const { key, root, path, fingerprint, header, findings } = copy;
   const format = FORMATS[key.agent];
   const untouched = { root, path, fingerprint, mends: [], original: null, size: (await examine(path)).size };
   if (findings.length === 0) {
     // The backup may still show damage that has gone since.
-    if (!dryRun || (await vault.call("getTranscript", { id })).problems.length > 0) await save(copy, options);
+    if (!dryRun || (await backupApi.call("getTranscript", { id })).problems.length > 0) await save(copy, options);
     return untouched;
   }
   const changed = new RejoinError("conflict", `${path} has changed since it was looked at, so it was left as it is.`, {
@@ -75,7 +75,7 @@ export async function repair(options: RepairOptions): Promise<Repair> {
   if (options.fingerprint !== undefined && options.fingerprint !== fingerprint) throw changed;
 
   return SourceFile.use(path, async (file) => {
-    const rewrite = await planRewrite(file, copy, vault);
+    const rewrite = await planRewrite(file, copy, backupApi);
     const mends = findings.map((finding) => ({ ...problemOf(finding), change: describeMend(finding, rewrite) }));
     if (dryRun) return { ...untouched, mends };
 
@@ -83,7 +83,7 @@ export async function repair(options: RepairOptions): Promise<Repair> {
     await assertClosed(session);
     const original = await save(copy, options);
     // A line that a mend removes is no loss, but history that the file had lost already must stay in view.
-    const chosen = (await vault.call("getTranscript", { id })).disk === "present";
+    const chosen = (await backupApi.call("getTranscript", { id })).disk === "present";
     // A compressed file is mended into the plain form, which its agent prefers.
     const [mended = path] = format.storage.formsOf(path);
     await replaceFile(mended, mendedBytes(file, rewrite), file.stats, async () => {
@@ -103,9 +103,9 @@ export async function repair(options: RepairOptions): Promise<Repair> {
   });
 }
 
-async function planRewrite(file: SourceFile, copy: Copy, vault: Vault): Promise<Rewrite> {
+async function planRewrite(file: SourceFile, copy: Copy, backupApi: BackupApi): Promise<Rewrite> {
   const { key, rules, path, header: known, findings } = copy;
-  const header = await findLostHeader(findings, rules, { vault, key, known });
+  const header = await findLostHeader(findings, rules, { backupApi, key, known });
   const fixedBytes = await bytesThatForksCount(file, path, key.sourceId, FORMATS[key.agent]);
   const rewrite = { rules, findings, header, fixedBytes };
   await assertMendable(file, rewrite);
@@ -114,9 +114,9 @@ async function planRewrite(file: SourceFile, copy: Copy, vault: Vault): Promise<
 
 /** The first copy of the transcript that is damaged, or else the first. The agent's own comes before any other. */
 async function findCopy(options: RepairOptions): Promise<Copy> {
-  const { vault, environment, host, id } = options;
-  const { conversationId, agent, places } = await vault.call("getTranscript", { id });
-  const [planned] = (await vault.call("planRestore", { id: conversationId })).files;
+  const { backupApi, environment, host, id } = options;
+  const { conversationId, agent, places } = await backupApi.call("getTranscript", { id });
+  const [planned] = (await backupApi.call("planRestore", { id: conversationId })).files;
   if (!planned) throw new RejoinError("not_found", `There is no backup of a transcript "${id}".`);
   const { damage: rules, storage, roots } = FORMATS[agent];
   if (!rules) throw new RejoinError("conflict", `Rejoin has no repairs for the sessions of ${AGENT_NAMES[agent]}.`);
@@ -159,12 +159,12 @@ function readCopy(place: Pick<Copy, "key" | "rules" | "root" | "path">): Promise
 
 /** Imports the file now, whether or not its folder is followed, and gives the revision that holds it. */
 async function save({ key, root, path }: Copy, options: RepairOptions, chosen = false): Promise<number> {
-  const call: Vault["call"] = (name, input) =>
-    options.vault.call(name, name === "saveFile" ? { ...input, chosen } : input);
-  const [opened] = await new Importer({ ...options, vault: { call } }).open([{ agent: key.agent, dir: root }]);
+  const call: BackupApi["call"] = (name, input) =>
+    options.backupApi.call(name, name === "saveFile" ? { ...input, chosen } : input);
+  const [opened] = await new Importer({ ...options, backupApi: { call } }).open([{ agent: key.agent, dir: root }]);
   // An import also fails when git cannot name the project. Any failure that matters is met again below.
   await opened?.importTranscript(path, false, () => {}).catch(() => {});
-  const saved = await SourceFile.use(path, (file) => backUp(options.vault, file, { key }));
+  const saved = await SourceFile.use(path, (file) => backUp(options.backupApi, file, { key }));
   if (saved.outcome === "deleted") throw new RejoinError("conflict", `${relative(root, path)} could not be saved.`);
   return saved.revision;
 }

@@ -3,7 +3,7 @@ import { resolveRoot } from "./disk/resolve-root.ts";
 import { FORMATS } from "./formats/index.ts";
 import { type RestoreOptions, restore } from "./restore.ts";
 
-type Machine = Pick<RestoreOptions, "vault" | "environment" | "host" | "clock">;
+type Machine = Pick<RestoreOptions, "backupApi" | "environment" | "host" | "clock">;
 
 /** Puts each back where it was on this machine. One that cannot be is reported, and the rest go on. */
 export async function restoreAll(
@@ -23,8 +23,8 @@ export async function restoreAll(
 }
 
 /** Undefined for any of its agent's own roots, since the agent says which of those to use. */
-async function rootOf(id: string, { vault, environment, host }: Machine): Promise<string | undefined> {
-  const { agent, places } = await vault.call("getTranscript", { id });
+async function rootOf(id: string, { backupApi, environment, host }: Machine): Promise<string | undefined> {
+  const { agent, places } = await backupApi.call("getTranscript", { id });
   const place = places.find((one) => one.host === host);
   if (!place) throw new Error(`It was on ${places[0]?.host ?? "another machine"}. Restore it there.`);
   const ownRoots = await Promise.all(FORMATS[agent].roots(environment).map(resolveRoot));

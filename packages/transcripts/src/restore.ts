@@ -2,23 +2,23 @@ import { existsSync } from "node:fs";
 import { lstat, mkdir, rm, utimes } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { type Clock, RejoinError, type RestoredFile, type RouteReply } from "@rejoin/protocol";
-import { clearAbandonedDrafts } from "./disk/drafts.ts";
+import { type BackupApi, readRevision } from "./backup-api.ts";
 import { listWriters } from "./disk/file-writers.ts";
 import { replaceFile } from "./disk/replace-file.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
+import { clearAbandonedTemporaries } from "./disk/temporaries.ts";
 import { isWithin, withSlashes } from "./disk/walk.ts";
 import type { Environment, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
 import { importQuietly } from "./import/import-quietly.ts";
 import { joinRevisions } from "./join-revisions.ts";
-import { readRevision, type Vault } from "./vault.ts";
 
 type PlannedFile = RouteReply<"planRestore">["files"][number];
 
 export interface RestoreOptions {
-  vault: Vault;
+  backupApi: BackupApi;
   environment: Environment;
   host: string;
   clock: Clock;
@@ -51,8 +51,8 @@ interface Existing {
 
 /** Writes a transcript back, with all that it depends on. If any file is in the way, it writes nothing. */
 export async function restore(options: RestoreOptions): Promise<RestoredFile[]> {
-  const { vault, environment, host, clock, id, revision } = options;
-  const { conversationId, agent, places, workspace } = await vault.call("getTranscript", { id });
+  const { backupApi, environment, host, clock, id, revision } = options;
+  const { conversationId, agent, places, workspace } = await backupApi.call("getTranscript", { id });
   const format = FORMATS[agent];
   // A file that nobody follows can have come back, or have lost history and gone on, since it was last seen.
   const unseen = places
@@ -62,7 +62,7 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     )
     .filter(({ path }) => existsSync(path));
   await importQuietly(unseen, options);
-  const { files } = await vault.call("planRestore", { id: conversationId, revision });
+  const { files } = await backupApi.call("planRestore", { id: conversationId, revision });
   const ownRoots = await Promise.all(format.roots(environment).map(resolveRoot));
   const root = await resolveRoot(options.root ?? format.roots(environment)[0]);
   const isOwn = root === ownRoots[0];
@@ -84,8 +84,10 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
       const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting, chosen };
       const told =
         planned.sequels.length > 0 || format.storage.handOver
-          ? format.storage.open(path, (file) => file.backUp(vault, { key: planned.file, place, isProvisional: true }))
-          : vault.call("saveFile", news);
+          ? format.storage.open(path, (file) =>
+              file.backUp(backupApi, { key: planned.file, place, isProvisional: true }),
+            )
+          : backupApi.call("saveFile", news);
       // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
       await told.catch((error) => error.code === "conflict" || Promise.reject(error));
     }
@@ -98,11 +100,11 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
 }
 
 async function handOver(destinations: Destination[], format: Format, options: RestoreOptions): Promise<Step[]> {
-  const { vault, environment } = options;
+  const { backupApi, environment } = options;
   const steps: Step[] = [];
   for (const { planned, path } of destinations) {
-    const sequels = planned.sequels.map((sequel) => readRevision(vault, planned.file, sequel));
-    const backup = joinRevisions(format, readRevision(vault, planned.file, planned), sequels);
+    const sequels = planned.sequels.map((sequel) => readRevision(backupApi, planned.file, sequel));
+    const backup = joinRevisions(format, readRevision(backupApi, planned.file, planned), sequels);
     const wasLacking = await format.storage.handOver?.(path, backup, environment);
     steps.push({ planned, path, outcome: wasLacking ? "written" : "unchanged", existing: null });
   }
@@ -110,12 +112,12 @@ async function handOver(destinations: Destination[], format: Format, options: Re
 }
 
 async function writeFiles(destinations: Destination[], format: Format, options: RestoreOptions): Promise<Step[]> {
-  const { vault, clock, revision } = options;
+  const { backupApi, clock, revision } = options;
   const steps: Step[] = [];
   for (const { planned, path } of destinations) {
     // A file that has only grown has lost nothing, and is cut back only if that very revision was asked for.
     const mayHaveGrown = steps.length > 0 || revision === undefined;
-    steps.push({ planned, path, ...(await decide(vault, format, planned, path, mayHaveGrown)) });
+    steps.push({ planned, path, ...(await decide(backupApi, format, planned, path, mayHaveGrown)) });
   }
   const mayReplace = ({ isSequel, isBackedUp }: Existing): boolean =>
     options.replace === "ifBackedUp" ? isSequel || isBackedUp : Boolean(options.replace);
@@ -126,12 +128,12 @@ async function writeFiles(destinations: Destination[], format: Format, options: 
     throw new RejoinError("conflict", `A different file is at ${inTheWay.join(", and at ")}.`, { reason: "differs" });
   }
 
-  for (const folder of new Set(steps.map(({ path }) => dirname(path)))) await clearAbandonedDrafts(folder);
+  for (const folder of new Set(steps.map(({ path }) => dirname(path)))) await clearAbandonedTemporaries(folder);
   for (const { outcome, existing } of steps)
     if (outcome === "replaced" && existing) await assertNoWriter(existing.path);
   // The transcript goes last, so that its agent never finds it without what it depends on.
   for (const step of steps.toReversed()) {
-    if (step.outcome !== "unchanged") await write(vault, format, step);
+    if (step.outcome !== "unchanged") await write(backupApi, format, step);
     // Claude Code deletes by modification time, so an old one would have the file deleted again.
     const now = new Date(clock.now());
     await utimes(pathAfter(step), now, now);
@@ -158,7 +160,7 @@ async function pathBelow(root: string, below: string): Promise<string> {
 }
 
 async function decide(
-  vault: Vault,
+  backupApi: BackupApi,
   { storage }: Format,
   planned: PlannedFile,
   path: string,
@@ -167,7 +169,7 @@ async function decide(
   for (const candidate of storage.formsOf(path)) {
     const stats = await unlessMissing(examine(candidate));
     if (!stats) continue;
-    const { revisions } = await vault.call("listDigests", { file: planned.file });
+    const { revisions } = await backupApi.call("listDigests", { file: planned.file });
     const look = async (file: SourceFile): Promise<Pick<Step, "outcome" | "existing">> => {
       const held: typeof revisions = [];
       for (const one of revisions) if (one.size <= file.size && (await compare(file, one.chunks))) held.push(one);
@@ -195,13 +197,13 @@ async function assertNoWriter(path: string): Promise<void> {
   throw new RejoinError("conflict", `Process ${pid} is writing to ${path}. Quit it first.`, { reason: "elsewhere" });
 }
 
-async function write(vault: Vault, format: Format, { planned, path, existing }: Step): Promise<void> {
+async function write(backupApi: BackupApi, format: Format, { planned, path, existing }: Step): Promise<void> {
   const { file: key } = planned;
-  const old = readRevision(vault, key, planned);
-  const sequels = planned.sequels.map((sequel) => readRevision(vault, key, sequel));
+  const old = readRevision(backupApi, key, planned);
+  const sequels = planned.sequels.map((sequel) => readRevision(backupApi, key, sequel));
   const saveWhatIsThere = async (): Promise<void> => {
     if (existing) {
-      const saved = await SourceFile.use(existing.path, (file) => backUp(vault, file, { key }));
+      const saved = await SourceFile.use(existing.path, (file) => backUp(backupApi, file, { key }));
       if (saved.outcome === "deleted") throw new RejoinError("conflict", `${existing.path} could not be saved first.`);
     }
     const now = await unlessMissing(lstat(existing?.path ?? path));

@@ -1,6 +1,6 @@
 import type { Ending, ServerInput, ServerReply, TurnKey } from "@rejoin/link";
 import { isCodingAgent, RejoinError } from "@rejoin/protocol";
-import { type Draft, demandsOf, type HostRow, type Store, type TurnRow } from "@rejoin/store";
+import { type Changeset, demandsOf, type HostRow, type Store, type TurnRow } from "@rejoin/store";
 import type { AgentSettings } from "./agent-settings.ts";
 import { readRequest } from "./history.ts";
 import { end } from "./queue.ts";
@@ -24,9 +24,9 @@ export class HeldTurns {
 
   async begin({ now, ...key }: ServerInput<"beginTurn">): Promise<ServerReply<"beginTurn">> {
     const { store, agents } = this.#options;
-    const agent = await this.#change(key, (draft, turn) => {
-      draft.noteClockOffset(turn, now - draft.now.getTime());
-      return draft.conversation.agent ?? "";
+    const agent = await this.#change(key, (changeset, turn) => {
+      changeset.noteClockOffset(turn, now - changeset.now.getTime());
+      return changeset.conversation.agent ?? "";
     });
     await agents.assertHas(agent);
     const model = agent === "model" && this.#host.isLocal ? await agents.modelEndpoint() : null;
@@ -34,9 +34,9 @@ export class HeldTurns {
   }
 
   noteDelivery({ sessionId, ...key }: ServerInput<"noteDelivery">): Promise<void> {
-    return this.#change(key, (draft, { id }) => {
-      draft.putTurn({ id, delivered: true }, "driver");
-      if (draft.conversation.sessionId !== sessionId) draft.putConversation({ sessionId });
+    return this.#change(key, (changeset, { id }) => {
+      changeset.putTurn({ id, delivered: true }, "driver");
+      if (changeset.conversation.sessionId !== sessionId) changeset.putConversation({ sessionId });
     });
   }
 
@@ -47,13 +47,13 @@ export class HeldTurns {
     const id = `turn:${turnId}`;
     const { needs: ofOps, bytes, messagesOnly } = demandsOf({ ops, producer: { id, n: first } });
     const needs = { ...ofOps, turns: [turnId] };
-    const apply = (draft: Draft): void => {
-      const turn = this.#leasedTurn(draft, turnId);
+    const apply = (changeset: Changeset): void => {
+      const turn = this.#leasedTurn(changeset, turnId);
       for (const [index, op] of ops.entries()) {
         if (op.type === "turn.put") throw new RejoinError("forbidden", "A host ends a turn with its ending.");
-        if (draft.advanceProducer({ id, n: first + index })) draft.apply(op, "driver");
+        if (changeset.advanceProducer({ id, n: first + index })) changeset.apply(op, "driver");
       }
-      if (ending) end(draft, turn, { ...ending, at: endedAt(draft, turn, ending) });
+      if (ending) end(changeset, turn, { ...ending, at: endedAt(changeset, turn, ending) });
     };
     return ending
       ? turns.change(access, needs, apply, bytes)
@@ -62,26 +62,26 @@ export class HeldTurns {
 
   #change<Result>(
     { conversationId, turnId }: TurnKey,
-    apply: (draft: Draft, turn: TurnRow) => Result,
+    apply: (changeset: Changeset, turn: TurnRow) => Result,
   ): Promise<Result> {
     return this.#options.store.mutate({
       conversationId,
       userId: null,
       needs: { turns: [turnId] },
-      apply: (draft) => apply(draft, this.#leasedTurn(draft, turnId)),
+      apply: (changeset) => apply(changeset, this.#leasedTurn(changeset, turnId)),
     });
   }
 
   /** The fence: a host that has lost a turn can write nothing more to it. */
-  #leasedTurn(draft: Draft, turnId: string): TurnRow {
-    const turn = draft.turn(turnId);
+  #leasedTurn(changeset: Changeset, turnId: string): TurnRow {
+    const turn = changeset.turn(turnId);
     if (turn?.leaseHolder === this.#host.id) return turn;
     throw new RejoinError("conflict", "The turn has ended.", { reason: "ended" });
   }
 }
 
 /** By the server's clock. An ending can have waited in a spool for hours. */
-function endedAt({ now }: Draft, { startedAt, clockOffsetMs }: TurnRow, { at }: Ending): Date {
+function endedAt({ now }: Changeset, { startedAt, clockOffsetMs }: TurnRow, { at }: Ending): Date {
   if (clockOffsetMs === null) return now;
   return new Date(Math.min(now.getTime(), Math.max(startedAt.getTime(), at - clockOffsetMs)));
 }

@@ -1,5 +1,5 @@
 import { type Clock, isCodingAgent, LEASE_MS, RejoinError } from "@rejoin/protocol";
-import { type Draft, isWritersLease, type Lease, type Store, type TurnRow } from "@rejoin/store";
+import { type Changeset, isWritersLease, type Lease, type Store, type TurnRow } from "@rejoin/store";
 import { end, lastAlive, SWEEP_MS } from "./queue.ts";
 
 /** Keeps the leases of running turns true: it renews those of the hosts that it can hear, and ends those that are over. */
@@ -31,30 +31,31 @@ export class Leases {
 
   async #settle(lease: Lease, mayLapse: boolean): Promise<void> {
     const { holder, isHostKnown, agent, lapsed } = lease;
-    const interrupt = (draft: Draft, turn: TurnRow): void =>
-      end(draft, turn, { status: "interrupted", at: lastAlive(draft, turn) });
+    const interrupt = (changeset: Changeset, turn: TurnRow): void =>
+      end(changeset, turn, { status: "interrupted", at: lastAlive(changeset, turn) });
 
-    if (this.#isLinkedHere(holder)) return this.#change(lease, (draft, turn) => draft.lease(turn, holder, LEASE_MS));
+    if (this.#isLinkedHere(holder))
+      return this.#change(lease, (changeset, turn) => changeset.lease(turn, holder, LEASE_MS));
     const isWriter = isWritersLease(holder);
     if (!isWriter && !isHostKnown) return this.#change(lease, interrupt);
     // A coding agent goes on with nobody listening, for hours if need be.
     if (!lapsed || !mayLapse || (!isWriter && isCodingAgent(agent))) return;
-    await this.#change(lease, (draft, turn) => draft.leaseHasLapsed(turn) && interrupt(draft, turn));
+    await this.#change(lease, (changeset, turn) => changeset.leaseHasLapsed(turn) && interrupt(changeset, turn));
   }
 
   /** Looked at again under the lock, since the turn may have moved on after it was read. */
   async #change(
     { conversationId, turnId, holder }: Lease,
-    apply: (draft: Draft, turn: TurnRow) => void,
+    apply: (changeset: Changeset, turn: TurnRow) => void,
   ): Promise<void> {
     await this.#store
       .mutate({
         conversationId,
         userId: null,
         needs: { unfinished: !this.#isLinkedHere(holder), turns: [turnId] },
-        apply(draft) {
-          const turn = draft.turn(turnId);
-          if (turn?.leaseHolder === holder) apply(draft, turn);
+        apply(changeset) {
+          const turn = changeset.turn(turnId);
+          if (turn?.leaseHolder === holder) apply(changeset, turn);
         },
       })
       .catch((error) => RejoinError.from(error).code === "not_found" || Promise.reject(error));

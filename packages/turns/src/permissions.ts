@@ -1,6 +1,6 @@
 // A permission request is a message, which stays `streaming` for as long as it waits.
 import { type Message, type MessageData, RejoinError, typedContent } from "@rejoin/protocol";
-import type { Draft } from "@rejoin/store";
+import type { Changeset } from "@rejoin/store";
 
 export function permissionIn(message: Pick<Message, "kind" | "data">): MessageData<"permission"> | null {
   const content = message.kind === "permission" ? typedContent(message) : null;
@@ -8,8 +8,8 @@ export function permissionIn(message: Pick<Message, "kind" | "data">): MessageDa
 }
 
 /** Decided under the conversation's lock, so of several answers exactly one is first. */
-export function answerPermission(draft: Draft, id: string, optionId: string): void {
-  const message = draft.message(id);
+export function answerPermission(changeset: Changeset, id: string, optionId: string): void {
+  const message = changeset.message(id);
   const request = message?.author === "driver" && permissionIn(message);
   if (!request) throw new RejoinError("not_found", `There is no permission request "${id}".`);
   if (!request.options.some((option) => option.id === optionId)) {
@@ -23,5 +23,5 @@ export function answerPermission(draft: Draft, id: string, optionId: string): vo
     );
   }
   const data = { ...request, state: "answered", chosenOptionId: optionId };
-  draft.putMessage({ id, status: "complete", data }, "driver");
+  changeset.putMessage({ id, status: "complete", data }, "driver");
 }

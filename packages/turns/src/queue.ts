@@ -6,7 +6,7 @@
 //
 // Prompts start in the order in which they were sent, so nothing starts while any turn is held.
 import { LEASE_MS, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
-import type { Draft, TurnRow } from "@rejoin/store";
+import type { Changeset, TurnRow } from "@rejoin/store";
 import { permissionIn } from "./permissions.ts";
 
 const TITLE_LENGTH = 60;
@@ -36,98 +36,98 @@ const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
 };
 
 /** Gives the prompt's turn: a new one, or the one that it got when it was first sent. */
-export function enqueuePrompt(draft: Draft, { behind, ...prompt }: Prompt, newTurnId: string): string {
-  const sent = draft.message(prompt.id);
+export function enqueuePrompt(changeset: Changeset, { behind, ...prompt }: Prompt, newTurnId: string): string {
+  const sent = changeset.message(prompt.id);
   if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
   if (sent?.deleted) throw new RejoinError("conflict", "That prompt has been taken back.");
   if (sent) throw new RejoinError("conflict", `The id "${prompt.id}" belongs to another message.`);
-  if (!draft.conversation.agent) throw new RejoinError("conflict", "This conversation has no agent to answer.");
+  if (!changeset.conversation.agent) throw new RejoinError("conflict", "This conversation has no agent to answer.");
 
   // Had it come in time, it would have been held when that turn was cut short.
-  const awaited = behind && behind === draft.conversation.latestTurnId && draft.turn(behind);
+  const awaited = behind && behind === changeset.conversation.latestTurnId && changeset.turn(behind);
   const held = Boolean(awaited && awaited.status !== "running" && awaited.status !== "completed");
-  draft.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held }, "driver");
-  draft.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
-  if (!draft.conversation.title) draft.putConversation({ title: titleFrom(prompt.text) });
-  if (draft.conversation.archived) draft.putConversation({ archived: false });
+  changeset.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held }, "driver");
+  changeset.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
+  if (!changeset.conversation.title) changeset.putConversation({ title: titleFrom(prompt.text) });
+  if (changeset.conversation.archived) changeset.putConversation({ archived: false });
   return newTurnId;
 }
 
-export function enqueueContinuation(draft: Draft, turnId: string, newTurnId: string): void {
-  const { status } = findTurn(draft, turnId);
-  if (draft.turn(newTurnId)) return;
-  if (draft.conversation.latestTurnId !== turnId || status === "completed" || status === "running") {
+export function enqueueContinuation(changeset: Changeset, turnId: string, newTurnId: string): void {
+  const { status } = findTurn(changeset, turnId);
+  if (changeset.turn(newTurnId)) return;
+  if (changeset.conversation.latestTurnId !== turnId || status === "completed" || status === "running") {
     throw new RejoinError("conflict", "Only the agent's latest turn can be continued, and only if it was cut short.");
   }
-  draft.putTurn({ id: newTurnId, status: "queued" }, "driver");
+  changeset.putTurn({ id: newTurnId, status: "queued" }, "driver");
   // The answer that they were waiting for may finish after all.
-  holdQueue(draft, false);
+  holdQueue(changeset, false);
 }
 
 /** The whole queue goes on, since no turn can overtake another. */
-export function release(draft: Draft, turnId: string): void {
-  if (findTurn(draft, turnId).status === "queued") holdQueue(draft, false);
+export function release(changeset: Changeset, turnId: string): void {
+  if (findTurn(changeset, turnId).status === "queued") holdQueue(changeset, false);
 }
 
 /** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
-export function cancel(draft: Draft, turnId: string): void {
-  const turn = findTurn(draft, turnId);
+export function cancel(changeset: Changeset, turnId: string): void {
+  const turn = findTurn(changeset, turnId);
   // Its agent cannot be told yet, and what that does meanwhile is to come back from its transcript.
-  const at = draft.leaseHasLapsed(turn) ? lastAlive(draft, turn) : undefined;
-  if (turn.status === "running") end(draft, turn, { status: "cancelled", at });
+  const at = changeset.leaseHasLapsed(turn) ? lastAlive(changeset, turn) : undefined;
+  if (turn.status === "running") end(changeset, turn, { status: "cancelled", at });
   if (turn.status !== "queued") return;
-  draft.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
-  if (turn.promptId) draft.deleteMessage(turn.promptId, "driver");
-  else holdQueue(draft, true);
+  changeset.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
+  if (turn.promptId) changeset.deleteMessage(turn.promptId, "driver");
+  else holdQueue(changeset, true);
 }
 
 /** Unlike `cancel`, this never stops an answer that has begun in the meantime. */
-export function withdraw(draft: Draft, turnId: string): void {
-  const { startsAfter, status } = findTurn(draft, turnId);
+export function withdraw(changeset: Changeset, turnId: string): void {
+  const { startsAfter, status } = findTurn(changeset, turnId);
   if (startsAfter !== null || status === "running")
     throw new RejoinError("conflict", "That prompt has already started.");
-  cancel(draft, turnId);
+  cancel(changeset, turnId);
 }
 
-export function end(draft: Draft, turn: TurnRow, { status, usage, error, at }: Outcome): void {
-  for (const message of draft.streamingMessages(turn)) {
+export function end(changeset: Changeset, turn: TurnRow, { status, usage, error, at }: Outcome): void {
+  for (const message of changeset.streamingMessages(turn)) {
     const request = permissionIn(message);
     const data = request ? { ...request, state: status === "cancelled" ? "cancelled" : "expired" } : undefined;
-    draft.putMessage({ id: message.id, status: LAST_MESSAGE_STATUS[status], data }, turn.author);
+    changeset.putMessage({ id: message.id, status: LAST_MESSAGE_STATUS[status], data }, turn.author);
   }
   const ending = { status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH), completedAt: at?.toISOString() };
-  draft.putTurn({ id: turn.id, ...ending }, turn.author);
+  changeset.putTurn({ id: turn.id, ...ending }, turn.author);
   // They were written in the belief that this answer would finish, so they wait for the person's word.
-  if (status !== "completed") holdQueue(draft, true);
+  if (status !== "completed") holdQueue(changeset, true);
 }
 
-export function holdQueue(draft: Draft, held: boolean): void {
-  for (const turn of draft.unfinishedTurns()) {
-    if (turn.status === "queued" && turn.held !== held) draft.putTurn({ id: turn.id, held }, "driver");
+export function holdQueue(changeset: Changeset, held: boolean): void {
+  for (const turn of changeset.unfinishedTurns()) {
+    if (turn.status === "queued" && turn.held !== held) changeset.putTurn({ id: turn.id, held }, "driver");
   }
 }
 
 /** Starts a continuation or else the oldest prompt, unless a turn is running or held. */
-export function startNext(draft: Draft, host: { id: string; name: string }): void {
-  const turns = draft.unfinishedTurns();
+export function startNext(changeset: Changeset, host: { id: string; name: string }): void {
+  const turns = changeset.unfinishedTurns();
   const next = turns.find((turn) => turn.promptId === null) ?? turns[0];
   if (!next || turns.some((turn) => turn.status === "running" || turn.held)) return;
-  const start = { startedAt: draft.now.toISOString(), startsAfter: draft.conversation.lastMessageOrdinal };
-  draft.lease(
-    draft.putTurn({ id: next.id, status: "running", host: host.name, ...start }, "driver"),
+  const start = { startedAt: changeset.now.toISOString(), startsAfter: changeset.conversation.lastMessageOrdinal };
+  changeset.lease(
+    changeset.putTurn({ id: next.id, status: "running", host: host.name, ...start }, "driver"),
     host.id,
     LEASE_MS,
   );
 }
 
 /** When a turn's lease would next have been renewed. Its holder was out of reach by then, which may be long ago. */
-export function lastAlive(draft: Draft, { leaseExpiresAt }: TurnRow): Date {
-  const sinceRenewal = Number(draft.before.databaseNow) - Number(leaseExpiresAt) + LEASE_MS;
-  return new Date(draft.now.getTime() - Math.max(0, sinceRenewal - SWEEP_MS));
+export function lastAlive(changeset: Changeset, { leaseExpiresAt }: TurnRow): Date {
+  const sinceRenewal = Number(changeset.before.databaseNow) - Number(leaseExpiresAt) + LEASE_MS;
+  return new Date(changeset.now.getTime() - Math.max(0, sinceRenewal - SWEEP_MS));
 }
 
-function findTurn(draft: Draft, turnId: string): TurnRow {
-  const turn = draft.turn(turnId);
+function findTurn(changeset: Changeset, turnId: string): TurnRow {
+  const turn = changeset.turn(turnId);
   if (!turn) throw new RejoinError("not_found", `There is no turn "${turnId}".`);
   return turn;
 }

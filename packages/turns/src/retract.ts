@@ -8,11 +8,11 @@ export function retractPrompt(store: Store, access: Access, id: string): Promise
   return store.mutate({
     ...access,
     needs: { messageSizes: [id] },
-    apply(draft) {
-      const sent = draft.message(id);
+    apply(changeset) {
+      const sent = changeset.message(id);
       if (sent) return sent.promptIndex === null ? null : sent.seq;
-      draft.putMessage({ id, role: "system", kind: "marker" }, "driver");
-      draft.deleteMessage(id, "driver");
+      changeset.putMessage({ id, role: "system", kind: "marker" }, "driver");
+      changeset.deleteMessage(id, "driver");
       return null;
     },
   });

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Cancel, type Clock, newId, repeat } from "@rejoin/protocol";
-import type { Access, ConversationRow, Draft, Needs, Store } from "@rejoin/store";
+import type { Access, Changeset, ConversationRow, Needs, Store } from "@rejoin/store";
 import { Leases } from "./leases.ts";
 import { answerPermission } from "./permissions.ts";
 import * as queue from "./queue.ts";
@@ -45,58 +45,62 @@ export class Turns {
   /** Repeating a prompt's id starts nothing. `seq` is a position from which the prompt can be read. */
   prompt(access: Access, prompt: queue.Prompt): Promise<{ turnId: string; seq: number }> {
     const newTurnId = newId();
-    const enqueue = (draft: Draft): { turnId: string; seq: number } => {
-      const turnId = queue.enqueuePrompt(draft, prompt, newTurnId);
-      return { turnId, seq: draft.message(prompt.id)?.seq ?? draft.conversation.head };
+    const enqueue = (changeset: Changeset): { turnId: string; seq: number } => {
+      const turnId = queue.enqueuePrompt(changeset, prompt, newTurnId);
+      return { turnId, seq: changeset.message(prompt.id)?.seq ?? changeset.conversation.head };
     };
     const needs = { messageSizes: [prompt.id], turns: prompt.behind ? [prompt.behind] : [] };
     return this.change(access, needs, enqueue, prompt.text.length);
   }
 
   cancel(access: Access, turnId: string): Promise<void> {
-    return this.change(access, { turns: [turnId] }, (draft) => queue.cancel(draft, turnId));
+    return this.change(access, { turns: [turnId] }, (changeset) => queue.cancel(changeset, turnId));
   }
 
   withdraw(access: Access, turnId: string): Promise<void> {
-    return this.change(access, { turns: [turnId] }, (draft) => queue.withdraw(draft, turnId));
+    return this.change(access, { turns: [turnId] }, (changeset) => queue.withdraw(changeset, turnId));
   }
 
   release(access: Access, turnId: string): Promise<void> {
-    return this.change(access, { turns: [turnId] }, (draft) => queue.release(draft, turnId));
+    return this.change(access, { turns: [turnId] }, (changeset) => queue.release(changeset, turnId));
   }
 
   answerPermission(access: Access, messageId: string, optionId: string): Promise<void> {
-    return this.change(access, { messages: [messageId] }, (draft) => answerPermission(draft, messageId, optionId));
+    return this.change(access, { messages: [messageId] }, (changeset) =>
+      answerPermission(changeset, messageId, optionId),
+    );
   }
 
   /** The new turn's id follows from the old one's, so pressing Continue twice, on any devices, continues once. */
   async continue(access: Access, turnId: string): Promise<string> {
     const nextId = createHash("sha256").update(turnId).digest("base64url").slice(0, 21);
-    await this.change(access, { turns: [turnId, nextId] }, (draft) => queue.enqueueContinuation(draft, turnId, nextId));
+    await this.change(access, { turns: [turnId, nextId] }, (changeset) =>
+      queue.enqueueContinuation(changeset, turnId, nextId),
+    );
     return nextId;
   }
 
   /** Its host has been removed. What was meant for that machine must not run on another without the owner's word. */
   unplace(conversationId: string, hostId: string): Promise<void> {
-    return this.change({ conversationId, userId: null }, {}, (draft) => {
-      const running = draft.unfinishedTurns().find(({ leaseHolder }) => leaseHolder === hostId);
-      if (running) queue.end(draft, running, { status: "interrupted", error: "Its machine was removed." });
-      queue.holdQueue(draft, true);
-      draft.putConversation({ hostId: null });
+    return this.change({ conversationId, userId: null }, {}, (changeset) => {
+      const running = changeset.unfinishedTurns().find(({ leaseHolder }) => leaseHolder === hostId);
+      if (running) queue.end(changeset, running, { status: "interrupted", error: "Its machine was removed." });
+      queue.holdQueue(changeset, true);
+      changeset.putConversation({ hostId: null });
     });
   }
 
   /** Makes a change to the queue, and in the same commit starts whichever turn is then ready. */
-  change<Result>(access: Access, needs: Needs, apply: (draft: Draft) => Result, bytes = 0): Promise<Result> {
+  change<Result>(access: Access, needs: Needs, apply: (changeset: Changeset) => Result, bytes = 0): Promise<Result> {
     const { store, placement } = this.#options;
     return store.mutate({
       ...access,
       needs: { ...needs, unfinished: true },
       bytes,
-      apply(draft) {
-        const result = apply(draft);
-        const host = placement.hostFor(draft.conversation);
-        if (host) queue.startNext(draft, host);
+      apply(changeset) {
+        const result = apply(changeset);
+        const host = placement.hostFor(changeset.conversation);
+        if (host) queue.startNext(changeset, host);
         return result;
       },
     });

@@ -1,7 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { fullPath, type HostInput, nextOrAbort, type Orders } from "@rejoin/link";
 import { type Clock, pause, RejoinError, type RestoredFile, type Root, type RouteReply } from "@rejoin/protocol";
-import { type Environment, follow, type ImporterOptions, restore, restoreAll, type Vault } from "@rejoin/transcripts";
+import {
+  type BackupApi,
+  type Environment,
+  follow,
+  type ImporterOptions,
+  restore,
+  restoreAll,
+} from "@rejoin/transcripts";
 import pLimit from "p-limit";
 import type { TurnRuns } from "../turns/turn-runs.ts";
 import type { Uplink } from "../uplink.ts";
@@ -41,8 +48,14 @@ export class MachineBackups {
   /** What an import, a restore or a repair needs in order to work below `root` on this machine. */
   machineFor(root?: string): ImporterOptions & { root?: string } {
     const { environment, clock } = this.#options;
-    const vault: Vault = { call: (name, input) => this.#callVault(name, input) };
-    return { environment, clock, vault, host: this.#watch?.name ?? "", root: root && fullPath(root, environment.home) };
+    const backupApi: BackupApi = { call: (name, input) => this.#callBackupApi(name, input) };
+    return {
+      environment,
+      clock,
+      backupApi,
+      host: this.#watch?.name ?? "",
+      root: root && fullPath(root, environment.home),
+    };
   }
 
   /** Backs up one now. Its agent is about to write its file, or just has. */
@@ -103,7 +116,7 @@ export class MachineBackups {
   }
 
   /** The server tells a turn's lines from a terminal's by when the turn ended, so it hears of that first. */
-  readonly #callVault: Vault["call"] = async (name, input) => {
+  readonly #callBackupApi: BackupApi["call"] = async (name, input) => {
     const { server, turns } = this.#options;
     while (this.#watch && turns.owesEnding) await nextOrAbort(turns.delivered, this.#watch.stop.signal);
     return server.call(name, input as never) as never;

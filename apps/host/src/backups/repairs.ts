@@ -35,7 +35,7 @@ export class Repairs {
       );
     if (request.dryRun) return run();
     return this.#oneAtATime(async () => {
-      const { conversationId } = await machine.vault.call("getTranscript", request);
+      const { conversationId } = await machine.backupApi.call("getTranscript", request);
       const made =
         this.#made.get(`${conversationId} ${request.fingerprint}`) ?? (await coding.withoutAgent(conversationId, run));
       if (made.original !== null) this.#made.set(`${conversationId} ${made.fingerprint}`, made);
@@ -47,7 +47,7 @@ export class Repairs {
     const { backups, coding } = this.#options;
     const machine = backups.machineFor(root);
     return this.#oneAtATime(async () => {
-      const { conversationId, agent, places, revisions } = await machine.vault.call("getTranscript", { id });
+      const { conversationId, agent, places, revisions } = await machine.backupApi.call("getTranscript", { id });
       await coding.withoutAgent(conversationId, async () => {
         for (const place of places.filter((one) => one.host === machine.host && one.root === machine.root)) {
           const path = join(place.root, place.path);

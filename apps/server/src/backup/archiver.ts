@@ -5,7 +5,7 @@ import { type Clock, type KeptArchive, pause, type RouteReply } from "@rejoin/pr
 import { assertRoomForBackup, checkArchive, type Dump, measureDisk } from "@rejoin/store";
 import { archivesFolder, listArchives, pathOfArchive, surplusOf } from "./kept-archives.ts";
 import { makeArchive } from "./make-archive.ts";
-import { DRAFT_SUFFIX, writeNewFile } from "./new-file.ts";
+import { TEMPORARY_SUFFIX, writeNewFile } from "./new-file.ts";
 
 export const DAY_MS = 24 * 60 * 60_000;
 /** Also the wait before the first look, so that an archive never competes with a start. */
@@ -72,18 +72,18 @@ export class Archiver {
     const { dataDir, clock } = this.#options;
     const folder = archivesFolder(dataDir);
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    for (const name of await readdir(folder)) if (name.endsWith(DRAFT_SUFFIX)) await rm(join(folder, name));
+    for (const name of await readdir(folder)) if (name.endsWith(TEMPORARY_SUFFIX)) await rm(join(folder, name));
 
     // It counts as incomplete until it has been read back, and found not to be.
     const archive = { kind, createdAt: new Date(clock.now()).toISOString(), isWhole: false };
     const unproven = pathOfArchive(dataDir, archive);
-    const { lost } = await writeNewFile(unproven, async (draft, draftPath) => {
+    const { lost } = await writeNewFile(unproven, async (temporary, temporaryPath) => {
       await makeArchive(dump, (bytes) => {
         this.#closed.signal.throwIfAborted();
         assertRoomForBackup(dataDir, bytes.length);
-        return draft.writeFile(bytes);
+        return temporary.writeFile(bytes);
       });
-      return checkArchive(draftPath);
+      return checkArchive(temporaryPath);
     });
     const file = pathOfArchive(dataDir, { ...archive, isWhole: lost.length === 0 });
     await rename(unproven, file);

@@ -27,20 +27,20 @@ export async function backup(file: string, options: LoadFlags & { load?: boolean
 
 async function save(file: string, options: RemoteOptions): Promise<void> {
   await assertHasData(options);
-  const saved = await writeNewFile(file, async (draft, draftPath) => {
-    removeAtQuit(draftPath);
-    await fill(draft, options);
-    return { file, bytes: (await draft.stat()).size, ...(await checkArchive(draftPath)) };
+  const saved = await writeNewFile(file, async (temporary, temporaryPath) => {
+    removeAtQuit(temporaryPath);
+    await fill(temporary, options);
+    return { file, bytes: (await temporary.stat()).size, ...(await checkArchive(temporaryPath)) };
   });
   const wrote = `Wrote ${contentsOf(saved)} to ${file} (${prettyBytes(saved.bytes)}). It holds secrets.`;
   report(options, saved, [wrote, ...lossesOf(saved)].join("\n"));
   if (saved.lost.length > 0) process.exitCode = EXIT_INCOMPLETE;
 }
 
-async function fill(draft: FileHandle, options: RemoteOptions): Promise<void> {
+async function fill(temporary: FileHandle, options: RemoteOptions): Promise<void> {
   if (await hasServer(options)) {
     const request = { method: backupRoute.method, path: `${API_PREFIX}${backupRoute.path}` };
-    return download(options, request, (body) => writeFile(draft, body));
+    return download(options, request, (body) => writeFile(temporary, body));
   }
   const database = databaseOf(options);
   const folder = "folder" in database.location && database.location.folder;
@@ -48,7 +48,7 @@ async function fill(draft: FileHandle, options: RemoteOptions): Promise<void> {
     if (folder) assertNotVanished(folder);
     await makeArchive(
       (sink) => dumpUnserved(database, sink),
-      (bytes) => draft.writeFile(bytes),
+      (bytes) => temporary.writeFile(bytes),
     );
   } catch (error) {
     throw folder ? withRemedy(error, folder) : error;

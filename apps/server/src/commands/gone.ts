@@ -2,7 +2,7 @@ import type { Api } from "@rejoin/client";
 import { type ListedConversation, systemClock } from "@rejoin/protocol";
 import { restoreAll } from "@rejoin/transcripts";
 import { thisMachine } from "../machine.ts";
-import { vaultOf, withServer } from "./job-server.ts";
+import { backupApiOf, withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 import { findProject } from "./search.ts";
 
@@ -18,7 +18,7 @@ export function restoreGone(options: RemoteOptions & { project?: string }): Prom
   return withServer(options, async () => {
     const api = connect(options);
     const gone = await readGone(api, options.project && (await findProject(api, options.project)));
-    const machine = { ...thisMachine(options.dataDir), vault: vaultOf(options), clock: systemClock };
+    const machine = { ...thisMachine(options.dataDir), backupApi: backupApiOf(options), clock: systemClock };
     const outcome = await restoreAll(gone, machine);
     const lines = outcome.failed.map(
       ({ conversationId, title, error }) => `Failed ${title} (${conversationId}): ${error}`,

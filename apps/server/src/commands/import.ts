@@ -5,7 +5,7 @@ import { type ImportProgress, type Root, systemClock } from "@rejoin/protocol";
 import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport } from "@rejoin/transcripts";
 import prettyBytes from "pretty-bytes";
 import { thisMachine } from "../machine.ts";
-import { vaultOf, withServer } from "./job-server.ts";
+import { backupApiOf, withServer } from "./job-server.ts";
 import { type RemoteOptions, report } from "./remote.ts";
 import { ProgressLine, printable } from "./terminal.ts";
 
@@ -28,7 +28,7 @@ export async function importTranscripts(options: ImportOptions): Promise<void> {
   const line = new ProgressLine();
   const onProgress = (progress: ImportProgress | null): void =>
     progress ? line.show(describeProgress(progress)) : line.clear();
-  const importer: ImporterOptions = { ...machine, vault: vaultOf(options), clock: systemClock, onProgress };
+  const importer: ImporterOptions = { ...machine, backupApi: backupApiOf(options), clock: systemClock, onProgress };
   await withServer(options, async (isOwn) => {
     if (options.watch) return watch(roots, importer, options, isOwn);
     const result = await new Importer(importer).importOnce(roots, { mustExist: options.root !== undefined });

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { Api } from "@rejoin/client";
 import { createErrorLog, readPairing } from "@rejoin/link/node";
 import { systemClock } from "@rejoin/protocol";
-import type { Vault } from "@rejoin/transcripts";
+import type { BackupApi } from "@rejoin/transcripts";
 import { readDatabaseUrl } from "../environment.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import type { RemoteOptions } from "./remote.ts";
@@ -62,7 +62,7 @@ export async function withServer<Result>(
 }
 
 /** The server is found afresh for each call, since one that restarts has a new token. */
-export function vaultOf({ dataDir }: RemoteOptions): Vault {
+export function backupApiOf({ dataDir }: RemoteOptions): BackupApi {
   return {
     call: async (name, input) =>
       new Api(findServer(dataDir, process.env)).call(name, input, {

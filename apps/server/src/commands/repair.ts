@@ -3,7 +3,7 @@ import { HOST_AWAY, isCodingAgent, type Problem, type Repair, systemClock } from
 import { repair } from "@rejoin/transcripts";
 import { quote } from "shell-quote";
 import { thisMachine } from "../machine.ts";
-import { assertHasData, vaultOf, withServer } from "./job-server.ts";
+import { assertHasData, backupApiOf, withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
 export interface RepairOptions extends RemoteOptions {
@@ -37,7 +37,7 @@ async function problemsOf(
 
 export function repairTranscript(id: string, options: RepairOptions): Promise<void> {
   return withServer(options, async () => {
-    const machine = { ...thisMachine(options.dataDir), vault: vaultOf(options), clock: systemClock };
+    const machine = { ...thisMachine(options.dataDir), backupApi: backupApiOf(options), clock: systemClock };
     const made = await repair({
       ...options,
       ...machine,

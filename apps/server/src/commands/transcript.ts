@@ -2,7 +2,7 @@ import { RejoinError, systemClock } from "@rejoin/protocol";
 import { restore } from "@rejoin/transcripts";
 import prettyBytes from "pretty-bytes";
 import { thisMachine } from "../machine.ts";
-import { vaultOf, withServer } from "./job-server.ts";
+import { backupApiOf, withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
 const OUTCOMES = { written: "Restored", replaced: "Replaced", unchanged: "Already there:" };
@@ -15,16 +15,18 @@ export interface RestoreOptions extends RemoteOptions {
 
 export function restoreTranscript(id: string, options: RestoreOptions): Promise<void> {
   return withServer(options, async () => {
-    const vault = vaultOf(options);
-    const files = await restore({ ...options, ...thisMachine(options.dataDir), id, vault, clock: systemClock }).catch(
-      (error) => {
-        if (!(error instanceof RejoinError && error.reason === "differs")) throw error;
-        throw new Error(
-          `${error.message} Nothing was written. With --replace, it is saved as a revision and replaced.`,
-        );
-      },
-    );
-    const { resumeCommand } = await vault.call("getTranscript", { id });
+    const backupApi = backupApiOf(options);
+    const files = await restore({
+      ...options,
+      ...thisMachine(options.dataDir),
+      id,
+      backupApi,
+      clock: systemClock,
+    }).catch((error) => {
+      if (!(error instanceof RejoinError && error.reason === "differs")) throw error;
+      throw new Error(`${error.message} Nothing was written. With --replace, it is saved as a revision and replaced.`);
+    });
+    const { resumeCommand } = await backupApi.call("getTranscript", { id });
     const lines = files.map(({ path, outcome }) => `${OUTCOMES[outcome]} ${path}`);
     report(
       options,

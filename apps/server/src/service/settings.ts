@@ -58,10 +58,10 @@ export class SettingsFile {
   }
 
   write(settings: ServiceSettings): void {
-    const draft = `${this.path}.partial`;
+    const temporary = `${this.path}.partial`;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${JSON.stringify(settings, null, 2)}\n`, { mode: 0o600, flush: true });
-    renameSync(draft, this.path);
+    writeFileSync(temporary, `${JSON.stringify(settings, null, 2)}\n`, { mode: 0o600, flush: true });
+    renameSync(temporary, this.path);
     this.failure = null;
   }
 

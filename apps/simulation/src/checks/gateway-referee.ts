@@ -223,7 +223,7 @@ export class GatewayReferee {
     if (waitingBytes >= SMALL_WINDOW_BYTES)
       this.#violate("window-bounded", `sends more with ${waitingBytes} bytes unacknowledged`);
     if (holder.generation !== null && text.includes(PRIVATE))
-      this.#violate("safe-projection", "sends a panel something private");
+      this.#violate("safe-view", "sends a panel something private");
     if (holder.userId === GUEST_ID && era === ledger.era && !ledger.history(holder.conversationId).sharedSince(to))
       this.#violate("access-checked", `sends the guest changes up to ${to}`);
     stream.sent = to;

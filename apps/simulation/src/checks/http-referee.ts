@@ -44,7 +44,7 @@ export async function refereeCall(
   if (call.counterfeit || (alwaysExpired && steady))
     violate("bad-token-refused", "takes a counterfeit or expired token");
   if (!before.allowed && before.accessChanges === ledger.accessChanges) violate("access-checked", `answers ${userId}`);
-  if (call.panel && reply.text.includes(PRIVATE)) violate("safe-projection", "sends a panel something private");
+  if (call.panel && reply.text.includes(PRIVATE)) violate("safe-view", "sends a panel something private");
   if (snapshot?.era === ledger.era && (kind === "messages" || kind === "turns")) {
     const cutoff = ledger.history(conversationId).at(kind, snapshot.position).length;
     if (body.range.to > cutoff || (!call.cursor && body.range.to < cutoff))

@@ -30,7 +30,7 @@ export type Invariant =
   | "access-checked"
   | "nothing-left-registered"
   | "cutoff-kept"
-  | "safe-projection"
+  | "safe-view"
   | "store-keeps-writes"
   | "nothing-throws"
   // What becomes of a coding agent's turn.

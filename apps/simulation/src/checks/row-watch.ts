@@ -120,7 +120,7 @@ export class RowWatch {
             !one.deleted && one.seq === seq && one.ordinal === ordinal && one.status === status && one.text === text,
         );
       if (!version) this.#violate("only-what-was-written", `shows ${id}@${seq} as ${status} ${JSON.stringify(text)}`);
-      else if (!this.#admits(version)) this.#violate("safe-projection", `shows ${id}, which is outside its filter`);
+      else if (!this.#admits(version)) this.#violate("safe-view", `shows ${id}, which is outside its filter`);
       if (ordinal <= (rows[index - 1]?.ordinal ?? 0))
         this.#violate("rows-in-order", `shows ${id} twice or out of place`);
     }

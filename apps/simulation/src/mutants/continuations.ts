@@ -77,9 +77,9 @@ export const CONTINUATION_MUTANTS = [
     ["retired-elsewhere-lives-on", "access", "gateway", "if (panels.length === 0) return;", "return;"],
   ),
   ...breaking(
-    "panels: projection",
-    ["context-shown", "mixed", "projection", "kinds: plugin ? PANEL_KINDS : undefined", "kinds: undefined"],
-    ["unlisted-data-shown", "mixed", "projection", "typedContent(message)?.data ?? null", "message.data"],
-    ["frames-unfiltered", "mixed", "projection", "roles?.includes(about.role) === false || ", ""],
+    "panels: view",
+    ["context-shown", "mixed", "readerView", "kinds: plugin ? PANEL_KINDS : undefined", "kinds: undefined"],
+    ["unlisted-data-shown", "mixed", "readerView", "typedContent(message)?.data ?? null", "message.data"],
+    ["frames-unfiltered", "mixed", "readerView", "roles?.includes(about.role) === false || ", ""],
   ),
 ];

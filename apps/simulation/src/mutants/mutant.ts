@@ -25,7 +25,7 @@ const FILES = {
   gatewaySubscription: "packages/gateway/src/subscription.ts",
   grants: "packages/gateway/src/grants.ts",
   heartbeats: "packages/gateway/src/heartbeats.ts",
-  projection: "packages/gateway/src/reader-view.ts",
+  readerView: "packages/gateway/src/reader-view.ts",
   topics: "packages/gateway/src/topics.ts",
   retract: "packages/turns/src/retract.ts",
   heldTurns: "packages/turns/src/held-turns.ts",

@@ -4,11 +4,11 @@ import { ArrowUp, Folder, History } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { projectLabels } from "../lib/words.ts";
 import { Hint } from "../settings/parts.tsx";
-import { ROW } from "../shell/conversation-list.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { onFirstClick } from "../ui/first-click.ts";
 import { ErrorText } from "../ui/notices.tsx";
 import { Dialog } from "../ui/question.tsx";
+import { ROW } from "../ui/row.ts";
 import { NotConnected } from "./last-heard.tsx";
 
 const MAX_RECENT = 5;

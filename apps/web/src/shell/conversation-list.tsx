@@ -6,13 +6,12 @@ import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
 import { Button } from "../ui/button.tsx";
+import { ROW } from "../ui/row.ts";
 import { Attention, Badge } from "./attention.tsx";
 import { ConversationMenu } from "./conversation-menu.tsx";
 import { useSavedConversations } from "./use-saved-conversations.ts";
 import { useUndelivered } from "./use-undelivered.ts";
 
-export const ROW =
-  "flex min-h-9 w-full items-center gap-2.5 rounded-lg px-2.5 text-sm pointer-coarse:min-h-11 hover:bg-tint";
 const DAY_MS = 86_400_000;
 
 interface ListProps {

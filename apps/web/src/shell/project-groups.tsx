@@ -4,8 +4,9 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { projectLabels } from "../lib/words.ts";
+import { ROW } from "../ui/row.ts";
 import { Attention } from "./attention.tsx";
-import { ConversationList, ROW } from "./conversation-list.tsx";
+import { ConversationList } from "./conversation-list.tsx";
 import { useRecentConversations } from "./use-recent-conversations.ts";
 
 /** Each open group is a read of its own, so only the latest few start open. */

@@ -55,19 +55,19 @@ export class Adapters {
   /** It is moved into place once whole, so that an interrupted install never looks finished. */
   async #install(adapter: Adapter): Promise<void> {
     const folder = this.#folderOf(adapter);
-    const draft = `${folder}.partial`;
+    const temporary = `${folder}.partial`;
     // Other versions are never run again, and each takes a few hundred MB.
     const stale = (await readdir(this.#folder).catch(() => [])).filter((name) => name.startsWith(`${adapter.bin}-`));
     for (const name of stale) await rm(join(this.#folder, name), { recursive: true, force: true });
-    await mkdir(draft, { recursive: true });
-    const flags = ["--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+    await mkdir(temporary, { recursive: true });
+    const flags = ["--prefix", temporary, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
     await promisify(execFile)("npm", ["install", ...flags, `${adapter.package}@${adapter.version}`], {
-      cwd: draft,
+      cwd: temporary,
       env: this.#env,
       timeout: INSTALL_TIMEOUT_MS,
       signal: this.#closed.signal,
     });
-    await rename(draft, folder);
+    await rename(temporary, folder);
   }
 
   #folderOf({ bin, version }: Adapter): string {

@@ -15,7 +15,7 @@ import { findPane, withChanged, withClosed, withOpened } from "./pane-rules.ts";
 
 const DENYLIST_SETTING = "paneDenylist";
 /** What does harm if it is run twice, or brings back a session of its own. */
-export const DEFAULT_DENYLIST = "cp dd doas git mv rejoin rm rsync screen su sudo tmux zellij".split(" ");
+const DEFAULT_DENYLIST = "cp dd doas git mv rejoin rm rsync screen su sudo tmux zellij".split(" ");
 const CLOSE_NORMAL = 1000;
 
 type PaneAnswers = Pick<

@@ -51,7 +51,7 @@ export async function mendConversations(db: Db): Promise<void> {
         order by started_at desc, ordinal desc limit 1),
       case when bool_or(author = 'driver') and not exists (select from transcripts where id = m.conversation_id)
         then 'model' end,
-      (select jsonb_build_object('basis', 'lost', 'epoch', extract(epoch from now())::bigint, 'revision', 1,
+      (select jsonb_build_object('basis', 'lost', 'round', extract(epoch from now())::bigint, 'revision', 1,
         'ancestors', '[]'::jsonb, 'ops', 0, 'version', version)
         from transcripts where id = m.conversation_id)
     from messages m where not exists (select from conversations where id = m.conversation_id)

@@ -17,20 +17,20 @@ export async function rollBack(
 ): Promise<RolledBack> {
   mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
   const unlock = (await import("../database/folder-lock.ts")).lockFolder(dataFolder);
-  const draftFolder = join(dataFolder, "rollback-draft");
-  const removeDraft = (): void => rmSync(draftFolder, { recursive: true, force: true });
+  const temporaryFolder = join(dataFolder, "rollback-temporary");
+  const removeTemporary = (): void => rmSync(temporaryFolder, { recursive: true, force: true });
   try {
-    removeDraft();
-    const summary = await loadArchive(file, { ...options, location: { folder: draftFolder } });
+    removeTemporary();
+    const summary = await loadArchive(file, { ...options, location: { folder: temporaryFolder } });
     const cluster = clusterIn(dataFolder);
     const time = new Date(options.clock.now()).toISOString().replaceAll(":", "-");
     const setAside = lstatSync(cluster, { throwIfNoEntry: false }) ? `${cluster}-set-aside-${time}` : null;
     if (setAside) renameSync(cluster, setAside);
-    renameSync(clusterIn(draftFolder), cluster);
+    renameSync(clusterIn(temporaryFolder), cluster);
     syncPath(dataFolder);
     return { ...summary, setAside };
   } finally {
-    removeDraft();
+    removeTemporary();
     unlock();
   }
 }

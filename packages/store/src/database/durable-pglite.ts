@@ -38,11 +38,11 @@ export async function openDurablePglite(folder: string): Promise<PGlite> {
 
 /** Builds the cluster aside, so that a first start which is cut short leaves no half-made database. */
 export async function createCluster(folder: string): Promise<void> {
-  const draft = `${folder}.new`;
-  fs.rmSync(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
-  for (const name of fs.readdirSync(draft, { recursive: true, encoding: "utf8" })) syncPath(join(draft, name));
-  syncPath(draft);
-  fs.renameSync(draft, folder);
+  const temporary = `${folder}.new`;
+  fs.rmSync(temporary, { recursive: true, force: true });
+  await (await PGlite.create(temporary)).close();
+  for (const name of fs.readdirSync(temporary, { recursive: true, encoding: "utf8" })) syncPath(join(temporary, name));
+  syncPath(temporary);
+  fs.renameSync(temporary, folder);
   syncPath(dirname(folder));
 }

@@ -22,7 +22,7 @@ export interface Reading {
   /** Names the bytes and the reader that the messages come from. */
   basis: string;
   /** Counts the bases that it has had. It goes into the id of a row that takes a deleted one's place. */
-  epoch: number;
+  round: number;
   /** The revision that is read last, and followed as it grows. */
   revision: number;
   /** Revisions with history that the file has lost. They are shown first, as far as they went then. */

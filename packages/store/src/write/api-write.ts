@@ -1,5 +1,5 @@
 import { LEASE_MS, RejoinError, type Write } from "@rejoin/protocol";
-import type { Draft } from "./draft.ts";
+import type { Changeset } from "./changeset.ts";
 import { demandsOf, type Mutation } from "./mutation.ts";
 
 /** A host's id, which is the other kind of holder, has no colon. */
@@ -19,22 +19,22 @@ export function mutationOf(conversationId: string, userId: string | null, write:
     needs,
     bytes,
     messagesOnly,
-    apply(draft) {
-      if (producer && !draft.advanceProducer(producer)) return draft.conversation.head;
+    apply(changeset) {
+      if (producer && !changeset.advanceProducer(producer)) return changeset.conversation.head;
       if (lease && !producer) throw new RejoinError("invalid_query", "lease: needs a producer, who holds it");
       const holder = WRITER + producer?.id;
-      if (lease) assertHeld(draft, lease.turnId, holder);
-      for (const op of ops) draft.apply(op, "writer");
+      if (lease) assertHeld(changeset, lease.turnId, holder);
+      for (const op of ops) changeset.apply(op, "writer");
       // A renewal needs the database's clock, and so could not be saved the quick way.
-      if (lease && !messagesOnly) renew(draft, lease.turnId, holder);
-      return draft.conversation.head;
+      if (lease && !messagesOnly) renew(changeset, lease.turnId, holder);
+      return changeset.conversation.head;
     },
   };
 }
 
 /** The fence: once a turn has been stopped or given up, its writer can add nothing. */
-function assertHeld(draft: Draft, turnId: string, holder: string): void {
-  const turn = draft.turn(turnId);
+function assertHeld(changeset: Changeset, turnId: string, holder: string): void {
+  const turn = changeset.turn(turnId);
   if (!turn) return;
   if (turn.author !== "writer") throw new RejoinError("forbidden", `Turn "${turnId}" is not a writer's.`);
   if (turn.status !== "running")
@@ -43,8 +43,8 @@ function assertHeld(draft: Draft, turnId: string, holder: string): void {
     throw new RejoinError("conflict", "Another writer holds the turn.");
 }
 
-function renew(draft: Draft, turnId: string, holder: string): void {
-  const turn = draft.turn(turnId);
+function renew(changeset: Changeset, turnId: string, holder: string): void {
+  const turn = changeset.turn(turnId);
   if (!turn) throw new RejoinError("conflict", `There is no turn "${turnId}" to lease.`);
-  if (turn.status === "running") draft.lease(turn, holder, LEASE_MS);
+  if (turn.status === "running") changeset.lease(turn, holder, LEASE_MS);
 }

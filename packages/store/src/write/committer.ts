@@ -2,9 +2,9 @@ import { type Clock, conversationNotFound, RejoinError } from "@rejoin/protocol"
 import type { Database } from "../database/database.ts";
 import type { Hints } from "../hints.ts";
 import { assertAllowed } from "../read/conversations.ts";
+import { Changeset } from "./changeset.ts";
 import { type Commit, commitOf, type Difference, finish } from "./difference.ts";
-import { Draft } from "./draft.ts";
-import { loadDrafts } from "./load-drafts.ts";
+import { loadChangesets } from "./load-changesets.ts";
 import type { Mutation } from "./mutation.ts";
 import { Remembered } from "./remembered.ts";
 import { saveIfUnchanged, saveLocked } from "./save-differences.ts";
@@ -46,9 +46,9 @@ export class Committer {
       const differences = guesses.map(({ difference }) => difference);
       const saved = await this.#database.commitStatement((db) => saveIfUnchanged(db, differences, this.#hints));
       const done = guesses.filter(({ difference }) => saved.has(difference.conversation.id));
-      for (const { draft, difference } of done) {
+      for (const { changeset, difference } of done) {
         this.#onCommit(commitOf(difference));
-        this.#remembered.keep(draft);
+        this.#remembered.keep(changeset);
       }
       for (const { decided } of done) for (const { waiting, result } of decided) waiting.resolve(result);
       return saved;
@@ -68,30 +68,30 @@ export class Committer {
       const { conversationId } = waiting.mutation;
       const known = byConversation.get(conversationId);
       const state = known !== null && this.#remembered.stateFor(waiting.mutation);
-      const decisions = state && (known ?? { draft: new Draft(state, now), decided: [] });
-      const decision = decisions && decide(waiting, decisions.draft);
+      const decisions = state && (known ?? { changeset: new Changeset(state, now), decided: [] });
+      const decision = decisions && decide(waiting, decisions.changeset);
       if (decisions && decision) decisions.decided.push(decision);
       byConversation.set(conversationId, decisions && decision && !decision.isRefused ? decisions : null);
     }
     return [...byConversation.values()].flatMap((decisions) => {
-      const difference = decisions && finish(decisions.draft);
+      const difference = decisions && finish(decisions.changeset);
       const isPlain = difference?.isPublic && difference.conversation.epochs === difference.before.epochs;
       return decisions && difference && isPlain
-        ? { draft: decisions.draft, decided: decisions.decided, difference }
+        ? { changeset: decisions.changeset, decided: decisions.decided, difference }
         : [];
     });
   }
 
   async #commitUnderLock(batch: Waiting[]): Promise<void> {
-    let done: { drafts: Draft[]; decided: Decision[]; commits: Commit[] };
+    let done: { changesets: Changeset[]; decided: Decision[]; commits: Commit[] };
     try {
       done = await this.#database.commitTransaction(async (db) => {
         const mutations = batch.map(({ mutation }) => mutation);
-        const loaded = await loadDrafts(db, mutations, new Date(this.#clock.now()));
+        const loaded = await loadChangesets(db, mutations, new Date(this.#clock.now()));
         const decided = batch.map((waiting) => decide(waiting, loaded.get(waiting.mutation.conversationId)));
-        const drafts = [...loaded.values()];
-        const differences = drafts.flatMap((draft) => finish(draft) ?? []);
-        return { drafts, decided, commits: await saveLocked(db, differences, this.#hints) };
+        const changesets = [...loaded.values()];
+        const differences = changesets.flatMap((changeset) => finish(changeset) ?? []);
+        return { changesets, decided, commits: await saveLocked(db, differences, this.#hints) };
       });
     } catch (error) {
       // The database does not say which write it refused, so each gets a transaction of its own.
@@ -100,7 +100,7 @@ export class Committer {
       return;
     }
     for (const commit of done.commits) this.#onCommit(commit);
-    for (const draft of done.drafts) this.#remembered.keep(draft);
+    for (const changeset of done.changesets) this.#remembered.keep(changeset);
     // Even a refusal waits for the commit, since it may rest on an earlier write of the same batch.
     for (const { waiting, isRefused, result } of done.decided) (isRefused ? waiting.reject : waiting.resolve)(result);
   }
@@ -117,16 +117,16 @@ interface Decision {
 }
 
 interface Decisions {
-  draft: Draft;
+  changeset: Changeset;
   decided: Decision[];
 }
 
-function decide(waiting: Waiting, draft: Draft | undefined): Decision {
+function decide(waiting: Waiting, changeset: Changeset | undefined): Decision {
   const { mutation } = waiting;
   try {
-    if (!draft) throw conversationNotFound();
-    assertAllowed(draft.conversation, mutation, mutation.level ?? "write");
-    return { waiting, isRefused: false, result: draft.attempt(mutation.userId, () => mutation.apply(draft)) };
+    if (!changeset) throw conversationNotFound();
+    assertAllowed(changeset.conversation, mutation, mutation.level ?? "write");
+    return { waiting, isRefused: false, result: changeset.attempt(mutation.userId, () => mutation.apply(changeset)) };
   } catch (error) {
     return { waiting, isRefused: true, result: error };
   }

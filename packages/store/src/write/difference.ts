@@ -3,7 +3,7 @@ import { withEpoch } from "../epochs.ts";
 import { readersOf } from "../read/conversations.ts";
 import { type ChangedRows, type FeedSlice, toSlice } from "../records.ts";
 import type { ConversationRow, PieceRow, ProducerRow, TurnRow } from "../schema.ts";
-import type { Draft } from "./draft.ts";
+import type { Changeset } from "./changeset.ts";
 
 /** What one transaction did to one conversation. */
 export interface Commit extends FeedSlice {
@@ -16,7 +16,7 @@ export interface Commit extends FeedSlice {
   ended: TurnRow[];
 }
 
-/** The rows that a draft has changed. */
+/** The rows that a changeset has changed. */
 export interface Difference extends ChangedRows {
   before: ConversationRow;
   epoch: number;
@@ -30,10 +30,10 @@ export interface Difference extends ChangedRows {
 }
 
 /**
- * Closes a draft, stamping its conversation with a new version and the epoch. Null if it has changed nothing.
- * A draft replaces a row and never alters it, so identity tells what changed.
+ * Closes a changeset, stamping its conversation with a new version and the epoch. Null if it has changed nothing.
+ * A changeset replaces a row and never alters it, so identity tells what changed.
  */
-export function finish({ before, after }: Draft): Difference | null {
+export function finish({ before, after }: Changeset): Difference | null {
   const { id: conversationId, head, version, epochs } = before.conversation;
   const { epoch } = before;
   const difference: Difference = {

@@ -1,6 +1,6 @@
 import type { AccessLevel, Op, Write } from "@rejoin/protocol";
 import type { Access } from "../read/conversations.ts";
-import type { Draft } from "./draft.ts";
+import type { Changeset } from "./changeset.ts";
 
 /** The rows that a mutation looks at or changes, by id. A batch loads them all at once. */
 export interface Needs {
@@ -24,8 +24,8 @@ export interface Mutation<Result> extends Access {
   bulk?: boolean;
   /** It only puts and appends to messages, and counts a producer's write, so it can be decided with no read. */
   messagesOnly?: boolean;
-  /** May run again if its batch is retried, so it must touch nothing but the draft. */
-  apply(draft: Draft): Result;
+  /** May run again if its batch is retried, so it must touch nothing but the changeset. */
+  apply(changeset: Changeset): Result;
 }
 
 /** What it takes to apply a write's ops. */

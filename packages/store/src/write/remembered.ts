@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Draft, DraftState } from "./draft.ts";
+import type { Changeset, ChangesetState } from "./changeset.ts";
 import type { Mutation } from "./mutation.ts";
 
 const MAX_BYTES = 128 * 1024 * 1024;
@@ -13,16 +13,16 @@ const MAX_KEPT_ROWS = 100;
  * these with no read, and is then saved only if they were still true.
  */
 export class Remembered {
-  readonly #states = new LRUCache<string, DraftState>({ maxSize: MAX_BYTES });
+  readonly #states = new LRUCache<string, ChangesetState>({ maxSize: MAX_BYTES });
 
   /** A message that the state lacks is taken to be new. */
-  stateFor({ conversationId, needs, messagesOnly }: Mutation<unknown>): DraftState | undefined {
+  stateFor({ conversationId, needs, messagesOnly }: Mutation<unknown>): ChangesetState | undefined {
     const state = messagesOnly ? this.#states.get(conversationId) : undefined;
     return state && hasAll(state.turns, needs.turns) && hasAll(state.producers, needs.producers) ? state : undefined;
   }
 
-  /** Takes over a draft that has been committed. */
-  keep({ before, after }: Draft): void {
+  /** Takes over a changeset that has been committed. */
+  keep({ before, after }: Changeset): void {
     const { id, version } = before.conversation;
     const old = this.#states.peek(id);
     const isUnbroken = old && old !== before && old.conversation.version === version && old.epoch === before.epoch;

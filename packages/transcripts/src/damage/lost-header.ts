@@ -1,8 +1,8 @@
 import type { FileKey } from "@rejoin/protocol";
+import type { BackupApi } from "../backup-api.ts";
 import { unpack } from "../chunks.ts";
 import type { Header } from "../formats/format.ts";
 import { parseObject } from "../read/fields.ts";
-import type { Vault } from "../vault.ts";
 import type { DamageRules, Finding } from "./finding.ts";
 import type { Means } from "./mends.ts";
 
@@ -10,14 +10,14 @@ import type { Means } from "./mends.ts";
 export async function findLostHeader(
   findings: Finding[],
   { header: rules }: DamageRules,
-  { vault, key, known }: { vault: Vault; key: FileKey; known: Header },
+  { backupApi, key, known }: { backupApi: BackupApi; key: FileKey; known: Header },
 ): Promise<Means["header"]> {
   const [next] = findings.flatMap(({ mend }) => (mend.type === "addHeader" ? [mend.next] : []));
   if (!rules || !next) return null;
-  const { revisions } = await vault.call("listDigests", { file: key, endsOnly: true });
+  const { revisions } = await backupApi.call("listDigests", { file: key, endsOnly: true });
   for (const { number: revision, size } of revisions.toSorted((a, b) => b.number - a.number)) {
     if (size === 0) continue;
-    const bytes = await unpack(await vault.call("readChunk", { file: key, revision, offset: 0 }));
+    const bytes = await unpack(await backupApi.call("readChunk", { file: key, revision, offset: 0 }));
     const [text = ""] = bytes.toString().split("\n", 1);
     const record = parseObject(text);
     if (record && rules.fits(record, next)) return { text, revision };

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { clearAbandonedDrafts, newDraftIn } from "./drafts.ts";
+import { clearAbandonedTemporaries, newTemporaryIn } from "./temporaries.ts";
 
 /** Written aside and then moved into place, so that an agent never reads half a file. `lastCheck` can call it off. */
 export async function replaceFile(
@@ -10,9 +10,9 @@ export async function replaceFile(
   like: Pick<Stats, "mode" | "uid" | "gid"> | null,
   lastCheck: () => Promise<void>,
 ): Promise<void> {
-  await clearAbandonedDrafts(dirname(path));
-  const draft = newDraftIn(dirname(path));
-  const handle = await open(draft, "wx", 0o600);
+  await clearAbandonedTemporaries(dirname(path));
+  const temporary = newTemporaryIn(dirname(path));
+  const handle = await open(temporary, "wx", 0o600);
   try {
     await writeFile(handle, bytes);
     if (like) await handle.chmod(like.mode & 0o777);
@@ -20,9 +20,9 @@ export async function replaceFile(
     if (like && process.getuid?.() === 0) await handle.chown(like.uid, like.gid);
     await handle.sync();
     await lastCheck();
-    await rename(draft, path);
+    await rename(temporary, path);
   } finally {
     await handle.close();
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }

@@ -24,7 +24,7 @@ const lightLstat = promisify(lstat);
 const ENTRIES_AT_ONCE = 4;
 
 /** Begins the name of a file that a restore has not finished. */
-export const DRAFT_PREFIX = ".rejoin-restore-";
+export const TEMPORARY_PREFIX = ".rejoin-restore-";
 
 export const withSlashes = (path: string): string => path.replaceAll(sep, "/");
 export const isWithin = (path: string, folder: string): boolean =>
@@ -33,7 +33,7 @@ export const isWithin = (path: string, folder: string): boolean =>
 /** Lists a file, or a folder to any depth. `onFolder` hears of each before it is read, so a watcher misses nothing. */
 export async function walk(start: string, { root, onFolder, ignoredFolders }: WalkOptions): Promise<Listing> {
   const listing: Listing = { files: new Map(), unlisted: new Map() };
-  const isWanted = (name: string): boolean => !ignoredFolders?.includes(name) && !name.startsWith(DRAFT_PREFIX);
+  const isWanted = (name: string): boolean => !ignoredFolders?.includes(name) && !name.startsWith(TEMPORARY_PREFIX);
   const visit = async (path: string): Promise<void> => {
     try {
       const stats = await lightLstat(path);

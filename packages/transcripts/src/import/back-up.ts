@@ -8,9 +8,9 @@ import {
   type Source,
 } from "@rejoin/protocol";
 import pRetry from "p-retry";
+import type { BackupApi } from "../backup-api.ts";
 import { packForRequest, sha256 } from "../chunks.ts";
 import { type FileState, fingerprintOf, type SourceFile } from "../disk/source-file.ts";
-import type { Vault } from "../vault.ts";
 
 /** Each read takes in this much that was read before, to notice a file that is rewritten as it is being sent. */
 const OVERLAP_BYTES = 4096;
@@ -25,7 +25,7 @@ export interface BackUpOptions {
   place?: Pick<Sighting, "host" | "root" | "path">;
   /** The file has only grown, as far as can be told, so the middle of this revision need not be read again. */
   trustedRevision?: number;
-  /** The vault is unlikely to have it, so it is sent without asking first. If it has, that is a conflict. */
+  /** The server is unlikely to have it, so it is sent without asking first. If it has, that is a conflict. */
   seemsNew?: boolean;
   /** No header has been read, so the next import is to look at the file again. */
   isProvisional?: boolean;
@@ -34,11 +34,11 @@ export interface BackUpOptions {
 
 export type Saved = { outcome: "deleted" } | { outcome: "sent" | "held"; revision: number; verified: boolean };
 
-/** Sends what the vault lacks of a file. Every attempt starts from what the vault holds, so it resumes by itself. */
-export function backUp(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
-  const carefully = (): Promise<Saved> => withRetries(() => attempt(vault, file, { ...options, seemsNew: false }));
+/** Sends what the server lacks of a file. Every attempt starts from what the server holds, so it resumes by itself. */
+export function backUp(backupApi: BackupApi, file: SourceFile, options: BackUpOptions): Promise<Saved> {
+  const carefully = (): Promise<Saved> => withRetries(() => attempt(backupApi, file, { ...options, seemsNew: false }));
   if (!options.seemsNew) return carefully();
-  return attempt(vault, file, options).catch((error) => (mayPass(error) ? carefully() : Promise.reject(error)));
+  return attempt(backupApi, file, options).catch((error) => (mayPass(error) ? carefully() : Promise.reject(error)));
 }
 
 export function withRetries<Result>(send: () => Promise<Result>): Promise<Result> {
@@ -50,28 +50,28 @@ function mayPass(error: unknown): boolean {
   return error instanceof RejoinError && (error.retryable || error.code === "conflict");
 }
 
-async function attempt(vault: Vault, file: SourceFile, options: BackUpOptions): Promise<Saved> {
+async function attempt(backupApi: BackupApi, file: SourceFile, options: BackUpOptions): Promise<Saved> {
   const { key, trustedRevision } = options;
   const endsOnly = trustedRevision !== undefined;
   const { deleted, revisions } = options.seemsNew
     ? { deleted: false, revisions: [] }
-    : await vault.call("listDigests", { file: key, endsOnly });
+    : await backupApi.call("listDigests", { file: key, endsOnly });
   if (deleted) return { outcome: "deleted" };
   const match = await findContinued(
     file,
     endsOnly ? revisions.filter((one) => one.number === trustedRevision) : revisions,
   );
-  if (endsOnly && !match) return attempt(vault, file, { ...options, trustedRevision: undefined });
+  if (endsOnly && !match) return attempt(backupApi, file, { ...options, trustedRevision: undefined });
 
   const revision = match?.revision.number ?? revisions.length + 1;
   const verified = !match || match.revision.size === match.revision.chunks.reduce((sum, { size }) => sum + size, 0);
-  await append(vault, file, { revision, verified, held: match?.revision.size ?? 0, overlap: match?.end }, options);
+  await append(backupApi, file, { revision, verified, held: match?.revision.size ?? 0, overlap: match?.end }, options);
   return { outcome: match?.revision.size === file.size ? "held" : "sent", revision, verified };
 }
 
 /** Sends the bytes past those that a revision holds. `overlap` is the last of those, as they were compared. */
 export async function append(
-  vault: Vault,
+  backupApi: BackupApi,
   file: Pick<SourceFile, "size" | "read"> & { stats: FileState },
   start: { revision: number; verified: boolean; held: number; overlap?: Buffer },
   options: BackUpOptions,
@@ -95,7 +95,7 @@ export async function append(
       partial,
       fingerprint: isSettled ? fingerprintOf(file.stats) : null,
     };
-    await vault.call("saveFile", { file: key, source, revision, held, chunk, sighting });
+    await backupApi.call("saveFile", { file: key, source, revision, held, chunk, sighting });
     held += bytes.length;
     overlap = read.subarray(0, overlap.length + bytes.length).subarray(-OVERLAP_BYTES);
     onSent?.(bytes.length);

@@ -5,7 +5,7 @@ import { Importer, type ImporterOptions, type ImportReport, type Target } from "
 
 /** Listing everything finds what no event told of, as on a network drive, and tries again what failed. */
 const RESCAN_MS = 60_000;
-/** How soon a new root is noticed, and a vault that was out of reach is tried again. */
+/** How soon a new root is noticed, and a server that was out of reach is tried again. */
 export const RECHECK_MS = 2000;
 
 export interface FollowOptions extends ImporterOptions {
@@ -25,7 +25,7 @@ export async function follow(roots: Root[], options: FollowOptions): Promise<voi
       lastError = "";
       options.onReport?.(report, isFirst);
     };
-    // After any error it starts over, from what the vault says that it holds.
+    // After any error it starts over, from what the server says that it holds.
     await watchUntilBroken(roots, { ...options, onReport }, broken).catch((error) => broken.abort(error));
     if (signal.aborted) return;
     if (String(broken.signal.reason) !== lastError) onError(broken.signal.reason);

@@ -1,5 +1,5 @@
 import type { Root } from "@rejoin/protocol";
-import type { Vault } from "../vault.ts";
+import type { BackupApi } from "../backup-api.ts";
 import { Importer, type ImporterOptions } from "./importer.ts";
 
 /** Imports a few files or folders, each in its resolved root. It sends no status, which would replace the follower's. */
@@ -8,9 +8,9 @@ export async function importQuietly(
   options: ImporterOptions,
   signal?: AbortSignal,
 ): Promise<void> {
-  const call: Vault["call"] = (name, input) =>
-    name === "reportImport" ? Promise.resolve({} as never) : options.vault.call(name, input);
-  const importer = new Importer({ ...options, vault: { call } });
+  const call: BackupApi["call"] = (name, input) =>
+    name === "reportImport" ? Promise.resolve({} as never) : options.backupApi.call(name, input);
+  const importer = new Importer({ ...options, backupApi: { call } });
   const targets = (await importer.open(places)).flatMap((root) =>
     places
       .filter(({ agent, dir }) => agent === root.root.agent && dir === root.root.dir)

@@ -1,7 +1,7 @@
 import { type Cancel, type Clock, type ImportFailure, type ImportProgress, repeat } from "@rejoin/protocol";
+import type { BackupApi } from "../backup-api.ts";
 import type { FileState } from "../disk/source-file.ts";
 import { isWithin } from "../disk/walk.ts";
-import type { Vault } from "../vault.ts";
 
 const REPORT_INTERVAL_MS = 500;
 const MAX_REPORTED_FAILURES = 20;
@@ -9,7 +9,7 @@ const MAX_REPORTED_FAILURES = 20;
 const MAX_REPORTED_ERROR_LENGTH = 2000;
 
 interface StatusOptions {
-  vault: Vault;
+  backupApi: BackupApi;
   host: string;
   clock: Clock;
   onProgress?(progress: ImportProgress | null): void;
@@ -75,17 +75,17 @@ export class ImportStatus {
   }
 
   async send(news: { checked?: boolean; watching?: string[] } = {}): Promise<void> {
-    const { vault, host } = this.#options;
+    const { backupApi, host } = this.#options;
     const failed = [...this.#failures].slice(0, MAX_REPORTED_FAILURES).map(([file, error]) => ({ file, error }));
     const progress = this.#active?.announced ? this.#active.progress : null;
-    await vault.call("reportImport", { host, progress, failed, failedCount: this.#failures.size, ...news });
+    await backupApi.call("reportImport", { host, progress, failed, failedCount: this.#failures.size, ...news });
     this.#hasSent = true;
   }
 
   async #announce(): Promise<void> {
     if (this.#active) this.#active.announced = true;
     this.#options.onProgress?.(this.#active?.progress ?? null);
-    // If the vault is out of reach, the import itself will say so.
+    // If the server is out of reach, the import itself will say so.
     await this.send().catch(() => {});
   }
 }

@@ -1,6 +1,7 @@
 import { dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Clock, FileKey, Project, Root, Source } from "@rejoin/protocol";
+import type { BackupApi } from "../backup-api.ts";
 import { pathsByRequest } from "../chunks.ts";
 import { readHeader } from "../disk/read-header.ts";
 import { type FileState, fingerprintOf, plainPathOf } from "../disk/source-file.ts";
@@ -9,7 +10,6 @@ import type { Format, Header } from "../formats/format.ts";
 import { FORMATS } from "../formats/index.ts";
 import type { ProjectResolver } from "../project/project-resolver.ts";
 import type { Opened } from "../storage/storage.ts";
-import type { Vault } from "../vault.ts";
 
 /** A growing file is compared whole only once it has been still for this long, so following it costs what it adds. */
 export const QUIET_MS = 30_000;
@@ -19,7 +19,7 @@ const MAX_NAME_LENGTH = 4096;
 const clipped = (text: string | null | undefined): string | null => text?.slice(0, MAX_NAME_LENGTH) || null;
 
 export interface ImportContext {
-  vault: Vault;
+  backupApi: BackupApi;
   projects: ProjectResolver;
   host: string;
   clock: Clock;
@@ -34,7 +34,7 @@ export type Outcome =
 
 interface KnownFile {
   key: FileKey;
-  /** Whether the vault takes it to be on this machine's disk. */
+  /** Whether the server takes it to be on this machine's disk. */
   present: boolean;
   /** The state of the file in which `outcome` stands. */
   fingerprint: string | null;
@@ -45,7 +45,7 @@ interface KnownFile {
   recalled?: { size: number; revision: number };
 }
 
-/** One root, what the vault knows of the files in it, and how each is brought up to date. Paths are absolute. */
+/** One root, what the server knows of the files in it, and how each is brought up to date. Paths are absolute. */
 export class ImportedRoot {
   readonly root: Root;
   readonly format: Format;
@@ -133,18 +133,18 @@ export class ImportedRoot {
     await this.format.storage.open(path, (file) => this.#send(path, file, key, undefined, onSent));
   }
 
-  /** The files that the vault takes to be at or below a path. Ask before listing it, or a new file could seem gone. */
+  /** The files that the server takes to be at or below a path. Ask before listing it, or a new file could seem gone. */
   expectedAt(path: string): string[] {
     if (this.#known.get(path)?.present) return [path];
     return [...this.#known].flatMap(([file, { present }]) => (present && isWithin(file, path) ? file : []));
   }
 
   async markGone(expected: string[], { files, unlisted }: Listing): Promise<void> {
-    const { vault, host } = this.#context;
+    const { backupApi, host } = this.#context;
     const unsure = [...unlisted.keys()];
     const gone = expected.filter((path) => !files.has(path) && !unsure.some((folder) => isWithin(path, folder)));
     for (const paths of pathsByRequest(gone)) {
-      await vault.call("markGone", { host, root: this.root.dir, paths: paths.map((path) => this.#relative(path)) });
+      await backupApi.call("markGone", { host, root: this.root.dir, paths: paths.map((path) => this.#relative(path)) });
       for (const path of paths) {
         Object.assign(this.#known.get(path) ?? {}, { present: false, fingerprint: null, sent: undefined });
       }
@@ -152,10 +152,10 @@ export class ImportedRoot {
   }
 
   async #recall(): Promise<void> {
-    const { vault, projects, host, isWatching } = this.#context;
+    const { backupApi, projects, host, isWatching } = this.#context;
     const resolved = new Map<string | null, Project | null>();
     for (let after: string | undefined, hasMore = true; hasMore; ) {
-      const page = await vault.call("listKnownFiles", { ...this.root, after });
+      const page = await backupApi.call("listKnownFiles", { ...this.root, after });
       for (const { agent, sourceId, sidecar, path, workspace, ...file } of page.files) {
         if (!resolved.has(workspace)) resolved.set(workspace, await projects.resolve(workspace).catch(() => null));
         // A folder can gain an origin, or vanish, with none of its transcripts changing.
@@ -196,14 +196,14 @@ export class ImportedRoot {
     source: Source | undefined,
     onSent: (bytes: number) => void,
   ): Promise<Outcome> {
-    const { vault, host } = this.#context;
+    const { backupApi, host } = this.#context;
     const { stats } = file;
     const { sent, recalled, key: knownKey } = this.#known.get(path) ?? {};
     const before = sent?.stats.ino === stats.ino ? { size: sent.stats.size, revision: sent.revision } : recalled;
     const hasGrown =
       before && before.size > ALWAYS_COMPARED_BYTES && before.size < stats.size && isDeepStrictEqual(key, knownKey);
     const place = { host, root: this.root.dir, path: this.#relative(path) };
-    const saved = await file.backUp(vault, {
+    const saved = await file.backUp(backupApi, {
       key,
       source,
       place,

@@ -3,11 +3,11 @@ import { basename } from "node:path";
 import type { Clock, ImportFailure, ImportProgress, Root } from "@rejoin/protocol";
 import AsyncLock from "async-lock";
 import pLimit from "p-limit";
+import type { BackupApi } from "../backup-api.ts";
 import { resolveRoot } from "../disk/resolve-root.ts";
 import { type FileState, isMissing } from "../disk/source-file.ts";
 import type { Environment } from "../formats/format.ts";
 import { ProjectResolver } from "../project/project-resolver.ts";
-import type { Vault } from "../vault.ts";
 import { ImportStatus } from "./import-status.ts";
 import { type ImportContext, ImportedRoot, type Outcome } from "./imported-root.ts";
 
@@ -15,7 +15,7 @@ import { type ImportContext, ImportedRoot, type Outcome } from "./imported-root.
 const FILES_AT_ONCE = 6;
 
 export interface ImporterOptions {
-  vault: Vault;
+  backupApi: BackupApi;
   environment: Environment;
   host: string;
   clock: Clock;
@@ -50,15 +50,15 @@ interface Job {
 /** A file that is `requeued` waits for a later round, and is counted then. */
 type Step = (job: Job, onSent: (bytes: number) => void) => Promise<"done" | "requeued">;
 
-/** Brings the vault up to date with what is on disk. It only ever reads the agents' files. */
+/** Brings the server up to date with what is on disk. It only ever reads the agents' files. */
 export class Importer {
   readonly #context: ImportContext;
   readonly #status: ImportStatus;
   readonly #fileLock = new AsyncLock({ maxPending: Number.POSITIVE_INFINITY });
 
   constructor(options: ImporterOptions, { isWatching = false } = {}) {
-    const { vault, host, clock, environment } = options;
-    this.#context = { vault, host, clock, isWatching, projects: new ProjectResolver(environment, clock) };
+    const { backupApi, host, clock, environment } = options;
+    this.#context = { backupApi, host, clock, isWatching, projects: new ProjectResolver(environment, clock) };
     this.#status = new ImportStatus(options);
   }
 
@@ -73,7 +73,7 @@ export class Importer {
     return report;
   }
 
-  /** Tells the vault that every root has been gone through, and which of them go on being watched. */
+  /** Tells the server that every root has been gone through, and which of them go on being watched. */
   reportChecked(watching?: string[]): Promise<void> {
     return this.#status.send({ checked: true, watching });
   }
@@ -85,7 +85,7 @@ export class Importer {
     return Promise.all([...distinct.values()].map((root) => ImportedRoot.open(root, this.#context)));
   }
 
-  /** A file that fails is reported, and the rest go on. It throws only if the vault cannot be reached at all. */
+  /** A file that fails is reported, and the rest go on. It throws only if the server cannot be reached at all. */
   async import(targets: Target[], signal?: AbortSignal): Promise<ImportReport> {
     const report: ImportReport = { imported: 0, unchanged: 0, deleted: 0, skipped: [], failed: [] };
     const jobs: Job[] = [];

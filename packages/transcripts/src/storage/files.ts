@@ -51,7 +51,7 @@ export function openFile<Result>(path: string, work: (opened: Opened) => Promise
     work({
       stats: file.stats,
       pieces: (end, start) => file.pieces(end, start),
-      backUp: (vault, options) => backUp(vault, file, options),
+      backUp: (backupApi, options) => backUp(backupApi, file, options),
     }),
   );
 }

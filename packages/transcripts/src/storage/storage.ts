@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
+import type { BackupApi } from "../backup-api.ts";
 import type { FileState } from "../disk/source-file.ts";
 import type { Listing } from "../disk/walk.ts";
 import type { Environment } from "../environment.ts";
 import type { BackUpOptions, Saved } from "../import/back-up.ts";
-import type { Vault } from "../vault.ts";
 
 interface ListOptions {
   root: string;
@@ -21,7 +21,7 @@ export interface Opened {
   readonly stats: FileState;
   /** A storage that has no byte offsets gives it all. */
   pieces(end?: number, start?: number): AsyncIterable<Buffer>;
-  backUp(vault: Vault, options: BackUpOptions): Promise<Saved>;
+  backUp(backupApi: BackupApi, options: BackUpOptions): Promise<Saved>;
 }
 
 /** How an agent keeps its sessions. Each has a path below its root, even if it is not a file of its own. */

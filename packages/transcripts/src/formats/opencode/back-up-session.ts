@@ -1,8 +1,8 @@
 import { type FileKey, RejoinError } from "@rejoin/protocol";
 import { LRUCache } from "lru-cache";
+import { type BackupApi, readRevision } from "../../backup-api.ts";
 import { append, type BackUpOptions, type Saved, withRetries } from "../../import/back-up.ts";
 import { JsonLines } from "../../read/json-lines.ts";
-import { readRevision, type Vault } from "../../vault.ts";
 import type { Outline } from "./database.ts";
 import { Journal } from "./journal.ts";
 
@@ -23,19 +23,19 @@ const remembered = new LRUCache<string, Held>({ max: 50 });
 
 /** Appends what has changed to the revision that the session continues, or begins a new one if there is none. */
 export async function backUpSession(
-  vault: Vault,
+  backupApi: BackupApi,
   database: string,
   outline: Outline,
   options: BackUpOptions,
 ): Promise<Saved> {
   const name = `${database} ${options.key.sourceId}`;
   const saved = await withRetries(async (): Promise<Saved | null> => {
-    const { deleted, revisions } = await vault.call("listDigests", { file: options.key, endsOnly: true });
+    const { deleted, revisions } = await backupApi.call("listDigests", { file: options.key, endsOnly: true });
     if (deleted) return { outcome: "deleted" };
     const last = remembered.get(name);
-    // It is changed before the vault is, so it is remembered again only if all goes well.
+    // It is changed before the server is, so it is remembered again only if all goes well.
     remembered.delete(name);
-    const continued = await findContinued(vault, options.key, revisions, outline, last);
+    const continued = await findContinued(backupApi, options.key, revisions, outline, last);
     if (!continued && revisions.length > 0 && Math.abs(Date.now() - outline.stats.mtimeMs) < REWRITE_QUIET_MS)
       return null;
 
@@ -47,7 +47,7 @@ export async function backUpSession(
     const size = held + added.length;
     const read = async (offset: number, length: number): Promise<Buffer> =>
       added.subarray(offset - held, offset - held + length);
-    await append(vault, { stats: outline.stats, size, read }, { revision, held, verified: true }, options);
+    await append(backupApi, { stats: outline.stats, size, read }, { revision, held, verified: true }, options);
     remembered.set(name, { ...fresh, revision, size, journal });
     return { outcome: added.length > 0 ? "sent" : "held", revision, verified: true };
   });
@@ -57,7 +57,7 @@ export async function backUpSession(
 
 /** The one that was continued last, or else the longest. */
 async function findContinued(
-  vault: Vault,
+  backupApi: BackupApi,
   key: FileKey,
   revisions: { number: number; size: number }[],
   outline: Outline,
@@ -70,7 +70,7 @@ async function findContinued(
   for (const { number: revision, size } of revisions.toSorted((a, b) => b.size - a.size)) {
     const held = { revision, size, journal: new Journal(), torn: Buffer.alloc(0) };
     const lines = new JsonLines();
-    for await (const bytes of readRevision(vault, key, held)) {
+    for await (const bytes of readRevision(backupApi, key, held)) {
       for (const record of lines.push(bytes)) held.journal.note(record);
       const end = bytes.lastIndexOf(NEWLINE) + 1;
       held.torn = Buffer.concat(end > 0 ? [bytes.subarray(end)] : [held.torn, bytes]);

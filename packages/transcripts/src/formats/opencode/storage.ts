@@ -58,7 +58,7 @@ export const inDatabase: Storage = {
     return work({
       stats: outline.stats,
       pieces: () => new Journal().catchUp(database, outline),
-      backUp: (vault, options) => backUpSession(vault, database, outline, options),
+      backUp: (backupApi, options) => backUpSession(backupApi, database, outline, options),
     });
   },
 

@@ -4,7 +4,7 @@ import { type Db, prepared } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
 import { current, lastPiece, selectCurrentMessages } from "../read/current-messages.ts";
 import { conversations, type MessageRow, messages, producers, turns } from "../schema.ts";
-import { Draft, type DraftState } from "./draft.ts";
+import { Changeset, type ChangesetState } from "./changeset.ts";
 import type { Mutation, Needs } from "./mutation.ts";
 
 type Key = [conversationId: string, id: string];
@@ -24,11 +24,11 @@ const lockConversations = prepared((db) =>
 );
 
 /** Locks a batch's conversations and reads the rows that it needs, in a few queries however large it is. */
-export async function loadDrafts(db: Db, batch: Mutation<unknown>[], now: Date): Promise<Map<string, Draft>> {
+export async function loadChangesets(db: Db, batch: Mutation<unknown>[], now: Date): Promise<Map<string, Changeset>> {
   const locked = await lockConversations(db).execute({
     ids: [...new Set(batch.map(({ conversationId }) => conversationId))],
   });
-  const states = new Map<string, DraftState>(
+  const states = new Map<string, ChangesetState>(
     locked.map(({ conversation, databaseNow, epoch }) => [
       conversation.id,
       { conversation, databaseNow, epoch, messages: new Map(), turns: new Map(), producers: new Map() },
@@ -60,7 +60,7 @@ export async function loadDrafts(db: Db, batch: Mutation<unknown>[], now: Date):
       states.get(row.conversationId)?.producers.set(row.id, row.n);
     }
   }
-  return new Map([...states].map(([id, state]) => [id, new Draft(state, now)]));
+  return new Map([...states].map(([id, state]) => [id, new Changeset(state, now)]));
 }
 
 function conversationIdsOf(mutations: Mutation<unknown>[]): SQL {

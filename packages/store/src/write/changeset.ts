@@ -14,7 +14,7 @@ import type { Author, ConversationRow, MessageRow, TurnRow } from "../schema.ts"
 import { append, type MessageState, put, tombstone } from "./message-rules.ts";
 
 /** A locked conversation, and those of its rows that a batch needs. */
-export interface DraftState {
+export interface ChangesetState {
   conversation: ConversationRow;
   /** Leases are timed by this clock, which every process shares. */
   databaseNow: Date;
@@ -34,16 +34,16 @@ export type ConversationFields = Partial<
 const OWNERS: Record<Author, string> = { writer: "another writer", driver: "the agent", importer: "a transcript" };
 
 /** One conversation inside a commit. Changes are made and numbered here, in memory, and saved together. */
-export class Draft {
-  readonly before: DraftState;
-  readonly after: DraftState;
+export class Changeset {
+  readonly before: ChangesetState;
+  readonly after: ChangesetState;
   readonly now: Date;
   #undo: (() => void)[] = [];
   #ownsConversation = false;
   /** For whom the change in hand is made. */
   #userId: string | null = null;
 
-  constructor(loaded: DraftState, now: Date) {
+  constructor(loaded: ChangesetState, now: Date) {
     this.before = loaded;
     this.after = {
       conversation: loaded.conversation,
@@ -275,7 +275,7 @@ export class Draft {
   }
 
   #nextSeq(): number {
-    // In place once the row is the draft's own, since an append changes nothing else and `attempt` can put this back.
+    // In place once the row is the changeset's own, since an append changes nothing else and `attempt` can put this back.
     if (this.after.conversation === this.before.conversation) this.#update({});
     return ++this.after.conversation.head;
   }

@@ -25,7 +25,7 @@ interface Lineage {
 }
 
 /** All the bytes that a conversation is read from. */
-export interface Subject extends Shown {
+export interface Material extends Shown {
   agent: TranscriptAgent;
   lineage: Lineage;
 }
@@ -34,8 +34,8 @@ export interface Subject extends Shown {
 export const CURRENT_READERS = `reader ${READER_VERSION} `;
 export const INCOMPLETE = "incomplete";
 
-/** Names a subject, however far its last revision has grown. */
-export function basisOf({ revision, overwritten, lineage }: Subject): string {
+/** Names the material, however far its last revision has grown. */
+export function basisOf({ revision, overwritten, lineage }: Material): string {
   const earlier = [...lineage.ancestors, ...overwritten].map((part) => `${part.revision.id}:${part.size}`);
   return CURRENT_READERS + [...(lineage.isWhole ? [] : [INCOMPLETE]), ...earlier, revision.id].join(" ");
 }
@@ -64,7 +64,7 @@ export function shownOf({ conversation: { reading }, revisions }: StoredTranscri
   return revision && { overwritten, revision };
 }
 
-export async function subjectOf(store: Store, stored: StoredTranscript, shown: Shown, idOf: IdOf): Promise<Subject> {
+export async function materialOf(store: Store, stored: StoredTranscript, shown: Shown, idOf: IdOf): Promise<Material> {
   return { ...shown, agent: agentOf(stored), lineage: await lineageOf(store, stored, firstOf(shown), idOf) };
 }
 

@@ -1,15 +1,15 @@
 import type { Problem } from "@rejoin/protocol";
 import type { ReaderCheckpoint, Store } from "@rejoin/store";
 import { FORMATS, MISSING_BASE_NOTICE, type ReadOp, TranscriptReader } from "@rejoin/transcripts";
+import { firstOf, type Material } from "./material.ts";
 import { type FreshBytes, readStored } from "./stored-bytes.ts";
-import { firstOf, type Subject } from "./subject.ts";
 
 const OVERWRITTEN_NOTE = "By this point the agent's file had lost history that is shown above.";
 
 type Place = Pick<ReaderCheckpoint, "bytes" | "ops" | "memory">;
 
-/** Reads a subject's bytes from the backup, and goes on as its last revision grows. */
-export class SubjectReader {
+/** Reads the material's bytes from the backup, and goes on as its last revision grows. */
+export class MaterialReader {
   /** Of the last revision. */
   bytesRead: number;
   opsRead: number;
@@ -20,11 +20,11 @@ export class SubjectReader {
   readonly #reader: TranscriptReader;
   #hasBegun: boolean;
 
-  constructor(store: Store, subject: Subject, signal: AbortSignal, from?: Place) {
-    const { beganAt, source } = firstOf(subject);
+  constructor(store: Store, material: Material, signal: AbortSignal, from?: Place) {
+    const { beganAt, source } = firstOf(material);
     this.#store = store;
     this.#signal = signal;
-    this.#reader = new TranscriptReader(FORMATS[subject.agent], {
+    this.#reader = new TranscriptReader(FORMATS[material.agent], {
       defaultTime: beganAt.getTime(),
       isSubagent: Boolean(source?.parentSourceId),
       saved: from && Buffer.from(from.memory),
@@ -43,7 +43,7 @@ export class SubjectReader {
   }
 
   /** Gives the ops of each chunk that has not been read. Having thrown, or been left, it must not be used again. */
-  async *read({ lineage, overwritten, revision }: Subject, fresh?: FreshBytes): AsyncGenerator<Iterable<ReadOp>> {
+  async *read({ lineage, overwritten, revision }: Material, fresh?: FreshBytes): AsyncGenerator<Iterable<ReadOp>> {
     const reader = this.#reader;
     if (!this.#hasBegun) {
       this.#hasBegun = true;
