@@ -2,6 +2,9 @@ import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { Argument, Command, InvalidArgumentError } from "commander";
+import { benchHop } from "./hosts/hop-bench.ts";
+import { benchIdleHost } from "./hosts/idle-bench.ts";
+import { benchSpool } from "./hosts/spool-bench.ts";
 import { Report, type Results } from "./report.ts";
 import { benchOpen } from "./speed/browser/open-bench.ts";
 import { benchWake } from "./speed/browser/wake-bench.ts";
@@ -29,6 +32,7 @@ const GROUPS: Record<string, Benchmarks> = {
     wake: benchWake,
     disk: benchDisk,
   },
+  hosts: { "idle-host": benchIdleHost, hop: benchHop, spool: benchSpool },
   transcripts: {
     corpus: (report) => benchCorpus(report, 1),
     "own-import": benchOwnImport,

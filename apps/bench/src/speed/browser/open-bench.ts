@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "@playwright/test";
 import { append, begin, finish } from "@rejoin/testing";
+import { markdownAnswer } from "../../markdown-answer.ts";
 import { median } from "../../measure.ts";
-import { Prose } from "../../prose.ts";
 import type { Report } from "../../report.ts";
 import { untilIndexed } from "../../transcripts/rig.ts";
 import type { Settings } from "../settings.ts";
@@ -59,7 +59,7 @@ export function benchOpen(report: Report, settings: Settings): Promise<void> {
 
 async function longTasksOfAnAnswer(page: Page, address: Address, conversationId: string): Promise<number[]> {
   const write = await openAwaitedWriter(address);
-  const text = markdownAnswer();
+  const text = markdownAnswer(ANSWER_LENGTH);
   await sleep(1000);
   await probe(page, "watchLongTasks");
   const writes = [write(conversationId, [begin("answer")])];
@@ -74,20 +74,4 @@ async function longTasksOfAnAnswer(page: Page, address: Address, conversationId:
   await page.locator('[data-message-id="answer"] footer button').first().waitFor({ state: "attached" });
   assert.equal(await probe(page, "copy", "answer"), text, "The page does not hold the answer as it was written.");
   return tasks;
-}
-
-function markdownAnswer(): string {
-  const prose = new Prose(1);
-  const lines = (count: number, line: () => string): string => Array.from({ length: count }, line).join("\n");
-  const blocks: string[] = [];
-  while (blocks.join("").length < ANSWER_LENGTH) {
-    blocks.push(
-      `## ${prose.sentences(30)}`,
-      `${prose.sentences(300)} **${prose.word()}** \`${prose.identifier()}\` ${prose.sentences(200)}`,
-      lines(5, () => `- ${prose.sentences(60)}`),
-      `\`\`\`ts\n${prose.code(1200)}\`\`\``,
-      `| File | Change |\n|---|---|\n${lines(6, () => `| ${prose.path()} | ${prose.sentences(40)} |`)}`,
-    );
-  }
-  return blocks.join("\n\n");
 }

@@ -4,14 +4,18 @@
   const isLive = () => document.querySelector('[aria-label="Connection"]')?.textContent === "Live";
   const isCurrent = (id) => isLive() && row(id)?.checkVisibility();
 
-  /** Gives the time just after the first frame that shows the message on a live page. */
-  async function untilPainted(id) {
+  async function untilFrame(isMet, what) {
     const deadline = performance.now() + 60_000;
     do {
       await new Promise(requestAnimationFrame);
-      if (performance.now() > deadline) throw new Error(`The page did not show ${id}.`);
-    } while (!isCurrent(id));
+      if (performance.now() > deadline) throw new Error(`The page did not show ${what}.`);
+    } while (!isMet());
     await new Promise((resolve) => setTimeout(resolve));
+  }
+
+  /** Gives the time just after the first frame that shows the message on a live page. */
+  async function untilPainted(id) {
+    await untilFrame(() => isCurrent(id), id);
     return performance.now();
   }
 
@@ -29,6 +33,16 @@
       const wokenAt = performance.now();
       window.dispatchEvent(new Event("online"));
       return (await untilPainted(id)) - wokenAt;
+    },
+
+    signalOnline: () => void window.dispatchEvent(new Event("online")),
+
+    /** Gives the time of day just after the first frame in which the last message has that text, on a live page. */
+    async untilShown(text) {
+      const isShown = () =>
+        isLive() && [...document.querySelectorAll("[data-message-id]")].at(-1)?.textContent.includes(text);
+      await untilFrame(isShown, text);
+      return Date.now();
     },
 
     watchLongTasks() {

@@ -11,13 +11,15 @@ interface Probe {
   opened: number;
   untilPainted: number;
   wake: number | null;
+  signalOnline: undefined;
+  untilShown: number;
   watchLongTasks: undefined;
   longTasks: number[];
   copy: string;
 }
 
-export function probe<Name extends keyof Probe>(page: Page, name: Name, messageId = ""): Promise<Probe[Name]> {
-  return page.evaluate(`probe.${name}(${JSON.stringify(messageId)})`);
+export function probe<Name extends keyof Probe>(page: Page, name: Name, subject = ""): Promise<Probe[Name]> {
+  return page.evaluate(`probe.${name}(${JSON.stringify(subject)})`);
 }
 
 /** Each page that it goes to has the probe. */
