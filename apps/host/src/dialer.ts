@@ -17,7 +17,7 @@ export function dialer({ findServer, key, maxBackoffMs }: Dialing): Platform {
   return {
     clock: systemClock,
     random: Math.random,
-    maxBackoffMs,
+    maxBackoffMs: () => maxBackoffMs,
     watchWakes,
     openSocket(path) {
       const url = findServer();

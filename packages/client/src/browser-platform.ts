@@ -4,6 +4,11 @@ import type { Platform } from "./platform.ts";
 const TICK_MS = 500;
 /** A laptop that sleeps with the tab in front may fire no event at all. A tick this late gives it away. */
 const SLEPT_MS = 5000;
+/** Nothing tells a page that its server is back, and someone is waiting for that. */
+const WATCHED_BACKOFF_MS = 1000;
+
+const isWatched = (): boolean =>
+  typeof document !== "undefined" && document.visibilityState === "visible" && navigator.onLine;
 
 function watchWakes(onWake: () => void): Cancel {
   // A worker, or Node.
@@ -33,5 +38,6 @@ export const browserPlatform: Platform = {
   clock: systemClock,
   random: Math.random,
   openSocket: (url, subprotocols) => new WebSocket(url, subprotocols),
+  maxBackoffMs: () => (isWatched() ? WATCHED_BACKOFF_MS : undefined),
   watchWakes,
 };

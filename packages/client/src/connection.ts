@@ -180,7 +180,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   }
 
   #backOff(): void {
-    const delayMs = backoffMs(++this.#failures, this.#platform.random, this.#platform.maxBackoffMs);
+    const delayMs = backoffMs(++this.#failures, this.#platform.random, this.#platform.maxBackoffMs?.());
     this.#abandonLink(() =>
       this.#machine.enter({ name: "waiting" }, (stay) => stay.after(delayMs, () => this.#connect())),
     );

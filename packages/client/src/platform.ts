@@ -14,8 +14,8 @@ export interface Platform {
   clock: Clock;
   random(): number;
   openSocket(url: string, subprotocols: string[]): Socket;
-  /** The longest wait between two tries to open a socket. Fifteen seconds by default. */
-  maxBackoffMs?: number;
+  /** The longest wait, from now, until the next try to open a socket. Fifteen seconds by default. */
+  maxBackoffMs?(): number | undefined;
   /** Calls back on any sign that the device has slept or the network has changed. */
   watchWakes(onWake: () => void): Cancel;
 }

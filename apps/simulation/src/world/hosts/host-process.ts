@@ -42,7 +42,7 @@ export class HostProcess {
     const platform: Platform = {
       clock,
       random: () => random.fraction(),
-      maxBackoffMs: MAX_BACKOFF_MS,
+      maxBackoffMs: () => MAX_BACKOFF_MS,
       watchWakes: (onWake) => hardware.wakes.add(() => this.#isAlive && onWake()),
       openSocket: () => {
         // Even one that is frozen, which takes a connection and says nothing.
