@@ -2,7 +2,7 @@ import { type AgentPrompt, MockAgent, TestServer } from "@rejoin/testing";
 
 const AGENT_ID = "scripted";
 
-export interface Answering {
+interface Answering {
   conversationId: string;
   /** The agent's end of the turn. */
   agent: AgentPrompt;
