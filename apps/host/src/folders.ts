@@ -1,4 +1,4 @@
-import { readdir, stat } from "node:fs/promises";
+import { access, constants, readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Folder } from "@rejoin/link";
 import { RejoinError, type RouteReply } from "@rejoin/protocol";
@@ -8,7 +8,11 @@ const MAX_LISTED_FOLDERS = 1000;
 
 export async function findFolder(given: string): Promise<Folder> {
   const path = await resolveRoot(given);
-  return { path, exists: await isFolder(path) };
+  const isForbidden = await access(path, constants.X_OK).then(
+    () => false,
+    ({ code }) => code === "EACCES",
+  );
+  return { path, exists: await isFolder(path), isForbidden };
 }
 
 /** Those that begin with a dot come last. */

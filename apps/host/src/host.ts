@@ -2,7 +2,7 @@ import { isAbsolute, join } from "node:path";
 import { CodingAgents, chatAgent } from "@rejoin/agents";
 import type { Platform } from "@rejoin/client";
 import { answerCall, type Handlers, type HostCalls, type HostFacts, hostCalls, nextOrAbort } from "@rejoin/link";
-import { isCodingAgent, Listeners } from "@rejoin/protocol";
+import { isCodingAgent, Listeners, newId } from "@rejoin/protocol";
 import { Terminals, type TerminalsOptions } from "@rejoin/terminals";
 import { agentRoots, type Environment, ProjectResolver } from "@rejoin/transcripts";
 import { MachineBackups } from "./backups/machine-backups.ts";
@@ -37,6 +37,7 @@ export class Host {
   readonly terminals: Terminals;
   readonly #options: HostOptions;
   readonly #backups: MachineBackups;
+  readonly #instance = newId();
 
   static async start(options: HostOptions): Promise<Host> {
     const { platform, environment } = options;
@@ -102,7 +103,7 @@ export class Host {
   async #greet(): Promise<void> {
     const { build, variables, environment } = this.#options;
     const facts: HostFacts = {
-      ...{ build, variables, home: environment.home },
+      ...{ build, variables, instance: this.#instance, home: environment.home },
       // An agent refuses a relative folder in its own variable, so nothing can be there.
       roots: agentRoots(environment).filter(({ dir }) => isAbsolute(dir)),
       agents: await this.coding.programs.listPresets(),

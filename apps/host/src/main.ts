@@ -65,6 +65,11 @@ if (pairing) {
     stopWatching();
   });
   host.uplink.linked.add(stopWatching);
+  const stopHearing = host.uplink.connection.frames.add((frame) => {
+    if (frame.type !== "refused") return;
+    console.log(frame.reason);
+    stopHearing();
+  });
   host.uplink.lost.add(() => console.log("Not connected. What is running here goes on."));
 }
 

@@ -77,6 +77,16 @@ test("an answer and a Stop that are given while the host is away reach its agent
   await expect.poll(() => prompt.process.heard).toContain("cancel");
 });
 
+test("a Stop for a host that is away is dated by when that was last heard", async () => {
+  const { rig, chat } = await startAnswering();
+  const lastHeard = new Date(rig.clock.now()).toISOString();
+  rig.wire.cut();
+  await expect.poll(() => rig.hosts.registry.find("desk").linkId).toBeNull();
+  rig.clock.jump(11_000);
+  await rig.queue.cancel(chat.access, (await chat.lastTurn()).id);
+  expect(await chat.lastTurn()).toMatchObject({ status: "cancelled", completedAt: lastHeard });
+});
+
 test("the next host delivers all that a dead one had spooled, up to a torn line, and prompts nobody again", async () => {
   const { rig, chat, say } = await startAnswering();
   rig.wire.cut();
@@ -136,6 +146,7 @@ test("at its limit a host shuts an idle agent down, and else says that the turn 
   prompt.finish();
   (await rig.agent.prompts.take()).say("Done").finish();
   await second.until("completed");
+  expect(await second.texts()).toEqual(["Wait", "Done"]);
   expect([(await chat.status()).process, rig.agent.processes.length]).toEqual([null, 2]);
   await chat.exchange("Again", "Yes");
   expect(await chat.texts()).not.toContainEqual(waiting[1]);

@@ -1,5 +1,12 @@
 import { systemClock } from "@rejoin/protocol";
-import { assertNoBackgroundErrors, createDatabase, makeScratchFolder, removeFolder, runSql } from "@rejoin/testing";
+import {
+  assertNoBackgroundErrors,
+  createDatabase,
+  isRunning,
+  makeScratchFolder,
+  removeFolder,
+  runSql,
+} from "@rejoin/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { startHost, startServerSide } from "./pair.ts";
 
@@ -112,6 +119,18 @@ test("a shell that is left while the server is away closes its pane when that is
   viewer.receive(JSON.stringify({ type: "input", data: "exit\r" }));
   await wire.mend();
   await expect.poll(pins).toEqual([]);
+});
+
+test("a quit ends a shell's background jobs, and a foreground program that ignores the hangup", async () => {
+  const { quit } = await start();
+  const { id } = await terminals.open({ conversationId, pane: "main" });
+  const seen = await view(id);
+  seen.type(`sleep 888 & sh -c "trap '' HUP; echo pids $! \\$\\$ known; exec sleep 999"\r`);
+  await expect.poll(() => seen.text).toMatch(/pids \d+ \d+ known/);
+  const pids = /pids (\d+) (\d+)/.exec(seen.text).slice(1).map(Number);
+  expect(pids.map(isRunning)).toEqual([true, true]);
+  await quit();
+  await expect.poll(() => pids.filter(isRunning)).toEqual([]);
 });
 
 test("past its limit a host refuses a pane, and says why", async () => {

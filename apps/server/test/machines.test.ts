@@ -1,8 +1,9 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import {
   ClaudeLines,
   COMMAND,
+  endChild,
   isRunning,
   jsonl,
   MockAgent,
@@ -10,6 +11,7 @@ import {
   TestServer,
   TestViewer,
   texts,
+  untilPrinted,
   writeTo,
 } from "@rejoin/testing";
 import { spawn as spawnPty } from "node-pty";
@@ -63,7 +65,7 @@ test("a code pairs one machine once, and its line can be run again there", async
   onTestFinished(() => thief.destroy());
   expect(await thief.command(["host"])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("That code has been used"),
+    stderr: expect.stringContaining("has been used"),
   });
   const twice = await thief.command(["host"], laptop.env);
   expect(twice).toMatchObject({ code: 1, stderr: expect.stringContaining("A host is running on") });
@@ -137,6 +139,20 @@ test("rejoin run there needs no token, and its key opens no other machine's pane
   expect(asHost.status).toBe(403);
 });
 
+test("a second host with a copy of the key waits, and takes nothing from the first", async () => {
+  const id = await server.create({ agent: "mock", hostId: laptop.id });
+  await prompt(id, "Go");
+  const running = await agent.prompts.take();
+  const clone = new TestServer();
+  writeTo(join(clone.dataDir, "host-pairing.json"), readFileSync(join(laptop.dataDir, "host-pairing.json")));
+  const child = clone.spawn(["host"]);
+  onTestFinished(() => endChild(child, "SIGTERM").then(() => clone.destroy()));
+  await untilPrinted(child, /Another host is connected as laptop/);
+  running.finish();
+  await statuses(id).toEqual(["completed"]);
+  expect(await clone.command(["doctor"])).toMatchObject({ code: 0, stdout: expect.stringContaining('is "laptop" to') });
+});
+
 test("a machine that is removed is cut off at once, and what waited for it is held", async () => {
   const old = await TestHost.add(server, "old");
   onTestFinished(() => old.destroy());
@@ -152,6 +168,12 @@ test("a machine that is removed is cut off at once, and what waited for it is he
   await expect.poll(() => [old.child.exitCode, isRunning(running.process.pid)]).toEqual([1, false]);
   const again = new WebSocket(`${server.url}/ws/host`, { headers: { authorization: `Bearer ${key}` } });
   expect(await new Promise((resolve) => again.on("close", resolve))).toBe(4401);
+
+  await server.api("POST", `/conversations/${id}/panes`, { pane: "main" });
+  renameSync(old.home, `${old.home}-gone`);
+  const refused = await server.request("POST", `/conversations/${id}/prompts`, { id: "third", text: "third" });
+  renameSync(`${old.home}-gone`, old.home);
+  expect(refused.body.error.message).toMatch(/^old has been removed, and .+ has no folder/);
 
   const heir = await TestHost.add(server, "old");
   onTestFinished(() => heir.destroy());

@@ -12,7 +12,8 @@ export type AgentEvent =
   | { type: "output"; key: string; text: string }
   /** A permission request. `onAnswer` is called once the answer is stored. */
   | { type: "question"; data: MessageData<"permission">; text: string; onAnswer(optionId: string): void }
-  | { type: "notice"; text: string; data?: JsonObject }
+  /** One that `isPassing` can be retracted too. */
+  | { type: "notice"; text: string; data?: JsonObject; isPassing?: boolean }
   | { type: "usage"; usage: Usage };
 
 /** It returns only if the answer is finished. Otherwise it throws, and the error's message is shown to the person. */

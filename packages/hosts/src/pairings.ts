@@ -37,7 +37,7 @@ export class Pairings {
     if (!host)
       throw new RejoinError(
         "unauthenticated",
-        "That code has been used, or is too old. Make another in Settings → Machines.",
+        "That code is mistyped, has been used, or is too old. Make another in Settings → Machines.",
       );
     await registry.announce();
     return host;

@@ -48,6 +48,7 @@ export class Sessions {
   /** Lets a conversation take prompts: it is placed, and one that was imported is given the agent that wrote it. */
   async adopt(conversation: Conversation): Promise<HostRow> {
     const { id, agent, source } = conversation;
+    await this.#assertCanMove(conversation);
     const host = await this.#parts.placing.settle(conversation);
     if (!agent && source && (await this.#agents.has(source.agent))) await this.#update(id, { agent: source.agent });
     return host;
@@ -102,6 +103,20 @@ export class Sessions {
         return sessions;
       },
     };
+  }
+
+  /** If its machine has been removed, it waits for that to be added again, unless it can go on here. */
+  async #assertCanMove(conversation: Conversation): Promise<void> {
+    const { placing, switchboard } = this.#parts;
+    const { hostId, host: formerName, workspace } = conversation;
+    if (hostId || !formerName || !workspace) return;
+    const host = await placing.hostOf(conversation);
+    if (host.name === formerName || (await switchboard.call(host, "findFolders", { paths: [workspace] }))[0]?.exists)
+      return;
+    throw new RejoinError(
+      "conflict",
+      `${formerName} has been removed, and ${host.name} has no folder ${workspace}. Add ${formerName} again, or make that folder.`,
+    );
   }
 
   async #read(host: HostRow, conversation: Conversation): Promise<SessionRecord> {

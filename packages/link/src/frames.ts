@@ -11,6 +11,8 @@ export const HostFacts = z.object({
   build: z.string().max(100),
   /** Differs between two sets of the variables that a host was started with. */
   variables: z.string().max(100),
+  /** Differs between two processes, which may have copies of one key. */
+  instance: z.string().max(100).optional(),
   home: z.string().max(4096),
   /** Where its agents keep their transcripts. An agent's first is where it looks first. */
   roots: z.array(Root).max(100),
@@ -48,6 +50,8 @@ const Heartbeat = z.object({ type: z.literal("heartbeat") });
 
 export const FrameToHost = z.discriminatedUnion("type", [
   z.object({ type: z.literal("orders"), orders: Orders }),
+  /** Why it is not let in now. It may try again. */
+  z.object({ type: z.literal("refused"), reason: z.string() }),
   z.object({ type: z.literal("view.open"), id: z.string(), paneId: Id }),
   ViewText,
   ViewClose,

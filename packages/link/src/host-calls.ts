@@ -13,7 +13,7 @@ export const SessionAction = z.enum(["restore", "reseed", "acceptDamage", "relea
 export type SessionAction = z.infer<typeof SessionAction>;
 
 /** `path` has its links resolved, as far as it exists. */
-export const Folder = z.object({ path: z.string(), exists: z.boolean() });
+export const Folder = z.object({ path: z.string(), exists: z.boolean(), isForbidden: z.boolean().optional() });
 export type Folder = z.infer<typeof Folder>;
 
 export const hostCalls = {

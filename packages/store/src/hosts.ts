@@ -30,7 +30,7 @@ export class Hosts {
       await db
         .insert(hosts)
         .values(row)
-        .onConflictDoUpdate({ target: hosts.id, set: { ...host, linkId: null } });
+        .onConflictDoUpdate({ target: hosts.id, set: { ...host, linkId: null, heardAt: null } });
       await claimByName(db, row);
     });
   }

@@ -1,5 +1,6 @@
 // Which of a job's variables a pane would not have after a restart.
 import { spawn } from "node:child_process";
+import { parseEnvironment } from "./foreground.ts";
 import { shellProgram } from "./shell.ts";
 
 /** Rejoin's own, and those that describe another terminal. */
@@ -12,10 +13,6 @@ const FENCE = "\0\0";
 
 export function inheritable(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name)));
-}
-
-export function parseEnvironment(entries: string): NodeJS.ProcessEnv {
-  return Object.fromEntries(entries.split("\0").flatMap((entry) => (entry ? [entry.split(/=(.*)/s, 2)] : [])));
 }
 
 /**

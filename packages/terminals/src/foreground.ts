@@ -2,7 +2,6 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import type { Capture } from "@rejoin/link";
-import { parseEnvironment } from "./environment.ts";
 
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 
@@ -10,6 +9,7 @@ interface Status {
   pid: number;
   parent: number;
   group: number;
+  session: number;
   /** The process group that has the terminal. */
   foreground: number;
 }
@@ -26,8 +26,7 @@ export function foregroundGroup(shellPid: number): number | null {
 export function foregroundJob(shellPid: number): (Capture & { env: NodeJS.ProcessEnv }) | null {
   const foreground = foregroundGroup(shellPid);
   if (!foreground || foreground === shellPid) return null;
-  const statuses = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && statusOf(Number(name))) || []);
-  const [job, ...piped] = statuses.filter(({ parent, group }) => parent === shellPid && group === foreground);
+  const [job, ...piped] = listStatuses().filter(({ parent, group }) => parent === shellPid && group === foreground);
   if (!job) return null;
   try {
     const cwd = readlinkSync(`/proc/${shellPid}/cwd`);
@@ -64,12 +63,37 @@ function launcherOf(script = ""): string {
   return interpreter ? `${interpreter} ${script}` : "";
 }
 
+/** The process groups of a shell's jobs, in the foreground or not. */
+export function jobGroups(shellPid: number): number[] {
+  const groups = listStatuses().flatMap(({ session, group }) =>
+    session === shellPid && group !== shellPid ? group : [],
+  );
+  return [...new Set(groups)];
+}
+
+function listStatuses(): Status[] {
+  return CAN_SEE_JOBS
+    ? readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && statusOf(Number(name))) || [])
+    : [];
+}
+
+/** From the entries of `environ` or `env -0`. */
+export function parseEnvironment(entries: string): NodeJS.ProcessEnv {
+  return Object.fromEntries(entries.split("\0").flatMap((entry) => (entry ? [entry.split(/=(.*)/s, 2)] : [])));
+}
+
 function statusOf(pid: number): Status | null {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     // The program's name comes first, in brackets, and can hold anything.
-    const [, parent, group, , , foreground] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return { pid, parent: Number(parent), group: Number(group), foreground: Number(foreground) };
+    const [, parent, group, session, , foreground] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return {
+      pid,
+      parent: Number(parent),
+      group: Number(group),
+      session: Number(session),
+      foreground: Number(foreground),
+    };
   } catch {
     return null;
   }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Cancel, type Clock, Listeners, type TerminalSize } from "@rejoin/protocol";
 import type { IPty, spawn } from "node-pty";
+import { foregroundGroup, jobGroups } from "./foreground.ts";
 import { Screen } from "./screen.ts";
 
 export type SpawnPty = typeof spawn;
@@ -12,6 +13,7 @@ const RATION = { length: 64 * 1024, ms: 50 };
 /** A command is typed once the shell has printed something, or has had this long to. */
 const PROMPT_PATIENCE_MS = 1000;
 const HANGUP_PATIENCE_MS = 2000;
+const HANGUP_POLL_MS = 10;
 /** A terminal takes a line of 1,024 bytes at least. A line editor would act on a control character, and on `!`. */
 const TYPEABLE = /^[ "-~]{1,1000}$/;
 const COMMAND_VARIABLE = "REJOIN_COMMAND";
@@ -111,11 +113,17 @@ export class Shell {
     }
   }
 
-  /** As when a terminal's window is closed: the shell passes the hangup on to its jobs. */
+  /** As when a terminal's window is closed. Only a background job that ignores the hangup, as under nohup, is left. */
   async hangUp(): Promise<void> {
     if (!this.#isAlive) return;
+    const foreground = foregroundGroup(this.pid);
+    // Not every shell passes it on.
+    for (const group of jobGroups(this.pid)) signalGroup(group, "SIGHUP");
     this.#pty.kill("SIGHUP");
-    await Promise.race([this.exited, sleep(HANGUP_PATIENCE_MS, null, { ref: false })]);
+    const isJobLeft = (): boolean => foreground !== null && foreground !== this.pid && signalGroup(foreground, 0);
+    const patience = AbortSignal.timeout(HANGUP_PATIENCE_MS);
+    while ((this.#isAlive || isJobLeft()) && !patience.aborted) await sleep(HANGUP_POLL_MS);
+    if (foreground && isJobLeft()) signalGroup(foreground, "SIGKILL");
     if (this.#isAlive) this.#pty.kill("SIGKILL");
     await this.exited;
   }
@@ -151,5 +159,14 @@ export class Shell {
     this.#typedAhead = null;
     this.#cancelTyping?.();
     if (input) this.#send(input);
+  }
+}
+
+/** False if it has gone. */
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch {
+    return false;
   }
 }

@@ -70,10 +70,11 @@ export function release(changeset: Changeset, turnId: string): void {
 }
 
 /** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
-export function cancel(changeset: Changeset, turnId: string): void {
+export function cancel(changeset: Changeset, turnId: string, silentSince?: Date): void {
   const turn = findTurn(changeset, turnId);
   // Its agent cannot be told yet, and what that does meanwhile is to come back from its transcript.
-  const at = changeset.leaseHasLapsed(turn) ? lastAlive(changeset, turn) : undefined;
+  const lastHeard = silentSince ?? (changeset.leaseHasLapsed(turn) ? lastAlive(changeset, turn) : undefined);
+  const at = lastHeard && lastHeard < turn.startedAt ? turn.startedAt : lastHeard;
   if (turn.status === "running") end(changeset, turn, { status: "cancelled", at });
   if (turn.status !== "queued") return;
   changeset.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);

@@ -10,6 +10,8 @@ export interface Placement {
   /** The host that is to run the conversation's next turn, if that can be reached now. */
   hostFor(conversation: Pick<ConversationRow, "agent" | "hostId">): { id: string; name: string } | undefined;
   isLinkedHere(hostId: string): boolean;
+  /** When a host that is known to be out of reach was last heard. */
+  silentSince(hostId: string): Date | undefined;
 }
 
 export interface TurnsOptions {
@@ -54,7 +56,10 @@ export class Turns {
   }
 
   cancel(access: Access, turnId: string): Promise<void> {
-    return this.change(access, { turns: [turnId] }, (changeset) => queue.cancel(changeset, turnId));
+    return this.change(access, { turns: [turnId] }, (changeset) => {
+      const holder = changeset.turn(turnId)?.leaseHolder;
+      queue.cancel(changeset, turnId, holder ? this.#options.placement.silentSince(holder) : undefined);
+    });
   }
 
   withdraw(access: Access, turnId: string): Promise<void> {

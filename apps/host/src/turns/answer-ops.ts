@@ -29,6 +29,7 @@ export class AnswerOps {
       case "notice": {
         const { text, data } = event;
         const message = { id: newId(), turnId, role: "system", kind: "notice", text, data } as const;
+        if (event.isPassing) this.#retractableId = message.id;
         return [...this.#finishStreaming(), { type: "message.put", message }];
       }
       case "content": {

@@ -1,6 +1,7 @@
+import { findHost, type Pairing, readPairing } from "@rejoin/link/node";
 import type { Finding } from "@rejoin/protocol";
 import { findServer } from "../server-address.ts";
-import { assertHasData, withServer } from "./job-server.ts";
+import { assertHasData, hasDatabase, hasServer, withServer } from "./job-server.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
 /** One check reads the whole database. */
@@ -17,6 +18,8 @@ export async function doctor(options: RemoteOptions): Promise<void> {
 }
 
 async function examine(options: RemoteOptions): Promise<Finding[]> {
+  const pairing = readPairing(options.dataDir);
+  if (pairing && !hasDatabase(options) && !(await hasServer(options))) return [await examineHost(options, pairing)];
   await assertHasData(options);
   return withServer(options, async (isOwn) => {
     const server: Finding = isOwn
@@ -29,4 +32,13 @@ async function examine(options: RemoteOptions): Promise<Finding[]> {
     const { checks } = await connect(options).call("diagnose", {}, { signal: AbortSignal.timeout(DEADLINE_MS) });
     return [server, ...checks];
   });
+}
+
+async function examineHost({ dataDir }: RemoteOptions, { name, url }: Pairing): Promise<Finding> {
+  const host = await findHost(dataDir);
+  host?.letGo();
+  const words = `This machine is "${name}" to ${url}, which says whether it is connected.`;
+  return host
+    ? { name: "Host", state: "ok", detail: `${words} Its host is process ${host.pid}.` }
+    : { name: "Host", state: "failure", detail: `${words} Its host is not running. Start it with "rejoin host".` };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { findLivingServer } from "@rejoin/link/node";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
 /** A start after an upgrade can archive and migrate the database. */
@@ -6,7 +7,11 @@ const START_PATIENCE_MS = 120_000;
 const POLL_MS = 100;
 
 export async function restart(options: RemoteOptions): Promise<void> {
-  const { runId: old } = await connect(options).call("restartServer", {});
+  // A server that is alive and cannot be reached is closing already, as for another's restart.
+  const isAlive = !process.env.REJOIN_URL && findLivingServer(options.dataDir) !== undefined;
+  const { runId: old } = await connect(options)
+    .call("restartServer", {})
+    .catch((error) => (isAlive && error.retryable ? { runId: "" } : Promise.reject(error)));
   // Its token is new after each start, so it is found afresh.
   const ask = async (): Promise<string> => (await connect(options).call("getServer", {})).runId;
   for (const deadline = Date.now() + START_PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {

@@ -29,6 +29,9 @@ interface FolderBrowserProps {
 
 const inside = (path: string, name: string): string => `${path.replace(/\/$/, "")}/${name}`;
 
+/** What is typed as a folder is trimmed, but a name can really end in a space. */
+const untrimmable = (path: string): string => path.replace(/\s$/, "$&/");
+
 export function FolderBrowser({ machine, start, recent, onChoose, onClose }: FolderBrowserProps): ReactNode {
   // Kept apart from the action, so that a folder which cannot be read leaves the last one on show.
   const [listing, setListing] = useState<Listing>();
@@ -54,7 +57,7 @@ export function FolderBrowser({ machine, start, recent, onChoose, onClose }: Fol
         <Button onClick={onClose}>Cancel</Button>
         {machine.online && !listing && list.isError && <Button onClick={() => open()}>Try again</Button>}
         {machine.online && listing && (
-          <Button tone="primary" disabled={list.isPending} onClick={() => onChoose(listing.path)}>
+          <Button tone="primary" disabled={list.isPending} onClick={() => onChoose(untrimmable(listing.path))}>
             Use this folder
           </Button>
         )}
@@ -71,7 +74,7 @@ function RecentProjects({ dirs, onChoose }: { dirs: string[]; onChoose(dir: stri
         <h3 className="font-medium text-muted text-xs">Recent projects</h3>
         <div className="flex flex-wrap gap-2">
           {dirs.map((dir, index) => (
-            <Button key={dir} title={dir} className="max-w-full" onClick={() => onChoose(dir)}>
+            <Button key={dir} title={dir} className="max-w-full" onClick={() => onChoose(untrimmable(dir))}>
               <History className="size-3.5 shrink-0 text-muted" />
               <span className="truncate">{labels[index]}</span>
             </Button>

@@ -195,9 +195,11 @@ export class CodingAgents {
     if (gone)
       yield { type: "notice", text: `This session had moved to ${gone}, which is gone. It goes on in ${folder}.` };
     const env = { ...(await presetOf(program.id)?.variables?.(environment, folder)), ...environment.env };
-    if (!this.#pool.hasRoomFor(conversationId)) yield roomNotice(this.#pool.limit);
+    const mustWait = !this.#pool.hasRoomFor(conversationId);
+    if (mustWait) yield roomNotice(this.#pool.limit);
     const start = (): AgentProcess => new AgentProcess(program, folder, { ...environment, env });
     const agent = await this.#pool.replace(conversationId, start, signal);
+    if (mustWait) yield { type: "retract" };
     let cancelTimeout: Cancel | undefined;
     const timeout = new Promise<never>((_, reject) => {
       const advice = `It may be waiting for you to sign in: on its machine, ${program.signIn}.`;
@@ -260,8 +262,8 @@ export class CodingAgents {
 }
 
 function roomNotice(limit: number): AgentEvent {
-  const text = `Waiting for room: this machine runs ${limit === 1 ? "one agent" : `${limit} agents`} at a time. This one starts when another has finished.`;
-  return { type: "notice", text };
+  const text = `Waiting for room: this machine runs ${limit === 1 ? "one agent" : `${limit} agents`} at a time.`;
+  return { type: "notice", text, isPassing: true };
 }
 
 /** All that followed it would be forgotten at the next load, which would resume the old session. */

@@ -121,6 +121,15 @@ export class Links {
   async #greet(linkId: string, { host, link }: Held, facts: HostFacts): Promise<void> {
     const { store, registry } = this.#options;
     const isFirst = !this.#isLinked(linkId);
+    const row = registry.find(host.id);
+    // It would end the other's turns, as ones that it knows nothing of. A link that is only silent ends in seconds.
+    if (isFirst && row && !row.isLocal && registry.linkOf(row) && row.facts?.instance !== facts.instance) {
+      link.send({
+        type: "refused",
+        reason: `Another host is connected as ${host.name}, with this key. This one waits for it to go.`,
+      });
+      return link.close(CLOSE_GOING_AWAY, "its key is in use");
+    }
     for (const other of this.#held.values()) {
       if (other.host.id === host.id && other.link !== link) other.link.close(CLOSE_GOING_AWAY, "replaced");
     }
@@ -130,6 +139,7 @@ export class Links {
     await link.sendOrders();
     if (link.hasEnded) return;
     registry.linksHere.set(host.id, linkId);
+    registry.heardHere.set(host.id, link);
     registry.changed.emit();
     this.agentsChanged.emit();
     // Whatever has changed during that read was not sent on to it.
@@ -139,7 +149,7 @@ export class Links {
 
   #forget(linkId: string, { host, link }: Held): void {
     const { registry } = this.#options;
-    if (this.#isLinked(linkId)) registry.linksHere.delete(host.id);
+    if (this.#isLinked(linkId)) for (const map of [registry.linksHere, registry.heardHere]) map.delete(host.id);
     this.#held.delete(linkId);
     registry.changed.emit();
     this.#note(host, { linkId: null, heardAt: link.heardAt }, linkId);

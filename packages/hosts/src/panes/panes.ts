@@ -41,7 +41,8 @@ export class Panes {
       if (wanted.command) throw new RejoinError("conflict", `The ${wanted.pane} pane is open already.`);
       return this.#update(conversation.id, { pane: wanted.pane }, { hidden: false });
     }
-    const host = await placing.settle(conversation);
+    // A terminal must not take a conversation from a machine that may yet be added again.
+    const host = await (conversation.host ? placing.hostOf(conversation) : placing.settle(conversation));
     const { paneId } = await switchboard.call(host, "openPane", { ...wanted, workspace: conversation.workspace });
     return findPane(await store.panes.list(conversation.id), { paneId });
   }
@@ -92,7 +93,10 @@ export class Panes {
     const { store, registry, switchboard } = this.#parts;
     const pane = await store.panes.find(paneId);
     if (!pane || pane.closed || (onlyOn && pane.hostId !== onlyOn.id)) return dismissal("This pane has been closed.");
-    if (!pane.hostId) return dismissal(`This pane lives on ${pane.host}, which this server does not know.`);
+    if (!pane.hostId)
+      return dismissal(
+        `This pane was on ${pane.host}, which has been removed. Add that machine again, or close the pane.`,
+      );
     return switchboard.reachPane(await registry.get(pane.hostId), paneId);
   }
 
