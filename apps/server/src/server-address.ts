@@ -1,5 +1,7 @@
 import { Api } from "@rejoin/client";
 import { readAddress, readPairing, type ServerAddress } from "@rejoin/link/node";
+import { routes } from "@rejoin/protocol";
+import * as z from "zod";
 
 /** The server that REJOIN_URL names, if it is set. */
 export function namedServer({ REJOIN_URL, REJOIN_TOKEN }: NodeJS.ProcessEnv): ServerAddress | undefined {
@@ -25,11 +27,11 @@ export function findServerForPanes(dataDir: string, env: NodeJS.ProcessEnv): Ser
   return pairing ? { url: pairing.url, token: pairing.key } : findServer(dataDir, env);
 }
 
-/** A server that was killed leaves its address behind, so the address alone proves nothing. */
+/** A server that was killed leaves its address behind, so the address alone proves nothing. It may be of any release. */
 export async function isServerRunning(dataDir: string): Promise<boolean> {
   const address = readAddress(dataDir);
   if (!address) return false;
-  return new Api(address).call("getSession", {}).then(
+  return new Api(address).callRoute({ ...routes.getSession, reply: z.unknown() }, {}).then(
     () => true,
     () => false,
   );

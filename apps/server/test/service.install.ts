@@ -1,8 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Api } from "@rejoin/client";
-import { COMMAND, hostPidOf, isRunning, MockModel, TestServer } from "@rejoin/testing";
+import { COMMAND, endChild, hostPidOf, isRunning, MockModel, TestServer, untilPrinted } from "@rejoin/testing";
 import { parse } from "shell-quote";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startServiceRig } from "./service-rig.ts";
@@ -159,6 +159,25 @@ test("a service with no unit for its host, as an earlier release left it, keeps 
   const status = await rig.status();
   expect(status).toMatchObject({ ok: true, warnings: [] });
   await expect.poll(() => hostPidOf(rig.dataDir)).toBe(status.hostPid);
+});
+
+test("a restart knows an earlier release for the service, though its replies lack what is new", async () => {
+  const rig = await startServiceRig("linux");
+  await rig.install([], { REJOIN_TOKEN: TOKEN });
+  const { server } = rig.manager();
+  const session = await new Api({ url: `http://127.0.0.1:${rig.port}`, token: TOKEN }).call("getSession", {});
+  process.kill(server.pid, "SIGKILL");
+  await expect.poll(() => isRunning(server.pid)).toBe(false);
+  const answer = `(_, reply) => reply.end('${JSON.stringify({ ...session, isService: true })}')`;
+  const earlier = spawn(process.execPath, [
+    "-e",
+    `http.createServer(${answer}).listen(${rig.port}, "127.0.0.1", () => console.log("up"))`,
+  ]);
+  onTestFinished(() => endChild(earlier, "SIGKILL"));
+  await untilPrinted(earlier, /up/);
+  rig.setManager({ server: { ...server, pid: earlier.pid } });
+  expect(await rig.rejoin(["service", "restart"])).toMatchObject({ code: 0, stderr: "" });
+  expect(earlier.signalCode).toBe("SIGTERM");
 });
 
 test("it is refused, with the cause, beside a server in a terminal and with bad settings", async () => {

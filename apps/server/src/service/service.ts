@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "@rejoin/client";
 import { findHost, readAddress, readPairing } from "@rejoin/link/node";
+import { routes } from "@rejoin/protocol";
+import * as z from "zod";
 import { Listener } from "../http/listener.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import { Launchd } from "./launchd.ts";
@@ -14,6 +16,9 @@ const START_PATIENCE_MS = 120_000;
 const POLL_MS = 250;
 /** What a quit needs beside its drain, with room to spare. */
 const QUIT_S = 15;
+
+/** At an upgrade it is the last release that answers, so nothing else in its reply is required. */
+const IS_SERVICE_ROUTE = { ...routes.getImportStatus, reply: z.object({ isService: z.boolean() }) };
 
 export interface ServiceStatus {
   manager: ServiceManager["name"];
@@ -151,7 +156,7 @@ async function findHostPid(dataDir: string): Promise<number | undefined> {
 async function findServiceUrl(dataDir: string): Promise<string | null> {
   try {
     const address = findServer(dataDir, {});
-    return (await new Api(address).call("getImportStatus", {})).isService ? address.url : null;
+    return (await new Api(address).callRoute(IS_SERVICE_ROUTE, {})).isService ? address.url : null;
   } catch {
     return null;
   }
