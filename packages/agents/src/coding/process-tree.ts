@@ -10,6 +10,8 @@ const GRACE_MS = 2000;
 const KEPT_ERROR_LENGTH = 4000;
 /** `ps` gives a start time to the second, from a boot time that is itself rounded. */
 export const START_TIME_SLACK_MS = 3000;
+const MARK_VARIABLE = "REJOIN_AGENT_RUN";
+const ENDING_POLL_MS = 50;
 /** Its input ends when Rejoin does, however that happens. Some agents would otherwise carry on alone. */
 const KEEPER = 'read _; kill -s TERM -- "-$0"; sleep 2; kill -s KILL -- "-$0"';
 
@@ -25,7 +27,7 @@ export class ProcessTree {
   #errorOutput = "";
 
   constructor([file, ...args]: [string, ...string[]], cwd: string, env: NodeJS.ProcessEnv) {
-    const root = spawn(file, args, { cwd, env: { ...env, REJOIN_AGENT_RUN: this.#mark }, detached: true });
+    const root = spawn(file, args, { cwd, env: { ...env, [MARK_VARIABLE]: this.#mark }, detached: true });
     this.root = root;
     this.exited = new Promise((resolve) => {
       root.on("error", ({ message }) => resolve(message));
@@ -75,8 +77,21 @@ export class ProcessTree {
   /** Only Linux can say. */
   async #isMarked({ pid, startTime }: ProcessDescriptor): Promise<boolean> {
     if (Number(startTime) < this.#startedAt - START_TIME_SLACK_MS) return false;
-    return (await readFile(`/proc/${pid}/environ`).catch(() => "")).includes(this.#mark);
+    return hasInEnvironment(pid, this.#mark);
   }
+}
+
+/** A killed host's agents take a moment to end, and the next host is quicker. True if this was one, and has now gone. */
+export async function outlastsLeftover(pid: number): Promise<boolean> {
+  if (!(await hasInEnvironment(pid, MARK_VARIABLE))) return false;
+  for (const patience = AbortSignal.timeout(2 * GRACE_MS); !patience.aborted; await sleep(ENDING_POLL_MS)) {
+    if (!(await hasInEnvironment(pid, MARK_VARIABLE))) return true;
+  }
+  return false;
+}
+
+async function hasInEnvironment(pid: number, text: string): Promise<boolean> {
+  return (await readFile(`/proc/${pid}/environ`).catch(() => "")).includes(text);
 }
 
 /** None, on a machine that has no `ps`. */
