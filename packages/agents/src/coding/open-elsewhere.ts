@@ -1,6 +1,6 @@
 import { type Clock, type Message, type Obstacle, RejoinError } from "@rejoin/protocol";
 import { type Environment, listHolders, listWriters, type SessionFile } from "@rejoin/transcripts";
-import { listOwnProcesses, outlastsLeftover, START_TIME_SLACK_MS } from "./process-tree.ts";
+import { endsSoon, listOwnProcesses, START_TIME_SLACK_MS } from "./process-tree.ts";
 import { isImported } from "./prompt-text.ts";
 
 /** An agent that gives no other sign, such as one in a container, is taken to be at work this long after a line. */
@@ -25,8 +25,7 @@ export async function signOfOtherWriter(session: SessionInUse, clock: Clock): Pr
     const isListed = holders.some((one) => one.pid === pid && Number(startTime) <= one.since + START_TIME_SLACK_MS);
     return isListed || isResuming(cmd.split(" "), agent, sessionId);
   });
-  if (other && (await outlastsLeftover(other.pid)))
-    return signOfOtherWriter({ ...session, ours: [...ours, other.pid] }, clock);
+  if (other && (await endsSoon(other.pid))) return signOfOtherWriter({ ...session, ours: [...ours, other.pid] }, clock);
   if (other) return `process ${other.pid} has it`;
 
   const last = history.findLast(isImported);

@@ -81,13 +81,16 @@ export class ProcessTree {
   }
 }
 
-/** A killed host's agents take a moment to end, and the next host is quicker. True if this was one, and has now gone. */
-export async function outlastsLeftover(pid: number): Promise<boolean> {
-  if (!(await hasInEnvironment(pid, MARK_VARIABLE))) return false;
-  for (const patience = AbortSignal.timeout(2 * GRACE_MS); !patience.aborted; await sleep(ENDING_POLL_MS)) {
-    if (!(await hasInEnvironment(pid, MARK_VARIABLE))) return true;
-  }
-  return false;
+/** Whether a process has ended since it was listed. A killed host's agent is waited for, since the next host is quicker. */
+export async function endsSoon(pid: number): Promise<boolean> {
+  if (process.platform !== "linux") return false;
+  const patience = AbortSignal.timeout(2 * GRACE_MS);
+  const isLeftover = await hasInEnvironment(pid, MARK_VARIABLE);
+  // One whose parent has died can be listed for a while after its own end, as a zombie.
+  const hasEnded = async (): Promise<boolean> =>
+    /^$|\) [ZX] /.test(await readFile(`/proc/${pid}/stat`, "utf8").catch(() => ""));
+  while (isLeftover && !patience.aborted && !(await hasEnded())) await sleep(ENDING_POLL_MS);
+  return hasEnded();
 }
 
 async function hasInEnvironment(pid: number, text: string): Promise<boolean> {
