@@ -134,14 +134,14 @@ test("the lease of a host that is linked is renewed", async () => {
 });
 
 test("a writer's turn is interrupted when its lease lapses, once it has had a lease's time to reach this server", async () => {
-  const { databaseUrl, clock, store, access, messages, turns } = await startModel({ agent: null });
+  const { databaseUrl, clock, queue, store, access, messages, turns } = await startModel({ agent: null });
   const ops = [turn("t", "running"), begin("m", { turnId: "t" })];
   await store.write(access, { ops, producer: { id: "writer", n: 1 }, lease: { turnId: "t" } });
   await ageLeases(databaseUrl, LEASE_MS);
   for (let upMs = 0; upMs < LEASE_MS; upMs += SWEEP_MS) {
     expect(await turns()).toMatchObject([{ status: "running" }]);
-    clock.advance(SWEEP_MS);
-    await expect.poll(() => clock.pending).toContain(SWEEP_MS);
+    clock.jump(SWEEP_MS);
+    await queue.sweep();
   }
   expect([await turns(), await messages()]).toMatchObject([[{ status: "interrupted" }], [{ status: "interrupted" }]]);
 });
