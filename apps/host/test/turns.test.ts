@@ -158,7 +158,8 @@ test("an answer outlasts a restart of the database, with no word lost or doubled
   await untilSaid("a");
   await postgres.crash();
   call.say("b").say("c").finish();
-  await expect.poll(() => clock.pending).toContain(RETRY_MS);
+  // The spool's own timer is as long.
+  await expect.poll(() => clock.pending.filter((ms) => ms === RETRY_MS)).toHaveLength(2);
   await postgres.start();
   clock.advance(RETRY_MS);
   await untilTurns("completed");
