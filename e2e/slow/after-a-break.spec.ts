@@ -69,17 +69,18 @@ test.describe("on a phone", () => {
     await expect(toggle).toHaveAttribute("aria-pressed", "false");
     await expect(page).toHaveURL(new RegExp(id));
 
-    await toggle.tap();
+    // Not taps: two that come this quickly are one double tap, whose second half is ignored.
+    await toggle.click();
     await page.setViewportSize({ width: 800, height: 400 });
     await expect(chat.button("Fill the page")).toBeVisible();
     await page.waitForFunction(() => navigation.canGoForward);
     await page.setViewportSize({ width: 320, height: 600 });
     await expect(chat.button("Fill the page")).toHaveCount(0);
     await expect(rows).toBeVisible();
-    await toggle.tap();
+    await toggle.click();
     await page.waitForFunction(() => navigation.canGoForward);
 
-    await toggle.tap();
+    await toggle.click();
     await chat.openPanel("Prompt history");
     await page.goBack();
     await expect(toggle).toHaveAttribute("aria-pressed", "false");
