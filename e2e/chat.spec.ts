@@ -204,3 +204,16 @@ test("the transcript renders few rows, follows the end, and never moves under a 
   await chat.button("Jump to the latest").click();
   await expect(chat.message("newest")).toBeInViewport();
 });
+
+test("a shortcut works from the moment that the page is drawn", async ({ chat, page }) => {
+  await page.addInitScript(() => {
+    const drawing = new MutationObserver(() => {
+      if (!document.querySelector("main")) return;
+      drawing.disconnect();
+      dispatchEvent(new KeyboardEvent("keydown", { key: "k", ctrlKey: true }));
+    });
+    drawing.observe(document, { childList: true, subtree: true });
+  });
+  await chat.goto("/");
+  await expect(page.getByRole("combobox", { name: "Search" })).toBeVisible();
+});

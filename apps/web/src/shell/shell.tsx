@@ -1,7 +1,8 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { OutageAnnouncer } from "../chat/announcer.tsx";
 import { navigate } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
+import { useShortcut } from "../lib/use-shortcut.ts";
 import { UpgradeNotice } from "../offline/upgrade-notice.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
 import { Modal } from "../ui/modal.tsx";
@@ -15,15 +16,7 @@ import { useVisibleArea } from "./use-visible-area.ts";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   useVisibleArea();
-  useEffect(() => {
-    const startNewChat = (event: KeyboardEvent): void => {
-      if (!(event.ctrlKey || event.metaKey) || !event.shiftKey || event.key.toLowerCase() !== "o") return;
-      event.preventDefault();
-      navigate("/");
-    };
-    window.addEventListener("keydown", startNewChat);
-    return () => window.removeEventListener("keydown", startNewChat);
-  }, []);
+  useShortcut({ key: "o", withShift: true }, () => navigate("/"));
 
   return (
     <div className="clear-of-notch fixed inset-x-0 top-(--visible-top) flex h-(--visible-height) [container:app/size]">
