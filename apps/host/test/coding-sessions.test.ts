@@ -11,9 +11,11 @@ import { startCoding } from "./coding-rig.ts";
 function transcriptOf(rig, sessionId, root = join(rig.home, ".claude")) {
   const lines = new ClaudeLines({ ...(sessionId && { sessionId }), cwd: rig.workspace });
   const path = writeTo(join(root, "projects/-app", `${lines.id}.jsonl`), "");
-  const write = (prompt, answer) => {
-    const at = { timestamp: new Date(rig.clock.now()).toISOString() };
-    appendFileSync(path, jsonl(lines.user(prompt, at), lines.assistant(answer, {}, at)));
+  const write = (prompt, answer, laterMs = 0) => {
+    const at = { timestamp: new Date(rig.clock.now() + laterMs).toISOString() };
+    const asked = lines.user(prompt, at);
+    appendFileSync(path, jsonl(asked, lines.assistant(answer, {}, at)));
+    return asked.uuid;
   };
   const inTerminal = (prompt, answer) => {
     rig.clock.advance(RECENT_WRITE_MS);
@@ -62,6 +64,18 @@ describe("one conversation, with each message once", () => {
     await rig.import();
     expect(await chat.texts()).toEqual(["From the desk", "Noted", "Again", "Here", "Again", "There", "Again", "Here"]);
     expect([(await rig.list()).length, (await chat.turns()).length]).toEqual([1, 4]);
+  });
+
+  test("when the agent names its turn, though its lines are misdated and a terminal's follow at once", async () => {
+    const { rig, file, chat } = await startImported();
+    const prompt = await chat.prompt("Again");
+    const uuid = file.write("Again", "Here", -3_600_000);
+    prompt.update({ sessionUpdate: "cursor_update", cursorId: `before:${uuid}` });
+    prompt.say("Here").finish();
+    await chat.until("completed");
+    file.write("At once", "There", 1);
+    await rig.import();
+    expect(await chat.texts()).toEqual(["From the desk", "Noted", "Again", "Here", "At once", "There"]);
   });
 
   test("when a conversation begun here is backed up, and it stays deleted once deleted", async () => {

@@ -1,10 +1,11 @@
 import { appendFileSync, cpSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { LEASE_MS, MAX_MESSAGE_BYTES } from "@rejoin/protocol";
-import { ageLeases, ManualClock, makeScratchFolder, removeFolder } from "@rejoin/testing";
+import { inReadingOrder, LEASE_MS, MAX_MESSAGE_BYTES } from "@rejoin/protocol";
+import { ageLeases, ManualClock, makeScratchFolder, removeFolder, runSql } from "@rejoin/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FORGOTTEN_MS, untilUnwanted } from "../src/lifetime.ts";
 import { MAX_SPOOL_BYTES } from "../src/turns/spool.ts";
+import { QUESTION_CHECK_MS } from "../src/turns/turn-run.ts";
 import { startCoding } from "./coding-rig.ts";
 import { startHost } from "./pair.ts";
 
@@ -77,14 +78,44 @@ test("an answer and a Stop that are given while the host is away reach its agent
   await expect.poll(() => prompt.process.heard).toContain("cancel");
 });
 
-test("a Stop for a host that is away is dated by when that was last heard", async () => {
-  const { rig, chat } = await startAnswering();
-  const lastHeard = new Date(rig.clock.now()).toISOString();
+test("a turn that is stopped while its host is away gets all that its agent did, before the next one starts", async () => {
+  const { rig, chat, prompt, say } = await startAnswering();
   rig.wire.cut();
-  await expect.poll(() => rig.hosts.registry.find("desk").linkId).toBeNull();
-  rig.clock.jump(11_000);
+  await say("two");
   await rig.queue.cancel(chat.access, (await chat.lastTurn()).id);
-  expect(await chat.lastTurn()).toMatchObject({ status: "cancelled", completedAt: lastHeard });
+  await chat.send("Next");
+  prompt.update({ sessionUpdate: "tool_call", toolCallId: "c1", title: "make", status: "completed" });
+  void prompt.ask({ toolCallId: "c2", title: "rm -r build" });
+  await say("three");
+  rig.clock.jump(60_000);
+  await rig.wire.mend();
+
+  expect((await rig.agent.prompts.take()).text).toBe("Next");
+  const turns = await chat.turns();
+  expect(turns[0]).toMatchObject({ status: "cancelled", completedAt: new Date(rig.clock.now()).toISOString() });
+  expect(inReadingOrder(await chat.messages(), turns)).toMatchObject([
+    { text: "Go" },
+    { text: "one two", status: "complete" },
+    { data: { title: "make" }, status: "complete" },
+    { kind: "tool", status: "interrupted" },
+    { kind: "permission", data: { state: "cancelled" } },
+    { text: "three", status: "interrupted" },
+    { text: "Next" },
+  ]);
+});
+
+test("a turn whose question a restore of the database has taken is interrupted, and says why", async () => {
+  const { rig, chat, prompt } = await startAnswering();
+  const outcome = prompt.ask({ toolCallId: "c", title: "rm -r build" });
+  await chat.permission();
+  await runSql(rig.url, "delete from messages where kind = 'permission'; update producers set n = n - 1");
+  await expect
+    .poll(() => {
+      rig.clock.advance(QUESTION_CHECK_MS);
+      return chat.lastTurn();
+    })
+    .toMatchObject({ status: "interrupted", error: expect.stringContaining("older copy") });
+  expect(await outcome).toEqual({ outcome: "cancelled" });
 });
 
 test("the next host delivers all that a dead one had spooled, up to a torn line, and prompts nobody again", async () => {

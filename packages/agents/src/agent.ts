@@ -1,4 +1,4 @@
-import type { TurnRequest } from "@rejoin/link";
+import type { TurnNote, TurnRequest } from "@rejoin/link";
 import type { JsonObject, Message, MessageData, TypedContent, Usage } from "@rejoin/protocol";
 
 export type AgentEvent =
@@ -14,6 +14,7 @@ export type AgentEvent =
   | { type: "question"; data: MessageData<"permission">; text: string; onAnswer(optionId: string): void }
   /** One that `isPassing` can be retracted too. */
   | { type: "notice"; text: string; data?: JsonObject; isPassing?: boolean }
+  | { type: "note"; note: TurnNote }
   | { type: "usage"; usage: Usage };
 
 /** It returns only if the answer is finished. Otherwise it throws, and the error's message is shown to the person. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Problem } from "@rejoin/protocol";
 import type { Changeset, ConversationFields, ConversationRow, DrivenTurn, Reading, Store } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
-import { DrivenPeriods } from "./driven-periods.ts";
+import { DrivenTurns } from "./driven-turns.ts";
 import { basisOf, type Material } from "./material.ts";
 import { MaterialReader } from "./material-reader.ts";
 import { forRow, OpBatch, rowIdOf } from "./op-batch.ts";
@@ -75,13 +75,13 @@ export class Projection {
   /** Having thrown, a projection must not be used again. */
   async advance(material: Material, { fresh, describe, version, drivenTurns = [] }: AdvanceOptions): Promise<void> {
     const reader = this.#reader;
-    const driven = new DrivenPeriods(drivenTurns);
+    const driven = new DrivenTurns(drivenTurns);
     const stored = this.#writer.reading;
     if (stored && stored.basis !== this.#reading.basis) await this.#refit(material, driven);
 
     for await (const ops of reader.read(material, fresh)) {
       for (const op of ops) {
-        if (reader.opsRead <= this.#reading.ops || driven.covers(op)) continue;
+        if (reader.opsRead <= this.#reading.ops || driven.cover(op)) continue;
         this.#batch.add(op);
         if (this.#batch.isFull) await this.#commit(describe);
       }
@@ -98,11 +98,11 @@ export class Projection {
     await store.transcripts.saveCheckpoint({ conversationId, basis, ...this.#reader.save() });
   }
 
-  async #refit(material: Material, driven: DrivenPeriods): Promise<void> {
+  async #refit(material: Material, driven: DrivenTurns): Promise<void> {
     await refit({
       writer: this.#writer,
       reading: this.#reading,
-      wanted: await outlineOf(this.#reader.read(material), (op) => driven.covers(op)),
+      wanted: await outlineOf(this.#reader.read(material), (op) => driven.cover(op)),
       readAgain: () => new MaterialReader(this.#writer.store, material, this.#signal).read(material),
       isDriven: this.#isDriven,
     });

@@ -1,13 +1,5 @@
 import { nextOrAbort } from "@rejoin/link";
-import {
-  type Clock,
-  HEARTBEAT_MS,
-  HOST_AWAY,
-  type Host,
-  isCodingAgent,
-  Listeners,
-  RejoinError,
-} from "@rejoin/protocol";
+import { type Clock, HOST_AWAY, type Host, isCodingAgent, Listeners, RejoinError } from "@rejoin/protocol";
 import type { ConversationRow, HostRow, Store } from "@rejoin/store";
 import type { Placement } from "@rejoin/turns";
 import { coalesced } from "./coalesced.ts";
@@ -32,8 +24,6 @@ export class Registry implements Placement {
   readonly changed = new Listeners();
   /** The ids of the links whose sockets this server holds, by host. */
   readonly linksHere = new Map<string, string>();
-  /** For each of those, when the host last sent anything. */
-  readonly heardHere = new Map<string, { heardAt: Date }>();
   /** This server is going, so its local host is given no new turn. */
   isDraining = false;
   /** Set by whoever keeps the local host running, to the mark of the variables that a new one would get. */
@@ -108,15 +98,6 @@ export class Registry implements Placement {
 
   isLinkedHere(hostId: string): boolean {
     return this.linksHere.has(hostId);
-  }
-
-  silentSince(hostId: string): Date | undefined {
-    const row = this.find(hostId);
-    // A row's time is exact only if the link's end was seen.
-    const heardAt = this.heardHere.get(hostId)?.heardAt ?? (row?.linkId === null ? row.heardAt : null);
-    const isSilent =
-      heardAt && (!this.linksHere.has(hostId) || this.#options.clock.now() - heardAt.getTime() > 1.5 * HEARTBEAT_MS);
-    return isSilent ? heardAt : undefined;
   }
 
   describe(host: HostRow): Host {

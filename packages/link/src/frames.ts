@@ -28,6 +28,8 @@ export type TurnKey = z.infer<typeof TurnKey>;
 export const OrderedTurn = TurnKey.extend({
   /** A host has taken it up. If this one does not know of it, that was before it died. */
   isBegun: z.boolean(),
+  /** A person has stopped it. What its agent said until then is still wanted. */
+  isStopped: z.boolean(),
   /** The option that was chosen for each of its permission requests, by the message's id. */
   answers: z.record(z.string(), z.string()),
 });

@@ -3,13 +3,14 @@ import {
   Conversation,
   CustomAgent,
   Id,
+  MAX_OPS_PER_WRITE,
   Message,
   ModelEndpoint,
   Natural,
+  Op,
   routes,
   TranscriptAgent,
   Usage,
-  Write,
 } from "@rejoin/protocol";
 import * as z from "zod";
 import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
@@ -24,6 +25,19 @@ export const Ending = z.object({
   at: Natural.max(Date.UTC(9999, 0)),
 });
 export type Ending = z.infer<typeof Ending>;
+
+/** What a host has learnt of a turn. */
+export const TurnNote = z.object({ agentTurnId: z.string().max(200) }).partial();
+export type TurnNote = z.infer<typeof TurnNote>;
+
+const [MessagePut, MessageAppend, MessageDelete] = Op.options;
+export const TurnOp = z.discriminatedUnion("type", [
+  MessagePut,
+  MessageAppend,
+  MessageDelete,
+  z.object({ type: z.literal("turn.note"), note: TurnNote }),
+]);
+export type TurnOp = z.infer<typeof TurnOp>;
 
 /** What the server knows of a coding agent's conversation. */
 export const SessionRecord = z.object({
@@ -89,7 +103,11 @@ export const serverCalls = {
   },
   /** A turn's ops are numbered from 1, and each is applied once. `first` is the number of the first here. */
   writeTurn: {
-    input: TurnKey.extend({ first: z.int().positive(), ops: Write.shape.ops, ending: Ending.optional() }),
+    input: TurnKey.extend({
+      first: z.int().positive(),
+      ops: z.array(TurnOp).max(MAX_OPS_PER_WRITE),
+      ending: Ending.optional(),
+    }),
     reply: Done,
   },
 

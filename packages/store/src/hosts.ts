@@ -110,18 +110,23 @@ export class Hosts {
       eq(messages.turnId, turns.id),
       sql`${messages.kind} = 'permission' and ${messages.author} = 'driver' and ${messages.status} = 'complete'`,
     );
-    const { conversationId, id: turnId, clockOffsetMs } = turns;
+    const { conversationId, id: turnId, status, clockOffsetMs } = turns;
     const rows = await this.#database.run((db) =>
       db
-        .select({ conversationId, turnId, clockOffsetMs, requestId: messages.id, data: messages.data })
+        .select({ conversationId, turnId, status, clockOffsetMs, requestId: messages.id, data: messages.data })
         .from(turns)
         .leftJoin(messages, isAnswered)
-        .where(and(sql`${turns.status} = 'running'`, eq(turns.leaseHolder, hostId)))
+        .where(eq(turns.leaseHolder, hostId))
         .orderBy(turns.startedAt, conversationId, messages.ordinal),
     );
     const held = new Map<string, OrderedTurn>();
-    for (const { clockOffsetMs: offset, requestId, data, ...key } of rows) {
-      const turn = held.get(key.conversationId) ?? { ...key, isBegun: offset !== null, answers: {} };
+    for (const { status, clockOffsetMs: offset, requestId, data, ...key } of rows) {
+      const turn = held.get(key.conversationId) ?? {
+        ...key,
+        isBegun: offset !== null,
+        isStopped: status !== "running",
+        answers: {},
+      };
       if (requestId && typeof data?.chosenOptionId === "string") turn.answers[requestId] = data.chosenOptionId;
       held.set(key.conversationId, turn);
     }

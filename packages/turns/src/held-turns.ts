@@ -1,10 +1,12 @@
-import type { Ending, ServerInput, ServerReply, TurnKey } from "@rejoin/link";
+import type { ServerInput, ServerReply, TurnKey } from "@rejoin/link";
 import { isCodingAgent, RejoinError } from "@rejoin/protocol";
 import { type Changeset, demandsOf, type HostRow, type Store, type TurnRow } from "@rejoin/store";
 import type { AgentSettings } from "./agent-settings.ts";
 import { readRequest } from "./history.ts";
-import { end } from "./queue.ts";
+import { applyOps, applyWrite, followsOn, producerOf, type TurnWrite } from "./turn-writes.ts";
 import type { Turns } from "./turns.ts";
+
+const turnEnded = (): RejoinError => new RejoinError("conflict", "The turn has ended.", { reason: "ended" });
 
 interface HeldTurnsOptions {
   store: Store;
@@ -25,7 +27,7 @@ export class HeldTurns {
   async begin({ now, ...key }: ServerInput<"beginTurn">): Promise<ServerReply<"beginTurn">> {
     const { store, agents } = this.#options;
     const agent = await this.#change(key, (changeset, turn) => {
-      changeset.noteClockOffset(turn, now - changeset.now.getTime());
+      changeset.noteTurn(turn.id, { clockOffsetMs: now - changeset.now.getTime() });
       return changeset.conversation.agent ?? "";
     });
     await agents.assertHas(agent);
@@ -40,24 +42,26 @@ export class HeldTurns {
     });
   }
 
-  write({ conversationId, turnId, first, ops, ending }: ServerInput<"writeTurn">): Promise<void> {
+  /** Most writes are a token, and need little read. The others go by the queue, which reads all that is unfinished. */
+  async write(write: TurnWrite): Promise<void> {
     const { store, turns } = this.#options;
-    const access = { conversationId, userId: null };
-    // The colon keeps this id apart from any writer's.
-    const id = `turn:${turnId}`;
-    const { needs: ofOps, bytes, messagesOnly } = demandsOf({ ops, producer: { id, n: first } });
-    const needs = { ...ofOps, turns: [turnId] };
-    const apply = (changeset: Changeset): void => {
-      const turn = this.#leasedTurn(changeset, turnId);
-      for (const [index, op] of ops.entries()) {
-        if (op.type === "turn.put") throw new RejoinError("forbidden", "A host ends a turn with its ending.");
-        if (changeset.advanceProducer({ id, n: first + index })) changeset.apply(op, "driver");
-      }
-      if (ending) end(changeset, turn, { ...ending, at: endedAt(changeset, turn, ending) });
+    const access = { conversationId: write.conversationId, userId: null };
+    const ops = write.ops.filter((op) => op.type !== "turn.note");
+    const demands = demandsOf({ ops, producer: { id: producerOf(write), n: write.first } });
+    const needs = { ...demands.needs, turns: [write.turnId] };
+    const applyIfPlain = (changeset: Changeset): boolean => {
+      const turn = this.#leasedTurn(changeset, write.turnId);
+      const isPlain = turn.status === "running" && followsOn(changeset, write);
+      if (isPlain) applyOps(changeset, turn, write);
+      return isPlain;
     };
-    return ending
-      ? turns.change(access, needs, apply, bytes)
-      : store.mutate({ ...access, needs, bytes, messagesOnly, apply });
+    const mayBePlain = !write.ending && ops.length === write.ops.length;
+    if (mayBePlain && (await store.mutate({ ...access, ...demands, needs, apply: applyIfPlain }))) return;
+
+    const wholeRows = { ...needs, messages: [...needs.messages, ...needs.messageSizes] };
+    const apply = (changeset: Changeset): boolean =>
+      applyWrite(changeset, this.#leasedTurn(changeset, write.turnId), write);
+    if (!(await turns.change(access, wholeRows, apply, demands.bytes))) throw turnEnded();
   }
 
   #change<Result>(
@@ -68,7 +72,11 @@ export class HeldTurns {
       conversationId,
       userId: null,
       needs: { turns: [turnId] },
-      apply: (changeset) => apply(changeset, this.#leasedTurn(changeset, turnId)),
+      apply: (changeset) => {
+        const turn = this.#leasedTurn(changeset, turnId);
+        if (turn.status !== "running") throw turnEnded();
+        return apply(changeset, turn);
+      },
     });
   }
 
@@ -76,12 +84,6 @@ export class HeldTurns {
   #leasedTurn(changeset: Changeset, turnId: string): TurnRow {
     const turn = changeset.turn(turnId);
     if (turn?.leaseHolder === this.#host.id) return turn;
-    throw new RejoinError("conflict", "The turn has ended.", { reason: "ended" });
+    throw turnEnded();
   }
-}
-
-/** By the server's clock. An ending can have waited in a spool for hours. */
-function endedAt({ now }: Changeset, { startedAt, clockOffsetMs }: TurnRow, { at }: Ending): Date {
-  if (clockOffsetMs === null) return now;
-  return new Date(Math.min(now.getTime(), Math.max(startedAt.getTime(), at - clockOffsetMs)));
 }

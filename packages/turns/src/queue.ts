@@ -5,7 +5,14 @@
 //     └──▶ cancelled (withdrawn)
 //
 // Prompts start in the order in which they were sent, so nothing starts while any turn is held.
-import { LEASE_MS, MAX_TURN_ERROR_LENGTH, type Message, RejoinError, type Usage } from "@rejoin/protocol";
+import {
+  isCodingAgent,
+  LEASE_MS,
+  MAX_TURN_ERROR_LENGTH,
+  type Message,
+  RejoinError,
+  type Usage,
+} from "@rejoin/protocol";
 import type { Changeset, TurnRow } from "@rejoin/store";
 import { permissionIn } from "./permissions.ts";
 
@@ -70,16 +77,20 @@ export function release(changeset: Changeset, turnId: string): void {
 }
 
 /** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
-export function cancel(changeset: Changeset, turnId: string, silentSince?: Date): void {
+export function cancel(changeset: Changeset, turnId: string): void {
   const turn = findTurn(changeset, turnId);
-  // Its agent cannot be told yet, and what that does meanwhile is to come back from its transcript.
-  const lastHeard = silentSince ?? (changeset.leaseHasLapsed(turn) ? lastAlive(changeset, turn) : undefined);
-  const at = lastHeard && lastHeard < turn.startedAt ? turn.startedAt : lastHeard;
-  if (turn.status === "running") end(changeset, turn, { status: "cancelled", at });
+  if (turn.status === "running") stop(changeset, turn);
   if (turn.status !== "queued") return;
   changeset.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
   if (turn.promptId) changeset.deleteMessage(turn.promptId, "driver");
   else holdQueue(changeset, true);
+}
+
+/** A coding agent works on until it is told, which can be hours later. So its host may still deliver what it did. */
+function stop(changeset: Changeset, turn: TurnRow): void {
+  end(changeset, turn, { status: "cancelled" });
+  const isAtWork = isCodingAgent(changeset.conversation.agent) && turn.clockOffsetMs !== null;
+  if (isAtWork && turn.leaseHolder) changeset.lease(findTurn(changeset, turn.id), turn.leaseHolder, LEASE_MS);
 }
 
 /** Unlike `cancel`, this never stops an answer that has begun in the meantime. */
@@ -90,16 +101,22 @@ export function withdraw(changeset: Changeset, turnId: string): void {
   cancel(changeset, turnId);
 }
 
+/** A turn that was stopped stays so, and only gets its true time and usage. */
 export function end(changeset: Changeset, turn: TurnRow, { status, usage, error, at }: Outcome): void {
+  const isStopped = turn.status === "cancelled";
+  closeMessages(changeset, turn, isStopped && status !== "completed" ? "cancelled" : status);
+  const verdict = isStopped ? {} : { status, error: error?.slice(0, MAX_TURN_ERROR_LENGTH) };
+  changeset.putTurn({ id: turn.id, ...verdict, usage, completedAt: at?.toISOString() }, turn.author);
+  // They were written in the belief that this answer would finish, so they wait for the person's word.
+  if (!isStopped && status !== "completed") holdQueue(changeset, true);
+}
+
+export function closeMessages(changeset: Changeset, turn: TurnRow, status: Outcome["status"]): void {
   for (const message of changeset.streamingMessages(turn)) {
     const request = permissionIn(message);
     const data = request ? { ...request, state: status === "cancelled" ? "cancelled" : "expired" } : undefined;
     changeset.putMessage({ id: message.id, status: LAST_MESSAGE_STATUS[status], data }, turn.author);
   }
-  const ending = { status, usage, error: error?.slice(0, MAX_TURN_ERROR_LENGTH), completedAt: at?.toISOString() };
-  changeset.putTurn({ id: turn.id, ...ending }, turn.author);
-  // They were written in the belief that this answer would finish, so they wait for the person's word.
-  if (status !== "completed") holdQueue(changeset, true);
 }
 
 export function holdQueue(changeset: Changeset, held: boolean): void {
@@ -108,11 +125,11 @@ export function holdQueue(changeset: Changeset, held: boolean): void {
   }
 }
 
-/** Starts a continuation or else the oldest prompt, unless a turn is running or held. */
+/** Starts a continuation or else the oldest prompt, unless a turn is leased or held. */
 export function startNext(changeset: Changeset, host: { id: string; name: string }): void {
   const turns = changeset.unfinishedTurns();
   const next = turns.find((turn) => turn.promptId === null) ?? turns[0];
-  if (!next || turns.some((turn) => turn.status === "running" || turn.held)) return;
+  if (!next || changeset.leasedTurn() || turns.some((turn) => turn.status === "running" || turn.held)) return;
   const start = { startedAt: changeset.now.toISOString(), startsAfter: changeset.conversation.lastMessageOrdinal };
   changeset.lease(
     changeset.putTurn({ id: next.id, status: "running", host: host.name, ...start }, "driver"),

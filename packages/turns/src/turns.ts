@@ -10,8 +10,6 @@ export interface Placement {
   /** The host that is to run the conversation's next turn, if that can be reached now. */
   hostFor(conversation: Pick<ConversationRow, "agent" | "hostId">): { id: string; name: string } | undefined;
   isLinkedHere(hostId: string): boolean;
-  /** When a host that is known to be out of reach was last heard. */
-  silentSince(hostId: string): Date | undefined;
 }
 
 export interface TurnsOptions {
@@ -56,10 +54,7 @@ export class Turns {
   }
 
   cancel(access: Access, turnId: string): Promise<void> {
-    return this.change(access, { turns: [turnId] }, (changeset) => {
-      const holder = changeset.turn(turnId)?.leaseHolder;
-      queue.cancel(changeset, turnId, holder ? this.#options.placement.silentSince(holder) : undefined);
-    });
+    return this.change(access, { turns: [turnId] }, (changeset) => queue.cancel(changeset, turnId));
   }
 
   withdraw(access: Access, turnId: string): Promise<void> {
@@ -88,8 +83,9 @@ export class Turns {
   /** Its host has been removed. What was meant for that machine must not run on another without the owner's word. */
   unplace(conversationId: string, hostId: string): Promise<void> {
     return this.change({ conversationId, userId: null }, {}, (changeset) => {
-      const running = changeset.unfinishedTurns().find(({ leaseHolder }) => leaseHolder === hostId);
-      if (running) queue.end(changeset, running, { status: "interrupted", error: "Its machine was removed." });
+      const turn = changeset.leasedTurn();
+      if (turn?.leaseHolder === hostId)
+        queue.end(changeset, turn, { status: "interrupted", error: "Its machine was removed." });
       queue.holdQueue(changeset, true);
       changeset.putConversation({ hostId: null });
     });

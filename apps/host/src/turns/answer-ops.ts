@@ -1,5 +1,6 @@
 import type { AgentEvent } from "@rejoin/agents";
-import { newId, type Op, type Usage } from "@rejoin/protocol";
+import type { TurnOp } from "@rejoin/link";
+import { newId, type Usage } from "@rejoin/protocol";
 
 /** Turns an agent's events into the ops of one turn. */
 export class AnswerOps {
@@ -15,12 +16,14 @@ export class AnswerOps {
     this.#turnId = turnId;
   }
 
-  from(event: AgentEvent): Op[] {
+  from(event: AgentEvent): TurnOp[] {
     const turnId = this.#turnId;
     switch (event.type) {
       case "usage":
         this.usage = event.usage;
         return [];
+      case "note":
+        return [{ type: "turn.note", note: event.note }];
       case "retract": {
         const id = this.#retractableId;
         this.#retractableId = null;
@@ -69,7 +72,7 @@ export class AnswerOps {
     }
   }
 
-  #finishStreaming(): Op[] {
+  #finishStreaming(): TurnOp[] {
     const streaming = this.#streaming;
     this.#streaming = null;
     return streaming ? [{ type: "message.put", message: { id: streaming.id, status: "complete" } }] : [];

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { Ending, type ServerInput, TurnKey } from "@rejoin/link";
-import { type Cancel, type Clock, MAX_BODY_BYTES, Op, RejoinError } from "@rejoin/protocol";
+import { Ending, type ServerInput, TurnKey, TurnOp } from "@rejoin/link";
+import { type Cancel, type Clock, MAX_BODY_BYTES, RejoinError } from "@rejoin/protocol";
 import * as z from "zod";
 
 /** For one turn. Past it, the agent is made to wait. */
@@ -20,7 +20,7 @@ const SYNC_MS = 1000;
 /** The first line of a file names its turn, and the number of the op that comes next. */
 const Head = TurnKey.extend({ first: z.int().positive() });
 /** A string is more of the append before it. */
-const Line = z.union([Op, Ending, z.string()]);
+const Line = z.union([TurnOp, Ending, z.string()]);
 
 export interface SpoolOptions {
   spoolFolder: string;
@@ -34,7 +34,7 @@ export class Spool {
   ending: Ending | undefined;
   readonly #options: SpoolOptions;
   readonly #path: string;
-  #waiting: { op: Op; bytes: number }[] = [];
+  #waiting: { op: TurnOp; bytes: number }[] = [];
   /** The number of the first op that waits. */
   #first: number;
   #waitingBytes = 0;
@@ -85,7 +85,7 @@ export class Spool {
     return this.#waitingBytes >= MAX_SPOOL_BYTES;
   }
 
-  add(op: Op): void {
+  add(op: TurnOp): void {
     if (this.ending) return;
     const json = JSON.stringify(op);
     const bytes = Buffer.byteLength(json);
@@ -114,9 +114,9 @@ export class Spool {
     this.ending = ending;
   }
 
-  /** Null if there is nothing to send. What it gives stays here until `acknowledge`. */
-  nextWrite(maxOps: number): ServerInput<"writeTurn"> | null {
-    const ops: Op[] = [];
+  /** It may be empty. What it gives stays here until `acknowledge`. */
+  nextWrite(maxOps: number): ServerInput<"writeTurn"> {
+    const ops: TurnOp[] = [];
     let size = 0;
     for (const { op, bytes } of this.#waiting) {
       size += bytes;
@@ -125,7 +125,7 @@ export class Spool {
     }
     this.#sentCount = Math.max(this.#sentCount, ops.length);
     const ending = ops.length === this.#waiting.length ? this.ending : undefined;
-    return ops.length > 0 || ending ? { ...this.key, first: this.#first, ops, ending } : null;
+    return { ...this.key, first: this.#first, ops, ending };
   }
 
   acknowledge(count: number): void {
@@ -142,7 +142,7 @@ export class Spool {
     rmSync(this.#path, { force: true });
   }
 
-  #keep(op: Op, bytes: number): void {
+  #keep(op: TurnOp, bytes: number): void {
     this.#waiting.push({ op, bytes });
     this.#waitingBytes += bytes;
   }

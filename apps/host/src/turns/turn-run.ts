@@ -4,6 +4,9 @@ import { type Clock, Listeners, MAX_OPS_PER_WRITE, MAX_TURN_ERROR_LENGTH, Rejoin
 import { AnswerOps } from "./answer-ops.ts";
 import type { Spool } from "./spool.ts";
 
+/** A restore of the database can take a question away, and nobody could then answer it. */
+export const QUESTION_CHECK_MS = 15_000;
+
 export interface RunContext {
   server: ServerLink;
   findAgent(begun: ServerReply<"beginTurn">): Promise<Agent>;
@@ -53,7 +56,12 @@ export class TurnRun {
     this.#stopAgent.abort();
   }
 
-  /** The server has ended it, as by a Stop. */
+  /** What its agent has said, and says as it stops, is still delivered. */
+  stop(): void {
+    this.#stopAgent.abort();
+  }
+
+  /** The server wants no more of it. */
   drop(): void {
     this.#stopAgent.abort();
     this.#stopDelivery.abort();
@@ -93,10 +101,7 @@ export class TurnRun {
     let hasGivenUp = false;
     while (!signal.aborted) {
       const write = spool.nextWrite(maxOps);
-      if (!write) {
-        await nextOrAbort(this.#spoolChanged, signal);
-        continue;
-      }
+      if (write.ops.length === 0 && !write.ending && (await this.#untilNews(signal))) continue;
       try {
         await server.persevere(() => server.call("writeTurn", write), signal);
         if (write.ending) return;
@@ -113,5 +118,18 @@ export class TurnRun {
         this.#stopAgent.abort();
       }
     }
+  }
+
+  /** False if the agent has long been waiting for an answer. An empty write then shows whether the server has its question. */
+  async #untilNews(signal: AbortSignal): Promise<boolean> {
+    let hasNews = true;
+    const check = (): void => {
+      hasNews = false;
+      this.#spoolChanged.emit();
+    };
+    const cancel = this.#ops.questions.size > 0 ? this.#context.clock.after(QUESTION_CHECK_MS, check) : undefined;
+    await nextOrAbort(this.#spoolChanged, signal);
+    cancel?.();
+    return hasNews;
   }
 }

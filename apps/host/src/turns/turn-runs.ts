@@ -28,7 +28,7 @@ export class TurnRuns {
 
   obey(turns: OrderedTurn[]): void {
     for (const [turnId, run] of this.#runs) if (!turns.some((turn) => turn.turnId === turnId)) run.drop();
-    for (const { conversationId, turnId, isBegun, answers } of turns) {
+    for (const { conversationId, turnId, isBegun, isStopped, answers } of turns) {
       if (!this.#runs.has(turnId) && !this.#isQuitting) {
         const spool = Spool.begin({ conversationId, turnId }, this.#options);
         // A prompt is never given to an agent twice unless a person says so.
@@ -36,6 +36,7 @@ export class TurnRuns {
         this.#run(spool);
       }
       this.#runs.get(turnId)?.hear(answers);
+      if (isStopped) this.#runs.get(turnId)?.stop();
     }
   }
 

@@ -44,7 +44,7 @@ function findWrongEnding({ id, status, error }: Turn, coder: Coder, log: AgentLo
 function findWrongRows({ id, status }: Turn, rows: Message[], log: AgentLog): Complaint | null {
   const { said = "", heard = new Map() } = log.find(id) ?? {};
   const stored = rows.map(({ text }) => text).join("");
-  const mayBeShort = status === "cancelled" || (status === "interrupted" && log.tornTurnIds.has(id));
+  const mayBeShort = status !== "completed" && log.tornTurnIds.has(id);
   if (mayBeShort ? !said.startsWith(stored) : said !== stored)
     return ["stored-as-said", `has "${stored}", and its agent said "${said}"`];
   for (const [title, optionId] of heard) {

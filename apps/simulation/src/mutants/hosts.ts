@@ -3,7 +3,7 @@ import { breaking } from "./mutant.ts";
 export const HOST_MUTANTS = [
   ...breaking(
     "hosts: spool",
-    ["resent-op-applied", "hosts", "heldTurns", "n: first + index }))", "n: first + index }) || true)"],
+    ["resent-op-applied", "hosts", "turnWrites", "n: write.first + index })) continue;", "n: write.first + index }));"],
     [
       "spool-not-delivered",
       "hosts",
@@ -21,7 +21,8 @@ export const HOST_MUTANTS = [
   ),
   ...breaking(
     "hosts: orders",
-    ["stop-not-obeyed", "hosts", "turnRuns", " run.drop();", ";"],
+    ["stop-not-obeyed", "hosts", "turnRuns", "this.#runs.get(turnId)?.stop();", ";"],
+    ["stop-drops-spool", "hosts", "turnRuns", "this.#runs.get(turnId)?.stop();", "this.#runs.get(turnId)?.drop();"],
     ["answer-not-passed-on", "hosts", "turnRuns", "this.#runs.get(turnId)?.hear(answers);", ""],
   ),
 ];

@@ -28,7 +28,7 @@ const FILES = {
   readerView: "packages/gateway/src/reader-view.ts",
   topics: "packages/gateway/src/topics.ts",
   retract: "packages/turns/src/retract.ts",
-  heldTurns: "packages/turns/src/held-turns.ts",
+  turnWrites: "packages/turns/src/turn-writes.ts",
   leases: "packages/turns/src/leases.ts",
   spool: "apps/host/src/turns/spool.ts",
   turnRuns: "apps/host/src/turns/turn-runs.ts",

@@ -1,5 +1,5 @@
 import { PassThrough, Readable, Writable } from "node:stream";
-import * as acp from "@agentclientprotocol/sdk";
+import * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Usage } from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
 import * as z from "zod";
@@ -92,7 +92,7 @@ export class AgentProcess {
   async initialize(): Promise<void> {
     const reply = this.#connection.agent.request(initialize, {
       protocolVersion: acp.PROTOCOL_VERSION,
-      clientCapabilities: { session: { notices: {} } },
+      clientCapabilities: { session: { notices: {}, cursors: {} } },
     });
     const { protocolVersion, agentCapabilities, agentInfo } = await this.#unlessAskedToSignIn(this.#explained(reply));
     if (protocolVersion !== acp.PROTOCOL_VERSION) {

@@ -2,7 +2,7 @@
 // deleted or moved, so that is worked out here, from the adapters' own marks and from the file itself.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type * as acp from "@agentclientprotocol/sdk";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { MessageData } from "@rejoin/protocol";
 
 /** A larger file is not looked at. */

@@ -1,4 +1,4 @@
-import type * as acp from "@agentclientprotocol/sdk";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { MAX_DATA_DEPTH, type MessageData, nestsWithin, type TypedContent, typedContent } from "@rejoin/protocol";
 import * as z from "zod";
 import type { AgentEvent } from "../agent.ts";
@@ -48,6 +48,11 @@ export class SessionUpdates {
         return entries.length > 0
           ? [{ type: "content", key: "plan", content: { kind: "plan", data: { entries } } }]
           : [];
+      }
+      case "cursor_update": {
+        // Claude Code and Codex mark the start of each turn but the first, by the id that it has in their transcripts.
+        const agentTurnId = /^before:(.{1,200})$/.exec(update.cursorId)?.[1];
+        return agentTurnId ? [{ type: "note", note: { agentTurnId } }] : [];
       }
       case "notice":
         return [{ type: "notice", text: clip([update.title, update.description].filter(Boolean).join(" ")) }];

@@ -139,7 +139,6 @@ export class Links {
     await link.sendOrders();
     if (link.hasEnded) return;
     registry.linksHere.set(host.id, linkId);
-    registry.heardHere.set(host.id, link);
     registry.changed.emit();
     this.agentsChanged.emit();
     // Whatever has changed during that read was not sent on to it.
@@ -149,7 +148,7 @@ export class Links {
 
   #forget(linkId: string, { host, link }: Held): void {
     const { registry } = this.#options;
-    if (this.#isLinked(linkId)) for (const map of [registry.linksHere, registry.heardHere]) map.delete(host.id);
+    if (this.#isLinked(linkId)) registry.linksHere.delete(host.id);
     this.#held.delete(linkId);
     registry.changed.emit();
     this.#note(host, { linkId: null, heardAt: link.heardAt }, linkId);

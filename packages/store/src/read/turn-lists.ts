@@ -2,7 +2,7 @@
 import type { TurnKey } from "@rejoin/link";
 import { and, desc, eq, isNotNull, isNull, not, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
-import { type ConversationRow, conversations, hosts, turns } from "../schema.ts";
+import { type ConversationRow, conversations, hosts, IS_UNSETTLED, turns } from "../schema.ts";
 
 const MAX_INTERRUPTED = 200;
 
@@ -29,14 +29,14 @@ export function readLeases(db: Db): Promise<Lease[]> {
     .from(turns)
     .innerJoin(conversations, eq(conversations.id, turns.conversationId))
     .leftJoin(hosts, eq(hosts.id, turns.leaseHolder))
-    .where(and(sql`${turns.status} = 'running'`, isNotNull(turns.leaseHolder)))
+    .where(isNotNull(turns.leaseHolder))
     .orderBy(turns.conversationId, turns.id);
 }
 
 export function listReadyToStart(db: Db): Promise<ReadyConversation[]> {
   const { id, agent, hostId } = conversations;
   const ready = sql`${id} in (
-    select conversation_id from ${turns} where status in ('queued', 'running') and author = 'driver'
+    select conversation_id from ${turns} where ${IS_UNSETTLED} and author = 'driver'
     group by conversation_id having every(status = 'queued' and not held))`;
   return db.select({ id, agent, hostId }).from(conversations).where(ready).orderBy(id);
 }

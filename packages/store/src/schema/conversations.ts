@@ -146,6 +146,9 @@ export const pieces = pgTable(
   (table) => [primaryKey({ columns: [table.conversationId, table.seq] })],
 );
 
+/** A turn that waits, runs or is still leased. Queries repeat these words, so that the planner can use their index. */
+export const IS_UNSETTLED = sql`(status in ('queued', 'running') or lease_holder is not null)`;
+
 export const turns = pgTable(
   "turns",
   {
@@ -164,18 +167,21 @@ export const turns = pgTable(
     error: exactText("error"),
     startedAt: time("started_at").notNull(),
     completedAt: time("completed_at"),
+    /** A coding agent's turn that is stopped stays leased until its host has delivered the rest. */
     leaseHolder: id("lease_holder"),
     /** By the database's clock, which every process shares. */
     leaseExpiresAt: time("lease_expires_at"),
     host: exactText("host"),
     /** How far its host's clock is ahead of the server's. Null until the host has taken it up. */
     clockOffsetMs: bigint("clock_offset_ms", { mode: "number" }),
+    /** What its agent calls it, in its transcript too. */
+    agentTurnId: exactText("agent_turn_id"),
   },
   (table) => [
     primaryKey({ columns: [table.conversationId, table.id] }),
     uniqueIndex("turns_by_ordinal").on(table.conversationId, table.ordinal),
     index("turns_by_seq").on(table.conversationId, table.seq),
-    index("turns_unfinished").on(table.conversationId).where(sql`status in ('queued', 'running')`),
+    index("turns_unfinished").on(table.conversationId).where(IS_UNSETTLED),
   ],
 );
 

@@ -50,7 +50,10 @@ const loadTranscript = prepared((db) =>
     .orderBy(desc(sightings.modifiedAt), desc(revisions.number)),
 );
 
-export type DrivenTurn = Pick<TurnRow, "status" | "startedAt" | "completedAt" | "clockOffsetMs" | "host">;
+export type DrivenTurn = Pick<
+  TurnRow,
+  "status" | "startedAt" | "completedAt" | "clockOffsetMs" | "host" | "leaseHolder" | "agentTurnId"
+>;
 
 const selectBegunAs = prepared((db) => {
   const isItsOwn = sql`coalesce(${conversations.sourceId}, ${conversations.sessionId}) = ${conversations.sessionId}`;
@@ -117,9 +120,9 @@ export class Transcripts {
 
   /** The turns that Rejoin has given to a coding agent. */
   listDrivenTurns(conversationId: string): Promise<DrivenTurn[]> {
-    const { status, startedAt, completedAt, clockOffsetMs, host } = turns;
+    const { status, startedAt, completedAt, clockOffsetMs, host, leaseHolder, agentTurnId } = turns;
     const where = and(eq(turns.conversationId, conversationId), turns.delivered);
-    const columns = { status, startedAt, completedAt, clockOffsetMs, host };
+    const columns = { status, startedAt, completedAt, clockOffsetMs, host, leaseHolder, agentTurnId };
     return this.#database.run((db) => db.select(columns).from(turns).where(where));
   }
 

@@ -99,9 +99,18 @@ export class Changeset {
       .sort((a, b) => a.ordinal - b.ordinal);
   }
 
+  /** The driver's turn that a host holds: a running one, or a stopped one whose rest is still to come. Needs `unfinished`. */
+  leasedTurn(): TurnRow | undefined {
+    return [...this.after.turns.values()].find(({ author, leaseHolder }) => author === "driver" && leaseHolder);
+  }
+
+  lastWriteOf(producerId: string): number {
+    return this.after.producers.get(producerId) ?? 0;
+  }
+
   /** Counts a producer's write. False means that it was committed before, and must not be applied again. */
   advanceProducer({ id, n }: Producer): boolean {
-    const last = this.after.producers.get(id) ?? 0;
+    const last = this.lastWriteOf(id);
     if (n <= last) return false;
     if (n > last + 1) throw new RejoinError("conflict", `Producer "${id}" sent write ${n}, but ${last + 1} is next.`);
     this.#set(this.after.producers, id, n);
@@ -156,8 +165,8 @@ export class Changeset {
   }
 
   /** Readers see no change. */
-  noteClockOffset(turn: TurnRow, clockOffsetMs: number): void {
-    this.#set(this.after.turns, turn.id, { ...turn, clockOffsetMs });
+  noteTurn(id: string, fields: Partial<Pick<TurnRow, "clockOffsetMs" | "agentTurnId">>): void {
+    this.#set(this.after.turns, id, { ...(this.turn(id) as TurnRow), ...withoutUndefined(fields) });
   }
 
   leaseHasLapsed({ leaseExpiresAt }: TurnRow): boolean {
@@ -258,6 +267,7 @@ export class Changeset {
       delivered: false,
       host: null,
       clockOffsetMs: null,
+      agentTurnId: null,
       usage: null,
       error: null,
       startedAt: this.now,

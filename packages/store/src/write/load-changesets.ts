@@ -3,11 +3,14 @@ import { arrayOf, isOneOf } from "../database/bulk.ts";
 import { type Db, prepared } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
 import { current, lastPiece, selectCurrentMessages } from "../read/current-messages.ts";
-import { conversations, type MessageRow, messages, producers, turns } from "../schema.ts";
+import { conversations, IS_UNSETTLED, type MessageRow, messages, producers, turns } from "../schema.ts";
 import { Changeset, type ChangesetState } from "./changeset.ts";
 import type { Mutation, Needs } from "./mutation.ts";
 
 type Key = [conversationId: string, id: string];
+
+/** Written into the statement, so that the planner can use the partial index. */
+const IS_STREAMING = sql`${messages.status} = 'streaming'`;
 
 // Every process locks in id order, so no two can wait for each other.
 const lockConversations = prepared((db) =>
@@ -39,7 +42,7 @@ export async function loadChangesets(db: Db, batch: Mutation<unknown>[], now: Da
   const unfinished = batch.filter(({ needs }) => needs.unfinished);
 
   const queuedPrompts: Key[] = [];
-  for (const where of [...byKey(turns, keys("turns")), ...byStatus(turns, unfinished, "'queued', 'running'")]) {
+  for (const where of [...byKey(turns, keys("turns")), ...byStatus(turns, unfinished, IS_UNSETTLED)]) {
     for (const row of await db.select().from(turns).where(where)) {
       states.get(row.conversationId)?.turns.set(row.id, row);
       if (row.status === "queued" && row.promptId) queuedPrompts.push([row.conversationId, row.promptId]);
@@ -50,7 +53,7 @@ export async function loadChangesets(db: Db, batch: Mutation<unknown>[], now: Da
       states.get(row.conversationId)?.messages.set(row.id, { row, whole: false, piece: null });
     }
   }
-  for (const where of [...byKey(messages, keys("messages")), ...byStatus(messages, unfinished, "'streaming'")]) {
+  for (const where of [...byKey(messages, keys("messages")), ...byStatus(messages, unfinished, IS_STREAMING)]) {
     for (const row of await selectCurrentMessages(db, where)) {
       states.get(row.conversationId)?.messages.set(row.id, { row, whole: true, piece: null });
     }
@@ -73,12 +76,8 @@ function byKey(table: typeof messages | typeof turns | typeof producers, keys: K
   return keys.length ? [isOneOf([table.conversationId, table.id], keys)] : [];
 }
 
-/** The statuses are written into the statement, so that the planner can use the partial index on them. */
-function byStatus(table: typeof messages | typeof turns, mutations: Mutation<unknown>[], statuses: string): SQL[] {
-  if (mutations.length === 0) return [];
-  return [
-    sql`${table.conversationId} = any(${conversationIdsOf(mutations)}) and ${table.status} in (${sql.raw(statuses)})`,
-  ];
+function byStatus(table: typeof messages | typeof turns, mutations: Mutation<unknown>[], condition: SQL): SQL[] {
+  return mutations.length ? [sql`${table.conversationId} = any(${conversationIdsOf(mutations)}) and ${condition}`] : [];
 }
 
 function selectWithoutContent(db: Db, where: SQL): Promise<MessageRow[]> {

@@ -9,7 +9,7 @@ export interface Needs {
   messageSizes?: string[];
   turns?: string[];
   producers?: string[];
-  /** The queued and running turns, the queued turns' prompts (as sizes), and the streaming messages. */
+  /** The queued, running and leased turns, the queued turns' prompts (as sizes), and the streaming messages. */
   unfinished?: boolean;
 }
 

@@ -5,7 +5,7 @@ import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
-import * as acp from "@agentclientprotocol/sdk";
+import * as acp from "@agentclientprotocol/sdk/unstable";
 import { Inbox } from "../inbox.ts";
 import { listenOnLoopback } from "../scratch.ts";
 import { writeTo } from "../transcript-files.ts";
@@ -140,7 +140,7 @@ function promptOf(
       return outcome;
     },
     finish(stopReason = "end_turn") {
-      const response = { stopReason, usage: { inputTokens: 5, cachedReadTokens: 6, outputTokens: 7 } };
+      const response = { stopReason, usage: { inputTokens: 5, cachedReadTokens: 6, outputTokens: 7, totalTokens: 18 } };
       void Promise.all(asked).then(() => respond(response));
     },
   };

@@ -23,6 +23,8 @@ const LAST_TIME = Date.UTC(9999, 0);
 export type Diff = Omit<MessageData<"diff">, "callId">;
 export type PlanEntries = MessageData<"plan">["entries"];
 
+type NamedMessage = MessagePatch & Pick<ReadOp, "agentTurnId">;
+
 export interface ToolCall {
   /** Empty if the record gives none. */
   id: string;
@@ -249,19 +251,20 @@ export class ConversationBuilder {
     // A call is known by its own id, whichever of its records comes first.
     const id = this.ids.next(`${role} ${kind}`, data?.callId as string | undefined);
     const message = { id, turnId, role, kind, text, data: note ? { ...data, note } : data, status, createdAt: now };
-    this.#state.last = this.#put(message, true);
+    this.#state.last = this.#put(Object.assign(message, { agentTurnId: this.turns.agentTurnId }), true);
     this.#state.note = "";
     this.facts.firstTime ??= now;
     return this.#state.last;
   }
 
-  #put(whole: MessagePatch, isNew = false): MessagePatch {
-    const { id, turnId, role, kind, status, createdAt } = whole;
+  /** What it gives is to be put again, with any changes, and so keeps the turn in which it began. */
+  #put(whole: NamedMessage, isNew = false): NamedMessage {
+    const { id, turnId, role, kind, status, createdAt, agentTurnId } = whole;
     const { text, data } = withinLimits({ text: whole.text ?? "", data: whole.data ?? null });
     const message = { id, turnId, role, kind, text, data, status, createdAt, updatedAt: this.#state.now };
-    this.#ops.push({ type: "message.put", message, isNew });
+    this.#ops.push({ type: "message.put", message, isNew, agentTurnId });
     if (this.facts.lastTime === null || this.#state.now > this.facts.lastTime) this.facts.lastTime = this.#state.now;
-    return message;
+    return { ...message, agentTurnId };
   }
 }
 

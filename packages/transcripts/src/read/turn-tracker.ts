@@ -6,7 +6,7 @@ import type { SeenIds } from "./seen-ids.ts";
 /** A response's lines are close together, so only the latest can still have their figures raised. */
 const REMEMBERED_RESPONSES = 200;
 
-type TrackedTurn = Required<TurnPatch>;
+type TrackedTurn = Required<TurnPatch> & Pick<ReadOp, "agentTurnId">;
 
 interface State {
   total: Usage;
@@ -14,6 +14,7 @@ interface State {
   latest: TrackedTurn | null;
   phase: "open" | "ended" | "unused";
   responses: Map<string, { usage: Usage; turn: TrackedTurn }>;
+  agentTurnId?: string;
 }
 
 /** By number, so that a new revision's turns overwrite the last one's. */
@@ -48,9 +49,18 @@ export class TurnTracker {
     return this.#state.phase === "open" ? (this.#state.latest?.id ?? null) : null;
   }
 
+  get agentTurnId(): string | undefined {
+    return this.#state.agentTurnId;
+  }
+
+  /** What follows is part of the turn that the agent knows by this id. Empty if that is not known. */
+  name(agentTurnId: string): void {
+    this.#state.agentTurnId = agentTurnId || undefined;
+  }
+
   takeOps(): ReadOp[] {
     const ops = [...this.#changed].map(
-      (turn): ReadOp => ({ type: "turn.put", turn: { ...turn }, isNew: this.#new.delete(turn.id) }),
+      ({ agentTurnId, ...turn }): ReadOp => ({ type: "turn.put", turn, isNew: this.#new.delete(turn.id), agentTurnId }),
     );
     this.#changed.clear();
     return ops;
@@ -60,8 +70,17 @@ export class TurnTracker {
     this.end();
     if (this.#state.phase !== "unused") this.#new.add(turnIdOf(++this.#state.count));
     const now = this.#now();
-    const id = turnIdOf(this.#state.count);
-    this.#state.latest = { id, status: "completed", startedAt: now, completedAt: now, usage: null, error: null };
+    const { count, agentTurnId } = this.#state;
+    const id = turnIdOf(count);
+    this.#state.latest = {
+      id,
+      status: "completed",
+      startedAt: now,
+      completedAt: now,
+      usage: null,
+      error: null,
+      agentTurnId,
+    };
     this.#state.phase = "open";
     this.#changed.add(this.#state.latest);
     return this.#state.latest;

@@ -9,8 +9,6 @@ import { PairedMachine } from "./paired-machine.ts";
 const LOOK_MS = 1000;
 /** For every queued turn to be answered, one after another. */
 const FINISHING_MS = 180_000;
-/** A restore can take a permission request that an agent still waits on. Only a Stop ends that turn. */
-const STOP_AFTER_RESTORE_MS = 90_000;
 
 /** The part of a run that has a host: a paired machine, and the owner's conversations with its agent. */
 export class Coding {
@@ -47,16 +45,15 @@ export class Coding {
   }
 
   async #finish(): Promise<void> {
-    const { scheduler, ledger } = this.#world;
+    const { scheduler } = this.#world;
     const { machine, coders } = this;
-    const [end, stopAt] = [scheduler.now + FINISHING_MS, scheduler.now + STOP_AFTER_RESTORE_MS];
+    const end = scheduler.now + FINISHING_MS;
     let open = coders;
     const isOver = (): boolean => open.length === 0 && !machine.log.isAnswering && machine.spoolFiles.length === 0;
     while (!isOver() && scheduler.now < end && !scheduler.violation) {
       // A turn can end between the owner's look and the answer, which is then refused.
       const ended = await scheduler.finish(Promise.all(open.map((coder) => coder.seeThrough().catch(() => false))));
       open = open.filter((_, index) => !ended[index]);
-      if (ledger.era > 0 && scheduler.now > stopAt) await scheduler.finish(Promise.all(open.map((one) => one.stop())));
       await scheduler.runFor(LOOK_MS);
     }
     if (isOver() || scheduler.violation) return;

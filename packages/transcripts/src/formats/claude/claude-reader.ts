@@ -112,6 +112,8 @@ export class ClaudeReader implements RecordReader {
       this.#images("tool", asBlocks(result.content));
     }
 
+    // A turn is known by its prompt's line. Whatever else sets the agent to work has a line of its own too.
+    if (results.length === 0) out.turns.name(author === "program" ? "" : asText(line.uuid));
     const texts = textsOf(blocks.filter(({ type }) => type === "text"));
     if (line.isCompactSummary) out.compaction(texts.join("\n\n"));
     else if (author === "program") this.#typed(line, [texts.join("\n\n")], author);

@@ -111,6 +111,7 @@ export class CodexReader implements RecordReader {
         break;
       case "task_started":
         out.calls.abandon();
+        out.turns.name(asText(event.turn_id));
         this.#twins.forget();
         this.#prompts.setWorking(false);
         break;
