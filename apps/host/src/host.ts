@@ -68,7 +68,14 @@ export class Host {
       terminals.keepOnly(openPaneIds);
     });
     this.#backups = new MachineBackups({ ...common, turns: this.turns });
-    this.coding = new CodingAgents({ ...common, backups: this.#backups, adaptersFolder: join(dataDir, "adapters") });
+    this.coding = new CodingAgents({
+      ...common,
+      backups: this.#backups,
+      adaptersFolder: join(dataDir, "adapters"),
+      blankFolder: join(dataDir, "blank"),
+    });
+    this.coding.spoke.add(({ conversationId, signal }) => void this.turns.open(conversationId, signal));
+    server.linked.add(() => void this.coding.endDeleted());
     serveViews(server, terminals);
 
     const { connection } = server;
@@ -122,9 +129,10 @@ export class Host {
 
       listAgents: () => coding.programs.listPresets(),
       installAdapter: async ({ agentId }) => coding.programs.beginInstall(agentId),
+      askOffer: ({ agentId, custom }) => coding.askOffer(agentId, custom),
       async checkSession({ conversationId, action }) {
         if (action) await coding[action](conversationId);
-        return coding.status(conversationId);
+        return { ...(await coding.status(conversationId)), offer: coding.offerOf(conversationId) };
       },
       endAgent: ({ conversationId }) => coding.end(conversationId),
 

@@ -21,7 +21,8 @@ export function untilUnwanted(host: Host, clock: Clock, endsWhenForgotten: boole
       // Even a shell at its prompt has a scrollback to lose.
       if (isRetiring && !turns.isAnswering && !terminals.hasShells && !host.coding.isBusy) finish("retired");
       if (!endsWhenForgotten) return;
-      if (uplink.orders || turns.isAnswering || terminals.hasJobs) wantedAt = clock.now();
+      if (uplink.orders || turns.isAnswering || terminals.hasJobs || host.coding.hasBackgroundWork)
+        wantedAt = clock.now();
       else if (clock.now() - wantedAt >= FORGOTTEN_MS) finish("forgotten");
     });
     host.retired.add((when) => {

@@ -77,7 +77,9 @@ test("no agent is started in a folder until the person trusts it, which is asked
     await expect.poll(async () => (await chat.messages()).at(-1).data?.state).toBe("waiting");
     const { id, data } = await chat.permission();
     expect([data.title, rig.agent.processes]).toEqual([expect.stringContaining(rig.workspace), []]);
-    await rig.queue.answerPermission(chat.access, id, data.options.find((one) => one.effect === effect).id);
+    await rig.queue.answerPermission(chat.access, id, {
+      optionId: data.options.find((one) => one.effect === effect).id,
+    });
   }
   await chat.send("Go");
   await answer("reject");

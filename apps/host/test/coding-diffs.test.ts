@@ -35,7 +35,7 @@ test("a diff says what happens to the file, and where", async () => {
   ].map((data) => ({ ...data, callId: "c" }));
   expect(await diffs()).toEqual(expected);
 
-  await rig.queue.answerPermission(chat.access, id, "yes");
+  await rig.queue.answerPermission(chat.access, id, { optionId: "yes" });
   writeFileSync(at("edited"), LINES.replace("line 50", "fifty").replaceAll("line", "row"));
   for (const name of ["overwritten", "created"]) writeFileSync(at(name), "new\n");
   prompt.update({ sessionUpdate: "tool_call_update", toolCallId: "c", status: "completed" }).finish();

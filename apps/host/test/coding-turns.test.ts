@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { isRunning, writeProgram, writeTo } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
-import { START_MS } from "../../../packages/agents/src/coding/coding-agents.ts";
 import { IDLE_MS } from "../../../packages/agents/src/coding/process-pool.ts";
+import { START_MS } from "../../../packages/agents/src/coding/starting.ts";
 import { startCoding } from "./coding-rig.ts";
 
 const text = (words) => ({ type: "text", text: words });
@@ -83,7 +83,7 @@ describe("a permission request", () => {
     const { id, data, text: details } = await chat.permission();
     expect([data.title, data.state, details]).toEqual(["Tidy up", "waiting", "rm -r build"]);
 
-    const answer = (optionId) => rig.queue.answerPermission(chat.access, id, optionId);
+    const answer = (optionId) => rig.queue.answerPermission(chat.access, id, { optionId });
     await expect(answer("maybe")).rejects.toMatchObject({ code: "invalid_query" });
     const results = await Promise.allSettled(["no", "yes", "no"].map(answer));
     expect(results.map(({ status, reason }) => reason?.code ?? status)).toEqual(["fulfilled", "conflict", "fulfilled"]);
@@ -96,7 +96,7 @@ describe("a permission request", () => {
     const chat = await rig.create();
     const prompt = await chat.prompt("Go");
     prompt.ask({ ...CALL, content: [{ type: "diff", path: "/a.ts", newText: "new" }] });
-    await rig.queue.answerPermission(chat.access, (await chat.permission()).id, "no");
+    await rig.queue.answerPermission(chat.access, (await chat.permission()).id, { optionId: "no" });
     prompt.finish("cancelled");
 
     await chat.until("cancelled");
@@ -118,7 +118,9 @@ describe("a permission request", () => {
     await chat.until("cancelled");
     expect(prompt.process.heard).toContain("cancel");
     expect((await chat.permission()).data.state).toBe("cancelled");
-    await expect(rig.queue.answerPermission(chat.access, id, "yes")).rejects.toMatchObject({ code: "conflict" });
+    await expect(rig.queue.answerPermission(chat.access, id, { optionId: "yes" })).rejects.toMatchObject({
+      code: "conflict",
+    });
   });
 });
 
@@ -128,7 +130,7 @@ describe("an agent's process", () => {
     const chat = await rig.create();
     const { process, sessionId } = await chat.exchange("One", "1");
     rig.clock.advance(IDLE_MS - 1);
-    (await chat.exchange("Two", "2")).say("Said outside any turn.");
+    await chat.exchange("Two", "2");
     rig.clock.advance(IDLE_MS - 1);
     expect([(await chat.status()).process, rig.agent.processes.length]).toEqual(["idle", 1]);
     rig.clock.advance(1);
@@ -151,14 +153,10 @@ describe("an agent's process", () => {
   test("is one, when a conversation is continued twice at once", async () => {
     const rig = await startCoding();
     const chat = await rig.create();
-    const first = (await chat.prompt("Go")).say("Started");
+    (await chat.prompt("Go")).say("Started");
     await expect.poll(chat.texts).toContain("Started");
     const { id } = await chat.lastTurn();
     await rig.queue.cancel(chat.access, id);
-    let overlapped;
-    rig.agent.onOpen = () => {
-      overlapped = isRunning(first.process.pid);
-    };
     await Promise.all([rig.queue.continue(chat.access, id), rig.queue.continue(chat.access, id), chat.send("More")]);
 
     (await rig.agent.prompts.take()).finish();
@@ -166,11 +164,10 @@ describe("an agent's process", () => {
     await expect
       .poll(async () => (await chat.turns()).map(({ status }) => status))
       .toEqual(["cancelled", "completed", "completed"]);
-    expect([overlapped, rig.agent.processes.length]).toEqual([false, 2]);
+    expect(rig.agent.processes).toMatchObject([{ heard: ["new", "prompt", "cancel", "prompt", "prompt"] }]);
   });
 
   test.for([
-    ["Stop", async (rig, chat) => rig.queue.cancel(chat.access, (await chat.lastTurn()).id)],
     ["a clean quit", (rig) => rig.quit()],
     ["deleting the conversation", (rig, chat) => rig.store.deleteConversation(chat.access)],
     ["a crash", (_rig, _chat, prompt) => prompt.process.crash()],

@@ -68,7 +68,7 @@ test("an answer and a Stop that are given while the host is away reach its agent
   const outcome = prompt.ask({ toolCallId: "c", title: "rm -r build" });
   const { id, turnId } = await chat.permission();
   rig.wire.cut();
-  await rig.queue.answerPermission(chat.access, id, "yes");
+  await rig.queue.answerPermission(chat.access, id, { optionId: "yes" });
   await rig.wire.mend();
   expect(await outcome).toMatchObject({ optionId: "yes" });
 

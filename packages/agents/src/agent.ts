@@ -1,5 +1,13 @@
-import type { TurnNote, TurnRequest } from "@rejoin/link";
-import type { JsonObject, Message, MessageData, TypedContent, Usage } from "@rejoin/protocol";
+import type { Answer, TurnNote, TurnRequest } from "@rejoin/link";
+import type { JsonObject, Message, MessageData, OptionValues, TypedContent, Usage } from "@rejoin/protocol";
+
+/** How a turn is changed while it runs. A coding agent gives one as soon as it has its prompt. */
+export interface Listener {
+  /** All that has been chosen, whether or not it is new. */
+  choose(values: OptionValues): void;
+  /** Puts a prompt into the turn and notes that it has, or else brings the turn to an end. */
+  steer(steerId: string, prompt: Message): Promise<void>;
+}
 
 export type AgentEvent =
   /** Another `kind` or `key` begins another message. `continues` is the id of a text that this is the rest of. */
@@ -11,9 +19,10 @@ export type AgentEvent =
   /** Adds to the text of content that is still `streaming`. */
   | { type: "output"; key: string; text: string }
   /** A permission request. `onAnswer` is called once the answer is stored. */
-  | { type: "question"; data: MessageData<"permission">; text: string; onAnswer(optionId: string): void }
+  | { type: "question"; data: MessageData<"permission">; text: string; onAnswer(answer: Answer): void }
   /** One that `isPassing` can be retracted too. */
   | { type: "notice"; text: string; data?: JsonObject; isPassing?: boolean }
+  | ({ type: "listening" } & Listener)
   | { type: "note"; note: TurnNote }
   | { type: "usage"; usage: Usage };
 

@@ -42,7 +42,8 @@ export class Seam {
 
   /** What is to be stored in an event's place. */
   mend(event: AgentEvent): AgentEvent[] {
-    if (this.#isOver || event.type === "notice" || (event.type === "delta" && event.kind !== "text" && !this.#first)) {
+    const isAside = event.type === "notice" || event.type === "note";
+    if (this.#isOver || isAside || (event.type === "delta" && event.kind !== "text" && !this.#first)) {
       return [event];
     }
     if (event.type !== "delta" || event.kind !== "text") return [...this.flush(), event];

@@ -5,6 +5,7 @@ import type { HostRow, Store } from "@rejoin/store";
 import { type AgentSettings, HeldTurns, Turns } from "@rejoin/turns";
 import { Links } from "./links/links.ts";
 import { Switchboard } from "./links/switchboard.ts";
+import { Offers } from "./offers.ts";
 import { hashOf, Pairings } from "./pairings.ts";
 import { Panes } from "./panes/panes.ts";
 import type { Parts } from "./parts.ts";
@@ -39,6 +40,7 @@ export class Hosts {
   readonly pairings: Pairings;
   readonly turns: Turns;
   readonly sessions: Sessions;
+  readonly offers: Offers;
   readonly workspaces: Workspaces;
   readonly panes: Panes;
   readonly transcripts: HostTranscripts;
@@ -73,6 +75,7 @@ export class Hosts {
     this.turns = new Turns({ ...parts, placement: registry });
     this.pairings = new Pairings(parts, this.turns);
     this.sessions = new Sessions(parts, agents, backups);
+    this.offers = new Offers(parts, agents);
     this.workspaces = new Workspaces(parts, local.workspace);
     this.panes = new Panes(parts);
     this.transcripts = new HostTranscripts({ ...parts, workspaces: this.workspaces });
@@ -124,9 +127,15 @@ export class Hosts {
     const held = new HeldTurns(host, { ...this.#options, turns: this.turns });
     return {
       beginTurn: (input) => held.begin(input),
+      openTurn: async (input) => {
+        await this.placing.reach(host, input.conversationId);
+        await this.turns.openUnprompted(input);
+      },
+      readSteer: (input) => held.readSteer(input),
       writeTurn: (input) => held.write(input),
       noteDelivery: (input) => held.noteDelivery(input),
       ...this.sessions.answersFor(host),
+      ...this.offers.answersFor(host),
       ...this.panes.answersFor(host),
       ...backupAnswers(host, this.#options),
     };

@@ -1,12 +1,6 @@
 import type { Backups } from "@rejoin/backups";
-import type { Handlers, OwnSession, ServerCalls, SessionAction, SessionRecord } from "@rejoin/link";
-import {
-  type CodingAgent,
-  type Conversation,
-  RejoinError,
-  type SessionStatus,
-  TranscriptAgent,
-} from "@rejoin/protocol";
+import type { Handlers, HostReply, OwnSession, ServerCalls, SessionAction, SessionRecord } from "@rejoin/link";
+import { type CodingAgent, type Conversation, RejoinError, TranscriptAgent } from "@rejoin/protocol";
 import type { ConversationRow, HostRow } from "@rejoin/store";
 import { type AgentSettings, readHistory } from "@rejoin/turns";
 import pLimit from "p-limit";
@@ -63,7 +57,7 @@ export class Sessions {
   }
 
   /** Gives the status that the action leaves. */
-  async check(conversation: Conversation, action?: SessionAction): Promise<SessionStatus> {
+  async check(conversation: Conversation, action?: SessionAction): Promise<HostReply<"checkSession">> {
     const { placing, switchboard } = this.#parts;
     const agent = conversation.agent ?? conversation.source?.agent ?? "";
     const host = await placing.hostOf(conversation);
@@ -74,11 +68,10 @@ export class Sessions {
     return { agent, process: null, probe: null, obstacle: null, otherHost: host.name };
   }
 
-  /** Its conversation has been deleted. If its host is away, the agent ends when it has been idle for a while. */
+  /** Its conversation has been deleted. A host that is away finds that out when it is back. */
   async endAgent(conversationId: string): Promise<void> {
     const { store, registry, switchboard } = this.#parts;
-    const conversation = await store.transcripts.findConversation(conversationId);
-    const host = conversation?.sessionId && registry.find(conversation.hostId);
+    const host = registry.find(await store.hosts.findDriver(conversationId));
     if (host && registry.linkOf(host)) await switchboard.tryCall(host, "endAgent", { conversationId });
   }
 
@@ -124,7 +117,7 @@ export class Sessions {
     const { id, agent, source } = conversation;
     // A member can write messages, and must not thereby give orders to the owner's agent.
     const { messages: history } = await readHistory(store, id, { authors: ["driver", "importer"] });
-    const custom = (await this.#agents.listCustom()).find((one) => one.id === (agent ?? source?.agent)) ?? null;
+    const custom = await this.#agents.findCustom(agent ?? source?.agent);
     const stored = source && (await store.transcripts.load(id));
     const sessionId = conversation.sessionId ?? stored?.transcript.sessionId;
     const transcript = stored && {

@@ -1,5 +1,5 @@
 // A new server must drive an old host, so these only grow: a new field is optional, and an unknown frame is passed over.
-import { CodingAgent, Id, Root } from "@rejoin/protocol";
+import { CodingAgent, FormValues, Id, OptionValues, Root } from "@rejoin/protocol";
 import * as z from "zod";
 import { CallFrame, ReplyFrame } from "./calls.ts";
 
@@ -25,13 +25,19 @@ export type HostFacts = z.infer<typeof HostFacts>;
 export const TurnKey = z.object({ conversationId: Id, turnId: Id });
 export type TurnKey = z.infer<typeof TurnKey>;
 
+export const Answer = z.object({ optionId: z.string(), values: FormValues.optional() });
+export type Answer = z.infer<typeof Answer>;
+
 export const OrderedTurn = TurnKey.extend({
   /** A host has taken it up. If this one does not know of it, that was before it died. */
   isBegun: z.boolean(),
   /** A person has stopped it. What its agent said until then is still wanted. */
   isStopped: z.boolean(),
-  /** The option that was chosen for each of its permission requests, by the message's id. */
-  answers: z.record(z.string(), z.string()),
+  /** To each of its permission requests, by the message's id. */
+  answers: z.record(z.string(), Answer),
+  options: OptionValues,
+  /** The queued turns whose prompts are to be given to its agent now, oldest first. */
+  steerIds: z.array(Id),
 });
 export type OrderedTurn = z.infer<typeof OrderedTurn>;
 

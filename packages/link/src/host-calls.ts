@@ -1,5 +1,5 @@
 // What a server asks of a host. Each is worthless later, so none waits for a host that is away. The rest are orders.
-import { CodingAgent, Id, Project, routes, SessionStatus } from "@rejoin/protocol";
+import { CodingAgent, CustomAgent, Id, Offer, Project, routes, SessionStatus } from "@rejoin/protocol";
 import * as z from "zod";
 import { type CallTable, Done, type Input, type Reply } from "./calls.ts";
 
@@ -9,7 +9,7 @@ export const PRESET_IDS = ["claude", "codex", "gemini", "opencode"] as const;
 const Nothing = z.object({});
 const InConversation = z.object({ conversationId: Id });
 
-export const SessionAction = z.enum(["restore", "reseed", "acceptDamage", "release"]);
+export const SessionAction = z.enum(["restore", "reseed", "acceptDamage", "release", "applyOptions"]);
 export type SessionAction = z.infer<typeof SessionAction>;
 
 /** `path` has its links resolved, as far as it exists. */
@@ -22,7 +22,12 @@ export const hostCalls = {
 
   listAgents: { input: Nothing, reply: z.array(CodingAgent) },
   installAdapter: { input: z.object({ agentId: Id }), reply: Done },
-  checkSession: { input: InConversation.extend({ action: SessionAction.optional() }), reply: SessionStatus },
+  askOffer: { input: z.object({ agentId: Id, custom: CustomAgent.nullable() }), reply: Offer },
+  /** It has an offer while the agent is running. */
+  checkSession: {
+    input: InConversation.extend({ action: SessionAction.optional() }),
+    reply: SessionStatus.extend({ offer: Offer.optional() }),
+  },
   /** The conversation has been deleted. */
   endAgent: { input: InConversation, reply: Done },
 

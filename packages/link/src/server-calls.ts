@@ -1,13 +1,17 @@
 // What a host asks of its server. Its turns' rows and its panes' are written only through these.
 import {
+  Context,
   Conversation,
+  Cost,
   CustomAgent,
   Id,
   MAX_OPS_PER_WRITE,
   Message,
   ModelEndpoint,
   Natural,
+  Offer,
   Op,
+  OptionValues,
   routes,
   TranscriptAgent,
   Usage,
@@ -27,7 +31,18 @@ export const Ending = z.object({
 export type Ending = z.infer<typeof Ending>;
 
 /** What a host has learnt of a turn. */
-export const TurnNote = z.object({ agentTurnId: z.string().max(200) }).partial();
+export const TurnNote = z
+  .object({
+    agentTurnId: z.string().max(200),
+    model: z.string().max(1000),
+    context: Context,
+    cost: Cost,
+    /** Those that the agent has changed by itself, or would not take. */
+    options: OptionValues,
+    /** The prompt of this queued turn has gone into it, here. */
+    steerId: Id,
+  })
+  .partial();
 export type TurnNote = z.infer<typeof TurnNote>;
 
 const [MessagePut, MessageAppend, MessageDelete] = Op.options;
@@ -101,6 +116,9 @@ export const serverCalls = {
     input: TurnKey.extend({ now: Ending.shape.at }),
     reply: z.object({ agent: Id, request: TurnRequest, model: ModelEndpoint.nullable() }),
   },
+  /** Asks for a turn in which to store what an agent has begun to say by itself. `since` is by the host's clock too. */
+  openTurn: { input: TurnKey.extend({ now: Ending.shape.at, since: Ending.shape.at }), reply: Done },
+  readSteer: { input: TurnKey.extend({ steerId: Id }), reply: Message },
   /** A turn's ops are numbered from 1, and each is applied once. `first` is the number of the first here. */
   writeTurn: {
     input: TurnKey.extend({
@@ -112,6 +130,7 @@ export const serverCalls = {
   },
 
   readSession: { input: InConversation, reply: SessionRecord },
+  noteOffer: { input: InConversation.extend({ offer: Offer }), reply: Done },
   trustFolder: { input: InConversation, reply: Done },
   /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
   noteDelivery: { input: TurnKey.extend({ sessionId: z.string().max(4096) }), reply: Done },

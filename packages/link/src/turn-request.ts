@@ -4,6 +4,8 @@ import { TurnKey } from "./frames.ts";
 
 export const TurnRequest = TurnKey.extend({
   prompt: Message,
+  /** The agent has had that prompt, and has gone on by itself. */
+  isUnprompted: z.boolean(),
   /** What earlier turns said to this prompt before they were cut short. The agent carries on from there. */
   answerSoFar: z.array(Message),
   /** The conversation before the prompt. A coding agent gets this with its session instead. */

@@ -1,5 +1,6 @@
 export * from "./changes.ts";
 export * from "./clock.ts";
+export * from "./controls.ts";
 export * from "./conversation-tokens.ts";
 export * from "./errors.ts";
 export * from "./frames.ts";

@@ -2,6 +2,21 @@ import * as z from "zod";
 import type { Message } from "./records.ts";
 import { validate } from "./validate.ts";
 
+const FormField = z.object({
+  id: z.string(),
+  label: z.string(),
+  description: z.string().optional(),
+  /** A `text` with choices takes one of them, and a `list` any number. */
+  type: z.enum(["text", "number", "integer", "boolean", "list"]),
+  choices: z.array(z.object({ value: z.string(), label: z.string(), description: z.string().optional() })).optional(),
+  required: z.boolean().optional(),
+});
+export type FormField = z.infer<typeof FormField>;
+
+/** By the id of each field that was filled in. */
+export const FormValues = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]));
+export type FormValues = z.infer<typeof FormValues>;
+
 /** The `data` of each kind, whoever writes it. A writer may add fields, and kinds of its own. */
 const MESSAGE_DATA = {
   tool: z.object({
@@ -45,6 +60,11 @@ const MESSAGE_DATA = {
     ),
     state: z.enum(["waiting", "answered", "cancelled", "expired"]),
     chosenOptionId: z.string().optional(),
+    /** The message's text is a plan, in Markdown. */
+    isPlan: z.boolean().optional(),
+    /** A question has a form, which is sent with the option that allows. */
+    fields: z.array(FormField).optional(),
+    values: FormValues.optional(),
   }),
   image: z.object({
     // SVG is left out because it is markup.

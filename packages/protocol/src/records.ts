@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { OptionValues } from "./controls.ts";
 
 export const Id = z.string().regex(/^[A-Za-z0-9_-]{1,128}$/, "must be 1 to 128 letters, digits, _ or -");
 /** A `seq`, an ordinal, an offset or a count. */
@@ -38,6 +39,8 @@ export const Conversation = z.object({
   workspace: z.string().nullable(),
   project: Project.nullable(),
   agent: z.string().nullable(),
+  /** What has been chosen for its agent, such as a model. */
+  options: OptionValues.default({}),
   /** A coding agent's own id for the conversation, once Rejoin has driven it. */
   sessionId: z.string().nullable(),
   /** The host that it is placed on, and that host's name. Its coding agent and its panes run there. */
@@ -94,6 +97,13 @@ export type Message = z.infer<typeof Message>;
 export const Usage = z.object({ inputTokens: Natural, outputTokens: Natural });
 export type Usage = z.infer<typeof Usage>;
 
+/** In tokens. */
+export const Context = z.object({ used: Natural, size: Natural });
+export type Context = z.infer<typeof Context>;
+
+export const Cost = z.object({ amount: z.number().nonnegative(), currency: z.string().max(10) });
+export type Cost = z.infer<typeof Cost>;
+
 export const Turn = z.object({
   id: Id,
   ordinal: Natural,
@@ -112,6 +122,14 @@ export const Turn = z.object({
   startsAfter: Natural.nullable(),
   /** The name of the host that runs it, or ran it. */
   host: z.string().nullable(),
+  /** The turn that its prompt is to correct, ahead of the queue. */
+  steers: Id.nullable().default(null),
+  /** The agent began it by itself. */
+  unprompted: z.boolean().default(false),
+  model: z.string().nullable().default(null),
+  /** How full the agent's context was, and what the turn cost, as far as the agent has said. */
+  context: Context.nullable().default(null),
+  cost: Cost.nullable().default(null),
 });
 export type Turn = z.infer<typeof Turn>;
 

@@ -9,6 +9,7 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   getImportStatus: "imports",
   listCodingAgents: "agents",
   getAgentSession: "agents",
+  getAgentOffer: "agents",
   listPanes: "panes",
   listHosts: "hosts",
   listPlugins: "plugins",

@@ -1,4 +1,4 @@
-import type { OrderedTurn } from "@rejoin/link";
+import { Answer, type OrderedTurn } from "@rejoin/link";
 import { type Clock, newId, RejoinError } from "@rejoin/protocol";
 import { and, eq, gt, isNotNull, isNull, not, or, type SQL, sql } from "drizzle-orm";
 import type { Database, Db } from "./database/database.ts";
@@ -96,6 +96,15 @@ export class Hosts {
     return this.#database.run((db) => db.select({ id, workspace, project }).from(conversations).where(where));
   }
 
+  /** The host that has run a conversation's coding agent. That is still known once it has been deleted. */
+  async findDriver(conversationId: string): Promise<string | null> {
+    const where = and(eq(conversations.id, conversationId), isNotNull(conversations.sessionId));
+    const [row] = await this.#database.run((db) =>
+      db.select({ id: conversations.hostId }).from(conversations).where(where),
+    );
+    return row?.id ?? null;
+  }
+
   async listConversationIds(hostId: string): Promise<string[]> {
     const where = and(eq(conversations.hostId, hostId), not(conversations.deleted));
     const rows = await this.#database.run((db) => db.select({ id: conversations.id }).from(conversations).where(where));
@@ -110,25 +119,34 @@ export class Hosts {
       eq(messages.turnId, turns.id),
       sql`${messages.kind} = 'permission' and ${messages.author} = 'driver' and ${messages.status} = 'complete'`,
     );
-    const { conversationId, id: turnId, status, clockOffsetMs } = turns;
+    const { conversationId, id: turnId, status } = turns;
+    // Nothing is sent to the agent for an unprompted turn, so it can be taken up again.
+    const isBegun = sql<boolean>`${turns.clockOffsetMs} is not null and not ${turns.unprompted}`;
+    const steerIds = sql<string>`(
+      select coalesce(string_agg(id, ' ' order by ordinal), '') from turns steer
+      where steer.conversation_id = turns.conversation_id and steer.status = 'queued' and steer.steers = turns.id)`;
+    const turn = { conversationId, turnId, status, isBegun, steerIds, options: conversations.options };
     const rows = await this.#database.run((db) =>
       db
-        .select({ conversationId, turnId, status, clockOffsetMs, requestId: messages.id, data: messages.data })
+        .select({ ...turn, requestId: messages.id, data: messages.data })
         .from(turns)
+        .innerJoin(conversations, eq(conversations.id, conversationId))
         .leftJoin(messages, isAnswered)
         .where(eq(turns.leaseHolder, hostId))
         .orderBy(turns.startedAt, conversationId, messages.ordinal),
     );
     const held = new Map<string, OrderedTurn>();
-    for (const { status, clockOffsetMs: offset, requestId, data, ...key } of rows) {
-      const turn = held.get(key.conversationId) ?? {
-        ...key,
-        isBegun: offset !== null,
+    for (const { status, options, steerIds, requestId, data, ...known } of rows) {
+      const ordered = held.get(known.conversationId) ?? {
+        ...known,
         isStopped: status !== "running",
+        options: options ?? {},
+        steerIds: steerIds.split(" ").filter(Boolean),
         answers: {},
       };
-      if (requestId && typeof data?.chosenOptionId === "string") turn.answers[requestId] = data.chosenOptionId;
-      held.set(key.conversationId, turn);
+      const answer = Answer.safeParse({ optionId: data?.chosenOptionId, values: data?.values }).data;
+      if (requestId && answer) ordered.answers[requestId] = answer;
+      held.set(known.conversationId, ordered);
     }
     return [...held.values()];
   }

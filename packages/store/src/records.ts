@@ -30,6 +30,7 @@ export function toConversation(row: ConversationRow): Conversation {
     workspace: row.workspace,
     project: row.project,
     agent: row.agent,
+    options: row.options ?? {},
     sessionId: row.sessionId,
     hostId: row.hostId,
     host: row.host,
@@ -76,6 +77,11 @@ export function toTurn(row: TurnRow): Turn {
     held: row.held,
     startsAfter: row.startsAfter,
     host: row.host,
+    steers: row.steers,
+    unprompted: row.unprompted,
+    model: row.model,
+    context: row.context,
+    cost: row.cost,
   };
 }
 

@@ -7,8 +7,10 @@ import {
   type MemberAccess,
   type Message,
   newId,
+  type OptionValues,
   type Project,
   RejoinError,
+  type RouteInput,
   type RouteReply,
   type Turn,
   type User,
@@ -27,6 +29,7 @@ import { connectPostgres } from "./database/postgres.ts";
 import { readVitals, type Vitals } from "./database/vitals.ts";
 import { Hints } from "./hints.ts";
 import { Hosts } from "./hosts.ts";
+import { Offers } from "./offers.ts";
 import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
 import { PushTargets } from "./push-targets.ts";
@@ -98,6 +101,7 @@ export interface NewConversation {
   workspace?: string | null;
   project?: Project | null;
   agent?: string | null;
+  options?: OptionValues;
   hostId?: string;
   host?: string;
 }
@@ -127,6 +131,7 @@ export class Store {
   readonly roster: Roster;
   readonly relay: Relay;
   readonly hosts: Hosts;
+  readonly offers: Offers;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   /** Each group commit, however it ended. */
@@ -171,6 +176,7 @@ export class Store {
     this.roster = new Roster(this.#database, this.hints, clock, onError);
     this.relay = new Relay(this.roster.id, this.hints);
     this.hosts = new Hosts(this.#database, clock);
+    this.offers = new Offers(this.#database);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => {
       try {
         this.commits.emit(commit);
@@ -193,7 +199,7 @@ export class Store {
 
   /** Creating one's own conversation again returns it unchanged, so that the request can be resent. */
   async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
-    const { id = newId(), title = "", workspace, project = null, agent, hostId, host } = fields;
+    const { id = newId(), title = "", workspace, project = null, agent, options, hostId, host } = fields;
     const now = new Date(this.#clock.now());
     const row = await this.#database.run(async (db) => {
       const values = {
@@ -203,6 +209,7 @@ export class Store {
         workspace,
         ...projectColumns(project),
         agent,
+        options,
         hostId,
         host,
         createdAt: now,
@@ -228,13 +235,17 @@ export class Store {
     return toConversation(row);
   }
 
-  updateConversation(access: Access, fields: { title?: string; archived?: boolean }): Promise<Conversation> {
+  updateConversation(
+    access: Access,
+    { options, ...fields }: Omit<RouteInput<"updateConversation">, "conversationId">,
+  ): Promise<Conversation> {
     return this.mutate({
       ...access,
       // Archiving takes it out of everyone's list.
       level: fields.archived === undefined ? "write" : "own",
       needs: {},
       apply(changeset) {
+        if (options) changeset.chooseOptions(options);
         changeset.putConversation({ ...fields, ...(fields.title !== undefined && { renamed: fields.title !== "" }) });
         return toConversation(changeset.conversation);
       },

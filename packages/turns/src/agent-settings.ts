@@ -19,6 +19,7 @@ const DEMO: AgentSummary = {
   id: "demo",
   label: "Scripted demo",
   description: "Not a model: it streams the same long answer, so that you can try to break it.",
+  options: [],
 };
 
 /** The agents on offer: the model, the demo, the presets and the owner's own commands. */
@@ -36,11 +37,18 @@ export class AgentSettings {
   async listChatAgents(): Promise<AgentSummary[]> {
     const endpoint = await this.modelEndpoint();
     if (!endpoint) return [DEMO];
-    return [{ id: "model", label: endpoint.model, description: `Answers from ${new URL(endpoint.url).host}.` }, DEMO];
+    return [
+      { id: "model", label: endpoint.model, description: `Answers from ${new URL(endpoint.url).host}.`, options: [] },
+      DEMO,
+    ];
   }
 
   async listCustom(): Promise<z.infer<typeof CustomAgents>> {
     return CustomAgents.parse(await this.#settings.get(CUSTOM_SETTING));
+  }
+
+  async findCustom(id: string | undefined): Promise<CustomAgent | null> {
+    return (await this.listCustom()).find((agent) => agent.id === id) ?? null;
   }
 
   /** A preset that a machine lacks counts too. Its turn then fails, and says what to do. */

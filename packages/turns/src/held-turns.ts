@@ -1,5 +1,5 @@
 import type { ServerInput, ServerReply, TurnKey } from "@rejoin/link";
-import { isCodingAgent, RejoinError } from "@rejoin/protocol";
+import { isCodingAgent, type Message, RejoinError } from "@rejoin/protocol";
 import { type Changeset, demandsOf, type HostRow, type Store, type TurnRow } from "@rejoin/store";
 import type { AgentSettings } from "./agent-settings.ts";
 import { readRequest } from "./history.ts";
@@ -26,13 +26,29 @@ export class HeldTurns {
 
   async begin({ now, ...key }: ServerInput<"beginTurn">): Promise<ServerReply<"beginTurn">> {
     const { store, agents } = this.#options;
-    const agent = await this.#change(key, (changeset, turn) => {
+    const { agent, isUnprompted } = await this.#change(key, (changeset, turn) => {
       changeset.noteTurn(turn.id, { clockOffsetMs: now - changeset.now.getTime() });
-      return changeset.conversation.agent ?? "";
+      return { agent: changeset.conversation.agent ?? "", isUnprompted: turn.unprompted };
     });
     await agents.assertHas(agent);
     const model = agent === "model" && this.#host.isLocal ? await agents.modelEndpoint() : null;
-    return { agent, model, request: await readRequest(store, key, !isCodingAgent(agent)) };
+    return { agent, model, request: await readRequest(store, { ...key, isUnprompted }, !isCodingAgent(agent)) };
+  }
+
+  async readSteer({ steerId, ...key }: ServerInput<"readSteer">): Promise<Message> {
+    const { store } = this.#options;
+    const access = { conversationId: key.conversationId, userId: null };
+    const promptId = await store.mutate({
+      ...access,
+      needs: { turns: [key.turnId, steerId] },
+      apply: (changeset) => {
+        const steer = changeset.turn(steerId);
+        return steer?.steers === this.#leasedTurn(changeset, key.turnId).id ? steer.promptId : null;
+      },
+    });
+    const [prompt] = promptId ? (await store.readMessages(access, { around: promptId, limit: 1 })).rows : [];
+    if (!prompt) throw new RejoinError("not_found", "There is no such prompt.");
+    return prompt;
   }
 
   noteDelivery({ sessionId, ...key }: ServerInput<"noteDelivery">): Promise<void> {

@@ -1,6 +1,7 @@
 import { earlierThan, isAnswer, type TurnKey, type TurnRequest } from "@rejoin/link";
 import { inReadingOrder, isPrompt, MAX_PAGE_ROWS, type Message, RejoinError, type Turn } from "@rejoin/protocol";
 import type { MessageQuery, Page, PageQuery, Store } from "@rejoin/store";
+import { STOPPED_FOR_STEER } from "./queue.ts";
 
 // These bound what one turn reads from a conversation of any size.
 const MAX_HISTORY_ROWS = 1000;
@@ -15,7 +16,11 @@ interface History {
 const NO_HISTORY: History = { messages: [], isAbridged: false };
 
 /** What a running turn is to answer. Its prompt is read by id, since any number of rows can have come after it. */
-export async function readRequest(store: Store, turn: TurnKey, withEarlier: boolean): Promise<TurnRequest> {
+export async function readRequest(
+  store: Store,
+  turn: Pick<TurnRequest, keyof TurnKey | "isUnprompted">,
+  withEarlier: boolean,
+): Promise<TurnRequest> {
   const access = { conversationId: turn.conversationId, userId: null };
   const asked = await store.findLastAsked(turn.conversationId);
   const [prompt] = asked ? (await store.readMessages(access, { around: asked.promptId, limit: 1 })).rows : [];
@@ -23,7 +28,8 @@ export async function readRequest(store: Store, turn: TurnKey, withEarlier: bool
 
   const own = (query: PageQuery): Promise<Page<Message>> =>
     store.readMessages(access, { ...query, authors: ["driver"], roles: ["assistant", "system"] });
-  const answerSoFar = asked.id === turn.turnId ? [] : (await readNewest(own, asked.startsAfter)).rows.map(inOutline);
+  const answerSoFar =
+    asked.id === turn.turnId || turn.isUnprompted ? [] : (await readNewest(own, asked.startsAfter)).rows.map(inOutline);
   const { messages, isAbridged } = withEarlier ? await readHistory(store, turn.conversationId) : NO_HISTORY;
   return { ...turn, prompt, answerSoFar, earlier: earlierThan({ prompt, answerSoFar }, messages), isAbridged };
 }
@@ -60,7 +66,11 @@ function inOutline(message: Message): Message {
 
 /** A prompt that was refused, or stopped before any answer, must not be sent along with the next. */
 function withoutAbandoned(messages: Message[], turns: Turn[]): Message[] {
-  const cutShort = new Set(turns.filter(({ status }) => status !== "completed").map(({ promptId }) => promptId));
+  const cutShort = new Set(
+    turns
+      .filter(({ status, error }) => status !== "completed" && error !== STOPPED_FOR_STEER)
+      .map(({ promptId }) => promptId),
+  );
   const exchange = messages.filter((message) => isPrompt(message) || isAnswer(message));
   const abandoned = new Set(
     exchange.filter((message, index) => cutShort.has(message.id) && exchange[index + 1]?.role !== "assistant"),

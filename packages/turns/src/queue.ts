@@ -4,7 +4,8 @@
 //     │           └──────▶ cancelled, interrupted or failed     every queued turn is held
 //     └──▶ cancelled (withdrawn)
 //
-// Prompts start in the order in which they were sent, so nothing starts while any turn is held.
+// Prompts start in the order in which they were sent, so none starts while any turn is held. One that steers the running
+// turn goes ahead: into that turn if its agent can take it, and otherwise next, once that turn has been cut short for it.
 import {
   isCodingAgent,
   LEASE_MS,
@@ -20,11 +21,14 @@ const TITLE_LENGTH = 60;
 /** How often a server renews the leases of the hosts that are linked to it, and looks for others that have lapsed. */
 export const SWEEP_MS = 5000;
 
+export const STOPPED_FOR_STEER = "Stopped for the next prompt.";
+
 export interface Prompt {
   id: string;
   text: string;
   /** The turn that was running when it was written. */
   behind?: string;
+  steer?: boolean;
 }
 
 export interface Outcome {
@@ -43,7 +47,7 @@ const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
 };
 
 /** Gives the prompt's turn: a new one, or the one that it got when it was first sent. */
-export function enqueuePrompt(changeset: Changeset, { behind, ...prompt }: Prompt, newTurnId: string): string {
+export function enqueuePrompt(changeset: Changeset, { behind, steer, ...prompt }: Prompt, newTurnId: string): string {
   const sent = changeset.message(prompt.id);
   if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
   if (sent?.deleted) throw new RejoinError("conflict", "That prompt has been taken back.");
@@ -53,11 +57,36 @@ export function enqueuePrompt(changeset: Changeset, { behind, ...prompt }: Promp
   // Had it come in time, it would have been held when that turn was cut short.
   const awaited = behind && behind === changeset.conversation.latestTurnId && changeset.turn(behind);
   const held = Boolean(awaited && awaited.status !== "running" && awaited.status !== "completed");
-  changeset.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held }, "driver");
+  // It is not for a later turn than the one that its author was looking at.
+  const steered = changeset
+    .unfinishedTurns()
+    .find(({ id, status }) => steer && status === "running" && id === (behind ?? id));
+  changeset.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held, steers: steered?.id }, "driver");
   changeset.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
   if (!changeset.conversation.title) changeset.putConversation({ title: titleFrom(prompt.text) });
   if (changeset.conversation.archived) changeset.putConversation({ archived: false });
+  if (steered && !isCodingAgent(changeset.conversation.agent)) end(changeset, steered, { status: "cancelled" });
   return newTurnId;
+}
+
+/** Its agent is at work already. So it covers the transcript from the time that it is given, and is never held. */
+export function enqueueUnprompted(
+  changeset: Changeset,
+  id: string,
+  { clockOffsetMs, since }: { clockOffsetMs: number; since: number },
+): void {
+  if (changeset.turn(id)) return;
+  const startedAt = new Date(Math.min(since - clockOffsetMs, changeset.now.getTime())).toISOString();
+  changeset.putTurn({ id, status: "queued", unprompted: true, delivered: true, startedAt }, "driver");
+  changeset.noteTurn(id, { clockOffsetMs });
+}
+
+/** The prompt is read from here on, and the answer to it is the rest of the turn that it went into. */
+export function landSteer(changeset: Changeset, turn: TurnRow, steerId: string): void {
+  const steer = changeset.turn(steerId);
+  if (steer?.status !== "queued" || steer.steers !== turn.id) return;
+  const startsAfter = changeset.conversation.lastMessageOrdinal;
+  changeset.putTurn({ id: steerId, status: "completed", held: false, startsAfter }, "driver");
 }
 
 export function enqueueContinuation(changeset: Changeset, turnId: string, newTurnId: string): void {
@@ -80,7 +109,9 @@ export function release(changeset: Changeset, turnId: string): void {
 export function cancel(changeset: Changeset, turnId: string): void {
   const turn = findTurn(changeset, turnId);
   if (turn.status === "running") stop(changeset, turn);
-  if (turn.status !== "queued") return;
+  if (turn.status !== "queued" || turn.unprompted) return;
+  if (turn.steers && turn.steers === changeset.leasedTurn()?.id)
+    throw new RejoinError("conflict", "That prompt may have reached the agent already.");
   changeset.putTurn({ id: turnId, status: "cancelled", held: false }, turn.author);
   if (turn.promptId) changeset.deleteMessage(turn.promptId, "driver");
   else holdQueue(changeset, true);
@@ -88,6 +119,7 @@ export function cancel(changeset: Changeset, turnId: string): void {
 
 /** A coding agent works on until it is told, which can be hours later. So its host may still deliver what it did. */
 function stop(changeset: Changeset, turn: TurnRow): void {
+  holdQueue(changeset, true);
   end(changeset, turn, { status: "cancelled" });
   const isAtWork = isCodingAgent(changeset.conversation.agent) && turn.clockOffsetMs !== null;
   if (isAtWork && turn.leaseHolder) changeset.lease(findTurn(changeset, turn.id), turn.leaseHolder, LEASE_MS);
@@ -105,10 +137,13 @@ export function withdraw(changeset: Changeset, turnId: string): void {
 export function end(changeset: Changeset, turn: TurnRow, { status, usage, error, at }: Outcome): void {
   const isStopped = turn.status === "cancelled";
   closeMessages(changeset, turn, isStopped && status !== "completed" ? "cancelled" : status);
-  const verdict = isStopped ? {} : { status, error: error?.slice(0, MAX_TURN_ERROR_LENGTH) };
+  const isSteered =
+    status === "cancelled" && changeset.unfinishedTurns().some(({ steers, held }) => steers === turn.id && !held);
+  const cause = isSteered ? STOPPED_FOR_STEER : error?.slice(0, MAX_TURN_ERROR_LENGTH);
+  const verdict = isStopped ? { status: turn.status } : { status, error: cause };
   changeset.putTurn({ id: turn.id, ...verdict, usage, completedAt: at?.toISOString() }, turn.author);
   // They were written in the belief that this answer would finish, so they wait for the person's word.
-  if (!isStopped && status !== "completed") holdQueue(changeset, true);
+  if (!isStopped && !isSteered && status !== "completed") holdQueue(changeset, true);
 }
 
 export function closeMessages(changeset: Changeset, turn: TurnRow, status: Outcome["status"]): void {
@@ -121,16 +156,24 @@ export function closeMessages(changeset: Changeset, turn: TurnRow, status: Outco
 
 export function holdQueue(changeset: Changeset, held: boolean): void {
   for (const turn of changeset.unfinishedTurns()) {
-    if (turn.status === "queued" && turn.held !== held) changeset.putTurn({ id: turn.id, held }, "driver");
+    if (turn.status === "queued" && !turn.unprompted && turn.held !== held)
+      changeset.putTurn({ id: turn.id, held }, "driver");
   }
 }
 
-/** Starts a continuation or else the oldest prompt, unless a turn is leased or held. */
+/** Starts the next turn, unless one is leased or the queue is held. */
 export function startNext(changeset: Changeset, host: { id: string; name: string }): void {
   const turns = changeset.unfinishedTurns();
-  const next = turns.find((turn) => turn.promptId === null) ?? turns[0];
-  if (!next || changeset.leasedTurn() || turns.some((turn) => turn.status === "running" || turn.held)) return;
-  const start = { startedAt: changeset.now.toISOString(), startsAfter: changeset.conversation.lastMessageOrdinal };
+  if (changeset.leasedTurn() || turns.some(({ status }) => status === "running")) return;
+  const ready = turns.some(({ held }) => held) ? [] : turns;
+  const next =
+    turns.find(({ unprompted }) => unprompted) ??
+    ready.find(({ promptId }) => promptId === null) ??
+    ready.find(({ steers }) => steers) ??
+    ready[0];
+  if (!next) return;
+  const startedAt = next.unprompted ? undefined : changeset.now.toISOString();
+  const start = { startedAt, startsAfter: changeset.conversation.lastMessageOrdinal, steers: null };
   changeset.lease(
     changeset.putTurn({ id: next.id, status: "running", host: host.name, ...start }, "driver"),
     host.id,

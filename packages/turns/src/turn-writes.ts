@@ -1,7 +1,7 @@
 // What a host's write does to the turn that it holds.
-import type { Ending, ServerInput, TurnKey } from "@rejoin/link";
+import type { Ending, ServerInput, TurnKey, TurnNote } from "@rejoin/link";
 import type { Changeset, TurnRow } from "@rejoin/store";
-import { closeMessages, end } from "./queue.ts";
+import { closeMessages, end, landSteer } from "./queue.ts";
 
 export type TurnWrite = ServerInput<"writeTurn">;
 
@@ -34,13 +34,20 @@ export function applyOps(changeset: Changeset, turn: TurnRow, write: TurnWrite):
   for (const [index, op] of write.ops.entries()) {
     if (!changeset.advanceProducer({ id, n: write.first + index })) continue;
     if (op.type === "turn.note") {
-      changeset.noteTurn(turn.id, op.note);
+      applyNote(changeset, turn, op.note);
       continue;
     }
     const isCutOff = op.type === "message.append" && changeset.message(op.id)?.status === "interrupted";
     if (isCutOff && turn.status === "cancelled") changeset.putMessage({ id: op.id, status: "streaming" }, "driver");
     changeset.apply(op, "driver");
   }
+}
+
+function applyNote(changeset: Changeset, turn: TurnRow, { agentTurnId, options, steerId, ...shown }: TurnNote): void {
+  if (agentTurnId) changeset.noteTurn(turn.id, { agentTurnId });
+  if (options) changeset.chooseOptions(options);
+  if (steerId) landSteer(changeset, turn, steerId);
+  if (Object.keys(shown).length > 0) changeset.putTurn({ id: turn.id, ...shown }, "driver");
 }
 
 /** By the server's clock. An ending can have waited in a spool for hours. */

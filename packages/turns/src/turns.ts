@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Answer, ServerInput } from "@rejoin/link";
 import { type Cancel, type Clock, newId, repeat } from "@rejoin/protocol";
 import type { Access, Changeset, ConversationRow, Needs, Store } from "@rejoin/store";
 import { Leases } from "./leases.ts";
@@ -65,9 +66,9 @@ export class Turns {
     return this.change(access, { turns: [turnId] }, (changeset) => queue.release(changeset, turnId));
   }
 
-  answerPermission(access: Access, messageId: string, optionId: string): Promise<void> {
+  answerPermission(access: Access, messageId: string, answer: Answer): Promise<void> {
     return this.change(access, { messages: [messageId] }, (changeset) =>
-      answerPermission(changeset, messageId, optionId),
+      answerPermission(changeset, messageId, answer),
     );
   }
 
@@ -78,6 +79,12 @@ export class Turns {
       queue.enqueueContinuation(changeset, turnId, nextId),
     );
     return nextId;
+  }
+
+  openUnprompted({ conversationId, turnId, now, since }: ServerInput<"openTurn">): Promise<void> {
+    return this.change({ conversationId, userId: null }, { turns: [turnId] }, (changeset) =>
+      queue.enqueueUnprompted(changeset, turnId, { clockOffsetMs: now - changeset.now.getTime(), since }),
+    );
   }
 
   /** Its host has been removed. What was meant for that machine must not run on another without the owner's word. */

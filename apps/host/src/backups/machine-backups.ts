@@ -115,10 +115,10 @@ export class MachineBackups {
     }
   }
 
-  /** The server tells a turn's lines from a terminal's by when the turn ended, so it hears of that first. */
+  /** The server tells a turn's lines from a terminal's by what it knows of the turn, so it hears of that first. */
   readonly #callBackupApi: BackupApi["call"] = async (name, input) => {
     const { server, turns } = this.#options;
-    while (this.#watch && turns.owesEnding) await nextOrAbort(turns.delivered, this.#watch.stop.signal);
+    while (this.#watch && turns.owesNews) await nextOrAbort(turns.delivered, this.#watch.stop.signal);
     return server.call(name, input as never) as never;
   };
 }

@@ -1,12 +1,12 @@
 import type { AgentEvent } from "@rejoin/agents";
-import type { TurnOp } from "@rejoin/link";
+import type { Answer, TurnOp } from "@rejoin/link";
 import { newId, type Usage } from "@rejoin/protocol";
 
 /** Turns an agent's events into the ops of one turn. */
 export class AnswerOps {
   usage: Usage | undefined;
   /** Who waits for each permission request, by its message's id. */
-  readonly questions = new Map<string, (optionId: string) => void>();
+  readonly questions = new Map<string, (answer: Answer) => void>();
   readonly #turnId: string;
   readonly #contents = new Map<string, { id: string; isOpen: boolean }>();
   #streaming: { id: string; kind: string; key?: string } | null = null;
@@ -21,6 +21,8 @@ export class AnswerOps {
     switch (event.type) {
       case "usage":
         this.usage = event.usage;
+        return [];
+      case "listening":
         return [];
       case "note":
         return [{ type: "turn.note", note: event.note }];

@@ -1,6 +1,13 @@
-import { type Agent, CutShort } from "@rejoin/agents";
-import { type Ending, nextOrAbort, type ServerLink, type ServerReply } from "@rejoin/link";
-import { type Clock, Listeners, MAX_OPS_PER_WRITE, MAX_TURN_ERROR_LENGTH, RejoinError } from "@rejoin/protocol";
+import { type Agent, CutShort, type Listener } from "@rejoin/agents";
+import { type Ending, nextOrAbort, type OrderedTurn, type ServerLink, type ServerReply } from "@rejoin/link";
+import {
+  type Clock,
+  Listeners,
+  MAX_OPS_PER_WRITE,
+  MAX_TURN_ERROR_LENGTH,
+  type Message,
+  RejoinError,
+} from "@rejoin/protocol";
 import { AnswerOps } from "./answer-ops.ts";
 import type { Spool } from "./spool.ts";
 
@@ -25,6 +32,11 @@ export class TurnRun {
   readonly #spoolChanged = new Listeners();
   readonly #stopAgent = new AbortController();
   readonly #stopDelivery = new AbortController();
+  /** Those that have been taken up. They reach the agent one at a time, in order. */
+  readonly #steerIds = new Set<string>();
+  #steering: Promise<unknown> = Promise.resolve();
+  #order: OrderedTurn | undefined;
+  #listener: Listener | undefined;
 
   /** A spool that has its ending already is only delivered. */
   constructor(spool: Spool, context: RunContext) {
@@ -42,22 +54,22 @@ export class TurnRun {
     return this.#spool.ending !== undefined;
   }
 
-  /** Passes stored answers on to the agent that is waiting for them. */
-  hear(answers: Record<string, string>): void {
-    for (const [id, optionId] of Object.entries(answers)) {
-      this.#ops.questions.get(id)?.(optionId);
+  /** Passes what has been stored for it on to its agent. A stopped one is still delivered, up to the agent's last word. */
+  obey(order: OrderedTurn): void {
+    this.#order = order;
+    for (const [id, answer] of Object.entries(order.answers)) {
+      this.#ops.questions.get(id)?.(answer);
       this.#ops.questions.delete(id);
     }
+    if (order.isStopped) this.#stopAgent.abort();
+    if (!this.#listener || this.#stopAgent.signal.aborted) return;
+    this.#listener.choose(order.options);
+    for (const steerId of order.steerIds) if (!this.#steerIds.has(steerId)) this.#steer(this.#listener, steerId);
   }
 
   /** Its host is quitting. */
   interrupt(): void {
     this.#end({ status: "interrupted" });
-    this.#stopAgent.abort();
-  }
-
-  /** What its agent has said, and says as it stops, is still delivered. */
-  stop(): void {
     this.#stopAgent.abort();
   }
 
@@ -76,6 +88,10 @@ export class TurnRun {
       const agent = await findAgent(begun);
       signal.throwIfAborted();
       for await (const event of agent(begun.request, signal)) {
+        if (event.type === "listening") {
+          this.#listener = event;
+          if (this.#order) this.obey(this.#order);
+        }
         for (const op of this.#ops.from(event)) spool.add(op);
         this.#spoolChanged.emit();
         while (spool.isFull && !signal.aborted) await nextOrAbort(this.#spoolChanged, signal);
@@ -84,6 +100,17 @@ export class TurnRun {
     } catch (error) {
       this.#end({ status: error instanceof CutShort ? error.status : "failed", error: (error as Error).message });
     }
+  }
+
+  /** A prompt that does not get into this turn stays queued, and so starts the next. */
+  #steer(listener: Listener, steerId: string): void {
+    const { server } = this.#context;
+    const { signal } = this.#stopAgent;
+    const read = (): Promise<Message> => server.call("readSteer", { ...this.#spool.key, steerId });
+    this.#steerIds.add(steerId);
+    this.#steering = this.#steering
+      .then(async () => listener.steer(steerId, await server.persevere(read, signal)))
+      .catch(() => {});
   }
 
   #end({ status, error }: Pick<Ending, "status" | "error">): void {

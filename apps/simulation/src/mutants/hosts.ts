@@ -21,8 +21,14 @@ export const HOST_MUTANTS = [
   ),
   ...breaking(
     "hosts: orders",
-    ["stop-not-obeyed", "hosts", "turnRuns", "this.#runs.get(turnId)?.stop();", ";"],
-    ["stop-drops-spool", "hosts", "turnRuns", "this.#runs.get(turnId)?.stop();", "this.#runs.get(turnId)?.drop();"],
-    ["answer-not-passed-on", "hosts", "turnRuns", "this.#runs.get(turnId)?.hear(answers);", ""],
+    ["stop-not-obeyed", "hosts", "turnRun", "if (order.isStopped) this.#stopAgent.abort();", ""],
+    [
+      "stop-drops-spool",
+      "hosts",
+      "turnRun",
+      "if (order.isStopped) this.#stopAgent.abort();",
+      "if (order.isStopped) this.drop();",
+    ],
+    ["answer-not-passed-on", "hosts", "turnRun", "this.#ops.questions.get(id)?.(answer);", ""],
   ),
 ];

@@ -31,6 +31,7 @@ const FILES = {
   turnWrites: "packages/turns/src/turn-writes.ts",
   leases: "packages/turns/src/leases.ts",
   spool: "apps/host/src/turns/spool.ts",
+  turnRun: "apps/host/src/turns/turn-run.ts",
   turnRuns: "apps/host/src/turns/turn-runs.ts",
   readHandlers: "apps/server/src/http/handlers/reads.ts",
 };

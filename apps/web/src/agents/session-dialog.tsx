@@ -15,6 +15,7 @@ interface SessionDialogProps {
 
 const PROCESS_STATES = {
   working: "The agent is working.",
+  background: "The agent has a command running in the background. Shutting it down ends that too.",
   idle: "The agent is idle. Shut it down before you resume this in a terminal.",
 };
 
@@ -27,7 +28,7 @@ export function SessionDialog({ label, conversation, status, onClose }: SessionD
     Session: sessionId ?? source?.sourceId,
     "On disk": status?.probe && `${status.probe.existence}. ${status.probe.detail}`,
   };
-  const shutDown = status?.process === "idle" && (
+  const shutDown = status?.process && status.process !== "working" && (
     <Button disabled={release.isPending} onClick={() => release.mutate({ conversationId })}>
       Shut down
     </Button>

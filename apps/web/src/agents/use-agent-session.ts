@@ -1,4 +1,4 @@
-import { type Conversation, isCodingAgent, type SessionStatus } from "@rejoin/protocol";
+import { type Conversation, isCodingAgent, type SessionView } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useSession } from "../lib/session.ts";
@@ -7,7 +7,7 @@ export interface AgentSession {
   /** Rejoin drives this conversation's agent, or the owner has asked that it should. */
   isDriven: boolean;
   /** For the owner alone. */
-  status: SessionStatus | undefined;
+  status: SessionView | undefined;
   takeUp(): void;
   recheck(): void;
 }

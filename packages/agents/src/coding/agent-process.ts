@@ -1,83 +1,92 @@
-import { PassThrough, Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Usage } from "@rejoin/protocol";
+import { nextOrAbort } from "@rejoin/link";
+import {
+  type AgentCommand,
+  type Clock,
+  Listeners,
+  type Offer,
+  type OptionValues,
+  pause,
+  type Usage,
+} from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
 import * as z from "zod";
-import type { AgentEvent, CutShort } from "../agent.ts";
+import { type AgentEvent, CutShort } from "../agent.ts";
 import type { Seam } from "../seam.ts";
-import { Ending } from "./ending.ts";
+import { AgentConnection, AgentError } from "./agent-connection.ts";
+import { AgentTurn } from "./agent-turn.ts";
+import { Meter } from "./meter.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessTree, withinGrace } from "./process-tree.ts";
 import type { Program } from "./programs.ts";
+import { SessionOptions } from "./session-options.ts";
 import { SessionUpdates } from "./session-updates.ts";
+import { ShellCommands } from "./shell-commands.ts";
 
-const SIGNED_OUT = -32000;
-/** With no browser to open, a signed-out Gemini CLI prints this in place of the protocol, and waits. */
-const SIGN_IN_PROMPT = "Enter the authorization code:";
-const { initialize, session } = acp.methods.agent;
+const { session } = acp.methods.agent;
+/** For an agent to end its turn when it is told to. It is real time. */
+const STOP_PATIENCE_MS = 5000;
+/** An unprompted turn has no reply to end it. Claude Code marks its end, so there the silence is only a last resort. */
+export const QUIET_MS = { marked: 120_000, unmarked: 2000 };
+/** An agent that has only just been prompted says that it has no turn to steer. */
+const STEER_RETRY_MS = 500;
+const MAX_COMMANDS = 1000;
+const MAX_DESCRIPTION_LENGTH = 200;
 
 const Count = z.int().nonnegative().nullish();
 /** Not yet in the stable protocol, though the presets all send it. */
 const WithUsage = z.object({
   usage: z.object({ inputTokens: Count, cachedReadTokens: Count, cachedWriteTokens: Count, outputTokens: Count }),
 });
-const ErrorDetails = z.object({ details: z.string(), message: z.string(), reason: z.string() }).partial().catch({});
+const Steerable = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
-/** `refused` is the agent's own word that it will not do what it was asked, and `forgotten` that it lacks the session. */
-export class AgentError extends Error {
-  readonly reason: "signedOut" | "held" | "forgotten" | "refused" | "crashed";
-
-  constructor(reason: AgentError["reason"], message: string) {
-    super(message);
-    this.reason = reason;
-  }
-}
-
-interface Turn {
-  events: PassThrough;
-  updates: SessionUpdates;
-  ending: Ending;
-  /** Settles each permission request that is waiting. */
-  questions: Set<(outcome: acp.RequestPermissionOutcome) => void>;
-  answered: Promise<void>;
-}
-
-/** One agent's process, spoken to over the Agent Client Protocol. It holds one session. */
+/** One agent's process. It holds one session, and has one turn at a time. */
 export class AgentProcess {
+  readonly workspace: string;
   readonly tree: ProcessTree;
+  readonly commands: ShellCommands;
+  readonly options = new SessionOptions((method, params) => this.#request(method, params));
+  readonly offerChanged = this.options.changed;
+  /** It has begun a turn by itself, which waits for `listen`. */
+  readonly spoke = new Listeners();
   sessionId = "";
   readonly #program: Program;
-  readonly #workspace: string;
-  readonly #connection: acp.ClientConnection;
   readonly #environment: Environment;
-  /** As it calls itself, which tells what a custom command runs. */
-  #name: string | undefined;
-  #modes: acp.SessionModeState | null | undefined;
-  #capabilities: acp.AgentCapabilities = {};
-  /** What arrives while this is null is dropped, a load's replay above all: Rejoin's own rows are the record. */
-  #turn: Turn | null = null;
+  readonly #clock: Clock;
+  readonly #connection: AgentConnection;
+  readonly #meter = new Meter();
+  readonly #leftOpen = new Set<string>();
+  #about: acp.InitializeResponse | undefined;
+  #slashCommands: AgentCommand[] = [];
+  /** The latest. What comes before the first is dropped, a load's replay above all: Rejoin's own rows are the record. */
+  #turn: AgentTurn | null = null;
+  /** A prompt's reply is what will end it. */
+  #isPrompted = false;
+  /** Unprompted turns that nobody has taken yet. */
+  #unheard: AgentTurn[] = [];
+  #marksEnds = false;
   #ended: Promise<void> | null = null;
-  #goOnReading = (): void => {};
 
-  constructor(program: Program, workspace: string, environment: Environment) {
+  constructor(program: Program, workspace: string, environment: Environment, clock: Clock) {
     if (!program.argv) throw new Error(program.detail);
     this.#program = program;
-    this.#workspace = workspace;
+    this.workspace = workspace;
     this.#environment = environment;
+    this.#clock = clock;
     this.tree = new ProcessTree(program.argv, workspace, environment.env);
-    const { stdin, stdout } = this.tree.root;
-    const output = (Readable.toWeb(stdout) as ReadableStream<Uint8Array>).pipeThrough(
-      new TransformStream({ transform: async (chunk, next) => next.enqueue(await this.#whenThereIsRoom(chunk)) }),
-    );
-    this.#connection = acp
-      .client({ name: "rejoin" })
-      .onNotification(acp.methods.client.session.update, ({ params }) => this.#hear(params))
-      .onRequest(acp.methods.client.session.requestPermission, async ({ params }) => ({
-        outcome: await this.#ask(params),
-      }))
-      .connect(acp.ndJsonStream(Writable.toWeb(stdin), output));
-    // A child that it left behind can hold the pipe open.
-    void this.tree.exited.then(() => withinGrace(this.#connection.closed)).then(() => this.#connection.close());
+    this.commands = new ShellCommands(this.tree);
+    this.#connection = new AgentConnection(this.tree, program, {
+      onUpdate: (notification) => this.#hear(notification),
+      onPermission: (request) =>
+        this.commands.whileAsking(
+          request.toolCall.toolCallId,
+          this.#turnToSpeakIn()?.askPermission(request) ?? Promise.resolve({ outcome: "cancelled" }),
+        ),
+      onForm: async (request) => this.#turnToSpeakIn()?.askByForm(request) ?? { action: "cancel" },
+      untilThereIsRoom: () =>
+        this.#turn?.isFull && !this.#ended ? nextOrAbort(this.#turn.drained, this.signal) : undefined,
+    });
+    void this.closed.then(() => this.#turn?.finish());
   }
 
   /** Resolves once it can no longer be spoken to. */
@@ -85,167 +94,212 @@ export class AgentProcess {
     return this.#connection.closed;
   }
 
+  /** Aborts then. */
+  get signal(): AbortSignal {
+    return this.#connection.signal;
+  }
+
   get isUsable(): boolean {
-    return !this.#ended && !this.#connection.signal.aborted;
+    return !this.#ended && !this.signal.aborted;
+  }
+
+  /** Shutting it down between turns would lose something. */
+  get hasBackgroundWork(): boolean {
+    return this.#unheard.length > 0 || this.commands.isAnyRunning;
+  }
+
+  get takes(): acp.PromptCapabilities {
+    return this.#about?.agentCapabilities?.promptCapabilities ?? {};
+  }
+
+  get offer(): Offer {
+    return { options: this.options.all, commands: this.#slashCommands, takesImages: this.takes.image === true };
   }
 
   async initialize(): Promise<void> {
-    const reply = this.#connection.agent.request(initialize, {
-      protocolVersion: acp.PROTOCOL_VERSION,
-      clientCapabilities: { session: { notices: {}, cursors: {} } },
-    });
-    const { protocolVersion, agentCapabilities, agentInfo } = await this.#unlessAskedToSignIn(this.#explained(reply));
-    if (protocolVersion !== acp.PROTOCOL_VERSION) {
-      throw new Error(
-        `${this.#program.label} speaks version ${protocolVersion} of the protocol, and Rejoin version 1.`,
-      );
-    }
-    this.#capabilities = agentCapabilities ?? {};
-    this.#name = agentInfo?.name;
+    this.#about = await this.#connection.initialize();
   }
 
   async begin(): Promise<void> {
-    const begun = this.#connection.agent.request(session.new, { cwd: this.#workspace, mcpServers: [] });
-    const { sessionId, modes } = await this.#explained(begun);
-    this.sessionId = sessionId;
-    this.#modes = modes;
+    const params: acp.NewSessionRequest = { cwd: this.workspace, mcpServers: [] };
+    const reply = await this.#connection.request<acp.NewSessionResponse>(session.new, params);
+    this.sessionId = reply.sessionId;
+    this.options.open(reply);
   }
 
   async load(sessionId: string): Promise<void> {
-    const { loadSession, sessionCapabilities } = this.#capabilities;
+    const { loadSession, sessionCapabilities } = this.#about?.agentCapabilities ?? {};
     // Resuming is quicker, since nothing is replayed.
     const method = sessionCapabilities?.resume ? session.resume : loadSession && session.load;
     if (!method) throw new AgentError("refused", "It has no way to resume one.");
-    const loaded = this.#connection.agent.request(method, { sessionId, cwd: this.#workspace, mcpServers: [] });
-    this.#modes = (await this.#explained(loaded))?.modes;
+    const reply = await this.#connection.request(method, { sessionId, cwd: this.workspace, mcpServers: [] });
     this.sessionId = sessionId;
+    this.options.open(reply);
   }
 
   /** Leaves a mode that the person did not choose, for the one that they configured, or else one that asks them. */
-  async settleMode(): Promise<void> {
-    const rule = presetOf(this.#program.id, this.#name)?.modes;
-    if (!rule || !this.#modes || !rule.unbidden.includes(this.#modes.currentModeId)) return;
-    const configured = await rule.configured(this.#environment, this.#workspace);
-    const modeId = this.#modes.availableModes.find(({ id }) => id === configured)?.id ?? rule.asking;
-    if (modeId === this.#modes.currentModeId) return;
-    const set = this.#connection.agent.request(session.setMode, { sessionId: this.sessionId, modeId });
-    await this.#explained(set).catch(({ message }: Error) => {
+  async settleMode(chosen: OptionValues): Promise<void> {
+    const rule = presetOf(this.#program.id, this.#about?.agentInfo?.name)?.modes;
+    const mode = this.options.find("mode");
+    if (!rule || !mode || Object.hasOwn(chosen, mode.id) || !rule.unbidden.includes(mode.value)) return;
+    const configured = await rule.configured(this.#environment, this.workspace);
+    const modeId = mode.choices.find(({ value }) => value === configured)?.value ?? rule.asking;
+    await this.options.set(mode.id, modeId).catch(({ message }: Error) => {
       throw new Error(`The prompt was not sent, since the "${modeId}" mode could not be set. ${message}`);
     });
   }
 
-  /** Ends with null if the agent finished. */
-  async *prompt(text: string, seam: Seam | null): AsyncGenerator<AgentEvent, CutShort | null> {
-    const events = new PassThrough({ objectMode: true });
-    for (const sign of ["drain", "close"]) events.on(sign, () => this.#goOnReading());
-    const request: acp.PromptRequest = {
-      sessionId: this.sessionId,
-      prompt: [{ type: "text", text: text.toWellFormed() }],
-    };
-    const reply = this.#explained(this.#connection.agent.request(session.prompt, request));
-    const finish = (): void => {
-      this.#withdrawQuestions();
-      this.#turn = null;
-      events.end();
-      this.#goOnReading();
-    };
-    const updates = new SessionUpdates(this.#workspace);
-    const ending = new Ending(this.#program.label);
-    this.#turn = { events, updates, ending, questions: new Set(), answered: reply.then(finish, finish) };
+  /** The prompt goes at once. It takes over what the agent was saying by itself. It ends with null if the agent finished. */
+  prompt(prompt: acp.ContentBlock[], seam: Seam | null): AsyncGenerator<AgentEvent, CutShort | null> {
+    const earlier = this.#unheard.splice(0);
+    const turn = this.#turn && !this.#turn.isOver ? this.#turn : this.#newTurn("prompted");
+    turn.endWhenQuiet(this.#clock);
+    this.#isPrompted = true;
+    const reply = this.#request<acp.PromptResponse>(session.prompt, { prompt })
+      .catch((error: Error) => error)
+      .finally(() => turn.finish());
+    return answerOf(turn, earlier, reply, seam);
+  }
 
-    for await (const event of events) yield* seam?.mend(event) ?? [event];
-    yield* seam?.flush() ?? [];
-    const response = await reply.catch((error: Error) => error);
-    if (response instanceof Error) {
-      if (ending.isEchoed(response)) yield { type: "retract" };
-      throw response;
+  /** What it has said, and goes on to say, by itself. */
+  async *listen(): AsyncGenerator<AgentEvent, CutShort | null> {
+    const turn = this.#unheard.shift();
+    if (!turn) return null;
+    yield* turn.events;
+    yield* turn.updates.closeUnfinished();
+    return this.isUsable ? null : new CutShort("failed", `${this.#program.label} ended unexpectedly.`);
+  }
+
+  choose(values: OptionValues): void {
+    this.#turn?.include(this.options.follow(values));
+  }
+
+  /** False if it has no way to take a prompt in mid-turn. If the turn ends first, the prompt has not been taken. */
+  async steer(steerId: string, prompt: acp.ContentBlock[]): Promise<boolean> {
+    const turn = this.#turn;
+    if (!turn || !Steerable.safeParse(this.#about?._meta).success) return false;
+    // Otherwise an agent that has just finished would start a turn with it.
+    const params = { prompt, _meta: { steering: { idleBehavior: "promptRequired" } } };
+    while (!turn.isOver) {
+      const outcome = this.#request<{ outcome?: string } | null>("_session/steering", params).then(
+        (reply) => reply?.outcome,
+        () => undefined,
+      );
+      turn.include(outcome.then((said) => (said === "injected" ? [{ type: "note", note: { steerId } }] : [])));
+      if ((await outcome) !== "promptRequired") return (await outcome) === "injected";
+      await Promise.race([turn.over, pause(this.#clock, STEER_RETRY_MS, this.signal)]);
     }
-    yield* updates.closeUnfinished();
-    const usage = usageOf(response);
-    if (usage) yield { type: "usage", usage };
-    return ending.judge(response.stopReason);
+    return true;
+  }
+
+  /** Ends its turn, and the command that it was waiting for. False if it will not stop. */
+  async stopTurn(): Promise<boolean> {
+    const turn = this.#turn;
+    if (!turn || turn.isOver) return true;
+    const endCommands = await this.commands.findAwaited();
+    this.#cancel(turn);
+    if (this.#isPrompted) await withinGrace(turn.over, STOP_PATIENCE_MS);
+    else await withinGrace(turn.over).then(() => turn.finish());
+    await endCommands();
+    return turn.isOver;
   }
 
   /** Cancels its turn, if it is in one, and then ends it with all that it started. */
   end(): Promise<void> {
-    this.#ended ??= this.tree.end(() => this.#cancel()).finally(() => this.#connection.close());
-    this.#goOnReading();
+    const turn = this.#turn;
+    const windDown = async (): Promise<void> => {
+      if (turn && !turn.isOver) this.#cancel(turn);
+      await turn?.over;
+    };
+    this.#ended ??= this.tree.end(windDown).finally(() => this.#connection.close());
+    turn?.drained.emit();
     return this.#ended;
   }
 
-  async #cancel(): Promise<void> {
-    const turn = this.#turn;
-    if (!turn) return;
-    const told = this.#connection.agent.notify(session.cancel, { sessionId: this.sessionId });
-    this.#withdrawQuestions();
-    await Promise.all([told, turn.answered]);
-  }
-
-  /** While nobody takes its events, as when the spool is full, its output is not read, and so it waits. */
-  #whenThereIsRoom(chunk: Uint8Array): Uint8Array | Promise<Uint8Array> {
-    if (this.#ended || !this.#turn?.events.writableNeedDrain) return chunk;
-    return new Promise((resolve) => {
-      this.#goOnReading = () => resolve(chunk);
-    });
+  #cancel(turn: AgentTurn): void {
+    this.#connection.cancel(this.sessionId);
+    turn.withdrawQuestions();
   }
 
   #hear({ sessionId, update }: acp.SessionNotification): void {
-    if (sessionId === this.sessionId && this.#turn?.ending.admits(update)) this.#emit(this.#turn.updates.read(update));
-  }
-
-  #ask(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {
-    return new Promise((settle) => {
-      const turn = this.#turn;
-      if (!turn || this.#ended) return settle({ outcome: "cancelled" });
-      turn.questions.add(settle);
-      this.#emit(turn.updates.ask(request, (optionId) => settle({ outcome: "selected", optionId })));
-    });
-  }
-
-  #emit(events: AgentEvent[] = []): void {
-    for (const event of events) this.#turn?.events.write(event);
-  }
-
-  #withdrawQuestions(): void {
-    for (const settle of this.#turn?.questions ?? []) settle({ outcome: "cancelled" });
-  }
-
-  #unlessAskedToSignIn<Reply>(reply: Promise<Reply>): Promise<Reply> {
-    const { stdout } = this.tree.root;
-    return new Promise((resolve, reject) => {
-      const listen = (output: Buffer): void => {
-        if (output.includes(SIGN_IN_PROMPT)) reject(this.#signedOut(""));
-      };
-      stdout.on("data", listen);
-      void reply.then(resolve, reject).finally(() => stdout.off("data", listen));
-    });
-  }
-
-  #signedOut(detail: string): AgentError {
-    const { label, signIn } = this.#program;
-    return new AgentError("signedOut", `${label} is not signed in. On its machine, ${signIn}. ${detail}`.trim());
-  }
-
-  /** Gives a failure words that a person can act on. */
-  async #explained<Reply>(request: Promise<Reply>): Promise<Reply> {
-    const { label } = this.#program;
-    try {
-      return await request;
-    } catch (error) {
-      if (!(error instanceof acp.RequestError)) {
-        const cause = (await withinGrace(this.tree.exited)) ?? (error as Error).message;
-        throw new AgentError("crashed", `${label} ended unexpectedly (${cause}). ${this.tree.lastWords}`.trim());
-      }
-      const { details, message, reason } = ErrorDetails.parse(error.data);
-      const whole = [error.message, details ?? message].filter(Boolean).join(": ");
-      const said = whole.replace(/^Internal error: /, "");
-      if (reason === "thread_active_writer") throw new AgentError("held", said);
-      if (error.code === SIGNED_OUT) throw this.#signedOut(`It said: ${said}`);
-      // Codex resumes a thread that is still in its index, and misses the file only at the prompt.
-      const isForgotten = (details ?? message)?.startsWith("thread not found:");
-      throw new AgentError(isForgotten ? "forgotten" : "refused", `${label} said: ${said}`);
+    // Its commands can come before the reply that names the session.
+    if (this.sessionId && sessionId !== this.sessionId) return;
+    if (update.sessionUpdate === "available_commands_update") {
+      this.#slashCommands = update.availableCommands.slice(0, MAX_COMMANDS).map(toCommand);
+      this.offerChanged.emit();
     }
+    const options = this.options.hear(update);
+    if (!this.#turn) return;
+    this.commands.hear(update);
+    const turn = isFirstWord(update) ? this.#turnToSpeakIn() : this.#turn;
+    const note = options ? { options } : this.#meter.read(update);
+    const isEndMark = update._meta?.["_claude/origin"] !== undefined;
+    this.#marksEnds ||= isEndMark;
+    if (!turn || turn.isOver) return;
+    turn.hear(update);
+    if (note) turn.emit([{ type: "note", note }]);
+    if (this.#isPrompted) return;
+    if (isEndMark) turn.finish();
+    else this.#awaitQuiet(turn);
   }
+
+  /** The turn under way, or else a new one of the agent's own. */
+  #turnToSpeakIn(): AgentTurn | undefined {
+    if (!this.#turn || !this.isUsable) return undefined;
+    if (!this.#turn.isOver) return this.#turn;
+    const turn = this.#newTurn("unprompted");
+    this.#isPrompted = false;
+    this.#unheard.push(turn);
+    this.#awaitQuiet(turn);
+    this.spoke.emit();
+    return turn;
+  }
+
+  #awaitQuiet(turn: AgentTurn): void {
+    turn.endWhenQuiet(this.#clock, QUIET_MS[this.#marksEnds ? "marked" : "unmarked"]);
+  }
+
+  #newTurn(kind: "prompted" | "unprompted"): AgentTurn {
+    const model = this.options.find("model")?.value;
+    this.#meter.beginTurn();
+    this.#turn = new AgentTurn(kind, this.#program.label, new SessionUpdates(this.workspace, this.#leftOpen));
+    if (model) this.#turn.emit([{ type: "note", note: { model } }]);
+    return this.#turn;
+  }
+
+  #request<Reply = unknown>(method: string, params: object): Promise<Reply> {
+    return this.#connection.request(method, { sessionId: this.sessionId, ...params });
+  }
+}
+
+async function* answerOf(
+  turn: AgentTurn,
+  earlier: AgentTurn[],
+  reply: Promise<acp.PromptResponse | Error>,
+  seam: Seam | null,
+): AsyncGenerator<AgentEvent, CutShort | null> {
+  for (const { events } of earlier.filter((other) => other !== turn)) yield* events;
+  for await (const event of turn.events) yield* seam?.mend(event) ?? [event];
+  yield* seam?.flush() ?? [];
+  const response = await reply;
+  if (response instanceof Error) {
+    if (turn.ending.isEchoed(response)) yield { type: "retract" };
+    throw response;
+  }
+  yield* turn.updates.closeUnfinished();
+  const usage = usageOf(response);
+  if (usage) yield { type: "usage", usage };
+  return turn.ending.judge(response.stopReason);
+}
+
+function isFirstWord(update: acp.SessionUpdate): boolean {
+  if (update.sessionUpdate !== "agent_message_chunk" && update.sessionUpdate !== "agent_thought_chunk")
+    return update.sessionUpdate === "tool_call";
+  return update.content.type !== "text" || update.content.text !== "";
+}
+
+function toCommand({ name, description, input }: acp.AvailableCommand): AgentCommand {
+  return { name, description: description.slice(0, MAX_DESCRIPTION_LENGTH), hint: input?.hint };
 }
 
 function usageOf(response: acp.PromptResponse): Usage | undefined {

@@ -1,17 +1,29 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import {
   type Arguments,
   earlierThan,
+  nextOrAbort,
   type ServerCall,
   type ServerCalls,
   type ServerLink,
   type ServerReply,
   type TurnRequest,
 } from "@rejoin/link";
-import { type Cancel, type Clock, Listeners, type Obstacle, RejoinError, type SessionStatus } from "@rejoin/protocol";
+import {
+  type Clock,
+  type CustomAgent,
+  Listeners,
+  type Message,
+  type Obstacle,
+  type Offer,
+  RejoinError,
+  type SessionStatus,
+} from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
-import type { AgentEvent, CutShort } from "../agent.ts";
-import type { Seam } from "../seam.ts";
-import { AgentError, AgentProcess } from "./agent-process.ts";
+import type { AgentEvent } from "../agent.ts";
+import { AgentError } from "./agent-connection.ts";
+import type { AgentProcess } from "./agent-process.ts";
 import {
   type CodingSession,
   type Examination,
@@ -26,17 +38,19 @@ import { openElsewhere } from "./open-elsewhere.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
+import { blocksOf } from "./prompt-blocks.ts";
 import { needsSeed, promptText, seamOf, seededPrompt, seedNotice } from "./prompt-text.ts";
 import { SessionDamage } from "./session-damage.ts";
-
-/** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
-export const START_MS = 120_000;
+import { askOffer, starterOf, unlessTooSlow } from "./starting.ts";
+import { type Answer, controlled } from "./turn-control.ts";
 
 export interface CodingAgentsOptions {
   server: ServerLink;
   /** What agents are given, and so also where their sessions are looked for. */
   environment: Environment;
   adaptersFolder: string;
+  /** An empty one, in which to ask an agent what it offers. */
+  blankFolder: string;
   maxAgents: number;
   backups: {
     /** Brings a conversation's backup up to date with its file. It never fails, though the server may be away. */
@@ -50,6 +64,8 @@ export interface CodingAgentsOptions {
 export class CodingAgents {
   /** A session's status may be different now. */
   readonly changed = new Listeners();
+  /** An agent has begun a turn by itself. The signal aborts if it ends, and its words go with it. */
+  readonly spoke = new Listeners<{ conversationId: string; signal: AbortSignal }>();
   readonly programs: Programs;
   readonly #options: CodingAgentsOptions;
   readonly #pool: ProcessPool;
@@ -57,6 +73,9 @@ export class CodingAgents {
   readonly #refusals = new Map<string, Obstacle>();
   readonly #loaded: LoadedSessions;
   readonly #damage = new SessionDamage();
+  /** By agent, so that several who ask at once start it once. */
+  readonly #asking = new Map<string, Promise<Offer>>();
+  readonly #closed = new AbortController();
 
   constructor(options: CodingAgentsOptions) {
     const { environment, adaptersFolder, maxAgents, clock } = options;
@@ -64,12 +83,41 @@ export class CodingAgents {
     this.programs = new Programs(environment.env, adaptersFolder);
     this.#loaded = new LoadedSessions(environment, clock);
     this.#pool = new ProcessPool(maxAgents, clock);
-    for (const news of [this.programs.changed, this.#pool.ended]) news.add(() => this.changed.emit());
+    for (const news of [this.programs.changed, this.#pool.changed]) news.add(() => this.changed.emit());
   }
 
   /** Something other than a turn is under way, such as a repair or an install. */
   get isBusy(): boolean {
-    return this.#pool.isAnyInUse || this.programs.isInstalling;
+    return this.#pool.isAnyInUse || this.hasBackgroundWork || this.programs.isInstalling;
+  }
+
+  get hasBackgroundWork(): boolean {
+    return this.#pool.inBackground.length > 0;
+  }
+
+  offerOf(conversationId: string): Offer | undefined {
+    const agent = this.#pool.find(conversationId);
+    return agent?.sessionId ? agent.offer : undefined;
+  }
+
+  async askOffer(agentId: string, custom: CustomAgent | null): Promise<Offer> {
+    const program = await this.programs.find(agentId, custom);
+    if (!program) throw new RejoinError("not_found", `There is no agent "${agentId}".`);
+    const asking =
+      this.#asking.get(agentId) ??
+      askOffer(program, this.#options.blankFolder, this.#options, this.#closed.signal).finally(() =>
+        this.#asking.delete(agentId),
+      );
+    this.#asking.set(agentId, asking);
+    return asking.catch(({ message }: Error) => Promise.reject(new RejoinError("conflict", message)));
+  }
+
+  /** For an agent between turns. What cannot be set is told of by the next turn. */
+  async applyOptions(conversationId: string): Promise<void> {
+    const agent = this.#pool.find(conversationId);
+    if (!agent || this.#pool.isInUse(conversationId)) return;
+    const { conversation } = await this.#options.server.call("readSession", { conversationId });
+    await agent.options.apply(conversation.options).catch(() => {});
   }
 
   async status(conversationId: string): Promise<SessionStatus> {
@@ -77,7 +125,7 @@ export class CodingAgents {
     const agent = session.program.id;
     if (this.#pool.isInUse(conversationId)) return { agent, process: "working", probe: null, obstacle: null };
     const { probe, obstacle } = await this.#examine(session);
-    const process = session.idle ? "idle" : null;
+    const process = session.idle ? (session.idle.hasBackgroundWork ? "background" : "idle") : null;
     return { agent, process, probe, obstacle: obstacle ?? this.#refusals.get(conversationId) ?? null };
   }
 
@@ -110,6 +158,15 @@ export class CodingAgents {
     return this.#pool.end(conversationId);
   }
 
+  /** For a host that has been away. An agent with background work would otherwise outlive its conversation for good. */
+  async endDeleted(): Promise<void> {
+    for (const conversationId of this.#pool.inBackground) {
+      await this.#options.server
+        .call("readSession", { conversationId })
+        .catch((error) => (RejoinError.from(error).code === "not_found" ? this.end(conversationId) : undefined));
+    }
+  }
+
   /** Runs `work` with the conversation's agent shut down, and no turn able to start one. */
   async withoutAgent<Result>(conversationId: string, work: () => Promise<Result>): Promise<Result> {
     if (this.#pool.isInUse(conversationId)) throw new RejoinError("conflict", "The agent is working. Stop it first.");
@@ -126,52 +183,67 @@ export class CodingAgents {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#pool.close(), this.programs.close()]);
+    this.#closed.abort();
+    await Promise.all([this.#pool.close(), this.programs.close(), Promise.allSettled(this.#asking.values())]);
   }
 
   async *answer(turn: TurnRequest, signal: AbortSignal): AsyncGenerator<AgentEvent> {
-    const { conversationId, turnId } = turn;
+    const { conversationId } = turn;
     const giveBack = await this.#pool.take(conversationId);
-    const stop = (): void => void this.#pool.end(conversationId);
-    signal.addEventListener("abort", stop);
+    const before = this.#pool.find(conversationId);
     let isSound = false;
     try {
       this.changed.emit();
-      const session = await this.#options.server.persevere(() => this.#readSession(conversationId), signal);
-      const request = { ...turn, earlier: earlierThan(turn, session.history) };
-      refuseSessionSwitch(session, request);
-      const { agent, isNew } = yield* this.#open(session, signal);
-      await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
-      const isSeeded = isNew && needsSeed(request);
-      if (isSeeded) yield seedNotice(session.program.label);
-      signal.throwIfAborted();
-      const text = isSeeded ? seededPrompt(request) : promptText(request);
-      const cutShort = yield* this.#prompt(agent, session, text, seamOf(request));
-      await this.#loaded.note(agent, session.program, session.history);
+      const cutShort = yield* turn.isUnprompted ? this.#listen(conversationId, signal) : this.#prompt(turn, signal);
       isSound = cutShort?.status !== "failed";
       if (cutShort) throw cutShort;
     } finally {
-      signal.removeEventListener("abort", stop);
       // After a failure there is no knowing what state it is in. A new one also sees a new sign-in.
-      if (!isSound || signal.aborted) await this.#pool.end(conversationId);
-      await this.#options.backups.refresh(conversationId);
+      const isUntouched = signal.aborted && before === this.#pool.find(conversationId);
+      if (!isSound && !isUntouched) await this.#pool.end(conversationId);
+      await Promise.all([
+        this.#options.backups.refresh(conversationId),
+        this.#pool.find(conversationId)?.commands.check(),
+      ]);
       giveBack();
       this.changed.emit();
     }
   }
 
-  async *#prompt(
-    agent: AgentProcess,
-    session: CodingSession,
-    text: string,
-    seam: Seam | null,
-  ): AsyncGenerator<AgentEvent, CutShort | null> {
+  async *#prompt(turn: TurnRequest, signal: AbortSignal): Answer {
+    const { conversationId, turnId } = turn;
+    const session = await this.#options.server.persevere(() => this.#readSession(conversationId), signal);
+    const request = { ...turn, earlier: earlierThan(turn, session.history) };
+    refuseSessionSwitch(session, request);
+    const { agent, isNew } = yield* this.#open(session, signal);
+    yield* await agent.options.apply(session.conversation.options);
+    const isSeeded = isNew && needsSeed(request);
+    const blocks = await this.#blocksOf(agent, request.prompt, isSeeded ? seededPrompt(request) : promptText(request));
+    await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
+    if (isSeeded) yield seedNotice(session.program.label);
+    signal.throwIfAborted();
     try {
-      return yield* agent.prompt(text, seam);
+      const cutShort = yield* this.#controlled(agent.prompt(blocks, seamOf(request)), agent, signal);
+      await this.#loaded.note(agent, session.program, session.history);
+      return cutShort;
     } catch (error) {
       if (!(error instanceof AgentError) || error.reason !== "forgotten") throw error;
       throw await this.#noteUnloadable(session, agent.sessionId, error);
     }
+  }
+
+  /** There is nothing to hear if the agent has gone, or a prompt's turn has taken over what it was saying. */
+  async *#listen(conversationId: string, signal: AbortSignal): Answer {
+    const agent = this.#pool.find(conversationId);
+    return agent ? yield* this.#controlled(agent.listen(), agent, signal) : null;
+  }
+
+  #controlled(answer: Answer, agent: AgentProcess, signal: AbortSignal): Answer {
+    return controlled(answer, { agent, signal, blocksOf: (prompt) => this.#blocksOf(agent, prompt, prompt.text) });
+  }
+
+  #blocksOf(agent: AgentProcess, prompt: Message, text: string): Promise<ContentBlock[]> {
+    return blocksOf(prompt, text, agent.workspace);
   }
 
   /** Gives an agent that has the conversation's session, or says why there can be none. No prompt is spent on that. */
@@ -194,24 +266,34 @@ export class CodingAgents {
     const { folder, gone } = await folderOf(session, sessionId, environment);
     if (gone)
       yield { type: "notice", text: `This session had moved to ${gone}, which is gone. It goes on in ${folder}.` };
-    const env = { ...(await presetOf(program.id)?.variables?.(environment, folder)), ...environment.env };
+    const start = await starterOf(program, folder, this.#options);
     const mustWait = !this.#pool.hasRoomFor(conversationId);
     if (mustWait) yield roomNotice(this.#pool.limit);
-    const start = (): AgentProcess => new AgentProcess(program, folder, { ...environment, env });
     const agent = await this.#pool.replace(conversationId, start, signal);
     if (mustWait) yield { type: "retract" };
-    let cancelTimeout: Cancel | undefined;
-    const timeout = new Promise<never>((_, reject) => {
-      const advice = `It may be waiting for you to sign in: on its machine, ${program.signIn}.`;
-      const complaint = `${program.label} did not start within ${START_MS / 1000} seconds. ${advice}`;
-      cancelTimeout = clock.after(START_MS, () => reject(new Error(`${complaint} ${agent.tree.lastWords}`.trim())));
-    });
-    const ready = this.#attach(agent, session, sessionId).then(() => agent.settleMode());
-    await Promise.race([ready, timeout]).finally(cancelTimeout);
+    const end = (): Promise<void> => this.#pool.end(conversationId);
+    signal.addEventListener("abort", end);
+    const ready = this.#attach(agent, session, sessionId).then(() => agent.settleMode(conversation.options));
+    await unlessTooSlow(ready, agent, program, clock).finally(() => signal.removeEventListener("abort", end));
+    this.#follow(conversationId, agent);
     const isNew = agent.sessionId !== sessionId;
     // The session before it was never answered, and the new one's transcript is to be this conversation's.
     if (isNew && conversation.source) await this.#tell("discardBackup", { conversationId }, signal);
     return { agent, isNew };
+  }
+
+  /** Tells the server what the agent offers, and the host when it speaks unprompted, for as long as it runs. */
+  #follow(conversationId: string, agent: AgentProcess): void {
+    const { signal } = agent;
+    agent.spoke.add(() => this.spoke.emit({ conversationId, signal }));
+    void (async () => {
+      for (let noted: Offer | undefined; !signal.aborted; ) {
+        const { offer } = agent;
+        if (isDeepStrictEqual(offer, noted)) await nextOrAbort(agent.offerChanged, signal);
+        else await this.#tell("noteOffer", { conversationId, offer }, signal).catch(() => {});
+        noted = offer;
+      }
+    })();
   }
 
   async #attach(agent: AgentProcess, session: CodingSession, sessionId: string | null): Promise<void> {

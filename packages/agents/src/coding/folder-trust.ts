@@ -25,7 +25,7 @@ export async function* askForTrust(
     type: "question",
     data: { title: `Do you trust ${folder}?`, options: OPTIONS, state: "waiting" },
     text: `${agentLabel} will follow this folder's own settings, which can run hooks and other commands without asking.`,
-    onAnswer,
+    onAnswer: ({ optionId }) => onAnswer(optionId),
   };
   if ((await answer) !== "trust") throw new CutShort("cancelled", `${agentLabel} was not started, as you asked.`);
 }

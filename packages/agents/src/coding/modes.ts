@@ -5,6 +5,9 @@ import type { Environment } from "@rejoin/transcripts";
 import { parse as parseToml } from "smol-toml";
 import * as z from "zod";
 
+/** Claude Code's, Codex's and Gemini CLI's. In some a model decides what may run, and in the others anything may. */
+export const MODES_THAT_ASK_NOBODY = ["auto", "bypassPermissions", "agent", "agent-full-access", "yolo"];
+
 export interface ModeRule {
   /** Modes that a session can start in although the person has not configured them. */
   unbidden: string[];

@@ -4,23 +4,26 @@ import type { AgentProcess } from "./agent-process.ts";
 
 /** An agent takes a few hundred MB, and some keep a terminal from opening their session. Resuming takes seconds. */
 export const IDLE_MS = 10 * 60_000;
+/** How soon it is noticed that an agent's background work has ended. */
+export const WORK_CHECK_MS = 30_000;
 
 //  off ──▶ working ◀──▶ idle
-//   ▲         │          │ ten minutes pass, or another needs its room
+//   ▲         │          │ with no background work: ten minutes pass, or another needs its room
 //   └───── ending ◀──────┘
 type State =
   | { name: "off" }
   | { name: "working"; agent: AgentProcess }
-  | { name: "idle"; agent: AgentProcess; cancelShutdown: Cancel }
+  | { name: "idle"; agent: AgentProcess; cancelTimer: Cancel }
   | { name: "ending"; ended: Promise<void> };
 
 const OFF: State = { name: "off" };
+const isSpare = (state: State): boolean => state.name === "idle" && !state.agent.hasBackgroundWork;
 
 /** At most one agent process for each conversation, and at most `limit` in all. */
 export class ProcessPool {
   readonly limit: number;
-  /** An agent's process has ended. */
-  readonly ended = new Listeners();
+  /** An agent's process has ended, or its background work has. */
+  readonly changed = new Listeners();
   readonly #clock: Clock;
   /** Those that are not off. The one whose state is oldest comes first. */
   readonly #states = new Map<string, State>();
@@ -38,6 +41,11 @@ export class ProcessPool {
     return this.#lines.size > 0;
   }
 
+  /** The conversations whose agents have work between turns. */
+  get inBackground(): string[] {
+    return [...this.#states].filter(([, state]) => state.name === "idle" && !isSpare(state)).map(([id]) => id);
+  }
+
   isInUse(conversationId: string): boolean {
     return this.#lines.has(conversationId);
   }
@@ -49,7 +57,9 @@ export class ProcessPool {
 
   /** False if it would have to wait for another conversation's turn to end. */
   hasRoomFor(conversationId: string): boolean {
-    const others = [...this.#states].filter(([id, { name }]) => id !== conversationId && name === "working");
+    const others = [...this.#states].filter(
+      ([id, state]) => id !== conversationId && "agent" in state && !isSpare(state),
+    );
     return others.length + this.#waitingForRoom.size < this.limit;
   }
 
@@ -67,10 +77,7 @@ export class ProcessPool {
     return () => {
       if (this.#lines.get(conversationId) === mine) this.#lines.delete(conversationId);
       const left = this.#stateOf(conversationId);
-      if (left.name === "working") {
-        const cancelShutdown = this.#clock.after(IDLE_MS, () => void this.end(conversationId));
-        this.#enter(conversationId, { name: "idle", agent: left.agent, cancelShutdown });
-      }
+      if (left.name === "working") this.#rest(conversationId, left.agent);
       done();
     };
   }
@@ -102,7 +109,7 @@ export class ProcessPool {
     if (state.name === "ending") return state.ended;
     const ended = state.agent.end().then(() => {
       this.#enter(conversationId, OFF);
-      this.ended.emit();
+      this.changed.emit();
     });
     this.#enter(conversationId, { name: "ending", ended });
     await ended;
@@ -119,11 +126,26 @@ export class ProcessPool {
     const [first] = this.#waitingForRoom;
     if (first !== conversationId) return false;
     if (this.#states.size < this.limit) return true;
-    const inState = (wanted: State["name"]): string | undefined =>
-      [...this.#states].find(([, { name }]) => name === wanted)?.[0];
-    const idle = inState("idle");
-    if (idle && !inState("ending")) void this.end(idle);
+    const [spare] = [...this.#states].find(([, state]) => isSpare(state)) ?? [];
+    if (spare && ![...this.#states.values()].some(({ name }) => name === "ending")) void this.end(spare);
     return false;
+  }
+
+  #rest(conversationId: string, agent: AgentProcess): void {
+    const hadWork = agent.hasBackgroundWork;
+    const look = async (): Promise<void> => {
+      if (!hadWork && !agent.hasBackgroundWork) return this.end(conversationId);
+      await agent.commands.check();
+      if (this.#stateOf(conversationId) !== state) return;
+      this.#rest(conversationId, agent);
+      if (!agent.hasBackgroundWork) this.changed.emit();
+    };
+    const state: State = {
+      name: "idle",
+      agent,
+      cancelTimer: this.#clock.after(hadWork ? WORK_CHECK_MS : IDLE_MS, () => void look()),
+    };
+    this.#enter(conversationId, state);
   }
 
   #stateOf(conversationId: string): State {
@@ -132,7 +154,7 @@ export class ProcessPool {
 
   #enter(conversationId: string, state: State): void {
     const left = this.#stateOf(conversationId);
-    if (left.name === "idle") left.cancelShutdown();
+    if (left.name === "idle") left.cancelTimer();
     this.#states.delete(conversationId);
     if (state.name !== "off") this.#states.set(conversationId, state);
     this.#moved.emit();

@@ -109,16 +109,23 @@ export function lastWords(output: string): string {
   return telling.slice(-4).join(" ").replace(/\s+/g, " ").trim().slice(-500);
 }
 
-export function withinGrace(work: Promise<unknown>): Promise<unknown> {
-  return Promise.race([work.catch(() => {}), sleep(GRACE_MS, null, { ref: false })]);
+export function withinGrace(work: Promise<unknown>, ms = GRACE_MS): Promise<unknown> {
+  return Promise.race([work.catch(() => {}), sleep(ms, null, { ref: false })]);
 }
 
-function signalAll(pids: number[], signal: NodeJS.Signals): void {
-  for (const pid of pids) {
+/** Or until their grace is over. */
+export async function untilGone(pids: number[]): Promise<void> {
+  const patience = AbortSignal.timeout(GRACE_MS);
+  while (signalAll(pids, 0) > 0 && !patience.aborted) await sleep(ENDING_POLL_MS);
+}
+
+/** Gives how many of them there still were. */
+export function signalAll(pids: number[], signal: NodeJS.Signals | 0): number {
+  return pids.filter((pid) => {
     try {
-      process.kill(pid, signal);
+      return process.kill(pid, signal);
     } catch {
-      // It has gone already.
+      return false;
     }
-  }
+  }).length;
 }

@@ -21,7 +21,7 @@ export const isImported = ({ id }: Message): boolean => id.startsWith(IMPORTED_I
 /** Whether an agent that knew none of this would be missing something. */
 export const hasAnswers = (history: Message[]): boolean => history.some(isAnswer);
 
-const isSlashCommand = (prompt: Message | undefined): boolean => /^\/[\w:-]+(\s|$)/.test(prompt?.text ?? "");
+export const isSlashCommand = (prompt: Message | undefined): boolean => /^\/[\w:-]+(\s|$)/.test(prompt?.text ?? "");
 
 /** Whether any answer is more than a slash command's output, which agents do not save as part of a session. */
 export function hasRealAnswers(history: Message[]): boolean {

@@ -1,4 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { Answer } from "@rejoin/link";
 import { MAX_DATA_DEPTH, type MessageData, nestsWithin, type TypedContent, typedContent } from "@rejoin/protocol";
 import * as z from "zod";
 import type { AgentEvent } from "../agent.ts";
@@ -13,8 +14,12 @@ const CUT = "\n\n[The rest is too long to show.]";
 const STATES = { pending: "pending", in_progress: "running", completed: "completed", failed: "failed" } as const;
 const STATUSES = { pending: "streaming", running: "streaming", completed: "complete", failed: "failed" } as const;
 
+const Plan = z.object({ plan: z.string() });
 /** Codex sends a command's output in no other way. */
 const TerminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
+
+export const terminalOutputOf = (meta: unknown): string | undefined =>
+  TerminalOutput.safeParse(meta).data?.terminal_output_delta.data;
 
 /** Turns one turn's session updates into events. */
 export class SessionUpdates {
@@ -22,10 +27,17 @@ export class SessionUpdates {
   readonly #calls = new Map<string, acp.ToolCallUpdate>();
   readonly #outputLengths = new Map<string, number>();
   readonly #changes: FileChanges;
+  readonly #leftOpen: Set<string>;
   #images = 0;
 
-  constructor(folder: string) {
+  /** `leftOpen` is shared by a session's turns. It has the calls that went on after their own, such as a dev server's. */
+  constructor(folder: string, leftOpen: Set<string>) {
     this.#changes = new FileChanges(folder);
+    this.#leftOpen = leftOpen;
+  }
+
+  get unfinished(): acp.ToolCallUpdate[] {
+    return [...this.#calls.values()].filter(({ status }) => status !== "completed" && status !== "failed");
   }
 
   read(update: acp.SessionUpdate): AgentEvent[] {
@@ -39,8 +51,9 @@ export class SessionUpdates {
       case "agent_thought_chunk":
         return this.#chunk("reasoning", update);
       case "tool_call":
-      case "tool_call_update":
         return this.#call(update);
+      case "tool_call_update":
+        return this.#leftOpen.has(update.toolCallId) && !this.#calls.has(update.toolCallId) ? [] : this.#call(update);
       case "plan": {
         const entries = update.entries
           .slice(0, MAX_PLAN_ENTRIES)
@@ -62,7 +75,10 @@ export class SessionUpdates {
   }
 
   /** The call, as far as the request tells of it, and then the question. */
-  ask({ toolCall, options }: acp.RequestPermissionRequest, onAnswer: (optionId: string) => void): AgentEvent[] {
+  ask({ toolCall, options }: acp.RequestPermissionRequest, onAnswer: (answer: Answer) => void): AgentEvent[] {
+    // Claude Code leaves its plan out of the request to approve that plan.
+    const earlier = this.#calls.get(toolCall.toolCallId);
+    const plan = [toolCall, earlier].map((one) => Plan.safeParse(one?.rawInput).data?.plan).find(Boolean);
     const events = this.#call(toolCall);
     const call = this.#calls.get(toolCall.toolCallId) ?? toolCall;
     const data: MessageData<"permission"> = {
@@ -76,6 +92,11 @@ export class SessionUpdates {
       })),
       state: "waiting",
     };
+    if (call.kind === "switch_mode")
+      return [
+        ...events,
+        { type: "question", data: { ...data, isPlan: true }, text: clip(plan ?? textOf(call)), onAnswer },
+      ];
     // A title is the agent's own summary, so what would really run is shown beside it.
     const { command } = z.object({ command: z.string() }).safeParse(call.rawInput).data ?? {};
     const details = [command === call.title ? "" : command, textOf(call)].filter(Boolean).join("\n\n");
@@ -84,9 +105,8 @@ export class SessionUpdates {
 
   /** Left open, a call would end as its turn does, and a rejected edit would then look as if it had been made. */
   closeUnfinished(): AgentEvent[] {
-    return [...this.#calls.values()]
-      .filter(({ status }) => status !== "completed" && status !== "failed")
-      .flatMap((call) => this.#show(call).map((event) => ({ ...event, status: "interrupted" })));
+    for (const { toolCallId } of this.unfinished) this.#leftOpen.add(toolCallId);
+    return this.unfinished.flatMap((call) => this.#show(call).map((event) => ({ ...event, status: "interrupted" })));
   }
 
   #chunk(kind: "text" | "reasoning", { content, messageId }: acp.ContentChunk): AgentEvent[] {
@@ -114,7 +134,7 @@ export class SessionUpdates {
     this.#calls.set(callId, call);
 
     const key = keyOf(call);
-    const output = this.#output(key, TerminalOutput.safeParse(_meta).data?.terminal_output_delta.data);
+    const output = this.#output(key, terminalOutputOf(_meta));
     const shown = changes.length > 0 || !known ? this.#show(call) : [];
     // Output is appended to the call's message, which must exist and still be open.
     return known ? [...output, ...shown] : [...this.#show({ ...call, status: "pending" }), ...output, ...shown];

@@ -18,7 +18,7 @@ const isRefusal = (error: RejoinError): boolean => !error.retryable || error.rea
  * is then stored with it, or was taken back meanwhile. It throws if the prompt should be tried again.
  */
 export async function deliver(prompt: Prompt, request: Requester, context: DeliveryContext): Promise<number | null> {
-  const { id, conversationId, text, behind, startWith: agent, workspace, hostId } = prompt;
+  const { id, conversationId, text, behind, steer, startWith: agent, workspace, hostId, options } = prompt;
   const { api, revise } = context;
   // A read goes first, so that a prompt typed with no network is known not to have gone, and can be edited. It also
   // tells a proxy that lets nothing through, which may pass, from one that objects to this prompt.
@@ -32,7 +32,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
   const isStillDue = (stored: Prompt): boolean => isSendable(stored) && stored.conversationId === conversationId;
   try {
     if (agent) {
-      const wanted = { id: conversationId, agent, workspace, hostId };
+      const wanted = { id: conversationId, agent, workspace, hostId, options };
       await request((signal) => api.call("createConversation", wanted, { signal }));
       await revise(created(prompt));
     }
@@ -44,7 +44,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
       }),
     );
     if (!isCounted) return null;
-    return (await request((signal) => api.call("prompt", { conversationId, id, text, behind }, { signal }))).seq;
+    return (await request((signal) => api.call("prompt", { conversationId, id, text, behind, steer }, { signal }))).seq;
   } catch (error) {
     // After signing in again, the person would expect it to go.
     if (!(error instanceof RejoinError) || !isRefusal(error) || error.code === "unauthenticated") throw error;

@@ -85,7 +85,10 @@ export class Outbox {
    * If it rejects, the caller still holds the only copy.
    */
   async add(
-    fields: Pick<Prompt, "conversationId" | "text" | "behind" | "startWith" | "workspace" | "hostId">,
+    fields: Pick<
+      Prompt,
+      "conversationId" | "text" | "behind" | "steer" | "startWith" | "workspace" | "hostId" | "options"
+    >,
   ): Promise<string> {
     const prompt = { id: newId(), ...fields, unanswered: 0 };
     let stored: Prompt | undefined;

@@ -30,16 +30,16 @@ export function created(first: Prompt): Revision {
     if (all.some((one) => one.id === id && one.isEditing)) return prompt;
     if (prompt.conversationId !== conversationId || !prompt.startWith) return prompt;
     return startsAlike(prompt, first)
-      ? { ...prompt, startWith: undefined, workspace: undefined, hostId: undefined }
+      ? { ...prompt, startWith: undefined, workspace: undefined, hostId: undefined, options: undefined }
       : { ...prompt, conversationId: otherId };
   };
 }
 
 /** Stores a prompt in the place of one that is being edited, or else at the end of its queue, and gives it as stored. */
 export async function enqueue(storage: OutboxStorage, prompt: Prompt): Promise<Prompt> {
-  const { conversationId, startWith, workspace, hostId } = prompt;
+  const { conversationId, startWith, workspace, hostId, options } = prompt;
   // The old id may have been created already, with the old agent and folder.
-  const newChat = { conversationId: newId(), startWith, workspace, hostId };
+  const newChat = { conversationId: newId(), startWith, workspace, hostId, options };
   let stored: Prompt | undefined;
   await storage.revise((one, all) => {
     const old = all.find((other) => other.isEditing && other.conversationId === conversationId);

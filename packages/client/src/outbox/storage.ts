@@ -1,4 +1,4 @@
-import { type Cancel, Listeners, type WireError } from "@rejoin/protocol";
+import { type Cancel, Listeners, type OptionValues, type WireError } from "@rejoin/protocol";
 import { type IDBPObjectStore, openDB } from "idb";
 
 export interface Prompt {
@@ -12,8 +12,12 @@ export interface Prompt {
   workspace?: string;
   /** The host that the new conversation is placed on. By default, the server's own. */
   hostId?: string;
+  /** What is chosen for the new conversation's agent. */
+  options?: OptionValues;
   /** The turn that was running when it was written. If that is cut short meanwhile, the server holds this one. */
   behind?: string;
+  /** It goes to that turn, and does not wait for its end. */
+  steer?: boolean;
   /** Kept, so that a prompt which was shown as not sent does not go by itself at the next visit. */
   rejection?: WireError;
   /** How many requests have carried it and got no answer. Release 2f950bb did not count them. */

@@ -1,6 +1,7 @@
 import type { FrameToHost, Handlers, HostFacts, Orders, ServerCalls } from "@rejoin/link";
 import {
   type Cancel,
+  type Change,
   CLOSE_GOING_AWAY,
   CLOSE_UNAUTHENTICATED,
   type Clock,
@@ -176,12 +177,11 @@ export class Links {
 
 /** An import's turns have no host, and there are thousands of them. */
 function mayChangeOrders({ readers, entries }: Commit): boolean {
-  return (
-    readers.length === 0 ||
-    entries.some(({ change }) =>
-      change.type === "turn.put"
-        ? change.turn.host !== null
-        : change.type === "message.put" && change.message.kind === "permission",
-    )
-  );
+  return readers.length === 0 || entries.some(({ change }) => concernsHost(change));
+}
+
+function concernsHost(change: Change): boolean {
+  if (change.type === "turn.put") return change.turn.host !== null || change.turn.steers !== null;
+  if (change.type === "conversation.put") return Object.keys(change.conversation.options).length > 0;
+  return change.type === "message.put" && change.message.kind === "permission";
 }

@@ -1,11 +1,17 @@
 import * as z from "zod";
+import { AgentOption } from "../controls.ts";
 import { Nothing, type Route } from "./route.ts";
 
 /** The agents that only talk. Any other runs commands on a host, and so is the owner's alone. */
 const CHAT_AGENT_IDS = ["model", "demo"];
 export const isCodingAgent = (id: string | null | undefined): boolean => Boolean(id && !CHAT_AGENT_IDS.includes(id));
 
-export const AgentSummary = z.object({ id: z.string(), label: z.string(), description: z.string() });
+export const AgentSummary = z.object({
+  id: z.string(),
+  label: z.string(),
+  description: z.string(),
+  options: z.array(AgentOption).default([]),
+});
 export type AgentSummary = z.infer<typeof AgentSummary>;
 
 export const ModelEndpoint = z.object({

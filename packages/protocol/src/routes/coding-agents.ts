@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { Offer } from "../controls.ts";
+import { FormValues } from "../message-data.ts";
 import { Id } from "../records.ts";
 import { Nothing, OnHost, type Route } from "./route.ts";
 
@@ -37,8 +39,8 @@ export type Obstacle = z.infer<typeof Obstacle>;
 
 export const SessionStatus = z.object({
   agent: Id,
-  /** The agent's process. Null if none is running. */
-  process: z.enum(["working", "idle"]).nullable(),
+  /** The agent's process. Null if none is running. `background` is between turns, while a command of its goes on. */
+  process: z.enum(["working", "background", "idle"]).nullable(),
   /** Null while the agent is working, and if it has no session yet. */
   probe: Probe.nullable(),
   obstacle: Obstacle.nullable(),
@@ -47,9 +49,18 @@ export const SessionStatus = z.object({
 });
 export type SessionStatus = z.infer<typeof SessionStatus>;
 
+export const SessionView = SessionStatus.extend(Offer.shape);
+export type SessionView = z.infer<typeof SessionView>;
+
 const OfAgent = z.object({ agentId: Id });
 const InConversation = z.object({ conversationId: Id });
-const sessionRoute = { ownerOnly: true, input: InConversation, reply: SessionStatus } as const;
+const sessionRoute = { ownerOnly: true, input: InConversation, reply: SessionView } as const;
+const offerRoute = {
+  path: "/coding-agents/:agentId/offer",
+  ownerOnly: true,
+  input: OfAgent.extend(OnHost.shape),
+  reply: Offer,
+} as const;
 
 export const codingAgentRoutes = {
   listCodingAgents: {
@@ -83,6 +94,10 @@ export const codingAgentRoutes = {
     input: OfAgent.extend(OnHost.shape),
     reply: Nothing,
   },
+  /** What a new conversation's agent would offer, as of the last time that it was asked. */
+  getAgentOffer: { method: "GET", ...offerRoute },
+  /** Starts the agent in an empty folder, to ask it. */
+  askAgentOffer: { method: "POST", ...offerRoute },
 
   getAgentSession: { method: "GET", path: "/conversations/:conversationId/session", ...sessionRoute },
   /** Puts the backup where the agent looks. Whatever is in the way is saved as a revision first. */
@@ -103,7 +118,7 @@ export const codingAgentRoutes = {
     method: "POST",
     path: "/conversations/:conversationId/permissions/:messageId",
     ownerOnly: true,
-    input: InConversation.extend({ messageId: Id, optionId: z.string() }),
+    input: InConversation.extend({ messageId: Id, optionId: z.string(), values: FormValues.optional() }),
     reply: Nothing,
   },
 } as const satisfies Record<string, Route>;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { OptionValues } from "../controls.ts";
 import { TokenAccess } from "../conversation-tokens.ts";
 import { GRANT_LIFETIME_S, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
 import { Write } from "../ops.ts";
@@ -53,6 +54,7 @@ export const conversationRoutes = {
       workspace: z.string().min(1).max(4096).nullish(),
       agent: Id.nullish(),
       hostId: Id.nullish(),
+      options: OptionValues.optional(),
     }),
     reply: OneConversation,
   },
@@ -86,7 +88,12 @@ export const conversationRoutes = {
   updateConversation: {
     method: "PATCH",
     path: "/conversations/:conversationId",
-    input: InConversation.extend({ title: Title.optional(), archived: z.boolean().optional() }),
+    input: InConversation.extend({
+      title: Title.optional(),
+      archived: z.boolean().optional(),
+      /** Those that are left out keep their values. */
+      options: OptionValues.optional(),
+    }),
     reply: OneConversation,
   },
   deleteConversation: {
@@ -150,6 +157,8 @@ export const conversationRoutes = {
       text: z.string().regex(/\S/, "must not be blank"),
       /** The turn that was running when it was written. */
       behind: Id.optional(),
+      /** It goes to that turn, or to whichever is running, and does not wait for its end. */
+      steer: z.boolean().optional(),
     }),
     reply: z.object({ turnId: Id, seq: Natural }),
   },

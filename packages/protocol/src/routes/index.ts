@@ -18,7 +18,7 @@ export { Credential, SecretState, User } from "./accounts.ts";
 export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./agents.ts";
 export { type PushNotice, PushTarget } from "./attention.ts";
 export { backupRoute } from "./backup.ts";
-export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus } from "./coding-agents.ts";
+export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus, SessionView } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
 export { HOST_AWAY, Host } from "./hosts.ts";

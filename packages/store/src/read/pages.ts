@@ -1,5 +1,18 @@
 import { type Message, type Range, RejoinError, type Role, type Turn } from "@rejoin/protocol";
-import { and, asc, between, desc, eq, inArray, isNotNull, not, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import {
+  and,
+  asc,
+  between,
+  desc,
+  eq,
+  inArray,
+  isNotNull,
+  isNull,
+  not,
+  type SQL,
+  type SQLWrapper,
+  sql,
+} from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { toMessage, toTurn } from "../records.ts";
 import { type Author, messages, stars, turns } from "../schema.ts";
@@ -117,7 +130,14 @@ export async function findLastAsked(db: Db, conversationId: string): Promise<Ask
   const [turn] = await db
     .select({ id: turns.id, promptId: turns.promptId, startsAfter: turns.startsAfter })
     .from(turns)
-    .where(and(eq(turns.conversationId, conversationId), isNotNull(turns.promptId), isNotNull(turns.startsAfter)))
+    .where(
+      and(
+        eq(turns.conversationId, conversationId),
+        isNotNull(turns.promptId),
+        isNotNull(turns.startsAfter),
+        isNull(turns.steers),
+      ),
+    )
     .orderBy(desc(turns.seq))
     .limit(1);
   return turn as AskedTurn | undefined;

@@ -37,7 +37,7 @@ export function listReadyToStart(db: Db): Promise<ReadyConversation[]> {
   const { id, agent, hostId } = conversations;
   const ready = sql`${id} in (
     select conversation_id from ${turns} where ${IS_UNSETTLED} and author = 'driver'
-    group by conversation_id having every(status = 'queued' and not held))`;
+    group by conversation_id having every(status = 'queued') and (bool_or(unprompted) or not bool_or(held)))`;
   return db.select({ id, agent, hostId }).from(conversations).where(ready).orderBy(id);
 }
 

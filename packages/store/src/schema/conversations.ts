@@ -1,7 +1,11 @@
 import type {
+  Context,
+  Cost,
   DiskState,
   MemberAccess,
   Message,
+  Offer,
+  OptionValues,
   Problem,
   Project,
   Role,
@@ -57,6 +61,7 @@ export const conversations = pgTable(
     title: exactText("title").notNull(),
     workspace: exactText("workspace"),
     agent: id("agent"),
+    options: exactJson("options").$type<OptionValues>(),
     archived: boolean("archived").notNull().default(false),
     deleted: boolean("deleted").notNull().default(false),
     head: position("head").default(0),
@@ -176,6 +181,11 @@ export const turns = pgTable(
     clockOffsetMs: bigint("clock_offset_ms", { mode: "number" }),
     /** What its agent calls it, in its transcript too. */
     agentTurnId: exactText("agent_turn_id"),
+    steers: id("steers"),
+    unprompted: boolean("unprompted").notNull().default(false),
+    model: exactText("model"),
+    context: exactJson("context").$type<Context>(),
+    cost: exactJson("cost").$type<Cost>(),
   },
   (table) => [
     primaryKey({ columns: [table.conversationId, table.id] }),
@@ -195,6 +205,12 @@ export const producers = pgTable(
   },
   (table) => [primaryKey({ columns: [table.conversationId, table.id] })],
 );
+
+/** What a conversation's coding agent last said that it offers. It is too large for the conversation's own row. */
+export const offers = pgTable("offers", {
+  conversationId: id("conversation_id").primaryKey(),
+  offer: exactJson("offer").$type<Offer>().notNull(),
+});
 
 export const stars = pgTable(
   "stars",

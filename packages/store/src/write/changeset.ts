@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   IMPORTED_ID_PREFIX,
   isCodingAgent,
@@ -5,6 +6,7 @@ import {
   isUnfinished,
   type MessagePatch,
   type Op,
+  type OptionValues,
   type Producer,
   RejoinError,
   type TurnPatch,
@@ -24,11 +26,14 @@ export interface ChangesetState {
   producers: Map<string, number>;
 }
 
-export type DriverTurnFields = Partial<Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host">>;
+export type DriverTurnFields = Partial<
+  Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host"> &
+    Pick<TurnRow, "steers" | "unprompted" | "model" | "context" | "cost">
+>;
 
 export type ConversationFields = Partial<
   Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId" | "hostId" | "host"> &
-    Pick<ConversationRow, "workspace" | "project" | "branch" | "disk">
+    Pick<ConversationRow, "workspace" | "project" | "branch" | "disk" | "options">
 >;
 
 const OWNERS: Record<Author, string> = { writer: "another writer", driver: "the agent", importer: "a transcript" };
@@ -151,8 +156,8 @@ export class Changeset {
     if (startedAt) turn.startedAt = new Date(startedAt);
     if (completedAt !== undefined) turn.completedAt = completedAt === null ? null : new Date(completedAt);
     else if (turn.status !== old.status) turn.completedAt = isUnfinished(turn) ? null : this.now;
-    if (turn.status !== "running") Object.assign(turn, { leaseHolder: null, leaseExpiresAt: null });
-    if (patch.startsAfter !== undefined) this.#update({ latestTurnId: turn.id });
+    if (patch.status && patch.status !== "running") Object.assign(turn, { leaseHolder: null, leaseExpiresAt: null });
+    if (patch.startsAfter !== undefined && turn.status === "running") this.#update({ latestTurnId: turn.id });
     this.#set(this.after.turns, turn.id, turn);
     this.#update({ updatedAt: this.now });
     return turn;
@@ -176,6 +181,12 @@ export class Changeset {
   putConversation(fields: ConversationFields): void {
     this.#update({ ...withoutUndefined(fields), seq: this.#nextSeq() });
     this.#update(projectColumns(this.conversation.project));
+  }
+
+  /** Those that are left out keep their values. */
+  chooseOptions(values: OptionValues): void {
+    const options = { ...this.conversation.options, ...values };
+    if (!isDeepStrictEqual(options, this.conversation.options ?? {})) this.putConversation({ options });
   }
 
   /** An imported conversation was active when its transcript says, and not when that was read. Readers see no change. */
@@ -268,6 +279,11 @@ export class Changeset {
       host: null,
       clockOffsetMs: null,
       agentTurnId: null,
+      steers: null,
+      unprompted: false,
+      model: null,
+      context: null,
+      cost: null,
       usage: null,
       error: null,
       startedAt: this.now,

@@ -10,6 +10,7 @@ import {
   type MessageRow,
   messageAliases,
   messages,
+  offers,
   panes,
   pieces,
   producers,
@@ -20,8 +21,19 @@ import {
 } from "../schema.ts";
 import { type Commit, commitOf, type Difference, relistedBy } from "./difference.ts";
 
+const OWNED_TABLES = [
+  messages,
+  messageAliases,
+  pieces,
+  turns,
+  producers,
+  offers,
+  stars,
+  readMarks,
+  panes,
+  readerCheckpoints,
+];
 /** All that a change to messages can alter on a conversation's row. */
-const OWNED_TABLES = [messages, messageAliases, pieces, turns, producers, stars, readMarks, panes, readerCheckpoints];
 const COUNTERS = ["version", "head", "lastMessageOrdinal", "lastPromptIndex", "messageCount", "updatedAt"] as const;
 
 /** Run it in the transaction that holds their conversations' locks. */

@@ -1,5 +1,5 @@
 import type { SessionAction } from "@rejoin/link";
-import type { CustomAgent, RouteInput, SessionStatus } from "@rejoin/protocol";
+import type { CustomAgent, RouteInput, SessionView } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Call, Handlers } from "../handler.ts";
 
@@ -20,6 +20,10 @@ export const codingAgentHandlers = {
     await hosts.switchboard.call(await hosts.registry.get(hostId), "installAdapter", { agentId });
     return {};
   },
+
+  getAgentOffer: async ({ agentId, hostId }, { hosts }) =>
+    hosts.offers.usualOf(await hosts.registry.get(hostId), agentId),
+  askAgentOffer: async ({ agentId, hostId }, { hosts }) => hosts.offers.ask(await hosts.registry.get(hostId), agentId),
 
   getAgentSession: onSession(),
   restoreAgentSession: onSession("restore"),
@@ -48,9 +52,10 @@ async function setCustom(
 }
 
 /** Each answers with the status that it leaves. */
-function onSession(
-  action?: SessionAction,
-): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionStatus> {
-  return async ({ conversationId }, { hosts, store, userId }) =>
-    hosts.sessions.check(await store.getConversation({ conversationId, userId }), action);
+function onSession(action?: SessionAction): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionView> {
+  return async ({ conversationId }, { hosts, store, userId }) => {
+    const conversation = await store.getConversation({ conversationId, userId });
+    const { offer, ...status } = await hosts.sessions.check(conversation, action);
+    return { ...status, ...(await hosts.offers.of(conversation, offer)) };
+  };
 }

@@ -1,4 +1,4 @@
-import { isCodingAgent, RejoinError, type RouteInput } from "@rejoin/protocol";
+import { type Conversation, isCodingAgent, type OptionValues, RejoinError, type RouteInput } from "@rejoin/protocol";
 import { mintConversationToken } from "../../identity.ts";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
@@ -36,8 +36,13 @@ export const conversationHandlers = {
     return { conversation: await store.getConversation({ conversationId, userId }) };
   },
 
-  async updateConversation({ conversationId, ...fields }, { store, userId }) {
-    return { conversation: await store.updateConversation({ conversationId, userId }, fields) };
+  async updateConversation({ conversationId, ...fields }, call) {
+    const { store, hosts, userId } = call;
+    const access = { conversationId, userId };
+    if (fields.options) await assertMayChoose(await store.getConversation(access), fields.options, call);
+    const conversation = await store.updateConversation(access, fields);
+    if (fields.options) hosts.offers.tellIdleAgent(conversation);
+    return { conversation };
   },
 
   async deleteConversation({ conversationId }, { store, userId }) {
@@ -69,6 +74,12 @@ export const conversationHandlers = {
   star: (input, call) => setStarred(input, true, call),
   unstar: (input, call) => setStarred(input, false, call),
 } satisfies Partial<Handlers>;
+
+async function assertMayChoose(conversation: Conversation, values: OptionValues, call: Call): Promise<void> {
+  if (!conversation.source && !isCodingAgent(conversation.agent)) return;
+  if (!call.isOwner) throw new RejoinError("forbidden", "Only the server's owner may set a coding agent's options.");
+  await call.hosts.offers.assertOffered(conversation.id, values);
+}
 
 async function setStarred(
   input: RouteInput<"star">,

@@ -13,8 +13,8 @@ export const turnHandlers = {
     return { seq: await retractPrompt(store, { conversationId, userId }, promptId) };
   },
 
-  async answerPermission({ conversationId, messageId, optionId }, { hosts, userId }) {
-    await hosts.turns.answerPermission({ conversationId, userId }, messageId, optionId);
+  async answerPermission({ conversationId, messageId, ...answer }, { hosts, userId }) {
+    await hosts.turns.answerPermission({ conversationId, userId }, messageId, answer);
     return {};
   },
 

@@ -1,5 +1,5 @@
 import type { Agent, AgentEvent } from "@rejoin/agents";
-import { nextOrAbort } from "@rejoin/link";
+import { type Answer, nextOrAbort } from "@rejoin/link";
 import { type Clock, Listeners, pause } from "@rejoin/protocol";
 import type { AgentLog, Answering } from "../../checks/agent-log.ts";
 import type { World } from "../world.ts";
@@ -29,7 +29,7 @@ export function countingAgent({ random }: World, clock: Clock, log: AgentLog): A
 
 async function* ask({ heard }: Answering, title: string, signal: AbortSignal): AsyncIterable<AgentEvent> {
   const answered = new Listeners();
-  const onAnswer = (optionId: string): void => {
+  const onAnswer = ({ optionId }: Answer): void => {
     heard.set(title, optionId);
     answered.emit();
   };

@@ -1,0 +1,27 @@
+import { stat } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { Message } from "@rejoin/protocol";
+
+const MAX_MENTIONS = 50;
+/** A path with a space in it is quoted. */
+const MENTION = /(?<!\S)@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))/g;
+
+/** What an agent is sent for a prompt. `text` is the prompt's own, with whatever the agent has to be told first. */
+export async function blocksOf(prompt: Message, text: string, folder: string): Promise<acp.ContentBlock[]> {
+  return [{ type: "text", text: text.toWellFormed() }, ...(await mentionsIn(prompt.text, folder))];
+}
+
+/** Links to the workspace's files that a text names after an `@`. */
+async function mentionsIn(text: string, folder: string): Promise<acp.ContentBlock[]> {
+  const paths = new Set(
+    Array.from(text.matchAll(MENTION), ([, quoted, bare]) => resolve(folder, quoted ?? bare ?? "")),
+  );
+  const links: acp.ContentBlock[] = [];
+  for (const path of [...paths].filter((one) => one.startsWith(join(folder, "/"))).slice(0, MAX_MENTIONS)) {
+    const found = await stat(path).catch(() => null);
+    if (found?.isFile()) links.push({ type: "resource_link", name: basename(path), uri: pathToFileURL(path).href });
+  }
+  return links;
+}

@@ -1,0 +1,102 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { type ProcessTree, signalAll, untilGone } from "./process-tree.ts";
+import { terminalOutputOf } from "./session-updates.ts";
+
+/** `ps` gives a process's age in whole seconds, and a call is announced a little before or after its command starts. */
+const START_SLACK_MS = 2000;
+/** What Codex adds to a command's output when it goes back to wait for more. */
+const CODEX_POLL = "\n\n";
+
+interface Process {
+  pid: number;
+  parent: number;
+  group: number;
+  startedAt: number;
+}
+
+/** The commands that an agent has run. Agents give each a process group of its own, and no id to find it by. */
+export class ShellCommands {
+  /** As of the last `check`, a command has outlived its call. */
+  isAnyRunning = false;
+  readonly #tree: ProcessTree;
+  /** By call, when each began that has not ended. This is real time, as a process's age is. */
+  readonly #unfinished = new Map<string, number>();
+  /** The calls that the agent is waiting for. It has left the others running, and moved on. */
+  readonly #awaited = new Set<string>();
+  #firstAt = Number.POSITIVE_INFINITY;
+
+  constructor(tree: ProcessTree) {
+    this.#tree = tree;
+  }
+
+  hear(update: acp.SessionUpdate): void {
+    if (update.sessionUpdate === "usage_update" || update.sessionUpdate === "agent_message_chunk")
+      this.#awaited.clear();
+    if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
+    const { toolCallId: id, status, kind } = update;
+    if (update.sessionUpdate === "tool_call" && kind === "execute") this.#begin(id);
+    if (terminalOutputOf(update._meta) === CODEX_POLL) this.#awaited.add(id);
+    if (status === "completed" || status === "failed") this.#unfinished.delete(id);
+  }
+
+  /** Its command does not start until the answer has come. */
+  async whileAsking<Answer>(id: string, answer: Promise<Answer>): Promise<Answer> {
+    const isCommand = this.#unfinished.delete(id);
+    return answer.finally(() => isCommand && this.#begin(id));
+  }
+
+  /** Call it before the turn is cancelled. What it gives ends the awaited commands, which Codex would leave running. */
+  async findAwaited(): Promise<() => Promise<void>> {
+    const starts = [...this.#awaited].flatMap((id) => this.#unfinished.get(id) ?? []);
+    const all = starts.length > 0 ? await listProcesses() : [];
+    const own = new Set(all.filter(({ group }) => group === this.#tree.root.pid).map(({ pid }) => pid));
+    const leaders = all
+      .filter(({ pid, group, parent }) => pid === group && own.has(parent))
+      .sort((a, b) => b.startedAt - a.startedAt || b.pid - a.pid);
+    const doomed = new Set<number>();
+    for (const start of starts) {
+      const leader = leaders.find(
+        ({ pid, startedAt }) => !doomed.has(pid) && Math.abs(startedAt - start) <= START_SLACK_MS,
+      );
+      if (leader) doomed.add(leader.pid);
+    }
+    for (const ancestor of doomed) for (const { pid, parent } of all) if (parent === ancestor) doomed.add(pid);
+    const targets = [...doomed].flatMap((pid) => [-pid, pid]);
+    return async () => {
+      signalAll(targets, "SIGTERM");
+      await untilGone([...doomed]);
+      signalAll(targets, "SIGKILL");
+    };
+  }
+
+  /** An agent's own helpers, such as a language server, are older than its first command or are in its own group. */
+  async check(): Promise<void> {
+    if (this.#firstAt === Number.POSITIVE_INFINITY) return;
+    const [members, all] = await Promise.all([this.#tree.members(), listProcesses()]);
+    this.isAnyRunning = all.some(
+      ({ pid, group, startedAt }) =>
+        members.includes(pid) && group !== this.#tree.root.pid && startedAt >= this.#firstAt - START_SLACK_MS,
+    );
+  }
+
+  #begin(id: string): void {
+    this.#unfinished.set(id, Date.now());
+    this.#awaited.add(id);
+    this.#firstAt = Math.min(this.#firstAt, Date.now());
+  }
+}
+
+/** None, on a machine that has no `ps`. */
+async function listProcesses(): Promise<Process[]> {
+  const columns = ["pid=", "ppid=", "pgid=", "etime="].flatMap((column) => ["-o", column]);
+  const { stdout } = await promisify(execFile)("ps", ["-A", ...columns]).catch(() => ({ stdout: "" }));
+  const now = Date.now();
+  return [...stdout.matchAll(/(\d+) +(\d+) +(\d+) +(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)/g)].map((match) => {
+    const [, pid = 0, parent = 0, group = 0, days = 0, hours = 0, minutes = 0, seconds = 0] = match.map((part) =>
+      Number(part ?? 0),
+    );
+    return { pid, parent, group, startedAt: now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000 };
+  });
+}
