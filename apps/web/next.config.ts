@@ -1,6 +1,18 @@
 import type { NextConfig } from "next";
 import { PHASE_DEVELOPMENT_SERVER } from "next/constants";
 
+/**
+ * Next gives the browser its CommonJS build, from which nothing unused can be dropped. These pick its ES modules, which it
+ * uses itself for the edge runtime. Another `next/…` that the page imports belongs here too, or it brings second copies.
+ */
+const NEXT_AS_ES_MODULES = {
+  "next/dist/client/next-turbopack.js": { browser: "next/dist/esm/client/next-turbopack.js" },
+  "next/head": { browser: "next/dist/esm/shared/lib/head.js" },
+  "next/router": { browser: "next/dist/esm/client/router.js" },
+  // The ES modules import this, and have no copy of it.
+  "../build/polyfills/polyfill-module": { browser: "next/dist/build/polyfills/polyfill-module.js" },
+};
+
 export default function config(phase: string): NextConfig {
   return {
     // `npm run typecheck` does this, and `npm start` should not wait for it.
@@ -13,6 +25,6 @@ export default function config(phase: string): NextConfig {
     // The app is one page that reads its own path. In production the server answers each path with the export.
     ...(phase === PHASE_DEVELOPMENT_SERVER
       ? { allowedDevOrigins: ["127.0.0.1"], rewrites: async () => [{ source: "/:path+", destination: "/" }] }
-      : { output: "export" }),
+      : { output: "export", turbopack: { resolveAlias: NEXT_AS_ES_MODULES } }),
   };
 }
