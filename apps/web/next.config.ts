@@ -13,6 +13,13 @@ const NEXT_AS_ES_MODULES = {
   "../build/polyfills/polyfill-module": { browser: "next/dist/build/polyfills/polyfill-module.js" },
 };
 
+const LEFT_OUT = {
+  // Every Zod schema has a method that writes JSON Schema, which the page never calls.
+  "../core/to-json-schema.js": { browser: "./src/lib/left-out.ts" },
+  // For rewrites and redirects, which an export cannot have. It is CommonJS, so an unused import keeps it.
+  "next/dist/compiled/path-to-regexp": { browser: "./src/lib/left-out.ts" },
+};
+
 export default function config(phase: string): NextConfig {
   return {
     // `npm run typecheck` does this, and `npm start` should not wait for it.
@@ -25,6 +32,6 @@ export default function config(phase: string): NextConfig {
     // The app is one page that reads its own path. In production the server answers each path with the export.
     ...(phase === PHASE_DEVELOPMENT_SERVER
       ? { allowedDevOrigins: ["127.0.0.1"], rewrites: async () => [{ source: "/:path+", destination: "/" }] }
-      : { output: "export", turbopack: { resolveAlias: NEXT_AS_ES_MODULES } }),
+      : { output: "export", turbopack: { resolveAlias: { ...NEXT_AS_ES_MODULES, ...LEFT_OUT } } }),
   };
 }
