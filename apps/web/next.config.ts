@@ -28,7 +28,13 @@ export default function config(phase: string): NextConfig {
     generateBuildId: () => process.env.TURBO_HASH ?? null,
     devIndicators: false,
     agentRules: false,
-    experimental: { agentUpgrade: false },
+    experimental: {
+      agentUpgrade: false,
+      // It tells the App Router's paths from the Pages Router's, and there are none of the first.
+      clientRouterFilter: false,
+      // A chunk that is minified whole compresses better than one minified module by module.
+      turbopackMinifyBeforeChunking: false,
+    },
     // The app is one page that reads its own path. In production the server answers each path with the export.
     ...(phase === PHASE_DEVELOPMENT_SERVER
       ? { allowedDevOrigins: ["127.0.0.1"], rewrites: async () => [{ source: "/:path+", destination: "/" }] }
