@@ -109,6 +109,17 @@ const InConversation = z.object({ conversationId: Id });
 const OfPane = z.object({ paneId: Id });
 
 const { listKnownFiles, listDigests, saveFile, markGone, reportImport, getTranscript, planRestore, readChunk } = routes;
+const backupCalls = {
+  listKnownFiles,
+  listDigests,
+  saveFile,
+  markGone,
+  reportImport,
+  getTranscript,
+  planRestore,
+  readChunk,
+};
+export type BackupCall = keyof typeof backupCalls;
 
 export const serverCalls = {
   /** Refused if the turn has ended. `now` is the host's time, which its transcripts are stamped with. */
@@ -156,7 +167,7 @@ export const serverCalls = {
   /** As the host quits. */
   savePanes: { input: z.object({ captures: z.record(Id, Capture) }), reply: Done },
 
-  ...{ listKnownFiles, listDigests, saveFile, markGone, reportImport, getTranscript, planRestore, readChunk },
+  ...backupCalls,
 } as const satisfies CallTable;
 
 export type ServerCalls = typeof serverCalls;

@@ -1,20 +1,10 @@
 import type { Backups, Importers } from "@rejoin/backups";
-import type { Handlers, ServerCalls } from "@rejoin/link";
+import type { BackupCall, Handlers, ServerCalls } from "@rejoin/link";
 import { type FileKey, RejoinError } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Parts } from "../parts.ts";
 
-type BackupAnswers = Pick<
-  Handlers<ServerCalls>,
-  | "listKnownFiles"
-  | "listDigests"
-  | "saveFile"
-  | "markGone"
-  | "reportImport"
-  | "getTranscript"
-  | "planRestore"
-  | "readChunk"
->;
+type BackupAnswers = Pick<Handlers<ServerCalls>, BackupCall>;
 
 /** A host's way to the backups, for one link. One that was paired reaches only the transcripts of its own machine. */
 export function backupAnswers(
