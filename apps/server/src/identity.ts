@@ -1,5 +1,6 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { Grants, Principal } from "@rejoin/gateway";
+import { hashOfSecret } from "@rejoin/link/node";
 import { RejoinError, type RouteReply, type TokenAccess, type User } from "@rejoin/protocol";
 import type { Accounts, Store } from "@rejoin/store";
 
@@ -16,8 +17,6 @@ export interface Caller extends Principal {
 const CONVERSATION_TOKEN = "conversation.";
 
 export const newSecret = (): string => randomBytes(32).toString("base64url");
-// Secrets are long and random, so a quick hash is enough.
-const hash = (secret: string): string => createHash("sha256").update(secret).digest("base64url");
 
 /** Who a secret belongs to. */
 export class Identity {
@@ -38,13 +37,13 @@ export class Identity {
     this.#grants = grants;
     this.#accounts = accounts;
     this.cookieName = cookieName;
-    this.#ownerTokenHashes = new Set(ownerTokens.map(hash));
+    this.#ownerTokenHashes = new Set(ownerTokens.map(hashOfSecret));
   }
 
   async identify(secret: string | undefined): Promise<Caller> {
     if (!secret) throw new RejoinError("unauthenticated", "Sign in, or send a bearer token.");
     if (this.#grants && secret.startsWith(CONVERSATION_TOKEN)) return this.#identifyScoped(secret, this.#grants);
-    const secretHash = hash(secret);
+    const secretHash = hashOfSecret(secret);
     const found = this.#ownerTokenHashes.has(secretHash)
       ? { id: null, user: OWNER }
       : await this.#accounts.use(secretHash);
@@ -76,7 +75,7 @@ export class Identity {
     const expiresIn = LINK_LIFETIMES_S[purpose];
     // Asking for another of these is how one that went astray is taken back.
     if (purpose !== "signIn") await this.#accounts.cancelSignInLinks(userId);
-    const secretId = await this.#accounts.addSignInLink(userId, hash(code), expiresIn * 1000);
+    const secretId = await this.#accounts.addSignInLink(userId, hashOfSecret(code), expiresIn * 1000);
     return { url: `${origin}/sign-in#${code}`, expiresIn, secretId };
   }
 
@@ -85,8 +84,8 @@ export class Identity {
    * refused someone else's link: else anyone could be led to write their next chats into another's account.
    */
   async signIn(code: string, label: string, current: string | undefined): Promise<string> {
-    const signedIn = current && (await this.#accounts.use(hash(current)))?.user;
-    const invited = signedIn && (await this.#accounts.findSignInLink(hash(code)));
+    const signedIn = current && (await this.#accounts.use(hashOfSecret(current)))?.user;
+    const invited = signedIn && (await this.#accounts.findSignInLink(hashOfSecret(code)));
     if (current && signedIn && invited) {
       if (invited.id !== signedIn.id) {
         throw new RejoinError(
@@ -94,17 +93,17 @@ export class Identity {
           `This browser is signed in as ${signedIn.name}, and the link is for ${invited.name}.`,
         );
       }
-      await this.#accounts.spendSignInLink(hash(code));
+      await this.#accounts.spendSignInLink(hashOfSecret(code));
       return current;
     }
     const secret = newSecret();
-    if (await this.#accounts.redeemSignInLink(hash(code), { hash: hash(secret), label })) return secret;
+    if (await this.#accounts.redeemSignInLink(hashOfSecret(code), { hash: hashOfSecret(secret), label })) return secret;
     throw new RejoinError("unauthenticated", "This sign-in link has been used or cancelled, or is too old.");
   }
 
   /** Ends the session of a browser that has moved on to another, and gives its id. */
   async endSession(secret: string): Promise<string | undefined> {
-    const session = await this.#accounts.use(hash(secret));
+    const session = await this.#accounts.use(hashOfSecret(secret));
     if (session?.kind !== "session") return undefined;
     await this.#accounts.revoke(session.id, null);
     return session.id;
@@ -112,7 +111,7 @@ export class Identity {
 
   async createToken(userId: string, label: string): Promise<RouteReply<"createToken">> {
     const token = newSecret();
-    return { token, secretId: await this.#accounts.addToken(userId, { hash: hash(token), label }) };
+    return { token, secretId: await this.#accounts.addToken(userId, { hash: hashOfSecret(token), label }) };
   }
 
   /** Also gives the ids of the tokens that the user's earlier requests with that id made, which this revokes. */
@@ -122,7 +121,10 @@ export class Identity {
     requestId: string,
   ): Promise<RouteReply<"createToken"> & { revoked: string[] }> {
     const token = newSecret();
-    const { id, revoked } = await this.#accounts.replaceToken(userId, hash(requestId), { hash: hash(token), label });
+    const { id, revoked } = await this.#accounts.replaceToken(userId, hashOfSecret(requestId), {
+      hash: hashOfSecret(token),
+      label,
+    });
     return { token, secretId: id, revoked };
   }
 }

@@ -1,12 +1,13 @@
 import type { Backups, Importers } from "@rejoin/backups";
 import type { Handlers, Orders, ServerCalls } from "@rejoin/link";
+import { hashOfSecret } from "@rejoin/link/node";
 import { type Cancel, type Clock, type Host, Listeners } from "@rejoin/protocol";
 import type { HostRow, Store } from "@rejoin/store";
 import { type AgentSettings, HeldTurns, Turns } from "@rejoin/turns";
 import { Links } from "./links/links.ts";
 import { Switchboard } from "./links/switchboard.ts";
 import { Offers } from "./offers.ts";
-import { hashOf, Pairings } from "./pairings.ts";
+import { Pairings } from "./pairings.ts";
 import { Panes } from "./panes/panes.ts";
 import type { Parts } from "./parts.ts";
 import { Placing } from "./placing.ts";
@@ -50,7 +51,7 @@ export class Hosts {
 
   static async open(options: HostsOptions): Promise<Hosts> {
     const { id, name, key } = options.local;
-    await options.store.hosts.registerLocal({ id, name, keyHash: hashOf(key) });
+    await options.store.hosts.registerLocal({ id, name, keyHash: hashOfSecret(key) });
     const hosts = new Hosts(options);
     await hosts.registry.announce();
     await hosts.turns.sweep();

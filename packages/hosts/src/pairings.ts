@@ -1,5 +1,6 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { HOST_KEY_PREFIX } from "@rejoin/link";
+import { hashOfSecret } from "@rejoin/link/node";
 import { RejoinError } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Turns } from "@rejoin/turns";
@@ -8,9 +9,6 @@ import { followedSettingOf } from "./transcripts/followed-roots.ts";
 
 /** Time enough to install Rejoin on the other machine. */
 const TOKEN_LIFETIME_S = 3600;
-
-// Secrets are long and random, so a quick hash is enough.
-export const hashOf = (secret: string): string => createHash("sha256").update(secret).digest("base64url");
 
 /** How machines are let in, recognised and shut out. */
 export class Pairings {
@@ -26,14 +24,14 @@ export class Pairings {
     const { store, registry } = this.#parts;
     // In hex, since it is pasted into a shell and must never look like an option.
     const token = randomBytes(24).toString("hex");
-    const host = await store.hosts.add(name, hashOf(token), TOKEN_LIFETIME_S * 1000);
+    const host = await store.hosts.add(name, hashOfSecret(token), TOKEN_LIFETIME_S * 1000);
     await registry.announce();
     return { host, token, expiresIn: TOKEN_LIFETIME_S };
   }
 
   async pair(token: string, key: string): Promise<HostRow> {
     const { store, registry } = this.#parts;
-    const host = await store.hosts.pair(hashOf(token), hashOf(key));
+    const host = await store.hosts.pair(hashOfSecret(token), hashOfSecret(key));
     if (!host)
       throw new RejoinError(
         "unauthenticated",
@@ -44,7 +42,7 @@ export class Pairings {
   }
 
   async findByKey(key: string | undefined): Promise<HostRow | undefined> {
-    return key?.startsWith(HOST_KEY_PREFIX) ? this.#parts.store.hosts.findByKey(hashOf(key)) : undefined;
+    return key?.startsWith(HOST_KEY_PREFIX) ? this.#parts.store.hosts.findByKey(hashOfSecret(key)) : undefined;
   }
 
   /** Its conversations and backups stay. A machine that is later added under its name takes them up again. */

@@ -6,3 +6,4 @@ export * from "./process/child-environment.ts";
 export * from "./process/host-launch.ts";
 export * from "./process/log.ts";
 export * from "./process/quit-signals.ts";
+export * from "./secret-hash.ts";

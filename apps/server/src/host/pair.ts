@@ -1,8 +1,7 @@
-import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "@rejoin/client";
 import { pairRoute } from "@rejoin/link";
-import { newHostKey, type Pairing, readPairing, writePairing } from "@rejoin/link/node";
+import { hashOfSecret, newHostKey, type Pairing, readPairing, writePairing } from "@rejoin/link/node";
 import { RejoinError } from "@rejoin/protocol";
 import { namedServer } from "../server-address.ts";
 import { lightFetch } from "./light-fetch.ts";
@@ -21,7 +20,7 @@ export async function ensurePaired(dataDir: string, env: NodeJS.ProcessEnv): Pro
     );
 
   const { url, token } = named;
-  const tokenHash = createHash("sha256").update(token).digest("base64url");
+  const tokenHash = hashOfSecret(token);
   const pairing =
     earlier?.tokenHash === tokenHash ? { ...earlier, url } : { ...(await spend(url, token)), url, tokenHash };
   writePairing(dataDir, pairing);
