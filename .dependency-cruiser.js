@@ -58,6 +58,8 @@ export default {
           pathNot: [
             "/node_modules/",
             `^${folder}/`,
+            // `rejoin service install --host-only` pairs the machine as a host does, and takes nothing else of one.
+            ...(folder === "apps/server" ? ["^apps/host/src/start/pair\\.ts$"] : []),
             ...allowed.map((name) => `${OURS}${name}/src/(index\\.ts|node\\.ts|react\\.tsx)$`),
           ],
         },

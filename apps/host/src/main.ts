@@ -1,4 +1,4 @@
-// A host's process. A server starts this file, and `rejoin host` imports it, each with the launch as the last argument.
+// A host's process. A server starts this file, and the `rejoin` command imports it. The last argument says how to run.
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -6,7 +6,6 @@ import {
   createErrorLog,
   findLivingServer,
   forgetPairing,
-  HostLaunch,
   localIdentityOf,
   markOfProgram,
   onQuitSignal,
@@ -18,13 +17,16 @@ import { systemClock } from "@rejoin/protocol";
 import { dialer } from "./dialer.ts";
 import { Host } from "./host.ts";
 import { untilUnwanted } from "./lifetime.ts";
+import { prepareLaunch } from "./start/prepare-launch.ts";
 
 /** Between two tries. A local server is back at once, and asking whether it is costs nothing. */
 const MAX_BACKOFF_MS = { local: 250, paired: 2000 };
 /** Whatever it is still waiting for then, such as a server that has gone silent, is given up. */
 const QUIT_PATIENCE_MS = 10_000;
 
-const launch = HostLaunch.parse(JSON.parse(process.argv.at(-1) ?? ""));
+// Before any waiting, during which an upgrade could replace the file.
+const build = markOfProgram(fileURLToPath(import.meta.url));
+const launch = await prepareLaunch(process.argv.at(-1) ?? "");
 const { dataDir, isPaired } = launch;
 const pairing = isPaired ? readPairing(dataDir) : undefined;
 if (isPaired && !pairing) throw new Error("This machine has not been paired.");
@@ -51,7 +53,7 @@ const host = await Host.start({
   serverUrl: () => serverUrl,
   environment: { env: withoutOwnVariables(process.env), home: homedir() },
   spoolFolder: join(dataDir, "spool", kind),
-  build: markOfProgram(fileURLToPath(import.meta.url)),
+  build,
   loadPty: () => import("node-pty"),
   onError,
 });

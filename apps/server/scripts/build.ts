@@ -3,7 +3,7 @@ import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { rejoin: "src/cli.ts" },
+  entryPoints: { rejoin: "src/main.ts" },
   outdir: "dist",
   bundle: true,
   // Commands load only what they use, so `rejoin login` does not wait for the server's code.

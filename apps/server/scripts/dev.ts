@@ -15,7 +15,7 @@ const NEXT_PORT = 4282;
 
 const token = randomBytes(32).toString("hex");
 const tsx = fileURLToPath(import.meta.resolve("tsx/cli"));
-const serve = ["src/cli.ts", "serve", "--no-open", "--port", `${SERVER_PORT}`, "--data-dir", "../../.dev-data"];
+const serve = ["src/main.ts", "serve", "--no-open", "--port", `${SERVER_PORT}`, "--data-dir", "../../.dev-data"];
 // Its stdout is dropped, since the link printed there would bypass `next dev`.
 spawn(process.execPath, [tsx, "watch", "--clear-screen=false", ...serve], {
   env: { ...process.env, REJOIN_TOKEN: token },

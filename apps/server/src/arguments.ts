@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { Id, type Root, TranscriptAgent } from "@rejoin/protocol";
 import { InvalidArgumentError } from "commander";
+import { folderNamedBy } from "./folder-argument.ts";
 
 export function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -27,8 +27,8 @@ export function parseOptionalId(text: string): string {
 }
 
 export function parseFolder(text: string): string {
-  // A shell leaves a tilde alone after an equals sign.
-  if (text.trim()) return text.replace(/^~(?=$|[/\\])/, homedir);
+  const folder = folderNamedBy(text);
+  if (folder) return folder;
   throw new InvalidArgumentError("It must name a folder.");
 }
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { ExportFormat, PaneSlot, RejoinError, TranscriptAgent } from "@rejoin/protocol";
 import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
@@ -12,7 +11,7 @@ import {
   parsePort,
   parsePublicUrl,
 } from "./arguments.ts";
-import { printable } from "./commands/terminal.ts";
+import { becomeHost } from "./host/become-host.ts";
 import { usualDataDir } from "./paths.ts";
 
 const DEFAULT_PORT = 4280;
@@ -62,11 +61,12 @@ serving(program, "serve", "serve the pages, the API and the websocket on one por
   .option("--no-open", "do not open a browser")
   .action(async (options) => (await import("./commands/serve.ts")).serve(options));
 
+// `readHostCommand` knows this command's flags too, and those of `service run-host`.
 program
   .command("host")
   .description("run agents, terminals and backups on this machine, for the server at REJOIN_URL")
   .addOption(dataDirOption())
-  .action(async (options) => (await import("./commands/host.ts")).host(options));
+  .action(({ dataDir }) => becomeHost({ command: "host", dataDir }));
 
 const service = program
   .command("service")
@@ -93,7 +93,7 @@ service
   .action(async (file) => (await import("./commands/serve.ts")).serveAsService(file));
 service
   .command("run-host <settings-file>", { hidden: true })
-  .action(async (file) => (await import("./commands/host.ts")).hostAsService(file));
+  .action((settingsPath) => becomeHost({ command: "run-host", settingsPath }));
 
 /** A command that talks to the server at REJOIN_URL, or else the one running on the data folder. */
 function remote(parent: Command, usage: string, description: string): Command {
@@ -235,9 +235,5 @@ try {
 } catch (error) {
   // The server's own words are for a browser, which can sign in again.
   const isRefused = process.env.REJOIN_URL && error instanceof RejoinError && error.code === "unauthenticated";
-  const message = isRefused
-    ? "The server refused REJOIN_TOKEN. Make one on its settings page."
-    : (error as Error).message;
-  console.error(printable(`rejoin: ${message}`));
-  process.exit(1);
+  throw isRefused ? new Error("The server refused REJOIN_TOKEN. Make one on its settings page.") : error;
 }

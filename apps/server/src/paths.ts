@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import envPaths from "env-paths";
 
@@ -8,4 +9,8 @@ export const PANELS_FOLDER = fileURLToPath(new URL("../../../packages/panels/dis
 
 export function usualDataDir(): string {
   return process.env.REJOIN_DATA_DIR?.trim() ? process.env.REJOIN_DATA_DIR : envPaths("rejoin", { suffix: "" }).data;
+}
+
+export function usualServiceSettings(): string {
+  return join(envPaths("rejoin", { suffix: "" }).config, "service.json");
 }

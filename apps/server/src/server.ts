@@ -12,7 +12,7 @@ import { assertNotVanished, withRemedy } from "./backup/way-back.ts";
 import { installBundledPlugins } from "./bundled-plugins.ts";
 import { drain } from "./drain.ts";
 import type { ServerEnvironment } from "./environment.ts";
-import { currentHostBuild } from "./host/launch.ts";
+import { currentHostBuild } from "./host/current-build.ts";
 import { createApp, toRequestListener } from "./http/app.ts";
 import { Listener } from "./http/listener.ts";
 import { Site } from "./http/site.ts";

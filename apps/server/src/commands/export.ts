@@ -1,9 +1,9 @@
 import { pipeline } from "node:stream/promises";
+import { printable } from "@rejoin/link/node";
 import { type ExportFormat, exportPath, Id, RejoinError } from "@rejoin/protocol";
 import { download } from "./download.ts";
 import { withServer } from "./job-server.ts";
 import { connect, type RemoteOptions } from "./remote.ts";
-import { printable } from "./terminal.ts";
 
 export function exportConversation(id: string, options: RemoteOptions & { format?: ExportFormat }): Promise<void> {
   return withServer(options, async () => {

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { onQuitSignal } from "@rejoin/link/node";
+import { onQuitSignal, printable } from "@rejoin/link/node";
 import { type ImportProgress, type Root, systemClock } from "@rejoin/protocol";
 import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport } from "@rejoin/transcripts";
 import prettyBytes from "pretty-bytes";
 import { thisMachine } from "../machine.ts";
 import { backupApiOf, withServer } from "./job-server.ts";
 import { type RemoteOptions, report } from "./remote.ts";
-import { ProgressLine, printable } from "./terminal.ts";
+import { ProgressLine } from "./terminal.ts";
 
 const MAX_LISTED_SKIPS = 10;
 

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Api } from "@rejoin/client";
-import { createErrorLog, readPairing } from "@rejoin/link/node";
+import { createErrorLog, printable, readPairing } from "@rejoin/link/node";
 import { systemClock } from "@rejoin/protocol";
 import type { BackupApi } from "@rejoin/transcripts";
 import { readDatabaseUrl } from "../environment.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import type { RemoteOptions } from "./remote.ts";
-import { printable } from "./terminal.ts";
 
 /** These are answered once conversations have caught up, which can mean reading a large transcript again. */
 const SLOW_ROUTES = ["saveFile", "markGone"];

@@ -1,6 +1,6 @@
 import { Api } from "@rejoin/client";
+import { printable } from "@rejoin/link/node";
 import { findServer } from "../server-address.ts";
-import { printable } from "./terminal.ts";
 
 export interface Output {
   json?: boolean;

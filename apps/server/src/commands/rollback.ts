@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import { printable } from "@rejoin/link/node";
 import { checkLoadable, rollBack } from "@rejoin/store";
 import { archivesFolder, listArchives } from "../backup/kept-archives.ts";
 import { databaseOf, describeLoad, type LoadFlags } from "./backup.ts";
 import { report } from "./remote.ts";
-import { printable } from "./terminal.ts";
 
 export async function rollback(given: string | undefined, options: LoadFlags): Promise<void> {
   const { location, ...database } = databaseOf(options);

@@ -1,14 +1,13 @@
 import { realpathSync } from "node:fs";
 import { Api, PaneLink, type Platform } from "@rejoin/client";
 import { HOST_KEY_PREFIX, runRoute } from "@rejoin/link";
-import { readPairing, withoutOwnVariables } from "@rejoin/link/node";
+import { printable, readPairing, withoutOwnVariables } from "@rejoin/link/node";
 import { MAX_TITLE_LENGTH, systemClock } from "@rejoin/protocol";
 import pDefer from "p-defer";
 import { quote } from "shell-quote";
 import { WebSocket } from "ws";
 import { findServerForPanes } from "../server-address.ts";
 import type { RemoteOptions } from "./remote.ts";
-import { printable } from "./terminal.ts";
 
 const DETACH_KEY = "\x1d";
 /** Undoes what a full-screen program may have set, and clears nothing. The cursor stays, though leaving its screen moves it. */

@@ -1,19 +1,17 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { createErrorLog, createLog } from "@rejoin/link/node";
+import { createErrorLog, createLog, hostSettingsFrom, printable, SettingsFile } from "@rejoin/link/node";
 import { systemClock } from "@rejoin/protocol";
 import open from "open";
 import pDefer from "p-defer";
 import { readEnvironment } from "../environment.ts";
 import { assertNoPairedHost, expectLocalHost, HostKeeper } from "../host/keeper.ts";
-import { settingsFrom } from "../host/launch.ts";
 import { LINK_LIFETIMES_S } from "../identity.ts";
+import { usualServiceSettings } from "../paths.ts";
 import { type RunningServer, type ServerOptions, startServer } from "../server.ts";
-import { SettingsFile } from "../service/settings.ts";
 import { handOver, inheritedPort, untilToldToQuit } from "../successor.ts";
 import { resolveWorkspace } from "../workspace.ts";
-import { printable } from "./terminal.ts";
 
 /** Those that `serve` and `service install` share. */
 export interface ServerFlags {
@@ -40,7 +38,7 @@ export function serve(flags: ServerFlags & WelcomeFlags): Promise<never> {
   return serveUntilSignal({ ...flags, workspace }, null, (server, options) => welcome(server, options, flags)).catch(
     (cause) => {
       // Whoever ends that process by hand would only see it come back.
-      if (new SettingsFile().tryRead()?.options.dataDir !== resolve(flags.dataDir)) throw cause;
+      if (new SettingsFile(usualServiceSettings()).tryRead()?.options.dataDir !== resolve(flags.dataDir)) throw cause;
       const hint = 'A service is installed on this data folder. See "rejoin service status".';
       throw new Error(`${cause.message}\n${hint}`, { cause });
     },
@@ -74,7 +72,7 @@ async function serveUntilSignal(
   const environment = readEnvironment(process.env);
   // A person at a terminal is told the rest in words.
   const log = createLog(environment.logLevel ?? (process.stderr.isTTY ? "error" : "info"));
-  const hostSettings = settingsFrom(ofHostService ?? process.env);
+  const hostSettings = hostSettingsFrom(ofHostService ?? process.env);
   const restartAsked = pDefer<true>();
   const toldToQuit = inheritedPort ? untilToldToQuit() : undefined;
   const options: ServerOptions = {

@@ -1,15 +1,13 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { Api } from "@rejoin/client";
-import { readPairing } from "@rejoin/link/node";
+import { ensurePaired } from "@rejoin/host/pair";
+import { hostSettingsFrom, readPairing, type ServiceSettings } from "@rejoin/link/node";
 import { quote } from "shell-quote";
 import { readEnvironment } from "../environment.ts";
-import { settingsFrom } from "../host/launch.ts";
-import { ensurePaired } from "../host/pair.ts";
 import { usualDataDir } from "../paths.ts";
 import { findServer } from "../server-address.ts";
 import { Service, type ServiceStatus } from "../service/service.ts";
-import type { ServiceSettings } from "../service/settings.ts";
 import { carriedVariables, lastingProgram } from "../service/surroundings.ts";
 import { resolveWorkspace } from "../workspace.ts";
 import { hasDatabase } from "./job-server.ts";
@@ -26,7 +24,7 @@ export async function install(flags: ServerFlags & Output & { env?: string[]; ho
   const variables = carriedVariables(hostOnly ? withoutPairing : process.env, flags.env ?? []);
   // A bad setting is refused here, and not in a log.
   readEnvironment(variables);
-  settingsFrom(variables);
+  hostSettingsFrom(variables);
   const folders = { dataDir: resolve(flags.dataDir), workspace: resolveWorkspace(flags.workspace ?? homedir()) };
   const options = { port, host, publicUrl: publicUrl?.origin, allowOrigin, drain, ...folders };
   const settings = { program: lastingProgram(), options, variables, hostOnly };

@@ -1,8 +1,3 @@
-/** A transcript's words and a file's name must not be able to move the cursor, or retitle the window. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
-}
-
 const LOG_INTERVAL_MS = 5000;
 
 /** On stderr: rewritten in place on a terminal, and added now and then to a log. */

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "@rejoin/client";
-import { findHost, readAddress, readPairing } from "@rejoin/link/node";
+import { findHost, readAddress, readPairing, type ServiceSettings, SettingsFile } from "@rejoin/link/node";
 import { routes } from "@rejoin/protocol";
 import * as z from "zod";
 import { Listener } from "../http/listener.ts";
+import { usualServiceSettings } from "../paths.ts";
 import { findServer, isServerRunning } from "../server-address.ts";
 import { Launchd } from "./launchd.ts";
 import type { Definition, Job, ServiceManager } from "./manager.ts";
-import { type ServiceSettings, SettingsFile } from "./settings.ts";
 import { Systemd } from "./systemd.ts";
 
 /** A first start creates the database, and one after an upgrade migrates it. */
@@ -38,7 +38,7 @@ export interface ServiceStatus {
 
 /** This user's one background server and its host, or a host alone. */
 export class Service {
-  readonly settings = new SettingsFile();
+  readonly settings = new SettingsFile(usualServiceSettings());
   readonly #server = managerOf("server");
   readonly #host = managerOf("host");
 

@@ -4,7 +4,7 @@ import * as z from "zod";
 
 const Limit = z.int().positive();
 
-/** What a host's program is given, as JSON, in its one argument. Any user of the machine can read that. */
+/** How a host is to run. A server gives it to the host's program as JSON, in an argument that any user can read. */
 export const HostLaunch = z.object({
   dataDir: z.string(),
   isPaired: z.boolean(),
@@ -16,6 +16,13 @@ export const HostLaunch = z.object({
   endsWhenForgotten: z.boolean(),
 });
 export type HostLaunch = z.infer<typeof HostLaunch>;
+
+/** What the `rejoin` command gives in its place, for the host's program to work out the launch. */
+export const HostCommand = z.discriminatedUnion("command", [
+  z.object({ command: z.literal("host"), dataDir: z.string() }),
+  z.object({ command: z.literal("run-host"), settingsPath: z.string() }),
+]);
+export type HostCommand = z.infer<typeof HostCommand>;
 
 /** They differ from one terminal to the next, and say nothing of what an agent is to do. */
 const OF_THE_TERMINAL =

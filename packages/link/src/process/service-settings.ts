@@ -1,8 +1,7 @@
-// What the service was installed with. The server reads it as it starts, so no secret passes through the manager.
+// What the service was installed with. The server and its host read it as they start, so no secret passes through the manager.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { validate } from "@rejoin/protocol";
-import envPaths from "env-paths";
 import * as z from "zod";
 
 const ServiceSettings = z.object({
@@ -29,7 +28,7 @@ export class SettingsFile {
   readonly path: string;
   readonly #failurePath: string;
 
-  constructor(path = join(envPaths("rejoin", { suffix: "" }).config, "service.json")) {
+  constructor(path: string) {
     this.path = path;
     this.#failurePath = join(dirname(path), "service-failure.txt");
   }

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "@rejoin/client";
 import { pairRoute } from "@rejoin/link";
-import { hashOfSecret, newHostKey, type Pairing, readPairing, writePairing } from "@rejoin/link/node";
+import { hashOfSecret, namedServer, newHostKey, type Pairing, readPairing, writePairing } from "@rejoin/link/node";
 import { RejoinError } from "@rejoin/protocol";
-import { namedServer } from "../server-address.ts";
 import { lightFetch } from "./light-fetch.ts";
 
 const TRIES = 3;
