@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { createHash, type Hash } from "node:crypto";
+import { closeSync, openSync, readSync } from "node:fs";
 import * as z from "zod";
 
 const Limit = z.int().positive();
@@ -29,19 +29,24 @@ const OF_THE_TERMINAL =
   /^(_|(OLD)?PWD|SHLVL|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|TMUX.*|.*TERM.*|.*_SESSION_.*)$/;
 
 export function markOfVariables(env: NodeJS.ProcessEnv): string {
-  return markOf(
-    JSON.stringify(
-      Object.entries(env)
-        .filter(([name]) => !OF_THE_TERMINAL.test(name))
-        .sort(),
-    ),
-  );
+  const variables = Object.entries(env).filter(([name]) => !OF_THE_TERMINAL.test(name));
+  return markOf(createHash("sha256").update(JSON.stringify(variables.sort())));
 }
 
+/** Read in pieces, since the allocator would keep the room that the whole file took. */
 export function markOfProgram(file: string): string {
-  return markOf(readFileSync(file));
+  const hash = createHash("sha256");
+  const piece = Buffer.alloc(64 * 1024);
+  const descriptor = openSync(file, "r");
+  try {
+    for (let size = readSync(descriptor, piece); size > 0; size = readSync(descriptor, piece))
+      hash.update(piece.subarray(0, size));
+  } finally {
+    closeSync(descriptor);
+  }
+  return markOf(hash);
 }
 
-function markOf(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("base64url").slice(0, 16);
+function markOf(hash: Hash): string {
+  return hash.digest("base64url").slice(0, 16);
 }
