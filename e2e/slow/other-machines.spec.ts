@@ -1,7 +1,7 @@
 // What the page says and does while a machine is away, removed or out of date.
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ClaudeLines, writeTo } from "@rejoin/testing";
+import { ClaudeLines, FaultProxy, writeTo } from "@rejoin/testing";
 import { expect } from "../fixtures.ts";
 import { machinePicker, section, test } from "../machines.ts";
 
@@ -172,7 +172,57 @@ test("the server's own machine is restarted when it is out of date, and the offe
   expect((await server.api("GET", "/interrupted-turns")).turns).toMatchObject([{ conversationId: id }]);
 });
 
-test("a member asks nothing about machines", async ({ otherDevice, server, laptop }) => {
+test("a Stop for a machine that is away says so, beats an earlier Allow, and can be continued after a withdrawal", async ({
+  chat,
+  page,
+  otherDevice,
+  server,
+  agent,
+  laptop,
+}) => {
+  const link = await FaultProxy.start(server.url);
+  await laptop.stop("SIGTERM");
+  laptop.env.REJOIN_URL = link.url;
+  await laptop.start();
+  const id = await server.create({ agent: "claude", hostId: laptop.id });
+  const { url, user } = await server.api("POST", "/invitations", { name: "Guest" });
+  await server.api("PUT", `/conversations/${id}/members/${user.id}`, { access: "read" });
+  await otherDevice.goto(url);
+  await chat.open(id);
+  await chat.send("Push it");
+  const outcome = (await agent.prompts.take()).say("Pushing").ask({ toolCallId: "c", title: "git push --force" });
+  await otherDevice.getByRole("link", { name: "Push it" }).click();
+  await expect(chat.button("Allow")).toBeVisible();
+
+  link.cut();
+  await chat.button("Allow").click();
+  await expect(otherDevice.getByText("Waiting for laptop")).toBeVisible();
+  await chat.button("Stop").click();
+  await expect(chat.transcript).toContainText("laptop has not heard yet");
+  await chat.button("Continue").click();
+  await expect(chat.button("Continue")).toBeHidden();
+  await expect(page.getByRole("img", { name: "Waiting for laptop" })).toBeVisible();
+  await chat.button("Withdraw").click();
+  await chat.button("Continue").click();
+  await expect(chat.queue).toContainText("Continue");
+
+  link.restore();
+  expect(await outcome).toEqual({ outcome: "cancelled" });
+  expect((await agent.prompts.take()).text).toContain("You were cut off");
+  await expect(chat.transcript).toContainText("stopped before it was given that answer");
+  link.close();
+});
+
+test("a pairing line that another tab has replaced is taken away", async ({ chat, page, server }) => {
+  await chat.goto("/settings");
+  await page.getByLabel("Machine's name").fill("desk");
+  await chat.button("Add machine").click();
+  await expect(section(page, "Pairing desk")).toContainText("REJOIN_TOKEN");
+  await server.api("POST", "/hosts", { name: "desk" });
+  await expect(section(page, "Pairing desk")).toHaveText("The code for desk has been replaced by a newer one.");
+});
+
+test("a member asks nothing that is the owner's alone", async ({ otherDevice, server, laptop }) => {
   const id = await server.create({ agent: "claude", hostId: laptop.id });
   const { url, user } = await server.api("POST", "/invitations", { name: "Guest" });
   await server.api("PUT", `/conversations/${id}/members/${user.id}`, { access: "read" });

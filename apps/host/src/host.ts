@@ -7,6 +7,7 @@ import { Terminals, type TerminalsOptions } from "@rejoin/terminals";
 import { agentRoots, type Environment, ProjectResolver } from "@rejoin/transcripts";
 import { MachineBackups } from "./backups/machine-backups.ts";
 import { Repairs } from "./backups/repairs.ts";
+import { findFiles } from "./files.ts";
 import { findFolder, listFolders } from "./folders.ts";
 import { serveViews } from "./pane-views.ts";
 import { TurnRuns } from "./turns/turn-runs.ts";
@@ -138,6 +139,7 @@ export class Host {
 
       findFolders: ({ paths }) => Promise.all(paths.map(findFolder)),
       listFolders: ({ path }) => listFolders(path),
+      findFiles: async ({ workspace, q }) => ({ paths: await findFiles(workspace, q, this.#options.environment) }),
       findProject: ({ path }) => projects.resolve(path).catch(() => null),
 
       openPane: async (wanted) => ({ paneId: await terminals.open(wanted) }),

@@ -119,8 +119,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       onError,
     });
     started.push(() => hosts.close());
-    for (const list of ["hosts", "agents", "imports"] as const)
-      hosts.changed.add(() => gateway.outdate(list, OWNER.id));
+    hosts.changed.add(() => gateway.outdate("hosts"));
+    for (const list of ["agents", "imports"] as const) hosts.changed.add(() => gateway.outdate(list, OWNER.id));
     hosts.links.agentsChanged.add(() => gateway.outdate("agents", OWNER.id));
     hosts.panes.changed.add(() => gateway.outdate("panes", OWNER.id));
 

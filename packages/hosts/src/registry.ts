@@ -108,6 +108,14 @@ export class Registry implements Placement {
     const variables = (local && this.localVariables) || facts?.variables;
     const outdated = facts !== null && (facts.build !== currentBuild() || facts.variables !== variables);
     const lastHeardAt = (online ? new Date(clock.now()) : heardAt)?.toISOString() ?? null;
-    return { id, name, online, local, lastHeardAt, outdated };
+    return {
+      id,
+      name,
+      online,
+      local,
+      lastHeardAt,
+      outdated,
+      tokenExpiresAt: host.tokenExpiresAt?.toISOString() ?? null,
+    };
   }
 }

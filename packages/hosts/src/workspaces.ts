@@ -39,6 +39,10 @@ export class Workspaces {
     return this.#parts.switchboard.call(host, "listFolders", { path: full });
   }
 
+  async findFiles(host: HostRow, workspace: string, q: string): Promise<RouteReply<"findFiles">> {
+    return this.#parts.switchboard.call(host, "findFiles", { workspace: await this.resolve(host, workspace), q });
+  }
+
   /** Its usual one, and then those of its recent conversations. */
   async listRecent(host: HostRow, userId: string): Promise<string[]> {
     const { store } = this.#parts;

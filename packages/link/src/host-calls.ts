@@ -34,6 +34,7 @@ export const hostCalls = {
   /** In the order of `paths`, which are full ones. */
   findFolders: { input: z.object({ paths: z.array(z.string()) }), reply: z.array(Folder) },
   listFolders: { input: z.object({ path: z.string() }), reply: routes.listFolders.reply },
+  findFiles: { input: z.object({ workspace: z.string(), q: z.string() }), reply: routes.findFiles.reply },
   findProject: { input: z.object({ path: z.string() }), reply: Project.nullable() },
 
   openPane: {

@@ -37,7 +37,8 @@ export function readNotice(conversation: Conversation): PushNotice {
 }
 
 export function permissionNotice(conversation: Conversation, request: Message): PushNotice {
-  return notice(conversation, `Needs your permission: ${request.data?.title ?? request.text}`, request);
+  const need = request.data?.fields ? "Asks you" : "Needs your permission";
+  return notice(conversation, `${need}: ${request.data?.title ?? request.text}`, request);
 }
 
 /** Each takes the place of the last, so it counts all that has not been seen. */

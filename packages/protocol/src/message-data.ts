@@ -105,3 +105,18 @@ export function describeChange(
   const verb = oldText === null ? "Created" : oldText === "" ? "Wrote" : "Edited";
   return `${isDone ? verb : "Proposed for"} ${show(path)}`;
 }
+
+/** Each field of a form that was filled in, in words. */
+export function describeAnswers({
+  fields = [],
+  values = {},
+}: MessageData<"permission">): [question: string, answer: string][] {
+  return fields
+    .filter(({ id }) => Object.hasOwn(values, id))
+    .map(({ id, label, choices }) => {
+      const wordsFor = (value: unknown): string =>
+        choices?.find((choice) => choice.value === value)?.label ??
+        (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value));
+      return [label, [values[id]].flat().map(wordsFor).join(", ")];
+    });
+}

@@ -122,6 +122,8 @@ export const Turn = z.object({
   startsAfter: Natural.nullable(),
   /** The name of the host that runs it, or ran it. */
   host: z.string().nullable(),
+  /** It is `cancelled`, but its host has yet to say that the agent has stopped. More of it may come until then. */
+  stopping: z.boolean().default(false),
   /** The turn that its prompt is to correct, ahead of the queue. */
   steers: Id.nullable().default(null),
   /** The agent began it by itself. */

@@ -12,6 +12,7 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   getAgentOffer: "agents",
   listPanes: "panes",
   listHosts: "hosts",
+  getReach: "hosts",
   listPlugins: "plugins",
   listUsers: "accounts",
   listCredentials: "accounts",

@@ -77,6 +77,7 @@ export function toTurn(row: TurnRow): Turn {
     held: row.held,
     startsAfter: row.startsAfter,
     host: row.host,
+    stopping: row.status === "cancelled" && row.leaseHolder !== null,
     steers: row.steers,
     unprompted: row.unprompted,
     model: row.model,

@@ -2,6 +2,7 @@ import type { TurnKey } from "@rejoin/link";
 import {
   type Clock,
   type Conversation,
+  type Cost,
   conversationNotFound,
   Listeners,
   type MemberAccess,
@@ -60,6 +61,7 @@ import {
   type PageQuery,
   readMessages,
   readTurns,
+  sumCosts,
 } from "./read/pages.ts";
 import {
   type Lease,
@@ -350,6 +352,10 @@ export class Store {
 
   findLastAsked(conversationId: string): Promise<AskedTurn | undefined> {
     return this.#database.run((db) => findLastAsked(db, conversationId));
+  }
+
+  sumCosts(conversationId: string): Promise<Cost | null> {
+    return this.#database.run((db) => sumCosts(db, conversationId));
   }
 
   readVitals(): Promise<Vitals> {

@@ -91,7 +91,9 @@ export function landSteer(changeset: Changeset, turn: TurnRow, steerId: string):
 
 export function enqueueContinuation(changeset: Changeset, turnId: string, newTurnId: string): void {
   const { status } = findTurn(changeset, turnId);
-  if (changeset.turn(newTurnId)) return;
+  const earlier = changeset.turn(newTurnId);
+  const isWithdrawn = earlier?.status === "cancelled" && earlier.startsAfter === null;
+  if (earlier && !isWithdrawn) return;
   if (changeset.conversation.latestTurnId !== turnId || status === "completed" || status === "running") {
     throw new RejoinError("conflict", "Only the agent's latest turn can be continued, and only if it was cut short.");
   }
@@ -133,14 +135,16 @@ export function withdraw(changeset: Changeset, turnId: string): void {
   cancel(changeset, turnId);
 }
 
-/** A turn that was stopped stays so, and only gets its true time and usage. */
+/** A turn that was stopped stays so, and only gets its true time and usage, and any reason why its record is short. */
 export function end(changeset: Changeset, turn: TurnRow, { status, usage, error, at }: Outcome): void {
   const isStopped = turn.status === "cancelled";
   closeMessages(changeset, turn, isStopped && status !== "completed" ? "cancelled" : status);
   const isSteered =
     status === "cancelled" && changeset.unfinishedTurns().some(({ steers, held }) => steers === turn.id && !held);
   const cause = isSteered ? STOPPED_FOR_STEER : error?.slice(0, MAX_TURN_ERROR_LENGTH);
-  const verdict = isStopped ? { status: turn.status } : { status, error: cause };
+  const verdict = isStopped
+    ? { status: turn.status, error: status === "interrupted" ? cause : undefined }
+    : { status, error: cause };
   changeset.putTurn({ id: turn.id, ...verdict, usage, completedAt: at?.toISOString() }, turn.author);
   // They were written in the belief that this answer would finish, so they wait for the person's word.
   if (!isStopped && !isSteered && status !== "completed") holdQueue(changeset, true);

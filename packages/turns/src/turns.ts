@@ -92,7 +92,10 @@ export class Turns {
     return this.change({ conversationId, userId: null }, {}, (changeset) => {
       const turn = changeset.leasedTurn();
       if (turn?.leaseHolder === hostId)
-        queue.end(changeset, turn, { status: "interrupted", error: "Its machine was removed." });
+        queue.end(changeset, turn, {
+          status: "interrupted",
+          error: "Its machine was removed. Whatever the agent did after that machine was last heard is not shown.",
+        });
       queue.holdQueue(changeset, true);
       changeset.putConversation({ hostId: null });
     });

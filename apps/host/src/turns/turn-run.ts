@@ -1,4 +1,4 @@
-import { type Agent, CutShort, type Listener } from "@rejoin/agents";
+import { type Agent, type AgentEvent, CutShort, type Listener } from "@rejoin/agents";
 import { type Ending, nextOrAbort, type OrderedTurn, type ServerLink, type ServerReply } from "@rejoin/link";
 import {
   type Clock,
@@ -58,8 +58,11 @@ export class TurnRun {
   obey(order: OrderedTurn): void {
     this.#order = order;
     for (const [id, answer] of Object.entries(order.answers)) {
-      this.#ops.questions.get(id)?.(answer);
+      const reply = this.#ops.questions.get(id);
       this.#ops.questions.delete(id);
+      // Nothing may be set going after a Stop, not even by an answer that was given before it.
+      if (!order.isStopped) reply?.(answer);
+      else if (reply) this.#add({ type: "notice", text: "The agent was stopped before it was given that answer." });
     }
     if (order.isStopped) this.#stopAgent.abort();
     if (!this.#listener || this.#stopAgent.signal.aborted) return;
@@ -92,14 +95,18 @@ export class TurnRun {
           this.#listener = event;
           if (this.#order) this.obey(this.#order);
         }
-        for (const op of this.#ops.from(event)) spool.add(op);
-        this.#spoolChanged.emit();
+        this.#add(event);
         while (spool.isFull && !signal.aborted) await nextOrAbort(this.#spoolChanged, signal);
       }
       this.#end({ status: "completed" });
     } catch (error) {
       this.#end({ status: error instanceof CutShort ? error.status : "failed", error: (error as Error).message });
     }
+  }
+
+  #add(event: AgentEvent): void {
+    for (const op of this.#ops.from(event)) this.#spool.add(op);
+    this.#spoolChanged.emit();
   }
 
   /** A prompt that does not get into this turn stays queued, and so starts the next. */

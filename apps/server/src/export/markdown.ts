@@ -1,5 +1,6 @@
 import {
   type Conversation,
+  describeAnswers,
   describeChange,
   isPrompt,
   type Message,
@@ -63,8 +64,8 @@ function blocksOf(message: Message): string[] {
       ];
     case "permission":
       return [
-        `**Permission: ${inline(content.data.title)}** (${inline(content.data.chosenOptionId ?? content.data.state)})`,
-        fenced(text),
+        `**${content.data.fields ? "Question" : "Permission"}: ${inline(content.data.title)}** (${inline(content.data.chosenOptionId ?? content.data.state)})`,
+        fenced([text, ...describeAnswers(content.data).map((pair) => pair.join(": "))].filter(Boolean).join("\n")),
       ];
     case "image":
       return [`![${inline(text) || "Image"}](data:${content.data.mediaType};base64,${content.data.base64})`];

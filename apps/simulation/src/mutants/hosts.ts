@@ -29,6 +29,6 @@ export const HOST_MUTANTS = [
       "if (order.isStopped) this.#stopAgent.abort();",
       "if (order.isStopped) this.drop();",
     ],
-    ["answer-not-passed-on", "hosts", "turnRun", "this.#ops.questions.get(id)?.(answer);", ""],
+    ["answer-not-passed-on", "hosts", "turnRun", "reply?.(answer);", ";"],
   ),
 ];

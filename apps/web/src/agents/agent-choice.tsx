@@ -1,11 +1,12 @@
 import type { Prompt } from "@rejoin/client";
-import { type CodingAgent, type Host, isCodingAgent } from "@rejoin/protocol";
+import { type CodingAgent, type Conversation, type Host, isCodingAgent } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { useSession } from "../lib/session.ts";
 import { storeText, useStoredText } from "../lib/use-stored-text.ts";
 import type { MachineChoice } from "../machines/machine-select.tsx";
 import { useMachines } from "../machines/use-machines.ts";
+import { preferOptions } from "./use-new-options.ts";
 
 const LAST_AGENT_KEY = "rejoin.agent";
 const LAST_MACHINE_KEY = "rejoin.machine";
@@ -17,17 +18,26 @@ export const preferAgent = (id: string): void => storeText(LAST_AGENT_KEY, id);
 /** Each machine has its own last folder. */
 const folderKeyOf = (other: Host | undefined): string => (other ? `${LAST_FOLDER_KEY} ${other.id}` : LAST_FOLDER_KEY);
 
-interface Offer {
+/** The next new chat on this device has this conversation's agent, machine and folder. */
+export function preferPlaceOf({ hostId, workspace }: Conversation, agentId: string, machines: Host[] = []): void {
+  const other = machines.find(({ id, local }) => id === hostId && !local);
+  preferAgent(agentId);
+  if (!isCodingAgent(agentId)) return;
+  storeText(LAST_MACHINE_KEY, other?.id ?? "");
+  storeText(folderKeyOf(other), workspace ?? "");
+}
+
+interface Candidate {
   id: string;
   label: string;
   state?: CodingAgent["state"];
 }
 
 export interface AgentChoice extends MachineChoice {
-  offers: Offer[];
-  agent: Offer | undefined;
+  offers: Candidate[];
+  agent: Candidate | undefined;
   choose(id: string): void;
-  /** Chooses the agent, the machine and the folder that a prompt had. */
+  /** Chooses the agent, the machine, the folder and the options that a prompt had. */
   returnTo(prompt: Prompt): void;
   /** The agent that was chosen earlier may be among some that have not been listed yet. */
   isLooking: boolean;
@@ -67,12 +77,13 @@ export function useAgentChoice(): AgentChoice {
     setTyped({ ...typed, [key]: dir });
     storeText(key, dir);
   };
-  const offers: Offer[] = [...(chat.data?.agents ?? []), ...codingAgents];
+  const offers: Candidate[] = [...(chat.data?.agents ?? []), ...codingAgents];
   const choose = (id: string): void => {
     setChosenId(id);
     if (offers.some((offer) => offer.id === id && offer.state !== "missing")) preferAgent(id);
   };
-  const returnTo = ({ startWith, workspace: dir, hostId: id }: Prompt): void => {
+  const returnTo = ({ startWith, workspace: dir, hostId: id, options }: Prompt): void => {
+    if (options) preferOptions(startWith, options);
     if (startWith) choose(startWith);
     if (isCodingAgent(startWith)) chooseMachine(id);
     if (dir) setWorkspace(dir, folderKeyOf(otherMachine(id)));

@@ -1,4 +1,4 @@
-import { type Conversation, type SessionStatus, shortPath } from "@rejoin/protocol";
+import { type Conversation, type SessionView, shortPath, type Turn } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { extras } from "../shell/preloading.ts";
@@ -6,12 +6,14 @@ import { Deferred } from "../ui/deferred.tsx";
 
 interface SessionDetailsProps {
   conversation: Conversation;
-  status: SessionStatus | undefined;
+  status: SessionView | undefined;
+  /** The latest whose context is known. */
+  turn: Turn | undefined;
   onOpen(): void;
 }
 
 /** Names the agent and its folder, and opens all that is known of its session. */
-export function SessionDetails({ conversation, status, onOpen }: SessionDetailsProps): ReactNode {
+export function SessionDetails({ conversation, status, turn, onOpen }: SessionDetailsProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const { agent, source, workspace } = conversation;
   const agentId = agent ?? source?.agent ?? "";
@@ -32,7 +34,7 @@ export function SessionDetails({ conversation, status, onOpen }: SessionDetailsP
       </button>
       {isOpen && (
         <Deferred name={label} code={extras} onClose={close}>
-          {({ SessionDialog }) => <SessionDialog {...{ label, conversation, status }} onClose={close} />}
+          {({ SessionDialog }) => <SessionDialog {...{ label, conversation, status, turn }} onClose={close} />}
         </Deferred>
       )}
     </>

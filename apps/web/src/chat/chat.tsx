@@ -2,7 +2,7 @@ import { type ConversationView, useOutbox } from "@rejoin/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgentSession } from "../agents/use-agent-session.ts";
 import { useAccess, useSession } from "../lib/session.ts";
-import { usePlace } from "../machines/use-place.ts";
+import { useAway } from "../machines/use-away.ts";
 import { MessageView } from "../messages/message-view.tsx";
 import { Answerable } from "../messages/permission.tsx";
 import { Button } from "../ui/button.tsx";
@@ -38,8 +38,8 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   const draft = useMemo(() => new Draft(id), [id]);
   const [isFollowing, setFollowing] = useState(true);
   const leftOffId = useReadMark(id, view, isFollowing && !isCovered);
-  const place = usePlace(snapshot?.conversation);
-  const isAway = place?.isAway;
+  const away = useAway(snapshot?.conversation);
+  const isAway = away !== undefined;
   const allRows = useMemo(() => {
     const unsent = outbox.filter((entry) => entry.conversationId === id);
     return toRows(snapshot, unsent, isAway);
@@ -61,16 +61,22 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   });
 
   const renderRow = (row: Row): ReactNode => {
-    if (row.type === "message") return <MessageView message={row.message} conversation={snapshot?.conversation} />;
+    if (row.type === "message") {
+      const { key: _key, type: _type, parts: _parts, ...shown } = row;
+      return <MessageView {...shown} conversation={snapshot?.conversation} />;
+    }
     if (row.type === "ending")
       return (
         <TurnEnding
+          // A refusal that blamed its machine does not outlast a change of machine.
+          key={snapshot?.conversation.hostId}
+          away={away}
           conversationId={id}
           row={{ ...row, continuable: row.continuable && mayPrompt && phase !== "removed" }}
         />
       );
     if (row.type === "unsent") return <UnsentPrompt entry={row.entry} draft={draft} />;
-    return isAway ? <WaitingFor name={place.name} /> : <Working />;
+    return away ? <WaitingFor name={away} /> : <Working />;
   };
 
   return (

@@ -2,8 +2,9 @@ import { Listeners } from "@rejoin/protocol";
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { onStoredText } from "../lib/use-stored-text.ts";
-import { IconButton } from "../ui/button.tsx";
+import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
+import type { CompletionsProps } from "./completions.tsx";
 import type { Draft } from "./draft.ts";
 
 interface ComposerProps {
@@ -12,6 +13,9 @@ interface ComposerProps {
   onSend: ((text: string) => Promise<void>) | null;
   /** Given while a turn is running. */
   onStop?: () => void;
+  /** Given while a turn is running too. It sends without waiting for that to end. */
+  onSteer?: ComposerProps["onSend"];
+  suggest?(field: Pick<CompletionsProps, "input" | "text" | "write">): ReactNode;
   children?: ReactNode;
 }
 
@@ -25,7 +29,7 @@ let usableComposers = 0;
 /** Whether a prompt can be typed and sent on this screen. */
 export const hasComposer = (): boolean => usableComposers > 0;
 
-export function Composer({ draft, onSend, onStop, children }: ComposerProps): ReactNode {
+export function Composer({ draft, onSend, onStop, onSteer, suggest, children }: ComposerProps): ReactNode {
   const input = useRef<HTMLTextAreaElement>(null);
   const [error, setError] = useState<Error | null>(null);
   const text = useSyncExternalStore(onStoredText, () => draft.text);
@@ -45,10 +49,10 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
     input.current?.setSelectionRange(input.current.value.length, input.current.value.length);
   }, []);
 
-  const send = (): void => {
-    if (!onSend || !draft.text.trim()) return;
+  const send = (how = onSend): void => {
+    if (!how || !draft.text.trim()) return;
     setError(null);
-    draft.send(onSend).catch((cause: Error) => {
+    draft.send(how).catch((cause: Error) => {
       setError(new Error(`This browser could not store the prompt, so it was not sent. ${cause.message}`));
     });
   };
@@ -59,13 +63,13 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
     if (event.key === "Escape" && !event.shiftKey) onStop?.();
     if (event.key !== "Enter" || event.shiftKey || !(hasKeyboard() || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    send();
+    send((event.altKey && onSteer) || onSend);
   };
 
   return (
     <div className="flex flex-col gap-2">
       <ErrorText error={error} />
-      <div className="rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 short:flex short:items-end">
+      <div className="relative rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 short:flex short:items-end">
         <textarea
           ref={input}
           aria-label="Message"
@@ -76,10 +80,16 @@ export function Composer({ draft, onSend, onStop, children }: ComposerProps): Re
           onKeyDown={onKeyDown}
           className="field-sizing-content block max-h-[35cqh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted short:max-h-[50cqh] short:self-center short:py-2"
         />
+        {suggest?.({ input, text, write: (next) => draft.write(next) })}
         <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4 short:max-w-1/2 short:shrink-0 short:p-1">
           <div className="min-w-0 flex-1 truncate text-muted text-xs">{children}</div>
+          {onSteer && canSend && (
+            <Button title="Do not wait for the turn to end (Alt+Enter)" onClick={() => send(onSteer)}>
+              Send now
+            </Button>
+          )}
           {onStop && <StopButton onStop={onStop} />}
-          <IconButton icon={ArrowUp} label="Send" tone="primary" disabled={!canSend} onClick={send} />
+          <IconButton icon={ArrowUp} label="Send" tone="primary" disabled={!canSend} onClick={() => send()} />
         </div>
       </div>
     </div>

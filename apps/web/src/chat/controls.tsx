@@ -1,11 +1,11 @@
-import { type ConversationView, useAction, useRead, useRejoin } from "@rejoin/react";
+import { type ConversationView, useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
-import { SessionDetails } from "../agents/session-details.tsx";
 import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { usePlace } from "../machines/use-place.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
 import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
@@ -13,6 +13,7 @@ import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
 import { Composer, StopButton } from "./composer.tsx";
 import { Draft } from "./draft.ts";
+import { Prompter } from "./prompter.tsx";
 import { QueueTray } from "./queue-tray.tsx";
 
 interface ControlsProps {
@@ -53,8 +54,7 @@ function Prompting({
   onSent,
 }: ControlsProps): ReactNode {
   const isOwner = useSession()?.isOwner;
-  const { outbox } = useRejoin();
-  const agents = useRead("listAgents").data?.agents;
+  const place = usePlace(snapshot?.conversation);
   const stop = useAction("cancelTurn");
   const access = useAccess(snapshot?.conversation);
   const loaded = useOnDemand(extras, Boolean(session.status?.obstacle));
@@ -77,12 +77,10 @@ function Prompting({
     return <Note action={onStop && <StopButton onStop={onStop} />}>{why}</Note>;
   }
   const { status, recheck } = session;
-  const obstacle = running ? null : status?.obstacle;
+  // With its machine removed, the folder that is missing is this server's, and the note on its place says so.
+  const isToldOf = place && !place.machine && status?.obstacle?.reason === "workspace";
+  const obstacle = running || isToldOf ? null : status?.obstacle;
   const held = obstacle?.remedy === "repair" ? { message: obstacle.message, turnId: blockedTurnId } : undefined;
-  const send = async (text: string): Promise<void> => {
-    await outbox.add({ conversationId, text, behind: running?.id ?? held?.turnId });
-    onSent();
-  };
   return (
     <>
       {snapshot?.conversation.source && loaded.status === "loaded" && (
@@ -103,15 +101,14 @@ function Prompting({
         </Deferred>
       )}
       <Whereabouts conversation={snapshot?.conversation} as="PlaceNote" />
-      {running?.id === stop.variables?.turnId && <ErrorText error={stop.error} />}
-      {snapshot && <QueueTray snapshot={snapshot} draft={draft} />}
-      <Composer draft={draft} onSend={send} onStop={onStop}>
-        {snapshot && session.isDriven ? (
-          <SessionDetails conversation={snapshot.conversation} status={status} onOpen={recheck} />
-        ) : (
-          agents?.find((agent) => agent.id === agentId)?.label
-        )}
-      </Composer>
+      {running?.id === stop.variables?.turnId && (
+        <ErrorText error={stop.error && new Error(`It may not have been stopped. ${stop.error.message}`)} />
+      )}
+      {snapshot && <QueueTray key={snapshot.conversation.hostId} snapshot={snapshot} draft={draft} />}
+      <Prompter
+        {...{ conversationId, snapshot, draft, session, onStop, onSent }}
+        behind={running?.id ?? held?.turnId}
+      />
     </>
   );
 }

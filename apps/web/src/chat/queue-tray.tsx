@@ -11,7 +11,7 @@ import type { Draft } from "./draft.ts";
 export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draft }): ReactNode {
   const { api, connection } = useRejoin();
   const conversationId = snapshot.conversation.id;
-  const queued = snapshot.turns.rows.filter(({ status }) => status === "queued");
+  const queued = snapshot.turns.rows.filter(({ status, unprompted }) => status === "queued" && !unprompted);
   const loadedText = ({ promptId }: Turn): string | undefined =>
     promptId === null ? "" : snapshot.messages.rows.findLast(({ id }) => id === promptId)?.text;
 
@@ -45,6 +45,8 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   if (queued.length === 0) return isRunning && error;
   const { agent, host } = snapshot.conversation;
   const waitingFor = host && isCodingAgent(agent) && !isRunning ? `Waiting for ${host}` : "Queued";
+  const isSteering = ({ steers }: Turn): boolean =>
+    snapshot.turns.rows.some(({ id, status, stopping }) => id === steers && (status === "running" || stopping));
   const [first] = queued;
   const isHeld = queued.some(({ held }) => held);
   return (
@@ -53,7 +55,7 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
         {queued.map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
             <span className="max-w-1/2 shrink-0 truncate font-medium text-muted text-xs">
-              {turn.held ? "On hold" : isHeld ? "Next" : waitingFor}
+              {turn.held ? "On hold" : isSteering(turn) ? "Sending now" : isHeld ? "Next" : waitingFor}
             </span>
             <span className="min-w-0 flex-1 truncate">
               {turn.promptId === null ? "Continue" : (loadedText(turn)?.slice(0, 500) ?? "…")}
@@ -66,7 +68,7 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
             <IconButton
               icon={Undo2}
               label="Withdraw"
-              disabled={withdraw.isPending}
+              disabled={withdraw.isPending || isSteering(turn)}
               onClick={() => withdraw.mutate(turn)}
             />
           </li>

@@ -1,8 +1,20 @@
 import type { OutboxEntry, Snapshot } from "@rejoin/client";
 import { inReadingOrder, isUnfinished, joinContinued, type Message, type Turn } from "@rejoin/protocol";
 
+/** What a message's row shows that the message itself does not say. */
+export interface Remarks {
+  /** It begins a turn that the agent began by itself. */
+  isUnprompted?: boolean;
+  /** It is a prompt that went into a running turn. */
+  isSteer?: boolean;
+  /** It is an edit that waits for permission. */
+  isAwaited?: boolean;
+  /** Given if the turns in view have not all had the same. */
+  model?: string;
+}
+
 export type Row = { key: string } /** An answer that was continued is one row, of several parts. */ & (
-  | { type: "message"; message: Message; parts: Message[] }
+  | ({ type: "message"; message: Message; parts: Message[] } & Remarks)
   /** A turn that was cut short. Only the latest of an agent's can be continued. */
   | { type: "ending"; turn: Turn; hasAnswer: boolean; isEmpty: boolean; continuable: boolean }
   | { type: "working" }
@@ -23,10 +35,13 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], is
   const atEnd = !snapshot?.messages.hasNewer;
   const shown = new Set(messages.map(({ turnId }) => turnId));
   const wentOn = new Set(joined.flatMap(({ parts }) => parts.slice(0, -1).map(({ turnId }) => turnId)));
-  const endings = endingsByPlace(messages, atEnd ? turns : turns.filter(({ id }) => shown.has(id)), atEnd && !running);
+  const isContinued = turns.some(({ status, promptId }) => status === "queued" && promptId === null);
+  const inView = atEnd ? turns : turns.filter(({ id }) => shown.has(id));
+  const endings = endingsByPlace(messages, inView, atEnd && !running && !isContinued);
+  const remarksOn = remarker(messages, turns);
 
   const rows = joined.flatMap(({ message, parts }, index): Row[] => [
-    { type: "message", key: messageKey(message.id), message, parts },
+    { type: "message", key: messageKey(message.id), message, parts, ...remarksOn(message, messages[index - 1]) },
     ...(endings.get(index) ?? []).filter(({ turn }) => !wentOn.has(turn.id)),
   ]);
   const growing = joined.findLast(({ parts }) => parts.length > 1)?.message;
@@ -38,6 +53,21 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], is
   // The key of the message that it will become, so that its measured height carries over.
   for (const entry of unsent) rows.push({ type: "unsent", key: messageKey(entry.id), entry });
   return rows;
+}
+
+function remarker(messages: Message[], turns: readonly Turn[]): (message: Message, previous?: Message) => Remarks {
+  const turnsById = new Map<string | null, Turn>(turns.map((turn) => [turn.id, turn]));
+  const waiting = messages.filter(({ kind, data }) => kind === "permission" && data?.state === "waiting");
+  const hasSeveralModels = new Set(turns.flatMap(({ model }) => model ?? [])).size > 1;
+  return ({ id, turnId, kind, data }, previous) => {
+    const turn = turnsById.get(turnId);
+    return {
+      isUnprompted: turn?.unprompted && previous?.turnId !== turnId && !turnsById.get(previous?.turnId ?? null)?.steers,
+      isSteer: turn?.promptId === id && Boolean(turn.steers),
+      isAwaited: kind === "diff" && waiting.some((request) => request.data?.callId === data?.callId),
+      model: (hasSeveralModels && turn?.model) || undefined,
+    };
+  };
 }
 
 /** The message under whose id another is shown. */
@@ -52,7 +82,9 @@ type Ending = Row & { type: "ending" };
 function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Ending[]> {
   const lastOfTurn = new Map(messages.map(({ turnId }, index) => [turnId, index]));
   // Not by ordinal: a continuation starts before the prompts that were waiting.
-  const started = turns.filter(({ startsAfter }) => startsAfter !== null).toSorted((a, b) => a.seq - b.seq);
+  const started = turns
+    .filter(({ startsAfter, steers }) => startsAfter !== null && !steers)
+    .toSorted((a, b) => a.seq - b.seq);
   const startOf = new Map<string | null, number>(started.map(({ id }, index) => [id, index]));
   const endings = new Map<number, Ending[]>();
   for (const turn of turns) {
@@ -71,7 +103,7 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boole
     const hasAnswer = last?.role !== "user";
     const isEmpty = !hasAnswer || last?.turnId !== turn.id;
     // One that said nothing, and was then tried again, leaves no trace.
-    if (isEmpty && started[start + 1]?.promptId === null) continue;
+    if (isEmpty && started[start + 1]?.promptId === null && !started[start + 1]?.unprompted) continue;
     const continuable = turn === started.at(-1) && idle;
     const row: Ending = { type: "ending", key: `turn ${turn.id}`, turn, hasAnswer, isEmpty, continuable };
     endings.set(place, [...(endings.get(place) ?? []), row]);

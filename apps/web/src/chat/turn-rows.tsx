@@ -44,8 +44,11 @@ export function WaitingFor({ name }: { name: string }): ReactNode {
 export function TurnEnding({
   conversationId,
   row,
+  away,
 }: {
   conversationId: string;
+  /** The name of its machine, while that is not connected. */
+  away: string | undefined;
   row: Row & { type: "ending" };
 }): ReactNode {
   const { turn, hasAnswer, continuable } = row;
@@ -54,15 +57,29 @@ export function TurnEnding({
   const { Icon, text } = failed
     ? { Icon: CircleAlert, text: "This turn failed." }
     : turn.status === "cancelled"
-      ? { Icon: CircleStop, text: "Stopped." }
+      ? {
+          Icon: CircleStop,
+          text:
+            turn.stopping && away
+              ? `Stopped here. ${away} has not heard yet, so its agent may still be working.`
+              : "Stopped.",
+        }
       : { Icon: CirclePause, text: "Interrupted before it finished. Everything up to here is saved." };
   return (
     <div
       className={clsx("my-2 flex flex-col gap-1 text-sm", continuable && "rounded-xl border bg-panel py-2 pr-2 pl-3")}
     >
-      <div className="flex items-center gap-2.5">
+      <div className="flex flex-wrap items-center justify-end gap-x-2.5 gap-y-1">
         <Icon className={clsx("size-4 shrink-0", failed ? "text-danger" : "text-muted")} />
-        <p className={clsx("flex-1 wrap-anywhere", !continuable && "text-muted")}>{turn.error ?? text}</p>
+        <p
+          className={clsx(
+            "flex-1 wrap-anywhere",
+            (turn.error ?? text).length > 60 && "max-sm:basis-4/5",
+            !continuable && "text-muted",
+          )}
+        >
+          {turn.error ?? text}
+        </p>
         {continuable && (
           <Button
             tone="primary"

@@ -13,7 +13,7 @@ export function PlaceNote({ place: { name, machine } }: { place: Place }): React
       <span role="status">
         {machine
           ? `${name} is not connected. What you send will wait for it.`
-          : `${name} has been removed. What you send will run on ${own?.name ?? "the server"}, this server's own machine.`}
+          : `${name} has been removed. What you send will run on ${own?.name ?? "the server"}, this server's own machine, if that has the same folder.`}
       </span>
       {machine && (
         <>

@@ -26,10 +26,18 @@ export function ExpandedRows({
   return <Expanded value={{ choices, sought, onUnfold }}>{children}</Expanded>;
 }
 
-export function Fold({ id, summary, children }: { id: string; summary: ReactNode; children: ReactNode }): ReactNode {
+interface FoldProps {
+  id: string;
+  summary: ReactNode;
+  /** Until the person says otherwise. */
+  isOpen?: boolean;
+  children: ReactNode;
+}
+
+export function Fold({ id, summary, isOpen = false, children }: FoldProps): ReactNode {
   const { choices, sought, onUnfold } = useContext(Expanded);
   const [choice, setChoice] = useState(choices.get(id));
-  const open = (id === sought.messageId && choice?.during !== sought) || Boolean(choice?.open);
+  const open = (id === sought.messageId && choice?.during !== sought) || (choice?.open ?? isOpen);
   const toggle = (): void => {
     choices.set(id, { open: !open, during: sought });
     if (!open) onUnfold();

@@ -2,6 +2,7 @@ import { type Conversation, isPrompt, type Message, typedContent } from "@rejoin
 import { clsx } from "clsx";
 import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
+import type { Remarks } from "../chat/rows.ts";
 import { formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { extras } from "../shell/preloading.ts";
@@ -14,12 +15,16 @@ import { PlainText } from "./plain-text.tsx";
 import { PromptBubble } from "./prompt-bubble.tsx";
 import { TypedContentView, Value } from "./typed-content.tsx";
 
-interface MessageViewProps {
+interface MessageViewProps extends Remarks {
   message: Message;
   conversation: Conversation | undefined;
 }
 
-export const MessageView = memo(function MessageView({ message, conversation }: MessageViewProps): ReactNode {
+export const MessageView = memo(function MessageView({
+  message,
+  conversation,
+  ...remarks
+}: MessageViewProps): ReactNode {
   return (
     <article
       aria-label={isPrompt(message) ? "Prompt" : `${message.role} ${message.kind}`}
@@ -29,23 +34,25 @@ export const MessageView = memo(function MessageView({ message, conversation }: 
     >
       <Authored message={message} conversation={conversation}>
         {typeof message.data?.note === "string" && <Divider>{message.data.note}</Divider>}
+        {remarks.isUnprompted && <Divider>The agent went on by itself</Divider>}
         <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
-          <Body message={message} />
+          <Body message={message} {...remarks} />
         </ErrorBoundary>
       </Authored>
     </article>
   );
 });
 
-function Body({ message }: { message: Message }): ReactNode {
+function Body({ message, isSteer, isAwaited, model }: Remarks & { message: Message }): ReactNode {
   const { id, role, kind, text, data } = message;
   const streaming = message.status === "streaming";
   const content = typedContent(message);
-  if (content) return <TypedContentView message={message} content={content} />;
+  if (content) return <TypedContentView message={message} content={content} isAwaited={isAwaited} />;
   if (isPrompt(message)) {
     return (
       <PromptBubble text={text}>
         <Footer message={message} className="flex-row-reverse" />
+        {isSteer && "Sent into the running turn"}
       </PromptBubble>
     );
   }
@@ -53,7 +60,7 @@ function Body({ message }: { message: Message }): ReactNode {
     return (
       <div className="pt-2">
         <Markdown text={text} streaming={streaming} />
-        <Footer message={message} className={clsx("-ml-2", streaming && "invisible")} />
+        <Footer message={message} model={model} className={clsx("-ml-2", streaming && "invisible")} />
       </div>
     );
   }
@@ -137,7 +144,7 @@ function Label({ icon: Icon, text, busy }: { icon: LucideIcon; text: string; bus
   );
 }
 
-function Footer({ message, className }: { message: Message; className: string }): ReactNode {
+function Footer({ message, model, className }: { message: Message; model?: string; className: string }): ReactNode {
   const onHover = "pointer-fine:opacity-0 group-focus-within/message:opacity-100 group-hover/message:opacity-100";
   return (
     <footer className={clsx("flex items-center gap-1 text-muted text-xs", onHover, className)}>
@@ -145,6 +152,7 @@ function Footer({ message, className }: { message: Message; className: string })
       <time dateTime={message.createdAt} className="pointer-coarse:hidden">
         {formatTime(message.createdAt)}
       </time>
+      {model && <span className="truncate pl-1">{model}</span>}
     </footer>
   );
 }

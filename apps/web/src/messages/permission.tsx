@@ -1,9 +1,13 @@
-import type { MessageData } from "@rejoin/protocol";
+import { describeAnswers, type FormValues, type MessageData, RejoinError } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { clsx } from "clsx";
-import { ShieldQuestion } from "lucide-react";
-import { createContext, type ReactNode, use } from "react";
+import { MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { createContext, type ReactNode, use, useEffect } from "react";
+import { readText, storeText } from "../lib/use-stored-text.ts";
+import { Markdown } from "../markdown/markdown.tsx";
+import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 import { PlainText } from "./plain-text.tsx";
@@ -20,43 +24,59 @@ const UNANSWERED = {
 
 type PermissionProps = MessageData<"permission"> & { id: string; details: string; className: string };
 
-export function Permission({
-  id,
-  title,
-  details,
-  options,
-  state,
-  chosenOptionId,
-  className,
-}: PermissionProps): ReactNode {
+export function Permission({ id, details, className, ...request }: PermissionProps): ReactNode {
+  const { title, options, state, chosenOptionId, fields, isPlan } = request;
   const conversationId = use(Answerable);
   const answer = useAction("answerPermission");
   const isWaiting = state === "waiting";
   const labelOf = (optionId?: string): string | undefined => options.find((option) => option.id === optionId)?.label;
-  const mine = answer.variables?.optionId;
+  const mine = answer.variables;
+  const isMineUnused =
+    mine &&
+    (mine.optionId !== chosenOptionId || (fields && answer.isError && !RejoinError.from(answer.error).retryable));
+  const send = (optionId: string, values?: FormValues): void =>
+    void (conversationId && answer.mutate({ conversationId, messageId: id, optionId, values }));
+  const storageKey = `rejoin.form.${id}`;
+  useEffect(() => void (!isWaiting && readText(storageKey) && storeText(storageKey, "")), [isWaiting, storageKey]);
+  const answers = describeAnswers(request);
+  const Icon = fields ? MessageCircleQuestion : ShieldQuestion;
   return (
     <div className={clsx(className, isWaiting && "border-warn")}>
       <div className="flex gap-2.5 font-medium">
-        <ShieldQuestion className={clsx("mt-0.5 size-4 shrink-0", isWaiting ? "text-warn" : "text-muted")} />
+        <Icon className={clsx("mt-0.5 size-4 shrink-0", isWaiting ? "text-warn" : "text-muted")} />
         <PlainText {...SCROLLABLE} text={title} className="max-h-60 min-w-0 flex-1 overflow-y-auto" />
       </div>
-      {details && <PlainText {...SCROLLABLE} text={details} className="max-h-60 overflow-y-auto pl-6.5 text-muted" />}
+      {details && isPlan && (
+        <div {...SCROLLABLE} className={clsx("overflow-y-auto sm:pl-6.5", !isWaiting && "max-h-60")}>
+          <Markdown text={details} streaming={false} />
+        </div>
+      )}
+      {details && !isPlan && (
+        <PlainText {...SCROLLABLE} text={details} className="max-h-60 overflow-y-auto pl-6.5 text-muted" />
+      )}
       {isWaiting && conversationId ? (
         <>
-          <Choices
-            options={options}
-            disabled={answer.isPending}
-            onChoose={(optionId) => answer.mutate({ conversationId, messageId: id, optionId })}
-          />
+          {fields ? (
+            <Deferred name="The question" code={extras}>
+              {({ QuestionForm }) => (
+                <QuestionForm {...{ storageKey, fields, options }} disabled={answer.isPending} onAnswer={send} />
+              )}
+            </Deferred>
+          ) : (
+            <Choices options={options} disabled={answer.isPending} onChoose={send} />
+          )}
           <ErrorText error={answer.error} />
         </>
       ) : (
-        <p className="pl-6.5 text-muted wrap-anywhere">{labelOf(chosenOptionId) ?? UNANSWERED[state]}</p>
+        <p className="whitespace-pre-wrap pl-6.5 text-muted wrap-anywhere">
+          {answers.map((pair) => pair.join(/[?:]$/.test(pair[0]) ? " " : ": ")).join("\n") ||
+            (labelOf(chosenOptionId) ?? UNANSWERED[state])}
+        </p>
       )}
-      {!isWaiting && mine !== undefined && mine !== chosenOptionId && (
+      {!isWaiting && isMineUnused && (
         <p role="alert" className="pl-6.5 text-danger wrap-anywhere">
-          Your “{labelOf(mine)}” was not used: {state === "answered" ? "another answer came first" : "it came too late"}
-          .
+          Your {fields ? "answer" : `“${labelOf(mine.optionId)}”`} was not used:{" "}
+          {state === "answered" ? "another answer came first" : "it came too late"}.
         </p>
       )}
     </div>

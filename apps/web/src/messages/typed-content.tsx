@@ -20,7 +20,13 @@ import { PlainText } from "./plain-text.tsx";
 const MAX_LISTED_FIELDS = 20;
 const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
 
-export function TypedContentView({ message, content }: { message: Message; content: TypedContent }): ReactNode {
+interface TypedContentProps {
+  message: Message;
+  content: TypedContent;
+  isAwaited: boolean | undefined;
+}
+
+export function TypedContentView({ message, content, isAwaited }: TypedContentProps): ReactNode {
   const { id, text, status } = message;
   switch (content.kind) {
     case "tool":
@@ -40,7 +46,7 @@ export function TypedContentView({ message, content }: { message: Message; conte
       );
     case "diff":
       return (
-        <Fold id={id} summary={<DiffSummary {...content.data} status={status} />}>
+        <Fold id={id} isOpen={isAwaited} summary={<DiffSummary {...content.data} status={status} />}>
           <Deferred name="The diff" code={extras}>
             {({ DiffLines }) => <DiffLines {...content.data} />}
           </Deferred>

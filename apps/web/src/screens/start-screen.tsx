@@ -2,6 +2,9 @@ import type { OutboxEntry } from "@rejoin/client";
 import { useAction, useConnectionStatus, useOutbox } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { AgentPicker, useAgentChoice } from "../agents/agent-choice.tsx";
+import { Options, Suggestions } from "../agents/offer-parts.tsx";
+import { carryOptionsOver, useNewOptions, valuesOf } from "../agents/use-new-options.ts";
+import { useOffer } from "../agents/use-offer.ts";
 import { Composer } from "../chat/composer.tsx";
 import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
@@ -22,7 +25,15 @@ export function StartScreen(): ReactNode {
   const choice = useAgentChoice();
   const { agent, coding, error } = choice;
   usePreloading(agent !== undefined);
-  const offer = useOnDemand(extras, false);
+  const loaded = useOnDemand(extras, false);
+  const [picked, pick] = useNewOptions(agent?.id);
+  const isRunnable = (coding?.agent.state ?? "ready") === "ready";
+  const offer = useOffer({
+    agentId: isRunnable ? agent?.id : undefined,
+    hostId: choice.hostId,
+    chosen: picked,
+    session: null,
+  });
 
   const { prompts, draft, ...chat } = useNewChat();
   const [first] = prompts;
@@ -32,11 +43,17 @@ export function StartScreen(): ReactNode {
     startWith: agent?.id,
     workspace: coding?.workspace.trim() || undefined,
     hostId: coding && choice.machines.length > 1 ? choice.machine?.id : undefined,
+    // After a reload with no network the offer is not known, and what was chosen from it still stands.
+    options: offer.options.length > 0 ? valuesOf(offer.options, picked) : picked,
   };
-  const { startWith, workspace, hostId } = isChoosing ? chosen : first;
-  const send = (text: string): Promise<void> => chat.send(text, { startWith, workspace, hostId });
+  const { startWith, workspace, hostId, options } = isChoosing ? chosen : first;
+  const send = async (text: string): Promise<void> => {
+    if (text.trim() === "/clear") return;
+    await chat.send(text, { startWith, workspace, hostId, options });
+    if (isChoosing && startWith) carryOptionsOver(startWith, offer.options, picked);
+  };
   const label = choice.offers.find(({ id }) => id === startWith)?.label ?? startWith;
-  const isReady = !isChoosing || (agent && (coding?.agent.state ?? "ready") === "ready");
+  const isReady = !isChoosing || (agent && isRunnable);
 
   const entries = useOutbox();
   const isAlone = (entry: OutboxEntry): boolean =>
@@ -66,7 +83,7 @@ export function StartScreen(): ReactNode {
               <p className="text-balance">Close the lid, lose the network or kill the server. It will all be here.</p>
               {agent?.id === "demo" && <DemoOffer onTry={() => send("Give me an answer that I can try to break.")} />}
             </EmptyState>
-            {offer.status === "loaded" && isOwner && <offer.value.BackupOffer />}
+            {loaded.status === "loaded" && isOwner && <loaded.value.BackupOffer />}
           </div>
         )}
       </div>
@@ -77,7 +94,12 @@ export function StartScreen(): ReactNode {
             {({ CodingSetup }) => <CodingSetup choice={choice} />}
           </Deferred>
         )}
-        <Composer draft={draft} onSend={isReady ? send : null}>
+        {isChoosing && <Options {...offer} onChoose={pick} />}
+        <Composer
+          draft={draft}
+          onSend={isReady ? send : null}
+          suggest={(field) => workspace && <Suggestions {...field} {...{ offer, hostId, workspace }} />}
+        >
           {isChoosing ? <AgentPicker choice={choice} /> : [label, workspace].filter(Boolean).join(" in ")}
         </Composer>
       </div>

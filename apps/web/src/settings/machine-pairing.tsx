@@ -7,16 +7,18 @@ import { Hint, Secret } from "./parts.tsx";
 /** Shows the line that pairs a machine for as long as its code works, and then what became of it. */
 export function MachinePairing({ pairing, machine }: { pairing: RouteReply<"addHost">; machine: Host }): ReactNode {
   const { name, online, lastHeardAt } = machine;
-  const [isExpired, setExpired] = useState(false);
+  const [hasRunOut, setRunOut] = useState(false);
+  const isReplaced = (machine.tokenExpiresAt ?? "") > (pairing.host.tokenExpiresAt ?? "");
+  const isExpired = hasRunOut || isReplaced;
   useEffect(() => {
-    const timer = setTimeout(() => setExpired(true), pairing.expiresIn * 1000);
+    const timer = setTimeout(() => setRunOut(true), pairing.expiresIn * 1000);
     return () => clearTimeout(timer);
   }, [pairing]);
   const flaw = flawOf(pairing.url);
   const state = lastHeardAt
     ? `${name} is ${online ? "connected" : "paired"}.`
     : isExpired
-      ? `The code for ${name} has expired.`
+      ? `The code for ${name} has ${isReplaced ? "been replaced by a newer one" : "expired"}.`
       : `Waiting for ${name} to connect…`;
 
   return (

@@ -25,6 +25,8 @@ export function MachinesSection(): ReactNode {
   const [removing, setRemoving] = useState<Host | null>(null);
   const [restarting, setRestarting] = useState<Host | null>(null);
   const machines = list.data?.hosts ?? [];
+  // Another tab may have restarted it, and new work may be running there.
+  if (restarting && !machines.some(({ id, outdated }) => id === restarting.id && outdated)) setRestarting(null);
   const paired = machines.find(({ id }) => id === pairing?.host.id);
 
   return (
@@ -59,7 +61,7 @@ export function MachinesSection(): ReactNode {
           onClose={() => setRemoving(null)}
         >
           {removing.lastHeardAt
-            ? "It is cut off at once, and its running turns are interrupted. Its conversations and backups stay here."
+            ? `It is cut off at once, and its running turns are interrupted. Its conversations and backups stay here. ${removing.online ? "" : "Whatever its agents have done since it was last heard will never arrive."}`
             : "Its code stops working."}
         </Removal>
       )}

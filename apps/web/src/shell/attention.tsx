@@ -20,7 +20,9 @@ export function Badge({ look, children }: { look: string; children: string }): R
 export function Attention({ among }: { among: ListedConversation[] }): ReactNode {
   const machines = useMachines();
   if (among.some(({ needsYou }) => needsYou)) return <Badge look="bg-warn">Needs you</Badge>;
-  const places = among.filter(({ running }) => running).map((one) => placeOf(one, machines));
+  const places = among
+    .filter((one) => one.running || (one.queued && placeOf(one, machines)?.isAway))
+    .map((one) => placeOf(one, machines));
   if (places.some((place) => !place?.isAway)) {
     return (
       <LoaderCircle

@@ -1,11 +1,15 @@
 // One chunk of all that a first view can do without, but that should work with no network afterwards.
 export { default as remend } from "remend";
 export { CodingSetup } from "../agents/coding-setup.tsx";
+export { ContextGauge } from "../agents/context-gauge.tsx";
 export { ObstacleNote } from "../agents/obstacle-note.tsx";
+export { OptionBar } from "../agents/option-bar.tsx";
 export { SessionDialog } from "../agents/session-dialog.tsx";
+export { Completions } from "../chat/completions.tsx";
 export { PlaceLabel } from "../machines/place-label.tsx";
 export { PlaceNote } from "../machines/place-note.tsx";
 export { DiffLines } from "../messages/diff-lines.tsx";
+export { QuestionForm } from "../messages/question-form.tsx";
 export { OpenPanels } from "../panels/panel-layouts.tsx";
 export { highlight } from "../search/highlight.ts";
 export { locate } from "../search/locate.ts";

@@ -3,7 +3,7 @@ import { useEffect, useState } from "react";
 import { copyStore } from "../offline/copy-store.ts";
 import { useRecentConversations } from "./use-recent-conversations.ts";
 
-const NO_NEWS = { running: false, unread: false, needsYou: null, held: false };
+const NO_NEWS = { running: false, queued: false, unread: false, needsYou: null, held: false };
 
 /** What this device knows of a project with no network: its part of the recent list, and then its saved copies. */
 export function useSavedConversations(project: string | undefined, isWanted: boolean): ListedConversation[] {

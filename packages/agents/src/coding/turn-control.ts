@@ -44,4 +44,4 @@ export async function* controlled(answer: Answer, { agent, signal, blocksOf }: T
 }
 
 /** Agents have various ways to say so, and some fail. */
-const stopped = (): CutShort => new CutShort("cancelled", "Stopped.");
+const stopped = (): CutShort => new CutShort("cancelled", "It was stopped.");

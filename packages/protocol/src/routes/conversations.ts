@@ -27,6 +27,8 @@ const Page = z.object({ cursor: z.string().nullable(), hasMore: z.boolean(), ran
 
 export const ListedConversation = Conversation.extend({
   running: z.boolean(),
+  /** A turn is queued, and not held. */
+  queued: z.boolean().default(false),
   /** It has an answer that the caller has not read. */
   unread: z.boolean(),
   /** A permission request waits for the caller, or they have not seen that the last turn broke off. */

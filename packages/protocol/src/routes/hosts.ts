@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Id } from "../records.ts";
-import { Nothing, type Route } from "./route.ts";
+import { Nothing, OnHost, type Route } from "./route.ts";
 
 /** The `reason` of an error that says only that a host cannot be asked now. */
 export const HOST_AWAY = "host_away";
@@ -15,6 +15,8 @@ export const Host = z.object({
   lastHeardAt: z.string().nullable(),
   /** It runs an earlier Rejoin, or with earlier settings, than a new one would. */
   outdated: z.boolean(),
+  /** Of the latest token that was made to pair it. */
+  tokenExpiresAt: z.string().nullable(),
 });
 export type Host = z.infer<typeof Host>;
 
@@ -51,6 +53,21 @@ export const hostRoutes = {
       names: z.array(z.string()),
       hasMore: z.boolean(),
     }),
+  },
+  /** The workspace's files that best match a few letters, as paths below it. Those that git ignores are left out. */
+  findFiles: {
+    method: "GET",
+    path: "/files",
+    ownerOnly: true,
+    input: OnHost.extend({ workspace: z.string().max(4096), q: z.string().max(500).default("") }),
+    reply: z.object({ paths: z.array(z.string()) }),
+  },
+  /** All that a member is told of machines. */
+  getReach: {
+    method: "GET",
+    path: "/conversations/:conversationId/reach",
+    input: z.object({ conversationId: Id }),
+    reply: z.object({ isAway: z.boolean() }),
   },
   /** The latest turns of the caller's conversations that a host's end cut short. */
   listInterruptedTurns: {

@@ -17,6 +17,10 @@ export const isUnread = (userId: string): SQL<boolean> => sql`exists (
 export const isRunning = sql<boolean>`exists (
   select from turns where conversation_id = conversations.id and status = 'running')`;
 
+/** A turn of its is free to start, and so is waiting for its machine, unless another is running. */
+export const isQueued = sql<boolean>`exists (
+  select from turns where conversation_id = conversations.id and status = 'queued' and not held)`;
+
 /** Someone who may only read can do nothing about it. */
 export const isHeld = (userId: string): SQL<boolean> => sql`(
   (conversations.owner_id = ${userId} or conversations.members ->> ${userId}::text = 'write')
@@ -27,7 +31,7 @@ export const needsYou = (userId: string): SQL<ListedConversation["needsYou"]> =>
   when conversations.owner_id = ${userId} and exists (
     select from messages where conversation_id = conversations.id and status = 'streaming' and kind = 'permission'
   ) then 'permission'
-  when not ${isRunning} then (
+  when not ${isRunning} and not ${isQueued} then (
     select status from turns
     where conversation_id = conversations.id and (id = conversations.latest_turn_id or ordinal = conversations.last_turn_ordinal)
       and status in ('failed', 'interrupted') and seq > ${readSeq(userId)}

@@ -5,7 +5,7 @@ import { escapeText } from "../exact-text.ts";
 import { toConversation } from "../records.ts";
 import { conversations, transcripts } from "../schema.ts";
 import { foldedIncludes } from "../search/fold.ts";
-import { isHeld, isRunning, isUnread, needsYou } from "./attention.ts";
+import { isHeld, isQueued, isRunning, isUnread, needsYou } from "./attention.ts";
 
 /** As `projectNameOf` gives it. */
 const projectName = sql`coalesce(${conversations.projectName}, ${conversations.workspace}, '')`.mapWith(
@@ -39,7 +39,13 @@ export interface ConversationList {
 
 /** Most recently active first. */
 export async function listConversations(db: Db, userId: string, query: ListQuery): Promise<ConversationList> {
-  const attention = { running: isRunning, unread: isUnread(userId), needsYou: needsYou(userId), held: isHeld(userId) };
+  const attention = {
+    running: isRunning,
+    queued: isQueued,
+    unread: isUnread(userId),
+    needsYou: needsYou(userId),
+    held: isHeld(userId),
+  };
   const rows = await db
     .select({ ...getTableColumns(conversations), attention })
     .from(conversations)

@@ -27,6 +27,14 @@ export const hostHandlers = {
 
   listFolders: async ({ hostId, path }, { hosts }) => hosts.workspaces.browse(await hosts.registry.get(hostId), path),
 
+  findFiles: async ({ hostId, workspace, q }, { hosts }) =>
+    hosts.workspaces.findFiles(await hosts.registry.get(hostId), workspace, q),
+
+  async getReach({ conversationId }, { hosts, store, userId }) {
+    const host = hosts.registry.find((await store.getConversation({ conversationId, userId })).hostId);
+    return { isAway: host !== undefined && hosts.registry.linkOf(host) === null };
+  },
+
   getServer: async (_, { store }) => ({ runId: store.roster.id }),
 
   async restartServer(_, { store, onRestart }) {

@@ -1,0 +1,100 @@
+import type { Snapshot } from "@rejoin/client";
+import { isCodingAgent, type Turn } from "@rejoin/protocol";
+import { useAction, useRead, useRejoin } from "@rejoin/react";
+import type { ReactNode } from "react";
+import { preferPlaceOf } from "../agents/agent-choice.tsx";
+import { Options, Suggestions } from "../agents/offer-parts.tsx";
+import { SessionDetails } from "../agents/session-details.tsx";
+import type { AgentSession } from "../agents/use-agent-session.ts";
+import { carryOptionsOver } from "../agents/use-new-options.ts";
+import { hasChoice, useOffer } from "../agents/use-offer.ts";
+import { navigate } from "../lib/navigation.tsx";
+import { useMachines } from "../machines/use-machines.ts";
+import { Composer } from "./composer.tsx";
+import type { Draft } from "./draft.ts";
+
+interface PrompterProps {
+  conversationId: string;
+  snapshot: Snapshot | undefined;
+  draft: Draft;
+  session: AgentSession;
+  /** The turn that a prompt is to wait behind. */
+  behind: string | undefined;
+  onStop: (() => void) | undefined;
+  onSent(): void;
+}
+
+/** A conversation's composer, with whatever its agent offers around it. */
+export function Prompter({
+  conversationId,
+  snapshot,
+  draft,
+  session,
+  behind,
+  onStop,
+  onSent,
+}: PrompterProps): ReactNode {
+  const { outbox } = useRejoin();
+  const machines = useMachines();
+  const agents = useRead("listAgents").data?.agents;
+  const conversation = snapshot?.conversation;
+  const agentId = conversation?.agent ?? conversation?.source?.agent;
+  const hostId = conversation?.hostId ?? undefined;
+  const choosing = useAction("updateConversation");
+  // The reply to a choice can come before the change itself does.
+  const replied = choosing.data?.conversation;
+  const latest = replied && replied.head > (conversation?.head ?? 0) ? replied : conversation;
+  const chosen = { ...latest?.options, ...(choosing.isPending && choosing.variables.options) };
+  const offer = useOffer({
+    agentId,
+    hostId,
+    chosen,
+    session: session.status,
+    hasRun: Boolean(conversation?.sessionId),
+  });
+  const measured = snapshot?.turns.rows.reduce<Turn | undefined>(
+    (last, turn) => (turn.context && turn.seq > (last?.seq ?? 0) ? turn : last),
+    undefined,
+  );
+
+  const send = async (text: string, steer?: true): Promise<void> => {
+    if (text.trim() === "/clear" && conversation && agentId) {
+      preferPlaceOf(conversation, agentId, machines);
+      carryOptionsOver(agentId, offer.options, chosen);
+      return navigate("/");
+    }
+    await outbox.add({ conversationId, text, behind, steer });
+    onSent();
+  };
+  // A prompt must not overtake the choice of its model or mode.
+  const isReady = !choosing.isPending;
+  const workspace = isCodingAgent(agentId) && conversation?.workspace;
+  return (
+    <>
+      <Options
+        {...offer}
+        error={choosing.error ?? offer.error}
+        onChoose={(options) => choosing.mutate({ conversationId, options })}
+        gauge={{ context: measured?.context ?? undefined, cost: session.status?.cost }}
+      />
+      <Composer
+        draft={draft}
+        onSend={isReady ? send : null}
+        onStop={onStop}
+        onSteer={onStop && isReady ? (text) => send(text, true) : null}
+        suggest={(field) => workspace && <Suggestions {...field} {...{ offer, hostId, workspace }} />}
+      >
+        {conversation && session.isDriven ? (
+          <SessionDetails
+            conversation={conversation}
+            status={session.status}
+            turn={measured}
+            onOpen={session.recheck}
+          />
+        ) : (
+          !hasChoice(offer) && agents?.find((agent) => agent.id === agentId)?.label
+        )}
+      </Composer>
+    </>
+  );
+}
