@@ -70,7 +70,10 @@ for (const [agent, { model, effort, inBackground, question, asksIn }] of Object.
       ]);
       await expect(page.getByText(/^The context is \d+% full/)).toBeVisible();
       const [first, second] = (await server.api("GET", `/conversations/${id}/turns`)).turns;
-      expect([second.model, second.cost]).toEqual([expect.any(String), first.cost]);
+      expect([second.model, second.cost]).toEqual([
+        expect.any(String),
+        first.cost && { ...first.cost, amount: 2 * first.cost.amount },
+      ]);
     });
 
     test("is steered in mid-turn, once, and its transcript repeats none of it", async ({
@@ -140,18 +143,38 @@ for (const [agent, { model, effort, inBackground, question, asksIn }] of Object.
   });
 }
 
-test("Stop ends a command that Codex has gone back to wait for", async ({ chat, page, server, provider }) => {
-  const { workspace } = await startChat({ chat, page, server }, "codex", "Test it");
-  (await provider.calls.take()).finish(AGENTS.codex.inBackground(lasting("tests")));
-  await allow(page);
-  const pid = await pidOf(workspace, "tests");
-  const call = await provider.calls.take();
-  const args = { session_id: Number(/session ID (\d+)/.exec(call.body)[1]), chars: "", yield_time_ms: 5000 };
+test("Stop spares a command that Codex has left running, and ends one that it has gone back to wait for", async ({
+  chat,
+  page,
+  server,
+  provider,
+}) => {
+  const { id, workspace } = await startChat({ chat, page, server }, "codex", "Serve it");
+  const start = async (name) => {
+    (await provider.calls.take()).finish(AGENTS.codex.inBackground(lasting(name)));
+    await allow(page);
+    return { pid: await pidOf(workspace, name), call: await provider.calls.take() };
+  };
+  const stopAfter = async (text) => {
+    await expect(chat.transcript).toContainText(text);
+    await chat.button("Stop").click();
+    await expect.poll(async () => (await server.api("GET", `/conversations/${id}/session`)).process).toBe("background");
+  };
+  const served = await start("server");
+  served.call.say("It is up");
+  await stopAfter("It is up");
+
+  await chat.send("Test it");
+  const { pid, call } = await start("tests");
+  const args = {
+    session_id: Number([...call.body.matchAll(/session ID (\d+)/g)].at(-1)[1]),
+    chars: "",
+    yield_time_ms: 5000,
+  };
   call.say("Still running").finish({ name: "write_stdin", args });
   (await provider.calls.take()).say("And still").finish({ name: "write_stdin", args });
-  await expect(chat.transcript).toContainText("And still");
-  await chat.button("Stop").click();
-  await expect.poll(() => isRunning(pid), { timeout: 10_000 }).toBe(false);
+  await stopAfter("And still");
+  expect([served.pid, pid].map(isRunning)).toEqual([true, false]);
 });
 
 test("Claude Code's own turn after a background command is stored once, with its permission", async ({
@@ -200,7 +223,7 @@ test("Claude Code's plan is approved, and it does not plan again after a restart
 });
 
 for (const [agent, options, sign] of [
-  ["gemini", { model: "gemini-2.5-pro", mode: "plan" }, /Plan Mode/i],
+  ["gemini", { model: "gemini-2.5-pro", mode: "yolo" }, /YOLO/],
   ["opencode", { mode: "plan" }, /Plan Mode/i],
 ]) {
   test(`${agent} takes its options, is interrupted for a steer, and stays`, async ({ chat, server, provider }) => {

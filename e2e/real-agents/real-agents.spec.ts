@@ -6,8 +6,8 @@ import { AGENTS_BIN, codexPatch, isRunning, writeTo } from "@rejoin/testing";
 import { expect } from "../fixtures.ts";
 import { answer, followOwnRoots, makeWorkspace, said, startChat, test } from "./rig.ts";
 
-const AGENTS = { codex: "Codex", gemini: "Gemini CLI", claude: "Claude Code" };
-const ALLOW = /^(Allow|Yes|Yes, proceed)$/;
+const AGENTS = { codex: "Codex", gemini: "Gemini CLI", claude: "Claude Code", opencode: "opencode" };
+const ALLOW = /^(Allow|Allow once|Yes|Yes, proceed)$/;
 const REJECT = /^(Reject$|No$|No, )/;
 const HUNDRED_LINES = Array.from({ length: 100 }, (_, index) => `line ${index + 1}\n`).join("");
 

@@ -43,7 +43,7 @@ export async function startChat({ chat, page, server }, agent, text, files = {})
 export async function answer(chat, provider, text) {
   const call = await provider.calls.take();
   call.say(text).finish();
-  await expect(chat.transcript.getByText(text)).toBeVisible();
+  await expect(chat.transcript.getByRole("article", { name: "assistant text" }).getByText(text)).toBeVisible();
   await expect(chat.button("Stop")).toBeHidden();
   return call.body;
 }

@@ -100,7 +100,7 @@ test("what the conversation's agent is known not to offer is refused", async () 
   expect(await refusalOf({ model: "large", effort: "max" })).toBeUndefined();
 });
 
-test("each turn has how full the context is, and its own part of the running cost", async () => {
+test("each turn has how full the context is, and what the agent says that it has cost", async () => {
   const { chat } = await startChoosing();
   for (const [used, amount] of [
     [100, 0.25],
@@ -112,6 +112,6 @@ test("each turn has how full the context is, and its own part of the running cos
   }
   expect(await chat.turns()).toMatchObject([
     { context: { used: 100, size: 1000 }, cost: { amount: 0.25 } },
-    { context: { used: 300, size: 1000 }, cost: { amount: 0.75 } },
+    { context: { used: 300, size: 1000 }, cost: { amount: 1 } },
   ]);
 });

@@ -129,7 +129,7 @@ export const Turn = z.object({
   /** The agent began it by itself. */
   unprompted: z.boolean().default(false),
   model: z.string().nullable().default(null),
-  /** How full the agent's context was, and what the turn cost, as far as the agent has said. */
+  /** How full the agent's context was, and what its whole session had cost, as it last said in this turn. */
   context: Context.nullable().default(null),
   cost: Cost.nullable().default(null),
 });

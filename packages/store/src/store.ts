@@ -2,7 +2,6 @@ import type { TurnKey } from "@rejoin/link";
 import {
   type Clock,
   type Conversation,
-  type Cost,
   conversationNotFound,
   Listeners,
   type MemberAccess,
@@ -61,7 +60,6 @@ import {
   type PageQuery,
   readMessages,
   readTurns,
-  sumCosts,
 } from "./read/pages.ts";
 import {
   type Lease,
@@ -352,10 +350,6 @@ export class Store {
 
   findLastAsked(conversationId: string): Promise<AskedTurn | undefined> {
     return this.#database.run((db) => findLastAsked(db, conversationId));
-  }
-
-  sumCosts(conversationId: string): Promise<Cost | null> {
-    return this.#database.run((db) => sumCosts(db, conversationId));
   }
 
   readVitals(): Promise<Vitals> {

@@ -1,6 +1,7 @@
 import type { Context, Cost } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
+import type { Spending } from "./spending.ts";
 
 /** Agents compact their history at about this point. */
 const NEARLY_FULL_PERCENT = 80;
@@ -13,13 +14,7 @@ export function describeCost({ amount, currency }: Cost): string {
   return currency === "USD" ? figure.replace(/\d/, "$$$&") : `${figure} ${currency}`;
 }
 
-export function ContextGauge({
-  context,
-  cost,
-}: {
-  context: Context | undefined;
-  cost: Cost | null | undefined;
-}): ReactNode {
+export function ContextGauge({ context, cost }: Spending): ReactNode {
   if (!context?.size) return null;
   const percent = Math.min(100, Math.round((100 * context.used) / context.size));
   return (

@@ -1,16 +1,13 @@
 // The parts of the composer that only some agents need. Their code is asked for when there is something to show.
-import type { ComponentProps, ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { CompletionsProps } from "../chat/completions.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
 import { extras } from "../shell/preloading.ts";
-import type { ContextGauge } from "./context-gauge.tsx";
 import type { OptionBarProps } from "./option-bar.tsx";
+import type { Spending } from "./spending.ts";
 import { hasChoice } from "./use-offer.ts";
 
-export function Options({
-  gauge,
-  ...bar
-}: OptionBarProps & { gauge?: ComponentProps<typeof ContextGauge> }): ReactNode {
+export function Options({ gauge, ...bar }: OptionBarProps & { gauge?: Spending }): ReactNode {
   const code = useOnDemand(extras, Boolean(hasChoice(bar) || bar.asking || gauge?.context));
   if (code.status !== "loaded") return null;
   return <code.value.OptionBar {...bar}>{gauge && <code.value.ContextGauge {...gauge} />}</code.value.OptionBar>;

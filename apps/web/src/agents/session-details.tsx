@@ -1,19 +1,19 @@
-import { type Conversation, type SessionView, shortPath, type Turn } from "@rejoin/protocol";
+import { type Conversation, type SessionView, shortPath } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { extras } from "../shell/preloading.ts";
 import { Deferred } from "../ui/deferred.tsx";
+import type { Spending } from "./spending.ts";
 
 interface SessionDetailsProps {
   conversation: Conversation;
   status: SessionView | undefined;
-  /** The latest whose context is known. */
-  turn: Turn | undefined;
+  spending: Spending;
   onOpen(): void;
 }
 
 /** Names the agent and its folder, and opens all that is known of its session. */
-export function SessionDetails({ conversation, status, turn, onOpen }: SessionDetailsProps): ReactNode {
+export function SessionDetails({ conversation, status, spending, onOpen }: SessionDetailsProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const { agent, source, workspace } = conversation;
   const agentId = agent ?? source?.agent ?? "";
@@ -34,7 +34,7 @@ export function SessionDetails({ conversation, status, turn, onOpen }: SessionDe
       </button>
       {isOpen && (
         <Deferred name={label} code={extras} onClose={close}>
-          {({ SessionDialog }) => <SessionDialog {...{ label, conversation, status, turn }} onClose={close} />}
+          {({ SessionDialog }) => <SessionDialog {...{ label, conversation, status, spending }} onClose={close} />}
         </Deferred>
       )}
     </>

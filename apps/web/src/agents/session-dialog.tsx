@@ -1,4 +1,4 @@
-import type { Conversation, SessionView, Turn } from "@rejoin/protocol";
+import type { Conversation, SessionView } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
@@ -6,12 +6,13 @@ import { Button } from "../ui/button.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
 import { Dialog } from "../ui/question.tsx";
 import { describeContext, describeCost } from "./context-gauge.tsx";
+import type { Spending } from "./spending.ts";
 
 interface SessionDialogProps {
   label: string;
   conversation: Conversation;
   status: SessionView | undefined;
-  turn: Turn | undefined;
+  spending: Spending;
   onClose(): void;
 }
 
@@ -21,17 +22,15 @@ const PROCESS_STATES = {
   idle: "The agent is idle. Shut it down before you resume this in a terminal.",
 };
 
-export function SessionDialog({ label, conversation, status, turn, onClose }: SessionDialogProps): ReactNode {
+export function SessionDialog({ label, conversation, status, spending, onClose }: SessionDialogProps): ReactNode {
   const release = useAction("releaseAgentSession");
   const { id: conversationId, source, workspace, sessionId } = conversation;
   const facts = {
     Machine: conversation.host,
     Folder: workspace,
-    Model: turn?.model,
-    Context: turn?.context && describeContext(turn.context),
-    Cost:
-      status?.cost &&
-      `${describeCost(status.cost)}, by the agent's own count${turn?.cost ? `. The last turn cost ${describeCost(turn.cost)}.` : ""}`,
+    Model: spending.model,
+    Context: spending.context && describeContext(spending.context),
+    Cost: spending.cost && `${describeCost(spending.cost)} so far, by the agent's own count`,
     Session: sessionId ?? source?.sourceId,
     "On disk": status?.probe && `${status.probe.existence}. ${status.probe.detail}`,
   };

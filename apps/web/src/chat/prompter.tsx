@@ -1,10 +1,11 @@
 import type { Snapshot } from "@rejoin/client";
-import { isCodingAgent, type Turn } from "@rejoin/protocol";
+import { isCodingAgent } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { preferPlaceOf } from "../agents/agent-choice.tsx";
 import { Options, Suggestions } from "../agents/offer-parts.tsx";
 import { SessionDetails } from "../agents/session-details.tsx";
+import { spendingOf } from "../agents/spending.ts";
 import type { AgentSession } from "../agents/use-agent-session.ts";
 import { carryOptionsOver } from "../agents/use-new-options.ts";
 import { hasChoice, useOffer } from "../agents/use-offer.ts";
@@ -52,10 +53,7 @@ export function Prompter({
     session: session.status,
     hasRun: Boolean(conversation?.sessionId),
   });
-  const measured = snapshot?.turns.rows.reduce<Turn | undefined>(
-    (last, turn) => (turn.context && turn.seq > (last?.seq ?? 0) ? turn : last),
-    undefined,
-  );
+  const spending = spendingOf(snapshot?.turns.rows ?? []);
 
   const send = async (text: string, steer?: true): Promise<void> => {
     if (text.trim() === "/clear" && conversation && agentId) {
@@ -75,7 +73,7 @@ export function Prompter({
         {...offer}
         error={choosing.error ?? offer.error}
         onChoose={(options) => choosing.mutate({ conversationId, options })}
-        gauge={{ context: measured?.context ?? undefined, cost: session.status?.cost }}
+        gauge={spending}
       />
       <Composer
         draft={draft}
@@ -88,7 +86,7 @@ export function Prompter({
           <SessionDetails
             conversation={conversation}
             status={session.status}
-            turn={measured}
+            spending={spending}
             onOpen={session.recheck}
           />
         ) : (

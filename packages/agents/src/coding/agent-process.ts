@@ -15,7 +15,6 @@ import { type AgentEvent, CutShort } from "../agent.ts";
 import type { Seam } from "../seam.ts";
 import { AgentConnection, AgentError } from "./agent-connection.ts";
 import { AgentTurn } from "./agent-turn.ts";
-import { Meter } from "./meter.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessTree, withinGrace } from "./process-tree.ts";
 import type { Program } from "./programs.ts";
@@ -54,7 +53,6 @@ export class AgentProcess {
   readonly #environment: Environment;
   readonly #clock: Clock;
   readonly #connection: AgentConnection;
-  readonly #meter = new Meter();
   readonly #leftOpen = new Set<string>();
   #about: acp.InitializeResponse | undefined;
   #slashCommands: AgentCommand[] = [];
@@ -82,7 +80,10 @@ export class AgentProcess {
           request.toolCall.toolCallId,
           this.#turnToSpeakIn()?.askPermission(request) ?? Promise.resolve({ outcome: "cancelled" }),
         ),
-      onForm: async (request) => this.#turnToSpeakIn()?.askByForm(request) ?? { action: "cancel" },
+      onForm: async (request) => {
+        this.commands.moveOn();
+        return this.#turnToSpeakIn()?.askByForm(request) ?? { action: "cancel" };
+      },
       untilThereIsRoom: () =>
         this.#turn?.isFull && !this.#ended ? nextOrAbort(this.#turn.drained, this.signal) : undefined,
     });
@@ -230,14 +231,13 @@ export class AgentProcess {
     }
     const options = this.options.hear(update);
     if (!this.#turn) return;
-    this.commands.hear(update);
     const turn = isFirstWord(update) ? this.#turnToSpeakIn() : this.#turn;
-    const note = options ? { options } : this.#meter.read(update);
+    this.commands.hear(update);
     const isEndMark = update._meta?.["_claude/origin"] !== undefined;
     this.#marksEnds ||= isEndMark;
     if (!turn || turn.isOver) return;
     turn.hear(update);
-    if (note) turn.emit([{ type: "note", note }]);
+    if (options) turn.emit([{ type: "note", note: { options } }]);
     if (this.#isPrompted) return;
     if (isEndMark) turn.finish();
     else this.#awaitQuiet(turn);
@@ -261,7 +261,7 @@ export class AgentProcess {
 
   #newTurn(kind: "prompted" | "unprompted"): AgentTurn {
     const model = this.options.find("model")?.value;
-    this.#meter.beginTurn();
+    this.commands.moveOn();
     this.#turn = new AgentTurn(kind, this.#program.label, new SessionUpdates(this.workspace, this.#leftOpen));
     if (model) this.#turn.emit([{ type: "note", note: { model } }]);
     return this.#turn;

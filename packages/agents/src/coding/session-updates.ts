@@ -1,6 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Answer } from "@rejoin/link";
-import { MAX_DATA_DEPTH, type MessageData, nestsWithin, type TypedContent, typedContent } from "@rejoin/protocol";
+import type { Answer, TurnNote } from "@rejoin/link";
+import {
+  Context,
+  Cost,
+  MAX_DATA_DEPTH,
+  type MessageData,
+  nestsWithin,
+  type TypedContent,
+  typedContent,
+} from "@rejoin/protocol";
 import * as z from "zod";
 import type { AgentEvent } from "../agent.ts";
 import { diffsOf, type FileChange, FileChanges } from "./file-changes.ts";
@@ -14,6 +23,8 @@ const CUT = "\n\n[The rest is too long to show.]";
 const STATES = { pending: "pending", in_progress: "running", completed: "completed", failed: "failed" } as const;
 const STATUSES = { pending: "streaming", running: "streaming", completed: "complete", failed: "failed" } as const;
 
+/** Its option may say only "default". */
+const ClaudeModel = z.object({ "_claude/model": z.string().max(1000) });
 const Plan = z.object({ plan: z.string() });
 /** Codex sends a command's output in no other way. */
 const TerminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
@@ -28,6 +39,7 @@ export class SessionUpdates {
   readonly #outputLengths = new Map<string, number>();
   readonly #changes: FileChanges;
   readonly #leftOpen: Set<string>;
+  readonly #noted: TurnNote = {};
   #images = 0;
 
   /** `leftOpen` is shared by a session's turns. It has the calls that went on after their own, such as a dev server's. */
@@ -62,6 +74,8 @@ export class SessionUpdates {
           ? [{ type: "content", key: "plan", content: { kind: "plan", data: { entries } } }]
           : [];
       }
+      case "usage_update":
+        return this.#usage(update);
       case "cursor_update": {
         // Claude Code and Codex mark the start of each turn but the first, by the id that it has in their transcripts.
         const agentTurnId = /^before:(.{1,200})$/.exec(update.cursorId)?.[1];
@@ -107,6 +121,20 @@ export class SessionUpdates {
   closeUnfinished(): AgentEvent[] {
     for (const { toolCallId } of this.unfinished) this.#leftOpen.add(toolCallId);
     return this.unfinished.flatMap((call) => this.#show(call).map((event) => ({ ...event, status: "interrupted" })));
+  }
+
+  /** Only what is new, since each note is a change to the turn's row. */
+  #usage(update: acp.UsageUpdate): AgentEvent[] {
+    const said: TurnNote = {
+      context: Context.safeParse(update).data,
+      cost: Cost.safeParse(update.cost).data,
+      model: ClaudeModel.safeParse(update._meta).data?.["_claude/model"],
+    };
+    const isNew = ([name, value]: [string, unknown]): boolean =>
+      value !== undefined && !isDeepStrictEqual(value, this.#noted[name as keyof TurnNote]);
+    const note = Object.fromEntries(Object.entries(said).filter(isNew));
+    Object.assign(this.#noted, note);
+    return Object.keys(note).length > 0 ? [{ type: "note", note }] : [];
   }
 
   #chunk(kind: "text" | "reasoning", { content, messageId }: acp.ContentChunk): AgentEvent[] {

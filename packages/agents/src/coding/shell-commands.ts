@@ -6,7 +6,7 @@ import { terminalOutputOf } from "./session-updates.ts";
 
 /** `ps` gives a process's age in whole seconds, and a call is announced a little before or after its command starts. */
 const START_SLACK_MS = 2000;
-/** What Codex adds to a command's output when it goes back to wait for more. */
+/** What Codex adds to a command's output once it has gone back to it, and waited for more. */
 const CODEX_POLL = "\n\n";
 
 interface Process {
@@ -25,6 +25,9 @@ export class ShellCommands {
   readonly #unfinished = new Map<string, number>();
   /** The calls that the agent is waiting for. It has left the others running, and moved on. */
   readonly #awaited = new Set<string>();
+  /** The command that it dealt with last, unless it has done something else since. */
+  #lastId = "";
+  #usageUpdates = 0;
   #firstAt = Number.POSITIVE_INFINITY;
 
   constructor(tree: ProcessTree) {
@@ -34,11 +37,18 @@ export class ShellCommands {
   hear(update: acp.SessionUpdate): void {
     if (update.sessionUpdate === "usage_update" || update.sessionUpdate === "agent_message_chunk")
       this.#awaited.clear();
+    if (update.sessionUpdate === "usage_update") this.#usageUpdates++;
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
     const { toolCallId: id, status, kind } = update;
     if (update.sessionUpdate === "tool_call" && kind === "execute") this.#begin(id);
-    if (terminalOutputOf(update._meta) === CODEX_POLL) this.#awaited.add(id);
+    if (update.sessionUpdate === "tool_call" || terminalOutputOf(update._meta) === CODEX_POLL) this.#lastId = id;
     if (status === "completed" || status === "failed") this.#unfinished.delete(id);
+  }
+
+  /** It has begun a turn, or asked a question. */
+  moveOn(): void {
+    this.#awaited.clear();
+    this.#lastId = "";
   }
 
   /** Its command does not start until the answer has come. */
@@ -49,7 +59,8 @@ export class ShellCommands {
 
   /** Call it before the turn is cancelled. What it gives ends the awaited commands, which Codex would leave running. */
   async findAwaited(): Promise<() => Promise<void>> {
-    const starts = [...this.#awaited].flatMap((id) => this.#unfinished.get(id) ?? []);
+    const isSure = this.#awaited.size > 0;
+    const starts = (isSure ? [...this.#awaited] : [this.#lastId]).flatMap((id) => this.#unfinished.get(id) ?? []);
     const all = starts.length > 0 ? await listProcesses() : [];
     const own = new Set(all.filter(({ group }) => group === this.#tree.root.pid).map(({ pid }) => pid));
     const leaders = all
@@ -64,7 +75,10 @@ export class ShellCommands {
     }
     for (const ancestor of doomed) for (const { pid, parent } of all) if (parent === ancestor) doomed.add(pid);
     const targets = [...doomed].flatMap((pid) => [-pid, pid]);
+    const usageUpdates = this.#usageUpdates;
     return async () => {
+      // Codex does not say when it goes back to wait for a command. But it counts its tokens as a cancel ends a wait.
+      if (!isSure && this.#usageUpdates === usageUpdates) return;
       signalAll(targets, "SIGTERM");
       await untilGone([...doomed]);
       signalAll(targets, "SIGKILL");

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Offer } from "../controls.ts";
 import { FormValues } from "../message-data.ts";
-import { Cost, Id } from "../records.ts";
+import { Id } from "../records.ts";
 import { Nothing, OnHost, type Route } from "./route.ts";
 
 export const CodingAgent = z.object({
@@ -49,11 +49,7 @@ export const SessionStatus = z.object({
 });
 export type SessionStatus = z.infer<typeof SessionStatus>;
 
-export const SessionView = SessionStatus.extend({
-  ...Offer.shape,
-  /** Of all its turns, as far as the agent has said. */
-  cost: Cost.nullable(),
-});
+export const SessionView = SessionStatus.extend(Offer.shape);
 export type SessionView = z.infer<typeof SessionView>;
 
 const OfAgent = z.object({ agentId: Id });

@@ -1,4 +1,4 @@
-import { type Cost, type Message, type Range, RejoinError, type Role, type Turn } from "@rejoin/protocol";
+import { type Message, type Range, RejoinError, type Role, type Turn } from "@rejoin/protocol";
 import {
   and,
   asc,
@@ -141,15 +141,6 @@ export async function findLastAsked(db: Db, conversationId: string): Promise<Ask
     .orderBy(desc(turns.seq))
     .limit(1);
   return turn as AskedTurn | undefined;
-}
-
-/** In the currency that was used last. */
-export async function sumCosts(db: Db, conversationId: string): Promise<Cost | null> {
-  const where = and(eq(turns.conversationId, conversationId), isNotNull(turns.cost));
-  const rows = await db.select({ cost: turns.cost }).from(turns).where(where).orderBy(desc(turns.seq));
-  const currency = rows[0]?.cost?.currency;
-  const amount = rows.reduce((sum, { cost }) => sum + (cost && cost.currency === currency ? cost.amount : 0), 0);
-  return currency === undefined ? null : { amount, currency };
 }
 
 function starredIds(db: Db, conversationId: string, userId: string): SQLWrapper {

@@ -56,6 +56,6 @@ function onSession(action?: SessionAction): (input: RouteInput<"getAgentSession"
   return async ({ conversationId }, { hosts, store, userId }) => {
     const conversation = await store.getConversation({ conversationId, userId });
     const { offer, ...status } = await hosts.sessions.check(conversation, action);
-    return { ...status, ...(await hosts.offers.of(conversation, offer)), cost: await store.sumCosts(conversationId) };
+    return { ...status, ...(await hosts.offers.of(conversation, offer)) };
   };
 }
