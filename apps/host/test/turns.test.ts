@@ -210,3 +210,31 @@ test("a dead process's turn is dated from its death, and not from when that is n
   await untilTurns("interrupted");
   expect((clock.now() - Date.parse((await turns())[0].completedAt)) / 60_000).toBeCloseTo(60, -1);
 });
+
+test("a prompt that steers a plain chat cuts its turn short, and starts ahead of the queue", async () => {
+  const { model, queue, access, prompt, turns, untilSaid, untilTurns } = await startModel();
+  await prompt("one");
+  const first = (await model.calls.take()).say("Half");
+  await untilSaid("Half");
+  await prompt("later");
+  await queue.prompt(access, { id: "steer", text: "shorter", steer: true });
+  await first.closed;
+  const second = await model.calls.take();
+  expect(contents(second)).toEqual(["one", "Half", "shorter"]);
+  await untilTurns("cancelled", "queued", "running");
+  expect((await turns())[0].error).toBe("Stopped for the next prompt.");
+  second.say("Short").finish();
+  expect(contents(await model.calls.take())).toEqual(["one", "Half", "shorter", "Short", "later"]);
+});
+
+test("a prompt that is steered before it has any answer is still sent to the model", async () => {
+  const { model, queue, access, prompt, untilTurns } = await startModel();
+  await prompt("one");
+  const first = await model.calls.take();
+  await queue.prompt(access, { id: "steer", text: "in French", steer: true });
+  await first.closed;
+  const second = await model.calls.take();
+  expect(contents(second)).toEqual(["one\n\nin French"]);
+  second.say("Un").finish();
+  await untilTurns("cancelled", "completed");
+});
