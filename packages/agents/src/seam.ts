@@ -97,7 +97,7 @@ function reopeningIn(start: string, before: string): string | null {
 }
 
 /** The marks that opened the code block in which the text ends, if it does. */
-function openFence(text: string): string {
+export function openFence(text: string): string {
   let fence = "";
   for (const [, marks = "", info] of text.matchAll(/^[ \t]*(`{3,}|~{3,})([^`\n]*)$/gm)) {
     if (!fence) fence = marks;

@@ -6,6 +6,7 @@ import { type Agent, type AgentEvent, CutShort } from "../agent.ts";
 import { Seam } from "../seam.ts";
 import { abridgedNotices, overflowNotices, toModelMessages } from "./model-history.ts";
 import { ModelLink } from "./model-link.ts";
+import { ThinkTags } from "./think-tags.ts";
 
 /** Endpoints have many words for an answer that is whole, such as `eos` and `end_turn`. */
 const NATURAL_END = /^(stop|eos|end|complete|finish|normal)/i;
@@ -36,7 +37,7 @@ async function* stream(endpoint: ModelEndpoint, request: TurnRequest, link: Mode
     includeUsage: true,
     fetch: link.fetch,
   });
-  const seam = new Seam(request.answerSoFar);
+  let seam = new Seam(request.answerSoFar);
   const messages = toModelMessages(request, seam.instruction);
   yield* abridgedNotices(request);
   const { fullStream } = streamText({
@@ -48,15 +49,28 @@ async function* stream(endpoint: ModelEndpoint, request: TurnRequest, link: Mode
     // Errors arrive in the stream too; the default handler would print the request.
     onError: () => {},
   });
+  const tags = new ThinkTags(request.answerSoFar);
   let hasText = false;
+  function* mended(events: AgentEvent[]): Generator<AgentEvent> {
+    for (const event of events) {
+      if (event.type === "delta" && event.kind === "text") hasText ||= /\S/.test(event.text);
+      if (event.type === "retract") {
+        // The answer has not begun after all.
+        seam = new Seam(request.answerSoFar);
+        hasText = false;
+        yield event;
+      } else yield* seam.mend(event);
+    }
+  }
   for await (const part of fullStream) {
     if (part.type === "error") throw part.error;
-    if (part.type === "text-delta") {
-      hasText ||= /\S/.test(part.text);
-      yield* seam.mend({ type: "delta", kind: "text", text: part.text });
+    if (part.type === "text-delta") yield* mended(tags.split(part.text));
+    if (part.type === "reasoning-delta") {
+      tags.noteSeparateReasoning();
+      yield { type: "delta", kind: "reasoning", text: part.text };
     }
-    if (part.type === "reasoning-delta") yield { type: "delta", kind: "reasoning", text: part.text };
     if (part.type !== "finish") continue;
+    yield* mended(tags.flush());
     yield* seam.flush();
     const { inputTokens, outputTokens } = part.totalUsage;
     if (inputTokens !== undefined && outputTokens !== undefined) {
