@@ -21,8 +21,9 @@ test("a newcomer signs in by link, tries the demo, and signs out", async ({ page
 test("a model set on the settings page answers, and its key never comes back", async ({ chat, page, network }) => {
   const model = await MockModel.start();
   await chat.goto("/settings");
+  await chat.button("Add an endpoint").click();
   await page.getByLabel("Base URL").fill(model.url);
-  await page.getByLabel("Model name").fill("my-model");
+  await page.getByLabel("Default model").fill("my-model");
   await page.getByLabel("API key").fill("sk-secret");
   await chat.button("Save").click();
   await expect(page.getByText("Saved. New chats will use it.")).toBeVisible();
@@ -40,6 +41,7 @@ test("a model set on the settings page answers, and its key never comes back", a
 
   await (await chat.list()).getByRole("link", { name: "Settings" }).click();
   await chat.button("Remove").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
   await expect(chat.button("Remove")).toHaveCount(0);
   model.close();
 });

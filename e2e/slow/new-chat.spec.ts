@@ -72,8 +72,9 @@ test("a model that is saved after the demo was picked answers new chats", async 
   await chat.goto("/");
   for (const id of ["claude", "demo"]) await picker(page).selectOption(id);
   await page.getByRole("link", { name: "Settings" }).click();
+  await chat.button("Add an endpoint").click();
   await page.getByLabel("Base URL").fill("http://127.0.0.1:9/v1");
-  await page.getByLabel("Model name").fill("unused");
+  await page.getByLabel("Default model").fill("unused");
   await chat.button("Save").click();
   await expect(page.getByText("New chats will use it")).toBeVisible();
   await page.getByRole("link", { name: "New chat" }).click();

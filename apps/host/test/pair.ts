@@ -15,13 +15,14 @@ export async function startServerSide({ url, clock, name = "desk", model = null,
   const common = { store, clock, onError };
   const backups = await Backups.open({ ...common, ownerId: "owner" });
   const importers = new Importers({ ...common, backups });
-  const agents = new AgentSettings(store.settings, model);
+  const agents = new AgentSettings({ ...common, fromEnvironment: model });
   const local = { id: name, name, key: `host.${name}`, workspace: "/" };
   backups.start();
   const hosts = await Hosts.open({ ...common, agents, backups, importers, local, currentBuild: () => "" });
   let closing;
   async function close() {
     await hosts.close();
+    agents.models.close();
     await Promise.all([importers.close(), backups.close()]);
     await store.close();
   }

@@ -106,7 +106,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await store.search.index.start();
     backups.start();
 
-    const agents = new AgentSettings(store.settings, options.model);
+    const agents = new AgentSettings({ store, fromEnvironment: options.model, clock, onError });
+    started.push(() => agents.models.close());
+    agents.models.changed.add(() => gateway.outdate("agents"));
     const local = { ...localIdentityOf(dataDir), name: machine, workspace };
     const hosts = await Hosts.open({
       store,

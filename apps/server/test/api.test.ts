@@ -170,7 +170,7 @@ test("the model's key is never given back, and does not follow the URL to anothe
   });
   expect(JSON.stringify(await server.api("GET", "/agents"))).not.toContain("sk-secret");
   expect((await set("http://127.0.0.1:1/v2")).endpoint.hasKey).toBe(true);
-  expect((await set("http://127.0.0.1:2/v1")).endpoint.hasKey).toBe(false);
+  expect((await set("http://127.0.0.1:9/v1")).endpoint.hasKey).toBe(false);
   await server.api("DELETE", "/settings/model");
   expect((await server.api("GET", "/agents")).agents).toMatchObject([{ id: "demo", label: "Scripted demo" }]);
 });

@@ -1,8 +1,9 @@
-import type { Clock, ModelEndpoint } from "@rejoin/protocol";
+import type { ChosenModel } from "@rejoin/link";
+import type { Clock } from "@rejoin/protocol";
 import type { Agent } from "./agent.ts";
 import { demoAgent } from "./demo-agent.ts";
 
-export async function chatAgent(id: string, endpoint: ModelEndpoint | null, clock: Clock): Promise<Agent> {
+export async function chatAgent(id: string, endpoint: ChosenModel | null, clock: Clock): Promise<Agent> {
   if (id === "demo") return demoAgent(clock);
   if (!endpoint) throw new Error(`The agent "${id}" is not set up. See Settings.`);
   // Its library takes much memory, so that is set up only when it is first used.

@@ -54,6 +54,10 @@ export const TurnOp = z.discriminatedUnion("type", [
 ]);
 export type TurnOp = z.infer<typeof TurnOp>;
 
+/** The model that is to answer a plain chat's turn. */
+export const ChosenModel = ModelEndpoint.extend({ systemPrompt: z.string().optional() });
+export type ChosenModel = z.infer<typeof ChosenModel>;
+
 /** What the server knows of a coding agent's conversation. */
 export const SessionRecord = z.object({
   conversation: Conversation,
@@ -125,7 +129,7 @@ export const serverCalls = {
   /** Refused if the turn has ended. `now` is the host's time, which its transcripts are stamped with. */
   beginTurn: {
     input: TurnKey.extend({ now: Ending.shape.at }),
-    reply: z.object({ agent: Id, request: TurnRequest, model: ModelEndpoint.nullable() }),
+    reply: z.object({ agent: Id, request: TurnRequest, model: ChosenModel.nullable() }),
   },
   /** Asks for a turn in which to store what an agent has begun to say by itself. `since` is by the host's clock too. */
   openTurn: { input: TurnKey.extend({ now: Ending.shape.at, since: Ending.shape.at }), reply: Done },

@@ -7,6 +7,8 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   getTranscript: "conversations",
   listInterruptedTurns: "conversations",
   getImportStatus: "imports",
+  listAgents: "agents",
+  listEndpoints: "agents",
   listCodingAgents: "agents",
   getAgentSession: "agents",
   getAgentOffer: "agents",

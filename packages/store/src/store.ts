@@ -40,6 +40,7 @@ import {
   type Access,
   findConversation,
   type Heads,
+  listIdsWithoutOptions,
   readersOf,
   readHeads,
   type UserAccess,
@@ -340,6 +341,11 @@ export class Store {
   }
 
   /** The conversations whose next turn waits only for a host. */
+  /** An agent's conversations, whoever owns them, in which nothing has been chosen. */
+  listIdsWithoutOptions(agent: string): Promise<string[]> {
+    return this.#database.run((db) => listIdsWithoutOptions(db, agent));
+  }
+
   listReadyToStart(): Promise<ReadyConversation[]> {
     return this.#database.run(listReadyToStart);
   }

@@ -84,9 +84,14 @@ export class ModelCall {
 /** An OpenAI-compatible endpoint on loopback. */
 export class MockModel {
   readonly calls = new Inbox<ModelCall>();
+  /** The `Authorization` header of each request for the list of models. */
+  readonly listings: (string | undefined)[] = [];
+  /** What it lists, as names or whole entries, or else how it answers. */
+  models: (string | object)[] | ((response: ServerResponse) => void) = (response) => response.writeHead(404).end();
   url = "";
   readonly #http = createServer(async (request, response) => {
-    if (request.url !== "/v1/chat/completions") response.writeHead(404).end();
+    if (request.url === "/v1/models") this.#list(request.headers.authorization, response);
+    else if (request.url !== "/v1/chat/completions") response.writeHead(404).end();
     else this.calls.push(new ModelCall((await json(request)) as ChatRequest, request.headers.authorization, response));
   });
 
@@ -103,5 +108,11 @@ export class MockModel {
 
   close(): void {
     this.#http.close().closeAllConnections();
+  }
+
+  #list(authorization: string | undefined, response: ServerResponse): void {
+    this.listings.push(authorization);
+    if (typeof this.models === "function") this.models(response);
+    else response.end(JSON.stringify({ data: this.models.map((id) => (typeof id === "string" ? { id } : id)) }));
   }
 }

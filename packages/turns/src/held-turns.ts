@@ -1,8 +1,9 @@
-import type { ServerInput, ServerReply, TurnKey } from "@rejoin/link";
+import type { ChosenModel, ServerInput, ServerReply, TurnKey } from "@rejoin/link";
 import { isCodingAgent, type Message, RejoinError } from "@rejoin/protocol";
 import { type Changeset, demandsOf, type HostRow, type Store, type TurnRow } from "@rejoin/store";
 import type { AgentSettings } from "./agent-settings.ts";
 import { readRequest } from "./history.ts";
+import { fixChoice } from "./models/models.ts";
 import { applyOps, applyWrite, followsOn, producerOf, type TurnWrite } from "./turn-writes.ts";
 import type { Turns } from "./turns.ts";
 
@@ -31,7 +32,7 @@ export class HeldTurns {
       return { agent: changeset.conversation.agent ?? "", isUnprompted: turn.unprompted };
     });
     await agents.assertHas(agent);
-    const model = agent === "model" && this.#host.isLocal ? await agents.modelEndpoint() : null;
+    const model = agent === "model" && this.#host.isLocal ? await this.#chooseModel(key) : null;
     return { agent, model, request: await readRequest(store, { ...key, isUnprompted }, !isCodingAgent(agent)) };
   }
 
@@ -78,6 +79,16 @@ export class HeldTurns {
     const apply = (changeset: Changeset): boolean =>
       applyWrite(changeset, this.#leasedTurn(changeset, write.turnId), write);
     if (!(await turns.change(access, wholeRows, apply, demands.bytes))) throw turnEnded();
+  }
+
+  /** The turn records the model that it goes to. */
+  async #chooseModel(key: TurnKey): Promise<ChosenModel | null> {
+    const { models } = this.#options.agents;
+    const fallback = await models.defaultChoice();
+    if (!fallback) return null;
+    const chosen = await models.resolve(await this.#change(key, (changeset) => fixChoice(changeset, fallback)));
+    await this.#change(key, (changeset, { id }) => changeset.putTurn({ id, model: chosen.model }, "driver"));
+    return chosen;
   }
 
   #change<Result>(

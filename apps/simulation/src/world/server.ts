@@ -72,7 +72,8 @@ export class Server extends Sleeper {
     const gateway = new Gateway({ store, grants, clock, onError });
     const metrics = { requests: { observe: () => {} } };
     const site = new Site("localhost", null);
-    const agents = new AgentSettings(store.settings, { url: "http://localhost/v1", model: "never-asked" });
+    const fromEnvironment = { url: "http://localhost/v1", model: "never-asked" };
+    const agents = new AgentSettings({ store, fromEnvironment, clock, onError });
     // Its own host never connects, so prompts to the demo and the model stay queued.
     const local = { id: this.name, name: this.name, key: `${this.name}'s key`, workspace: "/" };
     const hostsOptions = { store, agents, local, currentBuild: () => BUILD, clock, onError };

@@ -1,14 +1,12 @@
-import { useRead } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { useSession } from "../lib/session.ts";
 import { THEME_KEY } from "../lib/theme.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
-import { ErrorText } from "../ui/notices.tsx";
 import { CodingAgentsSection } from "./coding-agents-section.tsx";
 import { DevicesSection, TokensSection } from "./credentials-sections.tsx";
 import { ArchivesSection } from "./last-backup.tsx";
 import { MachinesSection } from "./machines-section.tsx";
-import { ModelForm } from "./model-form.tsx";
+import { ModelSection } from "./model-section.tsx";
 import { NotificationsSection } from "./notifications-section.tsx";
 import { Section } from "./parts.tsx";
 import { PeopleSection } from "./people-section.tsx";
@@ -60,11 +58,6 @@ export function Sections(): ReactNode {
       </Section>
     </div>
   );
-}
-
-function ModelSection(): ReactNode {
-  const { data, error } = useRead("getModelSettings");
-  return <Section title="Model">{data ? <ModelForm settings={data} /> : <ErrorText error={error} />}</Section>;
 }
 
 function ThemePicker(): ReactNode {

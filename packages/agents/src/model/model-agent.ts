@@ -1,6 +1,6 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import type { TurnRequest } from "@rejoin/link";
-import type { Clock, ModelEndpoint } from "@rejoin/protocol";
+import type { ChosenModel, TurnRequest } from "@rejoin/link";
+import type { Clock } from "@rejoin/protocol";
 import { streamText } from "ai";
 import { type Agent, type AgentEvent, CutShort } from "../agent.ts";
 import { Seam } from "../seam.ts";
@@ -12,7 +12,7 @@ import { ThinkTags } from "./think-tags.ts";
 const NATURAL_END = /^(stop|eos|end|complete|finish|normal)/i;
 
 /** Answers from an OpenAI-compatible endpoint. */
-export function modelAgent(endpoint: ModelEndpoint, clock: Clock): Agent {
+export function modelAgent(endpoint: ChosenModel, clock: Clock): Agent {
   return async function* (request, signal) {
     const link = new ModelLink(clock, signal);
     try {
@@ -29,7 +29,7 @@ export function modelAgent(endpoint: ModelEndpoint, clock: Clock): Agent {
   };
 }
 
-async function* stream(endpoint: ModelEndpoint, request: TurnRequest, link: ModelLink): AsyncGenerator<AgentEvent> {
+async function* stream(endpoint: ChosenModel, request: TurnRequest, link: ModelLink): AsyncGenerator<AgentEvent> {
   const provider = createOpenAICompatible({
     name: "model",
     baseURL: endpoint.url,
@@ -42,6 +42,7 @@ async function* stream(endpoint: ModelEndpoint, request: TurnRequest, link: Mode
   yield* abridgedNotices(request);
   const { fullStream } = streamText({
     model: provider(endpoint.model),
+    system: endpoint.systemPrompt,
     messages,
     abortSignal: link.signal,
     // A failure is shown at once, with a Retry button, and not as a long silence.

@@ -10,7 +10,7 @@ const URL_HINT = "the URL ends as the provider says, often in /v1.";
 const STATUS_HINTS: Record<number, string> = {
   401: "Check the API key.",
   403: "Check the API key.",
-  404: `Check the model's name, and that ${URL_HINT}`,
+  404: `If the model has been removed, choose another. Check the model's name, and that ${URL_HINT}`,
   429: "Wait a little, then retry.",
 };
 

@@ -15,7 +15,15 @@ import { searchRoutes } from "./search.ts";
 import { transcriptRoutes } from "./transcripts.ts";
 
 export { Credential, SecretState, User } from "./accounts.ts";
-export { AgentSummary, isCodingAgent, ModelEndpoint, ModelSettings } from "./agents.ts";
+export {
+  AgentSummary,
+  EndpointDetails,
+  EndpointSummary,
+  endpointName,
+  isCodingAgent,
+  ModelEndpoint,
+  ModelSettings,
+} from "./agents.ts";
 export { type PushNotice, PushTarget } from "./attention.ts";
 export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus, SessionView } from "./coding-agents.ts";

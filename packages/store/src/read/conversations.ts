@@ -1,5 +1,5 @@
 import { type AccessLevel, accessOf, conversationNotFound, RejoinError } from "@rejoin/protocol";
-import { and, eq, not, sql } from "drizzle-orm";
+import { and, eq, isNull, not, sql } from "drizzle-orm";
 import { arrayOf } from "../database/bulk.ts";
 import { type Db, prepared } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
@@ -52,4 +52,9 @@ const selectHeads = prepared((db) => {
 export async function readHeads(db: Db, ids: string[]): Promise<Heads> {
   const rows = await selectHeads(db).execute({ ids });
   return new Map(rows.map((row) => [row.id, Object.assign(row, { readers: readersOf(row) })]));
+}
+
+export async function listIdsWithoutOptions(db: Db, agent: string): Promise<string[]> {
+  const isWanted = and(eq(conversations.agent, agent), isNull(conversations.options), not(conversations.deleted));
+  return (await db.select({ id: conversations.id }).from(conversations).where(isWanted)).map(({ id }) => id);
 }

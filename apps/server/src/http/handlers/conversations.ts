@@ -19,7 +19,8 @@ export const conversationHandlers = {
       workspace,
       project: await hosts.workspaces.projectOf(host, workspace),
     };
-    return { conversation: await store.createConversation(userId, { ...fields, ...place }) };
+    const options = fields.agent === "model" ? await withModel(fields.options ?? {}, call) : fields.options;
+    return { conversation: await store.createConversation(userId, { ...fields, ...place, options }) };
   },
 
   listConversations: (query, { store, userId }) => store.listConversations(userId, query),
@@ -75,7 +76,16 @@ export const conversationHandlers = {
   unstar: (input, call) => setStarred(input, false, call),
 } satisfies Partial<Handlers>;
 
+/** A plain chat names its model from the start, so that it keeps that when the default changes. */
+async function withModel(values: OptionValues, { agents, isOwner }: Call): Promise<OptionValues | undefined> {
+  await agents.models.assertOffered(values, isOwner);
+  const model = values.model ?? (await agents.models.defaultChoice());
+  return model ? { model } : undefined;
+}
+
 async function assertMayChoose(conversation: Conversation, values: OptionValues, call: Call): Promise<void> {
+  if (conversation.agent === "model")
+    return call.agents.models.assertOffered(values, call.isOwner, conversation.options?.model);
   if (!conversation.source && !isCodingAgent(conversation.agent)) return;
   if (!call.isOwner) throw new RejoinError("forbidden", "Only the server's owner may set a coding agent's options.");
   await call.hosts.offers.assertOffered(conversation.id, values);
