@@ -27,7 +27,8 @@ const AGENTS = {
   },
 };
 
-const lasting = (name) => `sh -c 'echo $$ > ${name}.pid; exec tail -f /dev/null'`;
+const SERVER = `node -e "net.createServer().listen(0, () => fs.mkdirSync(process.argv[1]))" listening`;
+const lasting = (name, program = "tail -f /dev/null") => `sh -c 'echo $$ > ${name}.pid; exec ${program}'`;
 const allow = (page) => page.getByRole("button", { name: /^Yes(, proceed)?$/ }).click();
 
 async function pidOf(workspace, name) {
@@ -143,15 +144,15 @@ for (const [agent, { model, effort, inBackground, question, asksIn }] of Object.
   });
 }
 
-test("Stop spares a command that Codex has left running, and ends one that it has gone back to wait for", async ({
+test("Stop spares a server that Codex has just started, and ends a command that it has gone back to wait for", async ({
   chat,
   page,
   server,
   provider,
 }) => {
   const { id, workspace } = await startChat({ chat, page, server }, "codex", "Serve it");
-  const start = async (name) => {
-    (await provider.calls.take()).finish(AGENTS.codex.inBackground(lasting(name)));
+  const start = async (name, program) => {
+    (await provider.calls.take()).finish(AGENTS.codex.inBackground(lasting(name, program)));
     await allow(page);
     return { pid: await pidOf(workspace, name), call: await provider.calls.take() };
   };
@@ -160,7 +161,8 @@ test("Stop spares a command that Codex has left running, and ends one that it ha
     await chat.button("Stop").click();
     await expect.poll(async () => (await server.api("GET", `/conversations/${id}/session`)).process).toBe("background");
   };
-  const served = await start("server");
+  const served = await start("server", SERVER);
+  await expect.poll(() => existsSync(join(workspace, "listening"))).toBe(true);
   served.call.say("It is up");
   await stopAfter("It is up");
 

@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { listProcesses, mayBeListening } from "./process-table.ts";
 import { type ProcessTree, signalAll, untilGone } from "./process-tree.ts";
 import { terminalOutputOf } from "./session-updates.ts";
 
@@ -8,13 +7,6 @@ import { terminalOutputOf } from "./session-updates.ts";
 const START_SLACK_MS = 2000;
 /** What Codex adds to a command's output once it has gone back to it, and waited for more. */
 const CODEX_POLL = "\n\n";
-
-interface Process {
-  pid: number;
-  parent: number;
-  group: number;
-  startedAt: number;
-}
 
 /** The commands that an agent has run. Agents give each a process group of its own, and no id to find it by. */
 export class ShellCommands {
@@ -27,7 +19,6 @@ export class ShellCommands {
   readonly #awaited = new Set<string>();
   /** The command that it dealt with last, unless it has done something else since. */
   #lastId = "";
-  #usageUpdates = 0;
   #firstAt = Number.POSITIVE_INFINITY;
 
   constructor(tree: ProcessTree) {
@@ -37,7 +28,6 @@ export class ShellCommands {
   hear(update: acp.SessionUpdate): void {
     if (update.sessionUpdate === "usage_update" || update.sessionUpdate === "agent_message_chunk")
       this.#awaited.clear();
-    if (update.sessionUpdate === "usage_update") this.#usageUpdates++;
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
     const { toolCallId: id, status, kind } = update;
     if (update.sessionUpdate === "tool_call" && kind === "execute") this.#begin(id);
@@ -75,10 +65,9 @@ export class ShellCommands {
     }
     for (const ancestor of doomed) for (const { pid, parent } of all) if (parent === ancestor) doomed.add(pid);
     const targets = [...doomed].flatMap((pid) => [-pid, pid]);
-    const usageUpdates = this.#usageUpdates;
     return async () => {
-      // Codex does not say when it goes back to wait for a command. But it counts its tokens as a cancel ends a wait.
-      if (!isSure && this.#usageUpdates === usageUpdates) return;
+      // Codex does not say when it goes back to wait for a slow command. So its last one goes too, unless that is a server.
+      if (!isSure && (await mayBeListening([...doomed]))) return;
       signalAll(targets, "SIGTERM");
       await untilGone([...doomed]);
       signalAll(targets, "SIGKILL");
@@ -100,17 +89,4 @@ export class ShellCommands {
     this.#awaited.add(id);
     this.#firstAt = Math.min(this.#firstAt, Date.now());
   }
-}
-
-/** None, on a machine that has no `ps`. */
-async function listProcesses(): Promise<Process[]> {
-  const columns = ["pid=", "ppid=", "pgid=", "etime="].flatMap((column) => ["-o", column]);
-  const { stdout } = await promisify(execFile)("ps", ["-A", ...columns]).catch(() => ({ stdout: "" }));
-  const now = Date.now();
-  return [...stdout.matchAll(/(\d+) +(\d+) +(\d+) +(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)/g)].map((match) => {
-    const [, pid = 0, parent = 0, group = 0, days = 0, hours = 0, minutes = 0, seconds = 0] = match.map((part) =>
-      Number(part ?? 0),
-    );
-    return { pid, parent, group, startedAt: now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000 };
-  });
 }
