@@ -66,8 +66,14 @@ export class Offers {
   answersFor(host: HostRow): Pick<Handlers<ServerCalls>, "noteOffer"> {
     const { store, placing, links } = this.#parts;
     return {
-      async noteOffer({ conversationId, offer }) {
-        await store.offers.save((await placing.reach(host, conversationId)).id, offer);
+      noteOffer: async ({ conversationId, offer, isUsual }) => {
+        const { agent } = await placing.reach(host, conversationId);
+        await store.offers.save(conversationId, offer);
+        if (isUsual && agent) {
+          // A folder can add commands of its own, which another lacks.
+          const { commands } = await this.usualOf(host, agent);
+          await store.settings.set(settingOf(host, agent), { ...offer, commands });
+        }
         links.agentsChanged.emit();
       },
     };

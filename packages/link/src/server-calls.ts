@@ -145,7 +145,8 @@ export const serverCalls = {
   },
 
   readSession: { input: InConversation, reply: SessionRecord },
-  noteOffer: { input: InConversation.extend({ offer: Offer }), reply: Done },
+  /** `isUsual` if it is a new session's, with nothing chosen yet. */
+  noteOffer: { input: InConversation.extend({ offer: Offer, isUsual: z.boolean() }), reply: Done },
   trustFolder: { input: InConversation, reply: Done },
   /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
   noteDelivery: { input: TurnKey.extend({ sessionId: z.string().max(4096) }), reply: Done },

@@ -275,22 +275,28 @@ export class CodingAgents {
     signal.addEventListener("abort", end);
     const ready = this.#attach(agent, session, sessionId).then(() => agent.settleMode(conversation.options));
     await unlessTooSlow(ready, agent, program, clock).finally(() => signal.removeEventListener("abort", end));
-    this.#follow(conversationId, agent);
     const isNew = agent.sessionId !== sessionId;
+    // Its mode is left unsettled if one has been chosen.
+    this.#follow(
+      conversationId,
+      agent,
+      isNew && !Object.hasOwn(conversation.options, agent.options.find("mode")?.id ?? ""),
+    );
     // The session before it was never answered, and the new one's transcript is to be this conversation's.
     if (isNew && conversation.source) await this.#tell("discardBackup", { conversationId }, signal);
     return { agent, isNew };
   }
 
   /** Tells the server what the agent offers, and the host when it speaks unprompted, for as long as it runs. */
-  #follow(conversationId: string, agent: AgentProcess): void {
+  #follow(conversationId: string, agent: AgentProcess, isUsual: boolean): void {
     const { signal } = agent;
     agent.spoke.add(() => this.spoke.emit({ conversationId, signal }));
     void (async () => {
       for (let noted: Offer | undefined; !signal.aborted; ) {
         const { offer } = agent;
         if (isDeepStrictEqual(offer, noted)) await nextOrAbort(agent.offerChanged, signal);
-        else await this.#tell("noteOffer", { conversationId, offer }, signal).catch(() => {});
+        else
+          await this.#tell("noteOffer", { conversationId, offer, isUsual: isUsual && !noted }, signal).catch(() => {});
         noted = offer;
       }
     })();
