@@ -37,10 +37,12 @@ export function OptionBar({ options, onChoose, error, asking, children }: Option
             {asking.isPending ? "Asking the agent…" : "Choose a model or mode"}
           </Button>
         )}
-        {open.length > main.length && (
+        {open.some((option) => !main.includes(option) || !isBinding(option)) && (
           <IconButton
             icon={SlidersHorizontal}
             label="All options"
+            // A phone has no room for the effort either.
+            className={clsx(open.length === main.length && "sm:hidden")}
             aria-haspopup="dialog"
             onClick={() => setOpen(true)}
           />
@@ -85,12 +87,13 @@ function Chip(props: SelectProps): ReactNode {
       className={clsx(
         "relative flex min-h-8 min-w-0 items-center gap-1 rounded-lg px-2 pointer-coarse:min-h-11 pointer-coarse:min-w-11 has-focus-visible:outline-2 has-focus-visible:outline-accent",
         option.category === "mode" && "max-w-2/5 shrink-0",
+        !isBinding(option) && "max-sm:hidden",
         asksNobody(option) ? "font-medium text-danger" : "hover:bg-tint hover:text-ink",
       )}
     >
       {asksNobody(option) && <TriangleAlert aria-hidden className="size-3.5 shrink-0" />}
       <span aria-hidden className="truncate">
-        {isBinding(option) ? label : `${label} effort`}
+        {!isBinding(option) ? `${label} effort` : label === "Default" ? `Default ${option.category}` : label}
       </span>
       <ChevronDown aria-hidden className="size-3 shrink-0 max-sm:hidden" />
       <Select {...props} className="absolute inset-0 size-full cursor-pointer bg-raised text-base text-ink opacity-0" />

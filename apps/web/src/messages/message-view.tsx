@@ -52,7 +52,7 @@ function Body({ message, isSteer, isAwaited, model }: Remarks & { message: Messa
     return (
       <PromptBubble text={text}>
         <Footer message={message} className="flex-row-reverse" />
-        {isSteer && "Sent into the running turn"}
+        {isSteer && <span className="shrink-0">Sent into the running turn</span>}
       </PromptBubble>
     );
   }
@@ -147,9 +147,9 @@ function Label({ icon: Icon, text, busy }: { icon: LucideIcon; text: string; bus
 function Footer({ message, model, className }: { message: Message; model?: string; className: string }): ReactNode {
   const onHover = "pointer-fine:opacity-0 group-focus-within/message:opacity-100 group-hover/message:opacity-100";
   return (
-    <footer className={clsx("flex items-center gap-1 text-muted text-xs", onHover, className)}>
+    <footer className={clsx("flex min-w-0 items-center gap-1 text-muted text-xs", onHover, className)}>
       <CopyButton text={message.text} label="Copy message" />
-      <time dateTime={message.createdAt} className="pointer-coarse:hidden">
+      <time dateTime={message.createdAt} className="truncate pointer-coarse:hidden">
         {formatTime(message.createdAt)}
       </time>
       {model && <span className="truncate pl-1">{model}</span>}
