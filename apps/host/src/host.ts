@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { CodingAgents, chatAgent } from "@rejoin/agents";
+import { AttachmentFolder, CodingAgents, chatAgent } from "@rejoin/agents";
 import type { Platform } from "@rejoin/client";
 import { answerCall, type Handlers, type HostCalls, type HostFacts, hostCalls, nextOrAbort } from "@rejoin/link";
 import { isCodingAgent, Listeners, newId } from "@rejoin/protocol";
@@ -38,6 +38,7 @@ export class Host {
   readonly terminals: Terminals;
   readonly #options: HostOptions;
   readonly #backups: MachineBackups;
+  readonly #attachments: AttachmentFolder;
   readonly #instance = newId();
 
   static async start(options: HostOptions): Promise<Host> {
@@ -62,21 +63,24 @@ export class Host {
       findAgent: async ({ agent, model }) =>
         isCodingAgent(agent)
           ? (request, signal) => this.coding.answer(request, signal)
-          : chatAgent(agent, model, clock),
+          : chatAgent(agent, model, clock, server),
     });
     server.ordered.add(({ turns, openPaneIds }) => {
       this.turns.obey(turns);
       terminals.keepOnly(openPaneIds);
     });
     this.#backups = new MachineBackups({ ...common, turns: this.turns });
+    this.#attachments = new AttachmentFolder(join(dataDir, "attachments"));
     this.coding = new CodingAgents({
       ...common,
       backups: this.#backups,
+      attachments: this.#attachments,
       adaptersFolder: join(dataDir, "adapters"),
       blankFolder: join(dataDir, "blank"),
     });
     this.coding.spoke.add(({ conversationId, signal }) => void this.turns.open(conversationId, signal));
     server.linked.add(() => void this.coding.endDeleted());
+    server.linked.add(() => void this.#attachments.tidy(server).catch(onError));
     serveViews(server, terminals);
 
     const { connection } = server;
@@ -135,7 +139,7 @@ export class Host {
         if (action) await coding[action](conversationId);
         return { ...(await coding.status(conversationId)), offer: coding.offerOf(conversationId) };
       },
-      endAgent: ({ conversationId }) => coding.end(conversationId),
+      endAgent: ({ conversationId }) => coding.end(conversationId).then(() => this.#attachments.forget(conversationId)),
 
       findFolders: ({ paths }) => Promise.all(paths.map(findFolder)),
       listFolders: ({ path }) => listFolders(path),

@@ -42,6 +42,7 @@ test("a paired host can neither read nor write another machine's conversation or
       turn,
       "forbidden",
     ]),
+    ["readAttachment", { ...turn, attachmentId: "a", part: 0 }, "forbidden"],
     ["getTranscript", { id: lines.id }, "forbidden"],
     ["planRestore", { id: lines.id }, "forbidden"],
     ["listDigests", { file }, "forbidden"],

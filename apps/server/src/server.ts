@@ -3,7 +3,7 @@ import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
 import { Hosts } from "@rejoin/hosts";
 import { findLivingServer, localIdentityOf, publishAddress } from "@rejoin/link/node";
 import { Notifier, WebPush } from "@rejoin/notifications";
-import type { Clock, ResumeDecision } from "@rejoin/protocol";
+import { type Clock, type ResumeDecision, repeat } from "@rejoin/protocol";
 import { Store } from "@rejoin/store";
 import { AgentSettings } from "@rejoin/turns";
 import type { Logger } from "pino";
@@ -26,6 +26,7 @@ import type { Services } from "./services.ts";
 
 /** With the delivery that follows, this keeps a busy stream's tokens within 100 ms of their readers. */
 const MAX_GATHER_MS = 70;
+const ATTACHMENT_SWEEP_MS = 60 * 60_000;
 
 export interface ServerOptions extends ServerEnvironment {
   port: number;
@@ -156,6 +157,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
     store.guardDisk();
     started.push(watchSaving(store, gateway, clock));
+    started.push(repeat(clock, ATTACHMENT_SWEEP_MS, () => store.attachments.sweep().catch(onError)));
     archiver?.startDaily((sink) => store.dump(sink));
     started.push(() => archiver?.close());
 

@@ -1,11 +1,17 @@
-import type { ChosenModel } from "@rejoin/link";
+import type { ChosenModel, ServerLink } from "@rejoin/link";
 import type { Clock } from "@rejoin/protocol";
 import type { Agent } from "./agent.ts";
 import { demoAgent } from "./demo-agent.ts";
+import { withAttachments } from "./model/model-attachments.ts";
 
-export async function chatAgent(id: string, endpoint: ChosenModel | null, clock: Clock): Promise<Agent> {
+export async function chatAgent(
+  id: string,
+  endpoint: ChosenModel | null,
+  clock: Clock,
+  server: ServerLink,
+): Promise<Agent> {
   if (id === "demo") return demoAgent(clock);
   if (!endpoint) throw new Error(`The agent "${id}" is not set up. See Settings.`);
   // Its library takes much memory, so that is set up only when it is first used.
-  return (await import("./model/model-agent.ts")).modelAgent(endpoint, clock);
+  return withAttachments((await import("./model/model-agent.ts")).modelAgent(endpoint, clock), server);
 }

@@ -135,6 +135,10 @@ export class Hosts {
       readSteer: (input) => held.readSteer(input),
       writeTurn: (input) => held.write(input),
       noteDelivery: (input) => held.noteDelivery(input),
+      readAttachment: async ({ conversationId, attachmentId, part }) => {
+        await this.placing.reach(host, conversationId);
+        return this.#options.store.attachments.readPart({ conversationId, userId: null }, attachmentId, part);
+      },
       ...this.sessions.answersFor(host),
       ...this.offers.answersFor(host),
       ...this.panes.answersFor(host),

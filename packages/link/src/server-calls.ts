@@ -144,6 +144,12 @@ export const serverCalls = {
     reply: Done,
   },
 
+  /** One part of its bytes, in base64. Parts are numbered from 0, and null is past the last. */
+  readAttachment: {
+    input: InConversation.extend({ attachmentId: Id, part: Natural }),
+    reply: z.string().nullable(),
+  },
+
   readSession: { input: InConversation, reply: SessionRecord },
   /** `isUsual` if it is a new session's, with nothing chosen yet. */
   noteOffer: { input: InConversation.extend({ offer: Offer, isUsual: z.boolean() }), reply: Done },

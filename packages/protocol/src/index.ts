@@ -1,3 +1,4 @@
+export * from "./attachments.ts";
 export * from "./changes.ts";
 export * from "./clock.ts";
 export * from "./controls.ts";

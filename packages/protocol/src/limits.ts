@@ -15,6 +15,18 @@ export const MAX_TITLE_LENGTH = 1000;
 export const MAX_TURN_ERROR_LENGTH = 2000;
 export const MAX_SUBSCRIPTIONS_PER_SOCKET = 256;
 
+export const MAX_ATTACHMENT_BYTES = 20 * MIB;
+/** In one prompt. */
+export const MAX_ATTACHMENTS = 10;
+export const MAX_FILE_NAME_LENGTH = 255;
+/** Providers refuse an image of over 5 MB in base64, or 8,000 pixels on a side, and that can wedge a session. */
+export const MAX_IMAGE_BYTES = 3.5 * MIB;
+export const MAX_IMAGE_SIDE = 8000;
+/** In one request. In base64 this stays well within the 32 MB that providers take. */
+export const MAX_IMAGE_BYTES_TOGETHER = 14 * MIB;
+/** Of the text files in one request to the plain model, which is sent all of each. */
+export const MAX_MODEL_TEXT_BYTES = MIB;
+
 export const DEFAULT_PAGE_ROWS = 50;
 export const MAX_PAGE_ROWS = 200;
 

@@ -1,4 +1,5 @@
 export * from "./schema/accounts.ts";
+export * from "./schema/attachments.ts";
 export * from "./schema/conversations.ts";
 export * from "./schema/hosts.ts";
 export * from "./schema/installation.ts";

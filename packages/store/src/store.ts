@@ -20,6 +20,7 @@ import { eq, sql } from "drizzle-orm";
 import { Accounts } from "./accounts.ts";
 import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
 import { awaitsUpgrade } from "./archive/schema-versions.ts";
+import { Attachments } from "./attachments.ts";
 import { findDamage } from "./damage.ts";
 import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
@@ -133,6 +134,7 @@ export class Store {
   readonly relay: Relay;
   readonly hosts: Hosts;
   readonly offers: Offers;
+  readonly attachments: Attachments;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   /** Each group commit, however it ended. */
@@ -178,6 +180,7 @@ export class Store {
     this.relay = new Relay(this.roster.id, this.hints);
     this.hosts = new Hosts(this.#database, clock);
     this.offers = new Offers(this.#database);
+    this.attachments = new Attachments(this.#database, clock);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => {
       try {
         this.commits.emit(commit);

@@ -9,6 +9,7 @@ export * from "./damage.ts";
 export * from "./fault-proxy.ts";
 export { geminiLines } from "./gemini-lines.ts";
 export { hostPidOf, killHostOf } from "./host-process.ts";
+export { makePng } from "./images.ts";
 export * from "./inbox.ts";
 export { Inbox } from "./inbox.ts";
 export * from "./manual-clock.ts";

@@ -7,11 +7,13 @@
 // Prompts start in the order in which they were sent, so none starts while any turn is held. One that steers the running
 // turn goes ahead: into that turn if its agent can take it, and otherwise next, once that turn has been cut short for it.
 import {
+  type Attachment,
   isCodingAgent,
   LEASE_MS,
   MAX_TURN_ERROR_LENGTH,
   type Message,
   RejoinError,
+  summaryOf,
   type Usage,
 } from "@rejoin/protocol";
 import type { Changeset, TurnRow } from "@rejoin/store";
@@ -26,6 +28,7 @@ export const STOPPED_FOR_STEER = "Stopped for the next prompt.";
 export interface Prompt {
   id: string;
   text: string;
+  attachments?: Attachment[];
   /** The turn that was running when it was written. */
   behind?: string;
   steer?: boolean;
@@ -47,7 +50,11 @@ const LAST_MESSAGE_STATUS: Record<Outcome["status"], Message["status"]> = {
 };
 
 /** Gives the prompt's turn: a new one, or the one that it got when it was first sent. */
-export function enqueuePrompt(changeset: Changeset, { behind, steer, ...prompt }: Prompt, newTurnId: string): string {
+export function enqueuePrompt(
+  changeset: Changeset,
+  { behind, steer, attachments, ...prompt }: Prompt,
+  newTurnId: string,
+): string {
   const sent = changeset.message(prompt.id);
   if (sent?.author === "driver" && sent.promptIndex !== null && sent.turnId) return sent.turnId;
   if (sent?.deleted) throw new RejoinError("conflict", "That prompt has been taken back.");
@@ -62,8 +69,10 @@ export function enqueuePrompt(changeset: Changeset, { behind, steer, ...prompt }
     .unfinishedTurns()
     .find(({ id, status }) => steer && status === "running" && id === (behind ?? id));
   changeset.putTurn({ id: newTurnId, status: "queued", promptId: prompt.id, held, steers: steered?.id }, "driver");
-  changeset.putMessage({ ...prompt, role: "user", turnId: newTurnId }, "driver");
-  if (!changeset.conversation.title) changeset.putConversation({ title: titleFrom(prompt.text) });
+  const data = attachments?.length ? { attachments } : undefined;
+  changeset.putMessage({ ...prompt, data, role: "user", turnId: newTurnId }, "driver");
+  if (!changeset.conversation.title)
+    changeset.putConversation({ title: titleFrom(summaryOf(prompt.text, attachments)) });
   if (changeset.conversation.archived) changeset.putConversation({ archived: false });
   if (steered && !isCodingAgent(changeset.conversation.agent)) end(changeset, steered, { status: "cancelled" });
   return newTurnId;

@@ -1,4 +1,5 @@
 import {
+  attachmentsOf,
   type Conversation,
   type ExportFormat,
   inReadingOrder,
@@ -9,6 +10,7 @@ import {
   type Turn,
 } from "@rejoin/protocol";
 import type { Access, Page, PageQuery, Store } from "@rejoin/store";
+import { attachmentsAsJson, attachmentsAsMarkdown } from "./attachments.ts";
 import { markdownHeading, markdownOf } from "./markdown.ts";
 
 /** A conversation with its subagents as a document, a page at a time, so that its size does not matter. */
@@ -48,7 +50,7 @@ async function findFamily(
 
 async function* asMarkdown(store: Store, family: Family, parent?: Conversation): AsyncGenerator<string> {
   const { access, conversation, subagents } = family;
-  const { turns, messagePages } = await readRows(store, access);
+  const { turns, messagePages, attachmentIds } = await readRows(store, access);
   yield markdownHeading(conversation, parent);
   const members = new Map<string | null, string>();
   const show = (joined: { message: Message }[]): string =>
@@ -66,16 +68,21 @@ async function* asMarkdown(store: Store, family: Family, parent?: Conversation):
     yield show(joined);
   }
   yield show(joinContinued(carried));
+  yield* attachmentsAsMarkdown(store, access, attachmentIds);
   for (const subagent of subagents) yield* asMarkdown(store, subagent, conversation);
 }
 
 async function* asJson(store: Store, { access, conversation, subagents }: Family): AsyncGenerator<string> {
-  const { turns, messagePages } = await readRows(store, access);
+  const { turns, messagePages, attachmentIds } = await readRows(store, access);
   yield `{"conversation":${JSON.stringify(conversation)},\n"turns":${JSON.stringify(turns)},\n"messages":[`;
   let separator = "\n";
   for await (const rows of messagePages) {
     yield separator + rows.map((row) => JSON.stringify(row)).join(",\n");
     separator = ",\n";
+  }
+  if (attachmentIds.size > 0) {
+    yield '\n],\n"attachments":[';
+    yield* attachmentsAsJson(store, access, attachmentIds);
   }
   yield '\n],\n"subagents":[';
   for (const [index, subagent] of subagents.entries()) {
@@ -85,14 +92,21 @@ async function* asJson(store: Store, { access, conversation, subagents }: Family
   yield "]}\n";
 }
 
+/** `attachmentIds` is filled as the pages are read. */
 async function readRows(
   store: Store,
   access: Access,
-): Promise<{ turns: Turn[]; messagePages: AsyncGenerator<Message[]> }> {
+): Promise<{ turns: Turn[]; messagePages: AsyncGenerator<Message[]>; attachmentIds: Set<string> }> {
   const { cutoffs } = await store.getWatermark(access);
   const turns: Turn[] = [];
   for await (const rows of pages((query) => store.readTurns(access, query), cutoffs.turns)) turns.push(...rows);
-  return { turns, messagePages: pages((query) => store.readMessages(access, query), cutoffs.messages) };
+  const attachmentIds = new Set<string>();
+  const readPage = async (query: PageQuery): Promise<Page<Message>> => {
+    const page = await store.readMessages(access, query);
+    for (const { id } of page.rows.flatMap(attachmentsOf)) attachmentIds.add(id);
+    return page;
+  };
+  return { turns, messagePages: pages(readPage, cutoffs.messages), attachmentIds };
 }
 
 const isReply = ({ role, kind }: Message): boolean => role === "assistant" && kind === "text";

@@ -1,7 +1,9 @@
 import {
+  attachmentsOf,
   type Conversation,
   describeAnswers,
   describeChange,
+  isImageType,
   isPrompt,
   type Message,
   projectNameOf,
@@ -11,6 +13,7 @@ import { structuredPatch } from "diff";
 import { longestStreak } from "longest-streak";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { visit } from "unist-util-visit";
+import { labelOf } from "./attachments.ts";
 
 /** Comparing two very different files takes quadratic time. */
 const MAX_CHANGED_LINES = 3000;
@@ -70,7 +73,12 @@ function blocksOf(message: Message): string[] {
     case "image":
       return [`![${inline(text) || "Image"}](data:${content.data.mediaType};base64,${content.data.base64})`];
   }
-  if (isPrompt(message)) return [`## Prompt ${message.promptIndex}`, fenced(text)];
+  if (isPrompt(message)) {
+    const links = attachmentsOf(message).map(
+      (one) => `${isImageType(one.mediaType) ? "!" : ""}[${inline(one.name)}][${labelOf(one)}]`,
+    );
+    return [`## Prompt ${message.promptIndex}`, fenced(text), ...links];
+  }
   if (role === "assistant" && kind === "text")
     return [text.length > MAX_PARSED_LENGTH ? fenced(text) : contained(text)];
   const { label = kind === "text" ? role : kind, note: _, ...rest } = data ?? {};

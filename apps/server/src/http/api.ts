@@ -2,6 +2,7 @@ import { pairRoute, runRoute } from "@rejoin/link";
 import {
   assertInScope,
   backupRoute,
+  downloadRoute,
   exportRoute,
   JsonObject,
   MAX_BODY_BYTES,
@@ -12,6 +13,7 @@ import {
   type Route,
   type RouteName,
   routes,
+  uploadRoute,
   validate,
 } from "@rejoin/protocol";
 import { type Context, Hono } from "hono";
@@ -19,6 +21,7 @@ import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
+import { receiveAttachment, sendAttachment } from "./attachments.ts";
 import { sendBackup } from "./backup.ts";
 import { sendExport } from "./export.ts";
 import { findSecret } from "./find-secret.ts";
@@ -109,7 +112,11 @@ export function createApi(services: Services): Hono<ApiEnv> {
     const caller = await identity.identify(secretOf(http));
     http.set("call", { ...services, ...caller });
     await next();
-  }, limitBody(MAX_BODY_BYTES));
+  });
+  // An upload has a limit of its own.
+  api.put(uploadRoute.path, (http) => receiveAttachment({ ...http.var.call, http: http as Context }));
+  api.get(downloadRoute.path, (http) => sendAttachment({ ...http.var.call, http: http as Context }));
+  api.use(limitBody(MAX_BODY_BYTES));
 
   for (const [name, handler] of Object.entries(handlers)) {
     const route: Route = routes[name as RouteName];

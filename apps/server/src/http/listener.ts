@@ -8,6 +8,8 @@ const REQUEST_PATIENCE_MS = 1500;
 const BACKLOG = 8192;
 /** Longer than a proxy keeps an idle connection (Caddy: two minutes), or it could send a request down one as it closes. */
 const KEEP_ALIVE_MS = 130_000;
+/** For a whole request to arrive. Node's own five minutes would cut off a large attachment on a slow link. */
+const ARRIVAL_PATIENCE_MS = 30 * 60_000;
 
 /** The server's one port. */
 export class Listener {
@@ -15,10 +17,13 @@ export class Listener {
   readonly #unanswered = new Set<ServerResponse>();
 
   constructor(answer: RequestListener) {
-    this.http = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-      this.#unanswered.add(response.once("close", () => this.#unanswered.delete(response)));
-      answer(request, response);
-    });
+    this.http = createServer(
+      { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: ARRIVAL_PATIENCE_MS },
+      (request, response) => {
+        this.#unanswered.add(response.once("close", () => this.#unanswered.delete(response)));
+        answer(request, response);
+      },
+    );
   }
 
   /** Gives a URL at which this machine can reach it. */

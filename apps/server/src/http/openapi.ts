@@ -1,22 +1,27 @@
 import {
   API_PREFIX,
   backupRoute,
+  downloadRoute,
   exportRoute,
   metricsRoute,
   openApiRoute,
   type Route,
   routes,
+  uploadRoute,
   WireError,
 } from "@rejoin/protocol";
 import * as z from "zod";
 import manifest from "../../../../package.json" with { type: "json" };
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
-type Described = Omit<Route, "input" | "reply"> & Partial<Pick<Route, "input" | "reply">> & { mediaTypes?: string[] };
+type Described = Omit<Route, "input" | "reply"> &
+  Partial<Pick<Route, "input" | "reply">> & { mediaTypes?: string[]; takesFile?: true };
 
 const ALL_ROUTES: Record<string, Described> = {
   ...routes,
   exportConversation: { ...exportRoute, mediaTypes: ["text/markdown", "application/json"] },
+  uploadAttachment: { ...uploadRoute, takesFile: true },
+  downloadAttachment: { ...downloadRoute, mediaTypes: ["*/*"] },
   backUp: { ...backupRoute, mediaTypes: ["application/gzip"] },
   getMetrics: { ...metricsRoute, mediaTypes: ["text/plain"] },
   getOpenApi: { ...openApiRoute, mediaTypes: ["application/json"] },
@@ -61,12 +66,12 @@ export function describeApi(): object {
 
 function operationOf(
   name: string,
-  { method, path, input, reply, ownerOnly, tokenAccess, mediaTypes = [] }: Described,
+  { method, path, input, reply, ownerOnly, tokenAccess, mediaTypes = [], takesFile }: Described,
 ): object {
   const { properties = {}, required = [] } = input ? toJsonSchema(input, "input") : {};
   const inPath = path.match(/(?<=:)\w+/g) ?? ([] as string[]);
   const fields = Object.entries(properties);
-  const inBody = method === "GET" ? [] : fields.filter(([field]) => !inPath.includes(field));
+  const inBody = method === "GET" || takesFile ? [] : fields.filter(([field]) => !inPath.includes(field));
   const body = {
     type: "object",
     properties: Object.fromEntries(inBody),
@@ -89,6 +94,7 @@ function operationOf(
         schema,
       })),
     ...(inBody.length > 0 && { requestBody: { required: body.required.length > 0, content: json(body) } }),
+    ...(takesFile && { requestBody: { content: { "*/*": {} } } }),
     responses: { 200: { description: "Success", content }, default: { $ref: "#/components/responses/Error" } },
   };
 }

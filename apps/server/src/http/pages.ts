@@ -50,7 +50,7 @@ function policyFor(html: string): string {
     "default-src 'self'",
     `script-src 'self' ${inlineScripts.join(" ")}`,
     "style-src 'self' 'unsafe-inline'",
-    "img-src 'self' data:",
+    "img-src 'self' data: blob:",
     // This is what stops a panel navigating itself to another site, with what it has read in the URL.
     "frame-src 'self'",
     "object-src 'none'",

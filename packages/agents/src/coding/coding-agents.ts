@@ -22,6 +22,8 @@ import {
 } from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
 import type { AgentEvent } from "../agent.ts";
+import type { AttachmentFolder } from "../attachments/attachment-folder.ts";
+import { attachmentFetcher } from "../attachments/fetch-attachment.ts";
 import { AgentError } from "./agent-connection.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import {
@@ -51,6 +53,7 @@ export interface CodingAgentsOptions {
   adaptersFolder: string;
   /** An empty one, in which to ask an agent what it offers. */
   blankFolder: string;
+  attachments: AttachmentFolder;
   maxAgents: number;
   backups: {
     /** Brings a conversation's backup up to date with its file. It never fails, though the server may be away. */
@@ -218,12 +221,13 @@ export class CodingAgents {
     const { agent, isNew } = yield* this.#open(session, signal);
     yield* await agent.options.apply(session.conversation.options);
     const isSeeded = isNew && needsSeed(request);
-    const blocks = await this.#blocksOf(agent, request.prompt, isSeeded ? seededPrompt(request) : promptText(request));
+    const text = isSeeded ? seededPrompt(request) : promptText(request);
+    const blocks = await this.#blocksOf(conversationId, agent, request.prompt, text, signal);
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
     if (isSeeded) yield seedNotice(session.program.label);
     signal.throwIfAborted();
     try {
-      const cutShort = yield* this.#controlled(agent.prompt(blocks, seamOf(request)), agent, signal);
+      const cutShort = yield* this.#controlled(conversationId, agent.prompt(blocks, seamOf(request)), agent, signal);
       await this.#loaded.note(agent, session.program, session.history);
       return cutShort;
     } catch (error) {
@@ -235,15 +239,30 @@ export class CodingAgents {
   /** There is nothing to hear if the agent has gone, or a prompt's turn has taken over what it was saying. */
   async *#listen(conversationId: string, signal: AbortSignal): Answer {
     const agent = this.#pool.find(conversationId);
-    return agent ? yield* this.#controlled(agent.listen(), agent, signal) : null;
+    return agent ? yield* this.#controlled(conversationId, agent.listen(), agent, signal) : null;
   }
 
-  #controlled(answer: Answer, agent: AgentProcess, signal: AbortSignal): Answer {
-    return controlled(answer, { agent, signal, blocksOf: (prompt) => this.#blocksOf(agent, prompt, prompt.text) });
+  #controlled(conversationId: string, answer: Answer, agent: AgentProcess, signal: AbortSignal): Answer {
+    return controlled(answer, {
+      agent,
+      signal,
+      blocksOf: (prompt) => this.#blocksOf(conversationId, agent, prompt, prompt.text, signal),
+    });
   }
 
-  #blocksOf(agent: AgentProcess, prompt: Message, text: string): Promise<ContentBlock[]> {
-    return blocksOf(prompt, text, agent.workspace);
+  #blocksOf(
+    conversationId: string,
+    agent: AgentProcess,
+    prompt: Message,
+    text: string,
+    signal: AbortSignal,
+  ): Promise<ContentBlock[]> {
+    const { server, attachments } = this.#options;
+    return blocksOf(prompt, text, agent.workspace, {
+      takes: agent.takes,
+      fetch: attachmentFetcher(server, conversationId, signal),
+      write: (attachment, bytes) => attachments.write(conversationId, attachment, bytes),
+    });
   }
 
   /** Gives an agent that has the conversation's session, or says why there can be none. No prompt is spent on that. */

@@ -2,15 +2,26 @@ import { stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Message } from "@rejoin/protocol";
+import { attachmentsOf, type Message } from "@rejoin/protocol";
+import { type AttachmentContext, attachmentBlocks } from "./attachment-blocks.ts";
 
 const MAX_MENTIONS = 50;
 /** A path with a space in it is quoted. */
 const MENTION = /(?<!\S)@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))/g;
 
 /** What an agent is sent for a prompt. `text` is the prompt's own, with whatever the agent has to be told first. */
-export async function blocksOf(prompt: Message, text: string, folder: string): Promise<acp.ContentBlock[]> {
-  return [{ type: "text", text: text.toWellFormed() }, ...(await mentionsIn(prompt.text, folder))];
+export async function blocksOf(
+  prompt: Message,
+  text: string,
+  folder: string,
+  context: AttachmentContext,
+): Promise<acp.ContentBlock[]> {
+  return [
+    // Providers refuse a blank text.
+    ...(text.trim() ? [{ type: "text", text: text.toWellFormed() } as const] : []),
+    ...(await mentionsIn(prompt.text, folder)),
+    ...(await attachmentBlocks(attachmentsOf(prompt), context)),
+  ];
 }
 
 /** Links to the workspace's files that a text names after an `@`. */

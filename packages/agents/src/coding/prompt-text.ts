@@ -2,6 +2,7 @@
 
 import { isAnswer, type TurnRequest } from "@rejoin/link";
 import {
+  attachmentsOf,
   describeChange,
   IMPORTED_ID_PREFIX,
   isPrompt,
@@ -89,6 +90,8 @@ function lineOf(message: Message): string {
   const content = typedContent(message);
   if (content?.kind === "tool") return `[Tool call, ${content.data.state}: ${content.data.title ?? content.data.name}]`;
   if (content?.kind === "diff") return `[${describeChange(content.data, message.status)}]`;
-  if (isPrompt(message)) return `User: ${message.text}`;
+  if (isPrompt(message)) {
+    return [`User: ${message.text}`, ...attachmentsOf(message).map(({ name }) => `[Attached: ${name}]`)].join("\n");
+  }
   return message.kind === "text" && isAnswer(message) ? `Assistant: ${message.text}` : "";
 }

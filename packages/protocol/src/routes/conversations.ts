@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { OptionValues } from "../controls.ts";
 import { TokenAccess } from "../conversation-tokens.ts";
-import { GRANT_LIFETIME_S, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
+import { GRANT_LIFETIME_S, MAX_ATTACHMENTS, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
 import { Write } from "../ops.ts";
 import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
 import { Limit, Nothing, QueryNumber, type Route } from "./route.ts";
@@ -156,11 +156,17 @@ export const conversationRoutes = {
     path: "/conversations/:conversationId/prompts",
     input: InConversation.extend({
       id: Id,
-      text: z.string().regex(/\S/, "must not be blank"),
+      /** It may be blank if there are attachments. */
+      text: z.string().default(""),
+      /** Each has been uploaded to this conversation. */
+      attachments: z.array(Id).max(MAX_ATTACHMENTS).optional(),
       /** The turn that was running when it was written. */
       behind: Id.optional(),
       /** It goes to that turn, or to whichever is running, and does not wait for its end. */
       steer: z.boolean().optional(),
+    }).refine(({ text, attachments }) => /\S/.test(text) || attachments?.length, {
+      path: ["text"],
+      error: "must not be blank",
     }),
     reply: z.object({ turnId: Id, seq: Natural }),
   },

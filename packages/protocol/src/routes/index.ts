@@ -24,6 +24,7 @@ export {
   ModelEndpoint,
   ModelSettings,
 } from "./agents.ts";
+export { attachmentPath, downloadRoute, uploadRoute } from "./attachments.ts";
 export { type PushNotice, PushTarget } from "./attention.ts";
 export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus, SessionView } from "./coding-agents.ts";

@@ -19,6 +19,9 @@ export const DISPOSABLE_ROWS: Record<string, string> = {
   read_marks: "true",
   plugins: "bundled",
   conversations: "deleted",
+  // Bytes count only through the attachments that name them.
+  contents: "true",
+  content_parts: "true",
 };
 
 /** Every table of the schema, each after those that it refers to. */

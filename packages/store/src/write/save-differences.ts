@@ -6,6 +6,7 @@ import type { Db } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
 import type { Hint, Hints } from "../hints.ts";
 import {
+  attachments,
   conversations,
   type MessageRow,
   messageAliases,
@@ -28,6 +29,7 @@ const OWNED_TABLES = [
   turns,
   producers,
   offers,
+  attachments,
   stars,
   readMarks,
   panes,

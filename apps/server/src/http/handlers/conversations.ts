@@ -46,8 +46,10 @@ export const conversationHandlers = {
     return { conversation };
   },
 
-  async deleteConversation({ conversationId }, { store, userId }) {
+  async deleteConversation({ conversationId }, { store, userId, onError }) {
     await store.deleteConversation({ conversationId, userId });
+    // The hourly sweep does this too.
+    await store.attachments.dropUnnamed().catch(onError);
     return {};
   },
 

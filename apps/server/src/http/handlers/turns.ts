@@ -1,12 +1,13 @@
-import { isCodingAgent, RejoinError } from "@rejoin/protocol";
+import { type Attachment, isCodingAgent, RejoinError, refusalOf } from "@rejoin/protocol";
 import { retractPrompt } from "@rejoin/turns";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
 
 export const turnHandlers = {
-  async prompt({ conversationId, ...prompt }, call) {
+  async prompt({ conversationId, attachments: ids = [], ...prompt }, call) {
+    const attachments = ids.length > 0 ? await claimAttachments(conversationId, ids, call) : [];
     await prepareToDrive(conversationId, call);
-    return call.hosts.turns.prompt({ conversationId, userId: call.userId }, prompt);
+    return call.hosts.turns.prompt({ conversationId, userId: call.userId }, { ...prompt, attachments });
   },
 
   async retractPrompt({ conversationId, promptId }, { store, userId }) {
@@ -41,6 +42,14 @@ export const turnHandlers = {
 
   listInterruptedTurns: async (_, { store, userId }) => ({ turns: await store.listInterrupted(userId) }),
 } satisfies Partial<Handlers>;
+
+async function claimAttachments(conversationId: string, ids: string[], { store, userId }: Call): Promise<Attachment[]> {
+  const access = { conversationId, userId };
+  const attachments = await store.attachments.claim(access, ids);
+  const refusal = refusalOf((await store.getConversation(access)).agent, attachments);
+  if (refusal) throw new RejoinError("conflict", refusal);
+  return attachments;
+}
 
 /** An imported conversation counts as a coding agent's, since the owner can make it one at any moment. */
 async function prepareToDrive(conversationId: string, call: Call, isPrompt = true): Promise<void> {

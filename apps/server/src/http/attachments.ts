@@ -1,0 +1,72 @@
+// Apart from the other routes, because they carry a file's raw bytes.
+import { Readable } from "node:stream";
+import {
+  assertInScope,
+  downloadRoute,
+  formatSize,
+  isImageType,
+  MAX_ATTACHMENT_BYTES,
+  MediaType,
+  RejoinError,
+  uploadRoute,
+  validate,
+} from "@rejoin/protocol";
+import contentDisposition from "content-disposition";
+import type { Call } from "./handler.ts";
+
+/** The page's own policy trusts scripts and styles from this origin, so none is served as one. */
+const LOADABLE_TYPE = /script|^text\/css$|wasm/;
+
+export async function receiveAttachment({ store, userId, scope, http }: Call): Promise<Response> {
+  const { req } = http;
+  assertInScope(scope, uploadRoute.tokenAccess, req.param("conversationId"));
+  const { conversationId, attachmentId: id, name } = validate(uploadRoute.input, { ...req.query(), ...req.param() });
+  const [essence = ""] = (req.header("Content-Type") || "application/octet-stream").split(";");
+  const mediaType = validate(MediaType, essence.trim().toLowerCase(), "Content-Type");
+  const access = { conversationId, userId };
+  assertWithinLimit(Number(req.header("Content-Length") ?? 0), name);
+  await store.attachments.assertMayAdd(access);
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  // The request is left open at a refusal, so that the reply can still be sent.
+  for await (const chunk of http.env.incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    assertWithinLimit(size, name);
+    chunks.push(chunk);
+  }
+  const attachment = await store.attachments.add(access, { id, name, mediaType }, Buffer.concat(chunks.splice(0)));
+  return http.json({ attachment });
+}
+
+export async function sendAttachment({ store, userId, scope, http, onError }: Call): Promise<Response> {
+  assertInScope(scope, downloadRoute.tokenAccess, http.req.param("conversationId"));
+  const { conversationId, attachmentId } = validate(downloadRoute.input, http.req.param());
+  const access = { conversationId, userId };
+  const { name, mediaType, size } = await store.attachments.get(access, attachmentId);
+  async function* parts(): AsyncGenerator<Buffer> {
+    try {
+      for await (const part of store.attachments.read(access, attachmentId)) yield Buffer.from(part, "base64");
+    } catch (error) {
+      // It is too late for a status.
+      http.env.outgoing.destroy();
+      if (RejoinError.from(error).code !== "not_found") onError(error);
+    }
+  }
+  const fileName = name.toWellFormed().replace(/[\p{Cc}\p{Bidi_Control}/\\]/gu, "_");
+  const headers = {
+    "Content-Type": LOADABLE_TYPE.test(mediaType) ? "text/plain" : mediaType,
+    "Content-Length": `${size}`,
+    "Content-Disposition": contentDisposition(fileName, { type: isImageType(mediaType) ? "inline" : "attachment" }),
+    // A browser that shows it all the same runs nothing in it, and gives it no origin.
+    "Content-Security-Policy": "sandbox; default-src 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+  };
+  if (http.req.method === "HEAD") return http.body(null, 200, headers);
+  return http.body(Readable.toWeb(Readable.from(parts(), { objectMode: false })) as ReadableStream, 200, headers);
+}
+
+function assertWithinLimit(size: number, name: string): void {
+  if (size <= MAX_ATTACHMENT_BYTES) return;
+  throw new RejoinError("too_large", `"${name}" is over the limit of ${formatSize(MAX_ATTACHMENT_BYTES)}.`);
+}
