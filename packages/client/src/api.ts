@@ -35,6 +35,8 @@ export interface ApiOptions {
 export interface CallOptions {
   signal?: AbortSignal;
   headers?: Record<string, string>;
+  /** Sent as the body, and the input then goes in the query. */
+  file?: Blob;
 }
 
 /** The HTTP routes. A call ends in a checked reply or a `RejoinError`, and is never answered from a cache. */
@@ -100,7 +102,7 @@ export class Api {
       fields.delete(name);
       return encodeURIComponent(value);
     });
-    const inQuery = route.method === "GET";
+    const inQuery = route.method === "GET" || options.file !== undefined;
     try {
       const url = new URL(API_PREFIX + path, origin);
       if (inQuery) url.search = new URLSearchParams([...fields]).toString();
@@ -111,7 +113,7 @@ export class Api {
           ...(!inQuery && { "Content-Type": "application/json" }),
           ...options.headers,
         },
-        body: inQuery ? undefined : JSON.stringify(Object.fromEntries(fields)),
+        body: inQuery ? options.file : JSON.stringify(Object.fromEntries(fields)),
         cache: "no-store",
         signal: options.signal ?? AbortSignal.timeout(DEADLINE_MS),
       });

@@ -5,6 +5,7 @@ import { Connection, socketAddress } from "./connection.ts";
 import { ConversationSync, type SnapshotCache, type SyncContext } from "./conversation/conversation-sync.ts";
 import { Outbox, type OutboxEntry } from "./outbox/outbox.ts";
 import { memoryStorage, type OutboxStorage } from "./outbox/storage.ts";
+import type { ReadAttachment } from "./outbox/uploads.ts";
 import { type PaneDisplay, PaneLink } from "./pane-link.ts";
 import type { Platform } from "./platform.ts";
 
@@ -15,6 +16,8 @@ export interface ClientOptions extends ApiOptions {
   platform?: Platform;
   /** Where unsent prompts wait. In memory, by default. */
   outbox?: OutboxStorage;
+  /** Where the outbox finds the bytes of its prompts' attachments. */
+  readAttachment?: ReadAttachment;
   snapshots?: SnapshotCache;
 }
 
@@ -45,7 +48,15 @@ export class RejoinClient {
       platform.openSocket(url, subprotocols);
     const connection = new Connection({ ...platform, openSocket }, ...socketAddress(options, "/ws"));
     const isOnline = (): boolean => connection.status === "online";
-    const outbox = new Outbox({ api, platform, storage, isOnline, isShown: (entry) => this.#isShown(entry) });
+    const { readAttachment } = options;
+    const outbox = new Outbox({
+      api,
+      platform,
+      storage,
+      readAttachment,
+      isOnline,
+      isShown: (entry) => this.#isShown(entry),
+    });
     const { updated } = this;
     this.#server = options;
     this.api = api;

@@ -1,4 +1,11 @@
-export { type Conversation, type Message, type MessagePatch, RejoinError, type Turn } from "@rejoin/protocol";
+export {
+  type Attachment,
+  type Conversation,
+  type Message,
+  type MessagePatch,
+  RejoinError,
+  type Turn,
+} from "@rejoin/protocol";
 export { Api, type ApiOptions } from "./api.ts";
 export { type BackendOptions, RejoinBackend } from "./backend/backend.ts";
 export type { TurnEnding, TurnOptions, TurnWriter, WriterStatus } from "./backend/turn-writer.ts";

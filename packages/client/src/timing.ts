@@ -24,15 +24,16 @@ export function expiryOf(clock: Clock, expiresIn: number): number {
   return clock.now() + expiresIn * 1000 - EXPIRY_MARGIN_MS;
 }
 
-export type Requester = <Reply>(send: (signal: AbortSignal) => Promise<Reply>) => Promise<Reply>;
+/** `extraMs` is for a request that has much to carry. */
+export type Requester = <Reply>(send: (signal: AbortSignal) => Promise<Reply>, extraMs?: number) => Promise<Reply>;
 
 /** Makes HTTP requests, each of which is given up when the stay ends or patience runs out. */
 export function requester(stay: Stay, failures: number): Requester {
-  return async (send) => {
+  return async (send, extraMs = 0) => {
     stay.signal.throwIfAborted();
     const giveUp = new AbortController();
     const abort = (): void => giveUp.abort();
-    const cancelTimeout = stay.after(patienceMs(REQUEST_PATIENCE_MS, failures), abort);
+    const cancelTimeout = stay.after(patienceMs(REQUEST_PATIENCE_MS, failures) + extraMs, abort);
     stay.signal.addEventListener("abort", abort);
     try {
       return await send(giveUp.signal);

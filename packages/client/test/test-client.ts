@@ -6,12 +6,15 @@ import { memoryStorage, RejoinClient } from "../src/index.ts";
 export { memoryStorage };
 
 /** The real client, reaching a real server through a faulty link. Its timers fire only when the test says so. */
-export async function startClient(server, { outbox = memoryStorage(), token = server.token, getToken, fetch } = {}) {
+export async function startClient(
+  server,
+  { outbox = memoryStorage(), token = server.token, getToken, fetch, readAttachment } = {},
+) {
   const proxy = await FaultProxy.start(server.url);
   const clock = new ManualClock();
   const openSocket = (url, protocols) => new WebSocket(url, protocols);
   const platform = { clock, random: () => 0, openSocket, watchWakes: () => () => {} };
-  const client = new RejoinClient({ url: proxy.url, token, getToken, fetch, platform, outbox });
+  const client = new RejoinClient({ url: proxy.url, token, getToken, fetch, platform, outbox, readAttachment });
   client.start();
   onTestFinished(() => {
     client.stop();

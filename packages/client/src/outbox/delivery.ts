@@ -3,9 +3,9 @@ import { type Api, REFUSED_ON_THE_WAY } from "../api.ts";
 import type { Requester } from "../timing.ts";
 import { created, isSendable, only, unansweredOf } from "./queues.ts";
 import type { Prompt, Revision } from "./storage.ts";
+import { type UploadContext, upload } from "./uploads.ts";
 
-export interface DeliveryContext {
-  api: Api;
+export interface DeliveryContext extends UploadContext {
   isOnline(): boolean;
   revise(revision: Revision): Promise<void>;
 }
@@ -36,6 +36,20 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
       await request((signal) => api.call("createConversation", wanted, { signal }));
       await revise(created(prompt));
     }
+    for (const attachment of prompt.attachments ?? []) {
+      // It is looked up before each, since it can be taken back, or another tab can get ahead, during a long upload.
+      let stored: Prompt | undefined;
+      await revise(
+        only(id, (found) => {
+          stored = found;
+          return found;
+        }),
+      );
+      if (!stored || !isStillDue(stored)) return null;
+      if (stored.uploaded?.includes(attachment.id)) continue;
+      await upload(prompt, attachment, request, context);
+      await revise(only(id, (found) => ({ ...found, uploaded: [...(found.uploaded ?? []), attachment.id] })));
+    }
     // Counted before it goes. Whichever of this and an Edit is stored first, the other sees it.
     await revise(
       only(id, (stored) => {
@@ -44,7 +58,9 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
       }),
     );
     if (!isCounted) return null;
-    return (await request((signal) => api.call("prompt", { conversationId, id, text, behind, steer }, { signal }))).seq;
+    const attachments = prompt.attachments?.map((attachment) => attachment.id);
+    const wanted = { conversationId, id, text, attachments, behind, steer };
+    return (await request((signal) => api.call("prompt", wanted, { signal }))).seq;
   } catch (error) {
     // After signing in again, the person would expect it to go.
     if (!(error instanceof RejoinError) || !isRefusal(error) || error.code === "unauthenticated") throw error;

@@ -1,5 +1,4 @@
-import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
-import type { Api } from "../api.ts";
+import { type Attachment, type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import { Machine } from "../machine.ts";
 import type { Platform } from "../platform.ts";
 import { type Requester, requester } from "../timing.ts";
@@ -7,6 +6,7 @@ import { deliver, retract } from "./delivery.ts";
 import { enqueue, firstOf, isSendable, mayHaveArrived, only, unansweredOf } from "./queues.ts";
 import { Sender } from "./sender.ts";
 import type { OutboxStorage, Prompt, Revision } from "./storage.ts";
+import type { UploadContext } from "./uploads.ts";
 
 type Delivery = Progress & { mayHaveArrived: boolean };
 
@@ -24,8 +24,7 @@ type Progress =
 
 export type OutboxEntry = Prompt & Delivery;
 
-export interface OutboxContext {
-  api: Api;
+export interface OutboxContext extends UploadContext {
   platform: Platform;
   storage: OutboxStorage;
   isOnline(): boolean;
@@ -87,7 +86,7 @@ export class Outbox {
   async add(
     fields: Pick<
       Prompt,
-      "conversationId" | "text" | "behind" | "steer" | "startWith" | "workspace" | "hostId" | "options"
+      "conversationId" | "text" | "attachments" | "behind" | "steer" | "startWith" | "workspace" | "hostId" | "options"
     >,
   ): Promise<string> {
     const prompt = { id: newId(), ...fields, unanswered: 0 };
@@ -102,15 +101,15 @@ export class Outbox {
     return conversationId;
   }
 
-  /** Takes a prompt back, and hands over its text before forgetting it. It throws if the prompt has, or may have, gone. */
-  async edit(id: string, restore: (text: string) => void): Promise<void> {
+  /** Takes a prompt back, and hands over its content before forgetting it. It throws if the prompt has, or may have, gone. */
+  async edit(id: string, restore: (text: string, attachments: Attachment[]) => void): Promise<void> {
     const queue = this.#stored.find((prompt) => prompt.id === id)?.conversationId;
     // The next prompt could take the place of only one of them.
     if (this.#stored.some((other) => other.isEditing && other.id !== id && other.conversationId === queue)) {
       throw new RejoinError("conflict", "Send or discard the prompt that you are editing first.");
     }
-    const { text, conversationId } = await this.#takeBack(id);
-    restore(text);
+    const { text, attachments = [], conversationId } = await this.#takeBack(id);
+    restore(text, attachments);
     // Its place is worth keeping only while others are behind it.
     const isLast = (all: readonly Prompt[]): boolean =>
       all.findLast((one) => one.conversationId === conversationId)?.id === id;
@@ -131,7 +130,9 @@ export class Outbox {
 
   /** Sends a rejected prompt again. */
   retry(id: string): Promise<void> {
-    return this.#reviseAndSend(id, (prompt) => ({ ...prompt, rejection: undefined, unanswered: unansweredOf(prompt) }));
+    // The server may have let its uploads expire meanwhile.
+    const anew = { rejection: undefined, uploaded: undefined };
+    return this.#reviseAndSend(id, (prompt) => ({ ...prompt, ...anew, unanswered: unansweredOf(prompt) }));
   }
 
   /** Lets go of the entries that their views now show. */
@@ -153,7 +154,12 @@ export class Outbox {
     };
     const isUnsent = (prompt: Prompt): boolean => !mayHaveArrived(prompt);
     const prompt = await takeIf(isUnsent);
-    if (isUnsent(prompt)) return prompt;
+    if (isUnsent(prompt)) {
+      // Its upload would hold up the queue.
+      const isFirst = firstOf(this.#stored, prompt.conversationId)?.id === id;
+      if (isFirst && prompt.attachments?.length) this.#senders.get(prompt.conversationId)?.stop();
+      return prompt;
+    }
     const { api, platform } = this.#context;
     const asking = new Machine({ name: "asking" }, platform.clock, () => {}).stay();
     const seq = await retract(prompt, requester(asking, 0), api);
@@ -172,8 +178,8 @@ export class Outbox {
     return true;
   }
 
-  #accept({ id, conversationId, text }: Prompt, seq: number): Promise<void> {
-    this.#accepted.set(id, { id, conversationId, text, state: "accepted", seq, mayHaveArrived: true });
+  #accept({ id, conversationId, text, attachments }: Prompt, seq: number): Promise<void> {
+    this.#accepted.set(id, { id, conversationId, text, attachments, state: "accepted", seq, mayHaveArrived: true });
     return this.#revise(only(id, () => null));
   }
 

@@ -1,4 +1,4 @@
-import { type Cancel, Listeners, type OptionValues, type WireError } from "@rejoin/protocol";
+import { type Attachment, type Cancel, Listeners, type OptionValues, type WireError } from "@rejoin/protocol";
 import { type IDBPObjectStore, openDB } from "idb";
 
 export interface Prompt {
@@ -6,6 +6,10 @@ export interface Prompt {
   id: string;
   conversationId: string;
   text: string;
+  /** Their bytes are kept apart, and read through the client's `readAttachment`. */
+  attachments?: Attachment[];
+  /** The ids of those that the server has, so that another try need not send them again. */
+  uploaded?: string[];
   /** Set while the conversation is new, and has to be created with this agent first. */
   startWith?: string;
   /** The new conversation's folder, for a coding agent. */
