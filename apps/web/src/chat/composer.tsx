@@ -1,6 +1,9 @@
-import { Listeners } from "@rejoin/protocol";
+import { type Attachment, Listeners } from "@rejoin/protocol";
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { AttachButton } from "../attachments/attach-button.tsx";
+import { AttachmentTray } from "../attachments/attachment-tray.tsx";
+import { type Recipient, useAttaching } from "../attachments/use-attaching.ts";
 import { onStoredText } from "../lib/use-stored-text.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
@@ -10,7 +13,9 @@ import type { Draft } from "./draft.ts";
 interface ComposerProps {
   draft: Draft;
   /** Resolves once the prompt is safe. Null while there is nobody to send it to. */
-  onSend: ((text: string) => Promise<void>) | null;
+  onSend: ((text: string, attachments?: Attachment[]) => Promise<void>) | null;
+  /** Without one, nothing can be attached. */
+  recipient?: Recipient;
   /** Given while a turn is running. */
   onStop?: () => void;
   /** Given while a turn is running too. It sends without waiting for that to end. */
@@ -29,11 +34,14 @@ let usableComposers = 0;
 /** Whether a prompt can be typed and sent on this screen. */
 export const hasComposer = (): boolean => usableComposers > 0;
 
-export function Composer({ draft, onSend, onStop, onSteer, suggest, children }: ComposerProps): ReactNode {
+export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, children }: ComposerProps): ReactNode {
   const input = useRef<HTMLTextAreaElement>(null);
   const [error, setError] = useState<Error | null>(null);
   const text = useSyncExternalStore(onStoredText, () => draft.text);
-  const canSend = onSend !== null && text.trim() !== "";
+  const attaching = useAttaching(draft, recipient, setError);
+  const isHeldUp = attaching.isBusy || attaching.refusal !== null;
+  const hasContent = (): boolean => draft.text.trim() !== "" || draft.attachments.list.length > 0;
+  const canSend = onSend !== null && !isHeldUp && hasContent();
 
   useEffect(() => composerErrors.add(setError), []);
   const isUsable = onSend !== null;
@@ -50,7 +58,7 @@ export function Composer({ draft, onSend, onStop, onSteer, suggest, children }: 
   }, []);
 
   const send = (how = onSend): void => {
-    if (!how || !draft.text.trim()) return;
+    if (!how || isHeldUp || !hasContent()) return;
     setError(null);
     draft.send(how).catch((cause: Error) => {
       setError(new Error(`This browser could not store the prompt, so it was not sent. ${cause.message}`));
@@ -69,6 +77,7 @@ export function Composer({ draft, onSend, onStop, onSteer, suggest, children }: 
   return (
     <div className="flex flex-col gap-2">
       <ErrorText error={error} />
+      <AttachmentTray draft={draft} attaching={attaching} recipient={recipient} />
       <div className="relative rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 short:flex short:items-end">
         <textarea
           ref={input}
@@ -78,11 +87,13 @@ export function Composer({ draft, onSend, onStop, onSteer, suggest, children }: 
           value={text}
           onChange={(event) => draft.write(event.target.value)}
           onKeyDown={onKeyDown}
+          onPaste={attaching.onPaste}
           className="field-sizing-content block max-h-[35cqh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted short:max-h-[50cqh] short:self-center short:py-2"
         />
         {suggest?.({ input, text, write: (next) => draft.write(next) })}
         <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4 short:max-w-1/2 short:shrink-0 short:p-1">
           <div className="min-w-0 flex-1 truncate text-muted text-xs">{children}</div>
+          {attaching.isOffered && <AttachButton onPick={attaching.attach} />}
           {onSteer && canSend && (
             <Button title="Do not wait for the turn to end (Alt+Enter)" onClick={() => send(onSteer)}>
               Send now

@@ -1,10 +1,10 @@
 import { type ConversationView, useAction } from "@rejoin/react";
-import type { ReactNode } from "react";
+import { type ReactNode, useSyncExternalStore } from "react";
 import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
 import { useAccess, useSession } from "../lib/session.ts";
-import { useStoredText } from "../lib/use-stored-text.ts";
+import { onStoredText } from "../lib/use-stored-text.ts";
 import { usePlace } from "../machines/use-place.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
 import { extras } from "../shell/preloading.ts";
@@ -115,7 +115,7 @@ function Prompting({
 
 /** Says why nothing can be sent any more. A draft stays in sight, and goes along to the new chat. */
 function Closed({ draft, children }: { draft: Draft; children: ReactNode }): ReactNode {
-  const [text] = useStoredText(draft.key);
+  const isEmpty = useSyncExternalStore(onStoredText, () => draft.isEmpty);
   const startAnew = (): void => {
     draft.moveTo(new Draft(null));
     navigate("/");
@@ -123,7 +123,7 @@ function Closed({ draft, children }: { draft: Draft; children: ReactNode }): Rea
   return (
     <>
       <Note action={<Button onClick={startAnew}>New chat</Button>}>{children}</Note>
-      {text && <Composer draft={draft} onSend={null} />}
+      {!isEmpty && <Composer draft={draft} onSend={null} />}
     </>
   );
 }

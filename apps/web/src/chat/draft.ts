@@ -1,3 +1,5 @@
+import type { Attachment } from "@rejoin/protocol";
+import { DraftAttachments } from "../attachments/draft-attachments.ts";
 import { readText, storeText } from "../lib/use-stored-text.ts";
 
 const GAP = "\n\n";
@@ -6,10 +8,18 @@ const leaving = new Map<string, string[]>();
 
 /** What is being typed into a conversation, or with null into a new chat. */
 export class Draft {
+  readonly conversationId: string | null;
   readonly key: string;
+  readonly attachments: DraftAttachments;
 
   constructor(conversationId: string | null) {
+    this.conversationId = conversationId;
     this.key = `rejoin.draft.${conversationId ?? ""}`;
+    this.attachments = new DraftAttachments(this.key);
+  }
+
+  get isEmpty(): boolean {
+    return this.text === "" && this.attachments.list.length === 0;
   }
 
   get text(): string {
@@ -22,14 +32,14 @@ export class Draft {
   }
 
   /** Empties it at once for the next prompt, though there is never a moment with no stored copy of this one. */
-  async send(store: (text: string) => Promise<void>): Promise<void> {
+  async send(store: (text: string, attachments?: Attachment[]) => Promise<void>): Promise<void> {
     const prompt = this.text;
     const prompts = leaving.get(this.key) ?? [];
     leaving.set(this.key, prompts);
     prompts.push(prompt);
     this.write("");
     try {
-      await store(prompt);
+      await this.attachments.send((attachments) => store(prompt, attachments.length > 0 ? attachments : undefined));
     } catch (error) {
       this.restore(prompt);
       throw error;
@@ -51,19 +61,21 @@ export class Draft {
 
   /** Takes out restored text that is safe elsewhere, and leaves whatever else has been typed. */
   take(text: string): void {
-    this.write((GAP + this.text + GAP).replace(GAP + text + GAP, GAP).slice(GAP.length, -GAP.length));
+    if (text) this.write((GAP + this.text + GAP).replace(GAP + text + GAP, GAP).slice(GAP.length, -GAP.length));
   }
 
   moveTo(other: Draft): void {
     other.restore(this.text);
+    other.attachments.add(this.attachments.list);
     this.clear();
   }
 
   clear(): void {
+    this.attachments.remove(this.attachments.list);
     this.write("");
   }
 
   get #hidden(): string {
-    return (leaving.get(this.key) ?? []).map((prompt) => prompt + GAP).join("");
+    return (leaving.get(this.key) ?? []).map((prompt) => prompt && prompt + GAP).join("");
   }
 }

@@ -1,5 +1,5 @@
 import type { Snapshot } from "@rejoin/client";
-import { isCodingAgent } from "@rejoin/protocol";
+import { type Attachment, isCodingAgent } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { preferPlaceOf } from "../agents/agent-choice.tsx";
@@ -55,13 +55,13 @@ export function Prompter({
   });
   const spending = spendingOf(snapshot?.turns.rows ?? []);
 
-  const send = async (text: string, steer?: true): Promise<void> => {
-    if (text.trim() === "/clear" && conversation && agentId) {
+  const send = async (text: string, attachments?: Attachment[], steer?: true): Promise<void> => {
+    if (text.trim() === "/clear" && !attachments?.length && conversation && agentId) {
       preferPlaceOf(conversation, agentId, machines);
       carryOptionsOver(agentId, offer.options, chosen);
       return navigate("/");
     }
-    await outbox.add({ conversationId, text, behind, steer });
+    await outbox.add({ conversationId, text, attachments, behind, steer });
     onSent();
   };
   // A prompt must not overtake the choice of its model or mode.
@@ -78,8 +78,9 @@ export function Prompter({
       <Composer
         draft={draft}
         onSend={isReady ? send : null}
+        recipient={{ agent: agentId, takesImages: session.status?.takesImages ?? null }}
         onStop={onStop}
-        onSteer={onStop && isReady ? (text) => send(text, true) : null}
+        onSteer={onStop && isReady ? (text, attachments) => send(text, attachments, true) : null}
         suggest={(field) => workspace && <Suggestions {...field} {...{ offer, hostId, workspace }} />}
       >
         {conversation && session.isDriven ? (

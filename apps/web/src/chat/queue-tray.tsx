@@ -1,8 +1,9 @@
 import type { Snapshot } from "@rejoin/client";
-import { isCodingAgent, RejoinError, type Turn } from "@rejoin/protocol";
+import { attachmentsOf, isCodingAgent, type Message, RejoinError, summaryOf, type Turn } from "@rejoin/protocol";
 import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
 import { Undo2 } from "lucide-react";
 import { type ReactNode, useRef } from "react";
+import { keepCopies } from "../attachments/keep-copies.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Draft } from "./draft.ts";
@@ -12,8 +13,8 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   const { api, connection } = useRejoin();
   const conversationId = snapshot.conversation.id;
   const queued = snapshot.turns.rows.filter(({ status, unprompted }) => status === "queued" && !unprompted);
-  const loadedText = ({ promptId }: Turn): string | undefined =>
-    promptId === null ? "" : snapshot.messages.rows.findLast(({ id }) => id === promptId)?.text;
+  const loaded = ({ promptId }: Turn): Pick<Message, "text" | "data"> | undefined =>
+    promptId === null ? { text: "", data: null } : snapshot.messages.rows.findLast(({ id }) => id === promptId);
 
   const release = useAction("releaseTurn");
   const lastWithdrawn = useRef(Number.POSITIVE_INFINITY);
@@ -24,13 +25,19 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
       throw new RejoinError("upstream_failure", "You are offline, so it was not withdrawn.");
     }
     const itself = { conversationId, around: turn.promptId ?? undefined, limit: 1 };
-    const text = loadedText(turn) ?? (await api.call("readMessages", itself)).messages[0]?.text ?? "";
+    const prompt = loaded(turn) ?? (await api.call("readMessages", itself)).messages[0];
+    const [text, attachments] = [prompt?.text ?? "", attachmentsOf(prompt)];
     // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
     if (!draft.has(text)) draft.restore(text, turn.ordinal > lastWithdrawn.current ? "last" : "first");
+    draft.attachments.add(attachments);
+    void keepCopies(conversationId, attachments);
     lastWithdrawn.current = turn.ordinal;
     await api.call("withdrawTurn", { conversationId, turnId: turn.id }).catch((error) => {
       if (RejoinError.from(error).retryable) unanswered.current = turn;
-      else draft.take(text);
+      else {
+        draft.take(text);
+        draft.attachments.remove(attachments);
+      }
       throw error;
     });
   });
@@ -58,7 +65,9 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
               {turn.held ? "On hold" : isSteering(turn) ? "Sending now" : isHeld ? "Next" : waitingFor}
             </span>
             <span className="min-w-0 flex-1 truncate">
-              {turn.promptId === null ? "Continue" : (loadedText(turn)?.slice(0, 500) ?? "…")}
+              {turn.promptId === null
+                ? "Continue"
+                : summaryOf(loaded(turn)?.text.slice(0, 500) ?? "…", attachmentsOf(loaded(turn)))}
             </span>
             {isHeld && turn === first && (
               <Button onClick={() => release.mutate({ conversationId, turnId: turn.id })}>

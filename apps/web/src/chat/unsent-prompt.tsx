@@ -23,14 +23,17 @@ export function isStuck(entry: OutboxEntry, isOffline: boolean): boolean {
 export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): ReactNode {
   const { outbox } = useRejoin();
   const isOffline = useConnectionStatus() === "offline";
-  const { id, state } = entry;
+  const { id, conversationId, state, attachments = [] } = entry;
+  // An upload can take minutes, so it can be called off.
+  const canTakeBack = (isStuck(entry, isOffline) || isUploading(entry)) && !(isOffline && entry.mayHaveArrived);
 
   const edit = async (): Promise<void> => {
     // A conversation that is deleted, or only to be read, has no composer. The text then goes to a new chat, with the draft.
     const target = hasComposer() ? draft : new Draft(null);
-    await outbox.edit(id, (text) => {
+    await outbox.edit(id, (text, attachments) => {
       if (target.key !== draft.key) draft.moveTo(target);
       if (state !== "editing" || !target.text.includes(text)) target.restore(text);
+      target.attachments.add(attachments);
       onEdit?.();
     });
     if (target === draft) return;
@@ -48,7 +51,12 @@ export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): React
 
   return (
     <article aria-label="Unsent prompt">
-      <PromptBubble text={entry.text}>
+      <PromptBubble
+        text={entry.text}
+        conversationId={conversationId}
+        attachments={attachments}
+        isSent={state === "accepted"}
+      >
         <div className="flex flex-wrap items-center justify-end gap-2 pt-1 text-right">
           {state === "rejected" ? (
             <span role="alert" className="text-danger wrap-anywhere">
@@ -57,7 +65,7 @@ export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): React
           ) : (
             wordsFor(entry, isOffline)
           )}
-          {isStuck(entry, isOffline) && !(isOffline && entry.mayHaveArrived) && (
+          {canTakeBack && (
             <div className="flex gap-2">
               {state === "rejected" && <Button onClick={() => action.mutate("retry")}>Try again</Button>}
               <Button onClick={() => action.mutate("edit")}>Edit</Button>
@@ -71,11 +79,16 @@ export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): React
   );
 }
 
+function isUploading({ state, attachments = [], uploaded = [] }: OutboxEntry): boolean {
+  return state === "waiting" && attachments.some(({ id }) => !uploaded.includes(id));
+}
+
 function wordsFor(entry: OutboxEntry, isOffline: boolean): string {
   if (entry.state === "editing") return "Being edited. The next prompt that you send here takes its place.";
   if (entry.state === "behind") return "It waits for the prompt above.";
   if (entry.state !== "waiting") return "Sent";
-  if (!isOffline) return entry.error ? `Still trying. ${entry.error.message}` : "Sending…";
+  if (!isOffline)
+    return entry.error ? `Still trying. ${entry.error.message}` : isUploading(entry) ? "Uploading…" : "Sending…";
   return entry.mayHaveArrived
     ? "Saved here. It may have arrived already. If not, it will be sent when you are back online."
     : "Saved here. It will be sent when you are back online.";

@@ -1,4 +1,4 @@
-import { type Conversation, isPrompt, type Message, typedContent } from "@rejoin/protocol";
+import { attachmentsOf, type Conversation, isPrompt, type Message, typedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
@@ -36,21 +36,21 @@ export const MessageView = memo(function MessageView({
         {typeof message.data?.note === "string" && <Divider>{message.data.note}</Divider>}
         {remarks.isUnprompted && <Divider>The agent went on by itself</Divider>}
         <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
-          <Body message={message} {...remarks} />
+          <Body message={message} conversationId={conversation?.id ?? ""} {...remarks} />
         </ErrorBoundary>
       </Authored>
     </article>
   );
 });
 
-function Body({ message, isSteer, isAwaited, model }: Remarks & { message: Message }): ReactNode {
+function Body({ message, conversationId, isSteer, isAwaited, model }: Remarks & { message: Message; conversationId: string }): ReactNode {
   const { id, role, kind, text, data } = message;
   const streaming = message.status === "streaming";
   const content = typedContent(message);
   if (content) return <TypedContentView message={message} content={content} isAwaited={isAwaited} />;
   if (isPrompt(message)) {
     return (
-      <PromptBubble text={text}>
+      <PromptBubble text={text} conversationId={conversationId} attachments={attachmentsOf(message)} isSent>
         <Footer message={message} className="flex-row-reverse" />
         {isSteer && <span className="shrink-0">Sent into the running turn</span>}
       </PromptBubble>

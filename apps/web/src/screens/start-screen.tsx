@@ -1,4 +1,5 @@
 import type { OutboxEntry } from "@rejoin/client";
+import type { Attachment } from "@rejoin/protocol";
 import { useAction, useConnectionStatus, useOutbox } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { AgentPicker, useAgentChoice } from "../agents/agent-choice.tsx";
@@ -47,9 +48,9 @@ export function StartScreen(): ReactNode {
     options: offer.options.length > 0 ? valuesOf(offer.options, picked) : picked,
   };
   const { startWith, workspace, hostId, options } = isChoosing ? chosen : first;
-  const send = async (text: string): Promise<void> => {
-    if (text.trim() === "/clear") return;
-    await chat.send(text, { startWith, workspace, hostId, options });
+  const send = async (text: string, attachments?: Attachment[]): Promise<void> => {
+    if (text.trim() === "/clear" && !attachments?.length) return;
+    await chat.send(text, { startWith, workspace, hostId, options, attachments });
     if (isChoosing && startWith) carryOptionsOver(startWith, offer.options, picked);
   };
   const label = choice.offers.find(({ id }) => id === startWith)?.label ?? startWith;
@@ -98,6 +99,7 @@ export function StartScreen(): ReactNode {
         <Composer
           draft={draft}
           onSend={isReady ? send : null}
+          recipient={startWith ? { agent: startWith, hostId } : undefined}
           suggest={(field) => workspace && <Suggestions {...field} {...{ offer, hostId, workspace }} />}
         >
           {isChoosing ? <AgentPicker choice={choice} /> : [label, workspace].filter(Boolean).join(" in ")}

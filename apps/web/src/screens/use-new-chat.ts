@@ -5,7 +5,7 @@ import { useEffect, useRef } from "react";
 import { Draft } from "../chat/draft.ts";
 import { conversationPath, navigate, newChatPath, redirect, usePath } from "../lib/navigation.tsx";
 
-type Target = Pick<Prompt, "startWith" | "workspace" | "hostId" | "options">;
+type Target = Pick<Prompt, "startWith" | "workspace" | "hostId" | "options" | "attachments">;
 
 export interface NewChat {
   /** Those of the chat that the address names. Empty for a chat that has not been begun. */

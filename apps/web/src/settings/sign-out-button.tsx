@@ -1,6 +1,7 @@
 import { indexedDbStorage } from "@rejoin/client";
 import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { ATTACHED_SUFFIX } from "../attachments/draft-attachments.ts";
 import { Draft } from "../chat/draft.ts";
 import { readText } from "../lib/use-stored-text.ts";
 import { counted } from "../lib/words.ts";
@@ -11,7 +12,8 @@ import { Question } from "../ui/question.tsx";
 /** From storage and not from this page, so that other tabs' count too. Empty if there is none. */
 async function describeUnsent(): Promise<string> {
   const draftKeyPrefix = new Draft(null).key;
-  const drafts = Object.keys(localStorage).filter((key) => key.startsWith(draftKeyPrefix) && readText(key).trim());
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(draftKeyPrefix) && readText(key).trim());
+  const drafts = [...new Set(keys.map((key) => key.replace(ATTACHED_SUFFIX, "")))];
   const prompts = await indexedDbStorage()
     .load()
     .catch(() => []);

@@ -3,6 +3,7 @@ import { Id } from "@rejoin/protocol";
 import { RejoinProvider, useConnectionStatus, useRejoin } from "@rejoin/react";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
+import { readFile } from "../attachments/file-store.ts";
 import { watchPresence } from "../chat/presence.ts";
 import { onAddress, usePath } from "../lib/navigation.tsx";
 import { DeviceCopyProvider } from "../offline/device-copy-context.tsx";
@@ -37,6 +38,7 @@ function Connected({ path }: { path: string }): ReactNode {
         url={location.origin}
         platform={browserPlatform}
         outbox={indexedDbStorage()}
+        readAttachment={readFile}
         fetch={fetchWhileSignedIn}
       >
         <Screens path={path} />

@@ -4,7 +4,6 @@ import { type ReactNode, useEffect, useState } from "react";
 import { Draft } from "../chat/draft.ts";
 import { conversationPath, redirect, usePath } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
-import { readText } from "../lib/use-stored-text.ts";
 import { IconButton } from "../ui/button.tsx";
 
 const RECEIPT_MS = 10_000;
@@ -30,7 +29,7 @@ export function AutoResume(): ReactNode {
         conversationId,
         receipt: words,
       } = await api.call("decideResume", asked, { signal: unmounted.signal });
-      const hasBegun = readText(new Draft(null).key) !== "" || outbox.entries.some(({ startWith }) => startWith);
+      const hasBegun = !new Draft(null).isEmpty || outbox.entries.some(({ startWith }) => startWith);
       if (location.pathname !== "/" || (hasBegun && decision !== "explicit")) return;
       if (conversationId) redirect(conversationPath(conversationId));
       setReceipt(words ? { words, path: location.pathname } : null);

@@ -6,6 +6,7 @@ export { ObstacleNote } from "../agents/obstacle-note.tsx";
 export { OptionBar } from "../agents/option-bar.tsx";
 export { SessionDialog } from "../agents/session-dialog.tsx";
 export { Completions } from "../chat/completions.tsx";
+export { takeIn } from "../attachments/take-in.ts";
 export { PlaceLabel } from "../machines/place-label.tsx";
 export { PlaceNote } from "../machines/place-note.tsx";
 export { DiffLines } from "../messages/diff-lines.tsx";

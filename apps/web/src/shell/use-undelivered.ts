@@ -1,4 +1,4 @@
-import type { ListedConversation } from "@rejoin/protocol";
+import { type ListedConversation, summaryOf } from "@rejoin/protocol";
 import { useConnectionStatus, useConversationList, useOutbox } from "@rejoin/react";
 import { isStuck } from "../chat/unsent-prompt.tsx";
 import { conversationPath, newChatPath } from "../lib/navigation.tsx";
@@ -33,7 +33,13 @@ export function useUndelivered(): Undelivered[] {
     if (found.has(id)) return;
     const first = stuck.find(({ conversationId }) => conversationId === id);
     const path = first?.startWith ? newChatPath(id) : conversationPath(id);
-    found.set(id, { id, path, mark, conversation: known.find((one) => one.id === id), text: first?.text ?? "" });
+    found.set(id, {
+      id,
+      path,
+      mark,
+      conversation: known.find((one) => one.id === id),
+      text: summaryOf(first?.text ?? "", first?.attachments),
+    });
   };
   for (const { conversationId, state } of stuck) if (state === "rejected") note(conversationId, MARKS.refused);
   for (const { id } of held) note(id, MARKS.held);

@@ -118,7 +118,7 @@ function Prompt({ prompt: { promptIndex, createdAt, text }, work, starred, onSta
         </button>
       </header>
       <button type="button" className="text" dir="auto" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
-        <span>{expanded ? text : text.slice(0, PREVIEW_LENGTH)}</span>
+        <span>{(expanded ? text : text.slice(0, PREVIEW_LENGTH)) || "No text"}</span>
       </button>
     </li>
   );

@@ -1,0 +1,80 @@
+import { type Attachment, refusalOf } from "@rejoin/protocol";
+import { type ClipboardEvent, useEffect, useEffectEvent, useState, useSyncExternalStore } from "react";
+import type { Draft } from "../chat/draft.ts";
+import { onStoredText } from "../lib/use-stored-text.ts";
+import { forgetUnnamedFiles } from "./forget-files.ts";
+
+/** Who a prompt goes to. */
+export interface Recipient {
+  agent: string | null | undefined;
+  /** What its session says. A new chat has none yet, and gives the machine whose agent is to be looked up. */
+  takesImages?: boolean | null;
+  hostId?: string;
+}
+
+export interface Attaching {
+  list: Attachment[];
+  /** The recipient is known to take files. */
+  isOffered: boolean;
+  /** Files are held over the page. */
+  isDropping: boolean;
+  /** Some are still being read, so a prompt that was sent now would lack them. */
+  isBusy: boolean;
+  /** Why the recipient cannot be sent them. */
+  refusal: string | null;
+  attach(files: File[]): void;
+  onPaste(event: ClipboardEvent): void;
+}
+
+/** A composer's attachments, and the ways in which they arrive. */
+export function useAttaching(
+  draft: Draft,
+  recipient: Recipient | undefined,
+  onError: (error: Error | null) => void,
+): Attaching {
+  useSyncExternalStore(onStoredText, () => draft.attachments.list.map(({ id }) => id).join());
+  const { list } = draft.attachments;
+  const [batches, setBatches] = useState(0);
+  const [isDropping, setDropping] = useState(false);
+  const mayAttach = recipient !== undefined && recipient.agent !== "demo";
+  const isOffered = mayAttach && recipient.agent !== undefined;
+
+  const attach = (files: File[]): void => {
+    onError(mayAttach ? null : new Error(`${recipient ? "The demo" : "This conversation"} takes no attachments.`));
+    if (!mayAttach) return;
+    setBatches((count) => count + 1);
+    import("../shell/extras.ts")
+      .catch(() =>
+        Promise.reject(new Error("Nothing was attached, since part of the page could not be loaded. Try again.")),
+      )
+      .then(({ takeIn }) => takeIn(files, draft.attachments))
+      .catch(onError)
+      .finally(() => setBatches((count) => count - 1));
+  };
+
+  // Anywhere on the page, since a browser would otherwise leave the page to open the file.
+  const onDrag = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    setDropping(mayAttach && event.type === "dragover");
+    if (event.type === "drop") attach([...event.dataTransfer.files]);
+  });
+  useEffect(() => {
+    const left = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const)
+      addEventListener(type, (event) => onDrag(event), { signal: left.signal });
+    forgetUnnamedFiles().catch(() => {});
+    return () => left.abort();
+  }, []);
+
+  const onPaste = (event: ClipboardEvent): void => {
+    const { files, types } = event.clipboardData;
+    // Text that is copied from a document or a spreadsheet comes with a picture of itself.
+    if (files.length === 0 || (types.includes("text/html") && types.includes("text/plain"))) return;
+    event.preventDefault();
+    attach([...files]);
+  };
+
+  const refusal = refusalOf(recipient?.agent, list);
+  return { list, isOffered, isDropping, isBusy: batches > 0, refusal, attach, onPaste };
+}
