@@ -43,7 +43,13 @@ export const MessageView = memo(function MessageView({
   );
 });
 
-function Body({ message, conversationId, isSteer, isAwaited, model }: Remarks & { message: Message; conversationId: string }): ReactNode {
+function Body({
+  message,
+  conversationId,
+  isSteer,
+  isAwaited,
+  model,
+}: Remarks & { message: Message; conversationId: string }): ReactNode {
   const { id, role, kind, text, data } = message;
   const streaming = message.status === "streaming";
   const content = typedContent(message);
