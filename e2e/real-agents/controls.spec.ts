@@ -107,6 +107,19 @@ for (const [agent, { model, effort, inBackground, question, asksIn }] of Object.
       ]);
     });
 
+    test("gets a steer that a Stop came before", async ({ chat, page, server, provider }) => {
+      const { workspace } = await startChat({ chat, page, server }, agent, "Paint it");
+      (await provider.calls.take()).finish(lasting("painter"));
+      await allow(page);
+      await pidOf(workspace, "painter");
+      await chat.composer.fill("Make it green");
+      await chat.button("Send now").click();
+      await expect(chat.transcript).toContainText("Sent into the running turn");
+      await chat.button("Stop").click();
+      await chat.send("Do as I said");
+      expect(await answer(chat, provider, "Green it is")).toContain("Make it green");
+    });
+
     test("has its question answered", async ({ chat, page, server, provider }) => {
       await chat.open(await server.create({ agent, workspace: makeWorkspace(server), options: asksIn }));
       await chat.send("Set it up");

@@ -99,3 +99,45 @@ test("a Stop holds a steer that has not gone, which can then be withdrawn", asyn
   await rig.queue.withdraw(chat.access, steerId);
   expect(await chat.texts()).toEqual(["Paint it", "In red"]);
 });
+
+async function stopAfterSteer(meanwhile = () => {}) {
+  const started = await startSteering(() => "injected");
+  const { rig, chat, prompt, steer, read } = started;
+  await steer("In blue");
+  await expect.poll(read).toContain("In blue");
+  await meanwhile(prompt, read);
+  const [{ id: turnId }] = await chat.turns();
+  await rig.queue.cancel(chat.access, turnId);
+  return { ...started, turnId };
+}
+
+test("a steer that a Stop may have dropped goes with the next prompt, and with no later one", async () => {
+  const { chat } = await stopAfterSteer();
+  const next = await chat.prompt("Do as I said");
+  expect(next.text).toMatch(/may not have seen.*In blue.*Do as I said$/s);
+  next.finish();
+  expect((await chat.prompt("Thanks")).text).toBe("Thanks");
+});
+
+test("a steer that the model must have read is not repeated after a Stop", async () => {
+  const { chat } = await stopAfterSteer(async (prompt, read) => {
+    prompt.update({ sessionUpdate: "tool_call", toolCallId: "c1", title: "ls", status: "completed" });
+    prompt.update(chunk("m2", "Blue it is"));
+    await expect.poll(read).toContain("Blue it is");
+  });
+  expect((await chat.prompt("Sign it")).text).toBe("Sign it");
+});
+
+test("Continue quotes the request with its corrections", async () => {
+  const { rig, chat, turnId } = await stopAfterSteer();
+  await rig.queue.continue(chat.access, turnId);
+  expect((await rig.agent.prompts.take()).text).toMatch(/<request>\nPaint it.*In blue.*Carry on/s);
+});
+
+test("a steer does not wait behind a question: it withdraws that, and starts the next turn", async () => {
+  const { rig, chat, prompt, steer } = await startSteering(() => "injected");
+  const reply = prompt.askByForm("Which red?", { type: "object", properties: { shade: { type: "string" } } });
+  await chat.permission();
+  await steer("In blue");
+  expect([await reply, (await rig.agent.prompts.take()).text]).toEqual([{ action: "cancel" }, "In blue"]);
+});

@@ -8,6 +8,10 @@ export const TurnRequest = TurnKey.extend({
   isUnprompted: z.boolean(),
   /** What earlier turns said to this prompt before they were cut short. The agent carries on from there. */
   answerSoFar: z.array(Message),
+  /** Prompts that joined those turns, and so correct this one. */
+  steers: z.array(Message),
+  /** Prompts that joined the turns before, which were cut short. An agent drops those that it had not yet read. */
+  unreadSteers: z.array(Message),
   /** The conversation before the prompt. A coding agent gets this with its session instead. */
   earlier: z.array(Message),
   /** `earlier` is only the latest part. */

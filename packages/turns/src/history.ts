@@ -6,6 +6,7 @@ import { STOPPED_FOR_STEER } from "./queue.ts";
 // These bound what one turn reads from a conversation of any size.
 const MAX_HISTORY_ROWS = 1000;
 const MAX_HISTORY_LENGTH = 4 * 1024 * 1024;
+const RECENT_TURNS = 100;
 
 interface History {
   messages: Message[];
@@ -31,7 +32,41 @@ export async function readRequest(
   const answerSoFar =
     asked.id === turn.turnId || turn.isUnprompted ? [] : (await readNewest(own, asked.startsAfter)).rows.map(inOutline);
   const { messages, isAbridged } = withEarlier ? await readHistory(store, turn.conversationId) : NO_HISTORY;
-  return { ...turn, prompt, answerSoFar, earlier: earlierThan({ prompt, answerSoFar }, messages), isAbridged };
+  const earlier = earlierThan({ prompt, answerSoFar }, messages);
+  const request: TurnRequest = { ...turn, prompt, answerSoFar, steers: [], unreadSteers: [], earlier, isAbridged };
+  if (withEarlier || turn.isUnprompted) return request;
+
+  for (const { promptId, startsAfter, isOwn } of await readSteersCutShort(store, turn, asked.id)) {
+    const steer = (await store.readMessages(access, { around: promptId, limit: 1 })).rows;
+    if (isOwn) request.steers.push(...steer);
+    else if (!showsNewRequest((await readNewest(own, startsAfter)).rows)) request.unreadSteers.push(...steer);
+  }
+  return request;
+}
+
+/** Those that joined any turn since the last that finished. One is the prompt's own if it came after that had started. */
+async function readSteersCutShort(
+  store: Store,
+  { conversationId, turnId }: TurnKey,
+  askedId: string,
+): Promise<{ promptId: string; startsAfter: number; isOwn: boolean }[]> {
+  const { rows } = await store.readTurns({ conversationId, userId: null }, { limit: RECENT_TURNS });
+  const begun = rows.filter(({ startsAfter }) => startsAfter !== null).toSorted((a, b) => a.seq - b.seq);
+  const started = begun.filter(({ id, steers }) => !steers && id !== turnId);
+  const lastFinished = started.findLastIndex(({ status, unprompted }) => status === "completed" && !unprompted);
+  const cutShort = started.slice(lastFinished + 1).map(({ id }) => id);
+  const ownFrom = cutShort.indexOf(askedId);
+  return begun.flatMap(({ promptId, startsAfter, steers }) => {
+    const place = steers ? cutShort.indexOf(steers) : -1;
+    if (place < 0 || !promptId || startsAfter === null) return [];
+    return { promptId, startsAfter, isOwn: ownFrom >= 0 && place >= ownFrom };
+  });
+}
+
+/** A model speaks before its calls. So words after one come from a new request, which holds all that was sent by then. */
+function showsNewRequest(messages: Message[]): boolean {
+  const firstCall = messages.findIndex(({ kind }) => kind === "tool");
+  return firstCall >= 0 && messages.slice(firstCall).some(({ kind }) => kind === "text" || kind === "reasoning");
 }
 
 /** The newest messages, as an agent should see them: in reading order, without prompts that wait or came to nothing. */

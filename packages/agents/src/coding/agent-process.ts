@@ -175,13 +175,15 @@ export class AgentProcess {
     this.#turn?.include(this.options.follow(values));
   }
 
-  /** False if it has no way to take a prompt in mid-turn. If the turn ends first, the prompt has not been taken. */
+  /** False if it cannot take a prompt in mid-turn. If the turn ends first, the prompt has not been taken. */
   async steer(steerId: string, prompt: acp.ContentBlock[]): Promise<boolean> {
     const turn = this.#turn;
     if (!turn || !Steerable.safeParse(this.#about?._meta).success) return false;
     // Otherwise an agent that has just finished would start a turn with it.
     const params = { prompt, _meta: { steering: { idleBehavior: "promptRequired" } } };
     while (!turn.isOver) {
+      // Claude Code would put it off until all its work was done, and Codex until it had its answer.
+      if (turn.isAsking) return false;
       const outcome = this.#request<{ outcome?: string } | null>("_session/steering", params).then(
         (reply) => reply?.outcome,
         () => undefined,

@@ -44,6 +44,10 @@ export class AgentTurn {
     return !this.isOver && this.#events.writableNeedDrain;
   }
 
+  get isAsking(): boolean {
+    return this.#questions.size > 0;
+  }
+
   emit(events: AgentEvent[]): void {
     if (!this.#events.writableEnded) for (const event of events) this.#events.write(event);
   }
@@ -77,7 +81,7 @@ export class AgentTurn {
     this.#cancelQuietEnd?.();
     if (ms === undefined || this.isOver) return;
     this.#cancelQuietEnd = clock.after(ms, () => {
-      if (this.#questions.size > 0 || this.updates.unfinished.length > 0) this.endWhenQuiet(clock, ms);
+      if (this.isAsking || this.updates.unfinished.length > 0) this.endWhenQuiet(clock, ms);
       else this.finish();
     });
   }

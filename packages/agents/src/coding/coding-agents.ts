@@ -41,7 +41,7 @@ import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
 import { blocksOf } from "./prompt-blocks.ts";
-import { needsSeed, promptText, seamOf, seededPrompt, seedNotice } from "./prompt-text.ts";
+import { needsSeed, promptText, seamOf, seededPrompt, seedNotice, steersOf } from "./prompt-text.ts";
 import { SessionDamage } from "./session-damage.ts";
 import { askOffer, starterOf, unlessTooSlow } from "./starting.ts";
 import { type Answer, controlled } from "./turn-control.ts";
@@ -120,7 +120,7 @@ export class CodingAgents {
     const agent = this.#pool.find(conversationId);
     if (!agent || this.#pool.isInUse(conversationId)) return;
     const { conversation } = await this.#options.server.call("readSession", { conversationId });
-    await agent.options.apply(conversation.options).catch(() => {});
+    if (!this.#pool.isInUse(conversationId)) await agent.options.apply(conversation.options).catch(() => {});
   }
 
   async status(conversationId: string): Promise<SessionStatus> {
@@ -222,7 +222,7 @@ export class CodingAgents {
     yield* await agent.options.apply(session.conversation.options);
     const isSeeded = isNew && needsSeed(request);
     const text = isSeeded ? seededPrompt(request) : promptText(request);
-    const blocks = await this.#blocksOf(conversationId, agent, request.prompt, text, signal);
+    const blocks = await this.#blocksOf(conversationId, agent, [request.prompt, ...steersOf(request)], text, signal);
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
     if (isSeeded) yield seedNotice(session.program.label);
     signal.throwIfAborted();
@@ -246,19 +246,19 @@ export class CodingAgents {
     return controlled(answer, {
       agent,
       signal,
-      blocksOf: (prompt) => this.#blocksOf(conversationId, agent, prompt, prompt.text, signal),
+      blocksOf: (prompt) => this.#blocksOf(conversationId, agent, [prompt], prompt.text, signal),
     });
   }
 
   #blocksOf(
     conversationId: string,
     agent: AgentProcess,
-    prompt: Message,
+    prompts: Message[],
     text: string,
     signal: AbortSignal,
   ): Promise<ContentBlock[]> {
     const { server, attachments } = this.#options;
-    return blocksOf(prompt, text, agent.workspace, {
+    return blocksOf(prompts, text, agent.workspace, {
       takes: agent.takes,
       fetch: attachmentFetcher(server, conversationId, signal),
       write: (attachment, bytes) => attachments.write(conversationId, attachment, bytes),

@@ -9,9 +9,9 @@ const MAX_MENTIONS = 50;
 /** A path with a space in it is quoted. */
 const MENTION = /(?<!\S)@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))/g;
 
-/** What an agent is sent for a prompt. `text` is the prompt's own, with whatever the agent has to be told first. */
+/** What an agent is sent for some prompts. `text` is their own, with whatever the agent has to be told first. */
 export async function blocksOf(
-  prompt: Message,
+  prompts: Message[],
   text: string,
   folder: string,
   context: AttachmentContext,
@@ -19,8 +19,8 @@ export async function blocksOf(
   return [
     // Providers refuse a blank text.
     ...(text.trim() ? [{ type: "text", text: text.toWellFormed() } as const] : []),
-    ...(await mentionsIn(prompt.text, folder)),
-    ...(await attachmentBlocks(attachmentsOf(prompt), context)),
+    ...(await mentionsIn(prompts.map((prompt) => prompt.text).join("\n"), folder)),
+    ...(await attachmentBlocks(prompts.flatMap(attachmentsOf), context)),
   ];
 }
 

@@ -45,14 +45,30 @@ export function seamOf({ answerSoFar }: TurnRequest): Seam | null {
   return seam.isInBlock && answerSoFar.findLast(isAnswer)?.kind === "text" ? seam : null;
 }
 
-/** Where the prompt's answer was cut short that is quoted too, since no agent keeps such a one. */
+/** The prompts that go with this one. A slash command works only at the start, and so takes none. */
+export function steersOf({ prompt, unreadSteers, steers }: TurnRequest): Message[] {
+  return isSlashCommand(prompt) ? [] : [...unreadSteers, ...steers];
+}
+
 export function promptText(turn: TurnRequest): string {
+  const unread = steersOf(turn).length > 0 ? turn.unreadSteers : [];
+  if (unread.length === 0) return requestText(turn);
+  return [
+    "You were cut off, and may not have seen what the user sent just before that:",
+    ...unread.map(({ text }) => `<earlier-message>\n${text}\n</earlier-message>`),
+    requestText(turn),
+  ].join("\n\n");
+}
+
+/** Where the prompt's answer was cut short that is quoted too, since no agent keeps such a one. */
+function requestText(turn: TurnRequest): string {
   const request = turn.prompt.text;
   const answer = turn.answerSoFar.filter(isAnswer);
-  if (answer.length === 0) return request;
+  if (answer.length === 0 && turn.steers.length === 0) return request;
   return [
     "You were cut off while you worked on this request:",
     `<request>\n${request}\n</request>`,
+    ...turn.steers.map(({ text }) => `<user-added-later>\n${text}\n</user-added-later>`),
     `<your-answer-so-far>\n${retell(answer, MAX_QUOTED_LENGTH)}\n</your-answer-so-far>`,
     seamOf(turn)?.instruction ??
       "Carry on from there, without repeating yourself. Check before you assume that an unfinished step took effect.",
