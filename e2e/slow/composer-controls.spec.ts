@@ -136,3 +136,47 @@ test("a turn of the agent's own is marked, its plan is Markdown, and an edit to 
   await edited;
   await expect(chat.transcript.locator("pre")).toBeHidden();
 });
+
+test("Escape closes a list of files that failed, and leaves the turn running", async ({
+  chat,
+  page,
+  server,
+  agent,
+}) => {
+  await openAnswered({ chat, server, agent });
+  await chat.send("Work");
+  const prompt = await agent.prompts.take();
+  await page.route(/\/files\?/, (route) => route.abort());
+  await chat.composer.fill("@ma");
+  await expect(page.getByText("Files cannot be listed.")).toBeVisible();
+  await chat.composer.press("Escape");
+  await expect(page.getByText("Files cannot be listed.")).toBeHidden();
+  prompt.say("Done").finish();
+  await expect(chat.transcript).toContainText("Done");
+  expect(prompt.process.heard).not.toContain("cancel");
+});
+
+test("every button of the composer stays in sight above a keyboard", async ({ chat, page, server, agent }) => {
+  await openAnswered({ chat, server, agent });
+  await chat.send("Work");
+  await agent.prompts.take();
+  await chat.composer.fill("And then");
+  for (const [width, height] of [
+    [320, 260],
+    [320, 310],
+    [568, 200],
+  ]) {
+    await page.setViewportSize({ width, height });
+    for (const name of ["Send now", "Stop", "Send"]) await expect(chat.button(name)).toBeInViewport({ ratio: 1 });
+  }
+});
+
+test("a form begins with its defaults", async ({ chat, page, server, agent }) => {
+  await openAnswered({ chat, server, agent });
+  await chat.send("Serve it");
+  const properties = { tls: { type: "boolean", default: true }, port: { type: "integer", default: 5432 } };
+  const reply = (await agent.prompts.take()).askByForm("How?", { type: "object", properties });
+  await expect(page.getByLabel("port")).toHaveValue("5432");
+  await chat.button("Answer").click();
+  expect(await reply).toEqual({ action: "accept", content: { tls: true, port: 5432 } });
+});

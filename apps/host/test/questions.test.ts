@@ -8,7 +8,7 @@ const SCHEMA = {
   properties: {
     db: { type: "string", title: "Database", oneOf: titled("pg", "lite") },
     extras: { type: "array", items: { anyOf: titled("logs", "cache") } },
-    port: { type: "integer" },
+    port: { type: "integer", default: 5432, minimum: 1024 },
     note: { type: "string", title: "Other" },
   },
 };
@@ -26,14 +26,14 @@ test("a form is stored, takes only an answer that fits, and the first answer rea
   expect(data.fields).toMatchObject([
     { id: "db", label: "Database", required: true, choices: [{ value: "pg", label: "PG" }, { value: "lite" }] },
     { type: "list", choices: [{ value: "logs" }, { value: "cache" }] },
-    { type: "integer" },
+    { type: "integer", default: 5432, minimum: 1024 },
     { type: "text", label: "Other" },
   ]);
 
   rig.wire.cut();
   const answer = (values) =>
     rig.queue.answerPermission(chat.access, id, { optionId: "accept", values }).catch(({ code }) => code);
-  for (const unfit of [{}, { db: "mongo" }, { db: "pg", port: 1.5 }, { db: "pg", other: "" }])
+  for (const unfit of [{}, { db: "mongo" }, { db: "pg", port: 1500.5 }, { db: "pg", port: 5 }, { db: "pg", other: "" }])
     expect(await answer(unfit)).toBe("invalid_query");
   const content = { db: "pg", extras: ["cache"], port: 5432 };
   expect([await answer(content), await answer(content), await answer({ db: "lite" })]).toEqual([

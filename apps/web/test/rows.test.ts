@@ -43,3 +43,11 @@ test("an ending stays with its own prompt, and one that said nothing goes once i
   ];
   expect(show(["p1:1", "p2:2", "a:2"], turns)).toEqual(["p1", "cancelled", "p2", "a"]);
 });
+
+test("a turn's ending comes after the prompt that joined it", () => {
+  const turns = [
+    { id: "2", status: "completed", startsAfter: 3, steers: "1" },
+    { id: "1", status: "cancelled", startsAfter: 1 },
+  ];
+  expect(show(["p1:1", "a:1", "p2:2"], turns)).toEqual(["p1", "a", "p2", "cancelled?"]);
+});

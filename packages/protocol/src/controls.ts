@@ -22,6 +22,8 @@ export const AgentOption = z.object({
       description: z.string().optional(),
       /** A mode in which commands run without a person's leave. */
       asksNobody: z.boolean().optional(),
+      /** A mode in which the folder's files can be changed or deleted without it. */
+      changesUnasked: z.boolean().optional(),
     }),
   ),
 });

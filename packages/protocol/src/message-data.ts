@@ -2,6 +2,8 @@ import * as z from "zod";
 import type { Message } from "./records.ts";
 import { validate } from "./validate.ts";
 
+const FormValue = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]);
+
 const FormField = z.object({
   id: z.string(),
   label: z.string(),
@@ -10,11 +12,15 @@ const FormField = z.object({
   type: z.enum(["text", "number", "integer", "boolean", "list"]),
   choices: z.array(z.object({ value: z.string(), label: z.string(), description: z.string().optional() })).optional(),
   required: z.boolean().optional(),
+  default: FormValue.optional(),
+  /** Of a number. */
+  minimum: z.number().optional(),
+  maximum: z.number().optional(),
 });
 export type FormField = z.infer<typeof FormField>;
 
 /** By the id of each field that was filled in. */
-export const FormValues = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]));
+export const FormValues = z.record(z.string(), FormValue);
 export type FormValues = z.infer<typeof FormValues>;
 
 /** The `data` of each kind, whoever writes it. A writer may add fields, and kinds of its own. */

@@ -42,7 +42,8 @@ function checkForm(fields: FormField[], values: FormValues): FormValues {
   return validate(z.strictObject(Object.fromEntries(shape)), values, "values") as FormValues;
 }
 
-function schemaOf({ type, choices }: FormField): z.ZodType {
+function schemaOf({ type, choices, minimum = -Infinity, maximum = Infinity }: FormField): z.ZodType {
   const text = choices ? z.enum(choices.map(({ value }) => value)) : z.string();
-  return { text, list: z.array(text), number: z.number(), integer: z.int(), boolean: z.boolean() }[type];
+  const number = z.number().min(minimum).max(maximum);
+  return { text, list: z.array(text), number, integer: number.int(), boolean: z.boolean() }[type];
 }

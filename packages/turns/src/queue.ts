@@ -85,6 +85,8 @@ export function enqueueUnprompted(
   { clockOffsetMs, since }: { clockOffsetMs: number; since: number },
 ): void {
   if (changeset.turn(id)) return;
+  if (!isCodingAgent(changeset.conversation.agent))
+    throw new RejoinError("conflict", "Only a coding agent can begin a turn by itself.");
   const startedAt = new Date(Math.min(since - clockOffsetMs, changeset.now.getTime())).toISOString();
   changeset.putTurn({ id, status: "queued", unprompted: true, delivered: true, startedAt }, "driver");
   changeset.noteTurn(id, { clockOffsetMs });

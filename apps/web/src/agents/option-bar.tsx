@@ -22,7 +22,7 @@ export interface OptionBarProps {
 export function OptionBar({ options, onChoose, error, asking, children }: OptionBarProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const open = options.filter(
-    (option) => option.choices.some(({ value }) => value !== option.value) || asksNobody(option),
+    (option) => option.choices.some(({ value }) => value !== option.value) || warningOf(chosenOf(option)),
   );
   const main = MAIN_CATEGORIES.flatMap((wanted) => open.find(({ category }) => category === wanted) ?? []);
   return (
@@ -68,9 +68,18 @@ export function OptionBar({ options, onChoose, error, asking, children }: Option
   );
 }
 
-const chosenOf = ({ choices, value }: AgentOption): AgentOption["choices"][number] | undefined =>
+type Choice = AgentOption["choices"][number];
+
+const chosenOf = ({ choices, value }: AgentOption): Choice | undefined =>
   choices.find((choice) => choice.value === value);
-const asksNobody = (option: AgentOption): boolean => chosenOf(option)?.asksNobody === true;
+
+function warningOf(choice: Choice | undefined): { brief: string; full: string; colour: string } | undefined {
+  if (choice?.asksNobody)
+    return { brief: "does not ask you", full: "Commands run without your leave.", colour: "text-danger" };
+  if (!choice?.changesUnasked) return undefined;
+  const full = "Files in the folder are changed and deleted without your leave.";
+  return { brief: "changes files unasked", full, colour: "text-warn" };
+}
 
 type SelectProps = Pick<OptionBarProps, "onChoose"> & { option: AgentOption; className?: string; onFocus?(): void };
 
@@ -78,20 +87,19 @@ type SelectProps = Pick<OptionBarProps, "onChoose"> & { option: AgentOption; cla
 function Chip(props: SelectProps): ReactNode {
   const { option } = props;
   const chosen = chosenOf(option);
+  const warning = warningOf(chosen);
   const label = chosen?.label ?? option.value;
   return (
     <span
-      title={[option.label, asksNobody(option) ? "Commands run without your leave." : chosen?.description]
-        .filter(Boolean)
-        .join(": ")}
+      title={[option.label, warning?.full ?? chosen?.description].filter(Boolean).join(": ")}
       className={clsx(
         "relative flex min-h-8 min-w-0 items-center gap-1 rounded-lg px-2 pointer-coarse:min-h-11 pointer-coarse:min-w-11 has-focus-visible:outline-2 has-focus-visible:outline-accent",
         option.category === "mode" && "max-w-2/5 shrink-0",
         !isBinding(option) && "max-sm:hidden",
-        asksNobody(option) ? "font-medium text-danger" : "hover:bg-tint hover:text-ink",
+        warning ? ["font-medium", warning.colour] : "hover:bg-tint hover:text-ink",
       )}
     >
-      {asksNobody(option) && <TriangleAlert aria-hidden className="size-3.5 shrink-0" />}
+      {warning && <TriangleAlert aria-hidden className="size-3.5 shrink-0" />}
       <span aria-hidden className="truncate">
         {!isBinding(option) ? `${label} effort` : label === "Default" ? `Default ${option.category}` : label}
       </span>
@@ -110,11 +118,14 @@ function Select({ option, onChoose, ...props }: SelectProps): ReactNode {
       onChange={({ target }) => onChoose({ [option.id]: target.value })}
     >
       {!chosenOf(option) && <option>{option.value}</option>}
-      {option.choices.map(({ value, label, asksNobody }) => (
-        <option key={value} value={value}>
-          {asksNobody ? `${label} (does not ask you)` : label}
-        </option>
-      ))}
+      {option.choices.map((choice) => {
+        const warning = warningOf(choice);
+        return (
+          <option key={choice.value} value={choice.value}>
+            {warning ? `${choice.label} (${warning.brief})` : choice.label}
+          </option>
+        );
+      })}
     </select>
   );
 }

@@ -29,7 +29,8 @@ export function Announcer({ view: { snapshot, phase } }: { view: ConversationVie
     if (!waiting) setRequest(null);
     else if (!told.current.has(waiting.id)) {
       told.current.add(waiting.id);
-      setRequest({ words: `Permission needed: ${String(waiting.data?.title).slice(0, TITLE_LENGTH)}` });
+      const what = waiting.data?.fields ? "Question" : "Permission needed";
+      setRequest({ words: `${what}: ${String(waiting.data?.title).slice(0, TITLE_LENGTH)}` });
     }
   }, [snapshot, phase]);
 

@@ -41,6 +41,7 @@ export function Completions({ input, text, write, offer, hostId, workspace }: Co
   const suggestions = word && text !== dismissed ? found : [];
   const index = Math.min(moved.word === word ? moved.index : 0, suggestions.length - 1);
   const active = suggestions[index];
+  const hasFailed = word !== "" && files.error !== null && text !== dismissed;
 
   const take = (suggestion: Suggestion): void => {
     const before = `${text.slice(0, (caret ?? 0) - word.length)}${suggestion.text} `;
@@ -50,10 +51,12 @@ export function Completions({ input, text, write, offer, hostId, workspace }: Co
   };
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent): void => {
-    if (!active || event.isComposing || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!(active || hasFailed) || event.isComposing || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)
+      return;
     const step = { ArrowDown: 1, ArrowUp: suggestions.length - 1 }[event.key];
-    if (step !== undefined) setMoved({ word, index: (index + step) % suggestions.length });
-    else if (event.key === "Escape") setDismissed(text);
+    if (event.key === "Escape") setDismissed(text);
+    else if (!active) return;
+    else if (step !== undefined) setMoved({ word, index: (index + step) % suggestions.length });
     // Enter sends a word that is whole already.
     else if (event.key === "Tab" || (event.key === "Enter" && active.text !== word)) {
       if (isCommand || !files.isStale) take(active);
@@ -81,10 +84,10 @@ export function Completions({ input, text, write, offer, hostId, workspace }: Co
   }, [input, listId, activeId]);
 
   const box = "absolute inset-x-0 bottom-full z-10 mb-1.5 rounded-xl border bg-raised p-1 text-sm shadow-lg";
-  if (word && files.error && text !== dismissed) {
+  if (hasFailed) {
     return (
       <p role="status" className={clsx(box, "px-3 py-2 text-muted")}>
-        Files cannot be listed. {files.error.message}
+        Files cannot be listed. {files.error?.message}
       </p>
     );
   }
@@ -94,8 +97,12 @@ export function Completions({ input, text, write, offer, hostId, workspace }: Co
         id={listId}
         role="listbox"
         aria-label={isCommand ? "Commands" : "Files"}
+        aria-busy={!isCommand && files.isStale}
         tabIndex={-1}
-        className={clsx(box, "max-h-[min(18rem,40cqh)] overflow-y-auto")}
+        className={clsx(
+          box,
+          "max-h-[min(18rem,40cqh)] overflow-y-auto aria-busy:*:opacity-50 aria-busy:*:transition-opacity aria-busy:*:delay-300",
+        )}
       >
         {suggestions.map((suggestion, place) => (
           // biome-ignore lint/a11y/useKeyWithClickEvents: the keys are heard in the composer, which keeps the focus.

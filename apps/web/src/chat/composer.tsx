@@ -65,6 +65,12 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
     });
   };
 
+  const steerByButton = (): void => {
+    send(onSteer);
+    // The button goes with the text, and would take the focus with it.
+    if (hasKeyboard()) input.current?.focus();
+  };
+
   const onKeyDown = (event: KeyboardEvent): void => {
     // While an input method is composing, Enter and Escape are its own. Safari says so only by this key code.
     if (event.nativeEvent.isComposing || event.keyCode === 229) return;
@@ -78,7 +84,7 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
     <div className="flex flex-col gap-2">
       <ErrorText error={error} />
       <AttachmentTray draft={draft} attaching={attaching} recipient={recipient} />
-      <div className="relative rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 short:flex short:items-end">
+      <div className="relative rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 flat:flex flat:items-end">
         <textarea
           ref={input}
           aria-label="Message"
@@ -88,14 +94,14 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
           onChange={(event) => draft.write(event.target.value)}
           onKeyDown={onKeyDown}
           onPaste={attaching.onPaste}
-          className="field-sizing-content block max-h-[35cqh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted short:max-h-[50cqh] short:self-center short:py-2"
+          className="field-sizing-content block max-h-[35cqh] w-full resize-none px-4 pt-3 pb-1 outline-none placeholder:text-muted flat:max-h-[50cqh] flat:self-center flat:py-2"
         />
         {suggest?.({ input, text, write: (next) => draft.write(next) })}
-        <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4 short:max-w-1/2 short:shrink-0 short:p-1">
+        <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4 flat:max-w-3/5 flat:shrink-0 flat:p-1">
           <div className="min-w-0 flex-1 truncate text-muted text-xs">{children}</div>
           {attaching.isOffered && <AttachButton onPick={attaching.attach} />}
           {onSteer && canSend && (
-            <Button title="Do not wait for the turn to end (Alt+Enter)" onClick={() => send(onSteer)}>
+            <Button title="Do not wait for the turn to end (Alt+Enter)" onClick={steerByButton}>
               Send now
             </Button>
           )}

@@ -24,7 +24,7 @@ const isAnswer = ({ role, kind, text }: Message): boolean => role === "assistant
 /** Words for the latest answer or turn that has ended since. What an agent says between its steps is not an end. */
 export function endingSince(heard: Heard, { messages, turns }: Snapshot): string | undefined {
   const turnHasEnded = (turn: Turn): boolean => {
-    if (turn.seq <= heard.seq || isUnfinished(turn)) return false;
+    if (turn.seq <= heard.seq || isUnfinished(turn) || turn.steers) return false;
     const wasWithdrawn = turn.promptId !== null && turn.startsAfter === null && turn.status === "cancelled";
     const before = heard.snapshot.turns.rows.find(({ id }) => id === turn.id);
     return !wasWithdrawn && (!before || isUnfinished(before));

@@ -53,6 +53,8 @@ export function Prompter({
     session: session.status,
     hasRun: Boolean(conversation?.sessionId),
   });
+  // Only the reply may have been lost.
+  const isTaken = Object.entries(choosing.variables?.options ?? {}).every(([id, value]) => chosen[id] === value);
   const spending = spendingOf(snapshot?.turns.rows ?? []);
 
   const send = async (text: string, attachments?: Attachment[], steer?: true): Promise<void> => {
@@ -71,7 +73,7 @@ export function Prompter({
     <>
       <Options
         {...offer}
-        error={choosing.error ?? offer.error}
+        error={(isTaken ? null : choosing.error) ?? offer.error}
         onChoose={(options) => choosing.mutate({ conversationId, options })}
         gauge={spending}
       />
@@ -83,6 +85,7 @@ export function Prompter({
         onSteer={onStop && isReady ? (text, attachments) => send(text, attachments, true) : null}
         suggest={(field) => workspace && <Suggestions {...field} {...{ offer, hostId, workspace }} />}
       >
+        {!isReady && <span className="animate-pulse">Saving your choice… </span>}
         {conversation && session.isDriven ? (
           <SessionDetails
             conversation={conversation}

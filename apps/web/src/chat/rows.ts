@@ -80,7 +80,10 @@ type Ending = Row & { type: "ending" };
 
 /** By the index of the message that each follows. */
 function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Ending[]> {
-  const lastOfTurn = new Map(messages.map(({ turnId }, index) => [turnId, index]));
+  const joined = new Map<string | null, string | null>(
+    turns.filter(({ status }) => status === "completed").map(({ id, steers }) => [id, steers]),
+  );
+  const lastOfTurn = new Map(messages.map(({ turnId }, index) => [joined.get(turnId) ?? turnId, index]));
   // Not by ordinal: a continuation starts before the prompts that were waiting.
   const started = turns
     .filter(({ startsAfter, steers }) => startsAfter !== null && !steers)
@@ -98,7 +101,8 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boole
     if (turn.status === "failed" && messages[place]?.kind === "error") continue;
     if (place < 0 && turn.startsAfter === null) continue;
     const last = messages.findLast(
-      ({ role, kind }, index) => index <= place && role !== "system" && kind !== "permission",
+      ({ role, kind, turnId }, index) =>
+        index <= place && role !== "system" && kind !== "permission" && !joined.get(turnId),
     );
     const hasAnswer = last?.role !== "user";
     const isEmpty = !hasAnswer || last?.turnId !== turn.id;

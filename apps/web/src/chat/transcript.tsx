@@ -177,7 +177,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
           icon={ArrowDown}
           label="Jump to the latest"
           tone="plain"
-          className="-translate-x-1/2 absolute bottom-3 left-1/2 rounded-full! shadow-md"
+          className="-translate-x-1/2 absolute bottom-3 left-1/2 rounded-full! shadow-md pointer-coarse:[main:has(form_:focus)_&]:hidden"
           onClick={() => props.goTo(null)}
         />
       )}

@@ -18,9 +18,12 @@ export function QuestionForm({ storageKey, fields, options, disabled, onAnswer }
   const [stored, store] = useStoredText(storageKey);
   const values: FormValues = JSON.parse(stored || "{}");
   const accept = options.find(({ effect }) => effect === "allow");
+  const shownIn = (field: FormField): Value | undefined => values[field.id] ?? defaultOf(field);
+  const answers = fields.flatMap((field) => answerTo(field, shownIn(field)).map((value) => [field.id, value]));
+  // An agent would be told that it had been answered, with nothing. The browser points out a required field by itself.
+  const isBlank = fields.length > 0 && answers.length === 0 && !fields.some(({ required }) => required);
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    const answers = fields.flatMap((field) => answerTo(field, values[field.id]).map((value) => [field.id, value]));
     if (accept) onAnswer(accept.id, Object.fromEntries(answers));
   };
   return (
@@ -29,14 +32,14 @@ export function QuestionForm({ storageKey, fields, options, disabled, onAnswer }
         <Field
           key={field.id}
           field={field}
-          value={values[field.id]}
+          value={shownIn(field)}
           onChange={(value) => store(JSON.stringify({ ...values, [field.id]: value }))}
         />
       ))}
       <div className="flex flex-wrap gap-2">
         {options.map((option) =>
           option === accept ? (
-            <Button key={option.id} type="submit" tone="primary" disabled={disabled}>
+            <Button key={option.id} type="submit" tone="primary" disabled={disabled || isBlank}>
               {option.label}
             </Button>
           ) : (
@@ -48,6 +51,10 @@ export function QuestionForm({ storageKey, fields, options, disabled, onAnswer }
       </div>
     </form>
   );
+}
+
+function defaultOf({ default: value, choices }: FormField): Value | undefined {
+  return Array.isArray(value) && !choices ? value.join("\n") : value;
 }
 
 /** None, for a field that has been left empty. */
@@ -83,7 +90,14 @@ function Field({ field, value, onChange }: FieldProps): ReactNode {
       <label htmlFor={name} className="flex flex-col gap-1">
         <Caption {...{ label, description }} />
         {type === "number" || type === "integer" ? (
-          <input {...typed} type="number" step={type === "number" ? "any" : 1} className="field" />
+          <input
+            {...typed}
+            type="number"
+            min={field.minimum}
+            max={field.maximum}
+            step={type === "number" ? "any" : 1}
+            className="field"
+          />
         ) : (
           <textarea
             {...typed}

@@ -1,6 +1,6 @@
 // An agent's question, which the protocol calls an elicitation, as a permission request that has a form.
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { FormField, MessageData } from "@rejoin/protocol";
+import { type FormField, FormValues, type MessageData } from "@rejoin/protocol";
 import * as z from "zod";
 import type { AgentEvent } from "../agent.ts";
 
@@ -14,12 +14,16 @@ const Text = z
   .string()
   .nullish()
   .transform((text) => text || undefined);
+const Bound = z.number().optional().catch(undefined);
 const Titled = z.array(z.object({ const: z.string(), title: Text, description: Text })).nullish();
 const Enumerated = z.object({ enum: z.array(z.string()).nullish(), oneOf: Titled, anyOf: Titled });
 const Property = Enumerated.extend({
   type: z.enum(["string", "array", "number", "integer", "boolean"]),
   title: Text,
   description: Text,
+  default: FormValues.valueType.optional().catch(undefined),
+  minimum: Bound,
+  maximum: Bound,
   items: Enumerated.nullish(),
   _meta: z
     .object({ codex: z.object({ isSecret: z.boolean() }) })
@@ -57,10 +61,20 @@ export function askByForm(
 }
 
 function fieldOf(id: string, property: z.infer<typeof Property>, required: boolean | undefined): FormField {
-  const { type, title = id, description } = property;
+  const { type, title = id, description, minimum, maximum } = property;
   const { enum: plain, oneOf, anyOf } = property.items ?? property;
   const choices =
     (oneOf ?? anyOf)?.map(({ const: value, title = value, description }) => ({ value, label: title, description })) ??
     plain?.map((value) => ({ value, label: value }));
-  return { id, label: title, description, type: TYPES[type], choices, required };
+  return {
+    id,
+    label: title,
+    description,
+    type: TYPES[type],
+    choices,
+    required,
+    default: property.default,
+    minimum,
+    maximum,
+  };
 }

@@ -3,7 +3,7 @@ import { type AgentOption, isBinding, Listeners, type OptionValues } from "@rejo
 import pLimit from "p-limit";
 import * as z from "zod";
 import type { AgentEvent } from "../agent.ts";
-import { MODES_THAT_ASK_NOBODY } from "./modes.ts";
+import { MODES_THAT_ASK_NOBODY, MODES_THAT_CHANGE_FILES } from "./modes.ts";
 
 const MAX_OPTIONS = 30;
 const MAX_CHOICES = 1000;
@@ -154,6 +154,7 @@ function toOption({ id, name, category = null, currentValue, options }: Select):
     label: name,
     ...(description && { description: description.slice(0, MAX_DESCRIPTION_LENGTH) }),
     ...(category === "mode" && MODES_THAT_ASK_NOBODY.includes(value) && { asksNobody: true }),
+    ...(category === "mode" && MODES_THAT_CHANGE_FILES.includes(value) && { changesUnasked: true }),
   }));
   return { id, label: name, category, value: currentValue, choices };
 }
