@@ -1,10 +1,10 @@
 export const trayIn = (page) => page.getByRole("region", { name: "Attachments" });
 
 /** Picks files as a person does. `item` is the choice in a touch screen's menu. */
-export async function pick(chat, files, item) {
+export async function pick(chat, files, item = "Choose files") {
   const choosing = chat.page.waitForEvent("filechooser");
   await chat.button("Attach").click();
-  if (item) await chat.button(item).click();
+  if (await chat.page.evaluate(() => matchMedia("(pointer: coarse)").matches)) await chat.button(item).click();
   const chooser = await choosing;
   await chooser.setFiles(files);
   return chooser.element();

@@ -5,13 +5,21 @@ import { ChatPage } from "./chat-page.ts";
 import { expect } from "./fixtures.ts";
 import { machinePicker, section, test } from "./machines.ts";
 
-test("an answer, a permission and a terminal go on through a killed server", async ({ chat, page, server, agent }) => {
+test("an answer, a permission and a terminal go on through a killed server", async ({
+  chat,
+  page,
+  server,
+  agent,
+  isMobile,
+}) => {
   await chat.open(await server.create({ agent: "claude" }));
   await chat.button("Terminal").click();
   const rows = page.locator(".xterm-rows");
   await expect(rows).toContainText(/[$#]/);
+  await page.getByRole("textbox", { name: "Terminal input" }).focus();
   await page.keyboard.type("kept=all''along; echo be''fore\n");
   await expect(rows).toContainText("before");
+  if (isMobile) await chat.button("Terminal").click();
   await chat.send("Count");
   const prompt = (await agent.prompts.take()).say("One, ");
   await expect(chat.transcript).toContainText("One,");
@@ -28,6 +36,8 @@ test("an answer, a permission and a terminal go on through a killed server", asy
   await expect(chat.messages).toContainText(["Count", "One, two.", "Pushed."]);
   await expect(chat.transcript).not.toContainText("Interrupted");
 
+  if (isMobile) await chat.button("Terminal").click();
+  await expect(rows).toContainText("before");
   await expect(page.getByText("Nothing that you type is sent.")).toBeHidden();
   await page.getByRole("textbox", { name: "Terminal input" }).focus();
   await page.keyboard.type("echo $kept\n");
@@ -92,7 +102,14 @@ test("a chat is begun on another machine, in a folder that was browsed to @phone
   await expect((await chat.list()).getByRole("link", { name: "Tidy up" })).toContainText("laptop");
 });
 
-test("a turn and a prompt wait for a machine that is out of reach", async ({ chat, page, server, agent, laptop }) => {
+test("a turn and a prompt wait for a machine that is out of reach", async ({
+  chat,
+  page,
+  server,
+  agent,
+  laptop,
+  isMobile,
+}) => {
   const link = await FaultProxy.start(server.url);
   try {
     await laptop.stop("SIGTERM");
@@ -108,8 +125,9 @@ test("a turn and a prompt wait for a machine that is out of reach", async ({ cha
     await expect(
       page.getByText("laptop is not connected. What you send will wait for it. It was last heard"),
     ).toBeVisible();
-    await expect(page.getByRole("img", { name: "Waiting for laptop" })).toBeVisible();
+    await expect((await chat.list()).getByRole("img", { name: "Waiting for laptop" })).toBeVisible();
     await expect(page.getByRole("img", { name: "Working" })).toHaveCount(0);
+    if (isMobile) await page.keyboard.press("Escape");
     prompt.say("two.").finish();
     await chat.send("Again");
     await expect(chat.queue).toContainText("Again");

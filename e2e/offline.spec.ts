@@ -1,5 +1,6 @@
 import { edit, numbered, put, remove, reply } from "@rejoin/testing";
 import { stored, untilStored } from "./browser-storage.ts";
+import { watchSession } from "./device.ts";
 import { expect, test } from "./fixtures.ts";
 
 test.use({ serviceWorkers: "allow" });
@@ -142,15 +143,16 @@ const LEAVINGS = {
   },
 };
 for (const [name, leave] of Object.entries(LEAVINGS)) {
-  test(`${name} clears the copy`, async ({ chat, page, server, network }) => {
+  test(`${name} clears the copy`, async ({ chat, page, server }) => {
     const { id } = await visited({ chat, page, server }, { title: "A private title" });
     await untilStored(page, "listConversations");
-    const { credentials } = await (await page.request.get(`${network.url}/api/v1/credentials`)).json();
-    const revoke = () => server.api("DELETE", `/credentials/${credentials.find(({ current }) => current).id}`);
+    const { revoke, isLive } = await watchSession({ page, server });
     await leave({ chat, page, revoke });
     await expect(page.getByText("Sign in to Rejoin")).toBeVisible();
     await expect.poll(() => stored(page)).not.toMatch(new RegExp(`${id}|A private title`));
 
+    // The end of a session cancels its user's links, and can reach the server after the page has signed out.
+    await expect.poll(isLive).toBe(false);
     // An installed app has no address bar.
     await page.getByLabel("Sign-in link").fill(` ${(await server.api("POST", "/sign-in-links")).url}\n`);
     await chat.button("Sign in").click();

@@ -12,13 +12,14 @@ test("two chats begun offline are listed, and each reaches its own agent", async
   await chat.goOffline();
   await chat.send("For the model");
   await expect(unsentIn(page)).toContainText("For the model");
+  await chat.list();
   await page.getByRole("link", { name: "New chat", exact: true }).click();
   await agent.selectOption("demo");
   await chat.send("For the demo");
   await expect(unsentIn(page)).toHaveText([/^For the demo/]);
 
   await page.reload();
-  await page.getByRole("link", { name: "For the model Unsent" }).click();
+  await (await chat.list()).getByRole("link", { name: "For the model Unsent" }).click();
   await chat.send("And more");
   await expect(unsentIn(page)).toHaveText([/^For the model/, /^And more/]);
   await chat.comeBack();
@@ -61,7 +62,7 @@ test("a prompt that is refused later, or held, is marked on every screen until i
   await expect(chat.button("Conversations")).not.toHaveAccessibleDescription(/prompt/);
 });
 
-test("Enter sends a prompt while the last is still being stored", async ({ chat, page, server, model }) => {
+test("Enter sends a prompt while the last is still being stored", async ({ chat, page, server, model, hasTouch }) => {
   const id = await server.create({ agent: "model" });
   await chat.open(id);
   await chat.send("Zero");
@@ -74,7 +75,11 @@ test("Enter sends a prompt while the last is still being stored", async ({ chat,
     const keepBusy = () => window.isFree || store.count().addEventListener("success", keepBusy);
     keepBusy();
   });
-  await chat.composer.pressSequentially("One\nTwo\n\nThr");
+  for (const text of ["One", "Two", ""]) {
+    await chat.composer.pressSequentially(text);
+    await chat.composer.press(hasTouch ? "Control+Enter" : "Enter");
+  }
+  await chat.composer.pressSequentially("Thr");
   expect(await page.evaluate((key) => localStorage[key], `rejoin.draft.${id}`)).toMatch(/^One.*Two.*Thr$/s);
   await page.evaluate(() => Object.assign(window, { isFree: true }).isFree);
   await expect.poll(() => promptsIn(server, id)).toEqual(["Zero", "One", "Two"]);

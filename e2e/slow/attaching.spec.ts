@@ -1,5 +1,6 @@
 import { makePng } from "@rejoin/testing";
 import { pick, pngFile, textFile, trayIn, widthOf } from "../attachments.ts";
+import { ChatPage } from "../chat-page.ts";
 import { expect, test } from "../fixtures.ts";
 import { unsentIn } from "../outbox.ts";
 
@@ -52,7 +53,7 @@ test("pasted and dropped files begin a chat, are shared by tabs, and reach anoth
 
   await page.waitForURL(/\/c\//);
   await otherDevice.goto((await server.api("POST", "/sign-in-links")).url);
-  await otherDevice.getByRole("link", { name: "Explain" }).click();
+  await (await new ChatPage(otherDevice).list()).getByRole("link", { name: "Explain" }).click();
   await expect.poll(() => widthOf(otherDevice.getByRole("img", { name: "c.png" }))).toBe(40);
   const [download] = await Promise.all([
     otherDevice.waitForEvent("download"),

@@ -47,9 +47,9 @@ test("a choice is shown in another tab, is refused offline, and a mode that asks
     .toEqual(expect.arrayContaining(["mode auto", "model large", "fast on"]));
 
   await chat.goOffline();
-  await picker(page, "Effort").selectOption("High");
+  await picker(page, "Model").selectOption("Small");
   await expect(page.getByRole("main").getByRole("alert")).toContainText("could not be reached");
-  await expect(picker(page, "Effort")).toHaveValue("low");
+  await expect(picker(page, "Model")).toHaveValue("large");
   await chat.comeBack();
 
   await chat.send("/clear");

@@ -54,9 +54,10 @@ test("a chat begun offline in a bad folder is marked, and goes whole once its fo
   await expect(unsentIn(page)).toHaveCount(1);
   await chat.send("Then test");
   await expect(unsentIn(page)).toHaveCount(2);
+  await chat.list();
   await page.getByRole("link", { name: "Settings" }).click();
   await chat.comeBack();
-  await page.getByRole("link", { name: "Tidy up Not sent" }).click();
+  await (await chat.list()).getByRole("link", { name: "Tidy up Not sent" }).click();
   await chat.button("Edit").first().click();
   await expect(chat.composer).toHaveValue("Tidy up");
   await expect(page.getByLabel("Folder")).toHaveValue("nowhere");
@@ -71,12 +72,14 @@ test("a chat begun offline in a bad folder is marked, and goes whole once its fo
 test("a model that is saved after the demo was picked answers new chats", async ({ chat, page }) => {
   await chat.goto("/");
   for (const id of ["claude", "demo"]) await picker(page).selectOption(id);
+  await chat.list();
   await page.getByRole("link", { name: "Settings" }).click();
   await chat.button("Add an endpoint").click();
   await page.getByLabel("Base URL").fill("http://127.0.0.1:9/v1");
   await page.getByLabel("Default model").fill("unused");
   await chat.button("Save").click();
   await expect(page.getByText("New chats will use it")).toBeVisible();
+  await chat.list();
   await page.getByRole("link", { name: "New chat" }).click();
   await expect(picker(page)).toHaveValue("model");
 });

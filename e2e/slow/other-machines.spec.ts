@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeLines, FaultProxy, writeTo } from "@rejoin/testing";
+import { ChatPage } from "../chat-page.ts";
 import { expect } from "../fixtures.ts";
 import { machinePicker, section, test } from "../machines.ts";
 
@@ -191,7 +192,7 @@ test("a Stop for a machine that is away says so, beats an earlier Allow, and can
   await chat.open(id);
   await chat.send("Push it");
   const outcome = (await agent.prompts.take()).say("Pushing").ask({ toolCallId: "c", title: "git push --force" });
-  await otherDevice.getByRole("link", { name: "Push it" }).click();
+  await (await new ChatPage(otherDevice).list()).getByRole("link", { name: "Push it" }).click();
   await expect(chat.button("Allow")).toBeVisible();
 
   link.cut();
@@ -201,7 +202,8 @@ test("a Stop for a machine that is away says so, beats an earlier Allow, and can
   await expect(chat.transcript).toContainText("laptop has not heard yet");
   await chat.button("Continue").click();
   await expect(chat.button("Continue")).toBeHidden();
-  await expect(page.getByRole("img", { name: "Waiting for laptop" })).toBeVisible();
+  await expect((await chat.list()).getByRole("img", { name: "Waiting for laptop" })).toBeVisible();
+  if (page.viewportSize().width < 768) await page.keyboard.press("Escape");
   await chat.button("Withdraw").click();
   await chat.button("Continue").click();
   await expect(chat.queue).toContainText("Continue");

@@ -69,11 +69,11 @@ test("a proxy's own 403 page stops one prompt, which offers Edit and Discard", a
   );
   await chat.open(blocked);
   await chat.send("DROP TABLE users");
-  await page.getByRole("link", { name: "Free" }).click();
+  await (await chat.list()).getByRole("link", { name: "Free" }).click();
   await chat.send("Harmless");
   await expect.poll(() => promptsIn(server, free)).toEqual(["Harmless"]);
 
-  await page.getByRole("link", { name: "Not sent" }).click();
+  await (await chat.list()).getByRole("link", { name: "Not sent" }).click();
   await expect(unsentIn(page)).toContainText("Not sent: A proxy on the way refused it (403).");
   await expect(chat.button("Edit")).toBeVisible();
   await chat.send("Behind it");

@@ -13,7 +13,7 @@ test("a closed project group that is opened offline lists its saved conversation
   await chat.goOffline();
   await page.reload();
 
-  const group = page.getByRole("region", { name: "oldest" });
+  const group = (await chat.list()).getByRole("region", { name: "oldest" });
   await group.getByRole("button", { expanded: false }).click();
   await expect(group.getByRole("link")).toHaveText(["Only listed", "Old but visited"]);
   await expect(group).not.toContainText("could not be loaded");
