@@ -111,8 +111,11 @@ async function stopAfterSteer(meanwhile = () => {}) {
   return { ...started, turnId };
 }
 
-test("a steer that a Stop may have dropped goes with the next prompt, and with no later one", async () => {
+test("a steer that a Stop may have dropped goes with the next prompt that is no command, and with no later one", async () => {
   const { chat } = await stopAfterSteer();
+  const command = await chat.prompt("/compact");
+  expect(command.text).toBe("/compact");
+  command.finish();
   const next = await chat.prompt("Do as I said");
   expect(next.text).toMatch(/may not have seen.*In blue.*Do as I said$/s);
   next.finish();

@@ -28,3 +28,5 @@ export function earlierThan(request: Pick<TurnRequest, "prompt" | "answerSoFar">
 export function isAnswer({ role, kind, text }: Message): boolean {
   return role === "assistant" && kind !== "reasoning" && kind !== "permission" && (kind !== "text" || /\S/.test(text));
 }
+
+export const isSlashCommand = (prompt: Message | undefined): boolean => /^\/[\w:-]+(\s|$)/.test(prompt?.text ?? "");

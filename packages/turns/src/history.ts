@@ -1,4 +1,4 @@
-import { earlierThan, isAnswer, type TurnKey, type TurnRequest } from "@rejoin/link";
+import { earlierThan, isAnswer, isSlashCommand, type TurnKey, type TurnRequest } from "@rejoin/link";
 import { inReadingOrder, isPrompt, MAX_PAGE_ROWS, type Message, RejoinError, type Turn } from "@rejoin/protocol";
 import type { MessageQuery, Page, PageQuery, Store } from "@rejoin/store";
 import { STOPPED_FOR_STEER } from "./queue.ts";
@@ -50,11 +50,20 @@ async function readSteersCutShort(
   { conversationId, turnId }: TurnKey,
   askedId: string,
 ): Promise<{ promptId: string; startsAfter: number; isOwn: boolean }[]> {
-  const { rows } = await store.readTurns({ conversationId, userId: null }, { limit: RECENT_TURNS });
+  const access = { conversationId, userId: null };
+  const { rows } = await store.readTurns(access, { limit: RECENT_TURNS });
+  if (!rows.some(({ steers }) => steers)) return [];
   const begun = rows.filter(({ startsAfter }) => startsAfter !== null).toSorted((a, b) => a.seq - b.seq);
-  const started = begun.filter(({ id, steers }) => !steers && id !== turnId);
-  const lastFinished = started.findLastIndex(({ status, unprompted }) => status === "completed" && !unprompted);
-  const cutShort = started.slice(lastFinished + 1).map(({ id }) => id);
+  const cutShort: string[] = [];
+  for (const { id, status, promptId, unprompted, steers } of begun.toReversed()) {
+    if (steers || id === turnId) continue;
+    if (status !== "completed") cutShort.unshift(id);
+    else if (!unprompted) {
+      // A command cannot carry other words along, so they are still owed after it.
+      const prompt = promptId ? (await store.readMessages(access, { around: promptId, limit: 1 })).rows[0] : undefined;
+      if (!isSlashCommand(prompt)) break;
+    }
+  }
   const ownFrom = cutShort.indexOf(askedId);
   return begun.flatMap(({ promptId, startsAfter, steers }) => {
     const place = steers ? cutShort.indexOf(steers) : -1;

@@ -1,6 +1,6 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
 
-import { isAnswer, type TurnRequest } from "@rejoin/link";
+import { isAnswer, isSlashCommand, type TurnRequest } from "@rejoin/link";
 import {
   attachmentsOf,
   describeChange,
@@ -21,8 +21,6 @@ export const isImported = ({ id }: Message): boolean => id.startsWith(IMPORTED_I
 
 /** Whether an agent that knew none of this would be missing something. */
 export const hasAnswers = (history: Message[]): boolean => history.some(isAnswer);
-
-export const isSlashCommand = (prompt: Message | undefined): boolean => /^\/[\w:-]+(\s|$)/.test(prompt?.text ?? "");
 
 /** Whether any answer is more than a slash command's output, which agents do not save as part of a session. */
 export function hasRealAnswers(history: Message[]): boolean {

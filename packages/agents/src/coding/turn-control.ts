@@ -1,8 +1,8 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
+import { isSlashCommand } from "@rejoin/link";
 import type { Message } from "@rejoin/protocol";
 import { type AgentEvent, CutShort } from "../agent.ts";
 import type { AgentProcess } from "./agent-process.ts";
-import { isSlashCommand } from "./prompt-text.ts";
 
 export type Answer = AsyncGenerator<AgentEvent, CutShort | null>;
 
