@@ -64,6 +64,8 @@ export const conversations = pgTable(
     options: exactJson("options").$type<OptionValues>(),
     archived: boolean("archived").notNull().default(false),
     deleted: boolean("deleted").notNull().default(false),
+    /** Set while it is in the trash. A subagent that went with its parent has the parent's time. */
+    trashedAt: time("trashed_at"),
     head: position("head").default(0),
     /** The last `conversation.put`. */
     seq: position("seq").default(0),
@@ -97,6 +99,7 @@ export const conversations = pgTable(
   (table) => [
     index("conversations_by_recency").on(table.updatedAt, table.serial).where(sql`not deleted`),
     index("conversations_by_session").on(table.sessionId).where(sql`session_id is not null`),
+    index("conversations_in_trash").on(table.trashedAt).where(sql`trashed_at is not null`),
     index("conversations_shared").using("gin", table.members),
   ],
 );
