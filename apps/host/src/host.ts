@@ -139,7 +139,10 @@ export class Host {
         if (action) await coding[action](conversationId);
         return { ...(await coding.status(conversationId)), offer: coding.offerOf(conversationId) };
       },
-      endAgent: ({ conversationId }) => coding.end(conversationId).then(() => this.#attachments.forget(conversationId)),
+      endAgent: async ({ conversationId, keepsFiles }) => {
+        await coding.end(conversationId);
+        if (!keepsFiles) await this.#attachments.forget(conversationId);
+      },
 
       findFolders: ({ paths }) => Promise.all(paths.map(findFolder)),
       listFolders: ({ path }) => listFolders(path),

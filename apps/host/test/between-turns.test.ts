@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRunning, writeTo } from "@rejoin/testing";
+import { stopAll } from "@rejoin/turns";
 import { describe, expect, test } from "vitest";
 import { QUIET_MS } from "../../../packages/agents/src/coding/agent-process.ts";
 import { IDLE_MS, WORK_CHECK_MS } from "../../../packages/agents/src/coding/process-pool.ts";
@@ -137,6 +138,16 @@ describe.runIf(process.platform === "linux")("an agent's commands", () => {
     if (state === "away") rig.wire.cut();
     await rig.store.deleteConversation(chat.access);
     if (state === "away") await rig.wire.mend();
+    await expect.poll(() => isRunning(server)).toBe(false);
+  });
+
+  test("end when the conversation is moved to the trash while their machine is away", async () => {
+    const { rig, chat, prompt, server } = await startRunning();
+    prompt.finish();
+    await chat.until("completed");
+    rig.wire.cut();
+    await rig.store.trash.add(chat.access, stopAll);
+    await rig.wire.mend();
     await expect.poll(() => isRunning(server)).toBe(false);
   });
 });

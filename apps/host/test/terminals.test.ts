@@ -7,6 +7,7 @@ import {
   removeFolder,
   runSql,
 } from "@rejoin/testing";
+import { stopAll } from "@rejoin/turns";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { startHost, startServerSide } from "./pair.ts";
 
@@ -173,4 +174,21 @@ test("a pane is named by its id or its place, and never guessed", async () => {
   expect(await slotOf({ paneId: "" })).toBe("main");
   expect(await slotOf({ paneId: "stale", pane: "split" })).toBe("split");
   await expect(slotOf({ paneId: "stale" })).rejects.toThrow('no pane "stale"');
+});
+
+test("the trash closes both panes, and keeps their pins for when it is restored", async () => {
+  await start();
+  const access = { conversationId, userId: "owner" };
+  const views = [];
+  for (const pane of ["main", "split"]) {
+    views.push(await view((await terminals.open({ conversationId, pane })).id));
+    await terminals.setPin(conversationId, { pane }, `echo ${pane}`);
+  }
+  await store.trash.add(access, stopAll);
+  await expect.poll(() => views.map(({ isClosed }) => isClosed)).toEqual([true, true]);
+  await expect(terminals.open({ conversationId, pane: "main" })).rejects.toMatchObject({ reason: "trashed" });
+
+  await store.trash.restore(access);
+  for (const pane of ["main", "split"])
+    expect((await terminals.open({ conversationId, pane })).pin).toBe(`echo ${pane}`);
 });

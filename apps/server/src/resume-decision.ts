@@ -44,7 +44,9 @@ export async function decideResume(store: Store, request: ResumeRequest): Promis
 
 async function openNamed(store: Store, userId: string, named: string): Promise<ResumeDecision> {
   const conversationId = await resolveId(store, named).catch(() => named);
-  const failure = await store.getConversation({ conversationId, userId }).then(() => null, RejoinError.from);
+  const found = await store.getConversation({ conversationId, userId }).catch(RejoinError.from);
+  const failure = found instanceof RejoinError ? found : null;
+  if ("trashedAt" in found && found.trashedAt) return startFresh("none", 0, `${nameOf(found)} is in the trash.`);
   // Any other failure may pass, and the conversation's own page tries again.
   if (failure?.code !== "not_found") return silent("explicit", conversationId);
   return startFresh("none", 0, `there is no conversation with the id ${named}.`);

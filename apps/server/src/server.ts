@@ -23,6 +23,7 @@ import { Metrics } from "./metrics.ts";
 import { decideResume, type ResumeRequest } from "./resume-decision.ts";
 import { watchSaving } from "./save-watch.ts";
 import type { Services } from "./services.ts";
+import { sweepTrash } from "./trash-sweep.ts";
 
 /** With the delivery that follows, this keeps a busy stream's tokens within 100 ms of their readers. */
 const MAX_GATHER_MS = 70;
@@ -158,6 +159,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     store.guardDisk();
     started.push(watchSaving(store, gateway, clock));
     started.push(repeat(clock, ATTACHMENT_SWEEP_MS, () => store.attachments.sweep().catch(onError)));
+    started.push(sweepTrash(store, clock, onError));
     archiver?.startDaily((sink) => store.dump(sink));
     started.push(() => archiver?.close());
 

@@ -109,9 +109,10 @@ export class Projections {
     return true;
   }
 
-  /** A subagent that begins after its parent has been deleted is deleted too, and never shown. */
+  /** A subagent that begins after its parent has been deleted is deleted too, and never shown. It follows one to the trash. */
   async #followsParentOut({ conversation, transcript }: StoredTranscript): Promise<boolean> {
     if (conversation.reading || !transcript.parentId) return false;
+    await this.#store.trash.followParent(conversation.id);
     if (!(await this.#store.transcripts.isDeleted(transcript.parentId))) return false;
     await this.#store.deleteConversation({ conversationId: conversation.id, userId: null });
     return true;

@@ -7,16 +7,18 @@ export class EncodedSlice {
   readonly from: number;
   readonly to: number;
   readonly epochs: FeedSlice["epochs"];
+  readonly isTrashed: boolean;
   readonly #entries: FeedSlice["entries"];
   /** Empty unless it is a read of the feed that stopped short of the head. */
   readonly #headField: string;
   /** All of the frame that follows `sub`. */
   readonly #endsByFilter = new Map<string, string>();
 
-  constructor({ from, to, epochs, entries, head = to }: FeedSlice & { head?: number }) {
+  constructor({ from, to, epochs, entries, isTrashed = false, head = to }: FeedSlice & { head?: number }) {
     this.from = from;
     this.to = to;
     this.epochs = epochs;
+    this.isTrashed = isTrashed;
     this.#entries = entries;
     this.#headField = head > to ? `"head":${head},` : "";
   }

@@ -2,12 +2,14 @@ import {
   assertInScope,
   CLOSE_TOKEN_EXPIRED,
   ClientFrame,
+  conversationNotFound,
   Label,
   MAX_SUBSCRIPTIONS_PER_SOCKET,
   parseJson,
   RejoinError,
   type ServerFrame,
   shortFieldsOf,
+  TRASHED,
   validate,
 } from "@rejoin/protocol";
 import * as z from "zod";
@@ -139,7 +141,7 @@ export class Session {
     const plugin =
       binding === undefined ? null : this.#services.grants.verify("binding", binding, access).reader.plugin;
     const reader = { ...access, plugin, roles: rolesFor(roles, plugin !== null) };
-    const subscription = new Subscription(sub, reader, this.#peer, this.#services, () =>
+    const subscription = new Subscription(sub, reader, Boolean(this.principal.scope), this.#peer, this.#services, () =>
       this.#subscriptions.delete(sub),
     );
     this.#subscriptions.set(sub, subscription);
@@ -159,7 +161,8 @@ export class Session {
         this.#release(bytes);
       },
       (error) => {
-        this.#sendError({ id }, error);
+        const isHidden = this.principal.scope && RejoinError.from(error).reason === TRASHED;
+        this.#sendError({ id }, isHidden ? conversationNotFound() : error);
         this.#release(bytes);
       },
     );

@@ -39,6 +39,8 @@ type State =
 /** One reader's place in one conversation. However far behind it falls, it costs a position and not a queue. */
 export class Subscription implements Follower {
   readonly reader: Reader;
+  /** A conversation's token acts as its maker, but unlike an owner it cannot read in the trash. */
+  readonly #isToken: boolean;
   readonly #sub: string;
   readonly #peer: Peer;
   readonly #services: Services;
@@ -50,7 +52,8 @@ export class Subscription implements Follower {
   /** The latest that it knows to have begun. */
   #epoch = 0;
 
-  constructor(sub: string, reader: Reader, peer: Peer, services: Services, onEnded: () => void) {
+  constructor(sub: string, reader: Reader, isToken: boolean, peer: Peer, services: Services, onEnded: () => void) {
+    this.#isToken = isToken;
     this.#sub = sub;
     this.reader = reader;
     this.#peer = peer;
@@ -78,6 +81,7 @@ export class Subscription implements Follower {
       ]);
       const { watermark, cutoffs, epochs, currentEpoch } = history;
       if (this.#state.name !== "registering") return;
+      if (history.isTrashed && this.#isToken) throw conversationNotFound();
 
       this.#epochs = epochs;
       this.#epoch = currentEpoch;
@@ -188,6 +192,10 @@ export class Subscription implements Follower {
   }
 
   #deliver(window: SendWindow, slice: EncodedSlice): void {
+    if (slice.isTrashed && this.#isToken) {
+      this.removed();
+      return;
+    }
     if (slice.to === slice.from || !this.#continuesIn(slice.epochs, window)) return;
     const epochStart = firstSeqAfter(slice.epochs, this.#epoch);
     this.#epochs = slice.epochs;

@@ -94,8 +94,9 @@ export class Hosts {
         void this.turns.sweep();
         this.workspaces.review(host).catch(onError);
       }),
-      store.commits.add(({ conversationId, readers }) => {
-        if (readers.length === 0) this.sessions.endAgent(conversationId).catch(onError);
+      store.commits.add(({ conversationId, readers, entersTrash }) => {
+        if (readers.length === 0 || entersTrash) this.sessions.endAgent(conversationId, entersTrash).catch(onError);
+        if (entersTrash) this.panes.changed.emit();
       }),
     ];
   }

@@ -68,11 +68,11 @@ export class Sessions {
     return { agent, process: null, probe: null, obstacle: null, otherHost: host.name };
   }
 
-  /** Its conversation has been deleted. A host that is away finds that out when it is back. */
-  async endAgent(conversationId: string): Promise<void> {
+  /** Its conversation has been deleted, or moved to the trash. A host that is away finds that out when it is back. */
+  async endAgent(conversationId: string, keepsFiles?: boolean): Promise<void> {
     const { store, registry, switchboard } = this.#parts;
     const host = registry.find(await store.hosts.findDriver(conversationId));
-    if (host && registry.linkOf(host)) await switchboard.tryCall(host, "endAgent", { conversationId });
+    if (host && registry.linkOf(host)) await switchboard.tryCall(host, "endAgent", { conversationId, keepsFiles });
   }
 
   answersFor(host: HostRow): SessionAnswers {

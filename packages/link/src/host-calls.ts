@@ -28,8 +28,8 @@ export const hostCalls = {
     input: InConversation.extend({ action: SessionAction.optional() }),
     reply: SessionStatus.extend({ offer: Offer.optional() }),
   },
-  /** The conversation has been deleted. */
-  endAgent: { input: InConversation, reply: Done },
+  /** The conversation has been deleted, or with `keepsFiles` moved to the trash, from which its session may go on. */
+  endAgent: { input: InConversation.extend({ keepsFiles: z.boolean().optional() }), reply: Done },
 
   /** In the order of `paths`, which are full ones. */
   findFolders: { input: z.object({ paths: z.array(z.string()) }), reply: z.array(Folder) },

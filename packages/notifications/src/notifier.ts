@@ -163,6 +163,7 @@ export class Notifier {
 
   async #send(device: PushDevice, access: UserAccess, seq: number, notice: PushNotice): Promise<void> {
     const { store, push } = this.#options;
+    if (await store.trash.has(access.conversationId)) return;
     // A reminder is of something that has been seen, so it takes a later reading to end it.
     const readAt = Math.max(seq, (await store.readMarks.get(access)).seq + 1);
     await push.send(device, notice);

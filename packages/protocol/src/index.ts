@@ -18,4 +18,5 @@ export * from "./reading-order.ts";
 export * from "./records.ts";
 export * from "./routes/index.ts";
 export * from "./transcripts.ts";
+export * from "./trash.ts";
 export * from "./validate.ts";

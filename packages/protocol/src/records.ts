@@ -51,6 +51,8 @@ export const Conversation = z.object({
   /** Null unless it has a `source`. */
   disk: DiskState.nullable(),
   archived: z.boolean(),
+  /** Null unless it is in the trash. */
+  trashedAt: Time.nullable().default(null),
   head: Natural,
   messageCount: Natural,
   createdAt: Time,

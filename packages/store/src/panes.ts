@@ -1,6 +1,7 @@
 import type { Capture } from "@rejoin/link";
-import { and, desc, eq, inArray, isNotNull, not } from "drizzle-orm";
-import type { Database } from "./database/database.ts";
+import { assertNotTrashed } from "@rejoin/protocol";
+import { and, desc, eq, inArray, isNotNull, isNull, not } from "drizzle-orm";
+import type { Database, Db } from "./database/database.ts";
 import { findConversation } from "./read/conversations.ts";
 import { type ConversationRow, conversations, type PaneRow, panes } from "./schema.ts";
 
@@ -41,7 +42,7 @@ export class Panes {
         .from(conversations)
         .where(eq(conversations.id, conversationId))
         .for("update");
-      await findConversation(db, { conversationId, userId: null });
+      assertNotTrashed(await findConversation(db, { conversationId, userId: null }));
       const rows = change(await db.select().from(panes).where(its));
       await db.delete(panes).where(its);
       if (rows.length > 0) await db.insert(panes).values(rows);
@@ -84,7 +85,7 @@ export class Panes {
   /** Each of a user's own conversations, newest first. */
   tree(ownerId: string): Promise<ConversationPanes[]> {
     const { id, title, workspace } = conversations;
-    const theirs = and(eq(conversations.ownerId, ownerId), not(conversations.deleted));
+    const theirs = and(eq(conversations.ownerId, ownerId), not(conversations.deleted), isNull(conversations.trashedAt));
     return this.#database.snapshot(async (db) => {
       const listed = await db
         .select({ id, title, workspace })
@@ -96,4 +97,14 @@ export class Panes {
       return listed.map((one) => ({ ...one, panes: rows.filter((row) => row.conversationId === one.id) }));
     });
   }
+}
+
+/** Closes all of a conversation's panes, under its lock. A row stays only for its pin's sake. */
+export async function closePanes(db: Db, conversationId: string): Promise<void> {
+  const its = eq(panes.conversationId, conversationId);
+  await db.delete(panes).where(and(its, isNull(panes.pin)));
+  await db
+    .update(panes)
+    .set({ closed: true, hidden: false, capture: null, initialCommand: null, initialState: null })
+    .where(its);
 }

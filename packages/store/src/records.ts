@@ -14,6 +14,8 @@ export interface FeedSlice {
   entries: FeedEntry[];
   /** Of the history that it is from. */
   epochs: EpochStarts;
+  /** The conversation was in the trash when this was made. */
+  isTrashed?: boolean;
 }
 
 /** A project is stored with its name, which lists group by. */
@@ -38,6 +40,7 @@ export function toConversation(row: ConversationRow): Conversation {
     source: row.sourceAgent && row.sourceId ? { agent: row.sourceAgent, sourceId: row.sourceId } : null,
     disk: row.disk,
     archived: row.archived,
+    trashedAt: row.trashedAt?.toISOString() ?? null,
     head: row.head,
     messageCount: row.messageCount,
     createdAt: row.createdAt.toISOString(),
@@ -95,7 +98,7 @@ export interface ChangedRows {
 
 /** The rows are the log: a commit and a feed read both become changes here, so live delivery and replay agree. */
 export function toSlice(from: number, to: number, rows: ChangedRows): FeedSlice {
-  const { seq, epochs } = rows.conversation;
+  const { seq, epochs, trashedAt } = rows.conversation;
   const entries = rows.pieces.map(appendEntry);
   if (seq > from && seq <= to) {
     entries.push({
@@ -114,7 +117,8 @@ export function toSlice(from: number, to: number, rows: ChangedRows): FeedSlice 
     // One whose lease alone has changed keeps its old position.
     if (row.seq > from) entries.push({ change: { type: "turn.put", seq: row.seq, turn: toTurn(row) }, about: null });
   }
-  return { from, to, epochs, entries: entries.sort((a, b) => a.change.seq - b.change.seq) };
+  entries.sort((a, b) => a.change.seq - b.change.seq);
+  return { from, to, epochs, entries, isTrashed: trashedAt !== null };
 }
 
 export function appendEntry({ seq, id, ordinal, length, text, role, kind }: ChangedRows["pieces"][number]): FeedEntry {

@@ -74,11 +74,12 @@ import { ReadMarks } from "./read-marks.ts";
 import { projectColumns, toConversation } from "./records.ts";
 import { Relay } from "./relay.ts";
 import { Roster } from "./roster.ts";
-import { conversations, type EpochStarts, epoch } from "./schema.ts";
+import { type ConversationRow, conversations, type EpochStarts, epoch } from "./schema.ts";
 import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
 import { Transcripts } from "./transcripts/transcripts.ts";
+import { Trash } from "./trash.ts";
 import { mutationOf } from "./write/api-write.ts";
 import { Committer } from "./write/committer.ts";
 import type { Commit } from "./write/difference.ts";
@@ -118,6 +119,7 @@ export interface Watermark {
 export interface History extends Watermark {
   epochs: EpochStarts;
   currentEpoch: number;
+  isTrashed?: boolean;
 }
 
 export class Store {
@@ -135,6 +137,7 @@ export class Store {
   readonly hosts: Hosts;
   readonly offers: Offers;
   readonly attachments: Attachments;
+  readonly trash: Trash;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   /** Each group commit, however it ended. */
@@ -181,6 +184,7 @@ export class Store {
     this.hosts = new Hosts(this.#database, clock);
     this.offers = new Offers(this.#database);
     this.attachments = new Attachments(this.#database, clock);
+    this.trash = new Trash(this.#database, this, clock);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => {
       try {
         this.commits.emit(commit);
@@ -241,7 +245,7 @@ export class Store {
 
   updateConversation(
     access: Access,
-    { options, ...fields }: Omit<RouteInput<"updateConversation">, "conversationId">,
+    { options, ...fields }: Omit<RouteInput<"updateConversation">, "conversationId" | "trashed">,
   ): Promise<Conversation> {
     return this.mutate({
       ...access,
@@ -256,9 +260,18 @@ export class Store {
     });
   }
 
-  /** Its subagents' conversations follow it, at any depth. */
-  async deleteConversation(access: Access): Promise<void> {
-    await this.mutate({ ...access, level: "own", needs: {}, apply: (changeset) => changeset.deleteConversation() });
+  /** Its subagents' conversations follow it, at any depth. `assertDue` is asked under the lock, and can refuse. */
+  async deleteConversation(access: Access, assertDue?: (conversation: ConversationRow) => void): Promise<void> {
+    await this.mutate({
+      ...access,
+      level: "own",
+      evenInTrash: true,
+      needs: {},
+      apply(changeset) {
+        assertDue?.(changeset.conversation);
+        changeset.deleteConversation();
+      },
+    });
     for (const { id } of await this.transcripts.listSubagents(access.conversationId)) {
       // A second request may have been quicker.
       await this.deleteConversation({ conversationId: id, userId: null }).catch(
@@ -307,7 +320,8 @@ export class Store {
     const row = await this.#readHead(conversationId);
     if (!row || (userId !== null && !row.readers.includes(userId))) throw conversationNotFound();
     const { head, epochs, currentEpoch, lastMessageOrdinal, lastTurnOrdinal } = row;
-    return { watermark: head, cutoffs: { messages: lastMessageOrdinal, turns: lastTurnOrdinal }, epochs, currentEpoch };
+    const cutoffs = { messages: lastMessageOrdinal, turns: lastTurnOrdinal };
+    return { watermark: head, cutoffs, epochs, currentEpoch, isTrashed: row.trashedAt !== null };
   }
 
   listConversations(userId: string, query: ListQuery): Promise<ConversationList> {

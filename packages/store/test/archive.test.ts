@@ -86,6 +86,22 @@ test("every table that the migrations make is one that archives know of", async 
   expect(await runSql(url, unowned)).toEqual([]);
 });
 
+test("an archive keeps the trash, with its times", async () => {
+  const [access, trashed, text] = await withStore(await newDatabase("PostgreSQL"), async (store) => {
+    const access = await newConversation(store);
+    await store.write(access, { ops: [put("m", "Kept")] });
+    await store.trash.add(access, () => {});
+    return [access, await store.getConversation(access), await dumpOf(store)];
+  });
+  const location = await newDatabase("PostgreSQL");
+  await load(fileOf(gzipSync(text)), location);
+  await withStore(location, async (store) => {
+    expect(await store.getConversation(access)).toEqual(trashed);
+    await store.trash.restore(access);
+    expect((await store.readMessages(access, { limit: 1 })).rows).toMatchObject([{ text: "Kept" }]);
+  });
+});
+
 describe.for(Object.keys(DATABASES))("on %s", { timeout: 180_000 }, (kind) => {
   test("a dump is of one moment, holds up no write, and comes in bounded batches", async () => {
     await withStore(await newDatabase(kind), async (store) => {

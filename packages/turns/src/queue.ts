@@ -8,6 +8,7 @@
 // turn goes ahead: into that turn if its agent can take it, and otherwise next, once that turn has been cut short for it.
 import {
   type Attachment,
+  conversationNotFound,
   isCodingAgent,
   LEASE_MS,
   MAX_TURN_ERROR_LENGTH,
@@ -84,6 +85,8 @@ export function enqueueUnprompted(
   id: string,
   { clockOffsetMs, since }: { clockOffsetMs: number; since: number },
 ): void {
+  // Its host hears what it would after a deletion, and gives the turn up.
+  if (changeset.conversation.trashedAt) throw conversationNotFound();
   if (changeset.turn(id)) return;
   if (!isCodingAgent(changeset.conversation.agent))
     throw new RejoinError("conflict", "Only a coding agent can begin a turn by itself.");

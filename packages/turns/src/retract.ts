@@ -7,6 +7,8 @@ import type { Access, Store } from "@rejoin/store";
 export function retractPrompt(store: Store, access: Access, id: string): Promise<number | null> {
   return store.mutate({
     ...access,
+    // Or an unsent prompt could not be edited until its conversation was restored.
+    evenInTrash: true,
     needs: { messageSizes: [id] },
     apply(changeset) {
       const sent = changeset.message(id);

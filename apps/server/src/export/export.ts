@@ -43,6 +43,7 @@ async function findFamily(
     const subagent = await store
       .getConversation({ conversationId, userId })
       .catch((error) => (RejoinError.from(error).code === "not_found" ? null : Promise.reject(error)));
+    if (subagent?.trashedAt && !conversation.trashedAt) continue;
     if (subagent && !seen.has(subagent.id)) subagents.push(await findFamily(store, userId, subagent, seen));
   }
   return { access: { conversationId: conversation.id, userId }, conversation, subagents };

@@ -2,6 +2,7 @@ import { pairRoute, runRoute } from "@rejoin/link";
 import {
   assertInScope,
   backupRoute,
+  conversationNotFound,
   downloadRoute,
   exportRoute,
   JsonObject,
@@ -37,6 +38,7 @@ import { pluginHandlers } from "./handlers/plugins.ts";
 import { readHandlers } from "./handlers/reads.ts";
 import { repairHandlers } from "./handlers/repairs.ts";
 import { transcriptHandlers } from "./handlers/transcripts.ts";
+import { trashHandlers } from "./handlers/trash.ts";
 import { turnHandlers } from "./handlers/turns.ts";
 import { describeApi } from "./openapi.ts";
 import { signInHandler } from "./sign-in.ts";
@@ -52,6 +54,7 @@ const handlers: Handlers = {
   ...accountHandlers,
   ...pluginHandlers,
   ...conversationHandlers,
+  ...trashHandlers,
   ...readHandlers,
   ...attentionHandlers,
   ...turnHandlers,
@@ -110,6 +113,8 @@ export function createApi(services: Services): Hono<ApiEnv> {
     if (await hosts.pairings.findByKey(secretOf(http)))
       throw new RejoinError("forbidden", "A host's key is good only for that host's own work.");
     const caller = await identity.identify(secretOf(http));
+    // A conversation's token acts as its maker, but unlike an owner it cannot read in the trash.
+    if (caller.scope && (await services.store.trash.has(caller.scope.conversationId))) throw conversationNotFound();
     http.set("call", { ...services, ...caller });
     await next();
   });

@@ -10,7 +10,7 @@ import { PAGES_FOLDER } from "../paths.ts";
 import { PANEL_HEADERS, panelPage } from "./panel-page.ts";
 
 /** The web app is one exported page, which reads its own path. */
-const APP_PATHS = ["/", "/c/:id", "/new/:id", "/gone", "/settings", "/sign-in"];
+const APP_PATHS = ["/", "/c/:id", "/new/:id", "/gone", "/trash", "/settings", "/sign-in"];
 /** Their names stay the same from build to build. */
 const APP_FILES = ["/sw.js", "/build.json", "/manifest.webmanifest", "/icon.svg", "/:icon{[a-z0-9-]+\\.png}"];
 

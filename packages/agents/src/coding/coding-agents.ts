@@ -164,9 +164,11 @@ export class CodingAgents {
   /** For a host that has been away. An agent with background work would otherwise outlive its conversation for good. */
   async endDeleted(): Promise<void> {
     for (const conversationId of this.#pool.inBackground) {
-      await this.#options.server
-        .call("readSession", { conversationId })
-        .catch((error) => (RejoinError.from(error).code === "not_found" ? this.end(conversationId) : undefined));
+      const isGone = await this.#options.server.call("readSession", { conversationId }).then(
+        ({ conversation }) => Boolean(conversation.trashedAt),
+        (error) => RejoinError.from(error).code === "not_found",
+      );
+      if (isGone) await this.end(conversationId);
     }
   }
 

@@ -176,8 +176,8 @@ export class Links {
 }
 
 /** An import's turns have no host, and there are thousands of them. */
-function mayChangeOrders({ readers, entries }: Commit): boolean {
-  return readers.length === 0 || entries.some(({ change }) => concernsHost(change));
+function mayChangeOrders({ readers, entries, entersTrash }: Commit): boolean {
+  return readers.length === 0 || entersTrash || entries.some(({ change }) => concernsHost(change));
 }
 
 function concernsHost(change: Change): boolean {

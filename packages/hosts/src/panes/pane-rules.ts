@@ -29,7 +29,7 @@ export function withOpened(rows: PaneRow[], pane: NewPane): PaneRow[] {
 
 export function withClosed(rows: PaneRow[], paneId: string): PaneRow[] {
   const pane = findPane(rows, { paneId });
-  const other = rows.find((row) => row !== pane);
+  const other = rows.find((row) => row !== pane && !row.closed);
   if (other) return [{ ...other, slot: "main", hidden: false }];
   // The row stays for its pin's sake.
   return pane.pin === null ? [] : [{ ...pane, closed: true, initialCommand: null, initialState: null }];

@@ -1,5 +1,6 @@
 import { type Handlers, PANE_TOKEN_PREFIX, type RestoreSettings, type ServerCalls } from "@rejoin/link";
 import {
+  assertNotTrashed,
   Denylist,
   Id,
   Listeners,
@@ -35,6 +36,7 @@ export class Panes {
   async open(wanted: RouteInput<"openPane">): Promise<PaneRow> {
     const { store, placing, switchboard } = this.#parts;
     const conversation = await store.getConversation({ conversationId: wanted.conversationId, userId: null });
+    assertNotTrashed(conversation);
     const isShown = (row: PaneRow): boolean => row.slot === wanted.pane && !row.closed;
     // Showing one that is open needs no host.
     if ((await store.panes.list(conversation.id)).some(isShown)) {

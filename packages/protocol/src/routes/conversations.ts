@@ -69,6 +69,8 @@ export const conversationRoutes = {
       project: z.string().optional(),
       agent: Id.optional(),
       held: z.stringbool().optional(),
+      /** True gives the caller's trash, which is otherwise left out. */
+      trashed: z.stringbool().optional(),
       /** A part of the title, in any case. */
       title: Title.optional(),
     }),
@@ -93,6 +95,7 @@ export const conversationRoutes = {
     input: InConversation.extend({
       title: Title.optional(),
       archived: z.boolean().optional(),
+      trashed: z.boolean().optional(),
       /** Those that are left out keep their values. */
       options: OptionValues.optional(),
     }),

@@ -13,6 +13,7 @@ import { repairRoutes } from "./repairs.ts";
 import { resumeRoutes } from "./resume.ts";
 import { searchRoutes } from "./search.ts";
 import { transcriptRoutes } from "./transcripts.ts";
+import { trashRoutes } from "./trash.ts";
 
 export { Credential, SecretState, User } from "./accounts.ts";
 export {
@@ -45,6 +46,7 @@ export const SNAPSHOT_HEADER = "Rejoin-Snapshot";
 export const routes = {
   ...accountRoutes,
   ...conversationRoutes,
+  ...trashRoutes,
   ...attentionRoutes,
   ...agentRoutes,
   ...codingAgentRoutes,

@@ -14,7 +14,7 @@ export interface Appends extends FeedSlice {
   readers: string[];
 }
 
-type Row = Pick<ConversationRow, "id" | "ownerId" | "members" | "epochs"> & {
+type Row = Pick<ConversationRow, "id" | "ownerId" | "members" | "trashedAt" | "epochs"> & {
   head: string;
   pieces: ChangedRows["pieces"];
 };
@@ -26,7 +26,7 @@ type Row = Pick<ConversationRow, "id" | "ownerId" | "members" | "epochs"> & {
 export async function readAppends(db: Db, positions: Map<string, number>): Promise<Appends[]> {
   const since = sql`conversation_id = asked.id and seq > asked.position`;
   const rows = await db.execute<Row>(sql`
-    select id, owner_id as "ownerId", members, head, epochs, (
+    select id, owner_id as "ownerId", members, trashed_at as "trashedAt", head, epochs, (
       select json_agg(merged order by merged.seq) from (
         select id, role, kind, piece.* from (
           select ordinal, max(seq) as seq, max(length) as length, string_agg(text, '' order by seq) as text
@@ -37,7 +37,7 @@ export async function readAppends(db: Db, positions: Map<string, number>): Promi
     from unnest(${arrayOf(conversations.id, [...positions.keys()])}, ${arrayOf(conversations.head, [...positions.values()])})
       as asked (id, position)
     join conversations using (id)
-    where case when deleted or seq > position or head - position not between 1 and ${sql.raw(`${MAX_POSITIONS}`)} then false else
+    where case when deleted or trashed_at is not null or seq > position or head - position not between 1 and ${sql.raw(`${MAX_POSITIONS}`)} then false else
       not exists (select from messages where ${since}) and not exists (select from turns where ${since})
       and (select sum(octet_length(text)) from pieces where ${since}) <= ${sql.raw(`${MAX_BYTES}`)}
     end`);

@@ -1,4 +1,4 @@
-import { type AccessLevel, accessOf, conversationNotFound, RejoinError } from "@rejoin/protocol";
+import { type AccessLevel, accessOf, assertNotTrashed, conversationNotFound, RejoinError } from "@rejoin/protocol";
 import { and, eq, isNull, not, sql } from "drizzle-orm";
 import { arrayOf } from "../database/bulk.ts";
 import { type Db, prepared } from "../database/database.ts";
@@ -9,6 +9,8 @@ import { type ConversationRow, conversations } from "../schema.ts";
 export interface Access {
   conversationId: string;
   userId: string | null;
+  /** For the few changes that an owner may make there, such as restoring it. */
+  evenInTrash?: boolean;
 }
 
 export interface UserAccess extends Access {
@@ -17,18 +19,26 @@ export interface UserAccess extends Access {
 
 const LEVELS: AccessLevel[] = ["read", "write", "own"];
 
-/** The one access check, made on every read and write. */
-export function assertAllowed(row: ConversationRow | undefined, { userId }: Access, needed: AccessLevel): asserts row {
+/**
+ * The one access check, made on every read and write. In the trash a conversation is its owner's alone, and only to read.
+ * The server itself still writes to it, as when a stopped turn ends or a transcript grows.
+ */
+export function assertAllowed(
+  row: ConversationRow | undefined,
+  { userId, evenInTrash }: Access,
+  needed: AccessLevel,
+): asserts row {
   const level = row && !row.deleted && (userId === null ? "own" : accessOf(row, userId));
-  if (!level) throw conversationNotFound();
+  if (!level || (row.trashedAt && level !== "own")) throw conversationNotFound();
+  if (needed !== "read" && userId !== null && !evenInTrash) assertNotTrashed(row);
   if (LEVELS.indexOf(level) >= LEVELS.indexOf(needed)) return;
   const why =
     needed === "own" ? "Only the conversation's owner may do that." : "This conversation is shared with you to read.";
   throw new RejoinError("forbidden", why);
 }
 
-export function readersOf({ ownerId, members }: Pick<ConversationRow, "ownerId" | "members">): string[] {
-  return [ownerId, ...Object.keys(members)];
+export function readersOf(row: Pick<ConversationRow, "ownerId" | "members" | "trashedAt">): string[] {
+  return row.trashedAt ? [row.ownerId] : [row.ownerId, ...Object.keys(row.members)];
 }
 
 export async function findConversation(db: Db, access: Access): Promise<ConversationRow> {
@@ -37,13 +47,13 @@ export async function findConversation(db: Db, access: Access): Promise<Conversa
   return row;
 }
 
-type HeadRow = Pick<ConversationRow, "head" | "epochs" | "lastMessageOrdinal" | "lastTurnOrdinal">;
+type HeadRow = Pick<ConversationRow, "head" | "epochs" | "lastMessageOrdinal" | "lastTurnOrdinal" | "trashedAt">;
 export type Heads = Map<string, HeadRow & { readers: string[]; currentEpoch: number }>;
 
 const selectHeads = prepared((db) => {
-  const { id, head, epochs, lastMessageOrdinal, lastTurnOrdinal, ownerId, members, deleted } = conversations;
+  const { id, head, epochs, lastMessageOrdinal, lastTurnOrdinal, ownerId, members, trashedAt, deleted } = conversations;
   return db
-    .select({ id, head, epochs, lastMessageOrdinal, lastTurnOrdinal, ownerId, members, currentEpoch })
+    .select({ id, head, epochs, lastMessageOrdinal, lastTurnOrdinal, ownerId, members, trashedAt, currentEpoch })
     .from(conversations)
     .where(and(sql`${id} = any(${arrayOf(id, sql.placeholder("ids"))})`, not(deleted)));
 });

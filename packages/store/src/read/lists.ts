@@ -1,5 +1,6 @@
 import { type ListedConversation, RejoinError, type RouteReply } from "@rejoin/protocol";
-import { and, count, desc, eq, getTableColumns, max, not, or, type SQL, sql } from "drizzle-orm";
+import { and, count, desc, eq, getTableColumns, isNotNull, isNull, max, not, or, type SQL, sql } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Db } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
 import { toConversation } from "../records.ts";
@@ -16,6 +17,8 @@ const agentOf = sql<string | null>`coalesce(${conversations.sourceAgent}, ${conv
 
 export interface ListFilter {
   archived?: boolean;
+  /** True gives the user's own trash, which is otherwise left out. */
+  trashed?: boolean;
   gone?: boolean;
   subagents?: boolean;
   project?: string;
@@ -37,7 +40,7 @@ export interface ConversationList {
   cursor: string | null;
 }
 
-/** Most recently active first. */
+/** Most recently active first, or in the trash, most recently moved there. */
 export async function listConversations(db: Db, userId: string, query: ListQuery): Promise<ConversationList> {
   const attention = {
     running: isRunning,
@@ -46,16 +49,17 @@ export async function listConversations(db: Db, userId: string, query: ListQuery
     needsYou: needsYou(userId),
     held: isHeld(userId),
   };
+  const time = query.trashed ? conversations.trashedAt : conversations.updatedAt;
   const rows = await db
     .select({ ...getTableColumns(conversations), attention })
     .from(conversations)
-    .where(and(listedFor(userId, query), query.cursor === undefined ? undefined : olderThan(query.cursor)))
-    .orderBy(desc(conversations.updatedAt), desc(conversations.serial))
+    .where(and(listedFor(userId, query), query.cursor === undefined ? undefined : olderThan(query.cursor, false, time)))
+    .orderBy(desc(time), desc(conversations.serial))
     .limit(query.limit + 1);
   const last = rows.length > query.limit ? rows[query.limit - 1] : undefined;
   return {
     conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), ...row.attention })),
-    cursor: last ? cursorAt(last) : null,
+    cursor: last ? cursorAt({ ...last, updatedAt: last.trashedAt ?? last.updatedAt }) : null,
   };
 }
 
@@ -63,11 +67,11 @@ export const cursorAt = ({ updatedAt, serial }: { updatedAt: Date; serial: numbe
   `${updatedAt.getTime()}-${serial}`;
 
 /** With `orSame`, the conversation that the cursor was made from is included. */
-export function olderThan(cursor: string, orSame = false): SQL {
+export function olderThan(cursor: string, orSame = false, column: PgColumn = conversations.updatedAt): SQL {
   const [, updatedAt, serial] = /^(\d{1,14})-(\d{1,15})$/.exec(cursor) ?? [];
   if (!serial) throw new RejoinError("invalid_query", "cursor: is not one that this list gave out");
   const time = new Date(Number(updatedAt)).toISOString();
-  return sql`(${conversations.updatedAt}, ${conversations.serial}) ${sql.raw(orSame ? "<=" : "<")} (${time}::timestamptz, ${serial}::bigint)`;
+  return sql`(${column}, ${conversations.serial}) ${sql.raw(orSame ? "<=" : "<")} (${time}::timestamptz, ${serial}::bigint)`;
 }
 
 /** By the time of each one's latest conversation. Those with no project are together under the empty name. */
@@ -87,17 +91,21 @@ export function listProjects(
 /** The conversations that a user may see, and that pass a filter. */
 export function listedFor(
   userId: string,
-  { archived, gone, subagents, project, workspace, used, agent, held, title }: ListFilter,
+  { archived, trashed, gone, subagents, project, workspace, used, agent, held, title }: ListFilter,
 ): SQL | undefined {
   const visible = and(
     or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
     not(conversations.deleted),
+    trashed
+      ? and(isNotNull(conversations.trashedAt), eq(conversations.ownerId, userId))
+      : isNull(conversations.trashedAt),
   );
   // Only its owner is shown the way from a parent to its subagents.
   const reachableFromParents = sql`
     select child.id from ${transcripts} child join ${conversations} parent on parent.id = child.parent_id
     where not parent.deleted and parent.owner_id = ${userId} and parent.id <> child.id
-      ${gone ? sql`and parent.disk <> 'present'` : sql``}`;
+      ${gone ? sql`and parent.disk <> 'present'` : sql``}
+      ${trashed ? sql`and parent.trashed_at <= ${conversations.trashedAt}` : sql``}`;
   return and(
     visible,
     archived === undefined ? undefined : eq(conversations.archived, archived),

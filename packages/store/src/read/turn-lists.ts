@@ -52,6 +52,7 @@ export function listInterrupted(db: Db, ownerId: string): Promise<TurnKey[]> {
     .where(
       and(
         and(eq(conversations.ownerId, ownerId), not(conversations.archived), not(conversations.deleted)),
+        isNull(conversations.trashedAt),
         and(eq(turns.status, "interrupted"), isNull(turns.error), isNotNull(turns.clockOffsetMs), not(isContinued)),
       ),
     )

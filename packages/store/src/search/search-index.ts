@@ -168,17 +168,18 @@ export class SearchIndex {
 const position = sql`coalesce(${searchPositions.seq}, 0)`.mapWith(Number);
 const ofItsConversation = eq(searchPositions.conversationId, conversations.id);
 
-function listUnfinished(
-  db: Db,
-): Promise<
-  (Pick<typeof conversations.$inferSelect, "id" | "ownerId" | "members" | "deleted"> & { waiting: number })[]
+function listUnfinished(db: Db): Promise<
+  (Pick<typeof conversations.$inferSelect, "id" | "ownerId" | "members" | "trashedAt" | "deleted"> & {
+    waiting: number;
+  })[]
 > {
-  const { id, ownerId, members, deleted, head, messageCount } = conversations;
+  const { id, ownerId, members, trashedAt, deleted, head, messageCount } = conversations;
   return db
     .select({
       id,
       ownerId,
       members,
+      trashedAt,
       deleted,
       waiting: sql`least(${messageCount}, ${head} - ${position})`.mapWith(Number),
     })

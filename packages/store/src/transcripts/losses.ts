@@ -57,6 +57,6 @@ export class Losses {
 }
 
 function isLost(db: Db): SQL {
-  const lost = and(ne(conversations.disk, "present"), not(conversations.deleted));
+  const lost = and(ne(conversations.disk, "present"), not(conversations.deleted), isNull(conversations.trashedAt));
   return inArray(transcripts.id, db.select({ id: conversations.id }).from(conversations).where(lost));
 }

@@ -155,7 +155,7 @@ export class Transcripts {
   }
 
   listDamaged(): Promise<ConversationRow[]> {
-    return this.#list(sql`${conversations.reading} -> 'problems' <> '[]'`);
+    return this.#list(sql`${conversations.reading} -> 'problems' <> '[]' and ${conversations.trashedAt} is null`);
   }
 
   async findCheckpoint(conversationId: string): Promise<ReaderCheckpoint | undefined> {

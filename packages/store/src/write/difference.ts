@@ -14,6 +14,8 @@ export interface Commit extends FeedSlice {
   relisted: string[];
   /** The turns that were running before it, and are not now. */
   ended: TurnRow[];
+  /** This is the commit that moved it to the trash. */
+  entersTrash?: boolean;
 }
 
 /** The rows that a changeset has changed. */
@@ -76,7 +78,7 @@ export function finish({ before, after }: Changeset): Difference | null {
 
 export function commitOf(difference: Difference): Commit {
   const { before, conversation, ended } = difference;
-  const { from, to, entries, epochs } = toSlice(before.head, conversation.head, difference);
+  const { from, to, entries, epochs, isTrashed } = toSlice(before.head, conversation.head, difference);
   const readers = conversation.deleted ? [] : readersOf(conversation);
   return {
     conversationId: conversation.id,
@@ -87,7 +89,13 @@ export function commitOf(difference: Difference): Commit {
     to,
     entries,
     epochs,
+    isTrashed,
+    entersTrash: entersTrash(difference),
   };
+}
+
+export function entersTrash({ before, conversation }: Difference): boolean {
+  return before.trashedAt === null && conversation.trashedAt !== null;
 }
 
 export function relistedBy({ before, conversation }: Difference): string[] {

@@ -5,6 +5,7 @@ import { arrayOf, insertAll, isOneOf, selectAll, upsertAll } from "../database/b
 import type { Db } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
 import type { Hint, Hints } from "../hints.ts";
+import { closePanes } from "../panes.ts";
 import {
   attachments,
   conversations,
@@ -20,7 +21,7 @@ import {
   stars,
   turns,
 } from "../schema.ts";
-import { type Commit, commitOf, type Difference, relistedBy } from "./difference.ts";
+import { type Commit, commitOf, type Difference, entersTrash, relistedBy } from "./difference.ts";
 
 const OWNED_TABLES = [
   messages,
@@ -66,6 +67,7 @@ export async function saveLocked(db: Db, all: Difference[], hints: Hints): Promi
       await db.delete(table).where(eq(table.conversationId, id));
     }
   }
+  for (const { conversation } of all.filter(entersTrash)) await closePanes(db, conversation.id);
   return commits;
 }
 

@@ -1,5 +1,5 @@
 import type { SessionAction } from "@rejoin/link";
-import type { CustomAgent, RouteInput, SessionView } from "@rejoin/protocol";
+import { assertNotTrashed, type CustomAgent, type RouteInput, type SessionView } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Call, Handlers } from "../handler.ts";
 
@@ -55,6 +55,7 @@ async function setCustom(
 function onSession(action?: SessionAction): (input: RouteInput<"getAgentSession">, call: Call) => Promise<SessionView> {
   return async ({ conversationId }, { hosts, store, userId }) => {
     const conversation = await store.getConversation({ conversationId, userId });
+    if (action) assertNotTrashed(conversation);
     const { offer, ...status } = await hosts.sessions.check(conversation, action);
     return { ...status, ...(await hosts.offers.of(conversation, offer)) };
   };

@@ -1,7 +1,15 @@
-import { type Conversation, isCodingAgent, type OptionValues, RejoinError, type RouteInput } from "@rejoin/protocol";
+import {
+  assertNotTrashed,
+  type Conversation,
+  isCodingAgent,
+  type OptionValues,
+  RejoinError,
+  type RouteInput,
+} from "@rejoin/protocol";
 import { mintConversationToken } from "../../identity.ts";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
+import { setTrashed } from "./trash.ts";
 
 export const conversationHandlers = {
   async createConversation(fields, call) {
@@ -37,14 +45,8 @@ export const conversationHandlers = {
     return { conversation: await store.getConversation({ conversationId, userId }) };
   },
 
-  async updateConversation({ conversationId, ...fields }, call) {
-    const { store, hosts, userId } = call;
-    const access = { conversationId, userId };
-    if (fields.options) await assertMayChoose(await store.getConversation(access), fields.options, call);
-    const conversation = await store.updateConversation(access, fields);
-    if (fields.options) hosts.offers.tellIdleAgent(conversation);
-    return { conversation };
-  },
+  updateConversation: ({ trashed, ...input }, call) =>
+    trashed === undefined ? update(input, call) : setTrashed(trashed, input, call, update),
 
   async deleteConversation({ conversationId }, { store, userId, onError }) {
     await store.deleteConversation({ conversationId, userId });
@@ -55,7 +57,7 @@ export const conversationHandlers = {
 
   async createConversationToken(wanted, call) {
     // A token can never do more than its maker, which is checked at each use.
-    await call.store.getConversation({ conversationId: wanted.conversationId, userId: call.userId });
+    assertNotTrashed(await call.store.getConversation({ conversationId: wanted.conversationId, userId: call.userId }));
     return { token: mintConversationToken(call.grants, call, wanted), expiresIn: wanted.expiresIn };
   },
 
@@ -77,6 +79,18 @@ export const conversationHandlers = {
   star: (input, call) => setStarred(input, true, call),
   unstar: (input, call) => setStarred(input, false, call),
 } satisfies Partial<Handlers>;
+
+async function update(
+  { conversationId, ...fields }: Omit<RouteInput<"updateConversation">, "trashed">,
+  call: Call,
+): Promise<{ conversation: Conversation }> {
+  const { store, hosts, userId } = call;
+  const access = { conversationId, userId };
+  if (fields.options) await assertMayChoose(await store.getConversation(access), fields.options, call);
+  const conversation = await store.updateConversation(access, fields);
+  if (fields.options) hosts.offers.tellIdleAgent(conversation);
+  return { conversation };
+}
 
 /** A plain chat names its model from the start, so that it keeps that when the default changes. */
 async function withModel(values: OptionValues, { agents, isOwner }: Call): Promise<OptionValues | undefined> {

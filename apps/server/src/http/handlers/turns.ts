@@ -1,4 +1,4 @@
-import { type Attachment, isCodingAgent, RejoinError, refusalOf } from "@rejoin/protocol";
+import { type Attachment, assertNotTrashed, isCodingAgent, RejoinError, refusalOf } from "@rejoin/protocol";
 import { retractPrompt } from "@rejoin/turns";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
@@ -55,6 +55,7 @@ async function claimAttachments(conversationId: string, ids: string[], { store, 
 async function prepareToDrive(conversationId: string, call: Call, isPrompt = true): Promise<void> {
   const { store, hosts, userId, isOwner } = call;
   const conversation = await store.getConversation({ conversationId, userId });
+  assertNotTrashed(conversation);
   if (!conversation.source && !isCodingAgent(conversation.agent)) return;
   if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may prompt a coding agent.");
   const host = await hosts.sessions.adopt(conversation);
