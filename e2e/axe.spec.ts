@@ -246,13 +246,24 @@ test("transcripts, the list, search and a conversation's dialogs", async ({ chat
 
   await chat.button("Conversation options").click();
   await audit("the menu", chat.button("Rename"));
-  for (const action of ["Rename", "Share", "Delete"]) {
+  for (const action of ["Rename", "Share"]) {
     await chat.button(action).click();
     if (action === "Share") await expect(page.getByLabel("Colleague")).toBeVisible();
     await audit(action, dialog(page, `${action} conversation`));
     await page.keyboard.press("Escape");
     await chat.button("Conversation options").click();
   }
+  await chat.button("Delete").click();
+  await audit("undo", chat.button("Undo"));
+  await chat.goto("/trash");
+  await audit("the trash", chat.button("Empty the trash"));
+  await page.getByRole("list", { name: "In the trash" }).getByRole("link").click();
+  await audit("in the trash", page.getByText("This conversation is in the trash."));
+  await chat.button("Delete for good").click();
+  await audit("delete for good", dialog(page, "Delete for good?"));
+  await page.keyboard.press("Escape");
+  await chat.button("Restore").click();
+  await expect(page.getByText("This conversation is in the trash.")).toBeHidden();
 });
 
 test("another machine", async ({ chat, page, server, agent, audit }) => {

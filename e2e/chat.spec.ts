@@ -61,9 +61,12 @@ test("the list is live, and renames, archives and deletes @phone", async ({ chat
   await expect(list.getByRole("link", { name: "Renamed" })).toHaveCount(0);
   await list.getByRole("button", { name: "Archived" }).click();
   await choose("<b>Renamed</b>", "Delete");
-  await page.getByRole("dialog", { name: "Delete conversation?" }).getByRole("button", { name: "Delete" }).click();
   await expect(list).toContainText("Nothing is archived.");
 
+  await chat.goto(`/c/${id}`);
+  await chat.button("Delete for good").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete for good" }).click();
+  await expect(page).toHaveURL(/trash$/);
   await chat.goto(`/c/${id}`);
   await expect(page.getByText("This conversation is not here")).toBeVisible();
 });

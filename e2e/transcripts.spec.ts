@@ -125,8 +125,15 @@ test("what is gone is listed, warned of and restored, and a stub takes Replace",
 
   await chat.button("Conversation options").click();
   await chat.button("Delete").click();
+  await expect(chat.button("Undo")).toBeVisible();
+  await expect((await chat.list()).getByRole("link", { name: "Gone from disk" })).toHaveCount(0);
+  await list.getByRole("link", { name: "Trash" }).click();
+  await chat.button("Delete for good").click();
   await expect(dialog).toContainText("This is the last copy");
   await chat.button("Cancel").click();
+  await page.getByRole("main").getByRole("link", { name: "Months of work" }).click();
+  await chat.button("Undo").click();
+  await expect(page.getByText("Gone from disk, and kept here.")).toBeVisible();
 
   writeFileSync(session.path, "");
   await expect(page.getByText("Overwritten on disk, and kept here.")).toBeVisible();

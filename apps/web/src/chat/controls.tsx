@@ -62,6 +62,16 @@ function Prompting({
   const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
   const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
 
+  if (snapshot?.conversation.trashedAt) {
+    return (
+      <>
+        <Deferred name="The trash" code={extras}>
+          {({ TrashNote }) => <TrashNote conversation={snapshot.conversation} />}
+        </Deferred>
+        <KeptDraft draft={draft} />
+      </>
+    );
+  }
   if (access === "read") return <Closed draft={draft}>This conversation is shared with you to read.</Closed>;
   if (snapshot?.conversation.source && !session.isDriven) {
     return (
@@ -115,7 +125,6 @@ function Prompting({
 
 /** Says why nothing can be sent any more. A draft stays in sight, and goes along to the new chat. */
 function Closed({ draft, children }: { draft: Draft; children: ReactNode }): ReactNode {
-  const isEmpty = useSyncExternalStore(onStoredText, () => draft.isEmpty);
   const startAnew = (): void => {
     draft.moveTo(new Draft(null));
     navigate("/");
@@ -123,7 +132,12 @@ function Closed({ draft, children }: { draft: Draft; children: ReactNode }): Rea
   return (
     <>
       <Note action={<Button onClick={startAnew}>New chat</Button>}>{children}</Note>
-      {!isEmpty && <Composer draft={draft} onSend={null} />}
+      <KeptDraft draft={draft} />
     </>
   );
+}
+
+function KeptDraft({ draft }: { draft: Draft }): ReactNode {
+  const isEmpty = useSyncExternalStore(onStoredText, () => draft.isEmpty);
+  return !isEmpty && <Composer draft={draft} onSend={null} />;
 }

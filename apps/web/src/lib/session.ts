@@ -9,5 +9,6 @@ export function useSession(): RouteReply<"getSession"> | undefined {
 /** Only for choosing what to show. While it is unknown nothing is hidden, and the server refuses what it must. */
 export function useAccess(conversation: Conversation | undefined): AccessLevel {
   const session = useSession();
+  if (conversation?.trashedAt) return "read";
   return conversation && session ? (accessOf(conversation, session.user.id) ?? "read") : "own";
 }

@@ -36,6 +36,7 @@ export class DeviceCopy {
       this.#client.updated.add((id) => {
         const { snapshot } = this.#client.conversation(id);
         if (!snapshot) return;
+        if (snapshot.conversation.trashedAt) return void this.#forget(id);
         this.#unsaved.set(id, snapshot);
         this.#saveSoon();
       }),
@@ -88,14 +89,17 @@ export class DeviceCopy {
     }
   }
 
-  /** Forgets conversations that have been deleted or unshared. One that the list lacks may only be old, or archived. */
+  /** Forgets conversations that have been deleted, trashed or unshared. One that the list lacks may only be old, or archived. */
   async #prune(): Promise<void> {
     this.#pruneTimer = undefined;
     for (const id of (await copyStore.heads()).keys()) {
       if (this.#listed.has(id)) continue;
       const read = this.#client.api.call("getConversation", { conversationId: id });
-      const refusal = await read.then(() => null, RejoinError.from);
-      if (refusal?.code === "not_found") await this.#forget(id);
+      const isGone = await read.then(
+        ({ conversation }) => conversation.trashedAt,
+        (error) => RejoinError.from(error).code === "not_found",
+      );
+      if (isGone) await this.#forget(id);
     }
   }
 

@@ -47,7 +47,11 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const state = (
     <>
       <Whereabouts conversation={named} as="PlaceLabel" />
-      {named?.archived && <span className="rounded-full border px-2 text-muted text-xs sm:py-0.5">Archived</span>}
+      {(named?.trashedAt || named?.archived) && (
+        <span className="shrink-0 rounded-full border px-2 text-muted text-xs sm:py-0.5">
+          {named.trashedAt ? "In the trash" : "Archived"}
+        </span>
+      )}
       <StatusDot phase={phase} />
     </>
   );

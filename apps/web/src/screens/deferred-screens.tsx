@@ -16,6 +16,10 @@ export function GoneScreen(): ReactNode {
   return <DeferredScreen title="Gone from disk" code={goneHistory} render={({ GoneHistory }) => <GoneHistory />} />;
 }
 
+export function TrashScreen(): ReactNode {
+  return <DeferredScreen title="Trash" code={extras} render={({ TrashList }) => <TrashList />} />;
+}
+
 interface DeferredScreenProps<Module> {
   title: string;
   code: OnDemand<Module>;

@@ -10,7 +10,7 @@ import { DeviceCopyProvider } from "../offline/device-copy-context.tsx";
 import { startWorker } from "../offline/service-worker.ts";
 import { fetchWhileSignedIn, setSignedOut, signInState, useSignInState } from "../offline/sign-in-state.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
-import { GoneScreen, SettingsScreen } from "../screens/deferred-screens.tsx";
+import { GoneScreen, SettingsScreen, TrashScreen } from "../screens/deferred-screens.tsx";
 import { SignedOutScreen, SignInScreen } from "../screens/sign-in-screens.tsx";
 import { StartScreen } from "../screens/start-screen.tsx";
 import { Shell } from "./shell.tsx";
@@ -61,6 +61,7 @@ function screenAt(path: string): ReactNode {
   const { data: id } = Id.safeParse(/^\/c\/(.*)/.exec(path)?.[1]);
   if (id) return <Visit key={id} id={id} />;
   if (path === "/gone") return <GoneScreen />;
+  if (path === "/trash") return <TrashScreen />;
   return path === "/settings" ? <SettingsScreen /> : <StartScreen />;
 }
 

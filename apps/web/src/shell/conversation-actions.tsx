@@ -3,6 +3,7 @@ import { useAction } from "@rejoin/react";
 import { Archive, ArchiveRestore, Download, Pencil, Trash2, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAccess, useSession } from "../lib/session.ts";
+import { useMoveToTrash } from "../trash/use-trash.ts";
 import { MenuItem, MenuLink } from "../ui/menu.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { ConversationDialog, type DialogName } from "./conversation-dialogs.tsx";
@@ -18,6 +19,7 @@ export function ConversationActions({
   const { id: conversationId, archived } = conversation;
   const [dialog, setDialog] = useState<DialogName | null>(null);
   const archive = useAction("updateConversation");
+  const trash = useMoveToTrash();
   const access = useAccess(conversation);
   const isOwner = useSession()?.isOwner;
   const open = (name: DialogName): void => {
@@ -50,13 +52,13 @@ export function ConversationActions({
           >
             {archived ? "Unarchive" : "Archive"}
           </MenuItem>
-          <MenuItem icon={Trash2} onClick={() => open("delete")}>
+          <MenuItem icon={Trash2} onClick={() => trash.mutate(conversationId, { onSuccess: hideMenu })}>
             Delete
           </MenuItem>
         </>
       )}
       <div className="px-2.5">
-        <ErrorText error={archive.error} />
+        <ErrorText error={archive.error ?? trash.error} />
       </div>
       {dialog && <ConversationDialog name={dialog} conversation={conversation} onClose={() => setDialog(null)} />}
     </>

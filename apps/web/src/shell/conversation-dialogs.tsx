@@ -41,18 +41,18 @@ function RenameDialog({ conversation, onClose }: DialogProps): ReactNode {
 }
 
 function DeleteDialog({ conversation, onClose }: DialogProps): ReactNode {
-  const deletion = useAction("deleteConversation");
+  const deletion = useAction("deleteFromTrash");
   // Awaited and not given as a callback, because the news of the removal can unmount this before the reply comes.
   const remove = async (): Promise<void> => {
     if (!(await deletion.mutateAsync({ conversationId: conversation.id }).catch(() => null))) return;
     new Draft(conversation.id).clear();
     onClose();
-    if (location.pathname === conversationPath(conversation.id)) navigate("/");
+    if (location.pathname === conversationPath(conversation.id)) navigate("/trash");
   };
   return (
     <Question
-      title="Delete conversation?"
-      verb="Delete"
+      title="Delete for good?"
+      verb="Delete for good"
       tone="danger"
       action={deletion}
       onConfirm={remove}

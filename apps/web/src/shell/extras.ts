@@ -22,5 +22,8 @@ export { DamageNote } from "../transcripts/damage-note.tsx";
 export { ImportActivity } from "../transcripts/import-activity.tsx";
 export { SessionLink } from "../transcripts/session-link.tsx";
 export { TranscriptBar } from "../transcripts/transcript-bar.tsx";
+export { TrashList } from "../trash/trash-list.tsx";
+export { TrashNote } from "../trash/trash-note.tsx";
+export { UndoNotice } from "../trash/undo-notice.tsx";
 export { ContinueAll } from "./continue-all.tsx";
 export { ConversationActions } from "./conversation-actions.tsx";

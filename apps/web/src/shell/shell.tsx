@@ -32,7 +32,8 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <main id="main" className="relative flex min-w-0 flex-1 flex-col">
         <UpgradeNotice />
         <CannotSaveNotice />
-        <Interruptions />
+        <Notice name="UndoNotice" />
+        <Notice name="ContinueAll" />
         {children}
         <AutoResume />
       </main>
@@ -43,9 +44,10 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
 }
 
 /** There is seldom anything to show, so it waits for the extras, and does not ask for them. */
-function Interruptions(): ReactNode {
+function Notice({ name }: { name: "ContinueAll" | "UndoNotice" }): ReactNode {
   const code = useOnDemand(extras, false);
-  return code.status === "loaded" && <code.value.ContinueAll />;
+  const Named = code.status === "loaded" && code.value[name];
+  return Named && <Named />;
 }
 
 interface HeaderProps {
@@ -78,7 +80,11 @@ export function Header({ title, state, children }: HeaderProps): ReactNode {
           onClose={closeDrawer}
           className="clear-of-notch h-(--visible-height) max-h-none w-80 bg-panel pr-0! max-w-[85vw]"
         >
-          <Sidebar onNavigate={closeDrawer} />
+          <div className="flex h-full flex-col *:last:min-h-0">
+            {/* The one on the page is behind the drawer. */}
+            <Notice name="UndoNotice" />
+            <Sidebar onNavigate={closeDrawer} />
+          </div>
         </Modal>
       )}
     </header>

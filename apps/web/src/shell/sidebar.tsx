@@ -1,5 +1,5 @@
 import { type ListFilter, useConnectionStatus, useRead } from "@rejoin/react";
-import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen } from "lucide-react";
+import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
@@ -90,6 +90,10 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
           {view === "chats" ? <Archive className="size-4" /> : <ArrowLeft className="size-4" />}
           {view === "chats" ? "Archived" : "Back to chats"}
         </button>
+        <Link href="/trash" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
+          <Trash2 className="size-4" />
+          Trash
+        </Link>
         <Link href="/settings" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
           <Settings className="size-4" />
           Settings

@@ -25,7 +25,8 @@ export interface Terminals {
 export function useTerminals(conversationId: string, { snapshot, phase }: ConversationView): Terminals | null {
   const conversation = snapshot?.conversation;
   const isOwner = useSession()?.isOwner;
-  const mayHave = isOwner !== false && phase !== "removed" && (!conversation || conversation.workspace);
+  const mayHave =
+    isOwner !== false && phase !== "removed" && (!conversation || (conversation.workspace && !conversation.trashedAt));
   const list = useRead("listPanes", mayHave && isOwner && conversation ? { conversationId } : null);
   const opening = useAction("openPane");
   const isNarrow = !useMedia("(min-width: 48rem)");

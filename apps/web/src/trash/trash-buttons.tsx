@@ -1,0 +1,23 @@
+import type { Conversation } from "@rejoin/protocol";
+import { type ReactNode, useState } from "react";
+import { ConversationDialog } from "../shell/conversation-dialogs.tsx";
+import { Button } from "../ui/button.tsx";
+
+interface TrashButtonsProps {
+  conversation: Conversation;
+  restore: { isPending: boolean; mutate(conversationId: string): void };
+}
+
+/** The two ways out of the trash. */
+export function TrashButtons({ conversation, restore }: TrashButtonsProps): ReactNode {
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <Button disabled={restore.isPending} onClick={() => restore.mutate(conversation.id)}>
+        Restore
+      </Button>
+      <Button onClick={() => setAsking(true)}>Delete for good</Button>
+      {isAsking && <ConversationDialog name="delete" conversation={conversation} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
