@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { build, type Plugin } from "esbuild";
+import { bundleTakeProgram } from "./bundle-take-program.ts";
 
 /** The AI SDK imports zod as one object, which would bring in its messages in every language. A host uses English. */
 const englishOnly: Plugin = {
@@ -26,6 +27,7 @@ await build({
   lineLimit: 200,
   external: ["libsql", "node-pty"],
   plugins: [englishOnly],
+  define: { TAKE_PROGRAM: JSON.stringify(bundleTakeProgram()) },
   banner: {
     js: [
       // The CommonJS dependencies in the bundle expect a `require`.

@@ -7,6 +7,7 @@ import { Terminals, type TerminalsOptions } from "@rejoin/terminals";
 import { agentRoots, type Environment, ProjectResolver } from "@rejoin/transcripts";
 import { MachineBackups } from "./backups/machine-backups.ts";
 import { Repairs } from "./backups/repairs.ts";
+import { Checkpoints } from "./checkpoints/checkpoints.ts";
 import { findFiles } from "./files.ts";
 import { findFolder, listFolders } from "./folders.ts";
 import { serveViews } from "./pane-views.ts";
@@ -25,6 +26,7 @@ export interface HostOptions
   dataDir: string;
   spoolFolder: string;
   maxAgents: number;
+  takeProgram?: string;
   onError(error: unknown): void;
 }
 
@@ -36,6 +38,7 @@ export class Host {
   readonly turns: TurnRuns;
   readonly coding: CodingAgents;
   readonly terminals: Terminals;
+  readonly checkpoints: Checkpoints;
   readonly #options: HostOptions;
   readonly #backups: MachineBackups;
   readonly #attachments: AttachmentFolder;
@@ -71,8 +74,10 @@ export class Host {
     });
     this.#backups = new MachineBackups({ ...common, turns: this.turns });
     this.#attachments = new AttachmentFolder(join(dataDir, "attachments"));
+    this.checkpoints = new Checkpoints(common);
     this.coding = new CodingAgents({
       ...common,
+      watchFolder: (turn) => this.checkpoints.watch(turn),
       backups: this.#backups,
       attachments: this.#attachments,
       adaptersFolder: join(dataDir, "adapters"),
@@ -81,6 +86,8 @@ export class Host {
     this.coding.spoke.add(({ conversationId, signal }) => void this.turns.open(conversationId, signal));
     server.linked.add(() => void this.coding.endDeleted());
     server.linked.add(() => void this.#attachments.tidy(server).catch(onError));
+    server.linked.add(() => void this.checkpoints.prune());
+    this.checkpoints.restored.add(() => this.coding.changed.emit());
     serveViews(server, terminals);
 
     const { connection } = server;
@@ -103,7 +110,7 @@ export class Host {
     await Promise.all([stopped, delivered, this.terminals.quit()]);
     const closing = this.#backups.close();
     uplink.connection.stop();
-    await closing;
+    await Promise.all([closing, this.checkpoints.close()]);
   }
 
   async #untilEndingsDelivered(): Promise<void> {
@@ -141,8 +148,9 @@ export class Host {
       },
       endAgent: async ({ conversationId, keepsFiles }) => {
         await coding.end(conversationId);
-        if (!keepsFiles) await this.#attachments.forget(conversationId);
+        if (!keepsFiles) await Promise.all([this.#attachments.forget(conversationId), this.checkpoints.prune()]);
       },
+      ...this.checkpoints.handlers,
 
       findFolders: ({ paths }) => Promise.all(paths.map(findFolder)),
       listFolders: ({ path }) => listFolders(path),

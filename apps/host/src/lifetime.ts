@@ -19,7 +19,14 @@ export function untilUnwanted(host: Host, clock: Clock, endsWhenForgotten: boole
     };
     const stop = repeat(clock, CHECK_MS, () => {
       // Even a shell at its prompt has a scrollback to lose.
-      if (isRetiring && !turns.isAnswering && !terminals.hasShells && !host.coding.isBusy) finish("retired");
+      if (
+        isRetiring &&
+        !turns.isAnswering &&
+        !terminals.hasShells &&
+        !host.coding.isBusy &&
+        !host.checkpoints.isRestoring
+      )
+        finish("retired");
       if (!endsWhenForgotten) return;
       if (uplink.orders || turns.isAnswering || terminals.hasJobs || host.coding.hasBackgroundWork)
         wantedAt = clock.now();

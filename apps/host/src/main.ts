@@ -19,6 +19,9 @@ import { Host } from "./host.ts";
 import { untilUnwanted } from "./lifetime.ts";
 import { prepareLaunch } from "./start/prepare-launch.ts";
 
+/** The build supplies it. */
+declare const TAKE_PROGRAM: string;
+
 /** Between two tries. A local server is back at once, and asking whether it is costs nothing. */
 const MAX_BACKOFF_MS = { local: 250, paired: 2000 };
 /** Whatever it is still waiting for then, such as a server that has gone silent, is given up. */
@@ -54,6 +57,7 @@ const host = await Host.start({
   environment: { env: withoutOwnVariables(process.env), home: homedir() },
   spoolFolder: join(dataDir, "spool", kind),
   build,
+  takeProgram: TAKE_PROGRAM,
   loadPty: () => import("node-pty"),
   onError,
 });

@@ -4,6 +4,7 @@ import { hashOfSecret } from "@rejoin/link/node";
 import { type Cancel, type Clock, type Host, Listeners } from "@rejoin/protocol";
 import type { HostRow, Store } from "@rejoin/store";
 import { type AgentSettings, HeldTurns, Turns } from "@rejoin/turns";
+import { FileChanges } from "./file-changes.ts";
 import { Links } from "./links/links.ts";
 import { Switchboard } from "./links/switchboard.ts";
 import { Offers } from "./offers.ts";
@@ -44,6 +45,7 @@ export class Hosts {
   readonly offers: Offers;
   readonly workspaces: Workspaces;
   readonly panes: Panes;
+  readonly files: FileChanges;
   readonly transcripts: HostTranscripts;
   readonly #options: HostsOptions & Parts;
   readonly #stops: Cancel[];
@@ -79,6 +81,7 @@ export class Hosts {
     this.offers = new Offers(parts, agents);
     this.workspaces = new Workspaces(parts, local.workspace);
     this.panes = new Panes(parts);
+    this.files = new FileChanges(parts);
     this.transcripts = new HostTranscripts({ ...parts, workspaces: this.workspaces });
 
     let listed = "";
@@ -143,6 +146,7 @@ export class Hosts {
       ...this.sessions.answersFor(host),
       ...this.offers.answersFor(host),
       ...this.panes.answersFor(host),
+      ...this.files.answers,
       ...backupAnswers(host, this.#options),
     };
   }

@@ -2,6 +2,7 @@
 import { CodingAgent, CustomAgent, Id, Offer, Project, routes, SessionStatus } from "@rejoin/protocol";
 import * as z from "zod";
 import { type CallTable, Done, type Input, type Reply } from "./calls.ts";
+import { checkpointHostCalls } from "./checkpoint-calls.ts";
 
 /** The agents that every host knows how to find. */
 export const PRESET_IDS = ["claude", "codex", "gemini", "opencode"] as const;
@@ -52,6 +53,8 @@ export const hostCalls = {
   },
   repairTranscript: routes.repairTranscript,
   undoRepair: { input: routes.undoRepair.input.extend({ sessionId: z.string().nullable() }), reply: Done },
+
+  ...checkpointHostCalls,
 
   /** Has it quit, now or once nothing runs in it. Whoever started it starts another. */
   retire: { input: z.object({ when: z.enum(["now", "idle"]) }), reply: Done },

@@ -1,4 +1,5 @@
 export * from "./calls.ts";
+export * from "./checkpoint-calls.ts";
 export * from "./frames.ts";
 export * from "./host-calls.ts";
 export * from "./pairing.ts";

@@ -14,10 +14,12 @@ import {
   OptionValues,
   routes,
   TranscriptAgent,
+  TurnChanges,
   Usage,
 } from "@rejoin/protocol";
 import * as z from "zod";
 import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
+import { ChangeDetails, checkpointServerCalls } from "./checkpoint-calls.ts";
 import { TurnKey } from "./frames.ts";
 import { TurnRequest } from "./turn-request.ts";
 
@@ -37,6 +39,8 @@ export const TurnNote = z
     model: z.string().max(1000),
     context: Context,
     cost: Cost,
+    changes: TurnChanges,
+    changeDetails: ChangeDetails,
     /** Those that the agent has changed by itself, or would not take. */
     options: OptionValues,
     /** The prompt of this queued turn has gone into it, here. */
@@ -179,6 +183,7 @@ export const serverCalls = {
   savePanes: { input: z.object({ captures: z.record(Id, Capture) }), reply: Done },
 
   ...backupCalls,
+  ...checkpointServerCalls,
 } as const satisfies CallTable;
 
 export type ServerCalls = typeof serverCalls;

@@ -106,6 +106,28 @@ export type Context = z.infer<typeof Context>;
 export const Cost = z.object({ amount: z.number().nonnegative(), currency: z.string().max(10) });
 export type Cost = z.infer<typeof Cost>;
 
+/** `added` and `removed` are lines. */
+export const ChangeTotals = z.object({ files: Natural, added: Natural, removed: Natural });
+export type ChangeTotals = z.infer<typeof ChangeTotals>;
+
+export function totalsOf(files: Omit<ChangeTotals, "files">[]): ChangeTotals {
+  const sum = (field: "added" | "removed"): number => files.reduce((lines, file) => lines + file[field], 0);
+  return { files: files.length, added: sum("added"), removed: sum("removed") };
+}
+
+/** What a coding turn did to its folder. Every reader gets this, so it names no file. */
+export const TurnChanges = z.object({
+  /** Null if none was taken before the turn. */
+  checkpointId: Id.nullable(),
+  /** Null until the turn's host has counted them. */
+  totals: ChangeTotals.nullable(),
+  /** Why it could not, in words for a person. */
+  missing: z.string().max(500).nullable(),
+  /** Some may be the work of a person or of another turn. */
+  isMixed: z.boolean(),
+});
+export type TurnChanges = z.infer<typeof TurnChanges>;
+
 export const Turn = z.object({
   id: Id,
   ordinal: Natural,
@@ -134,6 +156,7 @@ export const Turn = z.object({
   /** How full the agent's context was, and what its whole session had cost, as it last said in this turn. */
   context: Context.nullable().default(null),
   cost: Cost.nullable().default(null),
+  changes: TurnChanges.nullable().default(null),
 });
 export type Turn = z.infer<typeof Turn>;
 

@@ -34,6 +34,7 @@ export type { Settings } from "./settings.ts";
 export { type History, Store, type StoreOptions, type Watermark } from "./store.ts";
 export type { Aliases } from "./transcripts/imported-rows.ts";
 export type { DrivenTurn, StoredTranscript } from "./transcripts/transcripts.ts";
+export type { ChangingTurn } from "./turn-changes.ts";
 export { isWritersLease } from "./write/api-write.ts";
 export type { Changeset, ConversationFields } from "./write/changeset.ts";
 export type { Commit } from "./write/difference.ts";

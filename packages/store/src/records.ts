@@ -86,6 +86,7 @@ export function toTurn(row: TurnRow): Turn {
     model: row.model,
     context: row.context,
     cost: row.cost,
+    changes: row.changes,
   };
 }
 

@@ -80,6 +80,7 @@ import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
 import { Transcripts } from "./transcripts/transcripts.ts";
 import { Trash } from "./trash.ts";
+import { TurnChangeRows } from "./turn-changes.ts";
 import { mutationOf } from "./write/api-write.ts";
 import { Committer } from "./write/committer.ts";
 import type { Commit } from "./write/difference.ts";
@@ -138,6 +139,7 @@ export class Store {
   readonly offers: Offers;
   readonly attachments: Attachments;
   readonly trash: Trash;
+  readonly turnChanges: TurnChangeRows;
   /** Each commit of this process, in order, before its writer hears of it. */
   readonly commits = new Listeners<Commit>();
   /** Each group commit, however it ended. */
@@ -185,6 +187,7 @@ export class Store {
     this.offers = new Offers(this.#database);
     this.attachments = new Attachments(this.#database, clock);
     this.trash = new Trash(this.#database, this, clock);
+    this.turnChanges = new TurnChangeRows(this.#database);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => {
       try {
         this.commits.emit(commit);

@@ -32,6 +32,7 @@ import { agentHandlers } from "./handlers/agents.ts";
 import { attentionHandlers } from "./handlers/attention.ts";
 import { codingAgentHandlers } from "./handlers/coding-agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
+import { fileChangeHandlers } from "./handlers/file-changes.ts";
 import { hostHandlers } from "./handlers/hosts.ts";
 import { paneHandlers, pinPane, startRun } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
@@ -60,6 +61,7 @@ const handlers: Handlers = {
   ...turnHandlers,
   ...agentHandlers,
   ...codingAgentHandlers,
+  ...fileChangeHandlers,
   ...transcriptHandlers,
   ...repairHandlers,
   ...paneHandlers,

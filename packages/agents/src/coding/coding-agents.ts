@@ -35,6 +35,7 @@ import {
   unloadable,
 } from "./examination.ts";
 import { askForTrust } from "./folder-trust.ts";
+import type { FolderWatch } from "./folder-watch.ts";
 import { LoadedSessions } from "./loaded-sessions.ts";
 import { openElsewhere } from "./open-elsewhere.ts";
 import { presetOf } from "./presets.ts";
@@ -55,6 +56,7 @@ export interface CodingAgentsOptions {
   blankFolder: string;
   attachments: AttachmentFolder;
   maxAgents: number;
+  watchFolder(turn: TurnRequest): FolderWatch;
   backups: {
     /** Brings a conversation's backup up to date with its file. It never fails, though the server may be away. */
     refresh(conversationId: string): Promise<void>;
@@ -196,26 +198,31 @@ export class CodingAgents {
     const { conversationId } = turn;
     const giveBack = await this.#pool.take(conversationId);
     const before = this.#pool.find(conversationId);
+    const watch = this.#options.watchFolder(turn);
     let isSound = false;
     try {
       this.changed.emit();
-      const cutShort = yield* turn.isUnprompted ? this.#listen(conversationId, signal) : this.#prompt(turn, signal);
+      const cutShort = yield* turn.isUnprompted
+        ? this.#listen(conversationId, watch, signal)
+        : this.#prompt(turn, watch, signal);
       isSound = cutShort?.status !== "failed";
       if (cutShort) throw cutShort;
     } finally {
       // After a failure there is no knowing what state it is in. A new one also sees a new sign-in.
       const isUntouched = signal.aborted && before === this.#pool.find(conversationId);
       if (!isSound && !isUntouched) await this.#pool.end(conversationId);
-      await Promise.all([
+      const [changes] = await Promise.all([
+        watch.end(),
         this.#options.backups.refresh(conversationId),
         this.#pool.find(conversationId)?.commands.check(),
       ]);
       giveBack();
       this.changed.emit();
+      yield* changes;
     }
   }
 
-  async *#prompt(turn: TurnRequest, signal: AbortSignal): Answer {
+  async *#prompt(turn: TurnRequest, watch: FolderWatch, signal: AbortSignal): Answer {
     const { conversationId, turnId } = turn;
     const session = await this.#options.server.persevere(() => this.#readSession(conversationId), signal);
     const request = { ...turn, earlier: earlierThan(turn, session.history) };
@@ -225,6 +232,7 @@ export class CodingAgents {
     const isSeeded = isNew && needsSeed(request);
     const text = isSeeded ? seededPrompt(request) : promptText(request);
     const blocks = await this.#blocksOf(conversationId, agent, [request.prompt, ...steersOf(request)], text, signal);
+    yield* await watch.begin(agent.workspace, signal);
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
     if (isSeeded) yield seedNotice(session.program.label);
     signal.throwIfAborted();
@@ -239,8 +247,9 @@ export class CodingAgents {
   }
 
   /** There is nothing to hear if the agent has gone, or a prompt's turn has taken over what it was saying. */
-  async *#listen(conversationId: string, signal: AbortSignal): Answer {
+  async *#listen(conversationId: string, watch: FolderWatch, signal: AbortSignal): Answer {
     const agent = this.#pool.find(conversationId);
+    if (agent) yield* await watch.begin(agent.workspace, signal);
     return agent ? yield* this.#controlled(conversationId, agent.listen(), agent, signal) : null;
   }
 

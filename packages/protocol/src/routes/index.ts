@@ -4,6 +4,7 @@ import { agentRoutes } from "./agents.ts";
 import { attentionRoutes } from "./attention.ts";
 import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
+import { fileChangeRoutes } from "./file-changes.ts";
 import { hostRoutes } from "./hosts.ts";
 import { importRoutes } from "./imports.ts";
 import { operationRoutes } from "./operations.ts";
@@ -31,6 +32,7 @@ export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus, SessionView } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";
 export { ExportFormat, exportPath, exportRoute } from "./export.ts";
+export { ChangedFile, ChangeList, FileRestore, RestorePreview } from "./file-changes.ts";
 export { HOST_AWAY, Host } from "./hosts.ts";
 export { Finding, KeptArchive, metricsRoute, openApiRoute } from "./operations.ts";
 export { Denylist, PaneTarget, TreeEntry } from "./panes.ts";
@@ -50,6 +52,7 @@ export const routes = {
   ...attentionRoutes,
   ...agentRoutes,
   ...codingAgentRoutes,
+  ...fileChangeRoutes,
   ...pluginRoutes,
   ...importRoutes,
   ...transcriptRoutes,

@@ -1,3 +1,4 @@
+import type { ChangeDetails } from "@rejoin/link";
 import type {
   Context,
   Cost,
@@ -11,6 +12,7 @@ import type {
   Role,
   TranscriptAgent,
   Turn,
+  TurnChanges,
   Usage,
 } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
@@ -189,6 +191,9 @@ export const turns = pgTable(
     model: exactText("model"),
     context: exactJson("context").$type<Context>(),
     cost: exactJson("cost").$type<Cost>(),
+    changes: exactJson("changes").$type<TurnChanges>(),
+    /** For the owner alone, so it is no part of the turn that readers get. */
+    changeDetails: exactJson("change_details").$type<ChangeDetails>(),
   },
   (table) => [
     primaryKey({ columns: [table.conversationId, table.id] }),

@@ -28,7 +28,7 @@ export interface ChangesetState {
 
 export type DriverTurnFields = Partial<
   Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host"> &
-    Pick<TurnRow, "steers" | "unprompted" | "model" | "context" | "cost">
+    Pick<TurnRow, "steers" | "unprompted" | "model" | "context" | "cost" | "changes" | "changeDetails">
 >;
 
 export type ConversationFields = Partial<
@@ -284,6 +284,8 @@ export class Changeset {
       model: null,
       context: null,
       cost: null,
+      changes: null,
+      changeDetails: null,
       usage: null,
       error: null,
       startedAt: this.now,
