@@ -1,6 +1,8 @@
 import { type ConversationView, useOutbox } from "@rejoin/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgentSession } from "../agents/use-agent-session.ts";
+import { ChangesRow } from "../changes/changes-row.tsx";
+import { OwnerChanges } from "../changes/owner-changes.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useAway } from "../machines/use-away.ts";
 import { MessageView } from "../messages/message-view.tsx";
@@ -37,6 +39,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   const mayPrompt = useAccess(snapshot?.conversation) !== "read" && Boolean(isOwner || !session.isDriven);
   const draft = useMemo(() => new Draft(id), [id]);
   const [isFollowing, setFollowing] = useState(true);
+  const [changesOf, showChangesOf] = useState<string | null>(null);
   const leftOffId = useReadMark(id, view, isFollowing && !isCovered);
   const away = useAway(snapshot?.conversation);
   const isAway = away !== undefined;
@@ -75,6 +78,8 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
           row={{ ...row, continuable: row.continuable && mayPrompt && phase !== "removed" }}
         />
       );
+    if (row.type === "changes")
+      return <ChangesRow changes={row.changes} onOpen={isOwner ? () => showChangesOf(row.turnId) : undefined} />;
     if (row.type === "unsent") return <UnsentPrompt entry={row.entry} draft={draft} />;
     return away ? <WaitingFor name={away} /> : <Working />;
   };
@@ -111,6 +116,9 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
           More messages could not be loaded.
           <Button onClick={() => sync.retry()}>Try again</Button>
         </p>
+      )}
+      {isOwner && session.isDriven && phase !== "removed" && (
+        <OwnerChanges conversationId={id} turnId={changesOf} onClose={() => showChangesOf(null)} />
       )}
       <Controls
         conversationId={id}

@@ -1,5 +1,6 @@
 import type { OutboxEntry, Snapshot } from "@rejoin/client";
 import { inReadingOrder, isUnfinished, joinContinued, type Message, type Turn } from "@rejoin/protocol";
+import { type ChangesPlace, changesByPlace } from "../changes/changes-places.ts";
 
 /** What a message's row shows that the message itself does not say. */
 export interface Remarks {
@@ -17,6 +18,7 @@ export type Row = { key: string } /** An answer that was continued is one row, o
   | ({ type: "message"; message: Message; parts: Message[] } & Remarks)
   /** A turn that was cut short. Only the latest of an agent's can be continued. */
   | { type: "ending"; turn: Turn; hasAnswer: boolean; isEmpty: boolean; continuable: boolean }
+  | ChangesPlace
   | { type: "working" }
   | { type: "unsent"; entry: OutboxEntry }
 );
@@ -38,10 +40,12 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], is
   const isContinued = turns.some(({ status, promptId }) => status === "queued" && promptId === null);
   const inView = atEnd ? turns : turns.filter(({ id }) => shown.has(id));
   const endings = endingsByPlace(messages, inView, atEnd && !running && !isContinued);
+  const changes = changesByPlace(joined, inView);
   const remarksOn = remarker(messages, turns);
 
   const rows = joined.flatMap(({ message, parts }, index): Row[] => [
     { type: "message", key: messageKey(message.id), message, parts, ...remarksOn(message, messages[index - 1]) },
+    ...(changes.get(index) ?? []),
     ...(endings.get(index) ?? []).filter(({ turn }) => !wentOn.has(turn.id)),
   ]);
   const growing = joined.findLast(({ parts }) => parts.length > 1)?.message;

@@ -10,7 +10,7 @@ const highlighter = new OnDemand(async () => {
 });
 
 /** The grammars load with the first block that names a language. Until they have, the code is plain. */
-function Code({ source, language }: { source: string; language: string }): ReactNode {
+export function Code({ source, language }: { source: string; language: string }): ReactNode {
   const state = useOnDemand(highlighter);
   return state.status === "loaded" ? <state.value.Highlighted source={source} language={language} /> : source;
 }

@@ -1,7 +1,8 @@
-import { type Conversation, ExportFormat, exportPath } from "@rejoin/protocol";
+import { type Conversation, ExportFormat, exportPath, isCodingAgent } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
-import { Archive, ArchiveRestore, Download, Pencil, Trash2, Users } from "lucide-react";
+import { Archive, ArchiveRestore, Download, FileDiff, Pencil, Trash2, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { SumOfChangesDialog } from "../changes/changes-dialogs.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useMoveToTrash } from "../trash/use-trash.ts";
 import { MenuItem, MenuLink } from "../ui/menu.tsx";
@@ -17,12 +18,12 @@ export function ConversationActions({
   hideMenu(): void;
 }): ReactNode {
   const { id: conversationId, archived } = conversation;
-  const [dialog, setDialog] = useState<DialogName | null>(null);
+  const [dialog, setDialog] = useState<DialogName | "changes" | null>(null);
   const archive = useAction("updateConversation");
   const trash = useMoveToTrash();
   const access = useAccess(conversation);
   const isOwner = useSession()?.isOwner;
-  const open = (name: DialogName): void => {
+  const open = (name: DialogName | "changes"): void => {
     hideMenu();
     setDialog(name);
   };
@@ -32,6 +33,11 @@ export function ConversationActions({
       {access !== "read" && (
         <MenuItem icon={Pencil} onClick={() => open("rename")}>
           Rename
+        </MenuItem>
+      )}
+      {isOwner && isCodingAgent(conversation.agent) && (
+        <MenuItem icon={FileDiff} onClick={() => open("changes")}>
+          Changes
         </MenuItem>
       )}
       {ExportFormat.options.map((format) => (
@@ -60,7 +66,10 @@ export function ConversationActions({
       <div className="px-2.5">
         <ErrorText error={archive.error ?? trash.error} />
       </div>
-      {dialog && <ConversationDialog name={dialog} conversation={conversation} onClose={() => setDialog(null)} />}
+      {dialog === "changes" && <SumOfChangesDialog conversationId={conversationId} onClose={() => setDialog(null)} />}
+      {dialog && dialog !== "changes" && (
+        <ConversationDialog name={dialog} conversation={conversation} onClose={() => setDialog(null)} />
+      )}
     </>
   );
 }

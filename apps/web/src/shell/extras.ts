@@ -6,6 +6,8 @@ export { ObstacleNote } from "../agents/obstacle-note.tsx";
 export { OptionBar } from "../agents/option-bar.tsx";
 export { SessionDialog } from "../agents/session-dialog.tsx";
 export { takeIn } from "../attachments/take-in.ts";
+export { TurnChangesDialog } from "../changes/changes-dialogs.tsx";
+export { RestoreNote } from "../changes/restore-note.tsx";
 export { Completions } from "../chat/completions.tsx";
 export { PlaceLabel } from "../machines/place-label.tsx";
 export { PlaceNote } from "../machines/place-note.tsx";

@@ -1,0 +1,90 @@
+import type { ChangeTotals } from "@rejoin/protocol";
+import { useRead } from "@rejoin/react";
+import { type ReactNode, useState } from "react";
+import { counted } from "../lib/words.ts";
+import { Button } from "../ui/button.tsx";
+import { ChangedFileView } from "./changed-file.tsx";
+import { FilesDialog } from "./files-dialog.tsx";
+import { LineCounts } from "./line-counts.tsx";
+import { LongList } from "./long-list.tsx";
+import { ReadState } from "./read-state.tsx";
+import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
+import { RestoreNote } from "./restore-note.tsx";
+
+/** So few are shown with their diffs open. */
+const FEW_FILES = 3;
+
+interface DialogProps {
+  conversationId: string;
+  onClose(): void;
+}
+
+export function TurnChangesDialog({ onClose, ...turn }: DialogProps & { turnId: string }): ReactNode {
+  const read = useRead("getTurnChanges", turn);
+  const [isRestoring, setRestoring] = useState(false);
+  const list = read.data;
+  const buttons = (
+    <>
+      <Button className="max-w-full shrink!" onClick={() => setRestoring(true)}>
+        Restore the files to before this turn
+      </Button>
+      <Button onClick={onClose}>Close</Button>
+    </>
+  );
+  return (
+    <FilesDialog title="This turn's changes" isWide buttons={buttons} onClose={onClose}>
+      {!list ? (
+        <ReadState read={read} />
+      ) : list.missing ? (
+        <p className="wrap-anywhere">{list.missing}</p>
+      ) : (
+        <>
+          <Totals totals={list.totals}>
+            {list.isMixed && "Some of this may be your own work, or another turn's."}
+          </Totals>
+          <LongList files={list.files} total={list.totals.files}>
+            {(file) => <ChangedFileView {...turn} file={file} isOpenAtFirst={list.files.length <= FEW_FILES} />}
+          </LongList>
+        </>
+      )}
+      {isRestoring && <RestoreFilesDialog {...turn} onClose={() => setRestoring(false)} onDone={onClose} />}
+    </FilesDialog>
+  );
+}
+
+export function SumOfChangesDialog({ conversationId, onClose }: DialogProps): ReactNode {
+  const read = useRead("sumChanges", { conversationId });
+  const sum = read.data;
+  const buttons = <Button onClick={onClose}>Close</Button>;
+  return (
+    <FilesDialog title="This conversation's changes" isWide buttons={buttons} onClose={onClose}>
+      <RestoreNote conversationId={conversationId} />
+      {!sum ? (
+        <ReadState read={read} />
+      ) : (
+        <>
+          <Totals totals={sum.totals}>
+            Each turn's lines are added up.
+            {sum.uncounted > 0 && ` The sum lacks some or all of ${counted(sum.uncounted, "turn")}.`}
+          </Totals>
+          <LongList files={sum.files} total={sum.totals.files}>
+            {(file) => (
+              <ChangedFileView {...{ conversationId, file }} turnId={file.lastTurnId} sinceTurnId={file.firstTurnId} />
+            )}
+          </LongList>
+        </>
+      )}
+    </FilesDialog>
+  );
+}
+
+function Totals({ totals, children }: { totals: ChangeTotals; children: ReactNode }): ReactNode {
+  return (
+    <div>
+      <p>
+        {counted(totals.files, "file")} changed <LineCounts {...totals} />
+      </p>
+      <p className="text-muted">{children}</p>
+    </div>
+  );
+}

@@ -1,0 +1,23 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Button } from "../ui/button.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+
+/** What stands in for a read that has no answer yet, or has failed. */
+export function ReadState({ read }: { read: UseQueryResult }): ReactNode {
+  const error = read.error ?? read.failureReason;
+  if (!error)
+    return (
+      read.isPending && (
+        <p role="status" className="text-muted text-sm">
+          Loading…
+        </p>
+      )
+    );
+  return (
+    <div className="flex flex-wrap items-center justify-between gap-2">
+      <ErrorText error={error} />
+      <Button onClick={() => read.refetch()}>Try again</Button>
+    </div>
+  );
+}

@@ -1,0 +1,37 @@
+import type { FileRestore } from "@rejoin/protocol";
+import { useRead } from "@rejoin/react";
+import { type ReactNode, useState } from "react";
+import { counted, formatTime } from "../lib/words.ts";
+import { Button } from "../ui/button.tsx";
+import { Note } from "../ui/notices.tsx";
+import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
+
+interface RestoreNoteProps {
+  conversationId: string;
+  /** Above the composer, it goes once the conversation has had another turn. */
+  isOnlyIfCurrent?: boolean;
+}
+
+/** Tells of a conversation's latest restore, and offers to undo it. Its host remembers that, so every tab does. */
+export function RestoreNote({ conversationId, isOnlyIfCurrent }: RestoreNoteProps): ReactNode {
+  const { restore, isCurrent } = useRead("getLatestRestore", { conversationId }).data ?? {};
+  const [undoes, setUndoes] = useState<string | null>(null);
+  const close = (): void => setUndoes(null);
+  return (
+    <>
+      {restore && (isCurrent || !isOnlyIfCurrent) && (
+        <div role="status" className={isOnlyIfCurrent ? "column pb-2" : undefined}>
+          <Note action={<Button onClick={() => setUndoes(restore.id)}>{restore.isUndo ? "Redo" : "Undo"}</Button>}>
+            {describe(restore)}
+          </Note>
+        </div>
+      )}
+      {undoes && <RestoreFilesDialog {...{ conversationId, undoes }} onClose={close} onDone={close} />}
+    </>
+  );
+}
+
+function describe({ at, files, isUndo, isFinished }: FileRestore): string {
+  if (!isFinished) return `Restoring the files did not finish on ${formatTime(at)}. Only some may have changed.`;
+  return `${isUndo ? "Put back" : "Restored"} ${counted(files, "file")} on ${formatTime(at)}.`;
+}
