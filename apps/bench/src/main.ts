@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { Argument, Command, InvalidArgumentError } from "commander";
+import { benchCheckpoint } from "./hosts/checkpoint-bench.ts";
 import { benchHop } from "./hosts/hop-bench.ts";
 import { benchIdleHost } from "./hosts/idle-bench.ts";
 import { benchSpool } from "./hosts/spool-bench.ts";
@@ -32,7 +33,7 @@ const GROUPS: Record<string, Benchmarks> = {
     wake: benchWake,
     disk: benchDisk,
   },
-  hosts: { "idle-host": benchIdleHost, hop: benchHop, spool: benchSpool },
+  hosts: { "idle-host": benchIdleHost, hop: benchHop, spool: benchSpool, checkpoint: benchCheckpoint },
   transcripts: {
     corpus: (report) => benchCorpus(report, 1),
     "own-import": benchOwnImport,
