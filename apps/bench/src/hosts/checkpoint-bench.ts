@@ -31,6 +31,8 @@ export async function benchCheckpoint(report: Report): Promise<void> {
     const withCheckpoints = await converse(server, mock, workspace, EDITS);
     const without = await converse(plain, mock, other, undefined);
     report.figure("The first turn: added", (await withCheckpoints()) - (await without()), "ms");
+    // Or the later turns would wait behind the writing of all that has just been made.
+    execFileSync("sync");
     const added: number[] = [];
     for (let turn = 0; turn < TURNS; turn++) added.push((await withCheckpoints()) - (await without()));
     report.figure("A later turn: added by both checkpoints, median", median(added), "ms", { under: 300 });
