@@ -1,14 +1,12 @@
 // Finds a workspace's files by a few letters of their paths, for a prompt's `@`.
-import { execFile } from "node:child_process";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { promisify } from "node:util";
 import type { Environment } from "@rejoin/transcripts";
+import { git } from "./checkouts.ts";
 
 const MAX_FOUND = 30;
 /** Outside a repository nothing says what to leave out, and the folder can be a whole home. */
 const MAX_WALKED = 20_000;
-const GIT_LIMITS = { timeout: 5000, maxBuffer: 64 * 1024 * 1024 };
 
 /** Best first: by the start of a file's name, by any part of its name or its path, and then by letters in order. */
 export async function findFiles(workspace: string, query: string, environment: Environment): Promise<string[]> {
@@ -37,15 +35,9 @@ function hasInOrder(text: string, letters: string): boolean {
   });
 }
 
-async function listByGit(cwd: string, { env: { PATH, XDG_CONFIG_HOME }, home }: Environment): Promise<string[]> {
-  // The folder may not be trusted yet, and its settings can name a monitor for git to run.
-  const args = ["-c", "core.fsmonitor=false", "ls-files", "--cached", "--others", "--exclude-standard", "-z"];
-  const { stdout } = await promisify(execFile)("git", args, {
-    cwd,
-    env: { PATH, XDG_CONFIG_HOME, HOME: home },
-    ...GIT_LIMITS,
-  });
-  return [...new Set(stdout.split("\0"))].filter(Boolean);
+async function listByGit(folder: string, environment: Environment): Promise<string[]> {
+  const listed = await git(folder, ["ls-files", "--cached", "--others", "--exclude-standard", "-z"], environment);
+  return [...new Set(listed.split("\0"))].filter(Boolean);
 }
 
 /** The shallowest first. */

@@ -8,6 +8,7 @@ import { agentRoots, type Environment, ProjectResolver } from "@rejoin/transcrip
 import { MachineBackups } from "./backups/machine-backups.ts";
 import { Repairs } from "./backups/repairs.ts";
 import { Checkpoints } from "./checkpoints/checkpoints.ts";
+import { describeCheckout } from "./checkouts.ts";
 import { findFiles } from "./files.ts";
 import { findFolder, listFolders } from "./folders.ts";
 import { serveViews } from "./pane-views.ts";
@@ -155,6 +156,7 @@ export class Host {
       findFolders: ({ paths }) => Promise.all(paths.map(findFolder)),
       listFolders: ({ path }) => listFolders(path),
       findFiles: async ({ workspace, q }) => ({ paths: await findFiles(workspace, q, this.#options.environment) }),
+      describeCheckout: (input) => describeCheckout(input, this.#options.environment),
       findProject: ({ path }) => projects.resolve(path).catch(() => null),
 
       openPane: async (wanted) => ({ paneId: await terminals.open(wanted) }),

@@ -22,10 +22,12 @@ export class DrivenTurns {
   readonly #agentTurnIds: Set<string | null | undefined>;
   readonly #periods: Period[];
 
-  constructor(turns: DrivenTurn[]) {
+  /** A fork's transcript begins with what the fork has inherited, so its first turn covers all before that too. */
+  constructor(turns: DrivenTurn[], isFork: boolean) {
+    const first = isFork ? Math.min(...turns.map(({ startedAt }) => startedAt.getTime())) : undefined;
     this.#agentTurnIds = new Set(turns.flatMap(({ agentTurnId }) => agentTurnId ?? []));
     this.#periods = turns.map(({ status, startedAt, completedAt, clockOffsetMs, leaseHolder, agentTurnId }) => ({
-      from: startedAt.getTime() + (clockOffsetMs ?? 0),
+      from: startedAt.getTime() === first ? -Infinity : startedAt.getTime() + (clockOffsetMs ?? 0),
       to: leaseHolder || !completedAt ? Infinity : completedAt.getTime() + (clockOffsetMs ?? 0),
       slackMs: status === "completed" ? AFTER_ANSWER_MS : AFTER_CUT_MS,
       isNamed: agentTurnId !== null,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Problem } from "@rejoin/protocol";
-import type { Changeset, ConversationFields, ConversationRow, DrivenTurn, Reading, Store } from "@rejoin/store";
+import type { Changeset, ConversationFields, ConversationRow, Reading, Store } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
 import { DrivenTurns } from "./driven-turns.ts";
 import { basisOf, type Material } from "./material.ts";
@@ -22,7 +22,7 @@ interface AdvanceOptions {
   fresh?: FreshBytes;
   /** It is given the transcript's own title. */
   describe(title: string): ConversationFields;
-  drivenTurns?: DrivenTurn[];
+  driven?: DrivenTurns;
 }
 
 /** What one engine has saved, an older one may not load. */
@@ -73,9 +73,11 @@ export class Projection {
   }
 
   /** Having thrown, a projection must not be used again. */
-  async advance(material: Material, { fresh, describe, version, drivenTurns = [] }: AdvanceOptions): Promise<void> {
+  async advance(
+    material: Material,
+    { fresh, describe, version, driven = new DrivenTurns([], false) }: AdvanceOptions,
+  ): Promise<void> {
     const reader = this.#reader;
-    const driven = new DrivenTurns(drivenTurns);
     const stored = this.#writer.reading;
     if (stored && stored.basis !== this.#reading.basis) await this.#refit(material, driven);
 

@@ -3,6 +3,7 @@ import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
+import { DrivenTurns } from "./driven-turns.ts";
 import { agentOf, alone, firstOf, INCOMPLETE, materialOf, type Shown, shownOf } from "./material.ts";
 import { MaterialReader } from "./material-reader.ts";
 import { Projection } from "./projection.ts";
@@ -77,7 +78,8 @@ export class Projections {
       const describe = (title: string): ConversationFields => ({ ...placeOf(material, title), disk });
       // Read after the revision's size, so that every turn which caused those bytes is among them.
       const drivenTurns = conversation.agent ? await store.transcripts.listDrivenTurns(id) : [];
-      await projection.advance(material, { version: transcript.version, fresh, describe, drivenTurns });
+      const driven = new DrivenTurns(drivenTurns, conversation.forkedFrom !== null);
+      await projection.advance(material, { version: transcript.version, fresh, describe, driven });
       if (!sightings.some(({ partial }) => partial)) await projection.checkpointIfDue();
       this.#kept.set(id, projection);
 

@@ -5,6 +5,7 @@ import { type Cancel, type Clock, type Host, Listeners } from "@rejoin/protocol"
 import type { HostRow, Store } from "@rejoin/store";
 import { type AgentSettings, HeldTurns, Turns } from "@rejoin/turns";
 import { FileChanges } from "./file-changes.ts";
+import { Forks } from "./forks.ts";
 import { Links } from "./links/links.ts";
 import { Switchboard } from "./links/switchboard.ts";
 import { Offers } from "./offers.ts";
@@ -44,6 +45,7 @@ export class Hosts {
   readonly sessions: Sessions;
   readonly offers: Offers;
   readonly workspaces: Workspaces;
+  readonly forks: Forks;
   readonly panes: Panes;
   readonly files: FileChanges;
   readonly transcripts: HostTranscripts;
@@ -80,6 +82,7 @@ export class Hosts {
     this.sessions = new Sessions(parts, agents, backups);
     this.offers = new Offers(parts, agents);
     this.workspaces = new Workspaces(parts, local.workspace);
+    this.forks = new Forks({ ...parts, sessions: this.sessions, workspaces: this.workspaces });
     this.panes = new Panes(parts);
     this.files = new FileChanges(parts);
     this.transcripts = new HostTranscripts({ ...parts, workspaces: this.workspaces });
@@ -145,6 +148,7 @@ export class Hosts {
       },
       ...this.sessions.answersFor(host),
       ...this.offers.answersFor(host),
+      ...this.forks.answersFor(host),
       ...this.panes.answersFor(host),
       ...this.files.answers,
       ...backupAnswers(host, this.#options),

@@ -132,11 +132,12 @@ export class Sessions {
       custom,
       transcript,
       isBegunHere,
-      isFolderTrusted: await this.#isTrusted(host, conversation),
+      origin: conversation.sessionId ? null : ((await store.transcripts.findConversation(id))?.origin ?? null),
+      isFolderTrusted: await this.isTrusted(host, conversation),
     };
   }
 
-  async #isTrusted(host: HostRow, { id, workspace, sessionId }: Conversation): Promise<boolean> {
+  async isTrusted(host: HostRow, { id, workspace, sessionId }: Conversation): Promise<boolean> {
     if ((await this.#listTrusted(host)).includes(workspace ?? "")) return true;
     const turns = sessionId ? await this.#parts.store.transcripts.listDrivenTurns(id) : [];
     return turns.some((turn) => turn.host === host.name);

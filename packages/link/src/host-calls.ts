@@ -36,6 +36,11 @@ export const hostCalls = {
   findFolders: { input: z.object({ paths: z.array(z.string()) }), reply: z.array(Folder) },
   listFolders: { input: z.object({ path: z.string() }), reply: routes.listFolders.reply },
   findFiles: { input: z.object({ workspace: z.string(), q: z.string() }), reply: routes.findFiles.reply },
+  /** Null outside a repository. Git can run what a folder's settings name, so changes are looked for only if `isTrusted`. */
+  describeCheckout: {
+    input: z.object({ path: z.string(), isTrusted: z.boolean() }),
+    reply: z.object({ commit: z.string(), hasChanges: z.boolean().nullable() }).nullable(),
+  },
   findProject: { input: z.object({ path: z.string() }), reply: Project.nullable() },
 
   openPane: {

@@ -1,5 +1,6 @@
 // What a host asks of its server. Its turns' rows and its panes' are written only through these.
 import {
+  Chunk,
   Context,
   Conversation,
   Cost,
@@ -21,6 +22,7 @@ import * as z from "zod";
 import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
 import { ChangeDetails, checkpointServerCalls } from "./checkpoint-calls.ts";
 import { TurnKey } from "./frames.ts";
+import { Origin } from "./origin.ts";
 import { TurnRequest } from "./turn-request.ts";
 
 export const Ending = z.object({
@@ -69,6 +71,8 @@ export const SessionRecord = z.object({
   history: z.array(Message),
   /** Null for a preset. */
   custom: CustomAgent.nullable(),
+  /** Set for a fork that has yet to be given a session. */
+  origin: Origin.nullable(),
   /** It was not imported, so it can go on with a new session. */
   isBegunHere: z.boolean(),
   /** The owner has said so, or its agent has been started in that folder on this host before. */
@@ -157,6 +161,14 @@ export const serverCalls = {
   readSession: { input: InConversation, reply: SessionRecord },
   /** `isUsual` if it is a new session's, with nothing chosen yet. */
   noteOffer: { input: InConversation.extend({ offer: Offer, isUsual: z.boolean() }), reply: Done },
+  /** The revisions of a fork's origin, oldest first. It has none if that has gone, or cannot stand alone. */
+  planOrigin: { input: InConversation, reply: z.array(z.object({ revision: Natural, size: Natural })) },
+  readOrigin: { input: InConversation.extend({ revision: Natural, offset: Natural }), reply: Chunk },
+  /** A page of the conversation in words. `next` is the `after` of the one that follows. */
+  readRecord: {
+    input: InConversation.extend({ after: Natural }),
+    reply: z.object({ goal: z.string(), text: z.string(), next: Natural.nullable() }),
+  },
   trustFolder: { input: InConversation, reply: Done },
   /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
   noteDelivery: { input: TurnKey.extend({ sessionId: z.string().max(4096) }), reply: Done },

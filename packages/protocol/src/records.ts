@@ -30,6 +30,10 @@ export type DiskState = z.infer<typeof DiskState>;
 export const MemberAccess = z.enum(["read", "write"]);
 export type MemberAccess = z.infer<typeof MemberAccess>;
 
+/** `before` is a prompt of that conversation. Without one, all of it was taken. */
+export const ForkedFrom = z.object({ conversationId: Id, before: Id.nullable() });
+export type ForkedFrom = z.infer<typeof ForkedFrom>;
+
 export const Conversation = z.object({
   id: Id,
   ownerId: Id,
@@ -50,6 +54,9 @@ export const Conversation = z.object({
   source: z.object({ agent: z.string(), sourceId: z.string() }).nullable(),
   /** Null unless it has a `source`. */
   disk: DiskState.nullable(),
+  forkedFrom: ForkedFrom.nullable().default(null),
+  /** Shared by a conversation and all that were forked from it, which are its versions. Null until there is a fork. */
+  familyId: Id.nullable().default(null),
   archived: z.boolean(),
   /** Null unless it is in the trash. */
   trashedAt: Time.nullable().default(null),
@@ -150,6 +157,8 @@ export const Turn = z.object({
   stopping: z.boolean().default(false),
   /** The turn that its prompt is to correct, ahead of the queue. */
   steers: Id.nullable().default(null),
+  /** It was run in the conversation that this one was forked from, and counts in that one's totals. */
+  inherited: z.boolean().default(false),
   /** The agent began it by itself. */
   unprompted: z.boolean().default(false),
   model: z.string().nullable().default(null),

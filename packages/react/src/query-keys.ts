@@ -4,6 +4,7 @@ import type { RouteName, WatchedList } from "@rejoin/protocol";
 const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   listConversations: "conversations",
   listProjects: "conversations",
+  getBriefing: "conversations",
   getTranscript: "conversations",
   listInterruptedTurns: "conversations",
   getImportStatus: "imports",

@@ -28,6 +28,7 @@ import { UnopenedDatabase } from "./database/failures.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
 import { readVitals, type Vitals } from "./database/vitals.ts";
+import { fork, type NewFork } from "./forks/fork.ts";
 import { Hints } from "./hints.ts";
 import { Hosts } from "./hosts.ts";
 import { Offers } from "./offers.ts";
@@ -232,18 +233,21 @@ export class Store {
     if (!row || row.deleted || row.ownerId !== ownerId) {
       throw new RejoinError("conflict", `The conversation id "${id}" has been used before.`);
     }
-    this.commits.emit({
-      conversationId: id,
-      from: 0,
-      to: 0,
-      entries: [],
-      epochs: [],
-      readers: readersOf(row),
-      relisted: [ownerId],
-      ended: [],
+    return this.#announce(row);
+  }
+
+  /** Begins a conversation with another's rows, up to a prompt. Only its owner has it. */
+  async forkConversation(access: UserAccess, fields: NewFork): Promise<Conversation> {
+    await this.mutate({
+      ...access,
+      level: "own",
+      needs: {},
+      apply: (changeset) =>
+        changeset.conversation.familyId ?? changeset.putConversation({ familyId: access.conversationId }),
     });
-    void this.hints.send({ relisted: [ownerId] });
-    return toConversation(row);
+    const row = await this.#database.transaction((db) => fork(db, access, fields, new Date(this.#clock.now())));
+    this.search.index.expect(row.id, row.messageCount, readersOf(row));
+    return this.#announce(row);
   }
 
   updateConversation(
@@ -360,12 +364,12 @@ export class Store {
     return this.#database.run(readLeases);
   }
 
-  /** The conversations whose next turn waits only for a host. */
   /** An agent's conversations, whoever owns them, in which nothing has been chosen. */
   listIdsWithoutOptions(agent: string): Promise<string[]> {
     return this.#database.run((db) => listIdsWithoutOptions(db, agent));
   }
 
+  /** The conversations whose next turn waits only for a host. */
   listReadyToStart(): Promise<ReadyConversation[]> {
     return this.#database.run(listReadyToStart);
   }
@@ -410,6 +414,15 @@ export class Store {
     await this.search.index.stop();
     await this.#groupCommit.idle();
     await this.#database.close();
+  }
+
+  /** A new conversation is in no commit, but is news for its owner's list. */
+  #announce(row: ConversationRow): Conversation {
+    const relisted = [row.ownerId];
+    const nothing = { from: 0, to: 0, entries: [], epochs: [], ended: [] };
+    this.commits.emit({ ...nothing, conversationId: row.id, readers: readersOf(row), relisted });
+    void this.hints.send({ relisted });
+    return toConversation(row);
   }
 
   #dump(sink: ArchiveSink, isIdle: boolean): Promise<void> {

@@ -1,5 +1,6 @@
-export type { BackupApi, BackupApiRoute } from "./backup-api.ts";
+export { type BackupApi, type BackupApiRoute, readChunks } from "./backup-api.ts";
 export { pack, unpack } from "./chunks.ts";
+export { copySession } from "./copy-session.ts";
 export { DamageChecks } from "./damage/find-damage.ts";
 export { listWriters } from "./disk/file-writers.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";

@@ -33,6 +33,7 @@ import { attentionHandlers } from "./handlers/attention.ts";
 import { codingAgentHandlers } from "./handlers/coding-agents.ts";
 import { conversationHandlers } from "./handlers/conversations.ts";
 import { fileChangeHandlers } from "./handlers/file-changes.ts";
+import { forkHandlers } from "./handlers/forks.ts";
 import { hostHandlers } from "./handlers/hosts.ts";
 import { paneHandlers, pinPane, startRun } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
@@ -59,6 +60,7 @@ const handlers: Handlers = {
   ...readHandlers,
   ...attentionHandlers,
   ...turnHandlers,
+  ...forkHandlers,
   ...agentHandlers,
   ...codingAgentHandlers,
   ...fileChangeHandlers,

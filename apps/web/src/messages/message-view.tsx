@@ -3,6 +3,7 @@ import { clsx } from "clsx";
 import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { Remarks } from "../chat/rows.ts";
+import { PromptActions } from "../forks/going-back.tsx";
 import { formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { extras } from "../shell/preloading.ts";
@@ -155,6 +156,7 @@ function Footer({ message, model, className }: { message: Message; model?: strin
   return (
     <footer className={clsx("flex min-w-0 items-center gap-1 text-muted text-xs", onHover, className)}>
       <CopyButton text={message.text} label="Copy message" />
+      {isPrompt(message) && <PromptActions prompt={message} />}
       <time dateTime={message.createdAt} className="truncate pointer-coarse:hidden">
         {formatTime(message.createdAt)}
       </time>

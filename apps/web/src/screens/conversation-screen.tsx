@@ -5,6 +5,8 @@ import { Chat } from "../chat/chat.tsx";
 import { SavedCopyNote, StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
 import { useSpotInAddress } from "../chat/use-spot-in-address.ts";
+import { GoingBack } from "../forks/going-back.tsx";
+import { useAccess } from "../lib/session.ts";
 import { titleOf } from "../lib/words.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
 import { useSavedCopy } from "../offline/device-copy-context.tsx";
@@ -30,6 +32,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const listed = useRecentConversations()?.find((one) => one.id === id);
   const named = snapshot?.conversation ?? listed;
   const savedAt = useSavedCopy(id, view);
+  const mayGoBack = useAccess(named) === "own" && phase !== "removed" && Boolean(named?.agent ?? named?.source);
   usePreloading(phase === "live");
 
   /** Scrolls to a message however old, or with null to the end. */
@@ -68,12 +71,19 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
             </>
           )}
         </Header>
+        {named?.familyId && (
+          <Deferred name="The versions" code={extras}>
+            {({ VersionBar }) => <VersionBar conversation={named} familyId={named.familyId ?? ""} />}
+          </Deferred>
+        )}
         {savedAt && <SavedCopyNote savedAt={savedAt} />}
         <div className="relative flex min-h-0 flex-1 flex-col">
           {/* Covered and not removed, so that the reader's place is kept. */}
           <div inert={terminals?.layout === "full"} className="flex min-h-0 flex-1 flex-col">
             <Subagents value={transcript?.subagents}>
-              <Chat id={id} view={view} isCovered={isCovered} destination={destination} goTo={goTo} />
+              <GoingBack conversation={mayGoBack ? named : undefined}>
+                <Chat id={id} view={view} isCovered={isCovered} destination={destination} goTo={goTo} />
+              </GoingBack>
             </Subagents>
           </div>
           {terminals && terminals.layout !== "closed" && (

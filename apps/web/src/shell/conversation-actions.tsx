@@ -1,6 +1,6 @@
 import { type Conversation, ExportFormat, exportPath, isCodingAgent } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
-import { Archive, ArchiveRestore, Download, FileDiff, Pencil, Trash2, Users } from "lucide-react";
+import { Archive, ArchiveRestore, ArrowRightLeft, Download, FileDiff, FolderInput, Pencil, Trash2, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { SumOfChangesDialog } from "../changes/changes-dialogs.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
@@ -47,6 +47,14 @@ export function ConversationActions({
       ))}
       {access === "own" && (
         <>
+          <MenuItem icon={ArrowRightLeft} onClick={() => open("handOver")}>
+            Hand over
+          </MenuItem>
+          {isCodingAgent(conversation.agent ?? conversation.source?.agent) && (
+            <MenuItem icon={FolderInput} onClick={() => open("move")}>
+              Move
+            </MenuItem>
+          )}
           {isOwner && (
             <MenuItem icon={Users} onClick={() => open("share")}>
               Share

@@ -2,13 +2,21 @@ import { type Conversation, MAX_TITLE_LENGTH } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { Draft } from "../chat/draft.ts";
+import { HandOverDialog } from "../forks/hand-over-dialog.tsx";
+import { MoveDialog } from "../forks/move-dialog.tsx";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { useTranscript } from "../transcripts/use-transcript.ts";
 import { Question } from "../ui/question.tsx";
 import { ShareDialog } from "./share-dialog.tsx";
 
-const DIALOGS = { rename: RenameDialog, share: ShareDialog, delete: DeleteDialog };
+const DIALOGS = {
+  rename: RenameDialog,
+  share: ShareDialog,
+  handOver: HandOverDialog,
+  move: MoveDialog,
+  delete: DeleteDialog,
+};
 export type DialogName = keyof typeof DIALOGS;
 
 interface DialogProps {

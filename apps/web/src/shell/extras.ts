@@ -9,6 +9,8 @@ export { takeIn } from "../attachments/take-in.ts";
 export { TurnChangesDialog } from "../changes/changes-dialogs.tsx";
 export { RestoreNote } from "../changes/restore-note.tsx";
 export { Completions } from "../chat/completions.tsx";
+export { GoBackDialog } from "../forks/go-back-dialog.tsx";
+export { VersionBar } from "../forks/version-bar.tsx";
 export { PlaceLabel } from "../machines/place-label.tsx";
 export { PlaceNote } from "../machines/place-note.tsx";
 export { DiffLines } from "../messages/diff-lines.tsx";

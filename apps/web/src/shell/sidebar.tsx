@@ -16,7 +16,7 @@ import { CHATS, GONE } from "./use-recent-conversations.ts";
 
 const VIEWS = {
   chats: { filter: CHATS, heading: "", empty: "Your conversations will appear here." },
-  archived: { filter: { archived: "true" }, heading: "Archived", empty: "Nothing is archived." },
+  archived: { filter: { archived: "true", versions: "false" }, heading: "Archived", empty: "Nothing is archived." },
 };
 const filterOf = (view: keyof typeof VIEWS): ListFilter => ({ ...VIEWS[view].filter, subagents: "false" });
 

@@ -1,7 +1,7 @@
 import type { ListedConversation } from "@rejoin/protocol";
 import { type ListFilter, useConversationList } from "@rejoin/react";
 
-export const CHATS: ListFilter = { archived: "false", subagents: "false" };
+export const CHATS: ListFilter = { archived: "false", subagents: "false", versions: "false" };
 export const GONE: ListFilter = { gone: "true", subagents: "false" };
 
 /** The sidebar's own list when it is sorted by time, so that this costs no read of its own there. */

@@ -7,6 +7,8 @@ import { type Attachment, RejoinError } from "@rejoin/protocol";
 const KEPT_MS = 30 * 24 * 60 * 60_000;
 /** At four bytes each, these fit in a file system's 255. */
 const MAX_NAME_CHARACTERS = 60;
+/** No attachment's id has a dot. */
+const RECORD_FOLDER = "whole.record";
 
 /** The attachments that a host has written out for its agents to open, as `<conversation>/<attachment>/<name>`. */
 export class AttachmentFolder {
@@ -17,7 +19,7 @@ export class AttachmentFolder {
   }
 
   /** Gives its path. */
-  async write(conversationId: string, { id, name }: Attachment, bytes: Buffer): Promise<string> {
+  async write(conversationId: string, { id, name }: Pick<Attachment, "id" | "name">, bytes: Buffer): Promise<string> {
     const folder = join(this.#root, conversationId, id);
     const path = join(folder, fileNameOf(name));
     // Whatever an agent has made of an earlier copy is not written through.
@@ -25,6 +27,11 @@ export class AttachmentFolder {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await writeFile(path, bytes, { mode: 0o600 });
     return path;
+  }
+
+  /** A conversation in words, for an agent that takes it over. */
+  writeRecord(conversationId: string, text: string): Promise<string> {
+    return this.write(conversationId, { id: RECORD_FOLDER, name: "conversation.txt" }, Buffer.from(text));
   }
 
   forget(conversationId: string): Promise<void> {
@@ -37,7 +44,11 @@ export class AttachmentFolder {
       for (const attachmentId of await namesIn(join(this.#root, conversationId))) {
         const folder = join(this.#root, conversationId, attachmentId);
         // A part past the end costs no bytes.
-        const isGone = await server.call("readAttachment", { conversationId, attachmentId, part: 2 ** 30 }).then(
+        const asked: Promise<unknown> =
+          attachmentId === RECORD_FOLDER
+            ? server.call("readRecord", { conversationId, after: 2 ** 30 })
+            : server.call("readAttachment", { conversationId, attachmentId, part: 2 ** 30 });
+        const isGone = await asked.then(
           () => false,
           (error) => ["not_found", "forbidden"].includes(RejoinError.from(error).code),
         );

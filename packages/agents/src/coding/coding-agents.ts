@@ -37,12 +37,13 @@ import {
 import { askForTrust } from "./folder-trust.ts";
 import type { FolderWatch } from "./folder-watch.ts";
 import { LoadedSessions } from "./loaded-sessions.ts";
+import { inheritSession, seededPrompt } from "./memory.ts";
 import { openElsewhere } from "./open-elsewhere.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
 import { blocksOf } from "./prompt-blocks.ts";
-import { needsSeed, promptText, seamOf, seededPrompt, seedNotice, steersOf } from "./prompt-text.ts";
+import { needsSeed, promptText, seamOf, seedNotice, steersOf } from "./prompt-text.ts";
 import { SessionDamage } from "./session-damage.ts";
 import { askOffer, starterOf, unlessTooSlow } from "./starting.ts";
 import { type Answer, controlled } from "./turn-control.ts";
@@ -227,10 +228,10 @@ export class CodingAgents {
     const session = await this.#options.server.persevere(() => this.#readSession(conversationId), signal);
     const request = { ...turn, earlier: earlierThan(turn, session.history) };
     refuseSessionSwitch(session, request);
-    const { agent, isNew } = yield* this.#open(session, signal);
+    const { agent, isNew } = yield* this.#open(session, turnId, signal);
     yield* await agent.options.apply(session.conversation.options);
     const isSeeded = isNew && needsSeed(request);
-    const text = isSeeded ? seededPrompt(request) : promptText(request);
+    const text = isSeeded ? await seededPrompt(request, this.#options, signal) : promptText(request);
     const blocks = await this.#blocksOf(conversationId, agent, [request.prompt, ...steersOf(request)], text, signal);
     yield* await watch.begin(agent.workspace, signal);
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
@@ -279,20 +280,22 @@ export class CodingAgents {
   /** Gives an agent that has the conversation's session, or says why there can be none. No prompt is spent on that. */
   async *#open(
     session: CodingSession,
+    turnId: string,
     signal: AbortSignal,
   ): AsyncGenerator<AgentEvent, { agent: AgentProcess; isNew: boolean }> {
     const { conversation, program, idle, isUpToDate } = session;
     const { environment, clock } = this.#options;
     this.#refusals.delete(conversation.id);
-    const { sessionId, obstacle } = await this.#examine(session);
+    const { sessionId: ownId, obstacle } = await this.#examine(session);
     if (obstacle) throw new Error(obstacle.message);
-    if (isUpToDate && idle?.isUsable && idle.sessionId === sessionId) return { agent: idle, isNew: false };
+    if (isUpToDate && idle?.isUsable && idle.sessionId === ownId) return { agent: idle, isNew: false };
 
     const conversationId = conversation.id;
     if (!session.isFolderTrusted) {
       yield* askForTrust(conversation.workspace ?? "", program.label, signal);
       await this.#tell("trustFolder", { conversationId }, signal);
     }
+    const sessionId = ownId ?? (await inheritSession(session, { conversationId, turnId }, this.#options, signal));
     const { folder, gone } = await folderOf(session, sessionId, environment);
     if (gone)
       yield { type: "notice", text: `This session had moved to ${gone}, which is gone. It goes on in ${folder}.` };

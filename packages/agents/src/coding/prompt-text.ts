@@ -1,20 +1,10 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
 
-import { isAnswer, isSlashCommand, type TurnRequest } from "@rejoin/link";
-import {
-  attachmentsOf,
-  describeChange,
-  IMPORTED_ID_PREFIX,
-  isPrompt,
-  joinContinued,
-  type Message,
-  typedContent,
-} from "@rejoin/protocol";
+import { isAnswer, isSlashCommand, retell, type TurnRequest } from "@rejoin/link";
+import { IMPORTED_ID_PREFIX, isPrompt, type Message } from "@rejoin/protocol";
 import type { AgentEvent } from "../agent.ts";
 import { Seam } from "../seam.ts";
 
-/** Some 40,000 tokens, which leaves any current model room to work. */
-const MAX_SEED_LENGTH = 160_000;
 const MAX_QUOTED_LENGTH = 20_000;
 
 export const isImported = ({ id }: Message): boolean => id.startsWith(IMPORTED_ID_PREFIX);
@@ -81,31 +71,4 @@ export function seedNotice(label: string): AgentEvent {
 /** A seed that was never answered may never have arrived. */
 export function hasUnansweredSeed(history: Message[]): boolean {
   return history.findLastIndex(({ data }) => data?.seeded) > history.findLastIndex(isAnswer);
-}
-
-/** For a new session in an old conversation. */
-export function seededPrompt(request: TurnRequest): string {
-  return [
-    "You are taking over a conversation whose session was lost. This is a record of it, without the tools' output.",
-    `<earlier-conversation>\n${retell(request.earlier, MAX_SEED_LENGTH)}\n</earlier-conversation>`,
-    promptText(request),
-  ].join("\n\n");
-}
-
-/** Of too long a story, the end is kept. */
-function retell(messages: Message[], maxLength: number): string {
-  const text = joinContinued(messages)
-    .flatMap(({ message }) => lineOf(message) || [])
-    .join("\n\n");
-  return text.length > maxLength ? `[The beginning is left out.]\n…${text.slice(-maxLength)}` : text;
-}
-
-function lineOf(message: Message): string {
-  const content = typedContent(message);
-  if (content?.kind === "tool") return `[Tool call, ${content.data.state}: ${content.data.title ?? content.data.name}]`;
-  if (content?.kind === "diff") return `[${describeChange(content.data, message.status)}]`;
-  if (isPrompt(message)) {
-    return [`User: ${message.text}`, ...attachmentsOf(message).map(({ name }) => `[Attached: ${name}]`)].join("\n");
-  }
-  return message.kind === "text" && isAnswer(message) ? `Assistant: ${message.text}` : "";
 }

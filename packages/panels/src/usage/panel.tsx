@@ -22,7 +22,8 @@ function Usage(): ReactNode {
     if (feed.hasMore && !feed.loading && !feed.error) void feed.loadMore();
   });
 
-  const turns = feed.turns.filter(hasRun);
+  const turns = feed.turns.filter((turn) => hasRun(turn) && !turn.inherited);
+  const hasInherited = feed.turns.some(({ inherited }) => inherited);
   const total = (measure: (turn: Turn) => number): number => turns.reduce((sum, turn) => sum + measure(turn), 0);
   const charted = turns.slice(-CHARTED_TURNS).reverse();
   const mostTokens = Math.max(1, ...charted.map(tokensOf));
@@ -75,7 +76,11 @@ function Usage(): ReactNode {
           </tbody>
         </table>
       )}
-      <FeedFooter feed={feed}>{turns.length === 0 && "No turns yet."}</FeedFooter>
+      <FeedFooter feed={feed}>
+        {hasInherited
+          ? "Turns that came from another version are counted there."
+          : turns.length === 0 && "No turns yet."}
+      </FeedFooter>
     </main>
   );
 }

@@ -44,6 +44,8 @@ const ListFilter = z.object({
   gone: z.stringbool().optional(),
   /** False leaves out those that can be reached from a parent. */
   subagents: z.stringbool().optional(),
+  /** False keeps, of each family, only the version that was active last, and any that is running. */
+  versions: z.stringbool().optional(),
 });
 
 export const conversationRoutes = {
@@ -71,6 +73,7 @@ export const conversationRoutes = {
       held: z.stringbool().optional(),
       /** True gives the caller's trash, which is otherwise left out. */
       trashed: z.stringbool().optional(),
+      familyId: Id.optional(),
       /** A part of the title, in any case. */
       title: Title.optional(),
     }),

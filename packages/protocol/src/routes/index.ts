@@ -5,6 +5,7 @@ import { attentionRoutes } from "./attention.ts";
 import { codingAgentRoutes } from "./coding-agents.ts";
 import { conversationRoutes } from "./conversations.ts";
 import { fileChangeRoutes } from "./file-changes.ts";
+import { forkRoutes } from "./forks.ts";
 import { hostRoutes } from "./hosts.ts";
 import { importRoutes } from "./imports.ts";
 import { operationRoutes } from "./operations.ts";
@@ -49,6 +50,7 @@ export const routes = {
   ...accountRoutes,
   ...conversationRoutes,
   ...trashRoutes,
+  ...forkRoutes,
   ...attentionRoutes,
   ...agentRoutes,
   ...codingAgentRoutes,

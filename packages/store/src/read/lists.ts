@@ -21,6 +21,8 @@ export interface ListFilter {
   trashed?: boolean;
   gone?: boolean;
   subagents?: boolean;
+  versions?: boolean;
+  familyId?: string;
   project?: string;
   workspace?: string;
   /** True leaves out those that have no message. */
@@ -91,7 +93,7 @@ export function listProjects(
 /** The conversations that a user may see, and that pass a filter. */
 export function listedFor(
   userId: string,
-  { archived, trashed, gone, subagents, project, workspace, used, agent, held, title }: ListFilter,
+  { archived, trashed, gone, subagents, versions, familyId, project, workspace, used, agent, held, title }: ListFilter,
 ): SQL | undefined {
   const visible = and(
     or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
@@ -106,8 +108,15 @@ export function listedFor(
     where not parent.deleted and parent.owner_id = ${userId} and parent.id <> child.id
       ${gone ? sql`and parent.disk <> 'present'` : sql``}
       ${trashed ? sql`and parent.trashed_at <= ${conversations.trashedAt}` : sql``}`;
+  const superseded = sql`
+    select id from (
+      select id, row_number() over (partition by family_id order by updated_at desc, serial desc) as place
+      from ${conversations} where family_id is not null and ${visible}
+    ) as ranked where place > 1`;
   return and(
     visible,
+    versions === false ? sql`(${conversations.id} not in (${superseded}) or ${isRunning})` : undefined,
+    familyId === undefined ? undefined : eq(conversations.familyId, familyId),
     archived === undefined ? undefined : eq(conversations.archived, archived),
     gone === undefined ? undefined : sql`(coalesce(${conversations.disk}, 'present') <> 'present') = ${gone}`,
     subagents === false ? sql`${conversations.id} not in (${reachableFromParents})` : undefined,

@@ -1,8 +1,9 @@
-import type { ChangeDetails } from "@rejoin/link";
+import type { ChangeDetails, Origin } from "@rejoin/link";
 import type {
   Context,
   Cost,
   DiskState,
+  ForkedFrom,
   MemberAccess,
   Message,
   Offer,
@@ -94,6 +95,9 @@ export const conversations = pgTable(
     /** Where its coding agent and its panes run. The name outlives the host. */
     hostId: id("host_id"),
     host: exactText("host"),
+    forkedFrom: exactJson("forked_from").$type<ForkedFrom>(),
+    familyId: id("family_id"),
+    origin: exactJson("origin").$type<Origin>(),
     /** Counts the commits to it and its rows, including those that do not move `head`. */
     version: position("version").default(0),
     epochs: jsonb("epochs").$type<EpochStarts>().notNull().default([]),
@@ -102,6 +106,7 @@ export const conversations = pgTable(
     index("conversations_by_recency").on(table.updatedAt, table.serial).where(sql`not deleted`),
     index("conversations_by_session").on(table.sessionId).where(sql`session_id is not null`),
     index("conversations_in_trash").on(table.trashedAt).where(sql`trashed_at is not null`),
+    index("conversations_by_family").on(table.familyId).where(sql`family_id is not null`),
     index("conversations_shared").using("gin", table.members),
   ],
 );
@@ -187,6 +192,7 @@ export const turns = pgTable(
     /** What its agent calls it, in its transcript too. */
     agentTurnId: exactText("agent_turn_id"),
     steers: id("steers"),
+    inherited: boolean("inherited").notNull().default(false),
     unprompted: boolean("unprompted").notNull().default(false),
     model: exactText("model"),
     context: exactJson("context").$type<Context>(),

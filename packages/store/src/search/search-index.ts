@@ -85,6 +85,12 @@ export class SearchIndex {
     return count;
   }
 
+  /** For messages that no commit has announced, as a fork's first are. */
+  expect(conversationId: string, messages: number, readers: string[]): void {
+    this.#backlogs.set(conversationId, { messages, readers, isOld: true });
+    this.#wake();
+  }
+
   #note({ conversationId, entries, readers }: Commit): void {
     let changed = 0;
     for (const { change } of entries) if (change.type === "message.put" || change.type === "message.delete") changed++;

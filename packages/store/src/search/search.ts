@@ -6,13 +6,14 @@ import {
   type RouteInput,
   type RouteReply,
 } from "@rejoin/protocol";
-import { and, eq, not, sql } from "drizzle-orm";
+import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import { isAmong } from "../database/bulk.ts";
 import { type Database, prepared } from "../database/database.ts";
 import { cursorAt, listedFor, olderThan } from "../read/lists.ts";
 import { conversations, messages } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
 import { type Key, widenSearch } from "./candidates.ts";
+import { withoutRepeats } from "./inherited.ts";
 import { Query } from "./query.ts";
 import { withSplitWords } from "./seams.ts";
 import { SearchIndex } from "./search-index.ts";
@@ -37,7 +38,8 @@ export class Search {
     const query = new Query(q);
     if (!query.tsquery) return { hits: [], cursor: null };
     const [, place = cursor, conversationId, ordinal] = /^(.*)\.([\w-]+)\.(\d{1,15})$/.exec(cursor ?? "") ?? [];
-    const visible = sql`${and(listedFor(userId, { project, agent }), place === undefined ? undefined : olderThan(place, !skipRest))}`;
+    const isSearched = listedFor(userId, { project, agent });
+    const visible = sql`${and(isSearched, place === undefined ? undefined : olderThan(place, !skipRest))}`;
     const unseen = ordinal ? sql`(conversation_id <> ${conversationId} or ordinal < ${ordinal})` : sql`true`;
 
     const hits: Hit[] = [];
@@ -45,7 +47,7 @@ export class Search {
     for await (const keys of widenSearch(this.#database, { visible, unseen, query, limit, found: () => hits.length })) {
       const untried = keys.filter((key) => !tried.has(`${key}`));
       for (const key of untried) tried.add(`${key}`);
-      for await (const { hit, next } of this.#confirm(untried, query, limit - hits.length)) {
+      for await (const { hit, next } of this.#confirm(untried, query, isSearched, limit - hits.length)) {
         if (hits.push(hit) === limit) return { hits, cursor: next };
       }
     }
@@ -53,12 +55,17 @@ export class Search {
   }
 
   /** The candidates that really match, in their order, each with the cursor that follows it. */
-  async *#confirm(candidates: Key[], query: Query, wanted: number): AsyncGenerator<{ hit: Hit; next: string }> {
+  async *#confirm(
+    candidates: Key[],
+    query: Query,
+    isSearched: SQL | undefined,
+    wanted: number,
+  ): AsyncGenerator<{ hit: Hit; next: string }> {
     for (let start = 0, count = wanted; start < candidates.length; start += count, count = CANDIDATES_PER_READ) {
       const keys = candidates.slice(start, start + count);
       const values = { ids: keys.map(([id]) => id), ordinals: keys.map(([, ordinal]) => ordinal) };
       const rows = await this.#database.run(async (db) =>
-        withSplitWords(db, await selectCandidates(db).execute(values)),
+        withSplitWords(db, await withoutRepeats(db, await selectCandidates(db).execute(values), isSearched)),
       );
       for (const [conversationId, ordinal] of keys) {
         const row = rows.find((one) => one.conversationId === conversationId && one.ordinal === ordinal);
@@ -79,14 +86,14 @@ export class Search {
 
 // The join is lateral, since the planner would rather read every conversation than look a few up.
 const selectCandidates = prepared((db) => {
-  const { conversationId, id: messageId, ordinal, role, kind, text, data, createdAt } = messages;
+  const { conversationId, id: messageId, ordinal, role, kind, text, data, createdAt, length } = messages;
   const about = db.select().from(conversations).where(eq(conversations.id, conversationId)).limit(1).as("about");
-  const { title, project, workspace, updatedAt, serial, agent, sourceAgent } = about;
+  const { title, project, workspace, updatedAt, serial, agent, sourceAgent, familyId } = about;
   const keys = isAmong([conversationId, ordinal], [sql.placeholder("ids"), sql.placeholder("ordinals")]);
   return db
     .select({
-      ...{ conversationId, messageId, ordinal, role, kind, text, data, createdAt },
-      ...{ title, project, workspace, updatedAt, serial, agent, sourceAgent },
+      ...{ conversationId, messageId, ordinal, role, kind, text, data, createdAt, length },
+      ...{ title, project, workspace, updatedAt, serial, agent, sourceAgent, familyId },
     })
     .from(messages)
     .innerJoinLateral(about, sql`true`)

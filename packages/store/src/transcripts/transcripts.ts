@@ -216,7 +216,7 @@ export class Transcripts {
       db
         .select({ inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens") })
         .from(turns)
-        .where(eq(turns.conversationId, conversationId)),
+        .where(and(eq(turns.conversationId, conversationId), not(turns.inherited))),
     );
     return usage as Usage;
   }

@@ -33,7 +33,7 @@ export type DriverTurnFields = Partial<
 
 export type ConversationFields = Partial<
   Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId" | "hostId" | "host"> &
-    Pick<ConversationRow, "workspace" | "project" | "branch" | "disk" | "options" | "trashedAt">
+    Pick<ConversationRow, "workspace" | "project" | "branch" | "disk" | "options" | "trashedAt" | "familyId">
 >;
 
 const OWNERS: Record<Author, string> = { writer: "another writer", driver: "the agent", importer: "a transcript" };
@@ -280,6 +280,7 @@ export class Changeset {
       clockOffsetMs: null,
       agentTurnId: null,
       steers: null,
+      inherited: false,
       unprompted: false,
       model: null,
       context: null,

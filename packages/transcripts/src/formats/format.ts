@@ -51,6 +51,25 @@ interface Restoring {
   now: Date;
 }
 
+export interface NewSession {
+  sessionId: string;
+  workspace: string;
+  /** The old session had another folder. */
+  isMoved: boolean;
+  now: Date;
+}
+
+/** For an agent that resumes the start of a transcript, if that is saved under a new id. */
+export interface Copying {
+  /** The agent's own id for the turn that the record begins, which can be empty. Null for any other record. */
+  turnBegunBy(record: JsonObject): string | null;
+  isAnswer(record: JsonObject): boolean;
+  /** Below the agent's own root. */
+  pathOf(session: NewSession): string;
+  /** The record as the new session has it. Null leaves it out. */
+  adapt(record: JsonObject, session: NewSession): JsonObject | null;
+}
+
 /** All that is particular to one agent's files. Paths are absolute, with `/` between their parts. */
 export interface Format {
   /** Why a file that has no signature is skipped. */
@@ -82,6 +101,7 @@ export interface Format {
   /** Does what else it takes for the agent to find and keep a transcript that has been restored to its own root. */
   settle?(path: string, restoring: Restoring): Promise<void>;
   sessions?: SessionStore;
+  copying?: Copying;
   damage?: DamageRules;
   /** Brings the agent's own index into line with a file that has just been restored or repaired. */
   reindex?(path: string, options: { environment: Environment; isRewritten: boolean }): Promise<void>;

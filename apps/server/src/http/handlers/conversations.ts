@@ -93,7 +93,7 @@ async function update(
 }
 
 /** A plain chat names its model from the start, so that it keeps that when the default changes. */
-async function withModel(values: OptionValues, { agents, isOwner }: Call): Promise<OptionValues | undefined> {
+export async function withModel(values: OptionValues, { agents, isOwner }: Call): Promise<OptionValues | undefined> {
   await agents.models.assertOffered(values, isOwner);
   const model = values.model ?? (await agents.models.defaultChoice());
   return model ? { model } : undefined;

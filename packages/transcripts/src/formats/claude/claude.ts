@@ -4,6 +4,7 @@ import { readSmallFile } from "../../disk/source-file.ts";
 import { asText, isObject, parseObject } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
 import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
+import { claudeCopying, projectFolderOf } from "./claude-copying.ts";
 import { claudeDamage } from "./claude-damage.ts";
 import { ClaudeReader } from "./claude-reader.ts";
 import { findOriginal } from "./original.ts";
@@ -48,6 +49,7 @@ export const claude: Format = {
     registry: (environment) => join(configDirOf(environment), "sessions"),
   },
 
+  copying: claudeCopying,
   damage: claudeDamage,
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
 };
@@ -100,7 +102,7 @@ class ClaudeHeader implements HeaderReader {
     const [folder = "", session = "", ...below] = parts.slice(isNested ? subagents - 2 : -2);
     // The real name if it is in a project's folder, since the rule for naming one has varied. A stray copy has only the rule.
     const isInProject = /^([A-Za-z]-)?-/.test(folder) || parts.at(-3 - below.length) === "projects" || !this.#workspace;
-    const ownFolder = (isInProject ? folder : this.#workspace.replace(/[^A-Za-z0-9]/g, "-").slice(0, 200)) || "-";
+    const ownFolder = (isInProject ? folder : projectFolderOf(this.#workspace)) || "-";
     const isSubagent = name.startsWith("agent-");
     const parentSourceId = isSubagent ? sourceIdOf(isNested ? session : this.#sessionId || "unknown", folder) : null;
     return {

@@ -4,6 +4,7 @@ import { readSmallFile } from "../../disk/source-file.ts";
 import { asCount, asObject, asText, isObject, parseObject, textsOf } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
 import { type Format, type Header, type HeaderReader, isUuid, UUID, variable } from "../format.ts";
+import { codexCopying } from "./codex-copying.ts";
 import { codexDamage } from "./codex-damage.ts";
 import { reindex } from "./codex-index.ts";
 import { CodexReader } from "./codex-reader.ts";
@@ -58,6 +59,7 @@ export const codex: Format = {
     }),
   },
 
+  copying: codexCopying,
   damage: codexDamage,
   reindex,
   resumeCommand: (sessionId) => ["codex", "resume", sessionId],

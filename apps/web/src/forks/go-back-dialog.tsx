@@ -1,0 +1,80 @@
+import { attachmentsOf, type Conversation, isCodingAgent, type Message } from "@rejoin/protocol";
+import { useRejoin } from "@rejoin/react";
+import type { KeyboardEvent, ReactNode } from "react";
+import { Draft } from "../chat/draft.ts";
+import { useStoredText } from "../lib/use-stored-text.ts";
+import { Question } from "../ui/question.tsx";
+import type { Way } from "./going-back.tsx";
+import { useFork } from "./use-fork.ts";
+
+const WORDS: Record<Way, { title: string; verb: string; what: string }> = {
+  edit: {
+    title: "Edit this prompt",
+    verb: "Send",
+    what: "It is sent in a new version, which has all that came before it.",
+  },
+  regenerate: {
+    title: "Regenerate the answer?",
+    verb: "Regenerate",
+    what: "The prompt is sent again in a new version, which has all that came before it.",
+  },
+  back: {
+    title: "Go back to here?",
+    verb: "Go back",
+    what: "A new version has all that came before this prompt, and the prompt waits in its composer.",
+  },
+};
+
+interface GoBackProps {
+  way: Way;
+  prompt: Message;
+  conversation: Conversation;
+  onClose(): void;
+}
+
+export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps): ReactNode {
+  const { outbox } = useRejoin();
+  const { title, verb, what } = WORDS[way];
+  // Stored, so that neither a reload nor Escape loses it. The mark tells an emptied text from an untouched one.
+  const [stored, store] = useStoredText(`rejoin.edit.${conversation.id}.${prompt.id}`);
+  const text = way === "edit" && stored ? stored.slice(1) : prompt.text;
+  const attachments = attachmentsOf(prompt);
+  const fork = useFork(async ({ id }) => {
+    const draft = new Draft(id);
+    draft.write(text);
+    draft.attachments.add(attachments);
+    if (way === "edit") store("");
+    // If it cannot be stored, it is still in the composer.
+    if (way !== "back")
+      await draft
+        .send(
+          async (sent, attached) => void (await outbox.add({ conversationId: id, text: sent, attachments: attached })),
+        )
+        .catch(() => {});
+  });
+  const isBlank = !text.trim() && attachments.length === 0;
+  const confirm = (): void => void (isBlank || fork.mutate({ conversationId: conversation.id, before: prompt.id }));
+  const onKeyDown = ({ key, ctrlKey, metaKey }: KeyboardEvent): void =>
+    void (key === "Enter" && (ctrlKey || metaKey) && confirm());
+  const isCoding = isCodingAgent(conversation.agent ?? conversation.source?.agent);
+  return (
+    <Question {...{ title, verb, onClose }} tone="primary" action={fork} onConfirm={confirm}>
+      {way === "edit" && (
+        <textarea
+          aria-label="Prompt"
+          required={attachments.length === 0}
+          rows={3}
+          value={text}
+          onChange={({ target }) => store(`=${target.value}`)}
+          onKeyDown={onKeyDown}
+          className="field field-sizing-content max-h-[40cqh] min-h-20 resize-none py-2"
+        />
+      )}
+      <p className="text-muted text-sm">
+        {what} This version stays as it is.
+        {Object.keys(conversation.members).length > 0 && " The new one is not shared until you share it."}
+      </p>
+      {isCoding && <p className="text-muted text-sm">The folder's files stay as they are now.</p>}
+    </Question>
+  );
+}

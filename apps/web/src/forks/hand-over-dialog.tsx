@@ -1,0 +1,92 @@
+import { type Conversation, isCodingAgent, type OptionValues } from "@rejoin/protocol";
+import { useRead } from "@rejoin/react";
+import { type ReactNode, useState } from "react";
+import { OptionBar } from "../agents/option-bar.tsx";
+import { useOffer } from "../agents/use-offer.ts";
+import { useSession } from "../lib/session.ts";
+import { PlainText } from "../messages/plain-text.tsx";
+import { ErrorText } from "../ui/notices.tsx";
+import { Question } from "../ui/question.tsx";
+import { SCROLLABLE } from "../ui/scrollable.ts";
+import { useFork } from "./use-fork.ts";
+
+export function HandOverDialog({ conversation, onClose }: { conversation: Conversation; onClose(): void }): ReactNode {
+  const { id: conversationId, workspace } = conversation;
+  const hostId = conversation.hostId ?? undefined;
+  const own = conversation.agent ?? conversation.source?.agent;
+  const coding = useRead("listCodingAgents", useSession()?.isOwner ? { hostId } : null);
+  const chat = useRead("listAgents");
+  const agents = [
+    ...(coding.data?.agents.filter(({ id, state }) => state === "ready" && id !== own) ?? []),
+    ...(chat.data?.agents.filter(({ id }) => id !== "demo") ?? []),
+  ];
+  const [chosenId, choose] = useState<string>();
+  const agent = agents.find(({ id }) => id === chosenId) ?? agents[0];
+  const [options, setOptions] = useState<OptionValues>({});
+  const offer = useOffer({ agentId: agent?.id, hostId, chosen: options, session: null });
+  const [folder, setFolder] = useState<string>();
+  const isCoding = isCodingAgent(agent?.id);
+  const newFolder = isCoding && !workspace ? (folder ?? coding.data?.workspaces[0] ?? "") : undefined;
+  const fork = useFork(onClose);
+  const confirm = (): void =>
+    agent && fork.mutate({ conversationId, agent: agent.id, options, workspace: newFolder || undefined });
+  const action = { error: fork.error ?? chat.error ?? coding.error, isPending: fork.isPending || !agent };
+
+  return (
+    <Question title="Hand over" verb="Hand over" tone="primary" action={action} onConfirm={confirm} onClose={onClose}>
+      {agent ? (
+        <select
+          aria-label="To"
+          className="field"
+          value={agent.id}
+          onChange={({ target }) => {
+            choose(target.value);
+            setOptions({});
+          }}
+        >
+          {agents.map(({ id, label }) => (
+            <option key={id} value={id}>
+              {label}
+            </option>
+          ))}
+        </select>
+      ) : (
+        chat.data && !coding.isLoading && <p className="text-muted">No other agent or model is set up. See Settings.</p>
+      )}
+      <OptionBar {...offer} onChoose={(values) => setOptions({ ...options, ...values })} />
+      {newFolder !== undefined && (
+        <input
+          aria-label="Folder"
+          className="field"
+          value={newFolder}
+          autoCapitalize="none"
+          spellCheck={false}
+          onChange={({ target }) => setFolder(target.value)}
+        />
+      )}
+      {agent && (
+        <p className="text-muted text-sm">
+          {agent.label} goes on in a new version, and this one stays as it is.{" "}
+          {isCoding
+            ? "With its first prompt, it is told this:"
+            : "It is sent the prompts and the answers, without any tool's work."}
+        </p>
+      )}
+      {isCoding && <Briefing conversationId={conversationId} />}
+    </Question>
+  );
+}
+
+function Briefing({ conversationId }: { conversationId: string }): ReactNode {
+  const { data, error } = useRead("getBriefing", { conversationId });
+  return (
+    <section aria-label="Briefing">
+      <ErrorText error={error} />
+      <PlainText
+        {...SCROLLABLE}
+        text={data?.text ?? ""}
+        className="h-52 overflow-y-auto rounded-lg bg-panel px-3 py-2 text-sm"
+      />
+    </section>
+  );
+}
