@@ -1,6 +1,13 @@
-import { attachmentsOf, type Conversation, isCodingAgent, type Message } from "@rejoin/protocol";
+import {
+  attachmentsOf,
+  type Conversation,
+  isCodingAgent,
+  type Message,
+  type RestorePreview as Preview,
+} from "@rejoin/protocol";
 import { useRejoin } from "@rejoin/react";
-import type { KeyboardEvent, ReactNode } from "react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { RestorePreview } from "../changes/restore-preview.tsx";
 import { Draft } from "../chat/draft.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { Question } from "../ui/question.tsx";
@@ -53,7 +60,13 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
         .catch(() => {});
   });
   const isBlank = !text.trim() && attachments.length === 0;
-  const confirm = (): void => void (isBlank || fork.mutate({ conversationId: conversation.id, before: prompt.id }));
+  const [restoresFiles, setRestoresFiles] = useState(false);
+  const [preview, setPreview] = useState<Preview | null>(null);
+  const confirm = (): void => {
+    if (isBlank || (restoresFiles && !preview)) return;
+    const files = restoresFiles && { restoreFiles: true, fingerprint: preview?.fingerprint };
+    fork.mutate({ conversationId: conversation.id, before: prompt.id, ...files });
+  };
   const onKeyDown = ({ key, ctrlKey, metaKey }: KeyboardEvent): void =>
     void (key === "Enter" && (ctrlKey || metaKey) && confirm());
   const isCoding = isCodingAgent(conversation.agent ?? conversation.source?.agent);
@@ -74,7 +87,20 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
         {what} This version stays as it is.
         {Object.keys(conversation.members).length > 0 && " The new one is not shared until you share it."}
       </p>
-      {isCoding && <p className="text-muted text-sm">The folder's files stay as they are now.</p>}
+      {isCoding && prompt.turnId && (
+        <label className="flex min-h-11 items-center gap-2.5 text-sm">
+          <input
+            type="checkbox"
+            checked={restoresFiles}
+            onChange={({ target }) => setRestoresFiles(target.checked)}
+            className="size-4 accent-accent"
+          />
+          Restore the files too
+        </label>
+      )}
+      {restoresFiles && prompt.turnId && (
+        <RestorePreview conversationId={conversation.id} turnId={prompt.turnId} onPreview={setPreview} />
+      )}
     </Question>
   );
 }

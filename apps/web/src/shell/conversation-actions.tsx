@@ -1,6 +1,16 @@
 import { type Conversation, ExportFormat, exportPath, isCodingAgent } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
-import { Archive, ArchiveRestore, ArrowRightLeft, Download, FileDiff, FolderInput, Pencil, Trash2, Users } from "lucide-react";
+import {
+  Archive,
+  ArchiveRestore,
+  ArrowRightLeft,
+  Download,
+  FileDiff,
+  FolderInput,
+  Pencil,
+  Trash2,
+  Users,
+} from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { SumOfChangesDialog } from "../changes/changes-dialogs.tsx";
 import { useAccess, useSession } from "../lib/session.ts";

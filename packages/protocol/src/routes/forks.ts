@@ -19,6 +19,10 @@ export const forkRoutes = {
       options: OptionValues.optional(),
       hostId: Id.optional(),
       workspace: Workspace.optional(),
+      /** Puts the folder back as it was before that prompt's turn. If that is refused, no fork is made. */
+      restoreFiles: z.boolean().optional(),
+      /** A preview's. The restore then does only what that showed. */
+      fingerprint: z.string().max(200).optional(),
     }),
     reply: z.object({ conversation: Conversation }),
   },

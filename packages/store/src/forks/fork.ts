@@ -3,7 +3,7 @@ import { RejoinError } from "@rejoin/protocol";
 import { eq, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
-import { assertAllowed, assertNotTrashed, type UserAccess } from "../read/conversations.ts";
+import { assertAllowed, type UserAccess } from "../read/conversations.ts";
 import { projectColumns } from "../records.ts";
 import { type ConversationRow, conversations, readMarks } from "../schema.ts";
 import { copyRows } from "./copy-rows.ts";
@@ -27,7 +27,6 @@ export async function fork(
     .where(eq(conversations.id, access.conversationId))
     .for("update");
   assertAllowed(source, access, "own");
-  assertNotTrashed(source);
   const [made] = await db.select().from(conversations).where(eq(conversations.id, fields.id));
   if (made?.forkedFrom?.conversationId === source.id && !made.deleted) return made;
   if (made) throw new RejoinError("conflict", `The conversation id "${fields.id}" has been used before.`);

@@ -1,4 +1,4 @@
-import { type Conversation, isCodingAgent, newId, RejoinError, type RouteInput } from "@rejoin/protocol";
+import { type Conversation, isCodingAgent, isPrompt, newId, RejoinError, type RouteInput } from "@rejoin/protocol";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
 import { withModel } from "./conversations.ts";
@@ -13,6 +13,7 @@ export const forkHandlers = {
     if (source.ownerId !== userId) throw new RejoinError("forbidden", "Only the conversation's owner may do that.");
     const chosen = await chooseAgent(source, wanted, call);
     const place = await choosePlace(source, { ...wanted, agent: chosen.agent ?? undefined }, call);
+    if (wanted.restoreFiles) await restoreFiles(source, { ...wanted, id }, call);
     return {
       conversation: await store.forkConversation({ conversationId, userId }, { id, before, ...chosen, ...place }),
     };
@@ -28,6 +29,17 @@ export const forkHandlers = {
     return hosts.forks.planMove(conversation, await hosts.registry.get(hostId), workspace);
   },
 } satisfies Partial<Handlers>;
+
+async function restoreFiles(source: Conversation, wanted: Wanted & { id: string }, call: Call): Promise<void> {
+  const { store, hosts, userId, isOwner } = call;
+  const { id, before, fingerprint } = wanted;
+  if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may restore files.");
+  if (source.trashedAt) throw new RejoinError("conflict", "This conversation is in the trash.", { reason: "trashed" });
+  if (!before) throw new RejoinError("invalid_query", 'restoreFiles: needs "before"');
+  const [prompt] = (await store.readMessages({ conversationId: source.id, userId }, { around: before, limit: 1 })).rows;
+  if (!prompt?.turnId || !isPrompt(prompt)) throw new RejoinError("not_found", `There is no prompt "${before}".`);
+  await hosts.files.restore(source, { id, turnId: prompt.turnId, fingerprint, alsoShownIn: id });
+}
 
 /** The same agent keeps its options. */
 async function chooseAgent(

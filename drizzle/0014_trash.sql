@@ -1,2 +1,0 @@
-ALTER TABLE "conversations" ADD COLUMN "trashed_at" timestamp with time zone;--> statement-breakpoint
-CREATE INDEX "conversations_in_trash" ON "conversations" USING btree ("trashed_at") WHERE trashed_at is not null;
