@@ -38,3 +38,14 @@ export class CutShort extends Error {
     this.status = status;
   }
 }
+
+/** The provider will allow no more for now. */
+export class LimitReached extends CutShort {
+  /** Null if it has not said when that ends. */
+  resetsAt: number | null;
+
+  constructor(reason: string, resetsAt: number | null = null) {
+    super("failed", reason);
+    this.resetsAt = resetsAt;
+  }
+}

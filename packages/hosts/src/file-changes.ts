@@ -15,6 +15,7 @@ import type { Parts } from "./parts.ts";
 import { sumOfChanges } from "./sum-of-changes.ts";
 
 const NEVER_TAKEN = "No checkpoint was taken for this turn.";
+const LEFT_BEHIND = "That turn ran in another folder. Open the version that this one was moved from.";
 
 /** Either the turn to go back before, or the restore to take back. */
 type Target = Pick<RouteInput<"previewRestore">, "turnId" | "undoes">;
@@ -106,7 +107,9 @@ export class FileChanges {
   async #checkpointOf(conversation: Conversation, turnId: string): Promise<string> {
     const { changes } = await this.#findTurn(conversation, turnId);
     if (changes?.checkpointId) return changes.checkpointId;
-    throw new RejoinError("conflict", changes?.missing ?? NEVER_TAKEN, { reason: "no_checkpoint" });
+    throw new RejoinError("conflict", changes?.missing ?? (changes ? LEFT_BEHIND : NEVER_TAKEN), {
+      reason: "no_checkpoint",
+    });
   }
 
   async #findTurn(conversation: Conversation, turnId: string): Promise<ChangingTurn> {

@@ -1,5 +1,13 @@
 import type { Backups } from "@rejoin/backups";
-import { briefingOf, type Handlers, type HostReply, inFull, type ServerCalls } from "@rejoin/link";
+import {
+  briefingOf,
+  type Handlers,
+  type HostReply,
+  inFull,
+  MAX_LISTED_FILES,
+  type ServerCalls,
+  type ServerReply,
+} from "@rejoin/link";
 import {
   type Conversation,
   type FileKey,
@@ -12,6 +20,7 @@ import type { HostRow } from "@rejoin/store";
 import { readHistory } from "@rejoin/turns";
 import type { Parts } from "./parts.ts";
 import type { Sessions } from "./sessions.ts";
+import { sumOfChanges } from "./sum-of-changes.ts";
 import type { Workspaces } from "./workspaces.ts";
 
 /** A member can write messages, and must not thereby give orders to the owner's agent. */
@@ -34,8 +43,7 @@ export class Forks {
 
   async brief(conversationId: string): Promise<string> {
     const { messages: history } = await readHistory(this.#parts.store, conversationId, { authors: [...AUTHORS] });
-    const { goal } = await this.#readRecord(conversationId, 0);
-    return briefingOf({ goal, history, recordPath: "a file on your machine" });
+    return briefingOf({ ...(await this.#readOutline(conversationId)), history, recordPath: "a file on your machine" });
   }
 
   async planMove(
@@ -74,11 +82,12 @@ export class Forks {
     };
   }
 
-  answersFor(host: HostRow): Pick<Handlers<ServerCalls>, "planOrigin" | "readOrigin" | "readRecord"> {
+  answersFor(host: HostRow): Pick<Handlers<ServerCalls>, "planOrigin" | "readOrigin" | "readRecord" | "readOutline"> {
     const { placing, backups } = this.#parts;
     return {
       readRecord: async ({ conversationId, after }) =>
         this.#readRecord((await placing.reach(host, conversationId)).id, after),
+      readOutline: async ({ conversationId }) => this.#readOutline((await placing.reach(host, conversationId)).id),
       planOrigin: async ({ conversationId }) => {
         const id = (await this.#findOrigin(host, conversationId))?.id;
         const [planned] = id ? (await backups.planRestore({ id })).files : [];
@@ -106,15 +115,22 @@ export class Forks {
     return { id: stored.transcript.id, file: { agent, sourceId, sidecar: null } };
   }
 
-  async #readRecord(
-    conversationId: string,
-    after: number,
-  ): Promise<{ goal: string; text: string; next: number | null }> {
+  async #readOutline(conversationId: string): Promise<ServerReply<"readOutline">> {
+    const { store } = this.#parts;
+    const query = { after: 0, limit: MAX_PAGE_ROWS, authors: [...AUTHORS], roles: ["user" as const] };
+    const { rows } = await store.readMessages({ conversationId, userId: null }, query);
+    const { files } = sumOfChanges(await store.turnChanges.list(conversationId));
+    return {
+      goal: rows.find(isPrompt)?.text ?? "",
+      changedPaths: files.slice(0, MAX_LISTED_FILES).map(({ path }) => path),
+    };
+  }
+
+  async #readRecord(conversationId: string, after: number): Promise<ServerReply<"readRecord">> {
     const query = { after, limit: MAX_PAGE_ROWS, authors: [...AUTHORS] };
     const { rows, hasMore, range } = await this.#parts.store.readMessages({ conversationId, userId: null }, query);
     const texts = rows.map(inFull).filter(Boolean);
     return {
-      goal: rows.find(isPrompt)?.text ?? "",
       text: texts.map((text) => `${text}\n\n`).join(""),
       next: hasMore ? range.to : null,
     };

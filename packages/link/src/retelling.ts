@@ -5,28 +5,32 @@ import { isAnswer } from "./turn-request.ts";
 /** Some 40,000 tokens, which leaves any current model room to work. */
 const MAX_RETOLD_LENGTH = 160_000;
 const MAX_GOAL_LENGTH = 10_000;
-const MAX_LISTED_FILES = 200;
+export const MAX_LISTED_FILES = 200;
 
 export interface Briefed {
   /** The first prompt, which a long history no longer reaches. */
   goal: string;
   history: Message[];
+  /** As its checkpoints found them, so with a shell's edits. */
+  changedPaths: string[];
   /** Where the agent can read all of it. */
   recordPath: string;
 }
 
-export function briefingOf({ goal, history, recordPath }: Briefed): string {
+export function briefingOf({ goal, history, changedPaths, recordPath }: Briefed): string {
   const contents = history.map(typedContent);
   const plan = contents.findLast((content) => content?.kind === "plan")?.data.entries ?? [];
-  const changed = history.flatMap((message, index) => {
+  const edited = history.flatMap((message, index) => {
     const content = contents[index];
     return content?.kind === "diff" && message.status === "complete" ? content.data.path : [];
   });
+  // An agent names a file by its whole path, and a checkpoint from the folder.
+  const isUnlisted = (path: string): boolean => !changedPaths.some((listed) => path.endsWith(`/${listed}`));
   const sections = {
     "first-request": goal.slice(0, MAX_GOAL_LENGTH),
     "earlier-conversation": retell(history, MAX_RETOLD_LENGTH),
     plan: plan.map(({ text, state }) => `- (${state}) ${text}`).join("\n"),
-    "changed-files": [...new Set(changed)].slice(-MAX_LISTED_FILES).join("\n"),
+    "changed-files": [...new Set([...edited.filter(isUnlisted), ...changedPaths])].slice(-MAX_LISTED_FILES).join("\n"),
   };
   return [
     "You are taking over a conversation that you have no memory of. This is a record of it, without the tools' output.",

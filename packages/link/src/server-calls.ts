@@ -17,6 +17,7 @@ import {
   TranscriptAgent,
   TurnChanges,
   Usage,
+  UsageLimit,
 } from "@rejoin/protocol";
 import * as z from "zod";
 import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
@@ -41,6 +42,7 @@ export const TurnNote = z
     model: z.string().max(1000),
     context: Context,
     cost: Cost,
+    limit: UsageLimit,
     changes: TurnChanges,
     changeDetails: ChangeDetails,
     /** Those that the agent has changed by itself, or would not take. */
@@ -167,8 +169,10 @@ export const serverCalls = {
   /** A page of the conversation in words. `next` is the `after` of the one that follows. */
   readRecord: {
     input: InConversation.extend({ after: Natural }),
-    reply: z.object({ goal: z.string(), text: z.string(), next: Natural.nullable() }),
+    reply: z.object({ text: z.string(), next: Natural.nullable() }),
   },
+  /** What a briefing needs that the latest messages do not tell. */
+  readOutline: { input: InConversation, reply: z.object({ goal: z.string(), changedPaths: z.array(z.string()) }) },
   trustFolder: { input: InConversation, reply: Done },
   /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
   noteDelivery: { input: TurnKey.extend({ sessionId: z.string().max(4096) }), reply: Done },

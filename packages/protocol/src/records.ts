@@ -135,6 +135,10 @@ export const TurnChanges = z.object({
 });
 export type TurnChanges = z.infer<typeof TurnChanges>;
 
+/** `resetsAt` is null if the provider did not say. */
+export const UsageLimit = z.object({ resetsAt: Time.nullable() });
+export type UsageLimit = z.infer<typeof UsageLimit>;
+
 export const Turn = z.object({
   id: Id,
   ordinal: Natural,
@@ -166,6 +170,10 @@ export const Turn = z.object({
   context: Context.nullable().default(null),
   cost: Cost.nullable().default(null),
   changes: TurnChanges.nullable().default(null),
+  /** Set if it failed because the provider would allow no more for now. */
+  limit: UsageLimit.nullable().default(null),
+  /** A queued turn that waits for such a limit to reset. So do any that are behind it. */
+  notBefore: Time.nullable().default(null),
 });
 export type Turn = z.infer<typeof Turn>;
 

@@ -90,6 +90,8 @@ export function toTurn(row: TurnRow): Turn {
     context: row.context,
     cost: row.cost,
     changes: row.changes,
+    limit: row.limit,
+    notBefore: row.notBefore?.toISOString() ?? null,
   };
 }
 

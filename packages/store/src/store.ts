@@ -371,7 +371,7 @@ export class Store {
 
   /** The conversations whose next turn waits only for a host. */
   listReadyToStart(): Promise<ReadyConversation[]> {
-    return this.#database.run(listReadyToStart);
+    return this.#database.run((db) => listReadyToStart(db, new Date(this.#clock.now())));
   }
 
   listInterrupted(ownerId: string): Promise<TurnKey[]> {

@@ -19,4 +19,4 @@ export { turnIdOf } from "./read/turn-tracker.ts";
 export { repair, type SessionFile } from "./repair.ts";
 export { restore } from "./restore.ts";
 export { restoreAll } from "./restore-all.ts";
-export { type Holder, hasPromptAfter, isStub, listHolders, movedTo, sizeOf } from "./session-checks.ts";
+export { findReset, type Holder, hasPromptAfter, isStub, listHolders, movedTo, sizeOf } from "./session-checks.ts";

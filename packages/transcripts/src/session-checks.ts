@@ -7,9 +7,12 @@ import { resolveRoot } from "./disk/resolve-root.ts";
 import { readSmallFile } from "./disk/source-file.ts";
 import type { Environment } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
-import { asCount, parseObject } from "./read/fields.ts";
+import { asCount, asText, parseObject } from "./read/fields.ts";
+import { JsonLines } from "./read/json-lines.ts";
 import { TranscriptReader } from "./read/transcript-reader.ts";
 import type { Opened } from "./storage/storage.ts";
+
+const TAIL_BYTES = 1024 * 1024;
 
 /** The probe follows links, as an agent does, so what it has found may be behind one. */
 async function openFound<Result>(
@@ -76,6 +79,21 @@ export async function movedTo(agent: TranscriptAgent, file: string): Promise<str
   } catch {
     return null;
   }
+}
+
+/** When a usage limit that was met after `since` resets. Null if the file's end does not say, or cannot be read. */
+export async function findReset(agent: TranscriptAgent, file: string, since: number): Promise<number | null> {
+  const { resetIn } = FORMATS[agent];
+  if (!resetIn) return null;
+  const lines = new JsonLines();
+  let seconds = 0;
+  await openFound(agent, file, async (source) => {
+    for await (const bytes of source.pieces(undefined, Math.max(0, source.stats.size - TAIL_BYTES))) {
+      for (const record of lines.push(bytes))
+        if (Date.parse(asText(record.timestamp)) >= since) seconds = resetIn(record) || seconds;
+    }
+  }).catch(() => {});
+  return seconds ? seconds * 1000 : null;
 }
 
 export interface Holder {

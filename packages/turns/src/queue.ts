@@ -24,6 +24,9 @@ const TITLE_LENGTH = 60;
 /** How often a server renews the leases of the hosts that are linked to it, and looks for others that have lapsed. */
 export const SWEEP_MS = 5000;
 
+/** Clocks differ a little, and a turn that began a moment early would be refused again. */
+const AFTER_RESET_MS = 30_000;
+
 export const STOPPED_FOR_STEER = "Stopped for the next prompt.";
 
 export interface Prompt {
@@ -103,22 +106,38 @@ export function landSteer(changeset: Changeset, turn: TurnRow, steerId: string):
   changeset.putTurn({ id: steerId, status: "completed", held: false, startsAfter }, "driver");
 }
 
-export function enqueueContinuation(changeset: Changeset, turnId: string, newTurnId: string): void {
-  const { status } = findTurn(changeset, turnId);
+/** Asked for again, it changes nothing, unless it was to wait and is now to start at once. */
+export function enqueueContinuation(changeset: Changeset, turnId: string, newTurnId: string, atReset = false): void {
+  const { status, limit } = findTurn(changeset, turnId);
   const earlier = changeset.turn(newTurnId);
   const isWithdrawn = earlier?.status === "cancelled" && earlier.startsAfter === null;
+  if (earlier?.notBefore && !atReset) release(changeset, newTurnId);
   if (earlier && !isWithdrawn) return;
   if (changeset.conversation.latestTurnId !== turnId || status === "completed" || status === "running") {
     throw new RejoinError("conflict", "Only the agent's latest turn can be continued, and only if it was cut short.");
   }
-  changeset.putTurn({ id: newTurnId, status: "queued" }, "driver");
+  if (atReset && !limit?.resetsAt)
+    throw new RejoinError("conflict", "That turn did not end at a usage limit whose reset is known.");
+  const notBefore = atReset ? new Date(Date.parse(limit?.resetsAt ?? "") + AFTER_RESET_MS) : null;
+  changeset.putTurn({ id: newTurnId, status: "queued", notBefore }, "driver");
   // The answer that they were waiting for may finish after all.
   holdQueue(changeset, false);
 }
 
 /** The whole queue goes on, since no turn can overtake another. */
 export function release(changeset: Changeset, turnId: string): void {
-  if (findTurn(changeset, turnId).status === "queued") holdQueue(changeset, false);
+  if (findTurn(changeset, turnId).status !== "queued") return;
+  holdQueue(changeset, false);
+  for (const { id } of awaitingReset(changeset)) changeset.putTurn({ id, notBefore: null }, "driver");
+}
+
+/** The work has gone on elsewhere, and two agents must not take it up. */
+export function cancelAwaitingReset(changeset: Changeset): void {
+  for (const { id } of awaitingReset(changeset)) cancel(changeset, id);
+}
+
+function awaitingReset(changeset: Changeset): TurnRow[] {
+  return changeset.unfinishedTurns().filter(({ status, notBefore }) => status === "queued" && notBefore);
 }
 
 /** Stops a running turn or withdraws a queued one. A turn that has ended is left alone, so a late Stop is harmless. */
@@ -179,11 +198,11 @@ export function holdQueue(changeset: Changeset, held: boolean): void {
   }
 }
 
-/** Starts the next turn, unless one is leased or the queue is held. */
+/** Starts the next turn, unless one is leased, or the queue is held or waits for a reset. */
 export function startNext(changeset: Changeset, host: { id: string; name: string }): void {
   const turns = changeset.unfinishedTurns();
   if (changeset.leasedTurn() || turns.some(({ status }) => status === "running")) return;
-  const ready = turns.some(({ held }) => held) ? [] : turns;
+  const ready = turns.some(({ held, notBefore }) => held || (notBefore && notBefore > changeset.now)) ? [] : turns;
   const next =
     turns.find(({ unprompted }) => unprompted) ??
     ready.find(({ promptId }) => promptId === null) ??
@@ -191,7 +210,7 @@ export function startNext(changeset: Changeset, host: { id: string; name: string
     ready[0];
   if (!next) return;
   const startedAt = next.unprompted ? undefined : changeset.now.toISOString();
-  const start = { startedAt, startsAfter: changeset.conversation.lastMessageOrdinal, steers: null };
+  const start = { startedAt, startsAfter: changeset.conversation.lastMessageOrdinal, steers: null, notBefore: null };
   changeset.lease(
     changeset.putTurn({ id: next.id, status: "running", host: host.name, ...start }, "driver"),
     host.id,

@@ -1,8 +1,9 @@
 import type { Changeset } from "@rejoin/store";
-import { cancel, holdQueue } from "./queue.ts";
+import { cancel, cancelAwaitingReset, holdQueue } from "./queue.ts";
 
 /** Leaves no turn running, and none that could start without a person's word. Needs `unfinished`. */
 export function stopAll(changeset: Changeset): void {
+  cancelAwaitingReset(changeset);
   holdQueue(changeset, true);
   for (const { id, author, status, unprompted } of [...changeset.after.turns.values()]) {
     // An imported turn is only a record of what runs in someone's terminal.

@@ -73,12 +73,16 @@ export class Turns {
   }
 
   /** The new turn's id follows from the old one's, so pressing Continue twice, on any devices, continues once. */
-  async continue(access: Access, turnId: string): Promise<string> {
+  async continue(access: Access, turnId: string, atReset?: boolean): Promise<string> {
     const nextId = createHash("sha256").update(turnId).digest("base64url").slice(0, 21);
     await this.change(access, { turns: [turnId, nextId] }, (changeset) =>
-      queue.enqueueContinuation(changeset, turnId, nextId),
+      queue.enqueueContinuation(changeset, turnId, nextId, atReset),
     );
     return nextId;
+  }
+
+  cancelAwaitingReset(access: Access): Promise<void> {
+    return this.change(access, {}, queue.cancelAwaitingReset);
   }
 
   openUnprompted({ conversationId, turnId, now, since }: ServerInput<"openTurn">): Promise<void> {
@@ -117,7 +121,7 @@ export class Turns {
     });
   }
 
-  /** Starts the turns that have waited for a host. */
+  /** Starts the turns that have waited for a host, or for a time. */
   startReady(): Promise<void> {
     const { store, placement } = this.#options;
     return this.#asChore(async () => {

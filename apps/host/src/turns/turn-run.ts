@@ -1,4 +1,4 @@
-import { type Agent, type AgentEvent, CutShort, type Listener } from "@rejoin/agents";
+import { type Agent, type AgentEvent, CutShort, LimitReached, type Listener } from "@rejoin/agents";
 import { type Ending, nextOrAbort, type OrderedTurn, type ServerLink, type ServerReply } from "@rejoin/link";
 import {
   type Clock,
@@ -7,12 +7,15 @@ import {
   MAX_TURN_ERROR_LENGTH,
   type Message,
   RejoinError,
+  type UsageLimit,
 } from "@rejoin/protocol";
 import { AnswerOps } from "./answer-ops.ts";
 import type { Spool } from "./spool.ts";
 
 /** A restore of the database can take a question away, and nobody could then answer it. */
 export const QUESTION_CHECK_MS = 15_000;
+/** No plan has a longer window, so a later reset is a provider's mistake. */
+const MAX_RESET_MS = 366 * 24 * 60 * 60_000;
 
 export interface RunContext {
   server: ServerLink;
@@ -100,6 +103,7 @@ export class TurnRun {
       }
       this.#end({ status: "completed" });
     } catch (error) {
+      if (error instanceof LimitReached) this.#add({ type: "note", note: { limit: limitOf(error, clock.now()) } });
       this.#end({ status: error instanceof CutShort ? error.status : "failed", error: (error as Error).message });
     }
   }
@@ -166,4 +170,10 @@ export class TurnRun {
     cancel?.();
     return hasNews;
   }
+}
+
+function limitOf({ resetsAt }: LimitReached, now: number): UsageLimit {
+  return {
+    resetsAt: resetsAt && resetsAt > 0 && resetsAt < now + MAX_RESET_MS ? new Date(resetsAt).toISOString() : null,
+  };
 }

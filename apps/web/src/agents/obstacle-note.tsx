@@ -1,14 +1,14 @@
-import type { Obstacle } from "@rejoin/protocol";
+import type { Conversation, Obstacle } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { MoveButton } from "../forks/move-dialog.tsx";
 import { Button } from "../ui/button.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
 import { InstallButton } from "./install-button.tsx";
 
 interface ObstacleNoteProps {
-  conversationId: string;
+  conversation: Conversation;
   agentId: string;
-  hostId: string | undefined;
   obstacle: Obstacle;
   /** The turn that it stopped, which goes ahead once it is cleared. */
   turnId: string | undefined;
@@ -17,7 +17,8 @@ interface ObstacleNoteProps {
 
 /** Why the agent cannot take a prompt, and the way past that. */
 export function ObstacleNote(props: ObstacleNoteProps): ReactNode {
-  const { conversationId, agentId, hostId, obstacle, turnId, onRecheck } = props;
+  const { conversation, agentId, obstacle, turnId, onRecheck } = props;
+  const conversationId = conversation.id;
   const { message, remedy } = obstacle;
   const mend = useAction(remedy === "seed" ? "reseedAgentSession" : "restoreAgentSession");
   const resume = useAction("continueTurn");
@@ -28,7 +29,8 @@ export function ObstacleNote(props: ObstacleNoteProps): ReactNode {
       <Button disabled={isBusy} onClick={goOn}>
         {turnId ? "Retry" : "Check again"}
       </Button>
-      {remedy === "install" && <InstallButton agentId={agentId} hostId={hostId} />}
+      {remedy === "install" && <InstallButton agentId={agentId} hostId={conversation.hostId ?? undefined} />}
+      {obstacle.reason === "workspace" && <MoveButton conversation={conversation} tone="primary" />}
       {(remedy === "restore" || remedy === "seed") && (
         // Awaited, since this note is gone by the time that it has succeeded.
         <Button

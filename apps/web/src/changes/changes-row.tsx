@@ -18,7 +18,7 @@ export function ChangesRow({ changes, onOpen }: { changes: TurnChanges; onOpen?(
       {missing}
       {!onOpen ? (
         summary
-      ) : checkpointId ? (
+      ) : checkpointId || totals ? (
         <Button onClick={onOpen}>
           <FileDiff className="size-4 text-muted" />
           {summary ?? "This turn's changes"}

@@ -70,13 +70,15 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
     }
     if (row.type === "ending")
       return (
-        <TurnEnding
-          // A refusal that blamed its machine does not outlast a change of machine.
-          key={snapshot?.conversation.hostId}
-          away={away}
-          conversationId={id}
-          row={{ ...row, continuable: row.continuable && mayPrompt && phase !== "removed" }}
-        />
+        snapshot && (
+          <TurnEnding
+            // A refusal that blamed its machine does not outlast a change of machine.
+            key={snapshot?.conversation.hostId}
+            away={away}
+            conversation={snapshot.conversation}
+            row={{ ...row, continuable: row.continuable && mayPrompt && phase !== "removed" }}
+          />
+        )
       );
     if (row.type === "changes")
       return <ChangesRow changes={row.changes} onOpen={isOwner ? () => showChangesOf(row.turnId) : undefined} />;

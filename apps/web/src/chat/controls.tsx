@@ -96,13 +96,12 @@ function Prompting({
       {snapshot?.conversation.source && loaded.status === "loaded" && (
         <loaded.value.DamageNote conversation={snapshot.conversation} held={held} />
       )}
-      {status && obstacle && !held && (
+      {snapshot && status && obstacle && !held && (
         <Deferred name="The agent's status" code={extras}>
           {({ ObstacleNote }) => (
             <ObstacleNote
-              conversationId={conversationId}
+              conversation={snapshot.conversation}
               agentId={status.agent}
-              hostId={snapshot?.conversation.hostId ?? undefined}
               obstacle={obstacle}
               turnId={blockedTurnId}
               onRecheck={recheck}

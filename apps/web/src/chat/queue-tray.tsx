@@ -1,9 +1,11 @@
 import type { Snapshot } from "@rejoin/client";
 import { attachmentsOf, isCodingAgent, type Message, RejoinError, summaryOf, type Turn } from "@rejoin/protocol";
 import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
-import { Undo2 } from "lucide-react";
+import { clsx } from "clsx";
+import { Undo2, X } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { keepCopies } from "../attachments/keep-copies.ts";
+import { formatWhen } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Draft } from "./draft.ts";
@@ -54,19 +56,23 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   const waitingFor = host && isCodingAgent(agent) && !isRunning ? `Waiting for ${host}` : "Queued";
   const isSteering = ({ steers }: Turn): boolean =>
     snapshot.turns.rows.some(({ id, status, stopping }) => id === steers && (status === "running" || stopping));
-  const [first] = queued;
-  const isHeld = queued.some(({ held }) => held);
+  const awaited = queued.find(({ notBefore }) => notBefore);
+  const first = awaited ?? queued[0];
+  const isHeld = queued.some(({ held }) => held) || awaited !== undefined;
+  const stateOf = (turn: Turn): string => {
+    if (turn.held) return "On hold";
+    if (turn.notBefore) return "At the reset";
+    return isSteering(turn) ? "Sending now" : isHeld ? "Next" : waitingFor;
+  };
   return (
     <section aria-label="Queued prompts" className="max-h-[25cqh] overflow-y-auto rounded-xl border bg-panel px-3 py-1">
       <ul className="divide-y">
-        {queued.map((turn) => (
+        {[...new Set([first ?? [], queued].flat())].map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
-            <span className="max-w-1/2 shrink-0 truncate font-medium text-muted text-xs">
-              {turn.held ? "On hold" : isSteering(turn) ? "Sending now" : isHeld ? "Next" : waitingFor}
-            </span>
-            <span className="min-w-0 flex-1 truncate">
+            <span className="max-w-1/2 shrink-0 truncate font-medium text-muted text-xs">{stateOf(turn)}</span>
+            <span className={clsx("min-w-0 flex-1", !turn.notBefore && "truncate")}>
               {turn.promptId === null
-                ? "Continue"
+                ? `Continue ${turn.notBefore ? formatWhen(turn.notBefore) : ""}`
                 : summaryOf(loaded(turn)?.text.slice(0, 500) ?? "…", attachmentsOf(loaded(turn)))}
             </span>
             {isHeld && turn === first && (
@@ -75,8 +81,8 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
               </Button>
             )}
             <IconButton
-              icon={Undo2}
-              label="Withdraw"
+              icon={turn.notBefore ? X : Undo2}
+              label={turn.notBefore ? "Cancel continuing at the reset" : "Withdraw"}
               disabled={withdraw.isPending || isSteering(turn)}
               onClick={() => withdraw.mutate(turn)}
             />

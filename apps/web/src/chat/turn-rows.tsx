@@ -1,8 +1,11 @@
+import type { Conversation } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { clsx } from "clsx";
 import { CircleAlert, CirclePause, CircleStop } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Row } from "./rows.ts";
 
@@ -42,11 +45,11 @@ export function WaitingFor({ name }: { name: string }): ReactNode {
 }
 
 export function TurnEnding({
-  conversationId,
+  conversation,
   row,
   away,
 }: {
-  conversationId: string;
+  conversation: Conversation;
   /** The name of its machine, while that is not connected. */
   away: string | undefined;
   row: Row & { type: "ending" };
@@ -65,6 +68,15 @@ export function TurnEnding({
               : "Stopped.",
         }
       : { Icon: CirclePause, text: "Interrupted before it finished. Everything up to here is saved." };
+  const goOn = (
+    <Button
+      tone={turn.limit ? undefined : "primary"}
+      disabled={resume.isPending}
+      onClick={() => resume.mutate({ conversationId: conversation.id, turnId: turn.id })}
+    >
+      {hasAnswer ? "Continue" : "Retry"}
+    </Button>
+  );
   return (
     <div
       className={clsx("my-2 flex flex-col gap-1 text-sm", continuable && "rounded-xl border bg-panel py-2 pr-2 pl-3")}
@@ -80,16 +92,13 @@ export function TurnEnding({
         >
           {turn.error ?? text}
         </p>
-        {continuable && (
-          <Button
-            tone="primary"
-            disabled={resume.isPending}
-            onClick={() => resume.mutate({ conversationId, turnId: turn.id })}
-          >
-            {hasAnswer ? "Continue" : "Retry"}
-          </Button>
-        )}
+        {continuable && !turn.limit && goOn}
       </div>
+      {continuable && turn.limit && (
+        <Deferred name="The usage limit" code={extras}>
+          {({ LimitActions }) => <LimitActions {...{ conversation, turn }}>{goOn}</LimitActions>}
+        </Deferred>
+      )}
       <ErrorText error={resume.error} />
     </div>
   );

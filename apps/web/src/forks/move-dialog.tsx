@@ -10,6 +10,19 @@ import { Question } from "../ui/question.tsx";
 import { ROW } from "../ui/row.ts";
 import { useFork } from "./use-fork.ts";
 
+/** For a note that says why the conversation cannot go on where it is. */
+export function MoveButton({ conversation, tone }: { conversation: Conversation; tone?: "primary" }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button tone={tone} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        Move
+      </Button>
+      {isOpen && <MoveDialog conversation={conversation} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
 export function MoveDialog({ conversation, onClose }: { conversation: Conversation; onClose(): void }): ReactNode {
   const conversationId = conversation.id;
   const machines = useMachines() ?? [];

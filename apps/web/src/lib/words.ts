@@ -11,6 +11,13 @@ export function counted(count: number, noun: string): string {
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const formatTime = (time: string): string => TIME.format(new Date(time));
 
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+/** Such as "at 3:00 PM", with the date only if that is not today's. */
+export function formatWhen(time: string): string {
+  const date = new Date(time);
+  return date.toDateString() === new Date().toDateString() ? `at ${CLOCK.format(date)}` : `on ${formatTime(time)}`;
+}
+
 /** For each project, the fewest of its last parts that tell it from the others. */
 export function projectLabels(names: string[]): string[] {
   const ending = (name: string, parts: number): string => name.split(/[/\\]/).filter(Boolean).slice(-parts).join("/");

@@ -10,6 +10,7 @@ export { TurnChangesDialog } from "../changes/changes-dialogs.tsx";
 export { RestoreNote } from "../changes/restore-note.tsx";
 export { Completions } from "../chat/completions.tsx";
 export { GoBackDialog } from "../forks/go-back-dialog.tsx";
+export { LimitActions } from "../forks/limit-actions.tsx";
 export { VersionBar } from "../forks/version-bar.tsx";
 export { PlaceLabel } from "../machines/place-label.tsx";
 export { PlaceNote } from "../machines/place-note.tsx";

@@ -1,6 +1,7 @@
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import { LimitReached } from "../agent.ts";
 import { type ProcessTree, withinGrace } from "./process-tree.ts";
 import type { Program } from "./programs.ts";
 
@@ -10,6 +11,17 @@ const SIGN_IN_PROMPT = "Enter the authorization code:";
 const CAPABILITIES: acp.ClientCapabilities = { session: { notices: {}, cursors: {} }, elicitation: { form: {} } };
 
 const ErrorDetails = z.object({ details: z.string(), message: z.string(), reason: z.string() }).partial().catch({});
+
+/** Claude Code's kinds, and Codex's. Gemini CLI gives the provider's status as its error's code. */
+const Limit = z.union([
+  z
+    .object({
+      data: z.object({ errorKind: z.enum(["rate_limit", "billing_error"]), resetsAt: z.iso.datetime().optional() }),
+    })
+    .transform(({ data }) => data.resetsAt),
+  z.object({ data: z.object({ codexErrorInfo: z.literal("usageLimitExceeded") }) }).transform(() => undefined),
+  z.object({ code: z.literal(429) }).transform(() => undefined),
+]);
 
 /** `refused` is the agent's own word that it will not do what it was asked, and `forgotten` that it lacks the session. */
 export class AgentError extends Error {
@@ -91,6 +103,8 @@ export class AgentConnection {
       const said = whole.replace(/^Internal error: /, "");
       if (reason === "thread_active_writer") throw new AgentError("held", said);
       if (error.code === SIGNED_OUT) throw this.#signedOut(`It said: ${said}`);
+      const limit = Limit.safeParse(error);
+      if (limit.success) throw new LimitReached(`${label} said: ${said}`, limit.data ? Date.parse(limit.data) : null);
       // Codex resumes a thread that is still in its index, and misses the file only at the prompt.
       const isForgotten = (details ?? message)?.startsWith("thread not found:");
       throw new AgentError(isForgotten ? "forgotten" : "refused", `${label} said: ${said}`);

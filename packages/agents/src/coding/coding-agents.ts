@@ -21,7 +21,7 @@ import {
   type SessionStatus,
 } from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
-import type { AgentEvent } from "../agent.ts";
+import { type AgentEvent, LimitReached } from "../agent.ts";
 import type { AttachmentFolder } from "../attachments/attachment-folder.ts";
 import { attachmentFetcher } from "../attachments/fetch-attachment.ts";
 import { AgentError } from "./agent-connection.ts";
@@ -32,6 +32,7 @@ import {
   examine,
   folderOf,
   hasNothingToLose,
+  resetOf,
   unloadable,
 } from "./examination.ts";
 import { askForTrust } from "./folder-trust.ts";
@@ -237,11 +238,17 @@ export class CodingAgents {
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
     if (isSeeded) yield seedNotice(session.program.label);
     signal.throwIfAborted();
+    const sentAt = this.#options.clock.now();
     try {
       const cutShort = yield* this.#controlled(conversationId, agent.prompt(blocks, seamOf(request)), agent, signal);
       await this.#loaded.note(agent, session.program, session.history);
       return cutShort;
     } catch (error) {
+      if (error instanceof LimitReached) {
+        // Its file is whole only once it has ended.
+        await this.#pool.end(conversationId);
+        error.resetsAt ??= await resetOf(session.program, agent.sessionId, sentAt, this.#options.environment);
+      }
       if (!(error instanceof AgentError) || error.reason !== "forgotten") throw error;
       throw await this.#noteUnloadable(session, agent.sessionId, error);
     }

@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { CutShort } from "../agent.ts";
+import { CutShort, LimitReached } from "../agent.ts";
 
 const CodexFailure = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal("systemError") }) }) });
 /** Shorter text could be part of an error by chance. */
@@ -43,7 +43,10 @@ export class Ending {
   /** Null if the agent finished. */
   judge(stopReason: acp.StopReason): CutShort | null {
     const label = this.#label;
-    if (this.#failure !== null) return new CutShort("failed", `${label} said: ${this.#failure.trim() || "It failed."}`);
+    if (this.#failure !== null) {
+      const said = `${label} said: ${this.#failure.trim() || "It failed."}`;
+      return /\b429 Too Many Requests/.test(said) ? new LimitReached(said) : new CutShort("failed", said);
+    }
     switch (stopReason) {
       case "end_turn":
         return this.#isRetrying ? new CutShort("failed", `The model's answer broke off, and ${label} gave up.`) : null;

@@ -2,7 +2,7 @@
 import { stat } from "node:fs/promises";
 import type { SessionRecord } from "@rejoin/link";
 import { type Clock, type Conversation, type Obstacle, type Probe, TranscriptAgent } from "@rejoin/protocol";
-import { type Environment, isStub, movedTo, probe } from "@rejoin/transcripts";
+import { type Environment, findReset, isStub, movedTo, probe } from "@rejoin/transcripts";
 import type { AgentProcess } from "./agent-process.ts";
 import { openElsewhere, signOfOtherWriter } from "./open-elsewhere.ts";
 import { type Program, probedAs } from "./programs.ts";
@@ -74,6 +74,17 @@ export async function folderOf(
   const moved = path && (await movedTo(TranscriptAgent.parse(program.id), path));
   if (!moved) return { folder: workspace };
   return (await isFolder(moved)) ? { folder: moved } : { folder: workspace, gone: moved };
+}
+
+/** When the limit that has just stopped it resets. Agents tell their files that more exactly than they tell a client. */
+export async function resetOf(
+  program: Program,
+  sessionId: string,
+  since: number,
+  environment: Environment,
+): Promise<number | null> {
+  const { path } = await probe(probedAs(program), sessionId, environment);
+  return path ? findReset(TranscriptAgent.parse(program.id), path, since) : null;
 }
 
 async function isFolder(path: string): Promise<boolean> {

@@ -50,15 +50,15 @@ export async function seededPrompt(
   signal: AbortSignal,
 ): Promise<string> {
   const { conversationId } = request;
-  let [goal, record] = ["", ""];
+  const outline = await server.persevere(() => server.call("readOutline", { conversationId }), signal);
+  let record = "";
   for (let next: number | null = 0; next !== null; ) {
     const after: number = next;
     const page = await server.persevere(() => server.call("readRecord", { conversationId, after }), signal);
-    goal ||= page.goal;
     record += page.text;
     if (record.length > MAX_RECORD_LENGTH) record = record.slice(-MAX_RECORD_LENGTH / 2);
     next = page.next;
   }
   const recordPath = await attachments.writeRecord(conversationId, record);
-  return `${briefingOf({ goal, history: request.earlier, recordPath })}\n\n${promptText(request)}`;
+  return `${briefingOf({ ...outline, history: request.earlier, recordPath })}\n\n${promptText(request)}`;
 }

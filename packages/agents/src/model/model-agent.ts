@@ -2,7 +2,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { ChosenModel, TurnRequest } from "@rejoin/link";
 import type { Clock } from "@rejoin/protocol";
 import { streamText } from "ai";
-import { type Agent, type AgentEvent, CutShort } from "../agent.ts";
+import { type Agent, type AgentEvent, CutShort, LimitReached } from "../agent.ts";
 import { Seam } from "../seam.ts";
 import { abridgedNotices, overflowNotices, toModelMessages } from "./model-history.ts";
 import { ModelLink } from "./model-link.ts";
@@ -22,7 +22,9 @@ export function modelAgent(endpoint: ChosenModel, clock: Clock): Agent {
         link.wait();
       }
     } catch (error) {
-      throw error instanceof CutShort ? error : new Error(withoutKey(link.explain(error), endpoint.key));
+      if (error instanceof CutShort) throw error;
+      const reason = withoutKey(link.explain(error), endpoint.key);
+      throw link.isLimited ? new LimitReached(reason, link.retryAt) : new Error(reason);
     } finally {
       link.close();
     }

@@ -35,6 +35,17 @@ export class ModelLink {
     return this.#request.signal;
   }
 
+  /** The endpoint has refused for too many requests, or for want of credit. */
+  get isLimited(): boolean {
+    return [402, 429].includes(this.#response?.status ?? 0);
+  }
+
+  /** `Retry-After` is a number of seconds, or a date. */
+  get retryAt(): number | null {
+    const after = this.#response?.headers.get("retry-after") ?? "";
+    return (/^\d+(\.\d+)?$/.test(after) ? this.#clock.now() + Number(after) * 1000 : Date.parse(after)) || null;
+  }
+
   readonly fetch: typeof fetch = async (input, init) => {
     const response = await fetch(input, init);
     this.#response = response;

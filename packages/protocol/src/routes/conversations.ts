@@ -198,7 +198,8 @@ export const conversationRoutes = {
   continueTurn: {
     method: "POST",
     path: "/conversations/:conversationId/turns/:turnId/continue",
-    input: InTurn,
+    /** With `atReset`, the new turn waits until the old one's usage limit has reset. */
+    input: InTurn.extend({ atReset: z.boolean().optional() }),
     reply: z.object({ turnId: Id }),
   },
 

@@ -12,10 +12,11 @@ interface Copy {
   from: string;
   to: string;
   point: ForkPoint;
+  isSamePlace: boolean;
   now: Date;
 }
 
-export async function copyRows(db: Db, { from, to, point, now }: Copy): Promise<void> {
+export async function copyRows(db: Db, { from, to, point, isSamePlace, now }: Copy): Promise<void> {
   const copy = (table: PgTable, where: SQL, changes: Record<string, SQL>): Promise<unknown> => {
     const names = Object.values(getTableColumns(table)).map(({ name }) => name);
     const values = names.map((name) =>
@@ -47,6 +48,8 @@ export async function copyRows(db: Db, { from, to, point, now }: Copy): Promise<
     delivered: sql`false`,
     lease_holder: sql`null`,
     lease_expires_at: sql`null`,
+    // Restoring one of its checkpoints would change a folder in which the fork does not work.
+    ...(!isSamePlace && { changes: sql`jsonb_set(changes::jsonb, '{checkpointId}', 'null')::text` }),
   });
   await closeStreaming(db, from, to);
 

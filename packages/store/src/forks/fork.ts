@@ -34,9 +34,9 @@ export async function fork(
   const { id } = fields;
   const { ownerId, title, head } = source;
   const point = await findForkPoint(db, source, before, now);
-  await copyRows(db, { from: source.id, to: id, point, now });
+  const isSamePlace = fields.hostId === (source.hostId ?? fields.hostId) && fields.workspace === source.workspace;
+  await copyRows(db, { from: source.id, to: id, point, isSamePlace, now });
   await db.insert(readMarks).values({ conversationId: id, userId: ownerId, seq: head });
-  const isSamePlace = fields.hostId === source.hostId && fields.workspace === source.workspace;
   const [row] = await db
     .insert(conversations)
     .values({

@@ -17,7 +17,7 @@ export const isUnread = (userId: string): SQL<boolean> => sql`exists (
 export const isRunning = sql<boolean>`exists (
   select from turns where conversation_id = conversations.id and status = 'running')`;
 
-/** A turn of its is free to start, and so is waiting for its machine, unless another is running. */
+/** A turn of its is free to start, and so is waiting for its machine or a reset, unless another is running. */
 export const isQueued = sql<boolean>`exists (
   select from turns where conversation_id = conversations.id and status = 'queued' and not held)`;
 

@@ -33,11 +33,12 @@ export function readLeases(db: Db): Promise<Lease[]> {
     .orderBy(turns.conversationId, turns.id);
 }
 
-export function listReadyToStart(db: Db): Promise<ReadyConversation[]> {
+export function listReadyToStart(db: Db, now: Date): Promise<ReadyConversation[]> {
+  const waits = sql`held or (not_before > ${now.toISOString()}::timestamptz) is true`;
   const { id, agent, hostId } = conversations;
   const ready = sql`${id} in (
     select conversation_id from ${turns} where ${IS_UNSETTLED} and author = 'driver'
-    group by conversation_id having every(status = 'queued') and (bool_or(unprompted) or not bool_or(held)))`;
+    group by conversation_id having every(status = 'queued') and (bool_or(unprompted) or not bool_or(${waits})))`;
   return db.select({ id, agent, hostId }).from(conversations).where(ready).orderBy(id);
 }
 

@@ -15,6 +15,7 @@ import type {
   Turn,
   TurnChanges,
   Usage,
+  UsageLimit,
 } from "@rejoin/protocol";
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
@@ -200,6 +201,8 @@ export const turns = pgTable(
     changes: exactJson("changes").$type<TurnChanges>(),
     /** For the owner alone, so it is no part of the turn that readers get. */
     changeDetails: exactJson("change_details").$type<ChangeDetails>(),
+    limit: exactJson("usage_limit").$type<UsageLimit>(),
+    notBefore: time("not_before"),
   },
   (table) => [
     primaryKey({ columns: [table.conversationId, table.id] }),

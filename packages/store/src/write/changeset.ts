@@ -27,7 +27,7 @@ export interface ChangesetState {
 }
 
 export type DriverTurnFields = Partial<
-  Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host"> &
+  Pick<TurnRow, "held" | "promptId" | "startsAfter" | "delivered" | "host" | "limit" | "notBefore"> &
     Pick<TurnRow, "steers" | "unprompted" | "model" | "context" | "cost" | "changes" | "changeDetails">
 >;
 
@@ -287,6 +287,8 @@ export class Changeset {
       cost: null,
       changes: null,
       changeDetails: null,
+      limit: null,
+      notBefore: null,
       usage: null,
       error: null,
       startedAt: this.now,

@@ -102,6 +102,8 @@ export interface Format {
   settle?(path: string, restoring: Restoring): Promise<void>;
   sessions?: SessionStore;
   copying?: Copying;
+  /** When the usage limit that a record says is used up resets, in seconds since 1970. Otherwise 0. */
+  resetIn?(record: JsonObject): number;
   damage?: DamageRules;
   /** Brings the agent's own index into line with a file that has just been restored or repaired. */
   reindex?(path: string, options: { environment: Environment; isRewritten: boolean }): Promise<void>;

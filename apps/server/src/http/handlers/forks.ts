@@ -1,4 +1,12 @@
-import { type Conversation, isCodingAgent, isPrompt, newId, RejoinError, type RouteInput } from "@rejoin/protocol";
+import {
+  assertNotTrashed,
+  type Conversation,
+  isCodingAgent,
+  isPrompt,
+  newId,
+  RejoinError,
+  type RouteInput,
+} from "@rejoin/protocol";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
 import { withModel } from "./conversations.ts";
@@ -7,16 +15,19 @@ type Wanted = RouteInput<"forkConversation">;
 
 export const forkHandlers = {
   async forkConversation(wanted, call) {
-    const { store, userId } = call;
+    const { store, hosts, userId } = call;
     const { conversationId, id = newId(), before } = wanted;
-    const source = await store.getConversation({ conversationId, userId });
+    const access = { conversationId, userId };
+    const source = await store.getConversation(access);
     if (source.ownerId !== userId) throw new RejoinError("forbidden", "Only the conversation's owner may do that.");
     const chosen = await chooseAgent(source, wanted, call);
     const place = await choosePlace(source, { ...wanted, agent: chosen.agent ?? undefined }, call);
+    if (wanted.restoreFiles && (wanted.hostId || wanted.workspace))
+      throw new RejoinError("invalid_query", 'restoreFiles: cannot be given with "hostId" or "workspace"');
     if (wanted.restoreFiles) await restoreFiles(source, { ...wanted, id }, call);
-    return {
-      conversation: await store.forkConversation({ conversationId, userId }, { id, before, ...chosen, ...place }),
-    };
+    const conversation = await store.forkConversation(access, { id, before, ...chosen, ...place });
+    await hosts.turns.cancelAwaitingReset(access);
+    return { conversation };
   },
 
   async getBriefing({ conversationId }, { store, hosts, userId }) {
@@ -34,7 +45,7 @@ async function restoreFiles(source: Conversation, wanted: Wanted & { id: string 
   const { store, hosts, userId, isOwner } = call;
   const { id, before, fingerprint } = wanted;
   if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may restore files.");
-  if (source.trashedAt) throw new RejoinError("conflict", "This conversation is in the trash.", { reason: "trashed" });
+  assertNotTrashed(source);
   if (!before) throw new RejoinError("invalid_query", 'restoreFiles: needs "before"');
   const [prompt] = (await store.readMessages({ conversationId: source.id, userId }, { around: before, limit: 1 })).rows;
   if (!prompt?.turnId || !isPrompt(prompt)) throw new RejoinError("not_found", `There is no prompt "${before}".`);

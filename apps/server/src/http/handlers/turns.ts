@@ -35,9 +35,9 @@ export const turnHandlers = {
     return {};
   },
 
-  async continueTurn({ conversationId, turnId }, call) {
+  async continueTurn({ conversationId, turnId, atReset }, call) {
     await prepareToDrive(conversationId, call, false);
-    return { turnId: await call.hosts.turns.continue({ conversationId, userId: call.userId }, turnId) };
+    return { turnId: await call.hosts.turns.continue({ conversationId, userId: call.userId }, turnId, atReset) };
   },
 
   listInterruptedTurns: async (_, { store, userId }) => ({ turns: await store.listInterrupted(userId) }),

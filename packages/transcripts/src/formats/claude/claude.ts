@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
 import { readSmallFile } from "../../disk/source-file.ts";
-import { asText, isObject, parseObject } from "../../read/fields.ts";
+import { asCount, asObject, asText, isObject, parseObject } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
 import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
 import { claudeCopying, projectFolderOf } from "./claude-copying.ts";
@@ -50,6 +50,7 @@ export const claude: Format = {
   },
 
   copying: claudeCopying,
+  resetIn: ({ isApiErrorMessage, quotaLimits }) => (isApiErrorMessage ? asCount(asObject(quotaLimits).resetsAt) : 0),
   damage: claudeDamage,
   resumeCommand: (sessionId) => ["claude", "--resume", sessionId],
 };

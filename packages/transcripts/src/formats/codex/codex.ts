@@ -60,6 +60,11 @@ export const codex: Format = {
   },
 
   copying: codexCopying,
+  // Work can go on only once every window that is full has reset.
+  resetIn({ payload }) {
+    const windows = Object.values(asObject(asObject(payload).rate_limits)).map(asObject);
+    return Math.max(0, ...windows.map((one) => (Number(one.used_percent) >= 100 ? asCount(one.resets_at) : 0)));
+  },
   damage: codexDamage,
   reindex,
   resumeCommand: (sessionId) => ["codex", "resume", sessionId],
