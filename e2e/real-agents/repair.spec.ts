@@ -1,24 +1,10 @@
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { promisify } from "node:util";
-import {
-  AGENTS_BIN,
-  agentVariables,
-  Inbox,
-  jsonl,
-  MockProvider,
-  TestServer,
-  writeAgentSettings,
-} from "@rejoin/testing";
+import { agentVariables, Inbox, jsonl, MockProvider, TestServer, writeAgentSettings } from "@rejoin/testing";
 import { browserTest, expect } from "../fixtures.ts";
-
-const CLAUDE = join(AGENTS_BIN, `../@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude`);
-const CODEX = join(AGENTS_BIN, "codex");
-
-const birdsIn = (text) => [...new Set(text.match(/(?<=bird )\d+/g))].map(Number);
+import { birdsIn, CLAUDE, CODEX, inTerminal } from "./rig.ts";
 
 /** Every prompt names a bird, and `provider.birds` are those in the model's last request. */
 const test = browserTest.extend({
@@ -41,12 +27,6 @@ const test = browserTest.extend({
     await server.destroy("SIGTERM");
   },
 });
-
-function inTerminal(server, program, ...args) {
-  const run = promisify(execFile)(program, args, { cwd: realpathSync(server.home), env: server.env });
-  run.child.stdin.end();
-  return run;
-}
 
 async function rejoin(server, ...args) {
   const { code, stdout, stderr } = await server.command([...args, "--json"]);

@@ -1,7 +1,21 @@
+import { execFile } from "node:child_process";
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { agentVariables, MockProvider, TestServer, writeAgentSettings, writeTo } from "@rejoin/testing";
+import { promisify } from "node:util";
+import { AGENTS_BIN, agentVariables, MockProvider, TestServer, writeAgentSettings, writeTo } from "@rejoin/testing";
 import { browserTest, expect } from "../fixtures.ts";
+
+export const CLAUDE = join(AGENTS_BIN, `../@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude`);
+export const CODEX = join(AGENTS_BIN, "codex");
+
+export const birdsIn = (text) => [...new Set(text.match(/(?<=bird )\d+/g))].map(Number);
+
+/** In the server's home. */
+export function inTerminal(server, program, ...args) {
+  const run = promisify(execFile)(program, args, { cwd: realpathSync(server.home), env: server.env });
+  run.child.stdin.end();
+  return run;
+}
 
 /** A server for each test, in a home where the agents are set up to ask a mock provider. */
 export const test = browserTest.extend({

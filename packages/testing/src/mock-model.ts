@@ -52,7 +52,8 @@ export class ModelCall {
     this.#response.end("data: [DONE]\n\n");
   }
 
-  refuse(status: number, message: string): void {
+  refuse(status: number, message: string, headers: Record<string, string> = {}): void {
+    this.#response.setHeaders(new Headers(headers));
     this.reply(status, "application/json", JSON.stringify({ error: { message } }));
   }
 

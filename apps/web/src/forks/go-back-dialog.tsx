@@ -10,9 +10,11 @@ import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { RestorePreview } from "../changes/restore-preview.tsx";
 import { Draft } from "../chat/draft.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { Checkbox } from "../ui/checkbox.tsx";
 import { Question } from "../ui/question.tsx";
 import type { Way } from "./going-back.tsx";
 import { useFork } from "./use-fork.ts";
+import { useStopChoice } from "./use-stop-choice.tsx";
 
 const WORDS: Record<Way, { title: string; verb: string; what: string }> = {
   edit: {
@@ -62,16 +64,23 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
   const isBlank = !text.trim() && attachments.length === 0;
   const [restoresFiles, setRestoresFiles] = useState(false);
   const [preview, setPreview] = useState<Preview | null>(null);
+  const { stop, stopChoice } = useStopChoice(conversation.id);
+  const isUnready = isBlank || (restoresFiles && !preview) || fork.isPending;
   const confirm = (): void => {
-    if (isBlank || (restoresFiles && !preview)) return;
+    if (isUnready) return;
     const files = restoresFiles && { restoreFiles: true, fingerprint: preview?.fingerprint };
-    fork.mutate({ conversationId: conversation.id, before: prompt.id, ...files });
+    fork.mutate({ conversationId: conversation.id, before: prompt.id, stop, ...files });
   };
   const onKeyDown = ({ key, ctrlKey, metaKey }: KeyboardEvent): void =>
     void (key === "Enter" && (ctrlKey || metaKey) && confirm());
   const isCoding = isCodingAgent(conversation.agent ?? conversation.source?.agent);
   return (
-    <Question {...{ title, verb, onClose }} tone="primary" action={fork} onConfirm={confirm}>
+    <Question
+      {...{ title, verb, onClose }}
+      tone="primary"
+      action={{ ...fork, isPending: isUnready }}
+      onConfirm={confirm}
+    >
       {way === "edit" && (
         <textarea
           aria-label="Prompt"
@@ -87,16 +96,11 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
         {what} This version stays as it is.
         {Object.keys(conversation.members).length > 0 && " The new one is not shared until you share it."}
       </p>
+      {stopChoice}
       {isCoding && prompt.turnId && (
-        <label className="flex min-h-11 items-center gap-2.5 text-sm">
-          <input
-            type="checkbox"
-            checked={restoresFiles}
-            onChange={({ target }) => setRestoresFiles(target.checked)}
-            className="size-4 accent-accent"
-          />
+        <Checkbox checked={restoresFiles} onChange={setRestoresFiles}>
           Restore the files too
-        </label>
+        </Checkbox>
       )}
       {restoresFiles && prompt.turnId && (
         <RestorePreview conversationId={conversation.id} turnId={prompt.turnId} onPreview={setPreview} />

@@ -1,5 +1,5 @@
 import { type Conversation, isCodingAgent, type OptionValues } from "@rejoin/protocol";
-import { useRead } from "@rejoin/react";
+import { useRead, useRejoin } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { OptionBar } from "../agents/option-bar.tsx";
 import { useOffer } from "../agents/use-offer.ts";
@@ -9,8 +9,17 @@ import { ErrorText } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 import { useFork } from "./use-fork.ts";
+import { useStopChoice } from "./use-stop-choice.tsx";
 
-export function HandOverDialog({ conversation, onClose }: { conversation: Conversation; onClose(): void }): ReactNode {
+interface HandOverProps {
+  conversation: Conversation;
+  /** A turn that was cut short, which the new agent takes up at once. */
+  unfinishedTurnId?: string;
+  onClose(): void;
+}
+
+export function HandOverDialog({ conversation, unfinishedTurnId: turnId, onClose }: HandOverProps): ReactNode {
+  const { api } = useRejoin();
   const { id: conversationId, workspace } = conversation;
   const hostId = conversation.hostId ?? undefined;
   const own = conversation.agent ?? conversation.source?.agent;
@@ -27,9 +36,14 @@ export function HandOverDialog({ conversation, onClose }: { conversation: Conver
   const [folder, setFolder] = useState<string>();
   const isCoding = isCodingAgent(agent?.id);
   const newFolder = isCoding && !workspace ? (folder ?? coding.data?.workspaces[0] ?? "") : undefined;
-  const fork = useFork(onClose);
+  const fork = useFork(async ({ id }) => {
+    // If this fails, the new version still offers to continue.
+    if (turnId) await api.call("continueTurn", { conversationId: id, turnId }).catch(() => {});
+    onClose();
+  });
+  const { stop, stopChoice } = useStopChoice(conversationId);
   const confirm = (): void =>
-    agent && fork.mutate({ conversationId, agent: agent.id, options, workspace: newFolder || undefined });
+    agent && fork.mutate({ conversationId, agent: agent.id, options, stop, workspace: newFolder || undefined });
   const action = { error: fork.error ?? chat.error ?? coding.error, isPending: fork.isPending || !agent };
 
   return (
@@ -66,13 +80,14 @@ export function HandOverDialog({ conversation, onClose }: { conversation: Conver
       )}
       {agent && (
         <p className="text-muted text-sm">
-          {agent.label} goes on in a new version, and this one stays as it is.{" "}
+          {agent.label} goes on {turnId && "at once, "}in a new version, and this one stays as it is.{" "}
           {isCoding
             ? "With its first prompt, it is told this:"
             : "It is sent the prompts and the answers, without any tool's work."}
         </p>
       )}
       {isCoding && <Briefing conversationId={conversationId} />}
+      {stopChoice}
     </Question>
   );
 }

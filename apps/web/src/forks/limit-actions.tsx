@@ -47,7 +47,9 @@ export function LimitActions({ conversation, turn, children }: LimitActionsProps
         </div>
       </div>
       <ErrorText error={wait.error} />
-      {isHandingOver && <HandOverDialog conversation={conversation} onClose={() => setHandingOver(false)} />}
+      {isHandingOver && (
+        <HandOverDialog conversation={conversation} unfinishedTurnId={turn.id} onClose={() => setHandingOver(false)} />
+      )}
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { Conversation } from "@rejoin/protocol";
-import { useRead } from "@rejoin/react";
+import { useAction, useRead, useRejoin } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { FolderBrowser } from "../machines/folder-browser.tsx";
 import { MachineSelect } from "../machines/machine-select.tsx";
@@ -9,6 +9,7 @@ import { ErrorText } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { ROW } from "../ui/row.ts";
 import { useFork } from "./use-fork.ts";
+import { useStopChoice } from "./use-stop-choice.tsx";
 
 /** For a note that says why the conversation cannot go on where it is. */
 export function MoveButton({ conversation, tone }: { conversation: Conversation; tone?: "primary" }): ReactNode {
@@ -29,7 +30,7 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
   const [machineId = conversation.hostId, setMachineId] = useState<string>();
   const machine = machines.find(({ id }) => id === machineId) ?? machines.find(({ local }) => local);
   const hostId = machine?.id;
-  // Only a folder that is whole is checked: one that has been picked, or whose field has been left.
+  // Only a folder that is whole is checked: one that has been picked, or confirmed.
   const [{ typed, settled }, setFolder] = useState({ typed: "", settled: "" });
   const settle = (folder: string): void => setFolder({ typed: folder, settled: folder.trim() });
   const chooseMachine = (id: string): void => {
@@ -41,9 +42,15 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
   const recent = useRead("listCodingAgents", hostId ? { hostId } : null).data?.workspaces ?? [];
   const [isBrowsing, setBrowsing] = useState(false);
   const fork = useFork(onClose);
-  // Enter in the field shows what there is to know first.
-  const confirm = (): void =>
-    typed.trim() === settled ? fork.mutate({ conversationId, hostId, workspace: settled }) : settle(typed);
+  const { stop, stopChoice } = useStopChoice(conversationId);
+  const { api } = useRejoin();
+  // A warning that has not been on the screen yet is shown first, and it then takes a second press.
+  const move = useAction(async (workspace: string) => {
+    const seen = plan.data?.warnings ?? [];
+    const { warnings } = await api.call("planMove", { conversationId, hostId: hostId ?? "", workspace });
+    if (warnings.some((warning) => !seen.includes(warning))) settle(workspace);
+    else await fork.mutateAsync({ conversationId, hostId, workspace, stop });
+  });
   const trouble = plan.failureReason;
 
   return (
@@ -52,8 +59,8 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
         title="Move"
         verb="Move"
         tone="primary"
-        action={{ ...fork, isPending: fork.isPending || (plan.isPending && !trouble) }}
-        onConfirm={confirm}
+        action={{ ...move, isPending: move.isPending || !machine }}
+        onConfirm={() => move.mutate(typed.trim())}
         onClose={onClose}
       >
         <p className="text-muted text-sm">
@@ -70,7 +77,6 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
             autoCapitalize="none"
             spellCheck={false}
             onChange={({ target }) => setFolder({ typed: target.value, settled })}
-            onBlur={() => settle(typed)}
           />
           <Button aria-haspopup="dialog" disabled={!machine} onClick={() => setBrowsing(true)}>
             Browse
@@ -91,7 +97,8 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
             <p key={warning}>{warning}</p>
           ))}
         </div>
-        {!fork.error && <ErrorText error={trouble} />}
+        {stopChoice}
+        {!move.error && <ErrorText error={trouble} />}
       </Question>
       {isBrowsing && machine && (
         <FolderBrowser

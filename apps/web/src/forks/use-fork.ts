@@ -11,7 +11,7 @@ export function useFork(prepare: (fork: Conversation) => unknown): UseMutationRe
   const { api } = useRejoin();
   const [ids] = useState(() => new Map<string, string>());
   return useAction(async (wanted: Wanted) => {
-    const key = hashKey([wanted]);
+    const key = hashKey([{ ...wanted, fingerprint: undefined, stop: undefined }]);
     ids.set(key, ids.get(key) ?? newId());
     const { conversation } = await api.call("forkConversation", { ...wanted, id: ids.get(key) });
     await prepare(conversation);

@@ -19,6 +19,8 @@ export const forkRoutes = {
       options: OptionValues.optional(),
       hostId: Id.optional(),
       workspace: Workspace.optional(),
+      /** Stops the source's running turn first, and holds its queue. */
+      stop: z.boolean().optional(),
       /** Puts the folder back as it was before that prompt's turn. If that is refused, no fork is made. */
       restoreFiles: z.boolean().optional(),
       /** A preview's. The restore then does only what that showed. */

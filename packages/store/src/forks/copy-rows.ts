@@ -13,10 +13,12 @@ interface Copy {
   to: string;
   point: ForkPoint;
   isSamePlace: boolean;
+  /** It asks the same provider, so a usage limit still holds. */
+  isSameAgent: boolean;
   now: Date;
 }
 
-export async function copyRows(db: Db, { from, to, point, isSamePlace, now }: Copy): Promise<void> {
+export async function copyRows(db: Db, { from, to, point, isSamePlace, isSameAgent, now }: Copy): Promise<void> {
   const copy = (table: PgTable, where: SQL, changes: Record<string, SQL>): Promise<unknown> => {
     const names = Object.values(getTableColumns(table)).map(({ name }) => name);
     const values = names.map((name) =>
@@ -39,7 +41,7 @@ export async function copyRows(db: Db, { from, to, point, isSamePlace, now }: Co
   await copy(messages, isTaken, { id: renamed("id"), turn_id: renamed("turn_id") });
 
   const isShown = sql`${renamed("id")} in (select turn_id from ${messages} where conversation_id = ${to})`;
-  await copy(turns, isShown, {
+  await copy(turns, point.isWhole ? sql`(${isShown} or starts_after is not null)` : isShown, {
     id: renamed("id"),
     inherited: sql`true`,
     status: sql`case when status in ('queued', 'running') then 'interrupted' else status end`,
@@ -48,6 +50,7 @@ export async function copyRows(db: Db, { from, to, point, isSamePlace, now }: Co
     delivered: sql`false`,
     lease_holder: sql`null`,
     lease_expires_at: sql`null`,
+    ...(!isSameAgent && { usage_limit: sql`null` }),
     // Restoring one of its checkpoints would change a folder in which the fork does not work.
     ...(!isSamePlace && { changes: sql`jsonb_set(changes::jsonb, '{checkpointId}', 'null')::text` }),
   });

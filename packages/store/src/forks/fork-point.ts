@@ -10,8 +10,8 @@ export interface ForkPoint {
   lastOrdinal: number;
   /** but for these prompts, which were sent by then and read later, or not yet. */
   laterPromptIds: string[];
-  /** The prompt's own turn, if it has one. */
-  turn: TurnRow | undefined;
+  /** All that has been read is taken, and so are the turns that said nothing. */
+  isWhole: boolean;
   /** Null if the agent has answered nothing before it. */
   cut: Cut | null;
 }
@@ -76,5 +76,5 @@ export async function findForkPoint(
     until: hasBeenRead && began ? onHost(began, timed) : onHost(now, answered),
     since: onHost(answered?.startedAt ?? answer.createdAt, answered),
   };
-  return { lastOrdinal, laterPromptIds, turn, cut: cut ?? null };
+  return { lastOrdinal, laterPromptIds, isWhole: !hasBeenRead, cut: cut ?? null };
 }

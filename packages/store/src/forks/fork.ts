@@ -35,7 +35,8 @@ export async function fork(
   const { ownerId, title, head } = source;
   const point = await findForkPoint(db, source, before, now);
   const isSamePlace = fields.hostId === (source.hostId ?? fields.hostId) && fields.workspace === source.workspace;
-  await copyRows(db, { from: source.id, to: id, point, isSamePlace, now });
+  const isSameAgent = fields.agent === source.agent && fields.options?.model === source.options?.model;
+  await copyRows(db, { from: source.id, to: id, point, isSamePlace, isSameAgent, now });
   await db.insert(readMarks).values({ conversationId: id, userId: ownerId, seq: head });
   const [row] = await db
     .insert(conversations)

@@ -20,7 +20,7 @@ export interface ProviderCall {
   /** With an action, the answer ends by asking for it. */
   finish(action?: Action): void;
   /** Answers with an error, in place of a stream. */
-  refuse(status: number, message: string): void;
+  refuse(status: number, message: string, more?: { error?: object; headers?: Record<string, string> }): void;
   /** Ends the stream in the middle of the answer. */
   hangUp(): void;
 }
@@ -68,8 +68,9 @@ export class MockProvider {
         stream().finish(action);
         response.end();
       },
-      refuse(status, message) {
-        response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify({ error: { message } }));
+      refuse(status, message, { error, headers } = {}) {
+        response.writeHead(status, { "Content-Type": "application/json", ...headers });
+        response.end(JSON.stringify({ error: { message, ...error } }));
       },
       hangUp: () => void response.end(),
     };

@@ -1,0 +1,79 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { files, test as withProject } from "../changes.ts";
+import { expect, test } from "../fixtures.ts";
+import { answer, goBack, versions } from "../forks.ts";
+
+test("Regenerate stops the running answer, and a lost reply makes one version", async ({
+  chat,
+  page,
+  server,
+  model,
+}) => {
+  const id = await server.create({ agent: "model" });
+  await chat.open(id);
+  await chat.send("heron");
+  const first = (await model.calls.take()).say("A dull");
+  await expect(chat.transcript).toContainText("A dull");
+  const dialog = await goBack(chat, "heron", "Regenerate");
+  await expect(dialog.getByLabel("Stop the turn")).toBeChecked();
+  await page.route("**/forks", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await dialog.getByRole("button", { name: "Regenerate" }).click();
+  await expect(dialog.getByRole("alert")).toBeVisible();
+  await first.closed;
+  await dialog.getByRole("button", { name: "Regenerate" }).click();
+  expect(await answer(chat, model, "A tall bird")).toEqual(["heron"]);
+  await expect(versions(page)).toContainText("Version 2 of 2");
+});
+
+test("at a limit, waiting for the reset outlasts a reload and can be cancelled", async ({
+  chat,
+  page,
+  server,
+  model,
+}) => {
+  await chat.open(await server.create({ agent: "model" }));
+  await chat.send("heron");
+  (await model.calls.take()).refuse(429, "Slow down.", { "retry-after": "7200" });
+  await expect(chat.transcript).toContainText("The usage limit resets");
+  await chat.button("Continue at the reset").dblclick();
+  await expect(chat.queue.getByRole("listitem")).toHaveText([/At the reset/]);
+  await page.reload();
+  await chat.button("Cancel continuing at the reset").click();
+  await expect(chat.queue).toBeHidden();
+  await chat.button("Continue at the reset").click();
+  await chat.button("Send now").click();
+  expect(await answer(chat, model, "A tall bird")).toEqual(["heron"]);
+});
+
+withProject("Go back restores the files, and leaves the prompt in the composer", async ({ chat, page, project }) => {
+  await project.turn({ "a.ts": "1" });
+  await project.turn({ "a.ts": "2" });
+  await chat.open(project.id);
+  await chat.message("p2").getByRole("button", { name: "Go back to here" }).click();
+  await page.getByLabel("Restore the files too").check();
+  await expect(files(page)).toHaveText(["a.tschanged back"]);
+  await chat.button("Go back").click();
+  await expect(chat.composer).toHaveValue("Change it");
+  expect(project.read("a.ts")).toBe("1");
+  await chat.button("Undo").click();
+  await chat.button("Restore").click();
+  await expect.poll(() => project.read("a.ts")).toBe("2");
+});
+
+withProject("Move is the remedy when the folder has gone", async ({ chat, page, server, agent, project }) => {
+  await project.turn({ "a.ts": "1" });
+  await server.api("POST", `/conversations/${project.id}/session/release`);
+  rmSync(project.folder, { recursive: true });
+  const folder = join(server.home, "elsewhere");
+  mkdirSync(folder);
+  await chat.open(project.id);
+  await chat.button("Move").click();
+  const dialog = page.getByRole("dialog", { name: "Move" });
+  await dialog.getByLabel("Folder").fill(folder);
+  await dialog.getByRole("button", { name: "Move" }).click();
+  await expect(versions(page)).toContainText("moved from version 1");
+  await chat.send("Go on");
+  await chat.button("Trust this folder").click();
+  expect((await agent.prompts.take()).process.cwd).toContain("elsewhere");
+});
