@@ -88,6 +88,7 @@ export class SearchIndex {
   /** For messages that no commit has announced, as a fork's first are. */
   expect(conversationId: string, messages: number, readers: string[]): void {
     this.#backlogs.set(conversationId, { messages, readers, isOld: true });
+    this.#sawBulk = true;
     this.#wake();
   }
 
