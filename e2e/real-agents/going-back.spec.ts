@@ -28,9 +28,9 @@ function expectMemory({ last }, birds) {
 }
 
 /** Allows whatever the agent asks on the way. */
-async function exchange(server, id, bird) {
+async function exchange(server, id, bird, fields = {}) {
   const path = `/conversations/${id}`;
-  const { turnId } = await server.api("POST", `${path}/prompts`, { id: `p${bird}`, text: `bird ${bird}` });
+  const { turnId } = await server.api("POST", `${path}/prompts`, { id: `p${bird}`, text: `bird ${bird}`, ...fields });
   await expect(async () => {
     const request = (await server.messages(id)).find(({ data }) => data?.state === "waiting");
     const optionId = request?.data.options.find(({ effect }) => effect === "allow").id;
@@ -123,6 +123,27 @@ for (const [agent, label] of Object.entries({ claude: "Claude Code", codex: "Cod
     }
   });
 }
+
+test("Claude Code keeps its own session past a compaction, and is told where its files are now", async ({
+  server,
+  provider,
+}) => {
+  layEggs(provider);
+  const id = await server.create({ agent: "claude", workspace: makeWorkspace(server) });
+  const path = `/conversations/${id}`;
+  await server.api("PUT", `${path}/attachments/a?name=nest.bin`, "twigs");
+  await exchange(server, id, 1, { attachments: ["a"] });
+  await exchange(server, id, 2);
+  await exchange(server, id, 0, { text: "/compact" });
+  await exchange(server, id, 3);
+  const second = await fork(server, id, { bird: 3 });
+  await exchange(server, second, 4);
+  await server.api("DELETE", path);
+  expect(birdsIn(provider.last)).not.toContain(3);
+  expect(provider.last).not.toContain(RETOLD);
+  const [file] = new RegExp(`/[\\w/-]+/${second}/a/nest.bin`).exec(provider.last);
+  expect(readFileSync(file, "utf8")).toBe("twigs");
+});
 
 test("Gemini CLI is retold the turns before the prompt, and the page says so", async ({ server, provider }) => {
   layEggs(provider);

@@ -77,3 +77,39 @@ withProject("Move is the remedy when the folder has gone", async ({ chat, page, 
   await chat.button("Trust this folder").click();
   expect((await agent.prompts.take()).process.cwd).toContain("elsewhere");
 });
+
+withProject(
+  "a turn that is at work is stopped from the dialog, and its files restored",
+  async ({ chat, page, project }) => {
+    project.write({ "a.ts": "1" });
+    await project.begin();
+    project.write({ "a.ts": "wrecked" });
+    await chat.open(project.id);
+    await chat.message("p1").getByRole("button", { name: "Go back to here" }).click();
+    await page.getByLabel("Restore the files too").check();
+    await chat.button("Stop it now, and show what will change").click();
+    await expect(files(page)).toHaveText(["a.tschanged back"]);
+    await chat.button("Go back").click();
+    await expect(chat.composer).toHaveValue("Change it");
+    expect(project.read("a.ts")).toBe("1");
+  },
+);
+
+test("all versions are deleted together, and Undo brings them all back, in a second tab too", async ({
+  chat,
+  page,
+  server,
+}) => {
+  const id = await server.create({ agent: "demo", title: "Twins" });
+  await server.api("POST", `/conversations/${id}/forks`, {});
+  await chat.open(id);
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await expect(versions(other)).toContainText("Version 1 of 2");
+  await chat.button("Conversation options").click();
+  await chat.button("Delete all versions").click();
+  await expect(other.getByText("In the trash", { exact: true })).toBeVisible();
+  expect((await server.api("GET", "/conversations?title=Twins")).conversations).toEqual([]);
+  await chat.button("Undo").click();
+  await expect(versions(other)).toContainText("Version 1 of 2");
+});

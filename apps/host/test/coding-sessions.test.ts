@@ -273,7 +273,7 @@ describe("a session that its agent has lost", () => {
     await rig.coding.reseed(chat.id);
     await chat.resume();
     const seeded = await rig.agent.prompts.take();
-    expect(seeded.text).toMatch(/User: The word is heron\n\nAssistant: Noted\n.*\n\nWhich word\?$/);
+    expect(seeded.text).toMatch(/User: The word is heron\n\nAssistant: Noted\n.*\n\nWhich word\?$/s);
     seeded.say("Heron").finish();
     await chat.until("completed");
     expect((await chat.texts()).slice(3)).toEqual([expect.stringContaining("A new Claude Code session"), "Heron"]);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { append, begin, MockAgent, MockModel, put, reply, TestServer, texts } from "@rejoin/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -71,6 +71,18 @@ test("versions are one entry, share a search hit, and outlive each other", async
   await server.api("DELETE", `/conversations/${id}`);
   expect(await ask("second", "e")).toEqual(["quokka", "QUOKKA", "d", "D", "e"]);
   expect(texts((await server.api("GET", "/conversations/second/messages?starred=true")).messages)).toEqual(["quokka"]);
+});
+
+test("a first prompt that is replaced takes its title along, and one that is sent again is found once", async () => {
+  const id = await server.create({ agent: "model" });
+  await ask(id, "herron");
+  const [again, edited] = [await fork(id, { before: "herron" }), await fork(id, { before: "herron" })];
+  await ask(again.id, "herron");
+  await ask(edited.id, "heron");
+  expect((await server.api("GET", `/conversations/${edited.id}`)).conversation.title).toBe("heron");
+  await expect.poll(async () => (await server.api("GET", "/search?q=herron")).unindexed).toBe(0);
+  const { hits } = await server.api("GET", "/search?q=herron");
+  expect(hits.map(({ conversationId }) => conversationId)).toEqual([again.id, again.id]);
 });
 
 test("a prompt that was queued is cut at where it was read, and not where it was sent", async () => {
@@ -150,6 +162,16 @@ test("going back restores the files once, or makes no fork, and never those of a
   writeFileSync(file, "mine");
   await fork(id, wanted);
   expect(readFileSync(file, "utf8")).toBe("mine");
+});
+
+test("a turn that is at work can be stopped and its files restored in one request", async () => {
+  const workspace = makeFolder();
+  const id = await server.create({ agent: "mock", workspace });
+  await send(id, "wreck");
+  await agent.prompts.take();
+  writeFileSync(join(workspace, "wreckage"), "");
+  await fork(id, { before: "wreck", stop: true, restoreFiles: true });
+  expect(readdirSync(workspace)).toEqual([]);
 });
 
 test("a move suggests checkouts of the same remote, and says what differs", async () => {

@@ -5,6 +5,10 @@ import type { Access, Changeset, ConversationRow, Needs, Store } from "@rejoin/s
 import { Leases } from "./leases.ts";
 import { answerPermission } from "./permissions.ts";
 import * as queue from "./queue.ts";
+import { stopAll } from "./stop-all.ts";
+
+const STOP_CHECK_MS = 100;
+const STOP_CHECKS = 150;
 
 /** What the queue needs to know of hosts. */
 export interface Placement {
@@ -79,6 +83,16 @@ export class Turns {
       queue.enqueueContinuation(changeset, turnId, nextId, atReset),
     );
     return nextId;
+  }
+
+  /** Resolves once the agent's last words and files are in, unless its host is away or slow. */
+  async stopAll(access: Access): Promise<void> {
+    const { placement, clock } = this.#options;
+    const isStopping = (changeset: Changeset): boolean =>
+      Boolean(changeset.leasedTurn() && placement.hostFor(changeset.conversation));
+    await this.change(access, {}, stopAll);
+    for (let checks = 0; checks < STOP_CHECKS && (await this.change(access, {}, isStopping)); checks++)
+      await new Promise<void>((resolve) => clock.after(STOP_CHECK_MS, resolve));
   }
 
   cancelAwaitingReset(access: Access): Promise<void> {

@@ -69,7 +69,14 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
       <ul className="divide-y">
         {[...new Set([first ?? [], queued].flat())].map((turn) => (
           <li key={turn.id} className="-mr-2 flex items-center gap-2 py-0.5 text-sm">
-            <span className="max-w-1/2 shrink-0 truncate font-medium text-muted text-xs">{stateOf(turn)}</span>
+            <span
+              className={clsx(
+                "max-w-1/2 shrink-0 truncate font-medium text-muted text-xs",
+                turn.notBefore && "max-sm:sr-only",
+              )}
+            >
+              {stateOf(turn)}
+            </span>
             <span className={clsx("min-w-0 flex-1", !turn.notBefore && "truncate")}>
               {turn.promptId === null
                 ? `Continue ${turn.notBefore ? formatWhen(turn.notBefore) : ""}`

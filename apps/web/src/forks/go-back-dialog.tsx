@@ -2,19 +2,21 @@ import {
   attachmentsOf,
   type Conversation,
   isCodingAgent,
+  MAX_PAGE_ROWS,
   type Message,
   type RestorePreview as Preview,
 } from "@rejoin/protocol";
-import { useRejoin } from "@rejoin/react";
+import { useAction, useRejoin } from "@rejoin/react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { RestorePreview } from "../changes/restore-preview.tsx";
 import { Draft } from "../chat/draft.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { Button } from "../ui/button.tsx";
 import { Checkbox } from "../ui/checkbox.tsx";
 import { Question } from "../ui/question.tsx";
 import type { Way } from "./going-back.tsx";
 import { useFork } from "./use-fork.ts";
-import { useStopChoice } from "./use-stop-choice.tsx";
+import { useLeftBehind } from "./use-left-behind.tsx";
 
 const WORDS: Record<Way, { title: string; verb: string; what: string }> = {
   edit: {
@@ -42,7 +44,7 @@ interface GoBackProps {
 }
 
 export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps): ReactNode {
-  const { outbox } = useRejoin();
+  const { api, outbox } = useRejoin();
   const { title, verb, what } = WORDS[way];
   // Stored, so that neither a reload nor Escape loses it. The mark tells an emptied text from an untouched one.
   const [stored, store] = useStoredText(`rejoin.edit.${conversation.id}.${prompt.id}`);
@@ -64,8 +66,14 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
   const isBlank = !text.trim() && attachments.length === 0;
   const [restoresFiles, setRestoresFiles] = useState(false);
   const [preview, setPreview] = useState<Preview | null>(null);
-  const { stop, stopChoice } = useStopChoice(conversation.id);
-  const isUnready = isBlank || (restoresFiles && !preview) || fork.isPending;
+  const { stop, leftBehind } = useLeftBehind(conversation.id);
+  const stopNow = useAction(async () => {
+    const conversationId = conversation.id;
+    const { turns } = await api.call("readTurns", { conversationId, limit: MAX_PAGE_ROWS });
+    const running = turns.find(({ status }) => status === "running");
+    if (running) await api.call("cancelTurn", { conversationId, turnId: running.id });
+  });
+  const isUnready = isBlank || (restoresFiles && (stop || !preview)) || fork.isPending;
   const confirm = (): void => {
     if (isUnready) return;
     const files = restoresFiles && { restoreFiles: true, fingerprint: preview?.fingerprint };
@@ -78,7 +86,7 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
     <Question
       {...{ title, verb, onClose }}
       tone="primary"
-      action={{ ...fork, isPending: isUnready }}
+      action={{ error: fork.error ?? stopNow.error, isPending: isUnready }}
       onConfirm={confirm}
     >
       {way === "edit" && (
@@ -89,22 +97,40 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
           value={text}
           onChange={({ target }) => store(`=${target.value}`)}
           onKeyDown={onKeyDown}
+          ref={putCaretAtEnd}
           className="field field-sizing-content max-h-[40cqh] min-h-20 resize-none py-2"
         />
+      )}
+      {way === "edit" && text !== prompt.text && (
+        <Button tone="quiet" className="-my-2 self-end" onClick={() => store("")}>
+          Undo my changes
+        </Button>
+      )}
+      {attachments.length > 0 && (
+        <p className="text-sm wrap-anywhere">Attached: {attachments.map(({ name }) => name).join(", ")}</p>
       )}
       <p className="text-muted text-sm">
         {what} This version stays as it is.
         {Object.keys(conversation.members).length > 0 && " The new one is not shared until you share it."}
       </p>
-      {stopChoice}
+      {leftBehind}
       {isCoding && prompt.turnId && (
         <Checkbox checked={restoresFiles} onChange={setRestoresFiles}>
           Restore the files too
         </Checkbox>
       )}
-      {restoresFiles && prompt.turnId && (
+      {restoresFiles && stop && (
+        <Button disabled={stopNow.isPending} onClick={() => stopNow.mutate()}>
+          Stop it now, and show what will change
+        </Button>
+      )}
+      {restoresFiles && !stop && prompt.turnId && (
         <RestorePreview conversationId={conversation.id} turnId={prompt.turnId} onPreview={setPreview} />
       )}
     </Question>
   );
+}
+
+function putCaretAtEnd(field: HTMLTextAreaElement | null): void {
+  field?.setSelectionRange(field.value.length, field.value.length);
 }

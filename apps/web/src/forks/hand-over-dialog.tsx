@@ -1,27 +1,35 @@
 import { type Conversation, isCodingAgent, type OptionValues } from "@rejoin/protocol";
-import { useRead, useRejoin } from "@rejoin/react";
-import { type ReactNode, useState } from "react";
+import { readKey, useRead, useRejoin } from "@rejoin/react";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useId, useState } from "react";
 import { OptionBar } from "../agents/option-bar.tsx";
 import { useOffer } from "../agents/use-offer.ts";
 import { useSession } from "../lib/session.ts";
+import { MachineSelect, useMachineChoice } from "../machines/machine-select.tsx";
 import { PlainText } from "../messages/plain-text.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
+import { FolderField } from "./folder-field.tsx";
 import { useFork } from "./use-fork.ts";
-import { useStopChoice } from "./use-stop-choice.tsx";
+import { useLeftBehind } from "./use-left-behind.tsx";
 
-interface HandOverProps {
-  conversation: Conversation;
-  /** A turn that was cut short, which the new agent takes up at once. */
-  unfinishedTurnId?: string;
-  onClose(): void;
-}
-
-export function HandOverDialog({ conversation, unfinishedTurnId: turnId, onClose }: HandOverProps): ReactNode {
+export function HandOverDialog({ conversation, onClose }: { conversation: Conversation; onClose(): void }): ReactNode {
   const { api } = useRejoin();
   const { id: conversationId, workspace } = conversation;
-  const hostId = conversation.hostId ?? undefined;
+  const choice = useMachineChoice();
+  const hostId = workspace ? (conversation.hostId ?? undefined) : choice.machine?.id;
+  // A request that a usage limit has stopped is taken up at once.
+  const turnsRead = useQuery({
+    queryKey: [...readKey("readTurns"), useId()],
+    queryFn: () => api.call("readTurns", { conversationId }),
+    networkMode: "always",
+    gcTime: 0,
+  });
+  const begun = turnsRead.data?.turns
+    .filter(({ startsAfter }) => startsAfter !== null)
+    .toSorted((a, b) => a.seq - b.seq);
+  const turnId = begun?.at(-1)?.limit ? begun.at(-1)?.id : undefined;
   const own = conversation.agent ?? conversation.source?.agent;
   const coding = useRead("listCodingAgents", useSession()?.isOwner ? { hostId } : null);
   const chat = useRead("listAgents");
@@ -33,18 +41,22 @@ export function HandOverDialog({ conversation, unfinishedTurnId: turnId, onClose
   const agent = agents.find(({ id }) => id === chosenId) ?? agents[0];
   const [options, setOptions] = useState<OptionValues>({});
   const offer = useOffer({ agentId: agent?.id, hostId, chosen: options, session: null });
-  const [folder, setFolder] = useState<string>();
+  const [folder, setFolder] = useState("");
   const isCoding = isCodingAgent(agent?.id);
-  const newFolder = isCoding && !workspace ? (folder ?? coding.data?.workspaces[0] ?? "") : undefined;
+  const newFolder = isCoding && !workspace ? folder.trim() : undefined;
   const fork = useFork(async ({ id }) => {
     // If this fails, the new version still offers to continue.
     if (turnId) await api.call("continueTurn", { conversationId: id, turnId }).catch(() => {});
     onClose();
   });
-  const { stop, stopChoice } = useStopChoice(conversationId);
+  const { stop, leftBehind } = useLeftBehind(conversationId);
   const confirm = (): void =>
-    agent && fork.mutate({ conversationId, agent: agent.id, options, stop, workspace: newFolder || undefined });
-  const action = { error: fork.error ?? chat.error ?? coding.error, isPending: fork.isPending || !agent };
+    agent &&
+    fork.mutate({ conversationId, agent: agent.id, options, stop, ...(newFolder && { hostId, workspace: newFolder }) });
+  const action = {
+    error: fork.error ?? chat.error ?? coding.error,
+    isPending: fork.isPending || !agent || turnsRead.isLoading,
+  };
 
   return (
     <Question title="Hand over" verb="Hand over" tone="primary" action={action} onConfirm={confirm} onClose={onClose}>
@@ -68,15 +80,9 @@ export function HandOverDialog({ conversation, unfinishedTurnId: turnId, onClose
         chat.data && !coding.isLoading && <p className="text-muted">No other agent or model is set up. See Settings.</p>
       )}
       <OptionBar {...offer} onChoose={(values) => setOptions({ ...options, ...values })} />
+      {!workspace && <MachineSelect choice={choice} />}
       {newFolder !== undefined && (
-        <input
-          aria-label="Folder"
-          className="field"
-          value={newFolder}
-          autoCapitalize="none"
-          spellCheck={false}
-          onChange={({ target }) => setFolder(target.value)}
-        />
+        <FolderField machine={choice.machine} value={folder} onType={setFolder} onPick={setFolder} />
       )}
       {agent && (
         <p className="text-muted text-sm">
@@ -87,7 +93,7 @@ export function HandOverDialog({ conversation, unfinishedTurnId: turnId, onClose
         </p>
       )}
       {isCoding && <Briefing conversationId={conversationId} />}
-      {stopChoice}
+      {leftBehind}
     </Question>
   );
 }

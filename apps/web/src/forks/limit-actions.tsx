@@ -29,7 +29,7 @@ export function LimitActions({ conversation, turn, children }: LimitActionsProps
           {!resetsAt && "This is a usage limit. The provider did not say when it resets."}
           {resetsAt && `The usage limit ${hasReset ? "was reset" : "resets"} ${formatWhen(resetsAt)}.`}
         </p>
-        <div className="flex flex-wrap justify-end gap-2">
+        <div className="flex flex-wrap justify-end gap-2 max-sm:w-full max-sm:*:flex-auto">
           {mayHandOver && (
             <Button aria-haspopup="dialog" onClick={() => setHandingOver(true)}>
               Hand over
@@ -47,9 +47,7 @@ export function LimitActions({ conversation, turn, children }: LimitActionsProps
         </div>
       </div>
       <ErrorText error={wait.error} />
-      {isHandingOver && (
-        <HandOverDialog conversation={conversation} unfinishedTurnId={turn.id} onClose={() => setHandingOver(false)} />
-      )}
+      {isHandingOver && <HandOverDialog conversation={conversation} onClose={() => setHandingOver(false)} />}
     </>
   );
 }

@@ -24,7 +24,7 @@ export function VersionBar({ conversation, familyId }: { conversation: Conversat
       className="flex shrink-0 items-center justify-center gap-1 border-b bg-panel px-2 text-muted text-xs short:hidden"
     >
       <IconButton icon={ChevronLeft} label="Earlier version" {...stepTo(versions[index - 1])} />
-      <span className="truncate">
+      <span className="text-center leading-tight">
         Version {index + 1} of {versions.length}
         {source && `, ${relationOf(conversation, source)} version ${versions.indexOf(source) + 1}`}
       </span>

@@ -122,7 +122,14 @@ function listTitled(
   limit: number,
   cursor?: string,
 ): Promise<RouteReply<"listConversations">> {
-  return api.call("listConversations", { ...filter, title: q.trim(), subagents: "false", limit, cursor });
+  return api.call("listConversations", {
+    ...filter,
+    title: q.trim(),
+    subagents: "false",
+    versions: "false",
+    limit,
+    cursor,
+  });
 }
 
 function byTitle(conversation: Conversation): Result {

@@ -31,6 +31,7 @@ export function ConversationActions({
   const [dialog, setDialog] = useState<DialogName | "changes" | null>(null);
   const archive = useAction("updateConversation");
   const trash = useMoveToTrash();
+  const trashAll = useMoveToTrash(conversation.familyId);
   const access = useAccess(conversation);
   const isOwner = useSession()?.isOwner;
   const open = (name: DialogName | "changes"): void => {
@@ -77,12 +78,17 @@ export function ConversationActions({
             {archived ? "Unarchive" : "Archive"}
           </MenuItem>
           <MenuItem icon={Trash2} onClick={() => trash.mutate(conversationId, { onSuccess: hideMenu })}>
-            Delete
+            {conversation.familyId ? "Delete this version" : "Delete"}
           </MenuItem>
+          {conversation.familyId && (
+            <MenuItem icon={Trash2} onClick={() => trashAll.mutate(conversationId, { onSuccess: hideMenu })}>
+              Delete all versions
+            </MenuItem>
+          )}
         </>
       )}
       <div className="px-2.5">
-        <ErrorText error={archive.error ?? trash.error} />
+        <ErrorText error={archive.error ?? trash.error ?? trashAll.error} />
       </div>
       {dialog === "changes" && <SumOfChangesDialog conversationId={conversationId} onClose={() => setDialog(null)} />}
       {dialog && dialog !== "changes" && (

@@ -1,8 +1,9 @@
 import type { ListedConversation } from "@rejoin/protocol";
-import { type ListFilter, useConnectionStatus, useConversationList } from "@rejoin/react";
+import { type ListFilter, useConnectionStatus, useConversationList, useRejoin } from "@rejoin/react";
+import { clsx } from "clsx";
 import { ArchiveX, Users } from "lucide-react";
-import type { ReactNode } from "react";
-import { conversationPath, Link } from "../lib/navigation.tsx";
+import { type ReactNode, useSyncExternalStore } from "react";
+import { conversationPath, Link, usePath } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
 import { Button } from "../ui/button.tsx";
@@ -78,8 +79,19 @@ export function UndeliveredList(): ReactNode {
 
 function ConversationRow({ conversation, badge }: { conversation: ListedConversation; badge?: ReactNode }): ReactNode {
   const title = titleOf(conversation);
+  const client = useRejoin();
+  const [, openId] = usePath().split(conversationPath(""));
+  const { familyId } = conversation;
+  const isOfOpen = useSyncExternalStore(client.updated.add, () =>
+    Boolean(familyId && openId && client.conversation(openId).snapshot?.conversation.familyId === familyId),
+  );
   return (
-    <div className="group flex items-center rounded-lg hover:bg-tint has-aria-[current]:bg-tint">
+    <div
+      className={clsx(
+        "group flex items-center rounded-lg hover:bg-tint has-aria-[current]:bg-tint",
+        isOfOpen && "bg-tint",
+      )}
+    >
       <Link href={conversationPath(conversation.id)} className={`${ROW} min-w-0 pr-0`} title={title}>
         <span className="flex min-w-0 flex-col py-1">
           <span className="truncate">{title}</span>

@@ -13,14 +13,14 @@ export function UndoNotice(): ReactNode {
   return offer && <Offered key={offer.conversationId} {...offer} />;
 }
 
-function Offered({ conversationId, madeAt, wasOpen }: UndoOffer): ReactNode {
+function Offered({ conversationId, otherIds, madeAt, wasOpen }: UndoOffer): ReactNode {
   const { data, dataUpdatedAt } = useConversationList(TRASH);
   // An older read may be from an earlier stay in the trash, and this Delete may have failed.
   const conversation = dataUpdatedAt >= madeAt && data?.find(({ id }) => id === conversationId);
   const restore = useRestore(() => {
     withdrawUndo();
     if (wasOpen && location.pathname === "/") navigate(conversationPath(conversationId));
-  });
+  }, otherIds);
   // The region is there before its words, so that a screen reader says them.
   return (
     <div role="status" aria-label="Deleted" className="shrink-0">

@@ -8,13 +8,15 @@ const OFFER_MS = 30_000;
 
 export interface UndoOffer {
   conversationId: string;
+  /** Its other versions, if they went with it. */
+  otherIds: string[];
   madeAt: number;
   /** Undo then goes back to it. */
   wasOpen: boolean;
 }
 
-export function offerUndo(conversationId: string, wasOpen: boolean): void {
-  storeText(KEY, `${conversationId} ${Date.now()} ${wasOpen}`);
+export function offerUndo(conversationId: string, wasOpen: boolean, otherIds: string[]): void {
+  storeText(KEY, [conversationId, Date.now(), wasOpen, ...otherIds].join(" "));
 }
 
 export const withdrawUndo = (): void => storeText(KEY, "");
@@ -22,7 +24,7 @@ export const withdrawUndo = (): void => storeText(KEY, "");
 /** The last Delete in this browser, while it is recent. It is stored, so it survives a reload. */
 export function useUndoOffer(): UndoOffer | null {
   const [stored] = useStoredText(KEY);
-  const [id, time, wasOpen] = stored.split(" ");
+  const [id, time, wasOpen, ...otherIds] = stored.split(" ");
   const { data: conversationId } = Id.safeParse(id);
   const madeAt = Number(time);
   useEffect(() => {
@@ -31,5 +33,5 @@ export function useUndoOffer(): UndoOffer | null {
     return () => clearTimeout(timer);
   }, [madeAt]);
   if (!conversationId || !(Date.now() < madeAt + OFFER_MS)) return null;
-  return { conversationId, madeAt, wasOpen: wasOpen === "true" };
+  return { conversationId, otherIds, madeAt, wasOpen: wasOpen === "true" };
 }

@@ -32,8 +32,11 @@ export function Question({ title, verb, tone, action, onConfirm, onClose, childr
     <Dialog title={title} onClose={onClose}>
       <form action={onConfirm} className="contents">
         {children}
-        <ErrorText error={action.error} />
-        <div className="flex justify-end gap-2">
+        {/* In sight, however tall the rest is. */}
+        <div className="-my-3 sticky bottom-0 flex flex-wrap justify-end gap-2 bg-raised py-3">
+          <div className="w-full empty:hidden">
+            <ErrorText error={action.error} />
+          </div>
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" tone={tone} disabled={action.isPending}>
             {verb}

@@ -38,7 +38,7 @@ import {
 import { askForTrust } from "./folder-trust.ts";
 import type { FolderWatch } from "./folder-watch.ts";
 import { LoadedSessions } from "./loaded-sessions.ts";
-import { inheritSession, seededPrompt } from "./memory.ts";
+import { inheritedPrompt, inheritSession, seededPrompt } from "./memory.ts";
 import { openElsewhere } from "./open-elsewhere.ts";
 import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
@@ -232,7 +232,8 @@ export class CodingAgents {
     const { agent, isNew } = yield* this.#open(session, turnId, signal);
     yield* await agent.options.apply(session.conversation.options);
     const isSeeded = isNew && needsSeed(request);
-    const text = isSeeded ? await seededPrompt(request, this.#options, signal) : promptText(request);
+    const compose = isSeeded ? seededPrompt : session.origin && !isNew ? inheritedPrompt : promptText;
+    const text = await compose(request, this.#options, signal);
     const blocks = await this.#blocksOf(conversationId, agent, [request.prompt, ...steersOf(request)], text, signal);
     yield* await watch.begin(agent.workspace, signal);
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);

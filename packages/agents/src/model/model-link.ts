@@ -87,7 +87,8 @@ export class ModelLink {
     if (ok && isPage) return `The model's URL answered with a web page. Check that ${URL_HINT}`;
     if (ok) return `The model's answer broke off: ${sentence(wordsIn(parsed(body)) ?? causeOf(error))}`;
     const words = wordsIn(parsed(body)) ?? ((!isPage && body) || statusText);
-    return `The model answered ${status}: ${sentence(words)} ${STATUS_HINTS[status] ?? ""}`.trim();
+    const hint = this.isLimited && this.retryAt ? "" : (STATUS_HINTS[status] ?? "");
+    return `The model answered ${status}: ${sentence(words)} ${hint}`.trim();
   }
 }
 

@@ -1,7 +1,7 @@
 // Which of a conversation's rows a fork takes, and where that point is in its agent's session.
 import type { Cut } from "@rejoin/link";
 import { isPrompt, RejoinError } from "@rejoin/protocol";
-import { and, desc, eq, lte, ne, not } from "drizzle-orm";
+import { and, desc, eq, lte, ne, not, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { type ConversationRow, messages, type TurnRow, turns } from "../schema.ts";
 
@@ -12,7 +12,7 @@ export interface ForkPoint {
   laterPromptIds: string[];
   /** All that has been read is taken, and so are the turns that said nothing. */
   isWhole: boolean;
-  /** Null if the agent has answered nothing before it. */
+  /** Null if the agent has answered nothing before it, or its session cannot be cut there. */
   cut: Cut | null;
 }
 
@@ -63,18 +63,24 @@ export async function findForkPoint(
         eq(messages.role, "assistant"),
         ne(messages.author, "writer"),
         ne(messages.kind, "permission"),
+        // What a slash command shows, such as a compaction, need not be an answer in the session.
+        sql`not exists (select from turns join messages command
+          on (command.conversation_id, command.id) = (turns.conversation_id, turns.prompt_id)
+          where turns.conversation_id = ${source.id} and turns.id = messages.turn_id and starts_with(command.text, '/'))`,
       ),
     )
     .orderBy(desc(messages.ordinal))
     .limit(1);
   const answered = find(answer?.turnId);
-  // A steer has no turn of its own in the session, and an imported prompt has its line's very time.
-  const began = turn?.steers ? turn.completedAt : turn?.author === "driver" ? turn.startedAt : prompt?.createdAt;
-  const timed = find(turn?.steers) ?? (turn?.clockOffsetMs === null && turn.author === "driver" ? answered : turn);
+  // An imported prompt has its line's very time.
+  const began = turn?.author === "driver" ? turn.startedAt : prompt?.createdAt;
+  const timed = turn?.clockOffsetMs === null && turn.author === "driver" ? answered : turn;
   const cut = answer && {
     agentTurnId: (hasBeenRead && turn?.agentTurnId) || null,
     until: hasBeenRead && began ? onHost(began, timed) : onHost(now, answered),
     since: onHost(answered?.startedAt ?? answer.createdAt, answered),
   };
-  return { lastOrdinal, laterPromptIds, isWhole: !hasBeenRead, cut: cut ?? null };
+  // A steer begins no turn in the session, so nothing there says what came before it.
+  const isSteer = hasBeenRead && turn?.steers;
+  return { lastOrdinal, laterPromptIds, isWhole: !hasBeenRead, cut: isSteer ? null : (cut ?? null) };
 }

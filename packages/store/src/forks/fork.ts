@@ -1,11 +1,11 @@
 import type { Origin } from "@rejoin/link";
 import { RejoinError } from "@rejoin/protocol";
-import { eq, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
 import { assertAllowed, type UserAccess } from "../read/conversations.ts";
 import { projectColumns } from "../records.ts";
-import { type ConversationRow, conversations, readMarks } from "../schema.ts";
+import { type ConversationRow, conversations, messages, readMarks } from "../schema.ts";
 import { copyRows } from "./copy-rows.ts";
 import { type ForkPoint, findForkPoint } from "./fork-point.ts";
 
@@ -32,7 +32,8 @@ export async function fork(
   if (made) throw new RejoinError("conflict", `The conversation id "${fields.id}" has been used before.`);
 
   const { id } = fields;
-  const { ownerId, title, head } = source;
+  const { ownerId, head } = source;
+  const title = before && (await isTitledBy(db, source, before)) ? "" : source.title;
   const point = await findForkPoint(db, source, before, now);
   const isSamePlace = fields.hostId === (source.hostId ?? fields.hostId) && fields.workspace === source.workspace;
   const isSameAgent = fields.agent === source.agent && fields.options?.model === source.options?.model;
@@ -56,6 +57,16 @@ export async function fork(
     })
     .returning();
   return row as ConversationRow;
+}
+
+/** Then the fork is left to be titled by the prompt that takes that one's place. */
+async function isTitledBy(db: Db, { id, title }: ConversationRow, promptId: string): Promise<boolean> {
+  const [first] = await db
+    .select({ text: messages.text })
+    .from(messages)
+    .where(and(eq(messages.conversationId, id), eq(messages.id, promptId), eq(messages.promptIndex, 1)));
+  const [line = ""] = first?.text.trim().split(/[\r\n]/, 1) ?? [];
+  return title.endsWith("…") ? line.startsWith(title.slice(0, -1)) : line === title;
 }
 
 /** A fork that has never run has no backup of its own, and passes on the one that it was given. */

@@ -1,9 +1,8 @@
-import { and, desc, eq, inArray, type SQL } from "drizzle-orm";
+import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { type ConversationRow, conversations, type MessageRow, messages, searchEntries } from "../schema.ts";
 
-type Found = Pick<MessageRow, "conversationId" | "ordinal" | "createdAt" | "length"> &
-  Pick<ConversationRow, "familyId">;
+type Found = Pick<MessageRow, "conversationId" | "ordinal"> & Pick<ConversationRow, "familyId">;
 
 /** A message that several versions share is found only in the one that was active last, of those that `isSearched`. */
 export async function withoutRepeats<Row extends Found>(
@@ -13,9 +12,11 @@ export async function withoutRepeats<Row extends Found>(
 ): Promise<Row[]> {
   const related = rows.flatMap(({ familyId, ordinal }) => (familyId ? { familyId, ordinal } : []));
   if (related.length === 0) return rows;
-  const { conversationId, ordinal, createdAt, length } = messages;
+  const { conversationId, ordinal, text, data } = messages;
+  // By content, so that a prompt which was sent again counts as the same.
+  const digest = sql<string>`md5(${text} || coalesce(${data}, ''))`;
   const copies = await db
-    .select({ conversationId, ordinal, createdAt, length, familyId: conversations.familyId })
+    .select({ conversationId, ordinal, digest, familyId: conversations.familyId })
     .from(conversations)
     .innerJoin(messages, eq(conversationId, conversations.id))
     .innerJoin(searchEntries, and(eq(searchEntries.conversationId, conversationId), eq(searchEntries.ordinal, ordinal)))
@@ -33,8 +34,9 @@ export async function withoutRepeats<Row extends Found>(
       ),
     )
     .orderBy(desc(conversations.updatedAt), desc(conversations.serial));
-  const keyOf = (one: Found): string => `${one.familyId} ${one.ordinal} ${one.createdAt.getTime()} ${one.length}`;
-  return rows.filter(
-    (row) => (copies.find((copy) => keyOf(copy) === keyOf(row)) ?? row).conversationId === row.conversationId,
-  );
+  return rows.filter((row) => {
+    const alike = copies.filter((copy) => copy.familyId === row.familyId && copy.ordinal === row.ordinal);
+    const own = alike.find((copy) => copy.conversationId === row.conversationId);
+    return !own || alike.find((copy) => copy.digest === own.digest) === own;
+  });
 }

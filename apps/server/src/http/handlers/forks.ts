@@ -7,7 +7,6 @@ import {
   RejoinError,
   type RouteInput,
 } from "@rejoin/protocol";
-import { stopAll } from "@rejoin/turns";
 import type { Call, Handlers } from "../handler.ts";
 import { trustIfProgram } from "./coding-agents.ts";
 import { withModel } from "./conversations.ts";
@@ -25,7 +24,7 @@ export const forkHandlers = {
     const place = await choosePlace(source, { ...wanted, agent: chosen.agent ?? undefined }, call);
     if (wanted.restoreFiles && (wanted.hostId || wanted.workspace))
       throw new RejoinError("invalid_query", 'restoreFiles: cannot be given with "hostId" or "workspace"');
-    if (wanted.stop) await hosts.turns.change(access, {}, stopAll);
+    if (wanted.stop) await hosts.turns.stopAll(access);
     if (wanted.restoreFiles) await restoreFiles(source, { ...wanted, id }, call);
     const conversation = await store.forkConversation(access, { id, before, ...chosen, ...place });
     await hosts.turns.cancelAwaitingReset(access);
