@@ -82,7 +82,7 @@ test("a first prompt that is replaced takes its title along, and one that is sen
   expect((await server.api("GET", `/conversations/${edited.id}`)).conversation.title).toBe("heron");
   await expect.poll(async () => (await server.api("GET", "/search?q=herron")).unindexed).toBe(0);
   const { hits } = await server.api("GET", "/search?q=herron");
-  expect(hits.map(({ conversationId }) => conversationId)).toEqual([again.id, again.id]);
+  expect(hits.filter(({ role }) => role === "user")).toMatchObject([{ conversationId: again.id }]);
 });
 
 test("a prompt that was queued is cut at where it was read, and not where it was sent", async () => {

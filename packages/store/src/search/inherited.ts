@@ -1,8 +1,12 @@
-import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { type ConversationRow, conversations, type MessageRow, messages, searchEntries } from "../schema.ts";
 
-type Found = Pick<MessageRow, "conversationId" | "ordinal"> & Pick<ConversationRow, "familyId">;
+type Found = Pick<MessageRow, "conversationId" | "ordinal" | "promptIndex"> & Pick<ConversationRow, "familyId">;
+
+/** A prompt that is sent again has another ordinal, but the same place among the prompts. */
+const placeOf = ({ familyId, ordinal, promptIndex }: Found): string =>
+  `${familyId} ${promptIndex === null ? ordinal : `prompt ${promptIndex}`}`;
 
 /** A message that several versions share is found only in the one that was active last, of those that `isSearched`. */
 export async function withoutRepeats<Row extends Found>(
@@ -10,13 +14,13 @@ export async function withoutRepeats<Row extends Found>(
   rows: Row[],
   isSearched: SQL | undefined,
 ): Promise<Row[]> {
-  const related = rows.flatMap(({ familyId, ordinal }) => (familyId ? { familyId, ordinal } : []));
+  const related = rows.filter(({ familyId }) => familyId);
   if (related.length === 0) return rows;
-  const { conversationId, ordinal, text, data } = messages;
-  // By content, so that a prompt which was sent again counts as the same.
+  const among = <Value>(pick: (row: Row) => Value | null): Value[] => related.flatMap((row) => pick(row) ?? []);
+  const { conversationId, ordinal, promptIndex, text, data } = messages;
   const digest = sql<string>`md5(${text} || coalesce(${data}, ''))`;
   const copies = await db
-    .select({ conversationId, ordinal, digest, familyId: conversations.familyId })
+    .select({ conversationId, ordinal, promptIndex, digest, familyId: conversations.familyId })
     .from(conversations)
     .innerJoin(messages, eq(conversationId, conversations.id))
     .innerJoin(searchEntries, and(eq(searchEntries.conversationId, conversationId), eq(searchEntries.ordinal, ordinal)))
@@ -24,18 +28,24 @@ export async function withoutRepeats<Row extends Found>(
       and(
         inArray(
           conversations.familyId,
-          related.map((one) => one.familyId),
+          among((row) => row.familyId),
         ),
-        inArray(
-          ordinal,
-          related.map((one) => one.ordinal),
+        or(
+          inArray(
+            ordinal,
+            among((row) => row.ordinal),
+          ),
+          inArray(
+            promptIndex,
+            among((row) => row.promptIndex),
+          ),
         ),
         isSearched,
       ),
     )
     .orderBy(desc(conversations.updatedAt), desc(conversations.serial));
   return rows.filter((row) => {
-    const alike = copies.filter((copy) => copy.familyId === row.familyId && copy.ordinal === row.ordinal);
+    const alike = copies.filter((copy) => placeOf(copy) === placeOf(row));
     const own = alike.find((copy) => copy.conversationId === row.conversationId);
     return !own || alike.find((copy) => copy.digest === own.digest) === own;
   });

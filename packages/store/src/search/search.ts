@@ -86,13 +86,13 @@ export class Search {
 
 // The join is lateral, since the planner would rather read every conversation than look a few up.
 const selectCandidates = prepared((db) => {
-  const { conversationId, id: messageId, ordinal, role, kind, text, data, createdAt } = messages;
+  const { conversationId, id: messageId, ordinal, promptIndex, role, kind, text, data, createdAt } = messages;
   const about = db.select().from(conversations).where(eq(conversations.id, conversationId)).limit(1).as("about");
   const { title, project, workspace, updatedAt, serial, agent, sourceAgent, familyId } = about;
   const keys = isAmong([conversationId, ordinal], [sql.placeholder("ids"), sql.placeholder("ordinals")]);
   return db
     .select({
-      ...{ conversationId, messageId, ordinal, role, kind, text, data, createdAt },
+      ...{ conversationId, messageId, ordinal, promptIndex, role, kind, text, data, createdAt },
       ...{ title, project, workspace, updatedAt, serial, agent, sourceAgent, familyId },
     })
     .from(messages)
