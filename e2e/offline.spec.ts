@@ -86,11 +86,14 @@ test("it opens as well when a proxy has no server behind it, or the link hangs",
 
   await page.goto("about:blank");
   network.restore();
-  const held = [network.hold(/^GET \/c\//), network.hold(/\/messages/)];
+  const held = network.hold(/^GET \/c\//);
+  network.tamper = (frame) => (frame.type === "subscribed" ? null : frame);
   await chat.goto(`/c/${id}`);
   await expect(chat.message("last")).toContainText(words);
   await expect(chat.status).toHaveText("Catching up");
-  for (const { release } of held) release();
+  held.release();
+  network.cut();
+  await chat.comeBack();
   await expect(chat.status).toHaveText("Live");
 });
 
@@ -116,13 +119,13 @@ test("installed, it keeps recent conversations that were never opened on it", as
   expect((await server.api("GET", `/conversations/${id}/read-mark`)).firstUnreadId).toBe("a");
 });
 
-test("a conversation that is deleted elsewhere leaves the device", async ({ chat, page, server }) => {
+test("a conversation that is deleted elsewhere leaves the device", async ({ chat, page, server, network }) => {
   const { id } = await visited({ chat, page, server }, {});
   const open = await visited({ chat, page, server }, {});
   // Out of the list, and still there.
-  const checked = page.waitForResponse((response) => response.url().endsWith(`/conversations/${id}`));
   await server.api("PATCH", `/conversations/${id}`, { archived: true });
-  await checked;
+  const isChecked = ({ rows }) => rows?.some((row) => row.id === id && row.archived);
+  await expect.poll(() => network.fromServer.some(isChecked)).toBe(true);
   expect(await stored(page)).toContain(id);
   for (const gone of [id, open.id]) await server.api("DELETE", `/conversations/${gone}`);
   await expect.poll(() => stored(page)).not.toMatch(new RegExp(`${id}|${open.id}`));

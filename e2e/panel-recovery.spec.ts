@@ -129,7 +129,7 @@ for (const ending of ["removal", "lost access", "disabling"]) {
     await sleep({ chat, page, server, network }, () => network.cut());
     network.requests.length = 0;
     await chat.comeBack();
-    await expect.poll(() => network.requests).toContain("GET /api/v1/plugins");
+    await expect.poll(() => network.requests).toContain("GET /api/v1/session");
     await expect(chat.status).toHaveText(ending === "disabling" ? "Live" : "Removed");
 
     expect([

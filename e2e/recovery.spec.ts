@@ -91,7 +91,7 @@ test("a slow snapshot from an older generation is discarded", async ({ chat, pag
   await causeGap({ server, network }, id, edit("m", { text: "Current" }), remove("gone"));
   await expect(chat.status).toHaveText("Live");
 
-  const landed = page.waitForEvent("requestfinished", (request) => request.url().includes("/messages"));
+  const landed = page.waitForResponse((response) => response.url().includes("/messages"));
   slow.release();
   await landed;
   await server.write(id, put("after", "After"));

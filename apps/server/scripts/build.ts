@@ -12,7 +12,7 @@ await build({
   target: "node20",
   format: "esm",
   // Native code cannot be bundled, so the root package depends on it. `pg` asks for `pg-native` only if told to.
-  external: ["esbuild", "fs-native-extensions", "libsql", "pg-native"],
+  external: ["esbuild", "fs-native-extensions", "libsql", "pg-native", "sharp"],
   // The CommonJS dependencies in the bundle expect a `require`.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

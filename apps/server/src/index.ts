@@ -4,3 +4,4 @@ export { Site } from "./http/site.ts";
 export { upgradeHandler } from "./http/upgrade.ts";
 export { Identity } from "./identity.ts";
 export type { Services } from "./services.ts";
+export { readFollowed } from "./http/followed-reads.ts";

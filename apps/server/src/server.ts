@@ -1,5 +1,5 @@
 import { Backups, Importers } from "@rejoin/backups";
-import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
+import { Gateway, Grants, HttpLinks, type ReadRoute, WebSocketEndpoint } from "@rejoin/gateway";
 import { Hosts } from "@rejoin/hosts";
 import { findLivingServer, localIdentityOf, publishAddress } from "@rejoin/link/node";
 import { Notifier, WebPush } from "@rejoin/notifications";
@@ -14,6 +14,7 @@ import { drain } from "./drain.ts";
 import type { ServerEnvironment } from "./environment.ts";
 import { currentHostBuild } from "./host/current-build.ts";
 import { createApp, toRequestListener } from "./http/app.ts";
+import { readFollowed } from "./http/followed-reads.ts";
 import { Listener } from "./http/listener.ts";
 import { Site } from "./http/site.ts";
 import { upgradeHandler } from "./http/upgrade.ts";
@@ -87,7 +88,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const grants = new Grants(await store.settings.initialize("grantKey", newSecret()), clock);
     const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken], grants);
 
-    const gateway = new Gateway({ store, grants, clock, onError });
+    const read: ReadRoute = (...wanted) => readFollowed(services, ...wanted);
+    const gateway = new Gateway({ store, grants, clock, read, onError });
+    const links = new HttpLinks(store, clock);
+    started.push(() => links.close());
     const sockets = new WebSocketEndpoint(gateway, clock);
     started.push(() => gateway.drain().then(() => sockets.drain()));
 
@@ -135,6 +139,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       identity,
       grants,
       gateway,
+      links,
       agents,
       hosts,
       backups,

@@ -1,5 +1,5 @@
 import type { Backups, Importers } from "@rejoin/backups";
-import type { Gateway, Grants } from "@rejoin/gateway";
+import type { Gateway, Grants, HttpLinks } from "@rejoin/gateway";
 import type { Hosts } from "@rejoin/hosts";
 import type { Notifier, WebPush } from "@rejoin/notifications";
 import type { Store } from "@rejoin/store";
@@ -16,6 +16,7 @@ export interface Services {
   identity: Identity;
   grants: Grants;
   gateway: Gateway;
+  links: HttpLinks;
   agents: AgentSettings;
   hosts: Hosts;
   backups: Backups;

@@ -6,9 +6,14 @@ declare const FILES: string[];
 const CACHE = `rejoin-${BUILD}`;
 const PAGE = "/";
 /** The addresses at which Rejoin never answers 404. */
-const APP_PATH = /^\/(c\/[^/]+|gone|settings|sign-in)?$/;
+const APP_PATH = /^\/((c|new)\/[^/]+|gone|trash|settings|sign-in)?$/;
+/** A server that is near answers in this time. One that is far is not waited for, unless it is known to have news. */
+const PAGE_PATIENCE_MS = 50;
 /** On a link that is nearly dead, a request can hang for minutes. */
-const PAGE_PATIENCE_MS = 2500;
+const NEWS_PATIENCE_MS = 5000;
+
+/** The last answer to a request for the page was something other than the page that is kept. */
+let hasNews = false;
 
 /** A cache is one build, whole. If it is not, this worker is discarded, and the last one stays. */
 export async function onInstall(): Promise<void> {
@@ -28,15 +33,34 @@ export function onFetch(event: FetchEvent): void {
   const { request } = event;
   const { pathname } = new URL(request.url);
   if (FILES.includes(pathname)) event.respondWith(cached(pathname).then((file) => file ?? fetch(request)));
-  else if (request.destination === "document" && !pathname.startsWith("/api/")) event.respondWith(openPage(request));
+  else if (request.destination === "document" && !pathname.startsWith("/api/")) event.respondWith(openPage(event));
 }
 
-/** The server's page comes first, so that an upgrade shows at once. */
-async function openPage(request: Request): Promise<Response> {
+async function openPage(event: FetchEvent): Promise<Response> {
+  const { request } = event;
   const fetched = fetch(request);
-  const late = new Promise<null>((resolve) => setTimeout(resolve, PAGE_PATIENCE_MS, null));
-  const response = await Promise.race([fetched.catch(() => null), late]);
-  return response && !isFromIdleProxy(request, response) ? response : ((await cached(PAGE)) ?? fetched);
+  const answer = fetched.then(
+    (response) => (isFromIdleProxy(request, response) ? null : response),
+    () => null,
+  );
+  // Only the app's own addresses are sure to be that page.
+  const isKnown = !hasNews && APP_PATH.test(new URL(request.url).pathname);
+  const late = new Promise<null>((resolve) => setTimeout(resolve, isKnown ? PAGE_PATIENCE_MS : NEWS_PATIENCE_MS, null));
+  const response = await Promise.race([answer, late]);
+  const kept = response ? undefined : await cached(PAGE);
+  if (response?.ok) event.waitUntil(heed(response.clone(), ""));
+  if (!kept) return response ?? fetched;
+  event.waitUntil(answer.then((missed) => missed && heed(missed, event.resultingClientId)));
+  return kept;
+}
+
+/** The page sees to an upgrade by itself. A proxy's own sign-in has to be shown in its place. */
+async function heed(missed: Response, clientId: string): Promise<void> {
+  const hadNews = hasNews;
+  hasNews = !(await missed.text()).includes(BUILD);
+  if (missed.ok || hadNews) return;
+  const client = (await self.clients.get(clientId)) as WindowClient | undefined;
+  await client?.navigate(client.url);
 }
 
 /** A proxy with no server behind it answers 5xx, and a tunnel that is down 404. A proxy's own sign-in must get through. */

@@ -12,10 +12,11 @@ import {
   WireError,
 } from "@rejoin/protocol";
 import type { output } from "zod";
+import { unlessSilent } from "./timing.ts";
 import { type GetToken, Tokens } from "./tokens.ts";
 
 /** For a call that brings no signal of its own. On a dead link a request can otherwise hang for many minutes. */
-const DEADLINE_MS = 30_000;
+const SILENCE_MS = 30_000;
 
 /** The `reason` of an error that is a proxy's own refusal, so that the request never reached the server. */
 export const REFUSED_ON_THE_WAY = "refused_on_the_way";
@@ -34,6 +35,8 @@ export interface ApiOptions {
 
 export interface CallOptions {
   signal?: AbortSignal;
+  /** Some of the reply has come. */
+  onProgress?(): void;
   headers?: Record<string, string>;
   /** Sent as the body, and the input then goes in the query. */
   file?: Blob;
@@ -45,9 +48,11 @@ export class Api {
   readonly unauthenticated = new Listeners();
   readonly tokens: Tokens | undefined;
   readonly #options: ApiOptions;
+  readonly #clock: Clock;
 
   constructor(options: ApiOptions, clock: Clock = systemClock) {
     this.#options = options;
+    this.#clock = clock;
     this.tokens = options.getToken && new Tokens(options.getToken, clock);
   }
 
@@ -92,6 +97,10 @@ export class Api {
   }
 
   async #request(route: Route, input: object, options: CallOptions): Promise<{ status: number; body: unknown }> {
+    if (!options.signal)
+      return unlessSilent(this.#clock, SILENCE_MS, (patience) =>
+        this.#request(route, input, { ...options, ...patience }),
+      );
     const { url: origin, fetch: send = fetch } = this.#options;
     const token = this.tokens
       ? await this.tokens.get().catch((cause) => this.#failForToken(cause))
@@ -115,12 +124,24 @@ export class Api {
         },
         body: inQuery ? options.file : JSON.stringify(Object.fromEntries(fields)),
         cache: "no-store",
-        signal: options.signal ?? AbortSignal.timeout(DEADLINE_MS),
+        signal: options.signal,
       });
       if (token && response.status === 401) this.tokens?.refused(token);
-      return { status: response.status, body: await response.json().catch(() => null) };
+      return { status: response.status, body: await readJson(response, options.onProgress).catch(() => null) };
     } catch (cause) {
       throw new RejoinError("upstream_failure", `The server at ${origin} could not be reached.`, { cause });
     }
+  }
+}
+
+async function readJson({ body }: Response, onProgress?: () => void): Promise<unknown> {
+  const reader = body?.getReader();
+  const decoder = new TextDecoder();
+  let text = "";
+  for (;;) {
+    onProgress?.();
+    const { value } = (await reader?.read()) ?? {};
+    if (!value) return JSON.parse(text);
+    text += decoder.decode(value, { stream: true });
   }
 }

@@ -2,7 +2,14 @@ import { type Change, Listeners, RejoinError, type ServerFrame } from "@rejoin/p
 import type { Connection } from "./connection.ts";
 import { Machine, type Stay } from "./machine.ts";
 import type { Platform } from "./platform.ts";
-import { type ResumePoint, type SubscribeRequest, Subscription, type SubscriptionEvent } from "./subscription.ts";
+import {
+  HEARTBEATS_OF_PATIENCE,
+  type Position,
+  type ResumeGrant,
+  type SubscribeRequest,
+  Subscription,
+  type SubscriptionEvent,
+} from "./subscription.ts";
 import { type Requester, requester } from "./timing.ts";
 
 /** What a barrier keeps current, and how that is read. */
@@ -14,6 +21,8 @@ export interface Source<Data> {
   subscribeRequest(request: Requester): Promise<SubscribeRequest>;
   /** All of the loaded range. It fails if any part does. */
   read(request: Requester, subscribed: ServerFrame<"subscribed">): Promise<Data>;
+  /** In place of `read`, for data that changes alone have brought up to `asOf`. */
+  renew(data: Data, asOf: number, subscribed: ServerFrame<"subscribed">): Data;
   /** Null means that the changes do not fit, so something was missed. */
   project(data: Data, changes: readonly Change[]): Data | null;
   /** The highest head at which any part of the data was read. */
@@ -27,22 +36,36 @@ export type Merge<Data> = (data: Data, meanwhile: readonly Change[]) => Data | n
 
 export type Phase = "live" | "catching-up" | "offline" | "failed" | "removed";
 
-//  dirty ──▶ preparing ──▶ subscribing ──fresh, replaced──▶ hydrating ──all reads commit──▶ live
-//              ▲               │  └──────────────replay─────────│─────────────────────────▶ │
-//              │               └─────────▶ failed ◀─────────────┘                           │
-//              └─────────────────────────────┴───────────a gap, or a lost socket────────────┘
+/** Where the data stands, and the highest head at which any part of it was read. */
+export type Held = Position & { seen: number };
+
+//                                      ┌──▶ hydrating ──all reads commit──────┐
+//  dirty ──▶ preparing ──▶ subscribing ┼──▶ mending ──what changed commits────┼──▶ live
+//              ▲               │       └──replay──────────────────────────────┘      │
+//              ├──── failed ◀──┘                                                     │
+//              └──────────────────────a gap, an expiry, or a lost socket─────────────┘
 //
-// A generation is one stay in `hydrating`. Any transition ends the stay, and with it every read in flight.
+// A generation is one stay in `hydrating` or `mending`. Any transition ends the stay, and with it every read in flight.
 type State =
   /** Nothing is subscribed, and the data, if any, is stale. */
   | { name: "dirty" }
   /** Waiting for a socket, and for whatever else the subscription needs. */
   | { name: "preparing" }
-  | { name: "subscribing"; subscription: Subscription; resume: ResumePoint | null }
-  | { name: "hydrating"; subscription: Subscription; buffer: { changes: Change[]; to: number }[] }
+  | { name: "subscribing"; subscription: Subscription; resume: ResumeGrant | null }
+  | { name: "hydrating"; subscription: Subscription; buffer: Buffered[] }
+  /** The data is good as far as it goes, and what has changed since is on its way. */
+  | {
+      name: "mending";
+      subscription: Subscription;
+      buffer: Buffered[];
+      subscribed: ServerFrame<"subscribed">;
+      idleHeartbeats: number;
+    }
   | { name: "live"; subscription: Subscription; readsInFlight: Set<Change[]> }
   | { name: "failed"; error: RejoinError; retrying: boolean }
   | { name: "removed" };
+
+type Buffered = { changes: Change[]; to: number };
 
 /** The recovery-generation barrier: keeps some data equal to the server's, whatever the link does. */
 export class Barrier<Data> {
@@ -53,6 +76,8 @@ export class Barrier<Data> {
   readonly #connection: Connection;
   readonly #platform: Platform;
   readonly #machine: Machine<State>;
+  /** As it was when the data was last live. Null if there is cause to doubt the data, which must then be read whole. */
+  #held: Held | null = null;
   #failures = 0;
   #readByLastHeartbeat = 0;
 
@@ -79,7 +104,9 @@ export class Barrier<Data> {
 
   get cycling(): boolean {
     const { state } = this.#machine;
-    return state.name === "failed" ? state.retrying : ["preparing", "subscribing", "hydrating"].includes(state.name);
+    return state.name === "failed"
+      ? state.retrying
+      : ["preparing", "subscribing", "hydrating", "mending"].includes(state.name);
   }
 
   get error(): RejoinError | null {
@@ -87,18 +114,37 @@ export class Barrier<Data> {
     return state.name === "failed" ? state.error : null;
   }
 
+  get held(): Held | null {
+    const { state } = this.#machine;
+    if (state.name !== "live") return this.#held;
+    const [{ position }, data] = [state.subscription, this.#source.get()];
+    return position && data ? { ...position, seen: this.#source.furthestRead(data) } : null;
+  }
+
+  /** For data that is put in its place while nothing is subscribed. */
+  set held(held: Held | null) {
+    this.#held = held;
+  }
+
   /** Starts a cycle if none owns the data. Otherwise the caller joins the one that does. */
   start(): void {
     if (this.state !== "dirty" && this.state !== "failed") return;
     this.#failures = 0;
-    this.recover();
+    this.renew();
   }
 
-  /** Takes a new generation, with no resume grant: only a committed generation may resume. */
-  recover(): void {
+  /** Takes a new generation, with no resume grant: only a committed generation may resume. It costs what has changed. */
+  renew(): void {
     if (this.state === "removed") return;
     if (this.#source.wanted()) this.#prepare(null);
     else this.stop();
+  }
+
+  /** Takes a new generation that trusts nothing which is held. */
+  recover(): void {
+    this.renew();
+    // In time, since the subscription is asked for only after an `await`.
+    this.#held = null;
   }
 
   stop(): void {
@@ -112,7 +158,7 @@ export class Barrier<Data> {
     }
     const delayMs = this.#source.retryDelayMs(error, ++this.#failures);
     this.#enter({ name: "failed", error, retrying: delayMs !== null }, (stay) => {
-      if (delayMs !== null) stay.after(delayMs, () => this.recover());
+      if (delayMs !== null) stay.after(delayMs, () => this.renew());
       if (error.retryable) stay.own(this.#connection.opened.add(() => this.start()));
     });
   }
@@ -144,23 +190,23 @@ export class Barrier<Data> {
     }
   }
 
-  #prepare(resume: ResumePoint | null): void {
+  #prepare(resume: ResumeGrant | null): void {
     this.#enter({ name: "preparing" }, (stay) => this.#whileIn(stay, this.#subscribe(resume, stay)));
   }
 
-  async #subscribe(point: ResumePoint | null, stay: Stay): Promise<void> {
+  async #subscribe(grant: ResumeGrant | null, stay: Stay): Promise<void> {
     const connection = this.#connection;
     await connection.online(stay.signal);
-    stay.own(connection.closed.add(() => this.#prepare(point)));
+    stay.own(connection.closed.add(() => this.#prepare(grant)));
     const request = await this.#source.subscribeRequest(requester(stay, this.#failures));
     if (stay.signal.aborted) return;
 
     const { clock } = this.#platform;
-    const data = this.#source.get();
+    const held = this.#source.get() && this.#held;
     // A grant that is known to have expired is not sent.
-    const resume = point && data && clock.now() < point.expiresAt ? point : null;
-    const position = resume && data && { ...resume.position, seen: this.#source.furthestRead(data) };
-    const subscription: Subscription = new Subscription(connection, clock, { ...request, ...position }, (event) =>
+    const resume = grant && held && clock.now() < grant.expiresAt ? grant : null;
+    const wanted = { ...request, ...held, resumeGrant: resume?.resumeGrant };
+    const subscription: Subscription = new Subscription(connection, clock, wanted, (event) =>
       this.#handle(subscription, event),
     );
     this.#enter({ name: "subscribing", subscription, resume });
@@ -172,6 +218,16 @@ export class Barrier<Data> {
       case "subscribed":
         if (event.frame.disposition === "replay" && state.name === "subscribing" && state.resume) {
           this.#enter({ name: "live", subscription, readsInFlight: new Set() });
+        } else if (event.frame.changesOnly && this.#source.wanted()) {
+          const mending: State = {
+            name: "mending",
+            subscription,
+            buffer: [],
+            subscribed: event.frame,
+            idleHeartbeats: 0,
+          };
+          this.#enter(mending);
+          if (this.#machine.state === mending) this.#mend(mending);
         } else if (this.#source.wanted()) {
           const hydrating: State = { name: "hydrating", subscription, buffer: [] };
           this.#enter(hydrating, (stay) => this.#whileIn(stay, this.#hydrate(hydrating, event.frame, stay)));
@@ -180,20 +236,27 @@ export class Barrier<Data> {
       case "changes":
         if (event.epochStart !== undefined && this.#mayHaveReadPast(event.epochStart - 1)) this.recover();
         else if (state.name === "hydrating") state.buffer.push(event);
+        else if (state.name === "mending") this.#mend(state, event);
         else if (state.name === "live") this.#apply(state, event.changes, event.to);
         break;
-      case "heartbeat":
-        if (this.#hasOutlivedItsHistory(event.head)) {
+      case "heartbeat": {
+        // A frame was lost, or there is more than the gateway's window holds.
+        const isStuck = state.name === "mending" && ++state.idleHeartbeats > HEARTBEATS_OF_PATIENCE;
+        if (isStuck || this.#hasOutlivedItsHistory(event.head)) {
           this.recover();
           break;
         }
         this.heartbeats.emit();
         this.changed.emit();
         break;
+      }
       case "disconnected":
-        if (state.name === "live") this.#prepare(subscription.resumePoint);
+        if (state.name === "live") this.#prepare(subscription.grant);
         else if (state.name === "subscribing") this.#prepare(state.resume);
-        else this.recover();
+        else this.renew();
+        break;
+      case "expired":
+        this.renew();
         break;
       case "broken":
         this.recover();
@@ -227,12 +290,27 @@ export class Barrier<Data> {
     subscribed: ServerFrame<"subscribed">,
     stay: Stay,
   ): Promise<void> {
-    const { subscription, buffer } = state;
     const read = await this.#source.read(requester(stay, this.#failures), subscribed);
     if (stay.signal.aborted) return;
 
-    const released = buffer.flatMap(({ changes }) => changes);
-    if (!this.#commit(this.#source.project(read, released))) return;
+    const released = state.buffer.flatMap(({ changes }) => changes);
+    this.#goLive(state, this.#source.project(read, released));
+  }
+
+  /** Nothing is shown until all has come, since a frame that stops short of the head leaves rows out. */
+  #mend(state: State & { name: "mending" }, arrived?: Buffered): void {
+    const { subscription, buffer, subscribed } = state;
+    if (arrived) buffer.push(arrived);
+    state.idleHeartbeats = 0;
+    if (!subscription.arrived) return;
+    const held = this.#source.get();
+    const missed = buffer.flatMap(({ changes }) => changes);
+    const mended = held && this.#source.project(held, missed);
+    this.#goLive(state, mended && this.#source.renew(mended, arrived?.to ?? subscribed.cursor, subscribed));
+  }
+
+  #goLive({ subscription, buffer }: State & { name: "hydrating" | "mending" }, data: Data | null | undefined): void {
+    if (!this.#commit(data)) return;
     this.#failures = 0;
     this.#readByLastHeartbeat = 0;
     const last = buffer.at(-1);
@@ -264,6 +342,7 @@ export class Barrier<Data> {
 
   #enter(next: State, begin?: (stay: Stay) => void): void {
     const left = this.#machine.state;
+    this.#held = next.name === "hydrating" ? null : this.held;
     const kept = "subscription" in next ? next.subscription : null;
     if ("subscription" in left && left.subscription !== kept) left.subscription.close();
     this.#machine.enter(next, (stay) => {

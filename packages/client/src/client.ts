@@ -1,4 +1,4 @@
-import { type Cancel, Listeners, WATCHED_LISTS, type WatchedList } from "@rejoin/protocol";
+import { type Cancel, Listeners } from "@rejoin/protocol";
 import { Api, type ApiOptions } from "./api.ts";
 import { browserPlatform } from "./browser-platform.ts";
 import { Connection, socketAddress } from "./connection.ts";
@@ -7,7 +7,9 @@ import { Outbox, type OutboxEntry } from "./outbox/outbox.ts";
 import { memoryStorage, type OutboxStorage } from "./outbox/storage.ts";
 import type { ReadAttachment } from "./outbox/uploads.ts";
 import { type PaneDisplay, PaneLink } from "./pane-link.ts";
-import type { Platform } from "./platform.ts";
+import type { Platform, Socket } from "./platform.ts";
+import { HttpSocket } from "./transport/http-socket.ts";
+import { Transports } from "./transport/transports.ts";
 
 /** How many conversations stay subscribed after their last view has gone, so that going back to them is instant. */
 const KEPT_CONVERSATIONS = 4;
@@ -19,16 +21,21 @@ export interface ClientOptions extends ApiOptions {
   /** Where the outbox finds the bytes of its prompts' attachments. */
   readAttachment?: ReadAttachment;
   snapshots?: SnapshotCache;
+  /** Gives what `copyOf` gave for a conversation on an earlier visit. It is asked when a view opens. */
+  loadCopy?(conversationId: string): Promise<unknown>;
+  /** Conversations' messages come without their large parts, and are then marked `isBrief`. */
+  brief?: boolean;
 }
 
 /** One person's link to one server. Making it does nothing until `start`. */
 export class RejoinClient {
   readonly api: Api;
   readonly connection: Connection;
+  readonly transports: Transports;
   readonly outbox: Outbox;
   readonly platform: Platform;
-  /** A list may have changed, and should be read again. */
-  readonly outdated = new Listeners<WatchedList>();
+  /** They may have, in any conversation. */
+  readonly starsChanged = new Listeners();
   /** The id of each conversation whose snapshot has been replaced. */
   readonly updated = new Listeners<string>();
   /** The id of each conversation that turns out to be deleted, or not shared. Its snapshot has been dropped. */
@@ -37,16 +44,17 @@ export class RejoinClient {
   readonly #context: SyncContext;
   /** The most recently viewed come last. */
   readonly #conversations = new Map<string, ConversationSync>();
-  #revisions: Record<string, string | undefined> = {};
+  #starsRevision: string | undefined;
 
   constructor(options: ClientOptions) {
     const { platform = browserPlatform, outbox: storage = memoryStorage(), snapshots = new Map() } = options;
     const api = new Api(options, platform.clock);
     const { tokens } = api;
-    const openSocket: Platform["openSocket"] = (url, subprotocols) =>
-      tokens?.openSocket((token) => platform.openSocket(...socketAddress({ url: options.url, token }, "/ws"))) ??
-      platform.openSocket(url, subprotocols);
-    const connection = new Connection({ ...platform, openSocket }, ...socketAddress(options, "/ws"));
+    const openWebSocket = (token: string | undefined): Socket =>
+      platform.openSocket(...socketAddress({ url: options.url, token }, "/ws"));
+    const webSocket = (): Socket => tokens?.openSocket(openWebSocket) ?? openWebSocket(options.token);
+    const transports = new Transports({ webSocket, http: () => new HttpSocket(api) }, platform.clock);
+    const connection = new Connection({ ...platform, openSocket: () => transports.open(), dialsOnWake: true }, "", []);
     const isOnline = (): boolean => connection.status === "online";
     const { readAttachment } = options;
     const outbox = new Outbox({
@@ -62,12 +70,15 @@ export class RejoinClient {
     this.api = api;
     this.platform = platform;
     this.connection = connection;
+    this.transports = transports;
     this.outbox = outbox;
     this.#context = {
       api,
       connection,
       platform,
       removed: this.removed,
+      brief: options.brief,
+      loadCopy: options.loadCopy,
       snapshots: {
         get: (id) => snapshots.get(id),
         delete: (id) => snapshots.delete(id),
@@ -80,20 +91,15 @@ export class RejoinClient {
     };
 
     api.unauthenticated.add(() => connection.stop("signed-out"));
-    // Over HTTP a refused credential can be told from a dead network.
-    connection.refused.add(() => void api.call("getSession", {}).catch(() => {}));
     connection.changed.add(() => connection.status === "signed-out" && outbox.stop());
     connection.opened.add(() => {
-      // The reads that the last revisions called for may have failed with the last socket. A scope retries its own.
-      this.#revisions = { stars: this.#revisions.stars };
-      connection.send({ type: "watch" });
+      connection.send({ type: "watch", lists: ["stars"] });
       void outbox.resume();
     });
     connection.frames.add((frame) => {
-      if (frame.type !== "revisions") return;
-      const changed = WATCHED_LISTS.filter((list) => frame.revisions[list] !== this.#revisions[list]);
-      this.#revisions = frame.revisions;
-      for (const list of changed) this.outdated.emit(list);
+      if (frame.type !== "revisions" || frame.revisions.stars === this.#starsRevision) return;
+      this.#starsRevision = frame.revisions.stars;
+      this.starsChanged.emit();
     });
   }
 

@@ -32,14 +32,24 @@ type State =
   | { name: "stopped" | "waiting" | "signed-out" }
   | { name: "connecting"; link: Link }
   | { name: "open"; link: Link; cancelQuiet?: Cancel }
-  | { name: "probing"; link: Link; urgent: boolean };
+  | { name: "probing"; link: Link; urgent: boolean; spare?: Link };
 
 interface Link {
   socket: Socket;
   since: number;
+  /** The parts of a frame that have come so far. */
+  parts: string[];
 }
 
 export type ConnectionStatus = "connecting" | "online" | "offline" | "signed-out";
+
+/** A socket says this of itself when a better one is ready. */
+export const CLOSE_SUPERSEDED = 4000;
+
+export interface ConnectionPlatform extends Platform {
+  /** On a wake it opens a spare socket beside the probe, and keeps whichever is heard from first. */
+  dialsOnWake?: boolean;
+}
 
 type FrameSchema = { safeParse(value: unknown): { success: boolean; data?: unknown } };
 
@@ -59,7 +69,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   readonly refused = new Listeners();
   readonly frames = new Listeners<Incoming>();
   readonly changed = new Listeners();
-  readonly #platform: Platform;
+  readonly #platform: ConnectionPlatform;
   readonly #openSocket: () => Socket;
   readonly #schema: FrameSchema;
   readonly #machine: Machine<State>;
@@ -68,7 +78,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   #silences = 0;
   #stopWatchingWakes: Cancel | null = null;
 
-  constructor(platform: Platform, url: string, subprotocols: string[], schema: FrameSchema = ServerFrame) {
+  constructor(platform: ConnectionPlatform, url: string, subprotocols: string[], schema: FrameSchema = ServerFrame) {
     this.#schema = schema;
     this.#platform = platform;
     this.#openSocket = () => platform.openSocket(url, subprotocols);
@@ -121,32 +131,57 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
       this.#abandonLink(() => this.#connect());
   }
 
-  #connect(): void {
+  #connect(link = this.#dial()): void {
+    this.#machine.enter({ name: "connecting", link }, (stay) => {
+      stay.after(patienceMs(CONNECT_PATIENCE_MS, Math.min(this.#failures, 2)), () => this.#backOff());
+    });
+  }
+
+  #dial(): Link {
     const socket = this.#openSocket();
-    const link = { socket, since: this.#platform.clock.now() };
+    const link: Link = { socket, since: this.#platform.clock.now(), parts: [] };
     // Whatever an abandoned socket says later is ignored.
     const isCurrent = (): boolean => "link" in this.#machine.state && this.#machine.state.link === link;
+    const isSpare = (): boolean => this.#machine.state.name === "probing" && this.#machine.state.spare === link;
     socket.addEventListener("open", () => {
+      if (isSpare()) this.#replaceLink();
       if (!isCurrent()) return;
       link.since = this.#platform.clock.now();
       this.#heardFrom(link);
       this.opened.emit();
     });
     socket.addEventListener("message", ({ data }) => isCurrent() && this.#receive(link, data));
-    socket.addEventListener("close", ({ code }) => isCurrent() && this.#lose(code));
+    socket.addEventListener("close", ({ code }) => (isSpare() ? this.#takeSpare() : isCurrent() && this.#lose(code)));
     // A `close` always follows.
     socket.addEventListener("error", () => {});
-    this.#machine.enter({ name: "connecting", link }, (stay) => {
-      stay.after(patienceMs(CONNECT_PATIENCE_MS, Math.min(this.#failures, 2)), () => this.#backOff());
-    });
+    return link;
+  }
+
+  #takeSpare(): Link | undefined {
+    const { state } = this.#machine;
+    if (state.name !== "probing") return undefined;
+    const { spare } = state;
+    state.spare = undefined;
+    return spare;
+  }
+
+  #replaceLink(): void {
+    const spare = this.#takeSpare();
+    this.#abandonLink(() => this.#connect(spare));
   }
 
   #receive(link: Link, data: unknown): void {
     if (this.#age(link) >= STEADY_MS) this.#failures = this.#silences = 0;
+    const read = (text: string): ServerFrame | undefined =>
+      this.#schema.safeParse(parseOrNull(text)).data as ServerFrame | undefined;
     // A frame that cannot be read is skipped. If it mattered, the gap that it leaves starts a recovery.
-    const frame = this.#schema.safeParse(parseOrNull(String(data)));
+    let frame = read(String(data));
+    if (frame?.type === "part") {
+      link.parts.push(frame.text);
+      frame = frame.isLast ? read(link.parts.splice(0).join("")) : undefined;
+    }
     // The frame goes first, so that nobody is told "online" before hearing of a head that they have not reached.
-    if (frame.success) this.frames.emit(frame.data as Incoming);
+    if (frame) this.frames.emit(frame as Incoming);
     if ("link" in this.#machine.state && this.#machine.state.link === link) this.#heardFrom(link);
   }
 
@@ -159,12 +194,15 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   }
 
   #probe(link: Link, urgent: boolean): void {
-    this.#machine.enter({ name: "probing", link, urgent }, (stay) => {
+    const spare = urgent && this.#platform.dialsOnWake ? this.#dial() : undefined;
+    const probing: State = { name: "probing", link, urgent, spare };
+    this.#machine.enter(probing, (stay) => {
+      stay.own(() => this.#takeSpare()?.socket.close());
       this.send({ type: "ping" });
       stay.after(urgent ? WAKE_PONG_MS : patienceMs(PONG_PATIENCE_MS, this.#silences), () => {
         this.#failures++;
         this.#silences++;
-        this.#abandonLink(() => this.#connect());
+        this.#replaceLink();
       });
     });
   }
@@ -173,8 +211,9 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
     const { state } = this.#machine;
     const neverOpened = state.name === "connecting";
     const isSteady = "link" in state && this.#age(state.link) >= STEADY_MS;
+    const hasSuccessor = code === CLOSE_SUPERSEDED || (state.name === "probing" && state.spare);
     if (code === CLOSE_UNAUTHENTICATED) this.stop("signed-out");
-    else if (code === CLOSE_TOKEN_EXPIRED && isSteady) this.#abandonLink(() => this.#connect());
+    else if (hasSuccessor || (code === CLOSE_TOKEN_EXPIRED && isSteady)) this.#replaceLink();
     else this.#backOff();
     if (neverOpened) this.refused.emit();
   }

@@ -16,6 +16,7 @@ export type { ConversationSync, SnapshotCache, SyncStatus } from "./conversation
 export { copyOf, type SnapshotCopy } from "./conversation/copy.ts";
 export type { Receipt } from "./conversation/receipt.ts";
 export type { Snapshot } from "./conversation/snapshot.ts";
+export { follow } from "./follow.ts";
 export type { OutboxEntry } from "./outbox/outbox.ts";
 export { indexedDbStorage, memoryStorage, type OutboxStorage, type Prompt } from "./outbox/storage.ts";
 export { type PaneDisplay, PaneLink } from "./pane-link.ts";

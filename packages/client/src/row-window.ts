@@ -35,6 +35,12 @@ export function join<Of extends Row>(older: RowWindow<Of>, newer: RowWindow<Of>)
   return { ...newer, rows: [...older.rows, ...newer.rows], pages: [...older.pages, ...newer.pages], hasOlder };
 }
 
+/** For a window that has had every change up to that head. */
+export function currentAt<Of extends Row>(window: RowWindow<Of>, asOf: number): RowWindow<Of> {
+  const to = Math.max(window.pages.at(-1)?.range.to ?? 0, window.rows.at(-1)?.ordinal ?? 0);
+  return { ...window, pages: [{ range: { from: windowStart(window), to }, asOf }] };
+}
+
 export function furthestRead(windows: RowWindow<Row>[]): number {
   return Math.max(0, ...windows.flatMap(({ pages }) => pages.map(({ asOf }) => asOf)));
 }

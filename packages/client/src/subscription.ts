@@ -12,7 +12,7 @@ import type { Connection } from "./connection.ts";
 import { expiryOf } from "./timing.ts";
 
 /** One heartbeat can overtake a frame that is being read from the feed. Two in a row mean that it was lost. */
-const HEARTBEATS_OF_PATIENCE = 2;
+export const HEARTBEATS_OF_PATIENCE = 2;
 
 /** An ACK costs the gateway more than a token does. Its window is 4 MiB, so appends can wait for one this long. */
 const LAZY_ACK = { ms: 2000, length: 64 * 1024 };
@@ -26,17 +26,25 @@ export type SubscriptionEvent =
   | { type: "heartbeat"; head: number }
   /** The stream can no longer be trusted. */
   | { type: "broken" }
+  /** Its grant has run out. All that it has delivered still holds. */
+  | { type: "expired" }
   | { type: "refused"; error: RejoinError }
   | { type: "disconnected" }
   | { type: "removed" };
 
-/** What a later subscription needs in order to carry on from where this one stopped. */
-export interface ResumePoint {
-  position: Pick<SubscribeRequest, "resumeGrant" | "after">;
+/** How far some rows are current. It never expires. */
+export interface Position {
+  mark: string | undefined;
+  after: number;
+}
+
+export interface ResumeGrant {
+  resumeGrant: string;
   expiresAt: number;
 }
 
 interface Stream {
+  mark: string | undefined;
   /** The furthest position that the server has announced. */
   head: number;
   received: number;
@@ -77,7 +85,7 @@ export class Subscription {
       connection.closed.add(() => emit({ type: "disconnected" })),
       connection.frames.add((frame) => this.#receive(frame)),
     ];
-    connection.send({ type: "subscribe", sub: this.#sub, ...request });
+    connection.send({ type: "subscribe", sub: this.#sub, inParts: true, ...request });
   }
 
   /** All that the server has announced has been applied. */
@@ -85,11 +93,17 @@ export class Subscription {
     return this.#stream !== null && this.#stream.applied >= this.#stream.head;
   }
 
-  get resumePoint(): ResumePoint | null {
-    const stream = this.#stream;
-    return (
-      stream && { position: { resumeGrant: stream.grant, after: stream.applied }, expiresAt: stream.grantExpiresAt }
-    );
+  /** All that the server has announced has been received. */
+  get arrived(): boolean {
+    return this.#stream !== null && this.#stream.received >= this.#stream.head;
+  }
+
+  get position(): Position | null {
+    return this.#stream && { mark: this.#stream.mark, after: this.#stream.applied };
+  }
+
+  get grant(): ResumeGrant | null {
+    return this.#stream && { resumeGrant: this.#stream.grant, expiresAt: this.#stream.grantExpiresAt };
   }
 
   /** Only what is applied is acknowledged, so the gateway's window bounds whatever the owner buffers. */
@@ -109,8 +123,8 @@ export class Subscription {
     if (!("sub" in frame) || frame.sub !== this.#sub) return;
     switch (frame.type) {
       case "subscribed": {
-        const { cursor, watermark } = frame;
-        const positions = { head: watermark, received: cursor, applied: cursor, acknowledged: cursor };
+        const { cursor, watermark, mark } = frame;
+        const positions = { mark, head: watermark, received: cursor, applied: cursor, acknowledged: cursor };
         this.#stream = { ...positions, ackInFlight: false, ackDueAt: 0, ackCredit: 0, ...this.#grantFrom(frame) };
         this.#fruitlessHeartbeats = 0;
         this.#emit({ type: "subscribed", frame });
@@ -129,7 +143,8 @@ export class Subscription {
         break;
       case "error":
         // Once subscribed, an error is a refused ACK, or the gateway giving the stream up.
-        this.#emit(this.#stream ? { type: "broken" } : { type: "refused", error: RejoinError.fromWire(frame.error) });
+        if (this.#stream) this.#emit({ type: frame.error.reason === "expired" ? "expired" : "broken" });
+        else this.#emit({ type: "refused", error: RejoinError.fromWire(frame.error) });
         break;
     }
   }
@@ -176,7 +191,7 @@ export class Subscription {
     if (stream.ackInFlight || (stream.applied === stream.acknowledged && !evenIfRepeated)) return;
     const now = this.#clock.now();
     if (now >= stream.grantExpiresAt) {
-      this.#emit({ type: "broken" });
+      this.#emit({ type: "expired" });
       return;
     }
     if (stream.ackCredit > 0 && now < stream.ackDueAt) return;

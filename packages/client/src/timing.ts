@@ -24,22 +24,41 @@ export function expiryOf(clock: Clock, expiresIn: number): number {
   return clock.now() + expiresIn * 1000 - EXPIRY_MARGIN_MS;
 }
 
-/** `extraMs` is for a request that has much to carry. */
-export type Requester = <Reply>(send: (signal: AbortSignal) => Promise<Reply>, extraMs?: number) => Promise<Reply>;
+/** A request's signal, and what it calls whenever some of its reply has come. */
+export interface Patience {
+  signal: AbortSignal;
+  onProgress(): void;
+}
+
+/** Gives up on a request once it has been silent for that long, however long it takes in all. */
+export async function unlessSilent<Reply>(
+  timers: Pick<Clock, "after">,
+  silenceMs: number,
+  send: (patience: Patience) => Promise<Reply>,
+  unwanted?: AbortSignal,
+): Promise<Reply> {
+  const giveUp = new AbortController();
+  const abort = (): void => giveUp.abort();
+  let cancel = timers.after(silenceMs, abort);
+  const onProgress = (): void => {
+    cancel();
+    cancel = timers.after(silenceMs, abort);
+  };
+  unwanted?.addEventListener("abort", abort);
+  try {
+    unwanted?.throwIfAborted();
+    return await send({ signal: giveUp.signal, onProgress });
+  } finally {
+    cancel();
+    unwanted?.removeEventListener("abort", abort);
+  }
+}
+
+/** `extraMs` is for a request that has much to send, of which `fetch` reports no progress. */
+export type Requester = <Reply>(send: (patience: Patience) => Promise<Reply>, extraMs?: number) => Promise<Reply>;
 
 /** Makes HTTP requests, each of which is given up when the stay ends or patience runs out. */
 export function requester(stay: Stay, failures: number): Requester {
-  return async (send, extraMs = 0) => {
-    stay.signal.throwIfAborted();
-    const giveUp = new AbortController();
-    const abort = (): void => giveUp.abort();
-    const cancelTimeout = stay.after(patienceMs(REQUEST_PATIENCE_MS, failures) + extraMs, abort);
-    stay.signal.addEventListener("abort", abort);
-    try {
-      return await send(giveUp.signal);
-    } finally {
-      cancelTimeout();
-      stay.signal.removeEventListener("abort", abort);
-    }
-  };
+  return (send, extraMs = 0) =>
+    unlessSilent(stay, patienceMs(REQUEST_PATIENCE_MS, failures) + extraMs, send, stay.signal);
 }

@@ -1,5 +1,6 @@
 import { CLOSE_TOKEN_EXPIRED, CLOSE_UNAUTHENTICATED, type Clock, RejoinError } from "@rejoin/protocol";
 import type { Socket } from "./platform.ts";
+import { CLOSE_ABNORMAL, SocketEvents } from "./transport/socket-events.ts";
 
 /** Gives a token, or what `POST /conversations/:id/tokens` answers. Null is a final refusal; a throw is tried again. */
 export type GetToken = () => Promise<string | { token: string; expiresIn?: number } | null>;
@@ -8,7 +9,6 @@ export type GetToken = () => Promise<string | { token: string; expiresIn?: numbe
 const USABLE_SHARE = 0.8;
 /** A request for one can hang on a link that has died. */
 const PATIENCE_MS = 8000;
-const CLOSE_ABNORMAL = 1006;
 
 /** A short-lived token. It is replaced when it is next needed, so nothing depends on a timer that a sleep would stop. */
 export class Tokens {
@@ -44,32 +44,30 @@ export class Tokens {
 
   /** A socket that opens once there is a token. One that is closed for its token is only lost: the next may get in. */
   openSocket(open: (token: string) => Socket): Socket {
-    const events = new EventTarget();
-    const emit = (type: string, fields = {}): boolean => events.dispatchEvent(Object.assign(new Event(type), fields));
+    const events = new SocketEvents();
     let socket: Socket | undefined;
     let isClosed = false;
     this.get()
       .then((token) => {
         if (isClosed) return;
         socket = open(token);
-        socket.addEventListener("open", () => emit("open"));
+        socket.addEventListener("open", () => events.emit("open"));
         socket.addEventListener("error", () => {});
-        socket.addEventListener("message", ({ data }) => emit("message", { data }));
+        socket.addEventListener("message", ({ data }) => events.emit("message", { data }));
         socket.addEventListener("close", ({ code }) => {
           const isForToken = code === CLOSE_UNAUTHENTICATED || code === CLOSE_TOKEN_EXPIRED;
           if (isForToken) this.refused(token);
-          emit("close", { code: isForToken ? CLOSE_TOKEN_EXPIRED : code });
+          events.emit("close", { code: isForToken ? CLOSE_TOKEN_EXPIRED : code });
         });
       })
-      .catch(() => emit("close", { code: CLOSE_ABNORMAL }));
+      .catch(() => events.emit("close", { code: CLOSE_ABNORMAL }));
     return {
       send: (text) => socket?.send(text),
       close() {
         isClosed = true;
         socket?.close();
       },
-      addEventListener: (type: string, listener: (event: never) => void) =>
-        events.addEventListener(type, listener as EventListener),
+      addEventListener: events.addEventListener,
     };
   }
 }

@@ -21,12 +21,12 @@ class ScriptedSocket extends EventTarget {
   drop = (code = 1006) => this.dispatchEvent(Object.assign(new Event("close"), { code }));
 }
 
-function connect({ random = () => 0.5, open = () => new ScriptedSocket() } = {}) {
+function connect({ random = () => 0.5, open = () => new ScriptedSocket(), dialsOnWake = false } = {}) {
   const clock = new ManualClock();
   const sockets = [];
   const frames = [];
   const openSocket = () => sockets[sockets.push(open()) - 1];
-  const connection = new Connection({ clock, random, openSocket, watchWakes: () => () => {} }, "", []);
+  const connection = new Connection({ clock, random, openSocket, dialsOnWake, watchWakes: () => () => {} }, "", []);
   connection.frames.add((frame) => frames.push(frame));
   connection.start();
   return { clock, connection, sockets, frames };
@@ -45,6 +45,23 @@ test("a silent socket is replaced within two seconds of a wake, and what it says
   sockets[0].say(HEARTBEAT);
   sockets[0].drop(CLOSE_UNAUTHENTICATED);
   expect([connection.status, frames, sockets.map(({ closed }) => closed)]).toEqual(["online", [], [true, false]]);
+});
+
+test.each([
+  ["the new one opens", (sockets) => sockets[1].accept(), [true, false]],
+  ["the old one answers", (sockets) => sockets[0].say(HEARTBEAT), [false, true]],
+  ["the old one closes and the new one opens", (sockets) => [sockets[0].drop(), sockets[1].accept()], [true, false]],
+  [
+    "the new one fails and the old one answers",
+    (sockets) => [sockets[1].drop(), sockets[0].say(HEARTBEAT)],
+    [false, false],
+  ],
+])("a wake dials beside its probe, and is online as soon as %s", (_, happen, closed) => {
+  const { connection, sockets } = connect({ dialsOnWake: true });
+  sockets[0].accept();
+  connection.wake();
+  happen(sockets);
+  expect([connection.status, sockets.map((socket) => socket.closed)]).toEqual(["online", closed]);
 });
 
 test("a socket that answers the probe is kept", () => {

@@ -1,4 +1,4 @@
-import { edit, numbered, put, remove, TestServer } from "@rejoin/testing";
+import { edit, numbered, put, remove, TestServer, texts } from "@rejoin/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { copyOf } from "../src/index.ts";
 import { startClient } from "./test-client.ts";
@@ -31,6 +31,29 @@ test("a copy is shown as stale, and is then replaced through the barrier", async
   await untilShown(["edited", "message 3", "new"]);
   expect(later.proxy.fromClient.find(({ type }) => type === "subscribe")).not.toHaveProperty("resumeGrant");
   expect(sync.status.receipt).toMatchObject({ added: 1, changed: 1, removed: 1 });
+});
+
+test.each([
+  ["a few messages behind asks only for those", 3, 0],
+  ["far behind gives way to the newest page", 300, 1],
+])("a copy with its position that is %s", async (_, missed, reads) => {
+  const { id, view } = await copyWith(put("a", "old"), put("b", "gone"));
+  const copy = structuredClone(copyOf(view.sync.snapshot, view.sync.position));
+  await server.write(id, edit("a", { text: "edited" }), remove("b"), ...numbered(missed));
+  const later = await startClient(server, { loadCopy: async () => copy });
+  const { sync, untilShown } = later.view(id);
+  await untilShown(texts(await server.messages(id)).slice(-50));
+  expect(later.proxy.requests.filter((line) => line.includes("/messages"))).toHaveLength(reads);
+  expect(sync.status.receipt).toBeNull();
+});
+
+test("a copy's position lets nobody in", async () => {
+  const { id, view } = await copyWith(put("a", "private"));
+  const copy = copyOf(view.sync.snapshot, view.sync.position);
+  const { token } = await server.api("POST", "/users", { name: "Stranger" });
+  const { sync, untilPhase } = (await startClient(server, { token, loadCopy: async () => copy })).view(id);
+  await untilPhase("removed");
+  expect(sync.snapshot).toBeUndefined();
 });
 
 test("a copy never replaces what was read, and one that is damaged or another conversation's is not shown", async () => {

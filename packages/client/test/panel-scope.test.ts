@@ -96,26 +96,20 @@ describe("expiry", () => {
     expect(ids()).toEqual(["m2", "m3", "m4", "m5", "m6", "m7"]);
   });
 
-  test("when it is known, no old token is sent: one rebind reads the range again, and the page follows", async () => {
+  test("when it is known, no old token is sent: one rebind brings what has changed, and the page follows", async () => {
     const { scope, proxy, ids, sleep, count, subscriptions } = await mount();
     await scope.loadMore("feed");
     const [oldGrant] = proxy.snapshotGrants.splice(0);
     const neverEmpty = [];
     scope.changed.add(() => neverEmpty.push(ids().length > 0));
-    proxy.tamper = (frame) => (frame.type === "changes" ? null : frame);
+    const [{ sub: oldSub }] = proxy.fromServer.filter(({ type }) => type === "subscribed");
+    proxy.tamper = (frame) => (frame.type === "changes" && frame.sub === oldSub ? null : frame);
     await write(edit("m4", { text: "edited" }), remove("m5"), put("new", "new"));
     await sleep(11);
 
-    expect(await Promise.all([scope.loadMore("feed"), scope.loadMore("feed")])).toEqual([4, 4]);
-    expect(texts(scope.rowsOf("feed"))).toEqual([
-      "message 1",
-      "message 2",
-      "message 3",
-      "edited",
-      "message 6",
-      "message 7",
-      "new",
-    ]);
+    expect(await Promise.all([scope.loadMore("feed"), scope.loadMore("feed")])).toEqual([3, 3]);
+    expect(count(/messages/)).toBe(3);
+    expect(texts(scope.rowsOf("feed"))).toEqual(["message 2", "message 3", "edited", "message 6", "message 7", "new"]);
     expect([subscriptions(), count(/bindings/), proxy.snapshotGrants.includes(oldGrant)]).toEqual([2, 2, false]);
     expect(neverEmpty).not.toContain(false);
   });

@@ -84,7 +84,7 @@ describe("after a dropped link", () => {
     expect([dispositions(proxy), messageReads(proxy)]).toEqual([["fresh", "replay"], 1]);
   });
 
-  test("a sleep past the life of every grant ends in one hydration of the whole loaded range", async () => {
+  test("a sleep past the life of every grant ends in one fresh subscription, which brings only what has changed", async () => {
     await write(...numbered(130), turn("t", "running"));
     const { proxy, clock, client, sync, untilShown } = await liveView();
     await sync.loadOlder();
@@ -96,8 +96,8 @@ describe("after a dropped link", () => {
     client.connection.wake();
     clock.advance(1999);
 
-    // One row further back than before, since the read made room for the row that was deleted.
-    await untilShown((await stored()).slice(29));
+    await untilShown((await stored()).slice(30));
+    expect(proxy.requests.filter((line) => line.includes("/messages"))).toHaveLength(2);
     expect(dispositions(proxy)).toEqual(["fresh", "fresh"]);
     expect(sync.status.receipt).toEqual({ added: 1, changed: 1, removed: 1, turnsEnded: 1, partial: false });
   });

@@ -8,13 +8,14 @@ export { memoryStorage };
 /** The real client, reaching a real server through a faulty link. Its timers fire only when the test says so. */
 export async function startClient(
   server,
-  { outbox = memoryStorage(), token = server.token, getToken, fetch, readAttachment } = {},
+  { outbox = memoryStorage(), token = server.token, blocksSockets = false, ...options } = {},
 ) {
   const proxy = await FaultProxy.start(server.url);
+  proxy.blocksSockets = blocksSockets;
   const clock = new ManualClock();
   const openSocket = (url, protocols) => new WebSocket(url, protocols);
   const platform = { clock, random: () => 0, openSocket, watchWakes: () => () => {} };
-  const client = new RejoinClient({ url: proxy.url, token, getToken, fetch, platform, outbox, readAttachment });
+  const client = new RejoinClient({ url: proxy.url, token, platform, outbox, ...options });
   client.start();
   onTestFinished(() => {
     client.stop();

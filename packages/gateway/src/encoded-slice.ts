@@ -1,4 +1,6 @@
+import type { Change } from "@rejoin/protocol";
 import type { FeedSlice } from "@rejoin/store";
+import { briefOf } from "./brief.ts";
 import type { Reader } from "./grants.ts";
 import { changesFor } from "./reader-view.ts";
 
@@ -23,14 +25,19 @@ export class EncodedSlice {
     this.#headField = head > to ? `"head":${head},` : "";
   }
 
-  frameFor(sub: string, reader: Reader, epochStart?: number): string {
-    const filter = reader.roles ? `${reader.plugin !== null} ${reader.roles}` : "";
+  frameFor(sub: string, reader: Reader, isBrief: boolean, epochStart?: number): string {
+    const filter = reader.roles ? `${isBrief} ${reader.plugin !== null} ${reader.roles}` : isBrief ? "brief" : "";
     let end = this.#endsByFilter.get(filter);
     if (end === undefined) {
-      const changes = JSON.stringify(changesFor(reader, this.#entries));
+      const whole = changesFor(reader, this.#entries);
+      const changes = JSON.stringify(isBrief ? whole.map(briefChange) : whole);
       end = `${this.#headField}"from":${this.from},"to":${this.to},"changes":${changes}}`;
       this.#endsByFilter.set(filter, end);
     }
     return `{"type":"changes","sub":${JSON.stringify(sub)},${epochStart ? `"epochStart":${epochStart},` : ""}${end}`;
   }
+}
+
+function briefChange(change: Change): Change {
+  return change.type === "message.put" ? { ...change, message: briefOf(change.message) } : change;
 }

@@ -9,6 +9,7 @@ import {
   type WatchedList,
 } from "@rejoin/protocol";
 import { type Hint, mentions, type Store } from "@rejoin/store";
+import type { ReadRoute } from "./follows/follows.ts";
 import type { Grants } from "./grants.ts";
 import { Heartbeats } from "./heartbeats.ts";
 import { HintFollower } from "./hint-follower.ts";
@@ -26,6 +27,8 @@ export interface GatewayOptions {
   store: Store;
   grants: Grants;
   clock: Clock;
+  /** For the routes that sockets follow. */
+  read: ReadRoute;
   onError(error: unknown): void;
 }
 
@@ -41,10 +44,10 @@ export class Gateway {
   readonly #otherSockets = new Map<Principal, () => void>();
   readonly #stops: Cancel[];
 
-  constructor({ store, grants, clock, onError }: GatewayOptions) {
+  constructor({ store, grants, clock, read, onError }: GatewayOptions) {
     const topics = new Topics(store);
     const hintFollower = new HintFollower(topics, onError);
-    this.#services = { store, grants, topics, clock, subscribed: this.subscribed, onError };
+    this.#services = { store, grants, topics, clock, read, subscribed: this.subscribed, onError };
     this.#heartbeats = new Heartbeats(clock);
     this.#lists = new ListRevisions(clock, (concerns) => {
       for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
@@ -94,7 +97,7 @@ export class Gateway {
     return () => this.#otherSockets.delete(principal);
   }
 
-  /** Tells a user's sockets, or everyone's, to read a list again. */
+  /** A user's list, or everyone's, may have changed. */
   outdate(list: WatchedList, userId?: string): void {
     this.#lists.bump(list, userId);
     if (!OWN_LISTS.includes(list))

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { type Cancel, type Clock, WATCHED_LISTS, type WatchedList } from "@rejoin/protocol";
+import type { Cancel, Clock, WatchedList } from "@rejoin/protocol";
 
-/** A busy turn changes the list many times a second, and each notice costs its reader a request. */
+/** A busy turn changes the list many times a second, and each notice costs a read. */
 const COALESCE_MS = 200;
 
 const EVERYONE = "*";
@@ -22,10 +22,8 @@ export class ListRevisions {
     this.#announce = announce;
   }
 
-  of(userId: string): Record<string, string> {
-    const revision = (list: WatchedList): string =>
-      `${this.#processId}.${this.#count(list, userId) + this.#count(list, EVERYONE)}`;
-    return Object.fromEntries(WATCHED_LISTS.map((list) => [list, revision(list)]));
+  of(list: WatchedList, userId: string): string {
+    return `${this.#processId}.${this.#count(list, userId) + this.#count(list, EVERYONE)}`;
   }
 
   bump(list: WatchedList, userId = EVERYONE): void {

@@ -1,4 +1,7 @@
-import type { TokenScope } from "@rejoin/protocol";
+import type { ServerFrame, TokenScope } from "@rejoin/protocol";
+
+/** About a second of a poor mobile link. */
+const PART_LENGTH = 64 * 1024;
 
 /** The far end of a socket, as much of it as the gateway needs. */
 export interface Peer {
@@ -17,4 +20,16 @@ export interface Principal {
   credentialId: string | null;
   /** Set for a conversation's token, which acts as its maker within that. */
   scope?: TokenScope;
+}
+
+export function sendInParts(peer: Peer, frame: string): void {
+  if (frame.length <= PART_LENGTH) {
+    peer.send(frame);
+    return;
+  }
+  for (let at = 0; at < frame.length; at += PART_LENGTH) {
+    const end = at + PART_LENGTH;
+    const part: ServerFrame = { type: "part", text: frame.slice(at, end), isLast: end >= frame.length };
+    peer.send(JSON.stringify(part));
+  }
 }

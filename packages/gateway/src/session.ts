@@ -11,8 +11,11 @@ import {
   shortFieldsOf,
   TRASHED,
   validate,
+  WATCHED_LISTS,
+  type WatchedList,
 } from "@rejoin/protocol";
 import * as z from "zod";
+import { Follows } from "./follows/follows.ts";
 import type { ListRevisions } from "./list-revisions.ts";
 import type { Peer, Principal } from "./peer.ts";
 import { rolesFor } from "./reader-view.ts";
@@ -37,11 +40,13 @@ export class Session {
   readonly #services: Services;
   readonly #lists: ListRevisions;
   readonly #onEnded: () => void;
+  readonly #follows: Follows;
   readonly #subscriptions = new Map<string, Subscription>();
   #uncommittedBytes = 0;
   /** Frames that it has been refused, less the allowance of each heartbeat since. */
   #refusals = 0;
-  #watching = false;
+  /** The lists that it watches, and the frame that last told of them. */
+  #watch: { lists: readonly WatchedList[]; told?: string } | undefined;
   /** Set once it takes no more frames. */
   #onWritesFinished: (() => void) | undefined;
   #ended = false;
@@ -52,6 +57,11 @@ export class Session {
     this.#services = services;
     this.#lists = lists;
     this.#onEnded = onEnded;
+    this.#follows = new Follows({
+      ...{ peer, principal, clock: services.clock, read: services.read },
+      revisionOf: (list) => lists.of(list, principal.userId),
+      onError: (id, error) => this.#send({ type: "error", id, error: RejoinError.from(error).toWire() }),
+    });
   }
 
   receive(text: string): void {
@@ -72,14 +82,21 @@ export class Session {
     this.#refusals = Math.max(0, this.#refusals - REFUSALS_PER_HEARTBEAT);
     this.#pace();
     this.#sendHeads();
+    if (this.#watch?.lists === WATCHED_LISTS) this.#watch.told = undefined;
     this.announceRevisions();
     for (const subscription of this.#subscriptions.values()) subscription.catchUp();
   }
 
   announceRevisions(): void {
-    if (!this.#watching) return;
-    const { cannotSave } = this.#lists;
-    this.#send({ type: "revisions", revisions: this.#lists.of(this.principal.userId), cannotSave });
+    this.#follows.refresh();
+    const watch = this.#watch;
+    if (!watch || this.#ended) return;
+    const revisions = Object.fromEntries(
+      watch.lists.map((list) => [list, this.#lists.of(list, this.principal.userId)]),
+    );
+    const frame = JSON.stringify({ type: "revisions", revisions, cannotSave: this.#lists.cannotSave });
+    if (frame !== watch.told) this.#peer.send(frame);
+    watch.told = frame;
   }
 
   /** Takes no more frames, and resolves once each write that it took has been answered. */
@@ -98,6 +115,7 @@ export class Session {
   /** The socket has gone. */
   end(): void {
     this.#ended = true;
+    this.#follows.clear();
     for (const subscription of this.#subscriptions.values()) subscription.end();
     this.#onEnded();
   }
@@ -121,11 +139,19 @@ export class Session {
         break;
       case "watch":
         // Even how often a list changes is none of a conversation token's business.
-        this.#watching = !this.principal.scope;
+        if (!this.principal.scope) this.#watch = { lists: frame.lists ?? WATCHED_LISTS };
         this.announceRevisions();
+        break;
+      case "follow":
+        assertInScope(this.principal.scope, undefined, undefined);
+        this.#follows.add(frame);
+        break;
+      case "unfollow":
+        this.#follows.remove(frame.id);
         break;
       case "ping":
         this.#sendHeads();
+        this.#follows.readAll();
         break;
     }
   }

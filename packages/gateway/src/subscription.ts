@@ -8,10 +8,11 @@ import {
   type ServerFrame,
 } from "@rejoin/protocol";
 import { type EpochStarts, epochAt, firstSeqAfter, type Store } from "@rejoin/store";
-import { decideDisposition } from "./disposition.ts";
+import { decideDisposition, markOf } from "./disposition.ts";
 import type { EncodedSlice } from "./encoded-slice.ts";
-import type { Grants, Reader } from "./grants.ts";
-import type { Peer } from "./peer.ts";
+import type { ReadRoute } from "./follows/follows.ts";
+import type { Grants, Reader, ResumeClaims } from "./grants.ts";
+import { type Peer, sendInParts } from "./peer.ts";
 import { SendWindow, WINDOW_BYTES } from "./send-window.ts";
 import type { Follower, Topics } from "./topics.ts";
 
@@ -23,6 +24,7 @@ export interface Services {
   grants: Grants;
   topics: Topics;
   clock: Clock;
+  read: ReadRoute;
   subscribed: Listeners<Pick<ServerFrame<"subscribed">, "disposition" | "reason">>;
   onError(error: unknown): void;
 }
@@ -46,6 +48,7 @@ export class Subscription implements Follower {
   readonly #services: Services;
   readonly #onEnded: () => void;
   #state: State = { name: "registering" };
+  #form: Pick<ClientFrame<"subscribe">, "brief" | "inParts"> = {};
   #head = 0;
   /** Of the history that it has been sending. */
   #epochs: EpochStarts = [];
@@ -72,6 +75,7 @@ export class Subscription implements Follower {
 
   async start(request: ClientFrame<"subscribe">): Promise<void> {
     const { store, grants, topics, subscribed } = this.#services;
+    this.#form = { brief: request.brief, inParts: request.inParts };
     // Joined before the watermark is read, so that no commit can fall between the two.
     topics.join(this);
     try {
@@ -92,6 +96,7 @@ export class Subscription implements Follower {
         sub: this.#sub,
         ...decision,
         watermark,
+        mark: markOf(this.#claimsAt(decision.cursor)),
         // The cursor, never the watermark: a grant past the cursor would refuse the first ACKs of a replay.
         resumeGrant: this.#grantAt(decision.cursor),
         snapshotGrant: grants.mint("snapshot", this.reader, { watermark, cutoffs }),
@@ -200,9 +205,10 @@ export class Subscription implements Follower {
     const epochStart = firstSeqAfter(slice.epochs, this.#epoch);
     this.#epochs = slice.epochs;
     if (epochStart) this.#epoch = Math.max(...slice.epochs.map(([epoch]) => epoch));
-    const frame = slice.frameFor(this.#sub, this.reader, epochStart);
+    const frame = slice.frameFor(this.#sub, this.reader, this.#form.brief ?? false, epochStart);
     window.recordSent(slice.to, Buffer.byteLength(frame));
-    this.#peer.send(frame);
+    if (this.#form.inParts) sendInParts(this.#peer, frame);
+    else this.#peer.send(frame);
   }
 
   /** Whether a history has all that was sent. If not, the subscription is ended. */
@@ -213,8 +219,11 @@ export class Subscription implements Follower {
   }
 
   #grantAt(seq: number): string {
-    const claims = { seq, writtenIn: epochAt(this.#epochs, seq), epoch: this.#epoch };
-    return this.#services.grants.mint("resume", this.reader, claims);
+    return this.#services.grants.mint("resume", this.reader, this.#claimsAt(seq));
+  }
+
+  #claimsAt(seq: number): ResumeClaims {
+    return { seq, writtenIn: epochAt(this.#epochs, seq), epoch: this.#epoch };
   }
 
   #refuse(error: RejoinError): void {

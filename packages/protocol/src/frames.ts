@@ -1,13 +1,14 @@
 import * as z from "zod";
 import { choices } from "./choices.ts";
 import { WireError } from "./errors.ts";
+import { MAX_FOLLOWED_ROWS } from "./limits.ts";
 import { Write } from "./ops.ts";
-import { Id, Natural, Role } from "./records.ts";
+import { Id, JsonObject, Natural, Role } from "./records.ts";
 
 /** A name that the client chooses for a subscription or a write. */
 export const Label = z.string().max(256);
 
-/** What is not delivered change by change, but read again when the server says so. */
+/** What has no positions of its own. The server knows only when one may have changed. */
 export const WATCHED_LISTS = [
   "conversations",
   "stars",
@@ -30,13 +31,35 @@ export const ClientFrame = z.discriminatedUnion("type", [
     after: Natural.optional(),
     /** The highest `asOf` read, when that is further still. */
     seen: Natural.optional(),
+    /** The `mark` of the subscription whose rows are held. With no grant that is good, delivery can start at `after`. */
+    mark: Label.optional(),
+    /** The mark is of no use if the conversation has a message past this ordinal. */
+    maxOrdinal: Natural.optional(),
+    /** Messages come without their large parts. */
+    brief: z.boolean().optional(),
+    /** A large frame may come as several `part` frames. */
+    inParts: z.boolean().optional(),
     binding: z.string().optional(),
     roles: choices(Role).optional(),
   }),
   z.object({ type: z.literal("ack"), sub: Label, seq: Natural, resumeGrant: z.string() }),
   z.object({ type: z.literal("unsubscribe"), sub: Label }),
   Write.extend({ type: z.literal("write"), id: Label, conversationId: Id }),
-  z.object({ type: z.literal("watch") }),
+  z.object({ type: z.literal("watch"), lists: choices(z.enum(WATCHED_LISTS)).optional() }),
+  z.object({
+    type: z.literal("follow"),
+    id: Label,
+    route: Label,
+    input: JsonObject,
+    /** How many conversations to list, in place of the `limit` of one page. */
+    rows: z.int().min(1).max(MAX_FOLLOWED_ROWS).optional(),
+    /** With spaces between, the digests of the fields and then of each row that the reader holds. */
+    held: z
+      .string()
+      .max(15 * (MAX_FOLLOWED_ROWS + 1))
+      .default(""),
+  }),
+  z.object({ type: z.literal("unfollow"), id: Label }),
   z.object({ type: z.literal("ping") }),
 ]);
 export type ClientFrame<Type = string> = Extract<z.infer<typeof ClientFrame>, { type: Type }>;
@@ -47,6 +70,10 @@ export const ServerFrame = z.discriminatedUnion("type", [
     sub: Label,
     disposition: z.enum(["fresh", "replay", "replaced"]),
     reason: z.string().optional(),
+    /** It is no replay, but its changes follow on from the rows that are held. */
+    changesOnly: z.boolean().optional(),
+    /** Names this database's history, as far as the cursor. It never expires, and allows nothing. */
+    mark: z.string().optional(),
     cursor: Natural,
     watermark: Natural,
     resumeGrant: z.string(),
@@ -65,6 +92,8 @@ export const ServerFrame = z.discriminatedUnion("type", [
     /** Given when the frame stops short of it. Rows that changed again later are left out, so `to` is not current. */
     head: Natural.optional(),
   }),
+  // Joined, the texts are one frame. A browser says nothing of a frame until all of it has come, which can look like silence.
+  z.object({ type: z.literal("part"), text: z.string(), isLast: z.boolean() }),
   z.object({ type: z.literal("acked"), sub: Label, seq: Natural, resumeGrant: z.string(), expiresIn: z.number() }),
   z.object({ type: z.literal("written"), id: Label, seq: Natural }),
   z.object({ type: z.literal("heads"), heads: z.record(z.string(), Natural) }),
@@ -74,6 +103,15 @@ export const ServerFrame = z.discriminatedUnion("type", [
     revisions: z.record(z.string(), z.string()),
     /** Why the server can store nothing, for as long as that is so. */
     cannotSave: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal("followed"),
+    id: Label,
+    /** Those that have changed. With `areAllFields`, there are no others. */
+    fields: JsonObject.optional(),
+    areAllFields: z.boolean().optional(),
+    /** Each is its place among the rows held, that and what has changed in it, or the whole row. */
+    rows: z.array(z.union([Natural, z.tuple([Natural, JsonObject]), JsonObject])).optional(),
   }),
   z.object({ type: z.literal("removed"), sub: Label }),
   z.object({ type: z.literal("error"), sub: Label.optional(), id: Label.optional(), error: WireError }),

@@ -4,6 +4,7 @@ export * from "./clock.ts";
 export * from "./controls.ts";
 export * from "./conversation-tokens.ts";
 export * from "./errors.ts";
+export * from "./following.ts";
 export * from "./frames.ts";
 export { shortFieldsOf } from "./json-structure.ts";
 export * from "./limits.ts";

@@ -13,6 +13,7 @@ export const MAX_DATA_DEPTH = 64;
 export const MAX_ENTRIES = 10_000;
 export const MAX_TITLE_LENGTH = 1000;
 export const MAX_TURN_ERROR_LENGTH = 2000;
+/** And as many followed routes. */
 export const MAX_SUBSCRIPTIONS_PER_SOCKET = 256;
 
 export const MAX_ATTACHMENT_BYTES = 20 * MIB;
@@ -29,6 +30,7 @@ export const MAX_MODEL_TEXT_BYTES = MIB;
 
 export const DEFAULT_PAGE_ROWS = 50;
 export const MAX_PAGE_ROWS = 200;
+export const MAX_FOLLOWED_ROWS = 10_000;
 
 /** The life of every grant and page cursor. */
 export const GRANT_LIFETIME_S = 600;

@@ -100,6 +100,8 @@ export const Message = z.object({
   status: z.enum(["streaming", "complete", "interrupted", "failed"]),
   createdAt: Time,
   updatedAt: Time,
+  /** Its large parts are left out. Only a reader that has asked for `brief` messages gets such a one. */
+  isBrief: z.literal(true).optional(),
 });
 export type Message = z.infer<typeof Message>;
 

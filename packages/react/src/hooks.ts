@@ -1,5 +1,11 @@
 import type { ConnectionStatus, ConversationSync, OutboxEntry, Snapshot, SyncStatus } from "@rejoin/client";
-import type { ListedConversation, RouteArguments, RouteName, RouteReply } from "@rejoin/protocol";
+import {
+  FOLLOWED_BY,
+  type ListedConversation,
+  type RouteArguments,
+  type RouteName,
+  type RouteReply,
+} from "@rejoin/protocol";
 import {
   skipToken,
   type UseInfiniteQueryResult,
@@ -8,6 +14,7 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
+import { followed } from "./followed-queries.ts";
 import { useRejoin } from "./provider.tsx";
 import { queryKeys, readKey } from "./query-keys.ts";
 
@@ -59,7 +66,7 @@ export function useConversationList(filter: ListFilter): UseInfiniteQueryResult<
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.cursor,
     select: ({ pages }) => pages.flatMap((page) => page.conversations),
-    staleTime: Number.POSITIVE_INFINITY,
+    ...followed("listConversations", filter),
     // The browser's idea of being offline says nothing of a server on this machine.
     networkMode: "always",
   });
@@ -77,12 +84,14 @@ export function useRead<Name extends RouteName>(
 ): UseQueryResult<RouteReply<Name>>;
 export function useRead(name: RouteName, input: RouteArguments<RouteName> | null = {}): UseQueryResult<unknown> {
   const { api } = useRejoin();
+  const isFollowed = name in FOLLOWED_BY;
   const read = useQuery({
     queryKey: [...readKey(name), input],
     queryFn: input ? () => api.call(name, input) : skipToken,
     networkMode: "always",
     staleTime: READ_FRESH_MS,
+    ...(isFollowed && input && followed(name, input)),
   });
-  useOnReconnect(() => void (read.isEnabled && read.refetch({ cancelRefetch: false })));
+  useOnReconnect(() => void (!isFollowed && read.isEnabled && read.refetch({ cancelRefetch: false })));
   return read;
 }

@@ -1,8 +1,8 @@
 import { type ClientOptions, RejoinClient } from "@rejoin/client";
-import { WATCHED_LISTS } from "@rejoin/protocol";
 import { useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
-import { listRefresher, querySnapshots } from "./query-bridge.ts";
+import { followQueries } from "./followed-queries.ts";
+import { querySnapshots } from "./query-bridge.ts";
 import { queryKeys } from "./query-keys.ts";
 
 const ClientContext = createContext<RejoinClient | null>(null);
@@ -17,10 +17,7 @@ export function RejoinProvider({ children, ...options }: RejoinProviderProps): R
   const [client] = useState(() => new RejoinClient({ ...options, snapshots: querySnapshots(queries) }));
   useEffect(() => {
     const stops = [
-      ...WATCHED_LISTS.map((list) => {
-        const refresh = listRefresher(queries, list);
-        return client.outdated.add((outdated) => outdated === list && refresh());
-      }),
+      followQueries(queries, client.connection),
       // A read from before this socket may hang on the link that died, and would hold up the next.
       client.connection.closed.add(() => void queries.cancelQueries({ queryKey: queryKeys.reads })),
     ];

@@ -1,5 +1,4 @@
 import type { Snapshot, SnapshotCache } from "@rejoin/client";
-import type { WatchedList } from "@rejoin/protocol";
 import type { QueryClient } from "@tanstack/react-query";
 import { queryKeys } from "./query-keys.ts";
 
@@ -15,21 +14,5 @@ export function querySnapshots(queries: QueryClient): SnapshotCache {
         .getQueryCache()
         .find({ queryKey: queryKeys.snapshot(id) })
         ?.reset(),
-  };
-}
-
-/** Gives a function that reads a list again, after any read in flight, which may have begun before the change. */
-export function listRefresher(queries: QueryClient, list: WatchedList): () => Promise<void> {
-  const lists = { queryKey: queryKeys.watched(list) };
-  let state: "idle" | "reading" | "outdated" = "idle";
-  return async () => {
-    const busy = state !== "idle";
-    state = "outdated";
-    if (busy) return;
-    while (state === "outdated") {
-      state = queries.isFetching(lists) ? "outdated" : "reading";
-      await queries.invalidateQueries(lists, { cancelRefetch: false });
-    }
-    state = "idle";
   };
 }

@@ -31,6 +31,8 @@ export class FaultProxy {
   /** The bodies of the API's replies. */
   readonly replies: string[] = [];
   socketsOpened = 0;
+  /** As a proxy does that passes only plain HTTP. */
+  blocksSockets = false;
   /** What the client gets in place of each frame from the server; null drops it. */
   tamper: (frame: ServerFrame) => object | null = (frame) => frame;
   /** Requests that match are answered 503, and never reach the server. */
@@ -110,7 +112,7 @@ export class FaultProxy {
     const [hold] = holdIndex < 0 ? [] : this.#holds.splice(holdIndex, 1);
 
     const { rewrite } = this;
-    if (rewrite) delete headers["accept-encoding"];
+    if (rewrite || url.startsWith("/api/")) delete headers["accept-encoding"];
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
       incoming.pipe(request(this.#target + url, { method, headers, agent: false }, resolve).on("error", reject));
     });
@@ -128,7 +130,7 @@ export class FaultProxy {
 
   #upgrade(incoming: IncomingMessage, socket: Duplex, head: Buffer): void {
     socket.on("error", () => socket.destroy());
-    if (this.#down) {
+    if (this.#down || this.blocksSockets) {
       socket.destroy();
       return;
     }

@@ -6,10 +6,13 @@ import {
   downloadRoute,
   exportRoute,
   JsonObject,
+  LinkRequest,
+  linkRoutes,
   MAX_BODY_BYTES,
   metricsRoute,
   openApiRoute,
   parseJson,
+  pictureRoute,
   RejoinError,
   type Route,
   type RouteName,
@@ -24,6 +27,7 @@ import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
 import { receiveAttachment, sendAttachment } from "./attachments.ts";
 import { sendBackup } from "./backup.ts";
+import { compressedJson } from "./compressed-json.ts";
 import { sendExport } from "./export.ts";
 import { findSecret } from "./find-secret.ts";
 import type { Call, Handlers, HttpEnv } from "./handler.ts";
@@ -43,6 +47,7 @@ import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { trashHandlers } from "./handlers/trash.ts";
 import { turnHandlers } from "./handlers/turns.ts";
 import { describeApi } from "./openapi.ts";
+import { sendPicture } from "./pictures.ts";
 import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in and to pairing, so they are given no room to make the server work. */
@@ -52,7 +57,7 @@ const MAX_PIN_BODY_BYTES = 64 * 1024;
 /** It holds a shell's variables, which the system keeps to about this much. */
 const MAX_RUN_BODY_BYTES = 2 * 1024 * 1024;
 
-const handlers: Handlers = {
+export const handlers: Handlers = {
   ...accountHandlers,
   ...pluginHandlers,
   ...conversationHandlers,
@@ -125,6 +130,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   // An upload has a limit of its own.
   api.put(uploadRoute.path, (http) => receiveAttachment({ ...http.var.call, http: http as Context }));
   api.get(downloadRoute.path, (http) => sendAttachment({ ...http.var.call, http: http as Context }));
+  api.get(pictureRoute.path, (http) => sendPicture({ ...http.var.call, http: http as Context }));
   api.use(limitBody(MAX_BODY_BYTES));
 
   for (const [name, handler] of Object.entries(handlers)) {
@@ -135,9 +141,17 @@ export function createApi(services: Services): Hono<ApiEnv> {
       const { call } = http.var;
       assertInScope(call.scope, route.tokenAccess, http.req.param("conversationId"));
       if (route.ownerOnly) assertOwner(call);
-      return http.json(await handle(validate(route.input, await readInput(http)), { ...call, http }));
+      return compressedJson(http, await handle(validate(route.input, await readInput(http)), { ...call, http }));
     });
   }
+  api.post(linkRoutes.open.path, (http) => {
+    const { userId, credentialId, scope, name, isOwner, links, gateway } = http.var.call;
+    const caller = { userId, credentialId, scope, name, isOwner };
+    return http.json({ linkId: links.open(caller, (peer) => gateway.accept(peer, caller)) });
+  });
+  api.post(linkRoutes.use.path, async (http) =>
+    compressedJson(http, await services.links.answer(validate(LinkRequest, await readInput(http)), http.var.call)),
+  );
   // What follows is not in the table, and so is closed to a conversation's token.
   api.use((http, next) => {
     assertInScope(http.var.call.scope, undefined, undefined);
@@ -166,7 +180,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   return api;
 }
 
-function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
+export function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
   if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
 }
 

@@ -1,9 +1,12 @@
-import { type Attachment, attachmentPath, formatSize, isImageType } from "@rejoin/protocol";
-import { useOnReconnect } from "@rejoin/react";
+import { type Attachment, formatSize, isImageType } from "@rejoin/protocol";
 import { clsx } from "clsx";
-import { FileText, ImageOff } from "lucide-react";
+import { FileText } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { readFile } from "./file-store.ts";
+import { HeldImage, Picture } from "./picture.tsx";
+
+/** That of the largest tile. */
+const SIZE = { width: 224, height: 160, fit: "cover" } as const;
 
 interface TileProps {
   attachment: Attachment;
@@ -16,7 +19,7 @@ interface TileProps {
 /** An image, or a file's name and size. */
 export function AttachmentTile(props: TileProps): ReactNode {
   const { name, mediaType, size } = props.attachment;
-  if (isImageType(mediaType)) return <Picture {...props} />;
+  if (isImageType(mediaType)) return <ImageTile {...props} />;
   return (
     <span title={name} className="flex h-14 max-w-56 items-center gap-2 rounded-xl border bg-panel px-3 text-start">
       <FileText className="size-5 shrink-0 text-muted" />
@@ -29,24 +32,24 @@ export function AttachmentTile(props: TileProps): ReactNode {
 }
 
 /** From this device if it is still here, which needs no network. */
-function Picture({ attachment: { id, name, mediaType }, conversationId, className }: TileProps): ReactNode {
-  const [source, setSource] = useState<string>();
-  const [hasFailed, setFailed] = useState(false);
-  useOnReconnect(() => setFailed(false));
+function ImageTile({ attachment: { id, name, mediaType }, conversationId, className }: TileProps): ReactNode {
+  const [file, setFile] = useState<Blob | null>();
   useEffect(() => {
-    const finding = readFile({ id, mediaType })
-      .catch(() => undefined)
-      .then((file) => (file ? URL.createObjectURL(file) : attachmentPath(conversationId ?? "", id)));
-    void finding.then(setSource);
-    return () => void finding.then(URL.revokeObjectURL);
-  }, [id, mediaType, conversationId]);
+    readFile({ id, mediaType }).then(
+      (found) => setFile(found ?? null),
+      () => setFile(null),
+    );
+  }, [id, mediaType]);
+  const image = { alt: name, className: "size-full object-cover" };
   return (
     <span title={name} className={clsx("flex overflow-hidden rounded-xl border bg-panel", className)}>
-      {hasFailed ? (
-        <ImageOff role="img" aria-label={`${name} could not be loaded`} className="m-auto size-5 text-muted" />
-      ) : (
-        // biome-ignore lint/performance/noImgElement: a static export has no image optimiser.
-        source && <img src={source} alt={name} onError={() => setFailed(true)} className="size-full object-cover" />
+      {file && <HeldImage content={file} {...image} />}
+      {file === null && (
+        <Picture
+          wanted={{ conversationId: conversationId ?? "", of: "attachment", id, ...SIZE }}
+          version=""
+          {...image}
+        />
       )}
     </span>
   );

@@ -1,5 +1,5 @@
 import type { RestorePreview as Preview, RouteArguments } from "@rejoin/protocol";
-import { readKey, useOnReconnect, useRejoin } from "@rejoin/react";
+import { followed, readKey, useRejoin } from "@rejoin/react";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useId } from "react";
 import { counted } from "../lib/words.ts";
@@ -25,8 +25,8 @@ export function RestorePreview({ onPreview, ...target }: RestorePreviewProps): R
     networkMode: "always",
     retry: false,
     gcTime: 0,
+    ...followed("previewRestore", target),
   });
-  useOnReconnect(() => void read.refetch());
   const preview = read.isSuccess ? read.data : null;
   useEffect(() => onPreview?.(preview), [onPreview, preview]);
   if (!preview) return <ReadState read={read} />;

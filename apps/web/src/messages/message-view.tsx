@@ -15,6 +15,7 @@ import { Fold } from "./fold.tsx";
 import { PlainText } from "./plain-text.tsx";
 import { PromptBubble } from "./prompt-bubble.tsx";
 import { TypedContentView, Value } from "./typed-content.tsx";
+import { Whole } from "./whole.tsx";
 
 interface MessageViewProps extends Remarks {
   message: Message;
@@ -54,7 +55,10 @@ function Body({
   const { id, role, kind, text, data } = message;
   const streaming = message.status === "streaming";
   const content = typedContent(message);
-  if (content) return <TypedContentView message={message} content={content} isAwaited={isAwaited} />;
+  if (content) return <TypedContentView {...{ message, conversationId, content, isAwaited }} />;
+  const whole = (show: (whole: Message) => ReactNode): ReactNode => (
+    <Whole {...{ message, conversationId }}>{show}</Whole>
+  );
   if (isPrompt(message)) {
     return (
       <PromptBubble text={text} conversationId={conversationId} attachments={attachmentsOf(message)} isSent>
@@ -106,7 +110,9 @@ function Body({
         <Divider>The conversation was compacted here</Divider>
         {text && (
           <Fold id={id} summary={<Label icon={Info} text="The summary that the agent kept" busy={false} />}>
-            <Markdown text={text} streaming={false} />
+            {whole(({ text }) => (
+              <Markdown text={text} streaming={false} />
+            ))}
           </Fold>
         )}
       </>
@@ -115,21 +121,29 @@ function Body({
   if (kind === "context" && typeof data?.label === "string") {
     return (
       <Fold id={id} summary={<Label icon={Info} text={data.label} busy={streaming} />}>
-        <Value value={text} />
+        {whole(({ text }) => (
+          <Value value={text} />
+        ))}
       </Fold>
     );
   }
   if (kind === "reasoning") {
     return (
       <Fold id={id} summary={<Label icon={Brain} text={streaming ? "Thinking…" : "Reasoning"} busy={streaming} />}>
-        <PlainText text={text} className="text-muted leading-relaxed" />
+        {whole(({ text }) => (
+          <PlainText text={text} className="text-muted leading-relaxed" />
+        ))}
       </Fold>
     );
   }
   return (
     <Fold id={id} summary={<Label icon={Info} text={kind === "text" ? `${role} message` : kind} busy={streaming} />}>
-      <Value value={text} />
-      <Value value={data} />
+      {whole(({ text, data }) => (
+        <>
+          <Value value={text} />
+          <Value value={data} />
+        </>
+      ))}
     </Fold>
   );
 }

@@ -3,12 +3,14 @@ import {
   JsonObject,
   type Message,
   type MessageData,
+  picturePath,
   shortPath,
   type TypedContent,
 } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
+import { Picture } from "../attachments/picture.tsx";
 import { extras } from "../shell/preloading.ts";
 import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { Deferred } from "../ui/deferred.tsx";
@@ -16,26 +18,35 @@ import { SCROLLABLE } from "../ui/scrollable.ts";
 import { Fold } from "./fold.tsx";
 import { Permission } from "./permission.tsx";
 import { PlainText } from "./plain-text.tsx";
+import { versionOf, Whole } from "./whole.tsx";
 
+const IMAGE_BOX = { width: 768, height: 256 };
 const MAX_LISTED_FIELDS = 20;
 const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
 
 interface TypedContentProps {
   message: Message;
+  conversationId: string;
   content: TypedContent;
   isAwaited: boolean | undefined;
 }
 
-export function TypedContentView({ message, content, isAwaited }: TypedContentProps): ReactNode {
+export function TypedContentView({ message, conversationId, content, isAwaited }: TypedContentProps): ReactNode {
   const { id, text, status } = message;
   switch (content.kind) {
     case "tool":
       return (
         <>
           <Fold id={id} summary={<ToolSummary {...content.data} status={status} />}>
-            <ToolInput input={content.data.input} />
-            <Value label="Output" value={content.data.output} />
-            <Value label={content.data.output ? undefined : "Output"} value={text} />
+            <Whole {...{ message, conversationId }}>
+              {({ data, text }) => (
+                <>
+                  <ToolInput input={data?.input} />
+                  <Value label="Output" value={data?.output} />
+                  <Value label={data?.output ? undefined : "Output"} value={text} />
+                </>
+              )}
+            </Whole>
           </Fold>
           {content.data.subagent && (
             <div className="pl-6">
@@ -47,25 +58,40 @@ export function TypedContentView({ message, content, isAwaited }: TypedContentPr
     case "diff":
       return (
         <Fold id={id} isOpen={isAwaited} summary={<DiffSummary {...content.data} status={status} />}>
-          <Deferred name="The diff" code={extras}>
-            {({ DiffLines }) => <DiffLines {...content.data} />}
-          </Deferred>
+          <Whole {...{ message, conversationId }}>
+            {({ data }) => (
+              <Deferred name="The diff" code={extras}>
+                {({ DiffLines }) => <DiffLines {...(data as MessageData<"diff">)} />}
+              </Deferred>
+            )}
+          </Whole>
         </Fold>
       );
     case "plan":
       return <Plan {...content.data} />;
     case "permission":
       return <Permission {...content.data} id={id} details={text} className={CARD} />;
-    case "image":
+    case "image": {
+      const whole = { conversationId, of: "message", id } as const;
+      const alt = text || "An image in the conversation";
       return (
-        // A fixed height, so that the rows below do not move once it is decoded.
-        // biome-ignore lint/performance/noImgElement: the bytes are already here.
-        <img
-          src={`data:${content.data.mediaType};base64,${content.data.base64}`}
-          alt={text || "An image in the conversation"}
-          className="my-2 h-64 max-w-full object-scale-down object-left"
-        />
+        // A fixed height, so that the rows below do not move once it has come.
+        <a
+          href={picturePath(whole)}
+          target="_blank"
+          rel="noreferrer"
+          aria-label={`${alt}, at full size`}
+          className="my-2 flex h-64 w-fit min-w-24 max-w-full"
+        >
+          <Picture
+            wanted={{ ...whole, ...IMAGE_BOX }}
+            version={versionOf(message)}
+            alt={alt}
+            className="h-64 min-w-0 object-scale-down object-left"
+          />
+        </a>
       );
+    }
   }
 }
 

@@ -4,13 +4,21 @@ import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import { signInState } from "./sign-in-state.ts";
 
 const MAX_CONVERSATIONS = 30;
+/** With these two, the bodies take 100 MB at the very most. */
+const MAX_BODIES = 400;
+const MAX_BODY_BYTES = 256 * 1024;
 
 interface SavedConversation {
   copy: SnapshotCopy;
   savedAt: number;
   /** The furthest position that it shows. */
   head: number;
+  /** The page's. Another may read the same rows differently, so it reads them all again. */
+  build?: string;
 }
+
+/** A picture or a long message, by its conversation and a name that changes whenever its bytes do. */
+export type BodyKey = [conversationId: string, name: string];
 
 export interface SavedRead {
   route: string;
@@ -20,6 +28,7 @@ export interface SavedRead {
 
 interface Schema extends DBSchema {
   conversations: { key: string; value: SavedConversation; indexes: { byAge: [savedAt: number, head: number] } };
+  bodies: { key: BodyKey; value: { bytes: ArrayBuffer; savedAt: number }; indexes: { byAge: number } };
   reads: { key: "all"; value: SavedRead[] };
 }
 
@@ -27,10 +36,13 @@ interface Schema extends DBSchema {
 async function withDatabase<Result>(work: (db: IDBPDatabase<Schema>) => Promise<Result>): Promise<Result | undefined> {
   try {
     // Opened for each use, since browsers close a connection that is kept, as when a phone puts the page away.
-    const db = await openDB<Schema>("rejoin-copy", 1, {
-      upgrade(created) {
-        created.createObjectStore("conversations").createIndex("byAge", ["savedAt", "head"]);
-        created.createObjectStore("reads");
+    const db = await openDB<Schema>("rejoin-copy", 2, {
+      upgrade(created, oldVersion) {
+        if (oldVersion < 1) {
+          created.createObjectStore("conversations").createIndex("byAge", ["savedAt", "head"]);
+          created.createObjectStore("reads");
+        }
+        created.createObjectStore("bodies").createIndex("byAge", "savedAt");
       },
     });
     return await work(db).finally(() => db.close());
@@ -44,20 +56,33 @@ function whileSignedIn(write: (db: IDBPDatabase<Schema>) => Promise<void>): Prom
   return withDatabase(async (db) => (signInState() === "signed-in" ? write(db) : undefined));
 }
 
+/** An array sorts after any text, so the range holds all of that conversation's bodies. */
+async function removeFrom(db: IDBPDatabase<Schema>, id: string): Promise<void> {
+  await Promise.all([db.delete("conversations", id), db.delete("bodies", IDBKeyRange.bound([id], [id, []]))]);
+}
+
 export const copyStore = {
   load: (id: string): Promise<SavedConversation | undefined> => withDatabase((db) => db.get("conversations", id)),
 
   save: (saved: SavedConversation): Promise<void> =>
     whileSignedIn(async (db) => {
-      const { store, done } = db.transaction("conversations", "readwrite");
-      const evict = async (): Promise<void> => {
-        const ids = await store.index("byAge").getAllKeys();
-        await Promise.all(ids.slice(0, -MAX_CONVERSATIONS).map((id) => store.delete(id)));
-      };
-      await Promise.all([store.put(saved, saved.copy.conversation.id), evict(), done]);
+      await db.put("conversations", saved, saved.copy.conversation.id);
+      const ids = await db.getAllKeysFromIndex("conversations", "byAge");
+      for (const id of ids.slice(0, -MAX_CONVERSATIONS)) await removeFrom(db, id);
     }),
 
-  remove: (id: string): Promise<void> => withDatabase((db) => db.delete("conversations", id)),
+  remove: (id: string): Promise<void> => withDatabase((db) => removeFrom(db, id)),
+
+  loadBody: async (key: BodyKey): Promise<ArrayBuffer | undefined> =>
+    (await withDatabase((db) => db.get("bodies", key)))?.bytes,
+
+  saveBody: (key: BodyKey, bytes: ArrayBuffer): Promise<void> =>
+    whileSignedIn(async (db) => {
+      if (bytes.byteLength > MAX_BODY_BYTES) return;
+      await db.put("bodies", { bytes, savedAt: Date.now() }, key);
+      for (const old of (await db.getAllKeysFromIndex("bodies", "byAge")).slice(0, -MAX_BODIES))
+        await db.delete("bodies", old);
+    }),
 
   /** By id, with no message read. */
   async heads(): Promise<Map<string, number>> {
@@ -83,5 +108,5 @@ export const copyStore = {
     }),
 
   clear: (): Promise<void> =>
-    withDatabase(async (db) => void (await Promise.all([db.clear("conversations"), db.clear("reads")]))),
+    withDatabase(async (db) => void (await Promise.all(Array.from(db.objectStoreNames, (name) => db.clear(name))))),
 };

@@ -3,7 +3,9 @@ import { type RouteName, routes } from "@rejoin/protocol";
 import { readKey } from "@rejoin/react";
 import { matchQuery, type Query, type QueryClient } from "@tanstack/react-query";
 import * as z from "zod";
-import type { SavedRead } from "./copy-store.ts";
+import { copyStore, type SavedRead } from "./copy-store.ts";
+
+const STORAGE_PATIENCE_MS = 300;
 
 const KEPT = {
   getSession: routes.getSession.reply,
@@ -27,8 +29,14 @@ export function currentReads(queries: QueryClient): SavedRead[] {
   );
 }
 
-/** Fills in what has not been read. Dated zero, each is read again as soon as it can be. */
-export function restoreReads(queries: QueryClient, saved: SavedRead[]): void {
+/** The first screen waits for this, and then asks only for what has changed. Storage that hangs is not waited for. */
+export async function restoreReads(queries: QueryClient): Promise<void> {
+  const restored = copyStore.loadReads().then((saved) => fillIn(queries, saved));
+  await Promise.race([restored, new Promise((late) => setTimeout(late, STORAGE_PATIENCE_MS))]);
+}
+
+/** Dated zero, since the server has yet to confirm them. */
+function fillIn(queries: QueryClient, saved: SavedRead[]): void {
   for (const route of ROUTES) {
     // Or one that no screen uses just now would be gone in five minutes.
     queries.setQueryDefaults(readKey(route), { gcTime: Number.POSITIVE_INFINITY });

@@ -9,7 +9,7 @@ import { GoingBack } from "../forks/going-back.tsx";
 import { useAccess } from "../lib/session.ts";
 import { titleOf } from "../lib/words.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
-import { useSavedCopy } from "../offline/device-copy-context.tsx";
+import { useUnconfirmedCopy } from "../offline/use-device-copy.ts";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
@@ -31,7 +31,7 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const [destination, setDestination] = useState<Destination>({ messageId: null });
   const listed = useRecentConversations()?.find((one) => one.id === id);
   const named = snapshot?.conversation ?? listed;
-  const savedAt = useSavedCopy(id, view);
+  const savedAt = useUnconfirmedCopy(id, view);
   const mayGoBack = useAccess(named) === "own" && phase !== "removed" && Boolean(named?.agent ?? named?.source);
   usePreloading(phase === "live");
 

@@ -1,8 +1,10 @@
 import type { Api } from "@rejoin/client";
-import { type Conversation, type Hit, MAX_PAGE_ROWS, projectNameOf, type RouteReply } from "@rejoin/protocol";
+import { follow } from "@rejoin/client";
+import { type Conversation, type Hit, MAX_PAGE_ROWS, MAX_PAGE_ROWS, projectNameOf, type RouteReply, type RouteReply } from "@rejoin/protocol";
 import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
+import { useRecentConversations } from "../shell/use-recent-conversations.ts";
 
 /** A search that is typed over within this time is never sent. */
 const TYPING_MS = 120;
@@ -41,7 +43,7 @@ export interface Results {
 }
 
 export function useResults(terms: SearchTerms): Results {
-  const { api, outdated } = useRejoin();
+  const { api, connection } = useRejoin();
   const { q } = terms;
   /** By page, so that each is read again as it was asked for. */
   const asked = useRef<More[]>([]);
@@ -67,7 +69,21 @@ export function useResults(terms: SearchTerms): Results {
   // A conversation that is deleted or unshared must leave the results, though it is not the one on screen.
   const [isOutdated, setOutdated] = useState(false);
   const { isFetching, refetch } = search;
-  useEffect(() => outdated.add((list) => void (list === "conversations" && setOutdated(true))), [outdated]);
+  const found = search.data?.pages.flatMap(({ titled, hits }) => [...titled.map(({ id }) => id), ...hits.map((hit) => hit.conversationId)]);
+  const ids = [...new Set(found)].slice(0, MAX_PAGE_ROWS).join();
+  useEffect(() => {
+    if (!ids) return undefined;
+    const rows = ids.split(",").length;
+    let answers = 0;
+    const onReply = ({ conversations }: RouteReply<"listConversations">): void => {
+      if (answers++ > 0 || conversations.length < rows) setOutdated(true);
+    };
+    return follow(connection, { route: "listConversations", input: { ids }, rows, held: undefined, onReply, onFailure() {} });
+  }, [connection, ids]);
+  // And one that is written to may have new hits.
+  const recent = useRecentConversations();
+  const [firstRecent] = useState(recent);
+  useEffect(() => void (recent !== firstRecent && setOutdated(true)), [recent, firstRecent]);
   useEffect(() => {
     if (!isOutdated || isFetching) return undefined;
     const timer = setTimeout(() => {

@@ -6,9 +6,11 @@ import { type ReactNode, useEffect, useState } from "react";
 import { readFile } from "../attachments/file-store.ts";
 import { watchPresence } from "../chat/presence.ts";
 import { onAddress, usePath } from "../lib/navigation.tsx";
-import { DeviceCopyProvider } from "../offline/device-copy-context.tsx";
+import { loadCopy } from "../offline/device-copy.ts";
+import { restoreReads } from "../offline/kept-reads.ts";
 import { startWorker } from "../offline/service-worker.ts";
 import { fetchWhileSignedIn, setSignedOut, signInState, useSignInState } from "../offline/sign-in-state.ts";
+import { useDeviceCopy } from "../offline/use-device-copy.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
 import { GoneScreen, SettingsScreen, TrashScreen } from "../screens/deferred-screens.tsx";
 import { SignedOutScreen, SignInScreen } from "../screens/sign-in-screens.tsx";
@@ -32,6 +34,9 @@ export function App(): ReactNode {
 
 function Connected({ path }: { path: string }): ReactNode {
   const [queries] = useState(() => new QueryClient());
+  const [hasKeptReads, setHasKeptReads] = useState(false);
+  useEffect(() => void restoreReads(queries).then(() => setHasKeptReads(true)), [queries]);
+  if (!hasKeptReads) return null;
   return (
     <QueryClientProvider client={queries}>
       <RejoinProvider
@@ -40,6 +45,8 @@ function Connected({ path }: { path: string }): ReactNode {
         outbox={indexedDbStorage()}
         readAttachment={readFile}
         fetch={fetchWhileSignedIn}
+        loadCopy={loadCopy}
+        brief
       >
         <Screens path={path} />
       </RejoinProvider>
@@ -50,11 +57,8 @@ function Connected({ path }: { path: string }): ReactNode {
 function Screens({ path }: { path: string }): ReactNode {
   const isRefused = useConnectionStatus() === "signed-out";
   useEffect(() => void (isRefused && signInState() === "signed-in" && setSignedOut("refused")), [isRefused]);
-  return (
-    <DeviceCopyProvider>
-      <Shell>{screenAt(path)}</Shell>
-    </DeviceCopyProvider>
-  );
+  useDeviceCopy();
+  return <Shell>{screenAt(path)}</Shell>;
 }
 
 function screenAt(path: string): ReactNode {

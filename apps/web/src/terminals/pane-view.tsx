@@ -10,6 +10,8 @@ import { focusAsked, takeFocusRequest } from "./focus.ts";
 import { KeyRow } from "./key-row.tsx";
 import { PaneTerminal } from "./pane-terminal.ts";
 
+const BLOCKED = "A terminal needs a websocket, which a proxy or a firewall on this network is blocking.";
+
 /** Loaded on demand, with the emulator. */
 export function PaneView({ pane: { id: paneId, pane: slot, host } }: { pane: Pane }): ReactNode {
   const machine = useMachines()?.find(({ name }) => name === host);
@@ -49,12 +51,13 @@ function Trouble({ terminal, machine }: { terminal: PaneTerminal; machine: Host 
   const isOffline = useSyncExternalStore(terminal.changed.add, () => terminal.isOffline);
   // With the server out of reach too, what it last said of the machine may no longer hold.
   const isAway = useConnectionStatus() !== "offline" && machine?.online === false;
-  if (!error && !isOffline) return null;
+  const { transports } = useRejoin();
+  const isBlocked = useSyncExternalStore(transports.changed.add, () => transports.areWebSocketsBlocked);
+  if (!error && !isOffline && !isBlocked) return null;
+  const cause = isBlocked ? BLOCKED : isAway ? <NotConnected machine={machine} /> : "Reconnecting.";
   return (
     <div className="absolute inset-x-3 top-2 z-10 mx-auto flex w-fit items-center gap-3 rounded-xl border bg-raised px-4 py-2 text-sm shadow-lg">
-      <p role="status">
-        {error ?? <>{isAway ? <NotConnected machine={machine} /> : "Reconnecting."} Nothing that you type is sent.</>}
-      </p>
+      <p role="status">{error ?? <>{cause} Nothing that you type is sent.</>}</p>
       {error && <Button onClick={() => terminal.retry()}>Try again</Button>}
     </div>
   );

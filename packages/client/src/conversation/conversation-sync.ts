@@ -1,14 +1,17 @@
-import { type Cancel, Listeners, type RejoinError } from "@rejoin/protocol";
+import { type Cancel, DEFAULT_PAGE_ROWS, Listeners, pause, type RejoinError } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
-import { Barrier, type Merge, type Phase } from "../barrier.ts";
+import { Barrier, type Held, type Merge, type Phase } from "../barrier.ts";
 import type { Connection } from "../connection.ts";
 import type { Platform } from "../platform.ts";
-import { furthestRead } from "../row-window.ts";
-import { backoffMs, MAX_RETRIES } from "../timing.ts";
-import { snapshotOf } from "./copy.ts";
-import { Reads } from "./reads.ts";
+import { currentAt, furthestRead } from "../row-window.ts";
+import { backoffMs, MAX_RETRIES, type Requester } from "../timing.ts";
+import { readCopy } from "./copy.ts";
+import { MAX_BACKFILL_ROWS, Reads } from "./reads.ts";
 import { type Receipt, receiptFor } from "./receipt.ts";
 import { project, type Snapshot } from "./snapshot.ts";
+
+/** A device's storage can hang, and the copy is only there to save time. */
+const COPY_PATIENCE_MS = 500;
 
 /** Where snapshots are kept. A `Map` will do. */
 export interface SnapshotCache {
@@ -23,6 +26,8 @@ export interface SyncContext {
   platform: Platform;
   snapshots: SnapshotCache;
   removed: Listeners<string>;
+  brief: boolean | undefined;
+  loadCopy: ((conversationId: string) => Promise<unknown>) | undefined;
 }
 
 export interface SyncStatus {
@@ -49,6 +54,8 @@ export class ConversationSync {
   #wasLive = false;
   /** What the reader last saw as live, kept until there is a receipt to make from it. */
   #leftAt: Snapshot | undefined;
+  #copy: Snapshot | undefined;
+  #loadingCopy: Promise<unknown> | undefined;
 
   constructor(conversationId: string, context: SyncContext) {
     this.#id = conversationId;
@@ -64,6 +71,16 @@ export class ConversationSync {
     return this.#context.snapshots.get(this.#id);
   }
 
+  /** The snapshot came from this device, and the server has yet to confirm it. */
+  get isShowingCopy(): boolean {
+    return this.#copy !== undefined && this.#copy === this.snapshot;
+  }
+
+  /** Where the snapshot stands, for `copyOf`. */
+  get position(): Held | null {
+    return this.#barrier.held;
+  }
+
   get mounted(): boolean {
     return this.#views > 0;
   }
@@ -71,7 +88,7 @@ export class ConversationSync {
   mount(): Cancel {
     // Removal is final only for the views that saw it, since the conversation may be shared again.
     if (!this.mounted && this.#barrier.state === "removed") this.#barrier = this.#newBarrier();
-    this.#views++;
+    if (this.#views++ === 0 && !this.snapshot) this.#loadCopy();
     this.#barrier.start();
     return () => {
       if (--this.#views > 0) return;
@@ -81,12 +98,14 @@ export class ConversationSync {
     };
   }
 
-  /** Shows what `copyOf` gave on an earlier visit, if nothing has been read yet. It is stale until a recovery replaces it. */
+  /** Shows what `copyOf` gave on an earlier visit, if nothing has been read yet. It is stale until a recovery confirms it. */
   showCopy(stored: unknown): boolean {
-    const copy = snapshotOf(stored);
-    if (copy?.conversation.id !== this.#id || this.snapshot || this.#barrier.state === "removed") return false;
-    this.#leftAt = copy;
-    this.#context.snapshots.set(this.#id, copy);
+    const copy = readCopy(stored);
+    if (copy?.snapshot.conversation.id !== this.#id || this.snapshot || this.#barrier.state === "removed") return false;
+    this.#copy = copy.snapshot;
+    this.#barrier.held = copy.position;
+    this.#context.snapshots.set(this.#id, copy.snapshot);
+    this.#publish();
     return true;
   }
 
@@ -126,20 +145,50 @@ export class ConversationSync {
   /** Drops the subscription and the snapshot. */
   release(): void {
     this.#barrier.stop();
-    this.#leftAt = undefined;
+    this.#barrier.held = null;
+    this.#leftAt = this.#copy = undefined;
     this.#context.snapshots.delete(this.#id);
+  }
+
+  #loadCopy(): void {
+    const { loadCopy, platform } = this.#context;
+    if (!loadCopy) return;
+    const loaded = new AbortController();
+    this.#loadingCopy = pause(platform.clock, COPY_PATIENCE_MS, loaded.signal);
+    loadCopy(this.#id)
+      .then((stored) => this.mounted && this.showCopy(stored))
+      .catch(() => {})
+      .finally(() => loaded.abort());
+  }
+
+  /** Nobody has a place to keep in a copy, so if it is far behind, the newest page is the quicker way. */
+  get #backfillRows(): number {
+    return this.isShowingCopy && !this.keepPlace ? 2 * DEFAULT_PAGE_ROWS : MAX_BACKFILL_ROWS;
+  }
+
+  #reads(request: Requester): Reads {
+    return new Reads(this.#context.api, this.#id, request, this.#context.brief);
   }
 
   #newBarrier(): Barrier<Snapshot> {
     const conversationId = this.#id;
-    const { api, connection, platform, snapshots } = this.#context;
+    const { brief, connection, platform, snapshots } = this.#context;
     const barrier = new Barrier<Snapshot>(
       {
         wanted: () => this.mounted,
         get: () => this.snapshot,
         set: (snapshot) => snapshots.set(conversationId, snapshot),
-        subscribeRequest: async () => ({ conversationId }),
-        read: (request) => new Reads(api, conversationId, request).snapshot(this.snapshot, this.keepPlace),
+        subscribeRequest: async () => {
+          await this.#loadingCopy;
+          const newest = this.snapshot?.messages.rows.at(-1)?.ordinal ?? 0;
+          return { conversationId, brief, maxOrdinal: this.snapshot && newest + this.#backfillRows };
+        },
+        read: (request) => this.#reads(request).snapshot(this.snapshot, this.keepPlace, this.#backfillRows),
+        renew: ({ conversation, messages, turns }, asOf) => ({
+          conversation,
+          messages: currentAt(messages, asOf),
+          turns: currentAt(turns, asOf),
+        }),
         project,
         furthestRead: ({ conversation, messages, turns }) =>
           Math.max(conversation.head, furthestRead([messages, turns])),
@@ -157,7 +206,7 @@ export class ConversationSync {
     const loaded = this.snapshot;
     if (loaded && typeof this.#paging !== "object") {
       this.#paging = this.#barrier
-        .extend((request) => read(new Reads(this.#context.api, this.#id, request), loaded), this.#pageFailures)
+        .extend((request) => read(this.#reads(request), loaded), this.#pageFailures)
         .then(
           () => "idle" as const,
           // A jump to a message that has gone is no failure of paging.
@@ -175,7 +224,9 @@ export class ConversationSync {
 
   #publish(): void {
     const { state, phase, error } = this.#barrier;
-    if (this.#wasLive && state !== "live") this.#leftAt ??= this.snapshot;
+    // A copy that is confirmed at once is only how the conversation opens, and calls for no receipt.
+    const isStranded = this.isShowingCopy && (phase === "offline" || phase === "failed");
+    if (isStranded || (this.#wasLive && state !== "live")) this.#leftAt ??= this.snapshot;
     if (state !== "live" && this.#paging === "failed") this.#paging = "idle";
     this.#wasLive = state === "live";
 

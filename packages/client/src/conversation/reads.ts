@@ -29,20 +29,22 @@ export class Reads {
   readonly #api: Api;
   readonly #conversationId: string;
   readonly #request: Requester;
+  readonly #brief: "true" | undefined;
 
-  constructor(api: Api, conversationId: string, request: Requester) {
+  constructor(api: Api, conversationId: string, request: Requester, isBrief?: boolean) {
+    this.#brief = isBrief ? "true" : undefined;
     this.#api = api;
     this.#conversationId = conversationId;
     this.#request = request;
   }
 
   /** The conversation, its messages and its turns, as far back as `loaded` went. */
-  async snapshot(loaded: Snapshot | undefined, keepPlace: boolean): Promise<Snapshot> {
+  async snapshot(loaded: Snapshot | undefined, keepPlace: boolean, backfillRows: number): Promise<Snapshot> {
     const conversationId = this.#conversationId;
     const [{ conversation }, messages, turns] = await Promise.all([
-      this.#request((signal) => this.#api.call("getConversation", { conversationId }, { signal })),
-      readAgain(this.#messages, loaded?.messages, keepPlace),
-      readAgain(this.#turns, loaded?.turns, false),
+      this.#request((patience) => this.#api.call("getConversation", { conversationId }, patience)),
+      readAgain(this.#messages, loaded?.messages, keepPlace, backfillRows),
+      readAgain(this.#turns, loaded?.turns, false, backfillRows),
     ]);
     return { conversation, messages, turns };
   }
@@ -93,14 +95,14 @@ export class Reads {
   readonly #messages = async (
     position: Position & { after?: number; around?: string },
   ): Promise<RowWindow<Message>> => {
-    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, ...position };
-    const page = await this.#request((signal) => this.#api.call("readMessages", input, { signal }));
+    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, brief: this.#brief, ...position };
+    const page = await this.#request((patience) => this.#api.call("readMessages", input, patience));
     return toWindow(page.messages, page);
   };
 
   readonly #turns: ReadPage<Turn> = async (position) => {
     const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, ...position };
-    const page = await this.#request((signal) => this.#api.call("readTurns", input, { signal }));
+    const page = await this.#request((patience) => this.#api.call("readTurns", input, patience));
     return toWindow(page.turns, page);
   };
 }
@@ -118,12 +120,13 @@ async function readAgain<Of extends Row>(
   read: ReadPage<Of>,
   loaded: RowWindow<Of> | undefined,
   keepPlace: boolean,
+  backfillRows: number,
 ): Promise<RowWindow<Of>> {
   if (!loaded) return read({});
   const oldest = loaded.rows[0]?.ordinal ?? windowStart(loaded);
   const newest = loaded.rows.at(-1)?.ordinal ?? oldest;
   let window = loaded.hasNewer ? null : await read({});
-  if (!window || windowStart(window) - newest > MAX_BACKFILL_ROWS) {
+  if (!window || windowStart(window) - newest > backfillRows) {
     if (window && !keepPlace) return window;
     window = { ...(await read({ before: newest + 1 })), hasNewer: true };
   }

@@ -23,7 +23,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
   // A read goes first, so that a prompt typed with no network is known not to have gone, and can be edited. It also
   // tells a proxy that lets nothing through, which may pass, from one that objects to this prompt.
   if (!context.isOnline()) {
-    await request((signal) => api.call("getConversation", { conversationId }, { signal })).catch((error) => {
+    await request((patience) => api.call("getConversation", { conversationId }, patience)).catch((error) => {
       if (RejoinError.from(error).retryable) throw error;
     });
   }
@@ -33,7 +33,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
   try {
     if (agent) {
       const wanted = { id: conversationId, agent, workspace, hostId, options };
-      await request((signal) => api.call("createConversation", wanted, { signal }));
+      await request((patience) => api.call("createConversation", wanted, patience));
       await revise(created(prompt));
     }
     for (const attachment of prompt.attachments ?? []) {
@@ -60,7 +60,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
     if (!isCounted) return null;
     const attachments = prompt.attachments?.map((attachment) => attachment.id);
     const wanted = { conversationId, id, text, attachments, behind, steer };
-    return (await request((signal) => api.call("prompt", wanted, { signal }))).seq;
+    return (await request((patience) => api.call("prompt", wanted, patience))).seq;
   } catch (error) {
     // After signing in again, the person would expect it to go.
     if (!(error instanceof RejoinError) || !isRefusal(error) || error.code === "unauthenticated") throw error;
@@ -75,7 +75,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
 /** Gives the position of a prompt that the server has. Otherwise the server will never take it, however late it comes. */
 export async function retract({ id, conversationId }: Prompt, request: Requester, api: Api): Promise<number | null> {
   try {
-    return (await request((signal) => api.call("retractPrompt", { conversationId, promptId: id }, { signal }))).seq;
+    return (await request((patience) => api.call("retractPrompt", { conversationId, promptId: id }, patience))).seq;
   } catch (cause) {
     const { code } = RejoinError.from(cause);
     // The conversation takes no prompts from this person.

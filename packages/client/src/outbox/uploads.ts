@@ -27,7 +27,7 @@ export async function upload(
   const options = { file, headers: { "Content-Type": mediaType } };
   try {
     await request(
-      (signal) => api.callRoute(uploadRoute, { conversationId, attachmentId, name }, { ...options, signal }),
+      (patience) => api.callRoute(uploadRoute, { conversationId, attachmentId, name }, { ...options, ...patience }),
       size / SLOWEST_BYTES_PER_MS,
     );
   } catch (cause) {

@@ -11,7 +11,7 @@ import {
 } from "@rejoin/protocol";
 import { Barrier, type Merge } from "../barrier.ts";
 import type { RejoinClient } from "../client.ts";
-import { furthestRead, ignoredBy, join } from "../row-window.ts";
+import { currentAt, furthestRead, ignoredBy, join, windowStart } from "../row-window.ts";
 import { backoffMs, MAX_RETRIES, type Requester } from "../timing.ts";
 import { type Continuation, projectView, rolesOf, type View } from "./view.ts";
 import { lifetimeOf, ViewReads } from "./view-reads.ts";
@@ -62,6 +62,7 @@ export class PanelScope {
         },
         subscribeRequest: (request) => this.#bind(request),
         read: (request, subscribed) => this.#readAll(request, subscribed),
+        renew: (views, asOf, subscribed) => this.#renewAll(views, asOf, subscribed),
         project: (views, changes) => this.#project(views, changes),
         furthestRead: (views) => furthestRead([...views.values()].map(({ window }) => window)),
         retryDelayMs: (error, failures) => this.#retryDelayMs(error, failures),
@@ -79,8 +80,8 @@ export class PanelScope {
         this.#renew();
         void this.#refreshStars();
       }),
-      client.outdated.add((list) => {
-        this.#starsOutdated ||= list === "stars";
+      client.starsChanged.add(() => {
+        this.#starsOutdated = true;
         void this.#refreshStars();
       }),
     ];
@@ -118,7 +119,7 @@ export class PanelScope {
     return {
       loading: !removed && (cycling || this.#loading.has(key)),
       hydrated: view !== undefined,
-      hasMore: !removed && Boolean(view?.continuation.cursor),
+      hasMore: !removed && Boolean(view?.window.hasOlder),
       error: cycling ? null : (error?.toWire() ?? null),
       removed,
     };
@@ -129,7 +130,7 @@ export class PanelScope {
     const joined = this.#loading.get(key);
     if (joined) return joined;
     const known = new Set(this.rowsOf(key).map(({ id }) => id));
-    const loading = this.#continue(key, (view) => view.continuation.cursor !== null, this.#nextPage).then((error) => {
+    const loading = this.#continue(key, (view) => view.window.hasOlder, this.#nextPage).then((error) => {
       this.#pageFailures = error ? this.#pageFailures + 1 : 0;
       if (error) this.#barrier.fail(error);
       this.#loading.delete(key);
@@ -157,7 +158,7 @@ export class PanelScope {
   async #bind(request: Requester): Promise<{ conversationId: string; binding: string; roles: Role[] }> {
     const conversationId = this.#conversationId;
     const input = { pluginId: this.#plugin.id, conversationId };
-    const { binding, generation } = await request((signal) => this.#client.api.call("bindPlugin", input, { signal }));
+    const { binding, generation } = await request((patience) => this.#client.api.call("bindPlugin", input, patience));
     if (generation !== this.#plugin.generation) throw new RejoinError("not_found", "The plugin has been replaced.");
     return { conversationId, binding, roles: this.#subscribedRoles };
   }
@@ -177,6 +178,20 @@ export class PanelScope {
     return new Map((await Promise.all(views)).filter(([key]) => this.#queries.has(key)));
   }
 
+  /** The old cursors belong to the old snapshot, so the next page is asked for by ordinal. */
+  #renewAll(views: Views, asOf: number, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Views {
+    const grant = { cursor: null, snapshotGrant, ...lifetimeOf(this.#client.platform.clock, expiresIn) };
+    this.#hydrations++;
+    // Stars are no part of the changes.
+    void this.#barrier.settled().then(() => this.#refreshStars());
+    const renewed = ({ query, window, continuation }: View): View => ({
+      query,
+      window: currentAt(window, asOf),
+      continuation: { ...grant, revision: continuation.revision + 1 },
+    });
+    return new Map([...views].map(([key, view]) => [key, renewed(view)]));
+  }
+
   #reads(request: Requester): ViewReads {
     return new ViewReads(this.#client.api, this.#client.platform.clock, this.#conversationId, request);
   }
@@ -192,8 +207,8 @@ export class PanelScope {
   }
 
   /**
-   * Reads under a view's continuation. At known expiry the old tokens are not sent: the scope rebinds, reads its loaded
-   * range again, and then reads once more if that is still needed. It rebinds once at most, so nothing can make it loop.
+   * Reads under a view's continuation. At known expiry the old tokens are not sent: the scope rebinds, brings its loaded
+   * range up to date, and then reads once more if that is still needed. It rebinds once at most, so nothing can make it loop.
    * It gives the error that stopped the read, if any.
    */
   async #continue(key: string, needed: (view: View) => boolean, extension: Extension): Promise<RejoinError | null> {
@@ -211,7 +226,7 @@ export class PanelScope {
         if (error.reason !== "expired") return error;
         this.#rebinding = true;
         if (rebound) return error;
-        barrier.recover();
+        barrier.renew();
       }
     }
   }
@@ -227,8 +242,8 @@ export class PanelScope {
     }, this.#pageFailures);
   }
 
-  readonly #nextPage: Extension = async ({ query, continuation }, reads) => {
-    const page = await reads.page(query, continuation, query.pageSize);
+  readonly #nextPage: Extension = async ({ query, window, continuation }, reads) => {
+    const page = await reads.page(query, continuation, query.pageSize, windowStart(window));
     return (held, meanwhile) => {
       // Its own grant is kept, which may have been renewed meanwhile.
       const { revision } = held.continuation;
@@ -262,15 +277,15 @@ export class PanelScope {
   #renew(): void {
     const { clock } = this.#client.platform;
     for (const [key, view] of this.#views) {
-      const { continuation: old, query } = view;
+      const { continuation: old, query, window } = view;
       const due =
-        clock.now() >= old.renewAt && clock.now() < old.expiresAt && (old.cursor !== null || query.of === "stars");
+        clock.now() >= old.renewAt && clock.now() < old.expiresAt && (window.hasOlder || query.of === "stars");
       if (!due || this.#renewed.has(old)) continue;
       this.#renewed.add(old);
       this.#extend(key, view, async (_, reads) => {
         const continuation = await reads.renewal(old);
         return (held) => (held.continuation.revision === old.revision ? { ...held, continuation } : held);
-      }).catch(({ reason }: RejoinError) => reason === "expired" && this.#barrier.recover());
+      }).catch(({ reason }: RejoinError) => reason === "expired" && this.#barrier.renew());
     }
   }
 
@@ -281,7 +296,7 @@ export class PanelScope {
     if (!cycling || error?.retryable) this.#failure = error;
     const { clock, random } = this.#client.platform;
     if (error?.retryable && !cycling) {
-      this.#cancelNextTry ??= clock.after(backoffMs(MAX_RETRIES + 1, random), () => this.#barrier.recover());
+      this.#cancelNextTry ??= clock.after(backoffMs(MAX_RETRIES + 1, random), () => this.#barrier.renew());
     } else {
       this.#cancelNextTry?.();
       this.#cancelNextTry = undefined;

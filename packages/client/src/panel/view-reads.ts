@@ -46,26 +46,31 @@ export class ViewReads {
   }
 
   async renewal({ cursor, snapshotGrant, revision }: Continuation): Promise<Continuation> {
-    const { expiresIn, ...tokens } = await this.#request((signal) =>
-      this.#api.call("renewContinuation", { cursor, snapshotGrant }, { signal }),
+    const { expiresIn, ...tokens } = await this.#request((patience) =>
+      this.#api.call("renewContinuation", { cursor, snapshotGrant }, patience),
     );
     return { ...tokens, ...lifetimeOf(this.#clock, expiresIn), revision: revision + 1 };
   }
 
-  /** One page by itself, with the continuation that follows it. */
-  async page(query: FeedQuery, continuation: Continuation, limit: number): Promise<View> {
+  /** One page by itself, with the continuation that follows it. `before` stands in for a cursor. */
+  async page(query: FeedQuery, continuation: Continuation, limit: number, before?: number): Promise<View> {
     // For each page, since the device can sleep between two of one cycle.
     if (this.#clock.now() >= continuation.expiresAt) throw expired();
     const { of, roles } = query;
-    const input = { conversationId: this.#conversationId, limit, cursor: continuation.cursor ?? undefined };
+    const start = continuation.cursor ? { cursor: continuation.cursor } : { before };
+    const input = { conversationId: this.#conversationId, limit, ...start };
     const headers = { [SNAPSHOT_HEADER]: continuation.snapshotGrant };
     const filter = { role: roles?.join(), starred: of === "stars" ? "true" : undefined };
-    const { rows, ...page } = await this.#request(async (signal) => {
+    const { rows, ...page } = await this.#request(async (patience) => {
       if (of === "turns") {
-        const { turns, ...rest } = await this.#api.call("readTurns", input, { signal, headers });
+        const { turns, ...rest } = await this.#api.call("readTurns", input, { ...patience, headers });
         return { ...rest, rows: turns as View["window"]["rows"] };
       }
-      const { messages, ...rest } = await this.#api.call("readMessages", { ...input, ...filter }, { signal, headers });
+      const { messages, ...rest } = await this.#api.call(
+        "readMessages",
+        { ...input, ...filter },
+        { ...patience, headers },
+      );
       return { ...rest, rows: messages };
     });
     const next = { ...continuation, cursor: page.cursor, revision: continuation.revision + 1 };

@@ -3,7 +3,7 @@ import { projectMessages, projectTurns, type RowWindow } from "../row-window.ts"
 
 /** All that it takes to read a view's next page. The cutoff and the query are sealed in the tokens. */
 export interface Continuation {
-  /** Null on the last page. */
+  /** Null on the last page, and until a page has been read under this snapshot. */
   cursor: string | null;
   snapshotGrant: string;
   renewAt: number;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { OptionValues } from "../controls.ts";
 import { TokenAccess } from "../conversation-tokens.ts";
-import { GRANT_LIFETIME_S, MAX_ATTACHMENTS, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
+import { GRANT_LIFETIME_S, MAX_ATTACHMENTS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
 import { Write } from "../ops.ts";
 import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
 import { Limit, Nothing, QueryNumber, type Route } from "./route.ts";
@@ -74,6 +74,12 @@ export const conversationRoutes = {
       /** True gives the caller's trash, which is otherwise left out. */
       trashed: z.stringbool().optional(),
       familyId: Id.optional(),
+      /** Only these, with commas between. */
+      ids: z
+        .string()
+        .transform((list) => list.split(","))
+        .pipe(z.array(Id).max(MAX_PAGE_ROWS))
+        .optional(),
       /** A part of the title, in any case. */
       title: Title.optional(),
     }),
@@ -131,7 +137,12 @@ export const conversationRoutes = {
     tokenAccess: "read",
     method: "GET",
     path: "/conversations/:conversationId/messages",
-    input: PageQuery.extend({ around: Id.optional(), role: Roles.optional(), starred: z.stringbool().optional() }),
+    input: PageQuery.extend({
+      around: Id.optional(),
+      role: Roles.optional(),
+      starred: z.stringbool().optional(),
+      brief: z.stringbool().optional(),
+    }),
     reply: Page.extend({ messages: z.array(Message) }),
   },
   readTurns: {

@@ -1,5 +1,19 @@
 import { type ListedConversation, RejoinError, type RouteReply } from "@rejoin/protocol";
-import { and, count, desc, eq, getTableColumns, isNotNull, isNull, max, not, or, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  count,
+  desc,
+  eq,
+  getTableColumns,
+  inArray,
+  isNotNull,
+  isNull,
+  max,
+  not,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Db } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
@@ -23,6 +37,7 @@ export interface ListFilter {
   subagents?: boolean;
   versions?: boolean;
   familyId?: string;
+  ids?: string[];
   project?: string;
   workspace?: string;
   /** True leaves out those that have no message. */
@@ -93,7 +108,21 @@ export function listProjects(
 /** The conversations that a user may see, and that pass a filter. */
 export function listedFor(
   userId: string,
-  { archived, trashed, gone, subagents, versions, familyId, project, workspace, used, agent, held, title }: ListFilter,
+  {
+    archived,
+    trashed,
+    gone,
+    subagents,
+    versions,
+    familyId,
+    ids,
+    project,
+    workspace,
+    used,
+    agent,
+    held,
+    title,
+  }: ListFilter,
 ): SQL | undefined {
   const visible = and(
     or(eq(conversations.ownerId, userId), sql`${conversations.members} ? ${userId}`),
@@ -117,6 +146,7 @@ export function listedFor(
     visible,
     versions === false ? sql`(${conversations.id} not in (${superseded}) or ${isRunning})` : undefined,
     familyId === undefined ? undefined : eq(conversations.familyId, familyId),
+    ids && inArray(conversations.id, ids),
     archived === undefined ? undefined : eq(conversations.archived, archived),
     gone === undefined ? undefined : sql`(coalesce(${conversations.disk}, 'present') <> 'present') = ${gone}`,
     subagents === false ? sql`${conversations.id} not in (${reachableFromParents})` : undefined,

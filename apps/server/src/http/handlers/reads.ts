@@ -1,4 +1,4 @@
-import { type Cursor, filterOf, messageFor, type Reader, turnFor } from "@rejoin/gateway";
+import { briefOf, type Cursor, filterOf, messageFor, type Reader, turnFor } from "@rejoin/gateway";
 import { GRANT_LIFETIME_S, RejoinError, Role, SNAPSHOT_HEADER } from "@rejoin/protocol";
 import type { Page, Watermark } from "@rejoin/store";
 import type { Call, Handlers } from "../handler.ts";
@@ -11,7 +11,7 @@ interface Start {
 }
 
 export const readHandlers = {
-  async readMessages({ conversationId, limit, role, starred, ...start }, call) {
+  async readMessages({ conversationId, limit, role, starred, brief, ...start }, call) {
     const { reader: granted, snapshot } = await readerOf(conversationId, call);
     const reader = { ...granted, roles: narrow(granted.roles, role) };
     const position = positionOf(starred ? "stars" : "messages", start, reader, snapshot, call);
@@ -24,7 +24,7 @@ export const readHandlers = {
       ...(starred ? { starredBy: reader.userId } : { cutoff: snapshot?.cutoffs.messages }),
     });
     return {
-      messages: rows.map((row) => messageFor(reader, row)),
+      messages: rows.map((row) => messageFor(reader, brief ? briefOf(row) : row)),
       cursor: cursorAfter(page, position, reader, call),
       ...page,
     };

@@ -1,0 +1,45 @@
+import { type ConversationView, useConnectionStatus, useConversationList, useRejoin } from "@rejoin/react";
+import { useQueryClient } from "@tanstack/react-query";
+import { useEffect, useState, useSyncExternalStore } from "react";
+import { useMedia } from "../lib/use-media.ts";
+import { dismissReadNotifications } from "../push/dismiss-read.ts";
+import { CHATS } from "../shell/use-recent-conversations.ts";
+import { DeviceCopy, savedTimes } from "./device-copy.ts";
+import { useLastingStorage } from "./use-lasting-storage.ts";
+
+/** Most copies have been confirmed by then, even on a slow link. */
+const PATIENCE_MS = 2500;
+
+/** For as long as the user is signed in. */
+export function useDeviceCopy(): void {
+  const client = useRejoin();
+  const queries = useQueryClient();
+  const [copy] = useState(() => new DeviceCopy(client, queries));
+  const status = useConnectionStatus();
+  useEffect(() => copy.start(), [copy]);
+  // Which it becomes again each time that the app wakes.
+  useEffect(() => void (status === "online" && dismissReadNotifications(client.api)), [client, status]);
+
+  const list = useConversationList(CHATS).data;
+  const isInstalled = useMedia("(display-mode: standalone)");
+  useLastingStorage(isInstalled);
+  const keptIds = useSyncExternalStore(copy.changed.add, () => copy.keptIds);
+  const unlistedIds = list && keptIds.filter((id) => list.every((one) => one.id !== id)).join();
+  useEffect(() => (unlistedIds ? copy.pruneAmong(unlistedIds.split(",")) : undefined), [copy, unlistedIds]);
+  useEffect(() => {
+    if (!list || !isInstalled || status !== "online") return undefined;
+    const outdated = new AbortController();
+    void copy.fetchAhead(list, outdated.signal);
+    return () => outdated.abort();
+  }, [copy, list, status, isInstalled]);
+}
+
+/** When the copy that is shown was saved, if the server is failing or slow to confirm it. */
+export function useUnconfirmedCopy(id: string, { sync, phase }: ConversationView): Date | undefined {
+  const [isLate, setLate] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLate(true), PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return sync.isShowingCopy && (isLate || phase !== "catching-up") ? savedTimes.get(id) : undefined;
+}
