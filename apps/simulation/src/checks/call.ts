@@ -10,6 +10,7 @@ export interface Call {
   panel: boolean;
   snapshotGrant?: string;
   cursor?: string;
+  before?: string;
   /** Its snapshot grant was swapped on the way. */
   counterfeit?: boolean;
 }
@@ -35,5 +36,6 @@ export function callOf({ url, headers, body }: HttpRequest, tokens: TokenBook): 
     panel: kind === "binding" || snapshotGrant !== undefined,
     snapshotGrant,
     cursor: fields.cursor ?? undefined,
+    before: fields.before,
   };
 }

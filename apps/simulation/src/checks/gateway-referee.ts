@@ -191,7 +191,7 @@ export class GatewayReferee {
 
   #checkSubscribed(frame: ServerFrame<"subscribed">, subscription: Subscription): void {
     const { ledger, tokens } = this.#world;
-    const { resumeGrant, after = 0 } = subscription.request;
+    const { resumeGrant, mark, maxOrdinal = Number.POSITIVE_INFINITY, after = 0 } = subscription.request;
     const { disposition, cursor, watermark } = frame;
     if (subscription.barredAt === ledger.accessChanges) this.#violate("access-checked", `subscribes ${this.#userId}`);
 
@@ -199,10 +199,19 @@ export class GatewayReferee {
       resumeGrant && this.#grantFaults(resumeGrant, subscription.holder).length === 0 && tokens.issued.get(resumeGrant);
     // A gateway cannot tell a new epoch from a restore, after which a good grant may name a position that has changed.
     const mayReplace = resumeGrant && (!grant || ledger.era > 0 || grant.epoch !== ledger.epoch);
+    const { conversationId } = subscription.holder;
+    const isNear = ledger.history(conversationId).at("messages", watermark).length <= maxOrdinal;
+    const isUndoubted = ledger.era === 0 && this.#world.tokens.marks.get(mark ?? "") === ledger.epoch;
+    if (disposition !== "replay" && !frame.changesOnly && isNear && isUndoubted)
+      this.#violate("costs-what-changed", `has a reader at ${after} read everything again`);
+    if (frame.changesOnly && (!mark || (!isNear && ledger.era === 0)))
+      this.#violate("right-disposition", "sends changes only, to a reader that cannot use them");
+    if (frame.mark) this.#world.tokens.marks.set(frame.mark, subscription.epoch);
+    const start = frame.changesOnly ? after : watermark;
     const allowed = [
-      resumeGrant === undefined && `fresh ${watermark}`,
+      resumeGrant === undefined && `fresh ${start}`,
       grant && `replay ${Math.max(grant.position, after)}`,
-      mayReplace && `replaced ${watermark}`,
+      mayReplace && `replaced ${start}`,
     ].filter(Boolean);
     if (!allowed.includes(`${disposition} ${cursor}`))
       this.#violate("right-disposition", `answers ${disposition} ${cursor}, not ${allowed.join(" or ")}`);

@@ -47,7 +47,7 @@ export async function refereeCall(
   if (call.panel && reply.text.includes(PRIVATE)) violate("safe-view", "sends a panel something private");
   if (snapshot?.era === ledger.era && (kind === "messages" || kind === "turns")) {
     const cutoff = ledger.history(conversationId).at(kind, snapshot.position).length;
-    if (body.range.to > cutoff || (!call.cursor && body.range.to < cutoff))
+    if (body.range.to > cutoff || (!call.cursor && !call.before && body.range.to < cutoff))
       violate("cutoff-kept", `reads to ${body.range.to}, not ${cutoff}`);
   }
 

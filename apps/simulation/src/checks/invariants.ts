@@ -22,6 +22,7 @@ export type Invariant =
   | "prompts-as-meant"
   // What a server does.
   | "right-disposition"
+  | "costs-what-changed"
   | "good-token-accepted"
   | "bad-token-refused"
   | "frames-unbroken"

@@ -76,6 +76,11 @@ export class RowWatch {
       this.#violate("acknowledges-only-applied", this.#findGap(held, shown, appliedTo, true));
   }
 
+  /** For a view that begins with a copy, which may be from before a restore. */
+  expectAnyHistory(): void {
+    this.#era = -1;
+  }
+
   differenceFromHead(shown: Shown | null): string | undefined {
     if (!shown) return `${this.#name} has nothing`;
     const describe = (rows: Row[]): string[] =>

@@ -23,6 +23,8 @@ export function sameHolder(one: Holder, other: Holder): boolean {
 /** Every token that any server has issued. */
 export class TokenBook {
   readonly issued = new Map<string, Issued>();
+  /** The epoch in which each mark was asked for. */
+  readonly marks = new Map<string, string>();
 
   /** The same token with a signature that no server made. */
   forge(token: string): string {

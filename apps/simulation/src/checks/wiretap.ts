@@ -1,4 +1,4 @@
-import type { ConnectionStatus } from "@rejoin/client";
+import type { ConnectionStatus, RejoinClient } from "@rejoin/client";
 import { type ClientFrame, GRANT_LIFETIME_S, Listeners, type ServerFrame, type WireError } from "@rejoin/protocol";
 import type { Hardware } from "../world/hardware.ts";
 import type { World } from "../world/world.ts";
@@ -54,10 +54,27 @@ export class Wiretap {
 
   connecting(): void {
     this.#acts++;
-    this.#streams.clear();
   }
 
-  sent(frame: ClientFrame): void {
+  /** Where frames enter and leave the transport, whichever that is. It must be the first to listen. */
+  listenTo({ connection }: RejoinClient): void {
+    const send = connection.send.bind(connection);
+    let isOpen = false;
+    connection.send = (frame) => {
+      if (isOpen) this.#sent(frame);
+      send(frame);
+    };
+    connection.changed.add(() => {
+      isOpen ||= connection.status === "online";
+    });
+    connection.closed.add(() => {
+      isOpen = false;
+      this.#streams.clear();
+    });
+    connection.frames.add((frame) => this.#received(frame));
+  }
+
+  #sent(frame: ClientFrame): void {
     this.#acts++;
     if (frame.type === "subscribe") {
       const stream = { sub: frame.sub, askedIn: this.#world.ledger.era, cursor: 0, announced: 0 };
@@ -75,7 +92,7 @@ export class Wiretap {
     }
   }
 
-  received(frame: ServerFrame): void {
+  #received(frame: ServerFrame): void {
     if (frame.type === "subscribed") this.#noteArrival(frame.resumeGrant, frame.snapshotGrant);
     if (frame.type === "acked") this.#noteArrival(frame.resumeGrant);
     for (const stream of this.#streams.values()) {

@@ -18,17 +18,17 @@ export const CONTINUATION_MUTANTS = [
   ...breaking(
     "panels: known expiry",
     ["expired-continuation-sent", "expiry", "panelReads", "this.#clock.now() >= continuation.expiresAt", "false"],
-    ["expired-grant-resumes", "expiry", "barrier", " && clock.now() < point.expiresAt", ""],
+    ["expired-grant-resumes", "expiry", "barrier", " && clock.now() < grant.expiresAt", ""],
     [
       "pending-page-forgotten",
       "expiry",
       "panelScope",
-      "if (rebound) return error;\n        barrier.recover();",
-      "barrier.recover();\nawait barrier.settled();\nreturn null;",
+      "if (rebound) return error;\n        barrier.renew();",
+      "barrier.renew();\nawait barrier.settled();\nreturn null;",
     ],
     [
       "rebind-reads-one-page",
-      "expiry",
+      "frames",
       "panelReads",
       "while (view.window.hasOlder && windowStart(view.window) > oldest)",
       "while (false)",

@@ -4,11 +4,13 @@ import { GRANT_MUTANTS } from "./grants.ts";
 import { HOST_MUTANTS } from "./hosts.ts";
 import type { Mutant } from "./mutant.ts";
 import { OUTBOX_MUTANTS } from "./outbox.ts";
+import { RETURNING_MUTANTS } from "./returning.ts";
 
 export const MUTANTS = [
   ...GRANT_MUTANTS,
   ...BARRIER_MUTANTS,
   ...CONTINUATION_MUTANTS,
+  ...RETURNING_MUTANTS,
   ...OUTBOX_MUTANTS,
   ...HOST_MUTANTS,
 ];

@@ -19,13 +19,17 @@ export class Chat {
   #everRemoved = false;
   #last: Snapshot | undefined;
 
-  constructor(world: World, reader: Reader) {
+  constructor(world: World, reader: Reader, hasCopy: boolean) {
     const { client, wiretap, conversationId, device } = reader;
     this.#world = world;
     this.reader = reader;
     this.name = `${device}'s chat on ${conversationId}`;
     this.sync = client.conversation(conversationId);
-    const watch = (of: keyof Snapshot): RowWatch => new RowWatch(world, this.name, conversationId, of);
+    const watch = (of: keyof Snapshot): RowWatch => {
+      const rows = new RowWatch(world, this.name, conversationId, of);
+      if (hasCopy) rows.expectAnyHistory();
+      return rows;
+    };
     this.#watches = { messages: watch("messages"), turns: watch("turns"), conversation: watch("conversation") };
     wiretap.requests.add((call) => {
       if (call.panel || call.conversationId !== conversationId || call.kind === "other") return;

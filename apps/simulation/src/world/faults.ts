@@ -167,6 +167,20 @@ export const FAULTS: Action[] = [
     },
   },
   {
+    name: "websockets are blocked",
+    weight: 1,
+    run(stage, { hardware, link }) {
+      if (hardware.blocksSockets) return;
+      hardware.blocksSockets = true;
+      link?.drop();
+      // Some networks never let one through, and their readers must converge all the same.
+      if (stage.world.random.chance(0.5)) return;
+      lasting(stage, 20_000, `${hardware.name}'s websockets get through`, () => {
+        hardware.blocksSockets = false;
+      });
+    },
+  },
+  {
     name: "some requests fail",
     weight: 1.5,
     run(stage, tab) {

@@ -13,6 +13,8 @@ export class Hardware extends Sleeper {
   /** The most that one way takes. */
   readonly latencyMs: number;
   offline = false;
+  /** Its network passes only plain HTTP. */
+  blocksSockets = false;
   /** Requests to such paths fail, while the socket works. */
   failingPaths: RegExp | null = null;
   /** What becomes of the requests that carry prompts. A refusal is a proxy's own page. */

@@ -15,7 +15,8 @@ const FORBIDDEN: HttpReply = { status: 403, text: "" };
 export function asFetch(exchange: (request: HttpRequest, signal: AbortSignal) => Promise<HttpReply>): typeof fetch {
   const send = async (url: URL, init: Omit<HttpRequest, "url"> & { signal: AbortSignal }): Promise<unknown> => {
     const { status, text } = await exchange({ url, ...init }, init.signal);
-    return { status, json: async () => JSON.parse(text) };
+    const chunks = [Buffer.from(text)];
+    return { status, body: { getReader: () => ({ read: async () => ({ value: chunks.pop() }) }) } };
   };
   return send as unknown as typeof fetch;
 }
@@ -62,9 +63,13 @@ export class Http {
         );
       };
       const trouble = request.url.pathname.endsWith("/prompts") && this.#hardware.promptTrouble;
+      // As a browser does when a connection that it had kept turns out to be closed.
+      const isRepeated = request.url.pathname.includes("/links/") && random.chance(this.#world.mishaps.repeatedRequest);
       const loseReply = (): void => scheduler.note(`${label} reply is lost`);
       const arrive = (): void =>
-        void this.#serve(label, request, call).then(trouble === "lose their replies" ? loseReply : reply);
+        void (isRepeated ? this.#serve(label, request, call) : Promise.resolve())
+          .then(() => this.#serve(label, request, call))
+          .then(trouble === "lose their replies" ? loseReply : reply);
       if (trouble === "come late") scheduler.after(random.between(1000, 4000), null, arrive);
       else this.#travel(label, trouble === "are refused" ? () => reply(FORBIDDEN) : arrive);
     });

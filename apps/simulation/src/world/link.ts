@@ -42,7 +42,6 @@ export class Link implements Socket {
 
   send(text: string): void {
     const frame: ClientFrame = JSON.parse(text);
-    this.#wiretap.sent(frame);
     if (!this.#loses(frame)) this.#wire.carry("up", describeFrame(frame), () => this.#far?.referee.receive(frame));
   }
 
@@ -77,7 +76,8 @@ export class Link implements Socket {
 
   async #accept(subprotocols: string[]): Promise<void> {
     const { server } = this;
-    const principal = this.#hardware.offline ? null : await server.upgrade(subprotocols);
+    const principal =
+      this.#hardware.offline || this.#hardware.blocksSockets ? null : await server.upgrade(subprotocols);
     if (this.#wire.state === "closed") return;
     if (!principal || this.abandoned) return this.#closeFromServer(CLOSE_ABNORMAL);
 
@@ -108,7 +108,6 @@ export class Link implements Socket {
     if (damaged) this.#damagesNext = false;
     const frame = damaged ? { ...sent, changes: (sent.changes as Change[]).map(damage) } : sent;
     this.#wire.carry("down", `${damaged ? "damaged " : ""}${describeFrame(frame)}`, () => {
-      if (!this.abandoned) this.#wiretap.received(frame);
       this.#tell("message", 0, JSON.stringify(frame));
     });
   }

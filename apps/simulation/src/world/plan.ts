@@ -32,6 +32,7 @@ export function pickMishaps(random: Random, theme: ThemeName): Mishaps {
     damagedFrame: sometimes(0.04),
     counterfeitToken: sometimes(0.3),
     lostRequest: sometimes(0.015),
+    repeatedRequest: 0,
     lateReply: sometimes(0.2),
     slowDatabase: sometimes(0.1),
     failedDatabase: sometimes(0.01),

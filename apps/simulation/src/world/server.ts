@@ -4,11 +4,12 @@ import { type Accept, Gateway, Grants, type Principal, type WebSocketEndpoint } 
 import { Hosts } from "@rejoin/hosts";
 import { HOST_SOCKET_PATH } from "@rejoin/link";
 import { type Clock, Listeners, RejoinError } from "@rejoin/protocol";
-import { createApp, Identity, type Services, Site, upgradeHandler } from "@rejoin/server";
+import { createApp, Identity, readFollowed, type Services, Site, upgradeHandler } from "@rejoin/server";
 import { Store } from "@rejoin/store";
 import { AgentSettings } from "@rejoin/turns";
 import type { Database } from "./database.ts";
 import { BUILD, OWNER_TOKEN } from "./fixtures.ts";
+import { RefereedLinks } from "./refereed-links.ts";
 import { Sleeper } from "./sleeper.ts";
 import type { World } from "./world.ts";
 
@@ -69,7 +70,14 @@ export class Server extends Sleeper {
     await store.roster.join(this.name);
     const identity = await Identity.open(store, [OWNER_TOKEN]);
     const grants = new Grants("the key that the servers share", clock);
-    const gateway = new Gateway({ store, grants, clock, onError });
+    const gateway = new Gateway({
+      store,
+      grants,
+      clock,
+      read: (...wanted) => readFollowed(services, ...wanted),
+      onError,
+    });
+    const links = new RefereedLinks(this.#world, this, store);
     const metrics = { requests: { observe: () => {} } };
     const site = new Site("localhost", null);
     const fromEnvironment = { url: "http://localhost/v1", model: "never-asked" };
@@ -78,7 +86,18 @@ export class Server extends Sleeper {
     const local = { id: this.name, name: this.name, key: `${this.name}'s key`, workspace: "/" };
     const hostsOptions = { store, agents, local, currentBuild: () => BUILD, clock, onError };
     const hosts = await Hosts.open(hostsOptions as Parameters<typeof Hosts.open>[0]);
-    const services = { store, identity, grants, gateway, agents, hosts, site, metrics, onError } as unknown as Services;
+    const services: Services = {
+      store,
+      identity,
+      grants,
+      gateway,
+      links,
+      agents,
+      hosts,
+      site,
+      metrics,
+      onError,
+    } as unknown as Services;
     this.#running = { services, app: createApp(services) };
   }
 

@@ -78,12 +78,14 @@ export class Stage {
       token: OWNER_TOKEN,
       credential: null,
       outbox: memoryStorage(),
+      copies: new Map(),
     });
     this.#open(new Hardware(this.world, "phone"), {
       userId: GUEST_ID,
       token: guestToken,
       credential: "phone",
       outbox: memoryStorage(),
+      copies: new Map(),
     });
   }
 

@@ -1,4 +1,4 @@
-import { type OutboxStorage, RejoinClient } from "@rejoin/client";
+import { copyOf, type OutboxStorage, RejoinClient } from "@rejoin/client";
 import { Wiretap } from "../checks/wiretap.ts";
 import { tabStorage } from "./browser-storage.ts";
 import { Chat } from "./chat.ts";
@@ -18,6 +18,8 @@ export interface Account {
   credential: string | null;
   /** That of the browser which they use, shared by its tabs. */
   outbox: OutboxStorage;
+  /** What that browser has kept of each conversation. */
+  copies: Map<string, unknown>;
 }
 
 /** One load of the page: a real client, with a chat for each conversation and at most one panel. */
@@ -28,7 +30,8 @@ export class Tab {
   readonly wiretap: Wiretap;
   readonly chats: Chat[];
   panel: Panel | null = null;
-  link: Link | null = null;
+  /** A wake opens one beside the last. */
+  #links: Link[] = [];
   readonly #world: World;
   readonly #stopChecking: () => void;
   #everRevoked = false;
@@ -39,10 +42,17 @@ export class Tab {
     this.hardware = hardware;
     this.account = account;
     this.wiretap = new Wiretap(world, hardware, () => this.client.connection.status);
+    const copies = new Map(account.copies);
     this.client = new RejoinClient({
       url: ORIGIN,
       token: account.token,
       outbox: tabStorage(world, hardware, account.outbox, () => this.#isOpen),
+      // Once, since a real page goes on saving its copy, and so never goes back to an older one.
+      async loadCopy(id) {
+        const copy = copies.get(id);
+        copies.delete(id);
+        return copy;
+      },
       fetch: new Http(world, cluster, hardware, this.wiretap, account.userId).fetch,
       platform: {
         clock: hardware.clock,
@@ -50,14 +60,20 @@ export class Tab {
         watchWakes: (onWake) => hardware.wakes.add(() => this.wiretap.expectProbe(onWake)),
         openSocket: (_, subprotocols) => {
           this.wiretap.connecting();
-          this.link = new Link(world, hardware, this.wiretap, cluster.pick(), subprotocols);
-          return this.link;
+          const link = new Link(world, hardware, this.wiretap, cluster.pick(), subprotocols);
+          this.#links = [...this.#links.filter(({ abandoned }) => !abandoned), link];
+          return link;
         },
       },
     });
-    this.chats = CONVERSATION_IDS.map((id) => new Chat(world, this.#reader(id)));
+    this.wiretap.listenTo(this.client);
+    this.chats = CONVERSATION_IDS.map((id) => new Chat(world, this.#reader(id), copies.has(id)));
     this.#stopChecking = world.scheduler.settled.add(() => this.#check());
     this.client.start();
+  }
+
+  get link(): Link | null {
+    return this.#links.find(({ abandoned }) => !abandoned) ?? null;
   }
 
   get signedOut(): boolean {
@@ -76,6 +92,9 @@ export class Tab {
   }
 
   close(): void {
+    for (const { sync, reader } of this.chats) {
+      if (sync.snapshot) this.account.copies.set(reader.conversationId, copyOf(sync.snapshot, sync.position));
+    }
     this.#isOpen = false;
     this.#stopChecking();
     this.closePanel();
@@ -86,6 +105,8 @@ export class Tab {
   get unsettled(): string | undefined {
     if (this.signedOut) return undefined;
     if (this.#revoked) return `${this.hardware.name} is still signed in`;
+    if (this.client.transports.areWebSocketsBlocked && !this.hardware.blocksSockets)
+      return `${this.hardware.name} has not gone back to a websocket`;
     const unsent = this.client.outbox.entries.find(({ state }) => state !== "accepted");
     if (unsent) return `${this.hardware.name} has ${JSON.stringify(unsent.text)} ${unsent.state}`;
     return [...this.chats, this.panel].map((view) => view?.unsettled).find(Boolean);

@@ -27,8 +27,12 @@ export const THEMES = {
     ],
     mishaps: {},
   },
-  restores: { stresses: ["a backup is taken"], mishaps: {} },
+  restores: { stresses: ["a backup is taken", "a reload"], mishaps: {} },
   prompts: { stresses: [...PROMPTING.map(({ name }) => name), "a reload"], mishaps: { lateReply: 0.2 } },
+  http: {
+    stresses: ["websockets are blocked", "an answer streams", "a sleep past expiry"],
+    mishaps: { repeatedRequest: 0.02 },
+  },
   hosts: { stresses: HOSTING.map(({ name }) => name), mishaps: {} },
 } satisfies Record<string, Theme>;
 export type ThemeName = keyof typeof THEMES;

@@ -9,6 +9,7 @@ export interface Mishaps {
   damagedFrame: number;
   counterfeitToken: number;
   lostRequest: number;
+  repeatedRequest: number;
   lateReply: number;
   slowDatabase: number;
   failedDatabase: number;
@@ -20,6 +21,7 @@ export const NO_MISHAPS: Mishaps = {
   damagedFrame: 0,
   counterfeitToken: 0,
   lostRequest: 0,
+  repeatedRequest: 0,
   lateReply: 0,
   slowDatabase: 0,
   failedDatabase: 0,

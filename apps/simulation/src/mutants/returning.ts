@@ -1,0 +1,40 @@
+import { breaking } from "./mutant.ts";
+
+export const RETURNING_MUTANTS = [
+  ...breaking(
+    "changes only: marks",
+    [
+      "mark-outlives-restore",
+      "restores",
+      "disposition",
+      "isSameHistory(history, claims, Math.max(seen, cursor))",
+      "true",
+    ],
+    ["mark-unused", "expiry", "disposition", " || !claims || ", " || true || "],
+    ["mark-starts-at-head", "expiry", "disposition", "...decision, cursor, changesOnly", "...decision, changesOnly"],
+    ["mark-used-far-behind", "expiry", "disposition", " || history.cutoffs.messages > maxOrdinal", ""],
+  ),
+  ...breaking(
+    "changes only: mending",
+    ["mend-drops-changes", "expiry", "barrier", "project(held, missed)", "project(held, [])"],
+    ["mend-commits-early", "expiry", "barrier", "if (!subscription.arrived) return;", ""],
+    ["mend-waits-for-ever", "frames", "barrier", "isStuck || ", ""],
+    ["doubted-rows-mended", "restores", "barrier", "this.#held = null;", ""],
+    [
+      "mend-keeps-continuation",
+      "expiry",
+      "panelScope",
+      "{ ...grant, revision: continuation.revision + 1 }",
+      "continuation",
+    ],
+    ["mend-pages-from-the-end", "expiry", "panelScope", "query.pageSize, windowStart(window)", "query.pageSize"],
+  ),
+  ...breaking(
+    "plain HTTP",
+    ["no-stand-in", "http", "transports", "if (first || signal.aborted) return first;", "return first;"],
+    ["never-returns-to-socket", "http", "transports", "this.#proven = socket;", "continue;"],
+    ["link-needs-sticky-routing", "http", "httpLinks", "if (!home) return", "return"],
+    ["repeated-request-taken", "http", "httpLink", " || n !== this.#counts[action]", ""],
+    ["link-frames-reordered", "http", "httpSocket", "of reply.frames)", "of reply.frames.toReversed())"],
+  ),
+];
