@@ -7,6 +7,8 @@ import { benchHop } from "./hosts/hop-bench.ts";
 import { benchIdleHost } from "./hosts/idle-bench.ts";
 import { benchSpool } from "./hosts/spool-bench.ts";
 import { Report, type Results } from "./report.ts";
+import { benchPictures } from "./slow-link/pictures-bench.ts";
+import { benchSlowLink } from "./slow-link/slow-link-bench.ts";
 import { benchFork } from "./speed/browser/fork-bench.ts";
 import { benchOpen } from "./speed/browser/open-bench.ts";
 import { benchWake } from "./speed/browser/wake-bench.ts";
@@ -35,6 +37,7 @@ const GROUPS: Record<string, Benchmarks> = {
     wake: benchWake,
     disk: benchDisk,
   },
+  returning: { "slow-link": benchSlowLink, pictures: benchPictures },
   hosts: { "idle-host": benchIdleHost, hop: benchHop, spool: benchSpool, checkpoint: benchCheckpoint },
   transcripts: {
     corpus: (report) => benchCorpus(report, 1),

@@ -21,15 +21,20 @@
 
   const opened = untilPainted("newest");
   opened.catch(() => {});
+  const shown = untilFrame(() => row("newest")?.checkVisibility(), "any text").then(() => performance.now());
+  shown.catch(() => {});
   const longTasks = [];
 
   window.probe = {
     untilPainted,
     opened: () => opened,
+    shown: () => shown,
 
     /** Null if the page has recovered by itself, before the signal. */
-    async wake(id) {
+    async wake(id, sleptMs = 0) {
       if (row(id)) return null;
+      const { now } = Date;
+      Date.now = () => now() + sleptMs;
       const wokenAt = performance.now();
       window.dispatchEvent(new Event("online"));
       return (await untilPainted(id)) - wokenAt;

@@ -9,6 +9,7 @@ export const NEWEST = "newest";
 /** What each function of `page-probe.js` gives. */
 interface Probe {
   opened: number;
+  shown: number;
   untilPainted: number;
   wake: number | null;
   signalOnline: undefined;
