@@ -1,6 +1,6 @@
 import type { Api } from "@rejoin/client";
 import { follow } from "@rejoin/client";
-import { type Conversation, type Hit, MAX_PAGE_ROWS, MAX_PAGE_ROWS, projectNameOf, type RouteReply, type RouteReply } from "@rejoin/protocol";
+import { type Conversation, type Hit, MAX_PAGE_ROWS, projectNameOf, type RouteReply } from "@rejoin/protocol";
 import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
@@ -69,7 +69,10 @@ export function useResults(terms: SearchTerms): Results {
   // A conversation that is deleted or unshared must leave the results, though it is not the one on screen.
   const [isOutdated, setOutdated] = useState(false);
   const { isFetching, refetch } = search;
-  const found = search.data?.pages.flatMap(({ titled, hits }) => [...titled.map(({ id }) => id), ...hits.map((hit) => hit.conversationId)]);
+  const found = search.data?.pages.flatMap(({ titled, hits }) => [
+    ...titled.map(({ id }) => id),
+    ...hits.map((hit) => hit.conversationId),
+  ]);
   const ids = [...new Set(found)].slice(0, MAX_PAGE_ROWS).join();
   useEffect(() => {
     if (!ids) return undefined;
@@ -78,7 +81,14 @@ export function useResults(terms: SearchTerms): Results {
     const onReply = ({ conversations }: RouteReply<"listConversations">): void => {
       if (answers++ > 0 || conversations.length < rows) setOutdated(true);
     };
-    return follow(connection, { route: "listConversations", input: { ids }, rows, held: undefined, onReply, onFailure() {} });
+    return follow(connection, {
+      route: "listConversations",
+      input: { ids },
+      rows,
+      held: undefined,
+      onReply,
+      onFailure() {},
+    });
   }, [connection, ids]);
   // And one that is written to may have new hits.
   const recent = useRecentConversations();
