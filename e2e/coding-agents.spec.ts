@@ -79,8 +79,8 @@ test("an import that its agent has deleted is restored and continued", async ({ 
   await chat.button("Continue here").click();
   await expect(page.getByText("Claude Code no longer has this conversation.")).toBeVisible();
   await chat.button("Restore and continue").click();
+  await expect.poll(() => existsSync(file)).toBe(true);
   await expect(chat.button("Restore and continue")).toBeHidden();
-  expect(existsSync(file)).toBe(true);
 
   await chat.send("From the phone");
   await chat.button("Trust this folder").click();

@@ -235,10 +235,9 @@ test("a page that is offline can still unfold a diff", async ({ chat, server, ne
 });
 
 test("a list read that hangs on a dead link does not hold up the next", async ({ chat, server, network }) => {
+  const hung = network.hold(/GET \S+conversations\?archived/);
   await chat.open(await server.create());
   const list = await chat.list();
-  const hung = network.hold(/GET \S+conversations\?/);
-  await server.create();
   await hung.answered;
   network.cut();
   await server.create({ title: "Made while cut off" });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
-import { json } from "node:stream/consumers";
 
 interface Init {
   method: string;
@@ -16,5 +15,6 @@ export const lightFetch = (async (url: URL, { body, ...options }: Init) => {
   // One that comes after the reply has begun fails the reading of its body.
   request.on("error", () => {});
   const [response] = await once(request.end(body), "response");
-  return { status: response.statusCode, json: () => json(response) };
+  const chunks = response[Symbol.asyncIterator]();
+  return { status: response.statusCode, body: { getReader: () => ({ read: () => chunks.next() }) } };
 }) as unknown as typeof fetch;

@@ -112,7 +112,7 @@ export class DeviceCopy {
       const head = Math.max(copy.conversation.head, ...[...copy.messages, ...copy.turns].map(({ seq }) => seq));
       void copyStore
         .save({ copy, head, savedAt: Date.now(), build: PAGE_BUILD })
-        .then(() => this.keptIds.includes(id) || this.#recount());
+        .then(() => void (this.keptIds.includes(id) || this.#recount()));
     }
     this.#unsaved.clear();
     void copyStore.saveReads(currentReads(this.#queries));
