@@ -344,7 +344,7 @@ export class Store {
   }
 
   readFeed(access: Access, after: number): Promise<FeedRead> {
-    return this.#database.snapshot((db) => readFeed(db, access, after));
+    return this.#database.run((db) => readFeed(db, access, after));
   }
 
   readAppends(positions: Map<string, number>): Promise<Appends[]> {
