@@ -5,6 +5,7 @@ import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@r
 import { type WebSocket, WebSocketServer } from "ws";
 import type { Gateway } from "./gateway.ts";
 import type { Principal } from "./peer.ts";
+import { COMPRESSION, freeStreamsWhenIdle } from "./websocket-compression.ts";
 import { WebSocketPeer } from "./websocket-peer.ts";
 
 /**
@@ -30,6 +31,7 @@ export class WebSocketEndpoint {
   readonly #server = new WebSocketServer({
     noServer: true,
     maxPayload: MAX_BODY_BYTES,
+    perMessageDeflate: COMPRESSION,
     // The default would echo the first one offered, which may be the token.
     handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
   });
@@ -46,22 +48,13 @@ export class WebSocketEndpoint {
   }
 
   upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal): void {
-    this.handOver(request, connection, head, (peer) => this.#gateway.accept(peer, principal));
+    this.#open(request, connection, head, (peer) => this.#gateway.accept(peer, principal));
   }
 
-  /** For a socket that need not be the gateway's. */
+  /** For a socket that is not the gateway's. A host's frames and a pane's are too frequent to be worth compressing. */
   handOver(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept): void {
-    this.#server.handleUpgrade(request, connection, head, (socket) => {
-      const session = accept(new WebSocketPeer(socket, connection));
-      socket.on("message", (data, isBinary) => {
-        this.#silent.delete(socket);
-        if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
-        else session.receive(data.toString());
-      });
-      socket.on("pong", () => this.#silent.delete(socket));
-      socket.on("error", () => session.end());
-      socket.on("close", () => session.end());
-    });
+    request.headers["sec-websocket-extensions"] = undefined;
+    this.#open(request, connection, head, accept);
   }
 
   /** Gives sockets that are closing a moment to take what they were sent. */
@@ -76,5 +69,20 @@ export class WebSocketEndpoint {
     this.#stopPinging();
     for (const socket of this.#server.clients) socket.terminate();
     this.#server.close();
+  }
+
+  #open(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept): void {
+    this.#server.handleUpgrade(request, connection, head, (socket) => {
+      freeStreamsWhenIdle(socket);
+      const session = accept(new WebSocketPeer(socket, connection));
+      socket.on("message", (data, isBinary) => {
+        this.#silent.delete(socket);
+        if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
+        else session.receive(data.toString());
+      });
+      socket.on("pong", () => this.#silent.delete(socket));
+      socket.on("error", () => session.end());
+      socket.on("close", () => session.end());
+    });
   }
 }
