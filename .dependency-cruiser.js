@@ -38,7 +38,7 @@ const MAY_IMPORT = {
     "agents",
     "transcripts",
   ],
-  "apps/bench": ["protocol", "client", "testing"],
+  "apps/bench": ["protocol", "client", "testing", "link", "agents", "host"],
   "apps/simulation": ["protocol", "store", "gateway", "link", "turns", "hosts", "agents", "client", "server", "host"],
   "apps/web": ["protocol", "client", "react"],
 };

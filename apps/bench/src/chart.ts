@@ -22,6 +22,7 @@ const panel = (benchmark: string, name: string, title: string, subtitle: string)
 
 const PANELS = [
   panel("streams", "CPU per token", "200 conversations, 2 readers each", "CPU per token; less is better"),
+  panel("streams", "CPU per token, with the writer's", "The same load", "With the writer's CPU; less is better"),
   panel("streams", "Write to reader, p99", "The same load", "Write to reader, p99; less is better"),
   panel(
     "capacity",
@@ -44,14 +45,17 @@ const PANELS = [
 const LOOKS: Record<SystemName, { label: string; fill: string }> = {
   rejoin: { label: "Rejoin, PostgreSQL", fill: "#1a9e77" },
   "rejoin-embedded": { label: "Rejoin, embedded", fill: "#7fcdb4" },
+  "rejoin-host": { label: "Host, PostgreSQL", fill: "#1a9e77" },
+  "rejoin-host-embedded": { label: "Host, embedded", fill: "#7fcdb4" },
   "socket.io": { label: "Socket.IO", fill: "#8c959f" },
   "durable-streams": { label: "Durable Streams", fill: "#8c959f" },
+  "resumable-stream": { label: "resumable-stream", fill: "#8c959f" },
   ws: { label: "Plain ws", fill: "#8c959f" },
 };
 
 const COLUMNS = 2;
 const PANEL_WIDTH = 440;
-const PANEL_HEIGHT = 176;
+const PANEL_HEIGHT = 242;
 const HEADING_HEIGHT = 46;
 const MARGIN = 20;
 /** A bar this many times the next longest is cut off, or it would flatten the rest. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
+import { findRedis } from "@rejoin/testing";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { benchCheckpoint } from "./hosts/checkpoint-bench.ts";
 import { benchHop } from "./hosts/hop-bench.ts";
@@ -14,7 +15,7 @@ import { benchOpen } from "./speed/browser/open-bench.ts";
 import { benchWake } from "./speed/browser/wake-bench.ts";
 import { benchCatchUp } from "./speed/catch-up-bench.ts";
 import { benchDisk } from "./speed/disk-bench.ts";
-import { type Settings, SYSTEM_NAMES, type SystemName } from "./speed/settings.ts";
+import { type Settings, SYSTEM_NAMES, type SystemName, takesPartIn } from "./speed/settings.ts";
 import { benchSockets } from "./speed/sockets-bench.ts";
 import { benchCapacity, benchFanOut, benchQuiet, benchStreams } from "./speed/streaming-bench.ts";
 import { benchCorpus, benchOwnImport } from "./transcripts/corpus-bench.ts";
@@ -84,7 +85,12 @@ const report = new Report();
 const results: Results = { machine, figures: report.figures };
 for (const name of chosen.flatMap((choice) => Object.keys(GROUPS[choice] ?? { [choice]: true }))) {
   report.begin(name);
-  await BENCHMARKS[name]?.(report, options);
+  let systems = options.systems.filter((system) => takesPartIn(name, system));
+  if (systems.includes("resumable-stream") && !findRedis()) {
+    report.note("resumable-stream is left out, since redis-server is not on the PATH.");
+    systems = systems.filter((system) => system !== "resumable-stream");
+  }
+  await BENCHMARKS[name]?.(report, { ...options, systems });
   // After each, so that one that fails does not cost the figures before it.
   if (options.json) writeFileSync(options.json, `${JSON.stringify(results, null, 2)}\n`);
 }

@@ -62,7 +62,7 @@ export class Report {
     if (verdict) this.targets++;
     if (verdict?.isMet === false) this.missed++;
     const label = system ? `${name.padEnd(41)} ${system}` : name;
-    const line = `  ${label.padEnd(58)}${value.toFixed(value < 20 ? 2 : 0).padStart(9)} ${unit.padEnd(12)}`;
+    const line = `  ${label.padEnd(63)}${value.toFixed(value < 20 ? 2 : 0).padStart(9)} ${unit.padEnd(12)}`;
     console.log(verdict ? `${line}${verdict.isMet ? "ok    " : "MISSED"} ${verdict.wanted}` : line.trimEnd());
   }
 }

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { build, type Plugin } from "esbuild";
+import { V8_FLAGS } from "../src/v8-flags.ts";
 import { bundleTakeProgram } from "./bundle-take-program.ts";
 
 /** The AI SDK imports zod as one object, which would bring in its messages in every language. A host uses English. */
@@ -32,11 +33,10 @@ await build({
     js: [
       // The CommonJS dependencies in the bundle expect a `require`.
       'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-      // Loading or an answer would grow V8's young generation by 10 MiB or more, which an idle host would keep.
-      'require("node:v8").setFlagsFromString("--semi-space-growth-factor=1");',
-      // The optimizing compiler's threads keep several MiB once they have worked, so code must run 30 times longer than
-      // usual to be optimized. A flood of output gets there at once. The flag is that of Node 20's V8.
-      'if (process.versions.node.startsWith("20.")) require("node:v8").setFlagsFromString("--interrupt-budget=2000000");',
+      ...V8_FLAGS.map(
+        ({ flag, forNode }) =>
+          `if (process.versions.node.startsWith("${forNode}")) require("node:v8").setFlagsFromString("${flag}");`,
+      ),
     ].join("\n"),
   },
   logLevel: "warning",

@@ -27,6 +27,7 @@ export interface HostOptions
   dataDir: string;
   spoolFolder: string;
   maxAgents: number;
+  maxGatherMs?: number;
   takeProgram?: string;
   onError(error: unknown): void;
 }

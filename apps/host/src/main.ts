@@ -18,6 +18,7 @@ import { dialer } from "./dialer.ts";
 import { Host } from "./host.ts";
 import { untilUnwanted } from "./lifetime.ts";
 import { prepareLaunch } from "./start/prepare-launch.ts";
+import { MAX_GATHER_MS } from "./turns/courier.ts";
 
 /** The build supplies it. */
 declare const TAKE_PROGRAM: string;
@@ -57,6 +58,7 @@ const host = await Host.start({
   environment: { env: withoutOwnVariables(process.env), home: homedir() },
   spoolFolder: join(dataDir, "spool", kind),
   build,
+  maxGatherMs: MAX_GATHER_MS,
   takeProgram: TAKE_PROGRAM,
   loadPty: () => import("node-pty"),
   onError,

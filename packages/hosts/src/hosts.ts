@@ -140,6 +140,7 @@ export class Hosts {
         await this.turns.openUnprompted(input);
       },
       readSteer: (input) => held.readSteer(input),
+      writeTurns: (input) => held.writeAll(input),
       writeTurn: (input) => held.write(input),
       noteDelivery: (input) => held.noteDelivery(input),
       readAttachment: async ({ conversationId, attachmentId, part }) => {

@@ -62,7 +62,7 @@ export class PendingCalls<Table extends CallTable> {
   }
 }
 
-/** Never throws. `onError` hears of a failure that was not foreseen, whose details stay out of the reply. */
+/** Never throws. */
 export async function answerCall<Table extends CallTable>(
   { id, name, input }: CallFrame,
   table: Table,
@@ -75,7 +75,12 @@ export async function answerCall<Table extends CallTable>(
     const handle = handlers[name] as (input: unknown) => Promise<unknown>;
     return { type: "reply", id, result: await handle(validate(schema, input)) };
   } catch (error) {
-    if (!(error instanceof RejoinError)) onError(error);
-    return { type: "reply", id, error: RejoinError.from(error).toWire() };
+    return { type: "reply", id, error: refusalOf(error, onError) };
   }
+}
+
+/** `onError` hears of a failure that was not foreseen, whose details stay out of the refusal. */
+export function refusalOf(error: unknown, onError: (error: unknown) => void): WireError {
+  if (!(error instanceof RejoinError)) onError(error);
+  return RejoinError.from(error).toWire();
 }

@@ -18,6 +18,7 @@ import {
   TurnChanges,
   Usage,
   UsageLimit,
+  WireError,
 } from "@rejoin/protocol";
 import * as z from "zod";
 import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
@@ -61,6 +62,17 @@ export const TurnOp = z.discriminatedUnion("type", [
   z.object({ type: z.literal("turn.note"), note: TurnNote }),
 ]);
 export type TurnOp = z.infer<typeof TurnOp>;
+
+/** A turn's ops are numbered from 1, and each is applied once. `first` is the number of the first here. */
+export const TurnWrite = TurnKey.extend({
+  first: z.int().positive(),
+  ops: z.array(TurnOp).max(MAX_OPS_PER_WRITE),
+  ending: Ending.optional(),
+});
+export type TurnWrite = z.infer<typeof TurnWrite>;
+
+/** In one call. */
+export const MAX_TURN_WRITES = 1000;
 
 /** The model that is to answer a plain chat's turn. */
 export const ChosenModel = ModelEndpoint.extend({ systemPrompt: z.string().optional() });
@@ -144,15 +156,13 @@ export const serverCalls = {
   /** Asks for a turn in which to store what an agent has begun to say by itself. `since` is by the host's clock too. */
   openTurn: { input: TurnKey.extend({ now: Ending.shape.at, since: Ending.shape.at }), reply: Done },
   readSteer: { input: TurnKey.extend({ steerId: Id }), reply: Message },
-  /** A turn's ops are numbered from 1, and each is applied once. `first` is the number of the first here. */
-  writeTurn: {
-    input: TurnKey.extend({
-      first: z.int().positive(),
-      ops: z.array(TurnOp).max(MAX_OPS_PER_WRITE),
-      ending: Ending.optional(),
-    }),
-    reply: Done,
+  /** Each is a `TurnWrite`, and is checked and applied by itself. The reply has why it was refused, or else null. */
+  writeTurns: {
+    input: z.object({ writes: z.array(z.unknown()).max(MAX_TURN_WRITES) }),
+    reply: z.array(WireError.nullable()),
   },
+  /** Only older hosts call it. */
+  writeTurn: { input: TurnWrite, reply: Done },
 
   /** One part of its bytes, in base64. Parts are numbered from 0, and null is past the last. */
   readAttachment: {

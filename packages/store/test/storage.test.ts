@@ -135,7 +135,9 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
       const order = [];
       const submit = (name, bulk) =>
         store.mutate({ ...access, bulk, needs: {}, bytes: 2 ** 20, apply() {} }).then(() => order.push(name));
-      await Promise.all([submit(1, true), submit(2, true), submit(3, true), submit("live", false)]);
+      const first = submit(1, true);
+      await Promise.resolve();
+      await Promise.all([first, submit(2, true), submit(3, true), submit("live", false)]);
       expect(order).toEqual([1, "live", 2, 3]);
     });
 

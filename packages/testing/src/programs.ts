@@ -20,6 +20,11 @@ export function findHeadlessShell(): string | undefined {
   return process.env.REJOIN_TEST_CHROMIUM ? undefined : (onPath("chromium-headless-shell") ?? undefined);
 }
 
+/** Only a benchmark's peer needs it. */
+export function findRedis(): string | undefined {
+  return onPath("redis-server") ?? undefined;
+}
+
 /** The folder that holds `initdb` and `postgres`. Debian and Homebrew both keep it off the PATH. */
 export function findPostgres(): string | undefined {
   const versionsIn = (parent: string, name: RegExp): string[] =>

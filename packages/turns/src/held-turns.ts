@@ -1,10 +1,10 @@
-import type { ChosenModel, ServerInput, ServerReply, TurnKey } from "@rejoin/link";
-import { isCodingAgent, type Message, RejoinError } from "@rejoin/protocol";
+import { type ChosenModel, refusalOf, type ServerInput, type ServerReply, type TurnKey, TurnWrite } from "@rejoin/link";
+import { isCodingAgent, type Message, RejoinError, validate } from "@rejoin/protocol";
 import { type Changeset, demandsOf, type HostRow, type Store, type TurnRow } from "@rejoin/store";
 import type { AgentSettings } from "./agent-settings.ts";
 import { readRequest } from "./history.ts";
 import { fixChoice } from "./models/models.ts";
-import { applyOps, applyWrite, followsOn, producerOf, type TurnWrite } from "./turn-writes.ts";
+import { applyOps, applyWrite, followsOn, producerOf } from "./turn-writes.ts";
 import type { Turns } from "./turns.ts";
 
 const turnEnded = (): RejoinError => new RejoinError("conflict", "The turn has ended.", { reason: "ended" });
@@ -13,6 +13,7 @@ interface HeldTurnsOptions {
   store: Store;
   turns: Turns;
   agents: AgentSettings;
+  onError(error: unknown): void;
 }
 
 /** What one host may do to the turns that are leased to it. */
@@ -57,6 +58,20 @@ export class HeldTurns {
       changeset.putTurn({ id, delivered: true }, "driver");
       if (changeset.conversation.sessionId !== sessionId) changeset.putConversation({ sessionId });
     });
+  }
+
+  /** They reach the store together, and so share a commit. */
+  writeAll({ writes }: ServerInput<"writeTurns">): Promise<ServerReply<"writeTurns">> {
+    return Promise.all(
+      writes.map(async (write) => {
+        try {
+          await this.write(validate(TurnWrite, write));
+          return null;
+        } catch (error) {
+          return refusalOf(error, this.#options.onError);
+        }
+      }),
+    );
   }
 
   /** Most writes are a token, and need little read. The others go by the queue, which reads all that is unfinished. */

@@ -1,9 +1,7 @@
 // What a host's write does to the turn that it holds.
-import type { Ending, ServerInput, TurnKey, TurnNote } from "@rejoin/link";
+import type { Ending, TurnKey, TurnNote, TurnWrite } from "@rejoin/link";
 import type { Changeset, TurnRow } from "@rejoin/store";
 import { closeMessages, end, landSteer } from "./queue.ts";
-
-export type TurnWrite = ServerInput<"writeTurn">;
 
 const RESTORED = "The database was restored from an older copy, which lacks a part of this turn.";
 

@@ -28,7 +28,13 @@ export async function benchCatchUp(report: Report, settings: Settings): Promise<
     },
   );
   const peer = "socket.io";
-  compare(report, results, { name: "Time to catch up", unit: "ms", of: ({ ms }) => ms, peer, target: { atMost: 0.1 } });
+  compare(report, results, {
+    name: "Time to catch up",
+    unit: "ms",
+    of: ({ ms }) => ms,
+    peer,
+    target: { atMost: 1 / 15 },
+  });
   compare(report, results, {
     name: "Bytes to catch up",
     unit: "KB",

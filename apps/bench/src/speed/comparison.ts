@@ -7,20 +7,24 @@ interface Measure<Result> {
   name: string;
   unit: string;
   of(result: Result): number;
-  /** For Rejoin on PostgreSQL. With a peer, it is for the ratio to that peer's figure, and needs that peer to have run. */
+  /** For each subject. With a peer, it is for the ratio to that peer's figure, and needs that peer to have run. */
   target?: Target;
   peer?: SystemName;
+  /** By default, `rejoin`. */
+  subjects?: SystemName[];
 }
 
 /** Reports each system's median of one measure. */
 export function compare<Result>(report: Report, results: BySystem<Result[]>, measure: Measure<Result>): void {
-  const { name, unit, of, target, peer } = measure;
+  const { name, unit, of, target, peer, subjects = ["rejoin"] } = measure;
   const medians = new Map([...results].map(([system, rounds]) => [system, median(rounds.map(of))]));
   for (const [system, value] of medians) {
-    report.figureOf(system, name, value, unit, system === "rejoin" && !peer ? target : undefined);
+    report.figureOf(system, name, value, unit, subjects.includes(system) && !peer ? target : undefined);
   }
-  const [ours, theirs] = [medians.get("rejoin"), peer && medians.get(peer)];
-  if (ours === undefined || theirs === undefined) return;
-  // A peer that managed nothing was not measured, so it is no win.
-  report.figure(`${name}, rejoin to ${peer}`, ours / (theirs || Number.NaN), "times", target);
+  for (const subject of subjects) {
+    const [ours, theirs] = [medians.get(subject), peer && medians.get(peer)];
+    if (ours === undefined || theirs === undefined) continue;
+    // A peer that managed nothing was not measured, so it is no win.
+    report.figure(`${name}, ${subject} to ${peer}`, ours / (theirs || Number.NaN), "times", target);
+  }
 }

@@ -1,6 +1,25 @@
-/** `rejoin` is on PostgreSQL, and is the one that the targets apply to. */
-export const SYSTEM_NAMES = ["rejoin", "rejoin-embedded", "socket.io", "durable-streams", "ws"] as const;
+/** `rejoin` and `rejoin-host` are on PostgreSQL, and are the ones that the targets apply to. */
+export const SYSTEM_NAMES = [
+  "rejoin",
+  "rejoin-embedded",
+  "rejoin-host",
+  "rejoin-host-embedded",
+  "socket.io",
+  "durable-streams",
+  "resumable-stream",
+  "ws",
+] as const;
 export type SystemName = (typeof SYSTEM_NAMES)[number];
+
+const ONLY_IN: Partial<Record<SystemName, string[]>> = {
+  "rejoin-host": ["streams"],
+  "rejoin-host-embedded": ["streams"],
+  "resumable-stream": ["streams", "catch-up"],
+};
+
+export function takesPartIn(benchmark: string, system: SystemName): boolean {
+  return ONLY_IN[system]?.includes(benchmark) ?? true;
+}
 
 export interface Settings {
   systems: SystemName[];

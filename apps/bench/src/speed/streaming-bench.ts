@@ -3,7 +3,7 @@ import type { Report, Target } from "../report.ts";
 import { compare } from "./comparison.ts";
 import type { Load } from "./load/schedule.ts";
 import { type BySystem, inRounds } from "./rounds.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings, SystemName } from "./settings.ts";
 import { type Outcome, type Stage, withStage } from "./stage.ts";
 
 const FIRST_WARM_UP_SECONDS = 3;
@@ -22,11 +22,24 @@ const FIRST_CONVERSATIONS = 40;
 /** Few enough that their readers' sockets fit in one process. */
 const MOST_CONVERSATIONS = 5120;
 
+/** Their backlogs take long to clear, and they are in no target here, so the run in which one falls behind is its last. */
+const DROPPED_IF_BEHIND: SystemName[] = ["durable-streams", "resumable-stream"];
+/** In processes of its own. */
+const WITH_DATABASE: SystemName[] = ["rejoin", "rejoin-host", "resumable-stream"];
+
 type Shape = Omit<Load, "seconds">;
 
 export async function benchStreams(report: Report, settings: Settings): Promise<void> {
   const outcomes = await stream(report, { ...settings, lingerMs: LINGER_MS.streams }, CHATS, READERS_OF_A_CHAT);
   reportCpu(report, outcomes, { atMost: 1 });
+  compare(report, outcomes, {
+    name: "CPU per token, with the writer's",
+    unit: "µs",
+    of: ({ cpuMs, tokens }) => (1000 * (cpuMs.server + cpuMs.database + cpuMs.writer)) / tokens,
+    target: { atMost: 1 },
+    subjects: ["rejoin-host"],
+    peer: "socket.io",
+  });
   reportDelays(report, outcomes, { p99: { under: 100 } });
 }
 
@@ -99,8 +112,8 @@ async function stream(
   const outcomes = await inRounds<Outcome>(settings, {
     prepare: (stage) => stage.follow(shape.conversations, readersEach, "lightReader"),
     async round(stage, earlier) {
-      // Its backlog takes long to clear, and it is in no target here, so the run in which it falls behind is its last.
-      const isLast = (outcome?: Outcome): boolean => stage.name === "durable-streams" && Boolean(outcome?.fellBehind);
+      const isLast = (outcome?: Outcome): boolean =>
+        DROPPED_IF_BEHIND.includes(stage.name) && Boolean(outcome?.fellBehind);
       if (isLast(earlier.at(-1))) return null;
       const warmUp = await stage.run({ ...shape, seconds: earlier.length ? WARM_UP_SECONDS : FIRST_WARM_UP_SECONDS });
       return isLast(warmUp) ? warmUp : stage.run({ ...shape, seconds: settings.seconds });
@@ -138,8 +151,8 @@ function reportCpu(report: Report, outcomes: BySystem<Outcome[]>, target: Target
     target,
     peer: "socket.io",
   });
-  compare(report, new Map([...outcomes].filter(([name]) => name === "rejoin")), {
-    name: "PostgreSQL's part of that",
+  compare(report, new Map([...outcomes].filter(([name]) => WITH_DATABASE.includes(name))), {
+    name: "The database's part of that",
     unit: "µs",
     of: ({ cpuMs, tokens }) => (1000 * cpuMs.database) / tokens,
   });
@@ -162,5 +175,6 @@ function reportDelays(report: Report, outcomes: BySystem<Outcome[]>, targets: { 
     unit: "ms",
     of: ({ p99Ms }) => p99Ms,
     target: targets.p99,
+    subjects: ["rejoin", "rejoin-host"],
   });
 }

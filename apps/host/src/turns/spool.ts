@@ -1,21 +1,22 @@
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Ending, type ServerInput, TurnKey, TurnOp } from "@rejoin/link";
+import { Ending, TurnKey, TurnOp, type TurnWrite } from "@rejoin/link";
 import { type Cancel, type Clock, MAX_BODY_BYTES, RejoinError } from "@rejoin/protocol";
 import * as z from "zod";
+import { SpoolFile } from "./spool-file.ts";
 
 /** For one turn. Past it, the agent is made to wait. */
 export const MAX_SPOOL_BYTES = 16 * 1024 * 1024;
-const MAX_WRITE_BYTES = 1024 * 1024;
+/** Of one write, and of all that go in one call. A larger op goes alone. */
+export const MAX_WRITE_BYTES = 1024 * 1024;
 /** With its envelope, it must fit in a frame. */
 const MAX_OP_BYTES = MAX_BODY_BYTES - 16 * 1024;
 /** Appends that wait are joined up to this, so a long absence costs the server and the page a few writes. */
 const MAX_JOINED_BYTES = 64 * 1024;
 /** The file is emptied once it holds this much, all of it acknowledged. */
 const EMPTY_AT_BYTES = 64 * 1024;
-/** The most of an answer that a power cut can take. */
-const SYNC_MS = 1000;
+/** Twice this is the most of an answer that a power cut can take. */
+const SYNC_MS = 500;
 
 /** The first line of a file names its turn, and the number of the op that comes next. */
 const Head = TurnKey.extend({ first: z.int().positive() });
@@ -32,16 +33,14 @@ export interface SpoolOptions {
 export class Spool {
   readonly key: TurnKey;
   ending: Ending | undefined;
-  readonly #options: SpoolOptions;
-  readonly #path: string;
+  readonly #clock: Clock;
+  readonly #file: SpoolFile;
   #waiting: { op: TurnOp; bytes: number }[] = [];
   /** The number of the first op that waits. */
   #first: number;
   #waitingBytes = 0;
   /** How many of the ops that wait may have reached the server, and so must stay as they are. */
   #sentCount = 0;
-  /** Null once a write has failed, since what followed the gap would be of no use. */
-  #fileBytes: number | null = 0;
   #cancelSync: Cancel | undefined;
 
   static begin(key: TurnKey, options: SpoolOptions): Spool {
@@ -77,8 +76,13 @@ export class Spool {
   private constructor({ first, conversationId, turnId }: z.infer<typeof Head>, options: SpoolOptions) {
     this.key = { conversationId, turnId };
     this.#first = first;
-    this.#options = options;
-    this.#path = join(options.spoolFolder, `${turnId}.jsonl`);
+    this.#clock = options.clock;
+    this.#file = new SpoolFile(join(options.spoolFolder, `${turnId}.jsonl`), options.onError);
+  }
+
+  /** The server has all that there is so far. */
+  get isEmpty(): boolean {
+    return this.#waiting.length === 0 && !this.ending;
   }
 
   get isFull(): boolean {
@@ -115,31 +119,31 @@ export class Spool {
   }
 
   /** It may be empty. What it gives stays here until `acknowledge`. */
-  nextWrite(maxOps: number): ServerInput<"writeTurn"> {
+  nextWrite(maxOps: number): { write: TurnWrite; bytes: number } {
     const ops: TurnOp[] = [];
     let size = 0;
     for (const { op, bytes } of this.#waiting) {
+      if (ops.length >= maxOps || (ops.length > 0 && size + bytes > MAX_WRITE_BYTES)) break;
       size += bytes;
-      if (ops.length >= maxOps || (ops.length > 0 && size > MAX_WRITE_BYTES)) break;
       ops.push(op);
     }
     this.#sentCount = Math.max(this.#sentCount, ops.length);
     const ending = ops.length === this.#waiting.length ? this.ending : undefined;
-    return { ...this.key, first: this.#first, ops, ending };
+    if (ending) size += Buffer.byteLength(JSON.stringify(ending));
+    const { conversationId, turnId } = this.key;
+    return { write: { conversationId, turnId, first: this.#first, ops, ending }, bytes: size };
   }
 
   acknowledge(count: number): void {
     for (const { bytes } of this.#waiting.splice(0, count)) this.#waitingBytes -= bytes;
     this.#first += count;
     this.#sentCount -= count;
-    const isWorthEmptying = this.#fileBytes !== null && this.#fileBytes >= EMPTY_AT_BYTES;
-    if (this.#waiting.length === 0 && !this.ending && isWorthEmptying) this.#rewrite();
+    if (this.isEmpty && (this.#file.bytes ?? 0) >= EMPTY_AT_BYTES) this.#rewrite();
   }
 
   remove(): void {
     this.#cancelSync?.();
-    this.#fileBytes = null;
-    rmSync(this.#path, { force: true });
+    this.#file.remove();
   }
 
   #keep(op: TurnOp, bytes: number): void {
@@ -162,31 +166,25 @@ export class Spool {
   }
 
   #rewrite(): void {
-    rmSync(this.#path, { force: true });
-    this.#fileBytes = 0;
-    this.#append(JSON.stringify({ ...this.key, first: this.#first }));
+    this.#file.replace(JSON.stringify({ ...this.key, first: this.#first }));
+    this.#syncSoon();
   }
 
-  /** On a full disk the turn goes on, from memory. */
   #append(json: string): void {
-    if (this.#fileBytes === null) return;
-    try {
-      appendFileSync(this.#path, `${json}\n`, { mode: 0o600 });
-      this.#fileBytes += json.length;
-      this.#cancelSync ??= this.#options.clock.after(SYNC_MS, () => void this.#sync());
-    } catch (error) {
-      this.#fileBytes = null;
-      this.#options.onError(error);
-    }
+    this.#file.append(json);
+    this.#syncSoon();
   }
 
-  /** What the server has is safe already, so the disk is made to wait only while the server is away. */
-  async #sync(): Promise<void> {
-    this.#cancelSync = undefined;
-    if (this.#waiting.length === 0 && !this.ending) return;
-    const file = await open(this.#path, "r+").catch(() => null);
-    await file?.datasync().catch(this.#options.onError);
-    await file?.close();
+  /** What the server has is safe already, so the disk is made to wait only for what the server is slow to take. */
+  #syncSoon(): void {
+    if (this.#cancelSync || this.#file.bytes === null) return;
+    const next = this.#first + this.#waiting.length;
+    this.#cancelSync = this.#clock.after(SYNC_MS, () => {
+      this.#cancelSync = undefined;
+      this.#file.close();
+      if (this.#first < next || this.ending) void this.#file.sync();
+      else if (!this.isEmpty) this.#syncSoon();
+    });
   }
 }
 

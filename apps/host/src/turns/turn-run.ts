@@ -10,6 +10,7 @@ import {
   type UsageLimit,
 } from "@rejoin/protocol";
 import { AnswerOps } from "./answer-ops.ts";
+import type { Courier, Errand } from "./courier.ts";
 import type { Spool } from "./spool.ts";
 
 /** A restore of the database can take a question away, and nobody could then answer it. */
@@ -30,6 +31,7 @@ export class TurnRun {
   /** Resolves once its agent has stopped. */
   readonly answered: Promise<void>;
   readonly #spool: Spool;
+  readonly #courier: Courier;
   readonly #context: RunContext;
   readonly #ops: AnswerOps;
   readonly #spoolChanged = new Listeners();
@@ -42,8 +44,9 @@ export class TurnRun {
   #listener: Listener | undefined;
 
   /** A spool that has its ending already is only delivered. */
-  constructor(spool: Spool, context: RunContext) {
+  constructor(spool: Spool, courier: Courier, context: RunContext) {
     this.#spool = spool;
+    this.#courier = courier;
     this.#context = context;
     this.#ops = new AnswerOps(spool.key.turnId);
     this.answered = spool.ending ? Promise.resolve() : this.#answer();
@@ -130,27 +133,25 @@ export class TurnRun {
     this.#spoolChanged.emit();
   }
 
-  /** Keeps one write in flight. What the agent says meanwhile goes into the next. */
   async #deliver(): Promise<void> {
     const { server, clock } = this.#context;
     const { signal } = this.#stopDelivery;
     const spool = this.#spool;
-    let maxOps = MAX_OPS_PER_WRITE;
+    const onAcknowledged = (): void => this.#spoolChanged.emit();
+    const errand: Errand = { spool, maxOps: MAX_OPS_PER_WRITE, signal, onAcknowledged };
     let hasGivenUp = false;
     while (!signal.aborted) {
-      const write = spool.nextWrite(maxOps);
-      if (write.ops.length === 0 && !write.ending && (await this.#untilNews(signal))) continue;
+      if (spool.isEmpty && (await this.#untilNews(signal))) continue;
       try {
-        await server.persevere(() => server.call("writeTurn", write), signal);
-        if (write.ending) return;
-        spool.acknowledge(write.ops.length);
-        this.#spoolChanged.emit();
+        if (await server.persevere(() => this.#courier.deliver(errand), signal)) return;
       } catch (thrown) {
         const { code, reason, message } = RejoinError.from(thrown);
         if (signal.aborted || hasGivenUp || reason === "ended" || code === "not_found") return;
         // A write is refused whole, so its ops go again one by one, and all before the one at fault are kept.
-        maxOps = 1;
-        if (write.ops.length > 1) continue;
+        if (errand.maxOps > 1) {
+          errand.maxOps = 1;
+          continue;
+        }
         hasGivenUp = true;
         spool.giveUp({ status: "failed", error: message, at: clock.now() });
         this.#stopAgent.abort();

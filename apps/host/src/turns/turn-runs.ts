@@ -1,5 +1,6 @@
 import type { OrderedTurn } from "@rejoin/link";
 import { Listeners, newId, RejoinError } from "@rejoin/protocol";
+import { Courier, type CourierOptions } from "./courier.ts";
 import { Spool, type SpoolOptions } from "./spool.ts";
 import { type RunContext, TurnRun } from "./turn-run.ts";
 
@@ -11,13 +12,15 @@ export class TurnRuns {
   /** The server has heard that a turn has begun, has all of one, or wants no more. */
   readonly delivered = new Listeners();
   readonly #options: RunContext & SpoolOptions;
+  readonly #courier: Courier;
   /** By turn, until each is delivered. */
   readonly #runs = new Map<string, TurnRun>();
   #opening = 0;
   #isQuitting = false;
 
-  constructor(options: RunContext & SpoolOptions) {
+  constructor(options: RunContext & SpoolOptions & CourierOptions) {
     this.#options = options;
+    this.#courier = new Courier(options);
     for (const spool of Spool.recover(options)) this.#run(spool);
   }
 
@@ -71,7 +74,7 @@ export class TurnRuns {
 
   #run(spool: Spool): void {
     const { turnId } = spool.key;
-    const run = new TurnRun(spool, this.#options);
+    const run = new TurnRun(spool, this.#courier, this.#options);
     this.#runs.set(turnId, run);
     void run.delivered.catch(this.#options.onError).then(() => {
       this.#runs.delete(turnId);

@@ -60,6 +60,8 @@ export class GroupCommit {
   }
 
   async #drain(): Promise<void> {
+    // Lets the rest of a frame's writes join its first, which would otherwise have a commit to itself.
+    await Promise.resolve();
     while (this.#queue.length > 0 || this.#bulkQueue.length > 0) {
       const began = this.#clock.now();
       const batch = this.#takeBatch(this.#queue, MAX_BATCH_BYTES);

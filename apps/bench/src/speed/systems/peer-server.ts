@@ -5,7 +5,7 @@ import { MEMORY_PROBE_FLAGS, memoryAfterCollecting } from "../memory.ts";
 import type { Server } from "./system.ts";
 
 /** Runs a script of `peer-servers`, which takes a port and keeps any data in its working folder. */
-export async function launchPeer(script: string): Promise<Server> {
+export async function launchPeer(script: string, env: NodeJS.ProcessEnv = {}): Promise<Server> {
   const home = makeScratchFolder();
   const port = await freePort();
   let child: ChildProcess | undefined;
@@ -13,7 +13,7 @@ export async function launchPeer(script: string): Promise<Server> {
   const start = async (): Promise<void> => {
     child = fork(new URL(`../peer-servers/${script}`, import.meta.url), [`${port}`], {
       cwd: home,
-      env: { HOME: home, NODE_ENV: "production" },
+      env: { HOME: home, NODE_ENV: "production", ...env },
       execArgv: ["--import", import.meta.resolve("tsx"), ...MEMORY_PROBE_FLAGS],
       silent: true,
     });

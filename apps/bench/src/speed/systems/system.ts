@@ -3,6 +3,8 @@ import type { Settings } from "../settings.ts";
 export interface Address {
   url: string;
   token?: string;
+  /** For a writer that is a paired host. */
+  host?: { key: string; spoolFolder: string };
 }
 
 export interface Server {

@@ -1,5 +1,5 @@
 import type { Platform } from "@rejoin/client";
-import { TurnRuns, Uplink } from "@rejoin/host";
+import { MAX_GATHER_MS, TurnRuns, Uplink } from "@rejoin/host";
 import { answerCall, type Handlers, type HostCalls, type HostFacts, hostCalls } from "@rejoin/link";
 import type { Clock } from "@rejoin/protocol";
 import type { AgentLog } from "../../checks/agent-log.ts";
@@ -52,7 +52,14 @@ export class HostProcess {
     };
     const agent = countingAgent(world, clock, log);
     this.uplink = new Uplink(platform);
-    this.turns = new TurnRuns({ server: this.uplink, findAgent: async () => agent, clock, spoolFolder, onError });
+    this.turns = new TurnRuns({
+      server: this.uplink,
+      findAgent: async () => agent,
+      clock,
+      maxGatherMs: MAX_GATHER_MS,
+      spoolFolder,
+      onError,
+    });
     this.uplink.ordered.add(({ turns }) => {
       for (const { turnId } of turns) log.ordered(turnId);
       this.turns.obey(turns);
