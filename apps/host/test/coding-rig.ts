@@ -1,9 +1,12 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createDatabase, ManualClock, MockAgent, makeScratchFolder, removeFolder } from "@rejoin/testing";
 import { agentRoots, Importer } from "@rejoin/transcripts";
 import { expect, onTestFinished } from "vitest";
 import { startHost, startServerSide } from "./pair.ts";
+
+export const spooledBytes = ({ home }) =>
+  readdirSync(join(home, "spool")).reduce((sum, name) => sum + statSync(join(home, "spool", name)).size, 0);
 
 /** Coding agents on PostgreSQL, in a scratch home whose PATH has only a mock of Claude's adapter. */
 export async function startCoding(variables = {}, { isTrusted = true, ...limits } = {}) {

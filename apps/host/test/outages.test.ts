@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, readdirSync, statSync } from "node:fs";
+import { appendFileSync, cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { inReadingOrder, LEASE_MS, MAX_MESSAGE_BYTES } from "@rejoin/protocol";
 import { ageLeases, ManualClock, makeScratchFolder, removeFolder, runSql } from "@rejoin/testing";
@@ -6,11 +6,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { FORGOTTEN_MS, untilUnwanted } from "../src/lifetime.ts";
 import { MAX_SPOOL_BYTES } from "../src/turns/spool.ts";
 import { QUESTION_CHECK_MS } from "../src/turns/turn-run.ts";
-import { startCoding } from "./coding-rig.ts";
+import { spooledBytes, startCoding } from "./coding-rig.ts";
 import { startHost } from "./pair.ts";
-
-const spooledBytes = ({ home }) =>
-  readdirSync(join(home, "spool")).reduce((sum, name) => sum + statSync(join(home, "spool", name)).size, 0);
 
 async function startAnswering(limits) {
   const rig = await startCoding({}, limits);

@@ -7,7 +7,7 @@ export const COMPRESSION: PerMessageDeflateOptions = {
   // In bytes. Each reader's copy is compressed by itself, which a smaller frame does not repay.
   threshold: 4096,
   // A reader waits for this. Each chunk of output is another trip to the thread pool.
-  zlibDeflateOptions: { level: 1, chunkSize: 64 * 1024 },
+  zlibDeflateOptions: { level: 2, chunkSize: 64 * 1024 },
 };
 
 type Step = (data: unknown, isFinal: boolean, done: (error: Error | null, result?: Buffer) => void) => void;

@@ -77,10 +77,10 @@ export class HeldTurns {
   /** Most writes are a token, and need little read. The others go by the queue, which reads all that is unfinished. */
   async write(write: TurnWrite): Promise<void> {
     const { store, turns } = this.#options;
-    const access = { conversationId: write.conversationId, userId: null };
+    const { conversationId } = write;
     const ops = write.ops.filter((op) => op.type !== "turn.note");
-    const demands = demandsOf({ ops, producer: { id: producerOf(write), n: write.first } });
-    const needs = { ...demands.needs, turns: [write.turnId] };
+    const { needs, bytes, messagesOnly } = demandsOf({ ops, producer: { id: producerOf(write), n: write.first } });
+    needs.turns = [write.turnId];
     const applyIfPlain = (changeset: Changeset): boolean => {
       const turn = this.#leasedTurn(changeset, write.turnId);
       const isPlain = turn.status === "running" && followsOn(changeset, write);
@@ -88,12 +88,14 @@ export class HeldTurns {
       return isPlain;
     };
     const mayBePlain = !write.ending && ops.length === write.ops.length;
-    if (mayBePlain && (await store.mutate({ ...access, ...demands, needs, apply: applyIfPlain }))) return;
+    // Spelled out, since spreading objects is slow and a host sends thousands of these a second.
+    const plain = { conversationId, userId: null, needs, bytes, messagesOnly, apply: applyIfPlain };
+    if (mayBePlain && (await store.mutate(plain))) return;
 
     const wholeRows = { ...needs, messages: [...needs.messages, ...needs.messageSizes] };
     const apply = (changeset: Changeset): boolean =>
       applyWrite(changeset, this.#leasedTurn(changeset, write.turnId), write);
-    if (!(await turns.change(access, wholeRows, apply, demands.bytes))) throw turnEnded();
+    if (!(await turns.change({ conversationId, userId: null }, wholeRows, apply, bytes))) throw turnEnded();
   }
 
   /** The turn records the model that it goes to. */

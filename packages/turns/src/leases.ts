@@ -1,6 +1,10 @@
 import { type Clock, isCodingAgent, LEASE_MS, RejoinError } from "@rejoin/protocol";
 import { type Changeset, isWritersLease, type Lease, type Store, type TurnRow } from "@rejoin/store";
+import pLimit from "p-limit";
 import { end, lastAlive, SWEEP_MS } from "./queue.ts";
+
+/** Hundreds in one commit would hold up the tokens of all those turns. */
+const LEASES_AT_ONCE = 20;
 
 /** Keeps the leases of running turns true: it renews those of the hosts that it can hear, and ends those that are over. */
 export class Leases {
@@ -26,7 +30,7 @@ export class Leases {
     this.#sweptAt = now;
     const mayLapse = now >= this.#reachableSince + LEASE_MS;
     this.heldHere = leases.filter(({ holder }) => this.#isLinkedHere(holder)).length;
-    await Promise.all(leases.map((lease) => this.#settle(lease, mayLapse)));
+    await pLimit(LEASES_AT_ONCE).map(leases, (lease) => this.#settle(lease, mayLapse));
   }
 
   async #settle(lease: Lease, mayLapse: boolean): Promise<void> {

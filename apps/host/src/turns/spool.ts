@@ -64,7 +64,7 @@ export class Spool {
       for (const text of lines) {
         const line = parseLine(Line, text);
         if (line === undefined) break;
-        if (typeof line === "string") spool.#join(line);
+        if (typeof line === "string") spool.#join(line, Buffer.byteLength(text));
         else if ("type" in line) spool.#keep(line, Buffer.byteLength(text));
         else spool.ending = line;
       }
@@ -91,17 +91,19 @@ export class Spool {
 
   add(op: TurnOp): void {
     if (this.ending) return;
+    if (op.type === "message.append" && this.#canJoin(op.id)) {
+      const more = JSON.stringify(op.text);
+      if (this.#join(op.text, Buffer.byteLength(more), MAX_JOINED_BYTES)) {
+        this.#append(more);
+        return;
+      }
+    }
     const json = JSON.stringify(op);
     const bytes = Buffer.byteLength(json);
     if (bytes > MAX_OP_BYTES)
       throw new RejoinError("too_large", "The agent sent a message that is too large to store.");
-    if (op.type === "message.append" && this.#canJoin(op.id, bytes)) {
-      this.#join(op.text);
-      this.#append(JSON.stringify(op.text));
-    } else {
-      this.#keep(op, bytes);
-      this.#append(json);
-    }
+    this.#keep(op, bytes);
+    this.#append(json);
   }
 
   /** The first ending stands. */
@@ -151,18 +153,19 @@ export class Spool {
     this.#waitingBytes += bytes;
   }
 
-  #canJoin(id: string, bytes: number): boolean {
+  #canJoin(id: string): boolean {
     const last = this.#waiting.length > this.#sentCount ? this.#waiting.at(-1) : undefined;
-    return last?.op.type === "message.append" && last.op.id === id && last.bytes + bytes <= MAX_JOINED_BYTES;
+    return last?.op.type === "message.append" && last.op.id === id;
   }
 
-  #join(text: string): void {
+  /** False if the last op is no append, or would grow too large. */
+  #join(text: string, bytes: number, maxBytes = Number.POSITIVE_INFINITY): boolean {
     const last = this.#waiting.at(-1);
-    if (last?.op.type !== "message.append") return;
-    const bytes = Buffer.byteLength(JSON.stringify(text));
-    last.op = { ...last.op, text: last.op.text + text };
+    if (last?.op.type !== "message.append" || last.bytes + bytes > maxBytes) return false;
+    last.op = { type: "message.append", id: last.op.id, text: last.op.text + text };
     last.bytes += bytes;
     this.#waitingBytes += bytes;
+    return true;
   }
 
   #rewrite(): void {

@@ -28,7 +28,10 @@ const PARTS = {
     ...{ ordinal: pieces.ordinal, seq: pieces.seq, length: pieces.length, text: pieces.text },
   }),
 };
-const FIELDS = sql.join(Object.values(PARTS).map(({ fields }) => fields), sql`, `);
+const FIELDS = sql.join(
+  Object.values(PARTS).map(({ fields }) => fields),
+  sql`, `,
+);
 
 /** The rows, pieces and tombstones after a position. It is one statement, and so sees one moment. */
 export async function readFeed(db: Db, access: Access, from: number): Promise<FeedRead> {
