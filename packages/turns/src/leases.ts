@@ -5,6 +5,8 @@ import { end, lastAlive, SWEEP_MS } from "./queue.ts";
 
 /** Hundreds in one commit would hold up the tokens of all those turns. */
 const LEASES_AT_ONCE = 20;
+/** But a sweep must stay far shorter than a lease. */
+const MAX_COMMITS = 10;
 
 /** Keeps the leases of running turns true: it renews those of the hosts that it can hear, and ends those that are over. */
 export class Leases {
@@ -30,7 +32,8 @@ export class Leases {
     this.#sweptAt = now;
     const mayLapse = now >= this.#reachableSince + LEASE_MS;
     this.heldHere = leases.filter(({ holder }) => this.#isLinkedHere(holder)).length;
-    await pLimit(LEASES_AT_ONCE).map(leases, (lease) => this.#settle(lease, mayLapse));
+    const atOnce = Math.max(LEASES_AT_ONCE, Math.ceil(leases.length / MAX_COMMITS));
+    await pLimit(atOnce).map(leases, (lease) => this.#settle(lease, mayLapse));
   }
 
   async #settle(lease: Lease, mayLapse: boolean): Promise<void> {
