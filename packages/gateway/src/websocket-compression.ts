@@ -10,36 +10,49 @@ export const COMPRESSION: PerMessageDeflateOptions = {
   zlibDeflateOptions: { level: 2, chunkSize: 64 * 1024 },
 };
 
-type Step = (data: unknown, isFinal: boolean, done: (error: Error | null, result?: Buffer) => void) => void;
+type Step = (
+  this: Extension,
+  data: unknown,
+  isFinal: boolean,
+  done: (error: Error | null, result?: Buffer) => void,
+) => void;
 
-/** What `ws` keeps for a socket that has agreed to permessage-deflate. */
+/** What `ws` keeps for a socket that has agreed to permessage-deflate, and two fields of ours. */
 interface Extension {
   compress: Step;
   decompress: Step;
   /** Closes both zlib streams. Each is made again when it is next needed. */
   cleanup(): void;
+  stepsInHand: number;
+  /** A client can send a message in fragments, which must all go through one stream. The server never does. */
+  awaitsFragment: boolean;
 }
 
+/** All sockets share these. Closures would add to what each idle one costs. */
+const FREEING = {
+  compress: freeing("compress"),
+  decompress: freeing("decompress"),
+  stepsInHand: 0,
+  awaitsFragment: false,
+};
+
 /**
- * Left alone, `ws` keeps a socket's zlib streams until it closes, which is some 300 KiB after one large frame. It has no
- * option for this, so this relies on its internals, and a test counts the streams.
+ * Left alone, `ws` keeps a socket's zlib streams until it closes, which is hundreds of KiB after one large frame each way. It has
+ * no option for this, so this relies on its internals, and a test counts the streams.
  */
 export function freeStreamsWhenIdle(socket: WebSocket): void {
   const { _extensions } = socket as unknown as { _extensions: { "permessage-deflate"?: Extension } };
   const extension = _extensions["permessage-deflate"];
-  if (!extension) return;
-  let stepsInHand = 0;
-  /** A client can send a message in fragments, which must all go through one stream. The server never does. */
-  let awaitsFragment = false;
-  for (const name of ["compress", "decompress"] as const) {
-    const step = extension[name];
-    extension[name] = (data, isFinal, done) => {
-      stepsInHand++;
-      if (name === "decompress") awaitsFragment = !isFinal;
-      step.call(extension, data, isFinal, (error, result) => {
-        if (--stepsInHand === 0 && !awaitsFragment) extension.cleanup();
-        done(error, result);
-      });
-    };
-  }
+  if (extension) Object.assign(extension, FREEING);
+}
+
+function freeing(name: "compress" | "decompress"): Step {
+  return function (data, isFinal, done) {
+    this.stepsInHand++;
+    if (name === "decompress") this.awaitsFragment = !isFinal;
+    (Object.getPrototypeOf(this) as Extension)[name].call(this, data, isFinal, (error, result) => {
+      if (--this.stepsInHand === 0 && !this.awaitsFragment) this.cleanup();
+      done(error, result);
+    });
+  };
 }
