@@ -13,6 +13,7 @@ export const HOST_MUTANTS = [
     ],
     ["sent-op-grows", "hosts", "spool", "this.#waiting.length > this.#sentCount ?", "true ?"],
     ["ending-overtakes", "hosts", "spool", "ops.length === this.#waiting.length ?", "true ?"],
+    ["refused-write-acknowledged", "hosts", "courier", "if (refusal) parcel", "if (false) parcel"],
   ),
   ...breaking(
     "hosts: turns",

@@ -34,6 +34,7 @@ const FILES = {
   retract: "packages/turns/src/retract.ts",
   turnWrites: "packages/turns/src/turn-writes.ts",
   leases: "packages/turns/src/leases.ts",
+  courier: "apps/host/src/turns/courier.ts",
   spool: "apps/host/src/turns/spool.ts",
   turnRun: "apps/host/src/turns/turn-run.ts",
   turnRuns: "apps/host/src/turns/turn-runs.ts",
