@@ -26,17 +26,24 @@ const footnotes: TokenizerExtension = {
 };
 const OPTIONS = new Marked({ extensions: [footnotes] }, delimiters).defaults;
 
-function lex(text: string, known: Links = {}): { blocks: Token[]; links: Links } {
+export interface Parsed {
+  blocks: Token[];
+  /** The definitions that reach from one block into another. */
+  links: Links;
+}
+export type Mend = (unfinished: string) => string;
+
+function lex(text: string, known: Links = {}): Parsed {
   const lexer = new Lexer(OPTIONS);
   const links = Object.assign(lexer.tokens.links, known);
   return { blocks: lexer.lex(text).filter(({ type }) => type !== "space"), links };
 }
 
-/** Parses Markdown into its top-level blocks, and the definitions that reach from one block into another. `mend` is for the last. */
-export function parseBlocks(text: string, mend?: (unfinished: string) => string): { blocks: Token[]; links: Links } {
-  const { blocks, links } = lex(text);
+/** Parses Markdown into its top-level blocks. `mend` is for the last, and `known` has the definitions of an earlier text. */
+export function parseBlocks(text: string, mend?: Mend, known?: Links): Parsed {
+  const { blocks, links } = lex(text, known);
   const last = blocks.at(-1);
-  if (!mend || !last) return { blocks, links };
+  if (!mend || !last || last.type === "code") return { blocks, links };
   const mended = mend(last.raw);
   return { blocks: mended === last.raw ? blocks : [...blocks.slice(0, -1), ...lex(mended, links).blocks], links };
 }

@@ -1,18 +1,33 @@
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, useContext } from "react";
 import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 
+const PLAIN_PART = /(?:[^\n]*\n|[^\n]+){1,32}/g;
+
+/** True in the block at the end of a text that is streaming. */
+export const IsGrowing = createContext(false);
+
 const highlighter = new OnDemand(async () => {
-  const { Highlighted, registerGrammars } = await import("./highlighted.tsx");
+  const { Highlighted, hasGrammar, registerGrammars } = await import("./highlighted.tsx");
   await registerGrammars();
-  return { Highlighted };
+  return { Highlighted, hasGrammar };
 });
 
 /** The grammars load with the first block that names a language. Until they have, the code is plain. */
-export function Code({ source, language }: { source: string; language: string }): ReactNode {
-  const state = useOnDemand(highlighter);
-  return state.status === "loaded" ? <state.value.Highlighted source={source} language={language} /> : source;
+export function Code({ source, language }: { source: string; language: string | undefined }): ReactNode {
+  const state = useOnDemand(highlighter, Boolean(language));
+  const isGrowing = useContext(IsGrowing);
+  if (language && state.status === "loaded" && state.value.hasGrammar(language)) {
+    return <state.value.Highlighted source={source} language={language} isGrowing={isGrowing} />;
+  }
+  // In several boxes, so that the browser lays out only the one that changes.
+  return source.match(PLAIN_PART)?.map((part, index) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: a part keeps its place as the code grows.
+    <span key={index} className="block">
+      {part}
+    </span>
+  ));
 }
 
 export function CodeBlock({ source, language }: { source: string; language: string | undefined }): ReactNode {
@@ -23,7 +38,9 @@ export function CodeBlock({ source, language }: { source: string; language: stri
         <CopyButton text={source} label="Copy code" />
       </div>
       <pre {...SCROLLABLE} dir="ltr" className="overflow-x-auto px-4 pb-3.5 text-[0.8125rem] leading-relaxed">
-        <code>{language ? <Code source={source} language={language} /> : source}</code>
+        <code>
+          <Code source={source} language={language} />
+        </code>
       </pre>
     </div>
   );

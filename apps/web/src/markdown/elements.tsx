@@ -1,11 +1,13 @@
 import { decodeNamedCharacterReference } from "decode-named-character-reference";
 import type { Token, Tokens } from "marked";
-import { createElement, Fragment, type ReactNode } from "react";
+import { createElement, Fragment, memo, type ReactNode } from "react";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 import { FOOTNOTE_HREF, type MarkdownToken } from "./blocks.ts";
 import { CodeBlock } from "./code-block.tsx";
+import { groupsOf } from "./groups.ts";
 
 const SAFE_PROTOCOL = /^(https?|ircs?|mailto|xmpp):$/;
+const GROUP_ROWS = 32;
 
 /** The lexer resolves numeric references, and leaves named ones to whatever reads its HTML. */
 export const decode = (text: string): string =>
@@ -46,9 +48,9 @@ export function toElement(given: Token): ReactNode {
       return <CodeBlock source={token.text.replace(/\n$/, "")} language={token.lang?.split(/\s/)[0] || undefined} />;
     case "list":
       return token.ordered ? (
-        <ol start={Number(token.start)}>{toElements(token.items)}</ol>
+        <ol start={Number(token.start)}>{toRows(token.items)}</ol>
       ) : (
-        <ul>{toElements(token.items)}</ul>
+        <ul>{toRows(token.items)}</ul>
       );
     case "list_item":
       return <li>{toElements(token.tokens)}</li>;
@@ -81,15 +83,27 @@ function link(href: string, children: ReactNode): ReactNode {
   );
 }
 
+/** A list's item, or a table's cells. */
+type Row = Tokens.ListItem | Tokens.TableCell[];
+
+const toCell = ({ header, align, tokens }: Tokens.TableCell): ReactNode =>
+  createElement(header ? "th" : "td", { style: { textAlign: align ?? undefined } }, toElements(tokens));
+const toRow = (row: Row): ReactNode => (Array.isArray(row) ? <tr>{inOrder(row.map(toCell))}</tr> : toElement(row));
+
+/** The parser keeps the rows that have settled, so a long list or table renders only its last group again. */
+const RowGroup = memo(
+  ({ rows }: { rows: Row[] }): ReactNode => inOrder(rows.map(toRow)),
+  (before, now) => before.rows.length === now.rows.length && before.rows.every((row, nth) => row === now.rows[nth]),
+);
+const toRows = (rows: Row[]): ReactNode =>
+  inOrder(groupsOf(GROUP_ROWS, rows).map((group) => createElement(RowGroup, { rows: group })));
+
 function Table({ header, rows }: Tokens.Table): ReactNode {
-  const toCell = ({ header: isHeader, align, tokens }: Tokens.TableCell): ReactNode =>
-    createElement(isHeader ? "th" : "td", { style: { textAlign: align ?? undefined } }, toElements(tokens));
-  const toRow = (cells: Tokens.TableCell[]): ReactNode => <tr>{inOrder(cells.map(toCell))}</tr>;
   return (
     <div {...SCROLLABLE} className="overflow-x-auto">
       <table>
         <thead>{toRow(header)}</thead>
-        <tbody>{inOrder(rows.map(toRow))}</tbody>
+        <tbody>{toRows(rows)}</tbody>
       </table>
     </div>
   );

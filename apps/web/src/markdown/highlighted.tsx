@@ -1,21 +1,27 @@
 import { toJsxRuntime } from "hast-util-to-jsx-runtime";
-import { common, createLowlight } from "lowlight";
-import type { ReactNode } from "react";
+import { memo, type ReactNode, useMemo } from "react";
 import { Fragment, jsx, jsxs } from "react/jsx-runtime";
+import { colour, type Part } from "./colours.ts";
+import { GrowingCode } from "./growing-code.ts";
 
-const GRAMMARS_AT_A_TIME = 8;
+export { hasGrammar, registerGrammars } from "./colours.ts";
 
-const lowlight = createLowlight();
+/** A box of its own, so that the browser lays out only the part that changes. */
+const PartView = memo(
+  ({ part }: { part: Part }): ReactNode => (
+    <span className="block">{toJsxRuntime({ type: "root", children: part }, { Fragment, jsx, jsxs })}</span>
+  ),
+);
 
-/** In several tasks, since building them all in one would stall an answer that is streaming. */
-export async function registerGrammars(): Promise<void> {
-  for (const [index, [name, grammar]] of Object.entries(common).entries()) {
-    if (index % GRAMMARS_AT_A_TIME === 0) await new Promise((resolve) => setTimeout(resolve));
-    lowlight.register(name, grammar);
-  }
+interface HighlightedProps {
+  source: string;
+  language: string;
+  isGrowing: boolean;
 }
 
-export function Highlighted({ source, language }: { source: string; language: string }): ReactNode {
-  if (!lowlight.registered(language)) return source;
-  return toJsxRuntime(lowlight.highlight(language, source), { Fragment, jsx, jsxs });
-}
+export const Highlighted = memo(({ source, language, isGrowing }: HighlightedProps): ReactNode => {
+  const growing = useMemo(() => new GrowingCode(language), [language]);
+  const parts = isGrowing ? growing.colour(source) : colour(language, source);
+  // biome-ignore lint/suspicious/noArrayIndexKey: a part keeps its place as the code grows.
+  return parts.map((part, index) => <PartView key={index} part={part} />);
+});
