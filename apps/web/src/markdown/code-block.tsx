@@ -21,10 +21,9 @@ export function Code({ source, language }: { source: string; language: string | 
   if (language && state.status === "loaded" && state.value.hasGrammar(language)) {
     return <state.value.Highlighted source={source} language={language} isGrowing={isGrowing} />;
   }
-  // In several boxes, so that the browser lays out only the one that changes.
   return source.match(PLAIN_PART)?.map((part, index) => (
     // biome-ignore lint/suspicious/noArrayIndexKey: a part keeps its place as the code grows.
-    <span key={index} className="block">
+    <span key={index} className="code-part">
       {part}
     </span>
   ));

@@ -2,7 +2,7 @@ import { common, createLowlight } from "lowlight";
 import { groupsOf } from "./groups.ts";
 
 const GRAMMARS_AT_A_TIME = 8;
-export const PART_LINES = 16;
+export const PART_LINES = 8;
 
 const lowlight = createLowlight();
 

@@ -92,7 +92,8 @@ const toRow = (row: Row): ReactNode => (Array.isArray(row) ? <tr>{inOrder(row.ma
 
 /** The parser keeps the rows that have settled, so a long list or table renders only its last group again. */
 const RowGroup = memo(
-  ({ rows }: { rows: Row[] }): ReactNode => inOrder(rows.map(toRow)),
+  ({ rows }: { rows: Row[] }): ReactNode =>
+    createElement(Array.isArray(rows[0]) ? "tbody" : Fragment, null, ...rows.map(toRow)),
   (before, now) => before.rows.length === now.rows.length && before.rows.every((row, nth) => row === now.rows[nth]),
 );
 const toRows = (rows: Row[]): ReactNode =>
@@ -103,7 +104,7 @@ function Table({ header, rows }: Tokens.Table): ReactNode {
     <div {...SCROLLABLE} className="overflow-x-auto">
       <table>
         <thead>{toRow(header)}</thead>
-        <tbody>{toRows(rows)}</tbody>
+        {toRows(rows)}
       </table>
     </div>
   );

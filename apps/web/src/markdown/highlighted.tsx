@@ -6,10 +6,9 @@ import { GrowingCode } from "./growing-code.ts";
 
 export { hasGrammar, registerGrammars } from "./colours.ts";
 
-/** A box of its own, so that the browser lays out only the part that changes. */
 const PartView = memo(
   ({ part }: { part: Part }): ReactNode => (
-    <span className="block">{toJsxRuntime({ type: "root", children: part }, { Fragment, jsx, jsxs })}</span>
+    <span className="code-part">{toJsxRuntime({ type: "root", children: part }, { Fragment, jsx, jsxs })}</span>
   ),
 );
 
