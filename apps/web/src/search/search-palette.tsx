@@ -61,7 +61,7 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
       onClose={onClose}
       className="max-md:clear-of-notch mx-auto h-(--visible-height) max-h-none w-screen max-w-none bg-raised shadow-xl max-md:pb-(--safe-bottom) md:mt-[max(0px,(var(--visible-height)-20rem)/5)] md:h-fit md:w-2xl md:rounded-2xl md:border"
     >
-      <div className="flex h-full flex-col md:max-h-[clamp(var(--visible-height)*0.7,20rem,var(--visible-height)-2px)]">
+      <div className="flex h-full flex-col md:h-auto md:max-h-[clamp(var(--visible-height)*0.7,20rem,var(--visible-height)-2px)]">
         <div className="flex items-center gap-3 pr-2 pl-4">
           <Search className="size-4 shrink-0 text-muted" />
           <input
