@@ -7,6 +7,7 @@ import { benchHop } from "./hosts/hop-bench.ts";
 import { benchIdleHost } from "./hosts/idle-bench.ts";
 import { benchSpool } from "./hosts/spool-bench.ts";
 import { Report, type Results } from "./report.ts";
+import { benchBodies } from "./speed/bodies-bench.ts";
 import { benchFork } from "./speed/browser/fork-bench.ts";
 import { benchOpen } from "./speed/browser/open-bench.ts";
 import { benchWake } from "./speed/browser/wake-bench.ts";
@@ -30,6 +31,7 @@ const GROUPS: Record<string, Benchmarks> = {
     quiet: benchQuiet,
     "catch-up": benchCatchUp,
     sockets: benchSockets,
+    bodies: benchBodies,
     open: benchOpen,
     fork: benchFork,
     wake: benchWake,
