@@ -1,5 +1,5 @@
 import { Backups, Importers } from "@rejoin/backups";
-import { Gateway, Grants, WebSocketEndpoint } from "@rejoin/gateway";
+import { Gateway, Grants, Intake, SocketLimit, WebSocketEndpoint } from "@rejoin/gateway";
 import { Hosts } from "@rejoin/hosts";
 import { findLivingServer, localIdentityOf, publishAddress } from "@rejoin/link/node";
 import { Notifier, WebPush } from "@rejoin/notifications";
@@ -88,7 +88,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const identity = await Identity.open(store, ownerToken ? [localToken, ownerToken] : [localToken], grants);
 
     const gateway = new Gateway({ store, grants, clock, onError });
-    const sockets = new WebSocketEndpoint(gateway, clock);
+    const intake = new Intake();
+    const sockets = new WebSocketEndpoint(gateway, clock, intake);
     started.push(() => gateway.drain().then(() => sockets.drain()));
 
     // Before the hosts, whose first sweep can interrupt a turn.
@@ -135,6 +136,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       identity,
       grants,
       gateway,
+      intake,
+      socketLimit: new SocketLimit(OWNER.id),
       agents,
       hosts,
       backups,
@@ -146,6 +149,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       workspace,
       dataDir,
       draining: draining.signal,
+      clock,
       metrics,
       log,
       onRestart: options.onRestart,

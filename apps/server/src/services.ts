@@ -1,7 +1,8 @@
 import type { Backups, Importers } from "@rejoin/backups";
-import type { Gateway, Grants } from "@rejoin/gateway";
+import type { Gateway, Grants, Intake, SocketLimit } from "@rejoin/gateway";
 import type { Hosts } from "@rejoin/hosts";
 import type { Notifier, WebPush } from "@rejoin/notifications";
+import type { Clock } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
 import type { AgentSettings } from "@rejoin/turns";
 import type { Logger } from "pino";
@@ -16,6 +17,8 @@ export interface Services {
   identity: Identity;
   grants: Grants;
   gateway: Gateway;
+  intake: Intake;
+  socketLimit: SocketLimit;
   agents: AgentSettings;
   hosts: Hosts;
   backups: Backups;
@@ -30,6 +33,7 @@ export interface Services {
   dataDir: string;
   /** Aborted once the server has been told to stop. */
   draining: AbortSignal;
+  clock: Clock;
   metrics: Metrics;
   log: Logger | undefined;
   /** Undefined in a server that ends with the one command that started it. */

@@ -3,7 +3,9 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@rejoin/protocol";
 import { type WebSocket, WebSocketServer } from "ws";
+import { meterFrames } from "./frame-meter.ts";
 import type { Gateway } from "./gateway.ts";
+import { Intake } from "./intake.ts";
 import type { Principal } from "./peer.ts";
 import { WebSocketPeer } from "./websocket-peer.ts";
 
@@ -25,6 +27,7 @@ export type Accept = (peer: WebSocketPeer) => {
 /** Joins real websockets to a gateway. */
 export class WebSocketEndpoint {
   readonly #gateway: Gateway;
+  readonly #intake: Intake;
   readonly #silent = new WeakSet<WebSocket>();
   readonly #stopPinging: Cancel;
   readonly #server = new WebSocketServer({
@@ -34,8 +37,9 @@ export class WebSocketEndpoint {
     handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
   });
 
-  constructor(gateway: Gateway, clock: Clock) {
+  constructor(gateway: Gateway, clock: Clock, intake = new Intake()) {
     this.#gateway = gateway;
+    this.#intake = intake;
     this.#stopPinging = repeat(clock, LIVENESS_INTERVAL_MS, () => {
       for (const socket of this.#server.clients) {
         if (this.#silent.has(socket)) socket.terminate();
@@ -46,12 +50,13 @@ export class WebSocketEndpoint {
   }
 
   upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal): void {
-    this.handOver(request, connection, head, (peer) => this.#gateway.accept(peer, principal));
+    this.handOver(request, connection, head, (peer) => this.#gateway.accept(peer, principal), principal);
   }
 
-  /** For a socket that need not be the gateway's. */
-  handOver(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept): void {
+  /** For a socket that need not be the gateway's. Its frames count against `principal`, if it has one. */
+  handOver(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept, principal?: Principal): void {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
+      if (principal) meterFrames(socket, connection, this.#intake, principal);
       const session = accept(new WebSocketPeer(socket, connection));
       socket.on("message", (data, isBinary) => {
         this.#silent.delete(socket);

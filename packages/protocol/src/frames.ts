@@ -82,6 +82,8 @@ export type ServerFrame<Type = string> = Extract<z.infer<typeof ServerFrame>, { 
 
 /** The server is stopping, or cannot serve this socket just now. */
 export const CLOSE_GOING_AWAY = 1001;
+/** Too many of its user's bytes are arriving at once. */
+export const CLOSE_TRY_AGAIN_LATER = 1013;
 /** The socket's credential is no longer valid. After any other close code, a client reconnects. */
 export const CLOSE_UNAUTHENTICATED = 4401;
 /** A conversation's token has run out. */

@@ -1,3 +1,4 @@
+import type { Hold } from "@rejoin/gateway";
 import { pairRoute, runRoute } from "@rejoin/link";
 import {
   assertInScope,
@@ -18,7 +19,6 @@ import {
   validate,
 } from "@rejoin/protocol";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
@@ -43,6 +43,7 @@ import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { trashHandlers } from "./handlers/trash.ts";
 import { turnHandlers } from "./handlers/turns.ts";
 import { describeApi } from "./openapi.ts";
+import { readBody } from "./read-body.ts";
 import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in and to pairing, so they are given no room to make the server work. */
@@ -51,6 +52,7 @@ const PREFLIGHT_LIFETIME_S = 7200;
 const MAX_PIN_BODY_BYTES = 64 * 1024;
 /** It holds a shell's variables, which the system keeps to about this much. */
 const MAX_RUN_BODY_BYTES = 2 * 1024 * 1024;
+const UTF8 = new TextDecoder();
 
 const handlers: Handlers = {
   ...accountHandlers,
@@ -73,38 +75,48 @@ const handlers: Handlers = {
 };
 
 interface ApiEnv extends HttpEnv {
-  Variables: { call: Omit<Call, "http"> };
+  Variables: { call: Omit<Call, "http">; hold: Hold | undefined };
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
-  const { identity, site, hosts } = services;
+  const { identity, site, hosts, intake, clock } = services;
   const secretOf = (http: Context<ApiEnv>): string | undefined =>
     findSecret(site.admit(http.env.incoming.headers), identity.cookieName);
+  const readInput = async (http: Context<ApiEnv>, maxBytes = MAX_BODY_BYTES): Promise<JsonObject> => {
+    const { req } = http;
+    if (req.method === "GET" || req.method === "HEAD") return { ...req.query(), ...req.param() };
+    const tooLarge = (): RejoinError =>
+      new RejoinError("too_large", `The body is over the limit of ${maxBytes} bytes.`);
+    const text = UTF8.decode(await readBody(http.env.incoming, { maxBytes, tooLarge, clock, hold: http.var.hold }));
+    return { ...validate(JsonObject, parseJson(text || "{}"), "body"), ...req.param() };
+  };
   const signIn = signInHandler<ApiEnv>(services);
   const api = new Hono<ApiEnv>();
 
   if (site.guestOrigins.length > 0) api.use(cors({ origin: site.guestOrigins, maxAge: PREFLIGHT_LIFETIME_S }));
-  api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
+  api.post(routes.signIn.path, async (http) => {
     site.checkOrigin(http.env.incoming.headers);
-    return http.json(await signIn(validate(routes.signIn.input, await readInput(http)), http));
+    return http.json(await signIn(validate(routes.signIn.input, await readInput(http, MAX_SIGN_IN_BYTES)), http));
   });
 
-  api.post(pairRoute.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
-    const { token, key } = validate(pairRoute.input, await readInput(http));
+  api.post(pairRoute.path, async (http) => {
+    const { token, key } = validate(pairRoute.input, await readInput(http, MAX_SIGN_IN_BYTES));
     const { id, name } = await hosts.pairings.pair(token, key);
     return http.json({ id, name });
   });
 
   // A pane's token and a host's key are no user's credentials, so each is heard on its one route, and nowhere after.
-  api.put(routes.pinPane.path, limitBody(MAX_PIN_BODY_BYTES), async (http, next) => {
+  api.put(routes.pinPane.path, async (http, next) => {
     const pane = await hosts.panes.findByToken(secretOf(http));
     if (!pane) return next();
-    return http.json(await pinPane(validate(routes.pinPane.input, await readInput(http)), services, pane));
+    const input = validate(routes.pinPane.input, await readInput(http, MAX_PIN_BODY_BYTES));
+    return http.json(await pinPane(input, services, pane));
   });
-  api.post(runRoute.path, limitBody(MAX_RUN_BODY_BYTES), async (http, next) => {
+  api.post(runRoute.path, async (http, next) => {
     const host = await hosts.pairings.findByKey(secretOf(http));
     if (!host) return next();
-    return http.json(await startRun({ ...validate(runRoute.input, await readInput(http)), hostId: host.id }, services));
+    const input = validate(runRoute.input, await readInput(http, MAX_RUN_BODY_BYTES));
+    return http.json(await startRun({ ...input, hostId: host.id }, services));
   });
 
   api.use(async (http, next) => {
@@ -120,12 +132,15 @@ export function createApi(services: Services): Hono<ApiEnv> {
     // A conversation's token acts as its maker, but unlike an owner it cannot read in the trash.
     if (caller.scope && (await services.store.trash.has(caller.scope.conversationId))) throw conversationNotFound();
     http.set("call", { ...services, ...caller });
-    await next();
+    // Until the handler has ended, and not until the caller hangs up, since the body is in memory for that long.
+    const hold = intake.holdFor(caller);
+    http.set("hold", hold);
+    await next().finally(hold.release);
   });
-  // An upload has a limit of its own.
-  api.put(uploadRoute.path, (http) => receiveAttachment({ ...http.var.call, http: http as Context }));
+  api.put(uploadRoute.path, (http) =>
+    receiveAttachment({ ...http.var.call, http: http as Context }, http.var.hold as Hold),
+  );
   api.get(downloadRoute.path, (http) => sendAttachment({ ...http.var.call, http: http as Context }));
-  api.use(limitBody(MAX_BODY_BYTES));
 
   for (const [name, handler] of Object.entries(handlers)) {
     const route: Route = routes[name as RouteName];
@@ -154,7 +169,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   });
   api.post(runRoute.path, async (http) => {
     assertOwner(http.var.call);
-    return http.json(await startRun(validate(runRoute.input, await readInput(http)), services));
+    return http.json(await startRun(validate(runRoute.input, await readInput(http, MAX_RUN_BODY_BYTES)), services));
   });
   api.post(backupRoute.path, (http) => {
     assertOwner(http.var.call);
@@ -168,18 +183,4 @@ export function createApi(services: Services): Hono<ApiEnv> {
 
 function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
   if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
-}
-
-async function readInput({ req }: Context): Promise<JsonObject> {
-  if (req.method === "GET" || req.method === "HEAD") return { ...req.query(), ...req.param() };
-  return { ...validate(JsonObject, parseJson((await req.text()) || "{}"), "body"), ...req.param() };
-}
-
-function limitBody(maxSize: number): ReturnType<typeof bodyLimit> {
-  return bodyLimit({
-    maxSize,
-    onError: () => {
-      throw new RejoinError("too_large", `The body is over the limit of ${maxSize} bytes.`);
-    },
-  });
 }

@@ -1,5 +1,6 @@
 // Apart from the other routes, because they carry a file's raw bytes.
 import { Readable } from "node:stream";
+import type { Hold } from "@rejoin/gateway";
 import {
   assertInScope,
   downloadRoute,
@@ -13,29 +14,24 @@ import {
 } from "@rejoin/protocol";
 import contentDisposition from "content-disposition";
 import type { Call } from "./handler.ts";
+import { readBody } from "./read-body.ts";
 
 /** The page's own policy trusts scripts and styles from this origin, so none is served as one. */
 const LOADABLE_TYPE = /script|^text\/css$|wasm/;
 
-export async function receiveAttachment({ store, userId, scope, http }: Call): Promise<Response> {
+export async function receiveAttachment({ store, userId, scope, clock, http }: Call, hold: Hold): Promise<Response> {
   const { req } = http;
   assertInScope(scope, uploadRoute.tokenAccess, req.param("conversationId"));
   const { conversationId, attachmentId: id, name } = validate(uploadRoute.input, { ...req.query(), ...req.param() });
   const [essence = ""] = (req.header("Content-Type") || "application/octet-stream").split(";");
   const mediaType = validate(MediaType, essence.trim().toLowerCase(), "Content-Type");
   const access = { conversationId, userId };
-  assertWithinLimit(Number(req.header("Content-Length") ?? 0), name);
   await store.attachments.assertMayAdd(access);
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  // The request is left open at a refusal, so that the reply can still be sent.
-  for await (const chunk of http.env.incoming.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    assertWithinLimit(size, name);
-    chunks.push(chunk);
-  }
-  const attachment = await store.attachments.add(access, { id, name, mediaType }, Buffer.concat(chunks.splice(0)));
+  const tooLarge = (): RejoinError =>
+    new RejoinError("too_large", `"${name}" is over the limit of ${formatSize(MAX_ATTACHMENT_BYTES)}.`);
+  const bytes = await readBody(http.env.incoming, { maxBytes: MAX_ATTACHMENT_BYTES, tooLarge, clock, hold });
+  const attachment = await store.attachments.add(access, { id, name, mediaType }, bytes);
   return http.json({ attachment });
 }
 
@@ -64,9 +60,4 @@ export async function sendAttachment({ store, userId, scope, http, onError }: Ca
   };
   if (http.req.method === "HEAD") return http.body(null, 200, headers);
   return http.body(Readable.toWeb(Readable.from(parts(), { objectMode: false })) as ReadableStream, 200, headers);
-}
-
-function assertWithinLimit(size: number, name: string): void {
-  if (size <= MAX_ATTACHMENT_BYTES) return;
-  throw new RejoinError("too_large", `"${name}" is over the limit of ${formatSize(MAX_ATTACHMENT_BYTES)}.`);
 }

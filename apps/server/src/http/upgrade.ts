@@ -9,7 +9,7 @@ import { findSecret } from "./find-secret.ts";
 type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => Promise<void>;
 
 export function upgradeHandler(services: Services, sockets: WebSocketEndpoint): UpgradeHandler {
-  const { identity, site } = services;
+  const { identity, site, socketLimit } = services;
   return async (request, socket, head) => {
     // Node has let go of the socket, and an error with no listener would end the process.
     socket.on("error", () => socket.destroy());
@@ -18,7 +18,13 @@ export function upgradeHandler(services: Services, sockets: WebSocketEndpoint): 
       const headers = site.admit(request.headers);
       const [path = ""] = request.url?.split("?") ?? [];
       const secret = findSecret(headers, identity.cookieName);
-      if (path === "/ws") return sockets.upgrade(request, socket, head, await identity.identify(secret));
+      if (path === "/ws") {
+        const caller = await identity.identify(secret);
+        // One that has closed meanwhile would never give its place back.
+        if (socket.destroyed) return;
+        socket.on("close", socketLimit.take(caller));
+        return sockets.upgrade(request, socket, head, caller);
+      }
       if (path === HOST_SOCKET_PATH) return sockets.handOver(request, socket, head, await acceptHost(secret, services));
       if (!path.startsWith(PANE_SOCKET_PREFIX)) throw new RejoinError("not_found", "The websocket is at /ws.");
       const paneId = validate(Id, path.slice(PANE_SOCKET_PREFIX.length), "paneId");
@@ -26,8 +32,9 @@ export function upgradeHandler(services: Services, sockets: WebSocketEndpoint): 
     } catch (thrown) {
       const error = RejoinError.from(thrown);
       const status = `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`;
+      const retry = error.code === "rate_limited" ? "Retry-After: 1\r\n" : "";
       const body = JSON.stringify({ error: error.toWire() });
-      socket.end(`${status}\r\nConnection: close\r\nContent-Type: application/json\r\n\r\n${body}`, () =>
+      socket.end(`${status}\r\n${retry}Connection: close\r\nContent-Type: application/json\r\n\r\n${body}`, () =>
         socket.destroy(),
       );
     }

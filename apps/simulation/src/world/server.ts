@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { type Accept, Gateway, Grants, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
+import { type Accept, Gateway, Grants, Intake, type Principal, type WebSocketEndpoint } from "@rejoin/gateway";
 import { Hosts } from "@rejoin/hosts";
 import { HOST_SOCKET_PATH } from "@rejoin/link";
 import { type Clock, Listeners, RejoinError } from "@rejoin/protocol";
@@ -78,7 +78,10 @@ export class Server extends Sleeper {
     const local = { id: this.name, name: this.name, key: `${this.name}'s key`, workspace: "/" };
     const hostsOptions = { store, agents, local, currentBuild: () => BUILD, clock, onError };
     const hosts = await Hosts.open(hostsOptions as Parameters<typeof Hosts.open>[0]);
-    const services = { store, identity, grants, gateway, agents, hosts, site, metrics, onError } as unknown as Services;
+    // Its sockets are not real, and never give their places back.
+    const limits = { intake: new Intake(), socketLimit: { take: () => () => {} } };
+    const parts = { store, identity, grants, gateway, agents, hosts, site, clock, metrics, onError };
+    const services = { ...parts, ...limits } as unknown as Services;
     this.#running = { services, app: createApp(services) };
   }
 
@@ -100,11 +103,13 @@ export class Server extends Sleeper {
   answer({ url, method, headers, body }: HttpRequest): Promise<HttpReply> {
     const app = this.ready && this.#running?.app;
     if (!app) return Promise.resolve(BAD_GATEWAY);
-    const incoming = { headers: { host: url.host, authorization: headers.Authorization } };
-    const sized = body === undefined ? headers : { ...headers, "Content-Length": `${Buffer.byteLength(body)}` };
+    const incoming = {
+      headers: { host: url.host, authorization: headers.Authorization },
+      iterator: () => [Buffer.from(body ?? "")],
+    };
     return new Promise((resolve, reject) => {
       const stopWatching = this.died.add(() => resolve(BAD_GATEWAY));
-      Promise.resolve(app.fetch(new Request(url, { method, headers: sized, body }), { incoming }))
+      Promise.resolve(app.fetch(new Request(url, { method, headers }), { incoming }))
         .then(async (response) => resolve({ status: response.status, text: await response.text() }), reject)
         .finally(stopWatching);
     });
