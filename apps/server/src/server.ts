@@ -73,6 +73,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const store = await Store.open({
       location: databaseUrl ? { url: databaseUrl } : { folder: dataDir },
       clock,
+      ownerId: OWNER.id,
       maxGatherMs: MAX_GATHER_MS,
       beforeUpgrade: archiver ? (dump) => archiver.archive("before-upgrade", dump) : undefined,
       onError,

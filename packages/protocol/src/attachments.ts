@@ -25,6 +25,7 @@ export const isTextType = (mediaType: string): boolean => /^text\/|[/+](json|xml
 
 export function formatSize(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
+  if (bytes >= 1024 ** 3) return `${Number((bytes / 1024 ** 3).toFixed(1))} GB`;
   return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / 1024 ** 2).toFixed(1))} MB`;
 }
 

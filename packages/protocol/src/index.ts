@@ -14,6 +14,7 @@ export * from "./ops.ts";
 export * from "./panel-port.ts";
 export * from "./panes.ts";
 export * from "./plugins.ts";
+export * from "./quota.ts";
 export * from "./reading-order.ts";
 export * from "./records.ts";
 export * from "./routes/index.ts";

@@ -15,6 +15,9 @@ export const MAX_TITLE_LENGTH = 1000;
 export const MAX_TURN_ERROR_LENGTH = 2000;
 export const MAX_SUBSCRIPTIONS_PER_SOCKET = 256;
 
+/** What a guest may store, until the owner says otherwise. */
+export const DEFAULT_QUOTA_BYTES = 1024 * MIB;
+
 export const MAX_ATTACHMENT_BYTES = 20 * MIB;
 /** In one prompt. */
 export const MAX_ATTACHMENTS = 10;

@@ -20,6 +20,8 @@ const WATCHED_BY: Partial<Record<RouteName, WatchedList>> = {
   listHosts: "hosts",
   getReach: "hosts",
   listPlugins: "plugins",
+  getQuota: "conversations",
+  listQuotas: "accounts",
   listUsers: "accounts",
   listCredentials: "accounts",
   getSecretState: "accounts",

@@ -3,6 +3,9 @@ import { type Attachment, type Clock, RejoinError } from "@rejoin/protocol";
 import { and, eq, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "./database/bulk.ts";
 import type { Database, Db } from "./database/database.ts";
+import type { Claim } from "./quotas/account.ts";
+import type { Quotas } from "./quotas/quotas.ts";
+import { WEIGHTS } from "./quotas/weights.ts";
 import { type Access, assertAllowed, findConversation } from "./read/conversations.ts";
 import { attachments, contentParts, contents, conversations } from "./schema.ts";
 
@@ -20,9 +23,11 @@ const among = (conversationId: string, ids: string[]): SQL | undefined =>
 /** The files that go with prompts. */
 export class Attachments {
   readonly #database: Database;
+  readonly #quotas: Quotas;
   readonly #clock: Clock;
 
-  constructor(database: Database, clock: Clock) {
+  constructor(database: Database, quotas: Quotas, clock: Clock) {
+    this.#quotas = quotas;
     this.#database = database;
     this.#clock = clock;
   }
@@ -36,7 +41,9 @@ export class Attachments {
   add(access: Access, fields: Omit<Attachment, "size">, bytes: Buffer): Promise<Attachment> {
     const { conversationId } = access;
     const sha256 = createHash("sha256").update(bytes).digest("hex");
-    return this.#database.transaction(async (db) => {
+    const weight = WEIGHTS.attachment + bytes.length;
+    const store = async (db: Db, claim: Claim): Promise<Attachment> => {
+      if ((await db.$count(attachments, among(conversationId, [fields.id]))) === 0) claim(weight);
       await storeContent(db, sha256, bytes);
       // Under the conversation's lock, so that none is left behind by a deletion. It is taken late, since it holds up writes.
       const [live] = await db.select().from(conversations).where(eq(conversations.id, conversationId)).for("share");
@@ -46,7 +53,8 @@ export class Attachments {
       const stored = await findRow(db, conversationId, fields.id);
       if (stored.sha256 === sha256) return toAttachment(stored);
       throw new RejoinError("conflict", `The id "${fields.id}" belongs to another attachment.`);
-    });
+    };
+    return this.#quotas.spend(access.userId, weight, (claim) => this.#database.transaction((db) => store(db, claim)));
   }
 
   /** For a prompt that is about to name them. Their time is renewed first, so that no sweep comes in between. */

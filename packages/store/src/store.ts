@@ -22,7 +22,7 @@ import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
 import { awaitsUpgrade } from "./archive/schema-versions.ts";
 import { Attachments } from "./attachments.ts";
 import { findDamage } from "./damage.ts";
-import { Database } from "./database/database.ts";
+import { Database, type Db } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { UnopenedDatabase } from "./database/failures.ts";
 import { migrate } from "./database/migrate.ts";
@@ -35,6 +35,10 @@ import { Offers } from "./offers.ts";
 import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
 import { PushTargets } from "./push-targets.ts";
+import type { Claim } from "./quotas/account.ts";
+import { submitCounted } from "./quotas/counted.ts";
+import { Quotas } from "./quotas/quotas.ts";
+import { WEIGHTS } from "./quotas/weights.ts";
 import { type Appends, readAppends } from "./read/appends.ts";
 import { findAuthor } from "./read/authors.ts";
 import { batched } from "./read/batched.ts";
@@ -92,6 +96,8 @@ export interface StoreOptions {
   /** A PostgreSQL server, a folder for the embedded database, or one that is open already. */
   location: { url: string } | { folder: string } | { driver: Driver };
   clock: Clock;
+  /** Every other user has a quota. Without this, nobody has. */
+  ownerId?: string;
   /** Under a stream of appends, how long one may take to be committed, so that more can share its commit. None, by default. */
   maxGatherMs?: number;
   /** Is waited for before a migration changes the database's data, and may archive that. */
@@ -127,6 +133,7 @@ export interface History extends Watermark {
 export class Store {
   readonly accounts: Accounts;
   readonly settings: Settings;
+  readonly quotas: Quotas;
   readonly plugins: Plugins;
   readonly panes: Panes;
   readonly readMarks: ReadMarks;
@@ -169,12 +176,13 @@ export class Store {
     }
   }
 
-  private constructor(driver: Driver, { clock, maxGatherMs = 0, onError }: StoreOptions) {
+  private constructor(driver: Driver, { clock, ownerId, maxGatherMs = 0, onError }: StoreOptions) {
     this.#driver = driver;
     this.#database = new Database(driver, onError);
     this.#clock = clock;
     this.accounts = new Accounts(this.#database, clock);
     this.settings = new Settings(this.#database);
+    this.quotas = new Quotas(this.#database, this.settings, { ownerId, clock, onError });
     this.plugins = new Plugins(this.#database);
     this.panes = new Panes(this.#database);
     this.readMarks = new ReadMarks(this.#database);
@@ -186,7 +194,7 @@ export class Store {
     this.relay = new Relay(this.roster.id, this.hints);
     this.hosts = new Hosts(this.#database, clock);
     this.offers = new Offers(this.#database);
-    this.attachments = new Attachments(this.#database, clock);
+    this.attachments = new Attachments(this.#database, this.quotas, clock);
     this.trash = new Trash(this.#database, this, clock);
     this.turnChanges = new TurnChangeRows(this.#database);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => {
@@ -213,7 +221,12 @@ export class Store {
   async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
     const { id = newId(), title = "", workspace, project = null, agent, options, hostId, host } = fields;
     const now = new Date(this.#clock.now());
-    const row = await this.#database.run(async (db) => {
+    const create = async (db: Db, claim: Claim): Promise<ConversationRow | undefined> => {
+      const find = async (): Promise<ConversationRow | undefined> =>
+        (await db.select().from(conversations).where(eq(conversations.id, id)))[0];
+      const made = await find();
+      if (made) return made;
+      claim(WEIGHTS.conversation);
       const values = {
         id,
         ownerId,
@@ -227,9 +240,11 @@ export class Store {
         createdAt: now,
         updatedAt: now,
       };
-      await db.insert(conversations).values(values).onConflictDoNothing();
-      return (await db.select().from(conversations).where(eq(conversations.id, id)))[0];
-    });
+      return (await db.insert(conversations).values(values).onConflictDoNothing().returning())[0] ?? find();
+    };
+    const row = await this.quotas.spend(ownerId, WEIGHTS.conversation, (claim) =>
+      this.#database.run((db) => create(db, claim)),
+    );
     if (!row || row.deleted || row.ownerId !== ownerId) {
       throw new RejoinError("conflict", `The conversation id "${id}" has been used before.`);
     }
@@ -245,7 +260,9 @@ export class Store {
       apply: (changeset) =>
         changeset.conversation.familyId ?? changeset.putConversation({ familyId: access.conversationId }),
     });
-    const row = await this.#database.transaction((db) => fork(db, access, fields, new Date(this.#clock.now())));
+    const row = await this.quotas.spend(access.userId, Number.MAX_SAFE_INTEGER, (claim) =>
+      this.#database.transaction((db) => fork(db, access, fields, new Date(this.#clock.now()), claim)),
+    );
     this.search.index.expect(row.id, row.messageCount, readersOf(row));
     return this.#announce(row);
   }
@@ -279,6 +296,7 @@ export class Store {
         changeset.deleteConversation();
       },
     });
+    this.quotas.noteDeletion();
     for (const { id } of await this.transcripts.listSubagents(access.conversationId)) {
       // A second request may have been quicker.
       await this.deleteConversation({ conversationId: id, userId: null }).catch(
@@ -312,7 +330,8 @@ export class Store {
   }
 
   mutate<Result>(mutation: Mutation<Result>): Promise<Result> {
-    return this.#groupCommit.submit(mutation);
+    if (!mutation.isCounted || !this.quotas.appliesTo(mutation.userId)) return this.#groupCommit.submit(mutation);
+    return submitCounted(this.quotas, mutation, (counted) => this.#groupCommit.submit(counted));
   }
 
   async getConversation(access: Access): Promise<Conversation> {

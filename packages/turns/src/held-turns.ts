@@ -78,7 +78,7 @@ export class HeldTurns {
     const wholeRows = { ...needs, messages: [...needs.messages, ...needs.messageSizes] };
     const apply = (changeset: Changeset): boolean =>
       applyWrite(changeset, this.#leasedTurn(changeset, write.turnId), write);
-    if (!(await turns.change(access, wholeRows, apply, demands.bytes))) throw turnEnded();
+    if (!(await turns.change(access, wholeRows, apply, { bytes: demands.bytes }))) throw turnEnded();
   }
 
   /** The turn records the model that it goes to. */

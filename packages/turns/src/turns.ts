@@ -51,7 +51,7 @@ export class Turns {
       return { turnId, seq: changeset.message(prompt.id)?.seq ?? changeset.conversation.head };
     };
     const needs = { messageSizes: [prompt.id], turns: prompt.behind ? [prompt.behind] : [] };
-    return this.change(access, needs, enqueue, prompt.text.length);
+    return this.change(access, needs, enqueue, { bytes: prompt.text.length, isCounted: true });
   }
 
   cancel(access: Access, turnId: string): Promise<void> {
@@ -75,9 +75,8 @@ export class Turns {
   /** The new turn's id follows from the old one's, so pressing Continue twice, on any devices, continues once. */
   async continue(access: Access, turnId: string, atReset?: boolean): Promise<string> {
     const nextId = createHash("sha256").update(turnId).digest("base64url").slice(0, 21);
-    await this.change(access, { turns: [turnId, nextId] }, (changeset) =>
-      queue.enqueueContinuation(changeset, turnId, nextId, atReset),
-    );
+    const enqueue = (changeset: Changeset): void => queue.enqueueContinuation(changeset, turnId, nextId, atReset);
+    await this.change(access, { turns: [turnId, nextId] }, enqueue, { isCounted: true });
     return nextId;
   }
 
@@ -106,12 +105,17 @@ export class Turns {
   }
 
   /** Makes a change to the queue, and in the same commit starts whichever turn is then ready. */
-  change<Result>(access: Access, needs: Needs, apply: (changeset: Changeset) => Result, bytes = 0): Promise<Result> {
+  change<Result>(
+    access: Access,
+    needs: Needs,
+    apply: (changeset: Changeset) => Result,
+    size: { bytes?: number; isCounted?: boolean } = {},
+  ): Promise<Result> {
     const { store, placement } = this.#options;
     return store.mutate({
       ...access,
       needs: { ...needs, unfinished: true },
-      bytes,
+      ...size,
       apply(changeset) {
         const result = apply(changeset);
         const host = placement.hostFor(changeset.conversation);

@@ -37,6 +37,7 @@ import { forkHandlers } from "./handlers/forks.ts";
 import { hostHandlers } from "./handlers/hosts.ts";
 import { paneHandlers, pinPane, startRun } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
+import { quotaHandlers } from "./handlers/quotas.ts";
 import { readHandlers } from "./handlers/reads.ts";
 import { repairHandlers } from "./handlers/repairs.ts";
 import { transcriptHandlers } from "./handlers/transcripts.ts";
@@ -56,6 +57,7 @@ const UTF8 = new TextDecoder();
 
 const handlers: Handlers = {
   ...accountHandlers,
+  ...quotaHandlers,
   ...pluginHandlers,
   ...conversationHandlers,
   ...trashHandlers,

@@ -1,11 +1,12 @@
 import type { RouteReply, User } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
-import { Trash2 } from "lucide-react";
+import { HardDrive, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
 import { Removal } from "./removal.tsx";
+import { describeQuota, LimitDialog } from "./storage.tsx";
 import { useRequestIds } from "./use-request-ids.ts";
 import { WhileValid } from "./while-valid.tsx";
 
@@ -22,25 +23,34 @@ export function PeopleSection({ session }: { session: RouteReply<"getSession"> }
     ["listUsers"],
   );
   const [removing, setRemoving] = useState<User | null>(null);
+  const quotas = useRead("listQuotas");
+  const quotaOf = (user: User | null) => quotas.data?.quotas.find(({ userId }) => userId === user?.id);
+  const [limiting, setLimiting] = useState<User | null>(null);
+  const limited = quotaOf(limiting);
   const guests = list.data?.users.filter(({ id }) => id !== session.user.id) ?? [];
   return (
     <Section title="People">
       <Hint>They see what you share with them, and can start chats of their own with your model.</Hint>
       <Items>
-        {guests.map((user) => (
-          <Item key={user.id} name={user.name}>
-            <IconButton icon={Trash2} label={`Remove ${user.name}`} onClick={() => setRemoving(user)} />
-            <Button onClick={() => invite.mutate({ userId: user.id })}>New link</Button>
-          </Item>
-        ))}
+        {guests.map((user) => {
+          const quota = quotaOf(user);
+          return (
+            <Item key={user.id} name={user.name} detail={quota && describeQuota(quota)}>
+              <IconButton icon={HardDrive} label={`Storage for ${user.name}`} onClick={() => setLimiting(user)} />
+              <IconButton icon={Trash2} label={`Remove ${user.name}`} onClick={() => setRemoving(user)} />
+              <Button onClick={() => invite.mutate({ userId: user.id })}>New link</Button>
+            </Item>
+          );
+        })}
       </Items>
       <NameForm
         label="Their name"
         verb="Invite"
         onSubmit={(name, done) => invite.mutate({ name }, { onSuccess: done })}
       />
-      <ErrorText error={list.error ?? invite.error} />
+      <ErrorText error={list.error ?? quotas.error ?? invite.error} />
       {invitation && <Invitation key={invitation.secretId} link={invitation} isPublic={session.canPair} />}
+      {limiting && limited && <LimitDialog user={limiting} quota={limited} onClose={() => setLimiting(null)} />}
       {removing && (
         <Removal
           title={`Remove ${removing.name}?`}

@@ -12,6 +12,7 @@ import { Section } from "./parts.tsx";
 import { PeopleSection } from "./people-section.tsx";
 import { PluginsSection } from "./plugins-section.tsx";
 import { StartingSection } from "./starting-section.tsx";
+import { StorageSection } from "./storage.tsx";
 import { TranscriptsSection } from "./transcripts-section.tsx";
 
 const THEMES = { "": "Match the system", light: "Light", dark: "Dark" };
@@ -40,6 +41,7 @@ export function Sections(): ReactNode {
           <PeopleSection session={session} />
         </>
       )}
+      {session && !session.isOwner && <StorageSection />}
       <NotificationsSection />
       <DevicesSection />
       {session && <TokensSection />}

@@ -32,6 +32,9 @@ export async function upload(
     );
   } catch (cause) {
     if (!(cause instanceof RejoinError) || cause.code !== "too_large") throw cause;
-    throw new RejoinError("too_large", `"${name}" could not be uploaded. ${cause.message}`, { cause });
+    throw new RejoinError("too_large", `"${name}" could not be uploaded. ${cause.message}`, {
+      cause,
+      reason: cause.reason,
+    });
   }
 }

@@ -11,6 +11,7 @@ import { importRoutes } from "./imports.ts";
 import { operationRoutes } from "./operations.ts";
 import { paneRoutes } from "./panes.ts";
 import { pluginRoutes } from "./plugins.ts";
+import { quotaRoutes } from "./quotas.ts";
 import { repairRoutes } from "./repairs.ts";
 import { resumeRoutes } from "./resume.ts";
 import { searchRoutes } from "./search.ts";
@@ -48,6 +49,7 @@ export const SNAPSHOT_HEADER = "Rejoin-Snapshot";
 /** Every route below `API_PREFIX`. The server's handlers and the client's calls are both typed from this table. */
 export const routes = {
   ...accountRoutes,
+  ...quotaRoutes,
   ...conversationRoutes,
   ...trashRoutes,
   ...forkRoutes,

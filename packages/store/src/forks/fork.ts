@@ -3,6 +3,8 @@ import { RejoinError } from "@rejoin/protocol";
 import { eq, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { currentEpoch } from "../epochs.ts";
+import type { Claim } from "../quotas/account.ts";
+import { measureFork } from "../quotas/measure.ts";
 import { assertAllowed, type UserAccess } from "../read/conversations.ts";
 import { projectColumns } from "../records.ts";
 import { type ConversationRow, conversations, readMarks } from "../schema.ts";
@@ -20,6 +22,7 @@ export async function fork(
   access: UserAccess,
   { before, ...fields }: NewFork,
   now: Date,
+  claim: Claim,
 ): Promise<ConversationRow> {
   const [source] = await db
     .select()
@@ -34,6 +37,7 @@ export async function fork(
   const { id } = fields;
   const { ownerId, title, head } = source;
   const point = await findForkPoint(db, source, before, now);
+  claim(await measureFork(db, source.id, point.lastOrdinal));
   const isSamePlace = fields.hostId === (source.hostId ?? fields.hostId) && fields.workspace === source.workspace;
   const isSameAgent = fields.agent === source.agent && fields.options?.model === source.options?.model;
   await copyRows(db, { from: source.id, to: id, point, isSamePlace, isSameAgent, now });

@@ -19,6 +19,7 @@ export function mutationOf(conversationId: string, userId: string | null, write:
     needs,
     bytes,
     messagesOnly,
+    isCounted: true,
     apply(changeset) {
       if (producer && !changeset.advanceProducer(producer)) return changeset.conversation.head;
       if (lease && !producer) throw new RejoinError("invalid_query", "lease: needs a producer, who holds it");

@@ -11,6 +11,7 @@ import {
   RejoinError,
   type TurnPatch,
 } from "@rejoin/protocol";
+import { WEIGHTS } from "../quotas/weights.ts";
 import { projectColumns } from "../records.ts";
 import type { Author, ConversationRow, MessageRow, TurnRow } from "../schema.ts";
 import { append, type MessageState, put, tombstone } from "./message-rules.ts";
@@ -43,6 +44,8 @@ export class Changeset {
   readonly before: ChangesetState;
   readonly after: ChangesetState;
   readonly now: Date;
+  /** What the change in hand has added to a quota, which is negative if it has made room. */
+  growth = 0;
   #undo: (() => void)[] = [];
   #ownsConversation = false;
   /** For whom the change in hand is made. */
@@ -66,6 +69,7 @@ export class Changeset {
     const { conversation } = this.after;
     const { head } = conversation;
     this.#userId = userId;
+    this.growth = 0;
     this.#undo = [];
     this.#ownsConversation = false;
     try {
@@ -118,6 +122,7 @@ export class Changeset {
     const last = this.lastWriteOf(id);
     if (n <= last) return false;
     if (n > last + 1) throw new RejoinError("conflict", `Producer "${id}" sent write ${n}, but ${last + 1} is next.`);
+    if (last === 0) this.growth += WEIGHTS.producer;
     this.#set(this.after.producers, id, n);
     return true;
   }
@@ -133,13 +138,13 @@ export class Changeset {
   putMessage(patch: MessagePatch, author: Author): void {
     const known = this.after.messages.has(patch.id);
     const state = known ? this.#changeableMessage(patch.id, author) : this.#newMessage(patch, author);
-    this.#set(this.after.messages, patch.id, put(state, patch, this.#nextSeq(), this.now));
+    this.#setMessage(state, put(state, patch, this.#nextSeq(), this.now));
     this.#update({ updatedAt: this.now });
   }
 
   deleteMessage(id: string, author: Author): void {
     const state = this.#changeableMessage(id, author);
-    this.#set(this.after.messages, id, tombstone(state, this.#nextSeq(), this.now));
+    this.#setMessage(state, tombstone(state, this.#nextSeq(), this.now));
     this.#update({ updatedAt: this.now, messageCount: this.conversation.messageCount - 1 });
     // An importer deletes only what turns out not to be in its transcript, which should leave no gap in the count.
     const { lastPromptIndex } = this.conversation;
@@ -201,7 +206,13 @@ export class Changeset {
   }
 
   #appendToMessage(id: string, text: string, author: Author): void {
-    this.#set(this.after.messages, id, append(this.#changeableMessage(id, author), text, this.#nextSeq(), this.now));
+    const state = this.#changeableMessage(id, author);
+    this.#setMessage(state, append(state, text, this.#nextSeq(), this.now));
+  }
+
+  #setMessage(old: MessageState, changed: MessageState): void {
+    this.growth += (changed.piece ?? changed.row).bytes - (old.piece ?? old.row).bytes;
+    this.#set(this.after.messages, changed.row.id, changed);
   }
 
   /** Nobody may put words in another's mouth. An append leaves the row as it is, so it cannot change who is named. */
@@ -230,6 +241,7 @@ export class Changeset {
     this.#assertNotReserved(id, author);
     if (!role) throw new RejoinError("invalid_query", `Message "${id}" is new, so it needs a role.`);
     const { id: conversationId, lastMessageOrdinal, lastPromptIndex, messageCount } = this.conversation;
+    this.growth += WEIGHTS.message;
     const ordinal = lastMessageOrdinal + 1;
     const promptIndex = isPrompt({ role, kind }) ? lastPromptIndex + 1 : null;
     this.#update({
@@ -263,6 +275,7 @@ export class Changeset {
 
   #newTurn(id: string, author: Author): TurnRow {
     this.#assertNotReserved(id, author);
+    this.growth += WEIGHTS.turn;
     const ordinal = this.conversation.lastTurnOrdinal + 1;
     this.#update({ lastTurnOrdinal: ordinal });
     return {

@@ -20,6 +20,8 @@ export interface Mutation<Result> extends Access {
   needs: Needs;
   /** Roughly how much it writes, to bound a batch. */
   bytes?: number;
+  /** It is refused if it adds more than its user's quota has room for. */
+  isCounted?: boolean;
   /** Part of an import, which nobody is watching word by word. Other mutations may overtake it. */
   bulk?: boolean;
   /** It only puts and appends to messages, and counts a producer's write, so it can be decided with no read. */
