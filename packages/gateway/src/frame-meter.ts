@@ -8,34 +8,49 @@ import type { Principal } from "./peer.ts";
 const CONTROL_HEADER_BYTES = 6;
 
 /**
- * Counts the frame that is arriving on a socket against its user, and closes the socket if that does not fit. `ws` says
- * nothing of a frame until it is whole, so this counts the connection's bytes since the last one.
+ * Counts a socket's large frames against its user, and closes the socket if one does not fit. `ws` says nothing of a
+ * frame until it is whole, so this counts the connection's bytes since the last one.
  */
-export function meterFrames(socket: WebSocket, connection: Duplex, intake: Intake, principal: Principal): void {
-  let arrived = 0;
-  /** Most sockets never need one. */
-  let hold: Hold | undefined;
-  const reset = (): void => {
-    arrived = 0;
-    hold?.release();
-  };
-  // These can come in the middle of a message, so they end nothing.
-  const discount = ({ length }: Buffer): void => {
-    arrived = Math.max(0, arrived - length - CONTROL_HEADER_BYTES);
-  };
-  socket.on("message", reset).on("close", reset).on("ping", discount).on("pong", discount);
-  connection.prependListener("data", ({ length }: Buffer) => {
-    arrived += length;
-    if (arrived <= SMALL_BYTES) return;
+export class FrameMeter {
+  readonly #socket: WebSocket;
+  readonly #intake: Intake;
+  readonly #principal: Principal;
+  #arrived = 0;
+  #hold: Hold | undefined;
+
+  constructor(socket: WebSocket, connection: Duplex, intake: Intake, principal: Principal) {
+    this.#socket = socket;
+    this.#intake = intake;
+    this.#principal = principal;
+    // These can come in the middle of a frame, so they end nothing.
+    const discount = ({ length }: Buffer): void => {
+      this.#arrived = Math.max(0, this.#arrived - length - CONTROL_HEADER_BYTES);
+    };
+    socket.on("ping", discount).on("pong", discount);
+    connection.prependListener("data", ({ length }: Buffer) => this.#count(length));
+  }
+
+  /** The frame is whole, or never will be. It keeps its room until it has been `answered`. */
+  endFrame(answered?: unknown): void {
+    const hold = this.#hold;
+    this.#arrived = 0;
+    this.#hold = undefined;
+    if (hold && answered instanceof Promise) void answered.then(hold.release);
+    else hold?.release();
+  }
+
+  #count(bytes: number): void {
+    this.#arrived += bytes;
+    if (this.#arrived <= SMALL_BYTES) return;
     try {
-      hold ??= intake.holdFor(principal);
-      hold.grow(arrived);
+      this.#hold ??= this.#intake.holdFor(this.#principal);
+      this.#hold.grow(this.#arrived);
     } catch {
       // At once, so that the frames which arrive beside this one can go on.
-      reset();
-      socket.close(CLOSE_TRY_AGAIN_LATER, "too much is arriving at once");
+      this.endFrame();
+      this.#socket.close(CLOSE_TRY_AGAIN_LATER, "too much is arriving at once");
       // `ws` would read on, and keep what it has, until the peer agreed to close.
-      socket.terminate();
+      this.#socket.terminate();
     }
-  });
+  }
 }

@@ -6,11 +6,12 @@ const MIB = 1024 * 1024;
 
 /** Any open connection can make Node buffer this much, so a body or a frame is not counted while less has arrived. */
 export const SMALL_BYTES = 64 * 1024;
-const MEDIUM_BYTES = MIB;
+export const MEDIUM_BYTES = MIB;
 /** Two of the largest attachments. A body takes several times its size while it is parsed and stored. */
 const USER_BYTES = 40 * MIB;
-const TOKENS_BYTES = 48 * MIB;
-const TOKENS_OF_CONVERSATION_BYTES = 24 * MIB;
+const TOKENS_BYTES = 64 * MIB;
+/** One socket can have this much in hand before it is slowed down. */
+const TOKENS_OF_CONVERSATION_BYTES = 32 * MIB;
 /** Kept for medium bodies, and as much again for small ones, so that larger ones cannot crowd them out. */
 const KEPT_BYTES = 8 * MIB;
 
@@ -18,7 +19,6 @@ const KEPT_BYTES = 8 * MIB;
 export interface Hold {
   /** Makes it at least this large. It throws `rate_limited` if that does not fit, and then keeps what it had. */
   grow(bytes: number): void;
-  /** It can be used again afterwards. */
   release(): void;
 }
 

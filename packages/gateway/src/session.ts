@@ -54,12 +54,13 @@ export class Session {
     this.#onEnded = onEnded;
   }
 
-  receive(text: string): void {
+  /** For a write, it gives a promise that resolves once that has been answered. */
+  receive(text: string, bytes = text.length): Promise<void> | undefined {
     if (this.#ended || this.#onWritesFinished || this.#closeIfExpired()) return;
     let json: unknown;
     try {
       json = parseJson(text);
-      this.#handle(validate(ClientFrame, json), text.length);
+      return this.#handle(validate(ClientFrame, json), bytes);
     } catch (error) {
       this.#sendError(Subject.parse(json ?? shortFieldsOf(text)), error);
       this.#refusals++;
@@ -102,7 +103,7 @@ export class Session {
     this.#onEnded();
   }
 
-  #handle(frame: ClientFrame, bytes: number): void {
+  #handle(frame: ClientFrame, bytes: number): Promise<void> | undefined {
     switch (frame.type) {
       case "subscribe":
         this.#subscribe(frame);
@@ -117,8 +118,7 @@ export class Session {
         this.#subscriptions.get(frame.sub)?.end();
         break;
       case "write":
-        this.#write(frame, bytes + WRITE_BYTES);
-        break;
+        return this.#write(frame, bytes + WRITE_BYTES);
       case "watch":
         // Even how often a list changes is none of a conversation token's business.
         this.#watching = !this.principal.scope;
@@ -150,12 +150,12 @@ export class Session {
   }
 
   /** Reaches the store with no `await` on the way, which keeps writes in the order sent. */
-  #write(write: ClientFrame<"write">, bytes: number): void {
+  #write(write: ClientFrame<"write">, bytes: number): Promise<void> {
     const { id, conversationId } = write;
     assertInScope(this.principal.scope, "write", conversationId);
     this.#hold(bytes);
     // Not `await`: thousands of these wait for one commit, and the collector copies whatever each keeps.
-    this.#services.store.write({ conversationId, userId: this.principal.userId }, write).then(
+    return this.#services.store.write({ conversationId, userId: this.principal.userId }, write).then(
       (seq) => {
         this.#send({ type: "written", id, seq });
         this.#release(bytes);

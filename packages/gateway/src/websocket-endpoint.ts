@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@rejoin/protocol";
 import { type WebSocket, WebSocketServer } from "ws";
-import { meterFrames } from "./frame-meter.ts";
+import { FrameMeter } from "./frame-meter.ts";
 import type { Gateway } from "./gateway.ts";
 import { Intake } from "./intake.ts";
 import type { Principal } from "./peer.ts";
@@ -19,7 +19,8 @@ const CLOSE_UNSUPPORTED_DATA = 1003;
 
 /** Takes a socket that has just opened. */
 export type Accept = (peer: WebSocketPeer) => {
-  receive(text: string): void;
+  /** It may give a promise, if it keeps the frame until then. */
+  receive(text: string, bytes?: number): unknown;
   close(code: number, reason: string): void;
   end(): void;
 };
@@ -56,16 +57,20 @@ export class WebSocketEndpoint {
   /** For a socket that need not be the gateway's. Its frames count against `principal`, if it has one. */
   handOver(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept, principal?: Principal): void {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
-      if (principal) meterFrames(socket, connection, this.#intake, principal);
+      const meter = principal && new FrameMeter(socket, connection, this.#intake, principal);
       const session = accept(new WebSocketPeer(socket, connection));
-      socket.on("message", (data, isBinary) => {
+      socket.on("message", (data: Buffer, isBinary) => {
         this.#silent.delete(socket);
-        if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
-        else session.receive(data.toString());
+        if (isBinary) return session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
+        const answered = session.receive(data.toString(), data.length);
+        meter?.endFrame(answered);
       });
       socket.on("pong", () => this.#silent.delete(socket));
       socket.on("error", () => session.end());
-      socket.on("close", () => session.end());
+      socket.on("close", () => {
+ meter?.endFrame();
+ session.end();
+});
     });
   }
 

@@ -3,7 +3,13 @@
 const UNSTORABLE = /[\0\uFEFF\uFFFF\p{Surrogate}]/gu;
 const ESCAPED = /\uFFFF([0-9a-f]{4})/g;
 
+/** For a text longer than this, these searches are many times as quick as the pattern. */
+const LONG = 1024;
+const isStorable = (text: string): boolean =>
+  text.isWellFormed() && !text.includes("\0") && !text.includes("\uFEFF") && !text.includes("\uFFFF");
+
 export function escapeText(text: string): string {
+  if (text.length > LONG && isStorable(text)) return text;
   return text.replace(UNSTORABLE, (unit) => `\uFFFF${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

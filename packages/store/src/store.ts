@@ -89,8 +89,10 @@ import { TurnChangeRows } from "./turn-changes.ts";
 import { mutationOf } from "./write/api-write.ts";
 import { Committer } from "./write/committer.ts";
 import type { Commit } from "./write/difference.ts";
-import { type Batch, GroupCommit } from "./write/group-commit.ts";
+import type { Batch } from "./write/group-commit.ts";
+import { isLarge, Lanes } from "./write/lanes.ts";
 import type { Mutation } from "./write/mutation.ts";
+import { UserBacklogs } from "./write/user-backlogs.ts";
 
 export interface StoreOptions {
   /** A PostgreSQL server, a folder for the embedded database, or one that is open already. */
@@ -154,7 +156,8 @@ export class Store {
   readonly batches = new Listeners<Batch>();
   readonly #driver: Driver;
   readonly #database: Database;
-  readonly #groupCommit: GroupCommit;
+  readonly #lanes: Lanes;
+  readonly #backlogs = new UserBacklogs();
   readonly #clock: Clock;
   /** After a restart, every reader subscribes at once. */
   readonly #readHead = batched((ids) => this.readHeads(ids));
@@ -204,12 +207,12 @@ export class Store {
         onError(error);
       }
     });
-    this.#groupCommit = new GroupCommit(committer, clock, maxGatherMs, this.batches);
+    this.#lanes = new Lanes(committer, clock, maxGatherMs, this.batches);
   }
 
   /** Roughly, of the writes that wait for a commit. */
   get queuedBytes(): number {
-    return this.#groupCommit.queuedBytes;
+    return this.#lanes.queuedBytes;
   }
 
   /** No other process can be using this database. */
@@ -330,8 +333,11 @@ export class Store {
   }
 
   mutate<Result>(mutation: Mutation<Result>): Promise<Result> {
-    if (!mutation.isCounted || !this.quotas.appliesTo(mutation.userId)) return this.#groupCommit.submit(mutation);
-    return submitCounted(this.quotas, mutation, (counted) => this.#groupCommit.submit(counted));
+    const isCounted = mutation.isCounted && this.quotas.appliesTo(mutation.userId);
+    if (!isCounted && !isLarge(mutation)) return this.#lanes.submit(mutation);
+    return this.#backlogs.run(mutation, () =>
+      submitCounted(this.quotas, mutation, (counted) => this.#lanes.submit(counted)),
+    );
   }
 
   async getConversation(access: Access): Promise<Conversation> {
@@ -431,7 +437,7 @@ export class Store {
     await this.roster.leave();
     this.hints.stop();
     await this.search.index.stop();
-    await this.#groupCommit.idle();
+    await this.#lanes.idle();
     await this.#database.close();
   }
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { type Hold, SMALL_BYTES } from "@rejoin/gateway";
+import { type Hold, MEDIUM_BYTES, SMALL_BYTES } from "@rejoin/gateway";
 import type { Clock, RejoinError } from "@rejoin/protocol";
 
 /** A sender that has sent nothing for this long has gone, and its room is wanted for its next try. */
@@ -17,7 +17,7 @@ export interface BodyRules {
 
 /**
  * A body that declares its length is given all its room or refused before any of it is read, so it is never thrown away
- * halfway. One that does not is given room as it arrives.
+ * halfway. One that does not is given room as it arrives, and once it is large, room for the most that it may be.
  */
 export async function readBody(
   incoming: IncomingMessage,
@@ -40,7 +40,11 @@ export async function readBody(
     for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
       const needed = size + chunk.length;
       admit(needed);
-      if (needed > body.length) body = enlarged(body, size, Math.min(2 * needed, maxBytes));
+      if (needed > body.length) {
+        const room = Math.min(maxBytes, [SMALL_BYTES, MEDIUM_BYTES].find((step) => step >= needed) ?? maxBytes);
+        admit(room);
+        body = enlarged(body, size, room);
+      }
       size += chunk.copy(body, size);
       cancelHangUp();
       cancelHangUp = clock.after(SILENCE_MS, hangUp);

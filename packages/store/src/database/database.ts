@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Listeners, RejoinError } from "@rejoin/protocol";
 import { drizzle, type PgRemoteDatabase } from "drizzle-orm/pg-proxy";
 import { beginEpoch } from "../epochs.ts";
-import type { Driver, Query, Use } from "./driver.ts";
+import type { CommitUse, Driver, Query, Use } from "./driver.ts";
 import { explainFailure } from "./failures.ts";
 
 export type Db = PgRemoteDatabase;
@@ -14,8 +14,8 @@ export class Database {
   readonly #onError: ((error: unknown) => void) | undefined;
   /** Reused, so that what is `prepared` for each is built only once. */
   readonly #idle: Handle[] = [];
-  /** The connection that began the last epoch. */
-  #committing: object | undefined;
+  /** The connections that have begun an epoch. */
+  readonly #committing = new WeakSet<object>();
   #inHand = 0;
   readonly #finished = new Listeners();
 
@@ -40,13 +40,13 @@ export class Database {
   }
 
   /** For a change to conversations. Whatever lies behind a new connection may have been restored, so it begins an epoch. */
-  commitTransaction<Result>(work: Work<Result>): Promise<Result> {
-    return this.#transaction("begin isolation level read committed", work, "commits");
+  commitTransaction<Result>(work: Work<Result>, use: CommitUse = "commits"): Promise<Result> {
+    return this.#transaction("begin isolation level read committed", work, use);
   }
 
   /** The same, for one that takes a single statement. */
-  commitStatement<Result>(work: Work<Result>): Promise<Result> {
-    return this.#withConnection((_, db) => work(db), "commits");
+  commitStatement<Result>(work: Work<Result>, use: CommitUse = "commits"): Promise<Result> {
+    return this.#withConnection((_, db) => work(db), use);
   }
 
   /** Waits for the work in hand and for the steps that follow on from it, which a closed driver would fail or leave hanging. */
@@ -58,7 +58,7 @@ export class Database {
     await this.#driver.close();
   }
 
-  #transaction<Result>(begin: string, work: Work<Result>, use?: "commits"): Promise<Result> {
+  #transaction<Result>(begin: string, work: Work<Result>, use?: CommitUse): Promise<Result> {
     return this.#withConnection(async (query, db) => {
       // Not waited for by itself: statements run in the order sent, and once it has failed none of them runs.
       const begun = query({ sql: begin });
@@ -81,9 +81,9 @@ export class Database {
         const handle = this.#idle.pop() ?? new Handle();
         handle.query = query;
         try {
-          if (use === "commits" && connection !== this.#committing) {
+          if (use && use !== "vital" && !this.#committing.has(connection)) {
             await handle.db.execute(beginEpoch);
-            this.#committing = connection;
+            this.#committing.add(connection);
           }
           const result = await work(query, handle.db);
           this.#idle.push(handle);

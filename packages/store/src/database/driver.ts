@@ -11,8 +11,10 @@ export interface Statement {
 /** A statement may be sent before the last has been answered. They run in order. */
 export type Query = (statement: Statement) => Promise<unknown[]>;
 
-/** `commits` change conversations. What is `vital` is small, and is written even once a full disk has stopped the rest. */
-export type Use = "commits" | "vital";
+/** Both change conversations. Where there can be two connections, each has its own. */
+export type CommitUse = "commits" | "large-commits";
+/** What is `vital` is small, and is written even once a full disk has stopped the rest. */
+export type Use = CommitUse | "vital";
 
 export interface DamagedRelation {
   /** As SQL names it. */
@@ -28,7 +30,7 @@ export interface Driver {
   /** No other process can be using this database. */
   readonly exclusive: boolean;
   /**
-   * Lends one connection to `work` alone. `connection` is only to tell one from another. For commits it is the same
+   * Lends one connection to `work` alone. `connection` is only to tell one from another. For each kind of commit it is the same
    * one each time, until that is lost.
    */
   withConnection<Result>(work: (query: Query, connection: object) => Promise<Result>, use?: Use): Promise<Result>;

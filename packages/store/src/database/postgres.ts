@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import pg from "pg";
-import { type Driver, HINT_CHANNEL, type Query, type Statement } from "./driver.ts";
+import { type Driver, HINT_CHANNEL, type Query, type Statement, type Use } from "./driver.ts";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
@@ -23,10 +23,13 @@ export function connectPostgres(url: string, onError: (error: unknown) => void):
   const general = openPool({});
   // Apart, so that a crowd of readers cannot keep a commit waiting.
   const forCommits = openPool({ max: 1, idleTimeoutMillis: 0 });
+  const forLargeCommits = openPool({ max: 1, idleTimeoutMillis: 0 });
+  const poolFor = (use?: Use): pg.Pool =>
+    use === "commits" ? forCommits : use === "large-commits" ? forLargeCommits : general;
 
   return {
     exclusive: false,
-    withConnection: async (work, use) => lend(await (use === "commits" ? forCommits : general).connect(), work),
+    withConnection: async (work, use) => lend(await poolFor(use).connect(), work),
     async listen(onHint) {
       const client = new pg.Client(config)
         .on("error", onError)
@@ -46,7 +49,7 @@ export function connectPostgres(url: string, onError: (error: unknown) => void):
         throw error;
       }
     },
-    close: async () => void (await Promise.all([general.end(), forCommits.end()])),
+    close: async () => void (await Promise.all([general.end(), forCommits.end(), forLargeCommits.end()])),
   };
 }
 

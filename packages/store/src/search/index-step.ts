@@ -74,13 +74,15 @@ export async function readRows(
   return withSplitWords(db, rows);
 }
 
-export function toEntries(stretches: Stretch[], rows: Awaited<ReturnType<typeof readRows>>): Entry[] {
+export async function toEntries(stretches: Stretch[], rows: Awaited<ReturnType<typeof readRows>>): Promise<Entry[]> {
   const serials = new Map(stretches.map(({ id, serial }) => [id, serial]));
-  return rows.map((row) => ({
-    id: row.conversationId,
-    ordinal: row.ordinal,
-    terms: `${conversationTermOf(serials.get(row.conversationId) ?? 0)} ${termsOf(searchableText(row))}`.trimEnd(),
-  }));
+  const entries: Entry[] = [];
+  for (const row of rows) {
+    const { conversationId: id, ordinal } = row;
+    const terms = `${conversationTermOf(serials.get(id) ?? 0)} ${await termsOf(searchableText(row))}`;
+    entries.push({ id, ordinal, terms: terms.trimEnd() });
+  }
+  return entries;
 }
 
 /** Gives the conversations that it moved on. Another process may have taken a step, and must not be given older words. */

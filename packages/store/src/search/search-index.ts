@@ -152,7 +152,7 @@ export class SearchIndex {
     const planned = await database.run((db) => planStep(db, [...taken.keys()]));
     for (const { id } of planned.filter(({ deleted }) => deleted)) await database.transaction((db) => forget(db, id));
     const stretches = planned.filter(({ deleted }) => !deleted);
-    const entries = toEntries(stretches, await database.run((db) => readRows(db, stretches)));
+    const entries = await toEntries(stretches, await database.run((db) => readRows(db, stretches)));
     const readsBack = this.#unread.push(...entries.map(({ id, ordinal }) => ({ id, ordinal }))) >= READ_BACK_ENTRIES;
     const moved = await database.run((db) => saveStep(db, stretches, entries, readsBack));
     if (readsBack) await database.run((db) => readBack(db, this.#unread.splice(0)));

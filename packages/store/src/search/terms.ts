@@ -3,6 +3,7 @@
 // A word is cut into parts: an identifier at underscores and changes of case, and a script that has no spaces at each
 // character. Its terms are its parts, each pair of neighbouring parts, and the whole. So `parseJsonBody` is found by
 // `body`, `parse_json` and `parsejsonbody`, and 東京都 by 東京.
+import { setImmediate } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Message } from "@rejoin/protocol";
 import { fold } from "./fold.ts";
@@ -31,6 +32,11 @@ const BETWEEN_PARTS = /_+|(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll
 const MAX_TERM_LENGTH = 64;
 /** A `tsvector` holds 1 MiB. Only a message with some 70,000 different words has more, and those go unindexed. */
 const MAX_TERMS_BYTES = 900_000;
+/** A few milliseconds' work. */
+const SLICE_LENGTH = 16 * 1024;
+const BETWEEN_WORDS = /[\s,.;:"/、。，]/;
+/** They are kept only to spare cutting a word up twice. */
+const MAX_SEEN_WORDS = 100_000;
 /** What a message's `data` holds for programs, and not for people. */
 const UNSEARCHED_FIELDS = new Set(["base64", "mediaType", "callId", "state", "subagent", "note", "label", "continues"]);
 
@@ -81,21 +87,36 @@ function digitsAndLettersOf(part: string): string[] {
   return runs.length > MAX_DIGIT_AND_LETTER_RUNS ? [] : runs;
 }
 
-/** With spaces between them. */
-export function termsOf(text: string): string {
+/** With spaces between them. A long text is taken in slices, between which the server goes on serving. */
+export async function termsOf(text: string): Promise<string> {
   const terms = new Set(signedLettersOf(text));
+  const seen = new Set<string>();
   let bytes = 0;
-  for (const word of new Set(wordsOf(text).concat(Array.from(text.matchAll(AFTER_ESCAPE), ([, word = ""]) => word)))) {
-    const { parts, pairs, whole } = cutUp(word);
-    const pieces = whole ? [whole, ...parts] : parts;
-    for (const term of [...pieces, ...pairs, ...pieces.flatMap(digitsAndLettersOf)]) {
-      if (terms.has(term)) continue;
-      bytes += Buffer.byteLength(term) + 4;
-      if (bytes > MAX_TERMS_BYTES) return [...terms].join(" ");
-      terms.add(term);
+  for (let from = 0, to = 0; from < text.length; from = to) {
+    if (from > 0) await setImmediate();
+    to = endOfSlice(text, from);
+    const slice = text.slice(from, to);
+    for (const word of wordsOf(slice).concat(Array.from(slice.matchAll(AFTER_ESCAPE), ([, word = ""]) => word))) {
+      if (seen.has(word)) continue;
+      if (seen.size < MAX_SEEN_WORDS) seen.add(word);
+      const { parts, pairs, whole } = cutUp(word);
+      const pieces = whole ? [whole, ...parts] : parts;
+      for (const term of [...pieces, ...pairs, ...pieces.flatMap(digitsAndLettersOf)]) {
+        if (terms.has(term)) continue;
+        bytes += Buffer.byteLength(term) + 4;
+        if (bytes > MAX_TERMS_BYTES) return [...terms].join(" ");
+        terms.add(term);
+      }
     }
   }
   return [...terms].join(" ");
+}
+
+/** Between two words, if one ends soon enough. */
+function endOfSlice(text: string, from: number): number {
+  const least = from + SLICE_LENGTH;
+  const more = text.slice(least, least + SLICE_LENGTH).search(BETWEEN_WORDS);
+  return more >= 0 ? least + more : least + SLICE_LENGTH;
 }
 
 /** A term that no word can be. Each message has its conversation's, so that the index can be asked about a few. */

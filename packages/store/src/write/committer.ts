@@ -1,5 +1,6 @@
 import { type Clock, conversationNotFound, RejoinError } from "@rejoin/protocol";
 import type { Database } from "../database/database.ts";
+import type { CommitUse } from "../database/driver.ts";
 import type { Hints } from "../hints.ts";
 import { assertAllowed } from "../read/conversations.ts";
 import { Changeset } from "./changeset.ts";
@@ -17,7 +18,7 @@ export interface Waiting {
   reject(error: unknown): void;
 }
 
-/** Commits one batch at a time, publishes its changes, and then answers its writers. */
+/** Commits a batch, publishes its changes, and then answers its writers. */
 export class Committer {
   readonly #database: Database;
   readonly #hints: Hints;
@@ -32,19 +33,19 @@ export class Committer {
     this.#onCommit = onCommit;
   }
 
-  async commit(batch: Waiting[]): Promise<void> {
-    const settled = await this.#commitFromMemory(batch);
+  async commit(batch: Waiting[], use: CommitUse): Promise<void> {
+    const settled = await this.#commitFromMemory(batch, use);
     const rest = batch.filter(({ mutation }) => !settled.has(mutation.conversationId));
-    if (rest.length > 0) await this.#commitUnderLock(rest);
+    if (rest.length > 0) await this.#commitUnderLock(rest, use);
   }
 
   /** The quick way, for conversations that are remembered. Gives those whose writers it has answered. */
-  async #commitFromMemory(batch: Waiting[]): Promise<Set<string>> {
+  async #commitFromMemory(batch: Waiting[], use: CommitUse): Promise<Set<string>> {
     const guesses = this.#decideFromMemory(batch);
     if (guesses.length === 0) return new Set();
     try {
       const differences = guesses.map(({ difference }) => difference);
-      const saved = await this.#database.commitStatement((db) => saveIfUnchanged(db, differences, this.#hints));
+      const saved = await this.#database.commitStatement((db) => saveIfUnchanged(db, differences, this.#hints), use);
       const done = guesses.filter(({ difference }) => saved.has(difference.conversation.id));
       for (const { changeset, difference } of done) {
         this.#onCommit(commitOf(difference));
@@ -82,7 +83,7 @@ export class Committer {
     });
   }
 
-  async #commitUnderLock(batch: Waiting[]): Promise<void> {
+  async #commitUnderLock(batch: Waiting[], use: CommitUse): Promise<void> {
     let done: { changesets: Changeset[]; decided: Decision[]; commits: Commit[] };
     try {
       done = await this.#database.commitTransaction(async (db) => {
@@ -92,10 +93,11 @@ export class Committer {
         const changesets = [...loaded.values()];
         const differences = changesets.flatMap((changeset) => finish(changeset) ?? []);
         return { changesets, decided, commits: await saveLocked(db, differences, this.#hints) };
-      });
+      }, use);
     } catch (error) {
       // The database does not say which write it refused, so each gets a transaction of its own.
-      if (batch.length > 1 && wasRefused(error)) for (const waiting of batch) await this.#commitUnderLock([waiting]);
+      if (batch.length > 1 && wasRefused(error))
+        for (const waiting of batch) await this.#commitUnderLock([waiting], use);
       else for (const waiting of batch) waiting.reject(error);
       return;
     }

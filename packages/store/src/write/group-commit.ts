@@ -1,5 +1,5 @@
 import { type Clock, type Listeners, RejoinError } from "@rejoin/protocol";
-import type { Committer, Waiting } from "./committer.ts";
+import type { Waiting } from "./committer.ts";
 import type { Mutation } from "./mutation.ts";
 
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
@@ -13,6 +13,12 @@ const LULL_MS = 8;
 /** So a batch of appends is followed by a longer wait only if they come at over 200 a second. */
 const GATHER_MS_PER_APPEND = 5;
 
+export const weightOf = ({ bytes = 0 }: Mutation<unknown>): number => MUTATION_BYTES + bytes;
+
+export function tooManyWaiting(): RejoinError {
+  return new RejoinError("rate_limited", "Too many writes are waiting for the database. Try again shortly.");
+}
+
 export interface Batch {
   size: number;
   ms: number;
@@ -23,7 +29,7 @@ export interface Batch {
  * transaction, in the order in which they came. Bulk mutations have a queue of their own, and the two take turns.
  */
 export class GroupCommit {
-  readonly #committer: Committer;
+  readonly #commitBatch: (batch: Waiting[]) => Promise<void>;
   readonly #clock: Clock;
   readonly #maxGatherMs: number;
   readonly #batches: Listeners<Batch>;
@@ -32,9 +38,14 @@ export class GroupCommit {
   #queuedBytes = 0;
   #draining: Promise<void> | null = null;
 
-  constructor(committer: Committer, clock: Clock, maxGatherMs: number, batches: Listeners<Batch>) {
+  constructor(
+    commitBatch: (batch: Waiting[]) => Promise<void>,
+    clock: Clock,
+    maxGatherMs: number,
+    batches: Listeners<Batch>,
+  ) {
     this.#batches = batches;
-    this.#committer = committer;
+    this.#commitBatch = commitBatch;
     this.#clock = clock;
     this.#maxGatherMs = maxGatherMs;
   }
@@ -45,10 +56,8 @@ export class GroupCommit {
 
   submit<Result>(mutation: Mutation<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      const bytes = MUTATION_BYTES + (mutation.bytes ?? 0);
-      if (this.#queuedBytes + bytes > MAX_QUEUED_BYTES) {
-        throw new RejoinError("rate_limited", "Too many writes are waiting for the database. Try again shortly.");
-      }
+      const bytes = weightOf(mutation);
+      if (this.#queuedBytes + bytes > MAX_QUEUED_BYTES) throw tooManyWaiting();
       this.#queuedBytes += bytes;
       (mutation.bulk ? this.#bulkQueue : this.#queue).push({ mutation, bytes, resolve, reject });
       this.#draining ??= this.#drain();
@@ -73,7 +82,7 @@ export class GroupCommit {
 
   async #commit(batch: Waiting[]): Promise<void> {
     const began = this.#clock.now();
-    await this.#committer.commit(batch);
+    await this.#commitBatch(batch);
     this.#batches.emit({ size: batch.length, ms: this.#clock.now() - began });
   }
 

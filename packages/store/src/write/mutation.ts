@@ -45,9 +45,16 @@ export function demandsOf({ ops, producer, lease }: Write): {
     unfinished: false,
   };
   let bytes = 0;
-  for (const op of ops) bytes += op.type === "message.append" ? op.text.length : JSON.stringify(op).length;
+  for (const op of ops) bytes += lengthOf(op);
   const messagesOnly = ops.length > 0 && ops.every(({ type }) => type === "message.append" || type === "message.put");
   return { needs, bytes, messagesOnly };
+}
+
+/** About that of its JSON, which for a long text is not worth making. */
+function lengthOf(op: Op): number {
+  if (op.type === "message.append") return op.text.length;
+  if (op.type !== "message.put" || !op.message.text) return JSON.stringify(op).length;
+  return op.message.text.length + JSON.stringify({ ...op, message: { ...op.message, text: "" } }).length;
 }
 
 /** Shared, since most writes are one token, and wait in their thousands. */
