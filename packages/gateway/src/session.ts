@@ -56,7 +56,7 @@ export class Session {
 
   /** For a write, it gives a promise that resolves once that has been answered. */
   receive(text: string, bytes = text.length): Promise<void> | undefined {
-    if (this.#ended || this.#onWritesFinished || this.#closeIfExpired()) return;
+    if (this.#ended || this.#onWritesFinished || this.#closeIfExpired()) return undefined;
     let json: unknown;
     try {
       json = parseJson(text);
@@ -65,6 +65,7 @@ export class Session {
       this.#sendError(Subject.parse(json ?? shortFieldsOf(text)), error);
       this.#refusals++;
       this.#pace();
+      return undefined;
     }
   }
 
@@ -128,6 +129,7 @@ export class Session {
         this.#sendHeads();
         break;
     }
+    return undefined;
   }
 
   #subscribe(frame: ClientFrame<"subscribe">): void {

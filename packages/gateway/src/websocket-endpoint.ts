@@ -68,9 +68,9 @@ export class WebSocketEndpoint {
       socket.on("pong", () => this.#silent.delete(socket));
       socket.on("error", () => session.end());
       socket.on("close", () => {
- meter?.endFrame();
- session.end();
-});
+        meter?.endFrame();
+        session.end();
+      });
     });
   }
 

@@ -6,11 +6,9 @@ import {
   conversationNotFound,
   downloadRoute,
   exportRoute,
-  JsonObject,
   MAX_BODY_BYTES,
   metricsRoute,
   openApiRoute,
-  parseJson,
   RejoinError,
   type Route,
   type RouteName,
@@ -44,7 +42,7 @@ import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { trashHandlers } from "./handlers/trash.ts";
 import { turnHandlers } from "./handlers/turns.ts";
 import { describeApi } from "./openapi.ts";
-import { readBody } from "./read-body.ts";
+import { InputReader } from "./read-input.ts";
 import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in and to pairing, so they are given no room to make the server work. */
@@ -53,7 +51,6 @@ const PREFLIGHT_LIFETIME_S = 7200;
 const MAX_PIN_BODY_BYTES = 64 * 1024;
 /** It holds a shell's variables, which the system keeps to about this much. */
 const MAX_RUN_BODY_BYTES = 2 * 1024 * 1024;
-const UTF8 = new TextDecoder();
 
 const handlers: Handlers = {
   ...accountHandlers,
@@ -77,32 +74,25 @@ const handlers: Handlers = {
 };
 
 interface ApiEnv extends HttpEnv {
-  Variables: { call: Omit<Call, "http">; hold: Hold | undefined };
+  Variables: { call: Omit<Call, "http">; hold: Hold };
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
   const { identity, site, hosts, intake, clock } = services;
   const secretOf = (http: Context<ApiEnv>): string | undefined =>
     findSecret(site.admit(http.env.incoming.headers), identity.cookieName);
-  const readInput = async (http: Context<ApiEnv>, maxBytes = MAX_BODY_BYTES): Promise<JsonObject> => {
-    const { req } = http;
-    if (req.method === "GET" || req.method === "HEAD") return { ...req.query(), ...req.param() };
-    const tooLarge = (): RejoinError =>
-      new RejoinError("too_large", `The body is over the limit of ${maxBytes} bytes.`);
-    const text = UTF8.decode(await readBody(http.env.incoming, { maxBytes, tooLarge, clock, hold: http.var.hold }));
-    return { ...validate(JsonObject, parseJson(text || "{}"), "body"), ...req.param() };
-  };
+  const inputs = new InputReader(clock);
   const signIn = signInHandler<ApiEnv>(services);
   const api = new Hono<ApiEnv>();
 
   if (site.guestOrigins.length > 0) api.use(cors({ origin: site.guestOrigins, maxAge: PREFLIGHT_LIFETIME_S }));
   api.post(routes.signIn.path, async (http) => {
     site.checkOrigin(http.env.incoming.headers);
-    return http.json(await signIn(validate(routes.signIn.input, await readInput(http, MAX_SIGN_IN_BYTES)), http));
+    return http.json(await signIn(validate(routes.signIn.input, await inputs.read(http, MAX_SIGN_IN_BYTES)), http));
   });
 
   api.post(pairRoute.path, async (http) => {
-    const { token, key } = validate(pairRoute.input, await readInput(http, MAX_SIGN_IN_BYTES));
+    const { token, key } = validate(pairRoute.input, await inputs.read(http, MAX_SIGN_IN_BYTES));
     const { id, name } = await hosts.pairings.pair(token, key);
     return http.json({ id, name });
   });
@@ -111,13 +101,13 @@ export function createApi(services: Services): Hono<ApiEnv> {
   api.put(routes.pinPane.path, async (http, next) => {
     const pane = await hosts.panes.findByToken(secretOf(http));
     if (!pane) return next();
-    const input = validate(routes.pinPane.input, await readInput(http, MAX_PIN_BODY_BYTES));
+    const input = validate(routes.pinPane.input, await inputs.read(http, MAX_PIN_BODY_BYTES));
     return http.json(await pinPane(input, services, pane));
   });
   api.post(runRoute.path, async (http, next) => {
     const host = await hosts.pairings.findByKey(secretOf(http));
     if (!host) return next();
-    const input = validate(runRoute.input, await readInput(http, MAX_RUN_BODY_BYTES));
+    const input = validate(runRoute.input, await inputs.read(http, MAX_RUN_BODY_BYTES));
     return http.json(await startRun({ ...input, hostId: host.id }, services));
   });
 
@@ -139,9 +129,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
     http.set("hold", hold);
     await next().finally(hold.release);
   });
-  api.put(uploadRoute.path, (http) =>
-    receiveAttachment({ ...http.var.call, http: http as Context }, http.var.hold as Hold),
-  );
+  api.put(uploadRoute.path, (http) => receiveAttachment({ ...http.var.call, http: http as Context }, http.var.hold));
   api.get(downloadRoute.path, (http) => sendAttachment({ ...http.var.call, http: http as Context }));
 
   for (const [name, handler] of Object.entries(handlers)) {
@@ -149,10 +137,11 @@ export function createApi(services: Services): Hono<ApiEnv> {
     // The table of handlers is typed route by route, which a loop over it cannot express.
     const handle = handler as (input: unknown, call: Omit<Call, "http"> & { http: Context }) => Promise<object>;
     api.on(route.method, route.path, async (http) => {
-      const { call } = http.var;
+      const { call, hold } = http.var;
       assertInScope(call.scope, route.tokenAccess, http.req.param("conversationId"));
       if (route.ownerOnly) assertOwner(call);
-      return http.json(await handle(validate(route.input, await readInput(http)), { ...call, http }));
+      const answer = (input: unknown): Promise<object> => handle(validate(route.input, input), { ...call, http });
+      return http.json(await inputs.use(http, { userId: call.userId, hold }, answer));
     });
   }
   // What follows is not in the table, and so is closed to a conversation's token.
@@ -162,7 +151,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   });
   api.get(openApiRoute.path, (http) => http.json(describeApi()));
   api.get(exportRoute.path, async (http) =>
-    sendExport(await readInput(http), { ...http.var.call, http: http as Context }),
+    sendExport(await inputs.read(http, MAX_BODY_BYTES), { ...http.var.call, http: http as Context }),
   );
   api.get(metricsRoute.path, async (http) => {
     assertOwner(http.var.call);
@@ -171,7 +160,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   });
   api.post(runRoute.path, async (http) => {
     assertOwner(http.var.call);
-    return http.json(await startRun(validate(runRoute.input, await readInput(http, MAX_RUN_BODY_BYTES)), services));
+    return http.json(await startRun(validate(runRoute.input, await inputs.read(http, MAX_RUN_BODY_BYTES)), services));
   });
   api.post(backupRoute.path, (http) => {
     assertOwner(http.var.call);
