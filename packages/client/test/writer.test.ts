@@ -102,3 +102,17 @@ test("an op that is refused fails the turn with the cause", async () => {
   });
   expect(texts(await server.messages(id))).toEqual(["a"]);
 });
+
+test("a turn that outgrows its user's quota ends as failed, and says why", async () => {
+  const { user, token } = await server.api("POST", "/users", { name: "Guest" });
+  await server.api("PUT", `/users/${user.id}/quota`, { limitBytes: 10_000 });
+  const backend = new RejoinBackend({ url: server.url, token });
+  const conversationId = (await backend.api.call("createConversation", {})).conversation.id;
+  const turn = backend.startTurn(conversationId, { onStatus() {} });
+  turn.put({ id: "m", role: "assistant", status: "streaming" });
+  await turn.flush();
+  turn.append("m", "x".repeat(10_000));
+  await expect(turn.flush()).rejects.toMatchObject({ reason: "quota" });
+  const { turns } = await backend.api.call("readTurns", { conversationId });
+  expect(turns).toMatchObject([{ status: "failed", error: expect.stringContaining("storage") }]);
+});

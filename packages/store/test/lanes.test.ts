@@ -18,8 +18,13 @@ async function stall(url, { conversationId }, messageId) {
   const client = new pg.Client(url);
   await client.connect();
   await client.query("begin");
-  await client.query("select from messages where (conversation_id, id) = ($1, $2) for update", [conversationId, messageId]);
-  const blocked = async () => (await client.query("select from pg_locks where transactionid = pg_current_xact_id()::xid and not granted")).rowCount;
+  await client.query("select from messages where (conversation_id, id) = ($1, $2) for update", [
+    conversationId,
+    messageId,
+  ]);
+  const blocked = async () =>
+    (await client.query("select from pg_locks where transactionid = pg_current_xact_id()::xid and not granted"))
+      .rowCount;
   return { begun: () => expect.poll(blocked).toBe(1), end: () => client.end() };
 }
 
@@ -41,7 +46,9 @@ test("a conversation's large and small writes keep their order", async () => {
   const ops = [begin("m"), append("m", "a"), append("m", LARGE), append("m", "b"), append("m", LARGE), finish("m")];
   expect(await Promise.all(ops.map((op) => store.write(access, { ops: [op] })))).toEqual([1, 2, 3, 4, 5, 6]);
   await store.write(access, { ops: [put("n", "After")] });
-  expect(texts((await store.readMessages(access, { limit: 1, before: 2 })).rows)[0] === `a${LARGE}b${LARGE}`).toBe(true);
+  expect(texts((await store.readMessages(access, { limit: 1, before: 2 })).rows)[0] === `a${LARGE}b${LARGE}`).toBe(
+    true,
+  );
   expect(published.map(([from]) => from)).toEqual([0, ...published.slice(0, -1).map(([, to]) => to)]);
 });
 

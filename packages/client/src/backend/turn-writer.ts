@@ -6,6 +6,7 @@ import {
   type MessagePatch,
   newId,
   type Op,
+  OVER_QUOTA,
   pause,
   RejoinError,
   type Usage,
@@ -189,7 +190,8 @@ export class TurnWriter {
     this.#backlog.clear();
     this.#outcome = { error: isStop ? null : error };
     // An op was refused, and the turn is still open. If this fails too, its lease lapses.
-    if (error.retryable || error.reason || this.#producer.n === 0) return;
+    const hasEnded = error.reason && error.reason !== OVER_QUOTA;
+    if (error.retryable || hasEnded || this.#producer.n === 0) return;
     const { conversationId, id } = this;
     const failed: Op = { type: "turn.put", turn: { id, status: "failed", error: error.message } };
     await this.#api
