@@ -1,15 +1,16 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chownSync } from "node:fs";
+import { chownSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
+import { generate } from "selfsigned";
 import { endChild, untilPrinted } from "./child.ts";
 import { findPostgres } from "./programs.ts";
 import { freePort, makeScratchFolder, removeFolder } from "./scratch.ts";
 
-/** PostgreSQL will not run as root, so root runs it as `nobody`. */
-const USER = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
+/** PostgreSQL and PgBouncer will not run as root, so root runs them as `nobody`. */
+export const UNPRIVILEGED = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
 
 /** What is reported while PostgreSQL is down, or is ending its connections. */
 export const DATABASE_AWAY =
@@ -21,7 +22,7 @@ export class TestPostgres {
   readonly #port: number;
   readonly #settings: string[];
   readonly #folder = makeScratchFolder();
-  readonly #options = { ...USER, cwd: this.#folder, env: { PATH: process.env.PATH, LC_ALL: "C" } };
+  readonly #options = { ...UNPRIVILEGED, cwd: this.#folder, env: { PATH: process.env.PATH, LC_ALL: "C" } };
   #child: ChildProcess | undefined;
 
   /** Each setting is `name=value`. */
@@ -31,11 +32,25 @@ export class TestPostgres {
     return postgres;
   }
 
+  /** It has a self-signed certificate, and takes only connections that use TLS. */
+  static async startWithTls(): Promise<TestPostgres> {
+    const postgres = new TestPostgres(await freePort(), ["ssl=on"]);
+    const { private: key, cert } = await generate([{ name: "commonName", value: "db.test" }], { algorithm: "sha256" });
+    const files = { "server.key": key, "server.crt": cert, "pg_hba.conf": "hostssl all all 127.0.0.1/32 trust" };
+    for (const [name, text] of Object.entries(files)) {
+      const path = join(postgres.#folder, "data", name);
+      writeFileSync(path, text, { mode: 0o600 });
+      if (UNPRIVILEGED) chownSync(path, UNPRIVILEGED.uid, UNPRIVILEGED.gid);
+    }
+    await postgres.start();
+    return postgres;
+  }
+
   private constructor(port: number, settings: string[]) {
     this.#port = port;
     this.#settings = settings.flatMap((setting) => ["-c", setting]);
     this.url = `postgres://postgres@127.0.0.1:${port}/postgres`;
-    if (USER) chownSync(this.#folder, USER.uid, USER.gid);
+    if (UNPRIVILEGED) chownSync(this.#folder, UNPRIVILEGED.uid, UNPRIVILEGED.gid);
     const args = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync", "data"];
     execFileSync(program("initdb"), args, this.#options);
   }

@@ -34,7 +34,7 @@ export interface Driver {
    * one each time, until that is lost.
    */
   withConnection<Result>(work: (query: Query, connection: object) => Promise<Result>, use?: Use): Promise<Result>;
-  /** Hears what is sent to `HINT_CHANNEL`. It may fall silent at any time. */
+  /** Hears what is sent to `HINT_CHANNEL`. It may fall silent at any time, and behind a transaction pooler hears nothing. */
   listen?(onHint: (payload: string) => void): Promise<Cancel>;
   /** For a database with one connection, which long work would keep from everyone else. Lends `work` a copy. */
   withCopy?<Result>(work: (copy: Driver) => Promise<Result>): Promise<Result>;

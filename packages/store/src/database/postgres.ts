@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
 import pg from "pg";
 import { type Driver, HINT_CHANNEL, type Query, type Statement, type Use } from "./driver.ts";
+import { sharesBackends } from "./pooler.ts";
+import { withLibpqSslMode } from "./ssl-mode.ts";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
@@ -10,7 +12,7 @@ const IDLE_IN_TRANSACTION_TIMEOUT_MS = 10_000;
 
 export function connectPostgres(url: string, onError: (error: unknown) => void): Driver {
   const config = {
-    connectionString: url,
+    connectionString: withLibpqSslMode(url),
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
@@ -26,11 +28,13 @@ export function connectPostgres(url: string, onError: (error: unknown) => void):
   const forLargeCommits = openPool({ max: 1, idleTimeoutMillis: 0 });
   const poolFor = (use?: Use): pg.Pool =>
     use === "commits" ? forCommits : use === "large-commits" ? forLargeCommits : general;
+  let isPooledByTransaction = false;
 
   return {
     exclusive: false,
     withConnection: async (work, use) => lend(await poolFor(use).connect(), work),
     async listen(onHint) {
+      if (isPooledByTransaction) return () => {};
       const client = new pg.Client(config)
         .on("error", onError)
         .on("notification", ({ payload = "" }) => onHint(payload));
@@ -42,7 +46,8 @@ export function connectPostgres(url: string, onError: (error: unknown) => void):
           .connection.stream.destroy();
       try {
         await client.connect();
-        await client.query(`listen ${HINT_CHANNEL}`);
+        isPooledByTransaction = await sharesBackends(client, general);
+        await (isPooledByTransaction ? client.end() : client.query(`listen ${HINT_CHANNEL}`));
         return close;
       } catch (error) {
         close();
