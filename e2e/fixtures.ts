@@ -1,6 +1,7 @@
 import { test as base, expect } from "@playwright/test";
 import { assertNoBackgroundErrors, FaultProxy, failTestUnless, MockModel, TestServer } from "@rejoin/testing";
 import { ChatPage } from "./chat-page.ts";
+import { startStack } from "./proxied/stack.ts";
 
 export { expect };
 
@@ -40,8 +41,10 @@ export const watchfulTest = base.extend({
 
 /** A signed-in page that reaches a `server` through a faulty link. */
 export const browserTest = watchfulTest.extend({
+  isProxied: [false, { option: true, scope: "worker" }],
+
   async network({ server }, use) {
-    const network = await FaultProxy.start(server.url);
+    const network = await FaultProxy.start(server.proxyUrl ?? server.url);
     await use(network);
     network.close();
   },
@@ -62,15 +65,15 @@ export const browserTest = watchfulTest.extend({
   },
 });
 
-/** With the production build on the embedded database. The tests of one call share it, within a worker. */
+/** With the production build on the embedded database, or between nginx and PgBouncer. The tests of one call share it, within a worker. */
 export const testWithOwnServer = () =>
   browserTest.extend({
     server: [
-      // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-      async ({}, use) => {
-        const server = await TestServer.start();
-        await use(server);
-        await server.destroy();
+      async ({ isProxied }, use) => {
+        const stack = isProxied ? await startStack() : undefined;
+        const server = stack?.servers[0] ?? (await TestServer.start());
+        await use(Object.assign(server, { proxyUrl: stack?.nginx.url }));
+        await (stack ?? server).destroy();
       },
       { scope: "worker" },
     ],

@@ -5,7 +5,7 @@ import { findChromium, findHeadlessShell, PUBLIC_HOST } from "@rejoin/testing";
 const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 // Both are run by `release.config.ts`.
-export const OWN_PROJECTS = ["real-agents/**", "install/**"];
+export const OWN_PROJECTS = ["real-agents/**", "install/**", "proxied/**"];
 export const SLOW_FILES = ["axe.spec.ts", "installed-app.spec.ts", "ordeal.spec.ts", "slow/**"];
 
 export const WHOLE_CHROMIUM = {

@@ -12,6 +12,18 @@ export default defineConfig({
     { name: "git", testMatch: "install/installed.spec.ts", use: inWholeChromium },
     { name: "libraries", testMatch: "install/libraries.spec.ts", use: inWholeChromium },
     { name: "agents", testDir: "real-agents", timeout: 300_000, expect: { timeout: 90_000 }, use: inWholeChromium },
+    {
+      name: "proxied",
+      testMatch: [
+        "proxied/*.spec.ts",
+        "recovery.spec.ts",
+        "page-recovery.spec.ts",
+        "panel-recovery.spec.ts",
+        "outbox.spec.ts",
+      ],
+      grepInvert: /@phone-only/,
+      use: { ...DESKTOP, isProxied: true },
+    },
     // Between them, all that `npm test` leaves out at each size.
     { name: "desktop", testMatch: SLOW_FILES, use: inWholeChromium },
     { name: "phone", testIgnore: OWN_PROJECTS, grepInvert: /@phone/, use: PHONE },

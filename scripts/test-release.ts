@@ -16,6 +16,7 @@ const SUITES: Record<string, string[]> = {
   agents: ["tsx", "packages/testing/src/agents/run-with-agents.ts", ...playwright("agents", "agents")],
   soaks: vitest(".soak.ts", "/edges/"),
   browser: playwright("browser", "desktop", "phone"),
+  proxies: playwright("proxies", "proxied"),
   "node-24": playwright("node-24", "tarball"),
 };
 

@@ -20,6 +20,13 @@ export function findHeadlessShell(): string | undefined {
   return process.env.REJOIN_TEST_CHROMIUM ? undefined : (onPath("chromium-headless-shell") ?? undefined);
 }
 
+/** Debian keeps these in a folder that only root has on its PATH. */
+export function requireDaemon(name: "nginx" | "pgbouncer"): string {
+  const path = onPath(name) ?? join("/usr/sbin", name);
+  if (existsSync(path)) return path;
+  throw new Error(`${name} was not found. On Debian, install the packages nginx and pgbouncer.`);
+}
+
 /** The folder that holds `initdb` and `postgres`. Debian and Homebrew both keep it off the PATH. */
 export function findPostgres(): string | undefined {
   const versionsIn = (parent: string, name: RegExp): string[] =>
