@@ -93,7 +93,7 @@ test("two panels recover independently, and the chat's cache is untouched", asyn
   expect(await chatRow.evaluate((element) => element.isConnected)).toBe(true);
 });
 
-test("a hundred assistant updates cause no read in a prompts-only panel", async ({ chat, server, network }) => {
+test("a hundred assistant updates cause no read in a prompts-only panel", async ({ chat, server, network, isProxied }) => {
   const { id, panel } = await openHistory({ chat, server });
   const [{ sub }] = panelSubscribes(network);
   network.requests.length = 0;
@@ -102,7 +102,9 @@ test("a hundred assistant updates cause no read in a prompts-only panel", async 
   await server.write(id, put("last", "The last prompt"));
   await expect(panel.getByText("The last prompt")).toBeVisible();
   const delivered = ofType(network.fromServer, "changes").flatMap((frame) => (frame.sub === sub ? frame.changes : []));
-  expect([reads(network), delivered.length, panelSubscribes(network).length]).toEqual([[], 1, 1]);
+  // Behind a transaction pooler every list is polled, and the stars are one.
+  const caused = reads(network).filter((line) => !(isProxied && line.includes("starred=true")));
+  expect([caused, delivered.length, panelSubscribes(network).length]).toEqual([[], 1, 1]);
 });
 
 for (const ending of ["removal", "lost access", "disabling"]) {

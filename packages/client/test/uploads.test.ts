@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { MAX_ATTACHMENT_BYTES } from "@rejoin/protocol";
 import { createDatabase, Inbox, MockModel, TestServer } from "@rejoin/testing";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { startClient } from "./test-client.ts";
@@ -78,4 +81,34 @@ test("a proxy's 413 names the file, and the prompt is kept for another try", asy
   isRefusing = false;
   await client.outbox.retry(id);
   await untilStates(client, "accepted");
+});
+
+test("an upload that the server is too busy for is tried again, and one that is over the quota is kept", async () => {
+  const size = 2 * 1024 * 1024;
+  const { user, token } = await server.api("POST", "/users", { name: "Guest" });
+  await server.api("PUT", `/conversations/${conversationId}/members/${user.id}`, { access: "write" });
+  await server.api("PUT", `/users/${user.id}/quota`, { limitBytes: 1.5 * size });
+  const url = `${server.url}/api/v1/conversations/${conversationId}/attachments/x?name=x`;
+  const headers = { authorization: `Bearer ${token}`, "content-length": MAX_ATTACHMENT_BYTES };
+  const stalled = [1, 2, 3].map(() => request(url, { method: "PUT", headers, agent: false }).on("error", () => {}));
+  for (const asked of stalled) asked.flushHeaders();
+  // The third is refused once the other two have all the room.
+  await Promise.any(stalled.map((asked) => once(asked, "response")));
+
+  const { client, clock } = await start({ token, readAttachment: async ({ id }) => new Blob([id.repeat(size)]) });
+  const send = (id) =>
+    client.outbox.add({ conversationId, text: id, attachments: [{ id, name: id, mediaType: "image/png", size }] });
+  await send("a");
+  await expect.poll(() => client.outbox.entries[0]).toMatchObject({ state: "waiting", error: { retryable: true } });
+  for (const asked of stalled) asked.destroy();
+  await expect
+    .poll(() => {
+      clock.advance(100);
+      return client.outbox.entries[0].state;
+    })
+    .toBe("accepted");
+
+  await send("b");
+  await untilStates(client, "accepted", "rejected");
+  expect(client.outbox.entries[1]).toMatchObject({ text: "b", error: { reason: "quota" } });
 });
