@@ -93,7 +93,12 @@ test("two panels recover independently, and the chat's cache is untouched", asyn
   expect(await chatRow.evaluate((element) => element.isConnected)).toBe(true);
 });
 
-test("a hundred assistant updates cause no read in a prompts-only panel", async ({ chat, server, network, isProxied }) => {
+test("a hundred assistant updates cause no read in a prompts-only panel", async ({
+  chat,
+  server,
+  network,
+  isProxied,
+}) => {
   const { id, panel } = await openHistory({ chat, server });
   const [{ sub }] = panelSubscribes(network);
   network.requests.length = 0;

@@ -33,51 +33,65 @@ const WAYS: Record<string, Send> = {
   frames: sendFrame,
 };
 
+interface Outcome {
+  growthMib: number;
+  slowestMs: number;
+  stored: number;
+}
+
 export async function benchBodies(report: Report, settings: Settings): Promise<void> {
   const body = makeBody();
   for (const [way, send] of Object.entries(WAYS)) {
     await withEachRejoin(settings, async (name, { process: server }) => {
-      const { growthMib, slowestMs, stored } = await measure(server, (sender) => send(sender, body), settings);
-      const isJudged = name === "rejoin";
-      report.figureOf(name, `Growth, ${way}`, growthMib, "MiB", isJudged ? { atMost: 300 } : undefined);
-      report.figureOf(name, `Another's slowest write, ${way}`, slowestMs, "ms", isJudged ? { under: 250 } : undefined);
-      report.figureOf(name, `Stored, ${way}`, stored, "bodies");
+      const flood = await prepare(server, (sender) => send(sender, body));
+      const show = (load: string, { growthMib, slowestMs, stored }: Outcome, isJudged: boolean): void => {
+        report.figureOf(name, `${load}: growth`, growthMib, "MiB", isJudged ? { atMost: 300 } : undefined);
+        report.figureOf(name, `${load}: slowest write`, slowestMs, "ms", isJudged ? { under: 250 } : undefined);
+        report.figureOf(name, `${load}: stored`, stored, "bodies");
+      };
+      show(way, await flood(0), name === "rejoin");
+      show(`${way}, resent`, await flood(settings.seconds * 1000), false);
     });
   }
 }
 
-/** A guest sends them all at once, and for the length of a round sends again each that is refused. The owner writes meanwhile. */
-async function measure(
+/**
+ * Gives a flood: a guest sends at once all that are not stored yet, and for `resendMs` resends each that is refused. It
+ * ends once they are indexed. The owner writes meanwhile.
+ */
+async function prepare(
   server: TestServer,
   send: (sender: Sender) => Promise<boolean>,
-  { seconds }: Settings,
-): Promise<{ growthMib: number; slowestMs: number; stored: number }> {
+): Promise<(resendMs: number) => Promise<Outcome>> {
   const headers = { Authorization: `Bearer ${(await server.api("POST", "/users", { name: "Guest" })).token}` };
-  const senders = Array.from({ length: SENDERS }, (_, nth) => ({ url: server.url, headers, conversationId: `${nth}` }));
-  for (const { conversationId: id } of senders) await server.request("POST", "/conversations", { id }, headers);
+  const unsent = new Set(
+    Array.from({ length: SENDERS }, (_, nth) => ({ url: server.url, headers, conversationId: `${nth}` })),
+  );
+  for (const { conversationId: id } of unsent) await server.request("POST", "/conversations", { id }, headers);
   const ownId = await server.create();
   let count = 0;
   const write = (): Promise<number> => timed(() => server.write(ownId, put(`m${count++}`, "A line of the owner's.")));
   await write();
-
   const before = await memoryOf(server.pid);
-  const endAt = performance.now() + seconds * 1000;
-  const sending = Promise.all(
-    senders.map(async (sender) => {
-      while (performance.now() < endAt) {
-        if (await send(sender)) return true;
-        await sleep(RETRY_MS * (1 + Math.random()));
-      }
-      return false;
-    }),
-  );
-  const [memory, writes, outcomes] = await Promise.all([
-    sampleDuring(sending, SAMPLE_MS, () => memoryOf(server.pid)),
-    sampleDuring(sending, SAMPLE_MS, write),
-    sending,
-  ]);
-  const growthMib = ((Math.max(...memory) - before) * 1e6) / MIB;
-  return { growthMib, slowestMs: Math.max(...writes), stored: outcomes.filter(Boolean).length };
+
+  const sendUntil = async (sender: Sender, endAt: number): Promise<void> => {
+    if (await send(sender)) return void unsent.delete(sender);
+    if (performance.now() < endAt) await sleep(RETRY_MS * (1 + Math.random()));
+    if (performance.now() < endAt) await sendUntil(sender, endAt);
+  };
+  const untilIndexed = async (): Promise<void> => {
+    while ((await server.request("GET", "/search?q=unsaid", undefined, headers)).body.unindexed > 0) await sleep(250);
+  };
+  return async (resendMs) => {
+    const [endAt, waiting] = [performance.now() + resendMs, unsent.size];
+    const sending = Promise.all([...unsent].map((sender) => sendUntil(sender, endAt))).then(untilIndexed);
+    const [memory, writes] = await Promise.all([
+      sampleDuring(sending, SAMPLE_MS, () => memoryOf(server.pid)),
+      sampleDuring(sending, SAMPLE_MS, write),
+    ]);
+    const growthMib = ((Math.max(...memory) - before) * 1e6) / MIB;
+    return { growthMib, slowestMs: Math.max(...writes), stored: waiting - unsent.size };
+  };
 }
 
 /** A write that the server accepts, which costs it more than one that it can throw away. */

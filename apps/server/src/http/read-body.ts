@@ -1,11 +1,13 @@
 import type { IncomingMessage } from "node:http";
-import { type Hold, MEDIUM_BYTES, SMALL_BYTES } from "@rejoin/gateway";
+import { type Hold, SMALL_BYTES } from "@rejoin/gateway";
 import type { Clock, RejoinError } from "@rejoin/protocol";
 
 /** A sender that has sent nothing for this long has gone, and its room is wanted for its next try. */
 export const SILENCE_MS = 60_000;
 /** What a request weighs beside its body, so that small ones are bounded too. */
 const REQUEST_BYTES = 4096;
+/** For a body of no declared length. They are low, since all that has been read of one which is then refused is garbage. */
+const ROOM_STEPS = [SMALL_BYTES, 512 * 1024];
 
 export interface BodyRules {
   maxBytes: number;
@@ -41,7 +43,7 @@ export async function readBody(
       const needed = size + chunk.length;
       admit(needed);
       if (needed > body.length) {
-        const room = Math.min(maxBytes, [SMALL_BYTES, MEDIUM_BYTES].find((step) => step >= needed) ?? maxBytes);
+        const room = Math.min(maxBytes, ROOM_STEPS.find((step) => step >= needed) ?? maxBytes);
         admit(room);
         body = enlarged(body, size, room);
       }

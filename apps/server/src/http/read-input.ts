@@ -29,11 +29,16 @@ export class InputReader {
     { userId, hold }: { userId: string; hold: Hold },
     work: (input: JsonObject) => Promise<Result>,
   ): Promise<Result> {
-    const body = await this.#bodyOf(http, MAX_BODY_BYTES, hold);
+    let body = await this.#bodyOf(http, MAX_BODY_BYTES, hold);
     if (!body || body.length <= MEDIUM_BYTES) return work(inputOf(http, body));
     const inTurn = this.#largeTurns.get(userId) ?? pLimit(1);
     this.#largeTurns.set(userId, inTurn);
-    return inTurn(() => work(inputOf(http, body)));
+    return inTurn(() => {
+      const input = inputOf(http, body);
+      // Or this function would keep it for as long as the work takes.
+      body = null;
+      return work(input);
+    });
   }
 
   #bodyOf({ req, env }: Context, maxBytes: number, hold?: Hold): Promise<Buffer> | null {
