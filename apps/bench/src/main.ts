@@ -10,6 +10,7 @@ import { benchSpool } from "./hosts/spool-bench.ts";
 import { Report, type Results } from "./report.ts";
 import { benchPictures } from "./slow-link/pictures-bench.ts";
 import { benchSlowLink } from "./slow-link/slow-link-bench.ts";
+import { benchBodies } from "./speed/bodies-bench.ts";
 import { benchFork } from "./speed/browser/fork-bench.ts";
 import { benchOpen } from "./speed/browser/open-bench.ts";
 import { benchWake } from "./speed/browser/wake-bench.ts";
@@ -33,6 +34,7 @@ const GROUPS: Record<string, Benchmarks> = {
     quiet: benchQuiet,
     "catch-up": benchCatchUp,
     sockets: benchSockets,
+    bodies: benchBodies,
     open: benchOpen,
     fork: benchFork,
     wake: benchWake,

@@ -1,5 +1,5 @@
 import { Backups, Importers } from "@rejoin/backups";
-import { Gateway, Grants, HttpLinks, type ReadRoute, WebSocketEndpoint } from "@rejoin/gateway";
+import { Gateway, Grants, HttpLinks, Intake, type ReadRoute, SocketLimit, WebSocketEndpoint } from "@rejoin/gateway";
 import { Hosts } from "@rejoin/hosts";
 import { findLivingServer, localIdentityOf, publishAddress } from "@rejoin/link/node";
 import { Notifier, WebPush } from "@rejoin/notifications";
@@ -74,6 +74,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const store = await Store.open({
       location: databaseUrl ? { url: databaseUrl } : { folder: dataDir },
       clock,
+      ownerId: OWNER.id,
       maxGatherMs: MAX_GATHER_MS,
       beforeUpgrade: archiver ? (dump) => archiver.archive("before-upgrade", dump) : undefined,
       onError,
@@ -92,7 +93,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const gateway = new Gateway({ store, grants, clock, read, onError });
     const links = new HttpLinks(store, clock);
     started.push(() => links.close());
-    const sockets = new WebSocketEndpoint(gateway, clock);
+    const intake = new Intake();
+    const sockets = new WebSocketEndpoint(gateway, clock, intake);
     started.push(() => gateway.drain().then(() => sockets.drain()));
 
     // Before the hosts, whose first sweep can interrupt a turn.
@@ -140,6 +142,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       grants,
       gateway,
       links,
+      intake,
+      socketLimit: new SocketLimit(OWNER.id),
       agents,
       hosts,
       backups,
@@ -151,6 +155,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       workspace,
       dataDir,
       draining: draining.signal,
+      clock,
       metrics,
       log,
       onRestart: options.onRestart,

@@ -1,7 +1,8 @@
 import type { Backups, Importers } from "@rejoin/backups";
-import type { Gateway, Grants, HttpLinks } from "@rejoin/gateway";
+import type { Gateway, Grants, HttpLinks, Intake, SocketLimit } from "@rejoin/gateway";
 import type { Hosts } from "@rejoin/hosts";
 import type { Notifier, WebPush } from "@rejoin/notifications";
+import type { Clock } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
 import type { AgentSettings } from "@rejoin/turns";
 import type { Logger } from "pino";
@@ -17,6 +18,8 @@ export interface Services {
   grants: Grants;
   gateway: Gateway;
   links: HttpLinks;
+  intake: Intake;
+  socketLimit: SocketLimit;
   agents: AgentSettings;
   hosts: Hosts;
   backups: Backups;
@@ -31,6 +34,7 @@ export interface Services {
   dataDir: string;
   /** Aborted once the server has been told to stop. */
   draining: AbortSignal;
+  clock: Clock;
   metrics: Metrics;
   log: Logger | undefined;
   /** Undefined in a server that ends with the one command that started it. */

@@ -1,3 +1,4 @@
+import type { FrameMeter } from "./frame-meter.ts";
 import type { PerMessageDeflateOptions, WebSocket } from "ws";
 
 export const COMPRESSION: PerMessageDeflateOptions = {
@@ -17,7 +18,7 @@ type Step = (
   done: (error: Error | null, result?: Buffer) => void,
 ) => void;
 
-/** What `ws` keeps for a socket that has agreed to permessage-deflate, and two fields of ours. */
+/** What `ws` keeps for a socket that has agreed to permessage-deflate, and three fields of ours. */
 interface Extension {
   compress: Step;
   decompress: Step;
@@ -26,6 +27,7 @@ interface Extension {
   stepsInHand: number;
   /** A client can send a message in fragments, which must all go through one stream. The server never does. */
   awaitsFragment: boolean;
+  meter: FrameMeter | undefined;
 }
 
 /** All sockets share these. Closures would add to what each idle one costs. */
@@ -40,10 +42,10 @@ const FREEING = {
  * Left alone, `ws` keeps a socket's zlib streams until it closes, which is hundreds of KiB after one large frame each way. It has
  * no option for this, so this relies on its internals, and a test counts the streams.
  */
-export function freeStreamsWhenIdle(socket: WebSocket): void {
+export function freeStreamsWhenIdle(socket: WebSocket, meter: FrameMeter | undefined): void {
   const { _extensions } = socket as unknown as { _extensions: { "permessage-deflate"?: Extension } };
   const extension = _extensions["permessage-deflate"];
-  if (extension) Object.assign(extension, FREEING);
+  if (extension) Object.assign(extension, FREEING, { meter });
 }
 
 function freeing(name: "compress" | "decompress"): Step {
@@ -52,6 +54,7 @@ function freeing(name: "compress" | "decompress"): Step {
     if (name === "decompress") this.awaitsFragment = !isFinal;
     (Object.getPrototypeOf(this) as Extension)[name].call(this, data, isFinal, (error, result) => {
       if (--this.stepsInHand === 0 && !this.awaitsFragment) this.cleanup();
+      if (name === "decompress" && result) this.meter?.count(result.length);
       done(error, result);
     });
   };

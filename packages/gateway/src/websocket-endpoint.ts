@@ -3,7 +3,9 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type Cancel, type Clock, MAX_BODY_BYTES, repeat, SUBPROTOCOL } from "@rejoin/protocol";
 import { type WebSocket, WebSocketServer } from "ws";
+import { FrameMeter } from "./frame-meter.ts";
 import type { Gateway } from "./gateway.ts";
+import { Intake } from "./intake.ts";
 import type { Principal } from "./peer.ts";
 import { COMPRESSION, freeStreamsWhenIdle } from "./websocket-compression.ts";
 import { WebSocketPeer } from "./websocket-peer.ts";
@@ -18,7 +20,8 @@ const CLOSE_UNSUPPORTED_DATA = 1003;
 
 /** Takes a socket that has just opened. */
 export type Accept = (peer: WebSocketPeer) => {
-  receive(text: string): void;
+  /** It may give a promise, if it keeps the frame until then. */
+  receive(text: string, bytes?: number): unknown;
   close(code: number, reason: string): void;
   end(): void;
 };
@@ -26,6 +29,7 @@ export type Accept = (peer: WebSocketPeer) => {
 /** Joins real websockets to a gateway. */
 export class WebSocketEndpoint {
   readonly #gateway: Gateway;
+  readonly #intake: Intake;
   readonly #silent = new WeakSet<WebSocket>();
   readonly #stopPinging: Cancel;
   readonly #server = new WebSocketServer({
@@ -36,8 +40,9 @@ export class WebSocketEndpoint {
     handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
   });
 
-  constructor(gateway: Gateway, clock: Clock) {
+  constructor(gateway: Gateway, clock: Clock, intake = new Intake()) {
     this.#gateway = gateway;
+    this.#intake = intake;
     this.#stopPinging = repeat(clock, LIVENESS_INTERVAL_MS, () => {
       for (const socket of this.#server.clients) {
         if (this.#silent.has(socket)) socket.terminate();
@@ -48,7 +53,7 @@ export class WebSocketEndpoint {
   }
 
   upgrade(request: IncomingMessage, connection: Duplex, head: Buffer, principal: Principal): void {
-    this.#open(request, connection, head, (peer) => this.#gateway.accept(peer, principal));
+    this.#open(request, connection, head, (peer) => this.#gateway.accept(peer, principal), principal);
   }
 
   /** For a socket that is not the gateway's. A host's frames and a pane's are too frequent to be worth compressing. */
@@ -71,18 +76,24 @@ export class WebSocketEndpoint {
     this.#server.close();
   }
 
-  #open(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept): void {
+  /** Its frames count against `principal`, if it has one. */
+  #open(request: IncomingMessage, connection: Duplex, head: Buffer, accept: Accept, principal?: Principal): void {
     this.#server.handleUpgrade(request, connection, head, (socket) => {
-      freeStreamsWhenIdle(socket);
+      const meter = principal && new FrameMeter(socket, connection, this.#intake, principal);
+      freeStreamsWhenIdle(socket, meter);
       const session = accept(new WebSocketPeer(socket, connection));
-      socket.on("message", (data, isBinary) => {
+      socket.on("message", (data: Buffer, isBinary) => {
         this.#silent.delete(socket);
-        if (isBinary) session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
-        else session.receive(data.toString());
+        if (isBinary) return session.close(CLOSE_UNSUPPORTED_DATA, "frames must be text");
+        const answered = session.receive(data.toString(), data.length);
+        meter?.endFrame(answered);
       });
       socket.on("pong", () => this.#silent.delete(socket));
       socket.on("error", () => session.end());
-      socket.on("close", () => session.end());
+      socket.on("close", () => {
+        meter?.endFrame();
+        session.end();
+      });
     });
   }
 }

@@ -95,7 +95,7 @@ export class HeldTurns {
     const wholeRows = { ...needs, messages: [...needs.messages, ...needs.messageSizes] };
     const apply = (changeset: Changeset): boolean =>
       applyWrite(changeset, this.#leasedTurn(changeset, write.turnId), write);
-    if (!(await turns.change({ conversationId, userId: null }, wholeRows, apply, bytes))) throw turnEnded();
+    if (!(await turns.change({ conversationId, userId: null }, wholeRows, apply, { bytes }))) throw turnEnded();
   }
 
   /** The turn records the model that it goes to. */

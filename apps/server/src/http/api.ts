@@ -1,3 +1,4 @@
+import type { Hold } from "@rejoin/gateway";
 import { pairRoute, runRoute } from "@rejoin/link";
 import {
   assertInScope,
@@ -5,13 +6,11 @@ import {
   conversationNotFound,
   downloadRoute,
   exportRoute,
-  JsonObject,
   LinkRequest,
   linkRoutes,
   MAX_BODY_BYTES,
   metricsRoute,
   openApiRoute,
-  parseJson,
   pictureRoute,
   RejoinError,
   type Route,
@@ -21,7 +20,6 @@ import {
   validate,
 } from "@rejoin/protocol";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
@@ -41,13 +39,16 @@ import { forkHandlers } from "./handlers/forks.ts";
 import { hostHandlers } from "./handlers/hosts.ts";
 import { paneHandlers, pinPane, startRun } from "./handlers/panes.ts";
 import { pluginHandlers } from "./handlers/plugins.ts";
+import { quotaHandlers } from "./handlers/quotas.ts";
 import { readHandlers } from "./handlers/reads.ts";
 import { repairHandlers } from "./handlers/repairs.ts";
 import { transcriptHandlers } from "./handlers/transcripts.ts";
 import { trashHandlers } from "./handlers/trash.ts";
 import { turnHandlers } from "./handlers/turns.ts";
+import { openLink } from "./open-link.ts";
 import { describeApi } from "./openapi.ts";
 import { sendPicture } from "./pictures.ts";
+import { InputReader } from "./read-input.ts";
 import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in and to pairing, so they are given no room to make the server work. */
@@ -59,6 +60,7 @@ const MAX_RUN_BODY_BYTES = 2 * 1024 * 1024;
 
 export const handlers: Handlers = {
   ...accountHandlers,
+  ...quotaHandlers,
   ...pluginHandlers,
   ...conversationHandlers,
   ...trashHandlers,
@@ -78,38 +80,41 @@ export const handlers: Handlers = {
 };
 
 interface ApiEnv extends HttpEnv {
-  Variables: { call: Omit<Call, "http"> };
+  Variables: { call: Omit<Call, "http">; hold: Hold };
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
-  const { identity, site, hosts } = services;
+  const { identity, site, hosts, intake, clock } = services;
   const secretOf = (http: Context<ApiEnv>): string | undefined =>
     findSecret(site.admit(http.env.incoming.headers), identity.cookieName);
+  const inputs = new InputReader(clock);
   const signIn = signInHandler<ApiEnv>(services);
   const api = new Hono<ApiEnv>();
 
   if (site.guestOrigins.length > 0) api.use(cors({ origin: site.guestOrigins, maxAge: PREFLIGHT_LIFETIME_S }));
-  api.post(routes.signIn.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
+  api.post(routes.signIn.path, async (http) => {
     site.checkOrigin(http.env.incoming.headers);
-    return http.json(await signIn(validate(routes.signIn.input, await readInput(http)), http));
+    return http.json(await signIn(validate(routes.signIn.input, await inputs.read(http, MAX_SIGN_IN_BYTES)), http));
   });
 
-  api.post(pairRoute.path, limitBody(MAX_SIGN_IN_BYTES), async (http) => {
-    const { token, key } = validate(pairRoute.input, await readInput(http));
+  api.post(pairRoute.path, async (http) => {
+    const { token, key } = validate(pairRoute.input, await inputs.read(http, MAX_SIGN_IN_BYTES));
     const { id, name } = await hosts.pairings.pair(token, key);
     return http.json({ id, name });
   });
 
   // A pane's token and a host's key are no user's credentials, so each is heard on its one route, and nowhere after.
-  api.put(routes.pinPane.path, limitBody(MAX_PIN_BODY_BYTES), async (http, next) => {
+  api.put(routes.pinPane.path, async (http, next) => {
     const pane = await hosts.panes.findByToken(secretOf(http));
     if (!pane) return next();
-    return http.json(await pinPane(validate(routes.pinPane.input, await readInput(http)), services, pane));
+    const input = validate(routes.pinPane.input, await inputs.read(http, MAX_PIN_BODY_BYTES));
+    return http.json(await pinPane(input, services, pane));
   });
-  api.post(runRoute.path, limitBody(MAX_RUN_BODY_BYTES), async (http, next) => {
+  api.post(runRoute.path, async (http, next) => {
     const host = await hosts.pairings.findByKey(secretOf(http));
     if (!host) return next();
-    return http.json(await startRun({ ...validate(runRoute.input, await readInput(http)), hostId: host.id }, services));
+    const input = validate(runRoute.input, await inputs.read(http, MAX_RUN_BODY_BYTES));
+    return http.json(await startRun({ ...input, hostId: host.id }, services));
   });
 
   api.use(async (http, next) => {
@@ -125,33 +130,33 @@ export function createApi(services: Services): Hono<ApiEnv> {
     // A conversation's token acts as its maker, but unlike an owner it cannot read in the trash.
     if (caller.scope && (await services.store.trash.has(caller.scope.conversationId))) throw conversationNotFound();
     http.set("call", { ...services, ...caller });
-    await next();
+    // Until the handler has ended, and not until the caller hangs up, since the body is in memory for that long.
+    const hold = intake.holdFor(caller);
+    http.set("hold", hold);
+    await next().finally(hold.release);
   });
-  // An upload has a limit of its own.
-  api.put(uploadRoute.path, (http) => receiveAttachment({ ...http.var.call, http: http as Context }));
+  api.put(uploadRoute.path, (http) => receiveAttachment({ ...http.var.call, http: http as Context }, http.var.hold));
   api.get(downloadRoute.path, (http) => sendAttachment({ ...http.var.call, http: http as Context }));
   api.get(pictureRoute.path, (http) => sendPicture({ ...http.var.call, http: http as Context }));
-  api.use(limitBody(MAX_BODY_BYTES));
 
   for (const [name, handler] of Object.entries(handlers)) {
     const route: Route = routes[name as RouteName];
     // The table of handlers is typed route by route, which a loop over it cannot express.
     const handle = handler as (input: unknown, call: Omit<Call, "http"> & { http: Context }) => Promise<object>;
     api.on(route.method, route.path, async (http) => {
-      const { call } = http.var;
+      const { call, hold } = http.var;
       assertInScope(call.scope, route.tokenAccess, http.req.param("conversationId"));
       if (route.ownerOnly) assertOwner(call);
-      return compressedJson(http, await handle(validate(route.input, await readInput(http)), { ...call, http }));
+      const answer = (input: unknown): Promise<object> => handle(validate(route.input, input), { ...call, http });
+      return compressedJson(http, await inputs.use(http, { userId: call.userId, hold }, answer));
     });
   }
-  api.post(linkRoutes.open.path, (http) => {
-    const { userId, credentialId, scope, name, isOwner, links, gateway } = http.var.call;
-    const caller = { userId, credentialId, scope, name, isOwner };
-    return http.json({ linkId: links.open(caller, (peer) => gateway.accept(peer, caller)) });
+  api.post(linkRoutes.open.path, (http) => http.json({ linkId: openLink(http.var.call) }));
+  api.post(linkRoutes.use.path, async (http) => {
+    const { call, hold } = http.var;
+    const answer = (input: unknown): Promise<object> => services.links.answer(validate(LinkRequest, input), call);
+    return compressedJson(http, await inputs.use(http, { userId: call.userId, hold }, answer));
   });
-  api.post(linkRoutes.use.path, async (http) =>
-    compressedJson(http, await services.links.answer(validate(LinkRequest, await readInput(http)), http.var.call)),
-  );
   // What follows is not in the table, and so is closed to a conversation's token.
   api.use((http, next) => {
     assertInScope(http.var.call.scope, undefined, undefined);
@@ -159,7 +164,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   });
   api.get(openApiRoute.path, (http) => http.json(describeApi()));
   api.get(exportRoute.path, async (http) =>
-    sendExport(await readInput(http), { ...http.var.call, http: http as Context }),
+    sendExport(await inputs.read(http, MAX_BODY_BYTES), { ...http.var.call, http: http as Context }),
   );
   api.get(metricsRoute.path, async (http) => {
     assertOwner(http.var.call);
@@ -168,7 +173,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
   });
   api.post(runRoute.path, async (http) => {
     assertOwner(http.var.call);
-    return http.json(await startRun(validate(runRoute.input, await readInput(http)), services));
+    return http.json(await startRun(validate(runRoute.input, await inputs.read(http, MAX_RUN_BODY_BYTES)), services));
   });
   api.post(backupRoute.path, (http) => {
     assertOwner(http.var.call);
@@ -182,18 +187,4 @@ export function createApi(services: Services): Hono<ApiEnv> {
 
 export function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
   if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
-}
-
-async function readInput({ req }: Context): Promise<JsonObject> {
-  if (req.method === "GET" || req.method === "HEAD") return { ...req.query(), ...req.param() };
-  return { ...validate(JsonObject, parseJson((await req.text()) || "{}"), "body"), ...req.param() };
-}
-
-function limitBody(maxSize: number): ReturnType<typeof bodyLimit> {
-  return bodyLimit({
-    maxSize,
-    onError: () => {
-      throw new RejoinError("too_large", `The body is over the limit of ${maxSize} bytes.`);
-    },
-  });
 }

@@ -9,7 +9,8 @@ const MAX_QUEUED_LENGTH = 32 * 1024 * 1024;
 export const CLOSED: LinkReply = { frames: [], isClosed: true };
 
 export interface LinkSession {
-  receive(text: string): void;
+  /** For a write, it gives a promise of the answer. */
+  receive(text: string): unknown;
   end(): void;
 }
 
@@ -78,10 +79,13 @@ export class HttpLink implements Peer {
   async #take(frames: string[]): Promise<LinkReply> {
     const n = this.#counts.send;
     this.#counts.send = -1;
+    const answers: unknown[] = [];
     for (const frame of frames) {
       while (this.#isPaused && this.#state === "open") await this.#changed.next();
-      if (this.#state === "open") this.#session.receive(frame);
+      if (this.#state === "open") answers.push(this.#session.receive(frame));
     }
+    // So that the request's body counts against its user for as long as the frames are held.
+    await Promise.all(answers);
     this.#counts.send = n + 1;
     return { frames: [], isClosed: this.#state === "ended" };
   }
