@@ -1,5 +1,5 @@
-import type { FrameMeter } from "./frame-meter.ts";
 import type { PerMessageDeflateOptions, WebSocket } from "ws";
+import type { FrameMeter } from "./frame-meter.ts";
 
 export const COMPRESSION: PerMessageDeflateOptions = {
   // Each frame stands alone. Otherwise `ws` ignores the threshold, at both ends, and no zlib stream could be freed.
