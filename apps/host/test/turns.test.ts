@@ -158,8 +158,7 @@ test("an answer outlasts a restart of the database, with no word lost or doubled
   await untilSaid("a");
   await postgres.crash();
   call.say("b").say("c").finish();
-  // The spool's own timer is as long.
-  await expect.poll(() => clock.pending.filter((ms) => ms === RETRY_MS)).toHaveLength(2);
+  await expect.poll(() => clock.pending.filter((ms) => ms === RETRY_MS)).toHaveLength(1);
   await postgres.start();
   clock.advance(RETRY_MS);
   await untilTurns("completed");
