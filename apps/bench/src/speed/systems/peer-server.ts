@@ -18,6 +18,7 @@ export async function launchPeer(script: string, env: NodeJS.ProcessEnv = {}): P
       silent: true,
     });
     await untilPrinted(child, /Listening/);
+    child.stderr?.pipe(process.stderr);
   };
   await start();
   return {

@@ -51,6 +51,7 @@ export const resumableStream: System = {
   async openWriter({ url }) {
     const socket = new WebSocket(url.replace("http", "ws"));
     await once(socket, "open");
+    socket.on("close", () => assert.fail("The server closed the writer's socket."));
     return {
       write: (conversationId, { text }) => socket.send(JSON.stringify([conversationId, text])),
       async flush() {
