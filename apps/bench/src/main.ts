@@ -12,6 +12,7 @@ import { benchPictures } from "./slow-link/pictures-bench.ts";
 import { benchSlowLink } from "./slow-link/slow-link-bench.ts";
 import { benchBodies } from "./speed/bodies-bench.ts";
 import { benchFork } from "./speed/browser/fork-bench.ts";
+import { benchLongBlocks } from "./speed/browser/long-blocks-bench.ts";
 import { benchOpen } from "./speed/browser/open-bench.ts";
 import { benchWake } from "./speed/browser/wake-bench.ts";
 import { benchCatchUp } from "./speed/catch-up-bench.ts";
@@ -36,6 +37,7 @@ const GROUPS: Record<string, Benchmarks> = {
     sockets: benchSockets,
     bodies: benchBodies,
     open: benchOpen,
+    "long-blocks": benchLongBlocks,
     fork: benchFork,
     wake: benchWake,
     disk: benchDisk,

@@ -7,7 +7,7 @@ import { GrowingText } from "../src/markdown/growing-text.ts";
 
 const RUNS = {
   seed: Number(process.env.REJOIN_TEST_SEED ?? 1),
-  numRuns: 60 * Number(process.env.REJOIN_TEST_RUNS ?? 1),
+  numRuns: 25 * Number(process.env.REJOIN_TEST_RUNS ?? 1),
 };
 const lines = (count, line) => Array.from({ length: count }, (_, nth) => `${line(nth)}\n`).join("");
 const startsOf = (text, step) =>

@@ -24,6 +24,7 @@
   const shown = untilFrame(() => row("newest")?.checkVisibility(), "any text").then(() => performance.now());
   shown.catch(() => {});
   const longTasks = [];
+  let redraw;
 
   window.probe = {
     untilPainted,
@@ -55,6 +56,21 @@
       observer.observe({ type: "longtask" });
     },
     longTasks: () => longTasks.map(({ duration }) => duration),
+
+    watchRedraws(id) {
+      redraw = Promise.withResolvers();
+      new MutationObserver(() => redraw.resolve()).observe(row(id), {
+        subtree: true,
+        childList: true,
+        characterData: true,
+      });
+    },
+    /** Resolves just after the frame that shows the watched message's next change. */
+    async untilRedrawn() {
+      await redraw.promise;
+      await untilFrame(() => true);
+      redraw = Promise.withResolvers();
+    },
 
     /** The message's exact text, as its Copy button gives it. */
     copy: (id) =>

@@ -16,6 +16,8 @@ interface Probe {
   untilShown: number;
   watchLongTasks: undefined;
   longTasks: number[];
+  watchRedraws: undefined;
+  untilRedrawn: undefined;
   copy: string;
 }
 
