@@ -13,7 +13,9 @@ export const LONG_CODE = [
 export function selectCode(messageId) {
   const code = document.querySelector(`[data-message-id="${messageId}"] pre code`);
   getSelection().selectAllChildren(code);
-  const lineHeight = Number.parseFloat(getComputedStyle(code).lineHeight);
+  // A whole number, since WebKit rounds each line's height down.
+  const lineHeight = 20;
+  code.parentElement.style.lineHeight = `${lineHeight}px`;
   // A browser may end a selected block with a line break of its own.
   const text = String(getSelection()).replace(/\n$/, "");
   return { text, lines: Math.round(code.getBoundingClientRect().height / lineHeight) };

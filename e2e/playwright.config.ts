@@ -4,8 +4,8 @@ import { findChromium, findHeadlessShell, PUBLIC_HOST } from "@rejoin/testing";
 
 const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-// Both are run by `release.config.ts`.
-export const OWN_PROJECTS = ["real-agents/**", "install/**", "proxied/**"];
+// These are run by `release.config.ts`.
+export const OWN_PROJECTS = ["real-agents/**", "install/**", "proxied/**", "other-browsers/**"];
 export const SLOW_FILES = ["axe.spec.ts", "installed-app.spec.ts", "ordeal.spec.ts", "slow/**"];
 
 export const WHOLE_CHROMIUM = {

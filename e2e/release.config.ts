@@ -24,6 +24,7 @@ export default defineConfig({
       grepInvert: /@phone-only/,
       use: { ...DESKTOP, isProxied: true },
     },
+    ...["webkit", "firefox"].map((name) => ({ name, testDir: "other-browsers" })),
     // Between them, all that `npm test` leaves out at each size.
     { name: "desktop", testMatch: SLOW_FILES, use: inWholeChromium },
     { name: "phone", testIgnore: OWN_PROJECTS, grepInvert: /@phone/, use: PHONE },

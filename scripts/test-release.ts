@@ -17,6 +17,8 @@ const SUITES: Record<string, string[]> = {
   soaks: vitest(".soak.ts", "/edges/"),
   browser: playwright("browser", "desktop", "phone"),
   proxies: playwright("proxies", "proxied"),
+  webkit: playwright("webkit", "webkit"),
+  firefox: playwright("firefox", "firefox"),
   "node-24": playwright("node-24", "tarball"),
 };
 
