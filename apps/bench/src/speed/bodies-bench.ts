@@ -64,7 +64,7 @@ async function prepare(
   send: (sender: Sender) => Promise<boolean>,
 ): Promise<(resendMs: number) => Promise<Outcome>> {
   const headers = { Authorization: `Bearer ${(await server.api("POST", "/users", { name: "Guest" })).token}` };
-  const unsent = new Set(
+  const unsent = new Set<Sender>(
     Array.from({ length: SENDERS }, (_, nth) => ({ url: server.url, headers, conversationId: `${nth}` })),
   );
   for (const { conversationId: id } of unsent) await server.request("POST", "/conversations", { id }, headers);
