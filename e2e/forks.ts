@@ -1,5 +1,4 @@
-export const promptOf = (chat, text) =>
-  chat.transcript.getByRole("article", { name: "Prompt" }).filter({ hasText: text });
+const promptOf = (chat, text) => chat.transcript.getByRole("article", { name: "Prompt" }).filter({ hasText: text });
 export const versions = (page) => page.getByRole("navigation", { name: "Versions" });
 
 /** Presses one of a prompt's buttons, and gives the dialog that it opens. */

@@ -14,9 +14,10 @@ import { useStoredText } from "../lib/use-stored-text.ts";
 import { Button } from "../ui/button.tsx";
 import { Checkbox } from "../ui/checkbox.tsx";
 import { Question } from "../ui/question.tsx";
-import type { Way } from "./going-back.tsx";
 import { useFork } from "./use-fork.ts";
 import { useLeftBehind } from "./use-left-behind.tsx";
+
+export type Way = "edit" | "regenerate" | "back";
 
 const WORDS: Record<Way, { title: string; verb: string; what: string }> = {
   edit: {

@@ -4,8 +4,7 @@ import { createContext, type ReactNode, use, useState } from "react";
 import { extras } from "../shell/preloading.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
-
-export type Way = "edit" | "regenerate" | "back";
+import type { Way } from "./go-back-dialog.tsx";
 
 const WAYS = [
   { way: "edit", icon: Pencil, label: "Edit this prompt" },
