@@ -129,6 +129,31 @@ test("opened with no network, it shows the device's copy as stale, and recovers"
   await tab.shows("[data-stale]");
 });
 
+test("a page that was left while it wrote to the device does not hold up the next", async ({ tab, server, model }) => {
+  const id = await server.create({ agent: "model" });
+  await tab.open(id);
+  await tab.evaluate(() => {
+    const begin = IDBDatabase.prototype.transaction;
+    IDBDatabase.prototype.transaction = function (...args) {
+      const transaction = begin.apply(this, args);
+      const keepOpen = () => {
+        window.isWriting = true;
+        transaction.objectStore("conversations").count().onsuccess = keepOpen;
+      };
+      if (transaction.mode === "readwrite" && transaction.objectStoreNames.contains("conversations")) keepOpen();
+      return transaction;
+    };
+  });
+  await server.write(id, put("m1", "Being saved"));
+  await expect.poll(() => tab.evaluate(() => window.isWriting)).toBe(true);
+
+  await tab.goto(`/c/${id}?next`);
+  await tab.shows(MESSAGES, "Being saved");
+  await tab.send("Still here");
+  (await model.calls.take()).say("Saved too").finish();
+  await untilStored(tab, "Saved too");
+});
+
 for (const socket of ["open", "silent"]) {
   test(`a panel pages on after a sleep past expiry, with the socket ${socket}`, async ({ tab, server, network }) => {
     const newest = (count) => Array.from({ length: count }, (_, nth) => `message ${70 - nth}`);

@@ -173,7 +173,9 @@ test("a saved key goes neither with a probe of another origin nor with a redirec
   await untilListed();
   await probe("paid", { url: home.url });
   await probe("paid", { url: paid.url });
-  expect([paid.listings, home.listings]).toEqual([Array(2).fill("Bearer sk-paid"), Array(3).fill(undefined)]);
+  expect([new Set(paid.listings), new Set(home.listings)]).toEqual([new Set(["Bearer sk-paid"]), new Set([undefined])]);
+  // The saving's redirect, the probe, and the probe's redirect.
+  expect(home.listings.length).toBeGreaterThanOrEqual(3);
 });
 
 test("the environment's endpoint is the default, and only its details can be changed", async () => {

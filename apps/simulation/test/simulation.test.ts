@@ -13,6 +13,7 @@ afterAll(() => engine.close());
 
 // Seeds take the themes in turn, so this many has each of them.
 const SEEDS = Object.keys(THEMES).map((_, index) => index + 1);
+const HOSTS_SEED = SEEDS.find((seed) => themeOf(seed) === "hosts");
 const traces = new Map();
 
 test.for(SEEDS.map((seed) => [seed, themeOf(seed)]))(
@@ -34,9 +35,9 @@ test("a seed replays exactly, whatever ran before it and in another copy of the 
 });
 
 test("so does a seed that has a host", async () => {
-  const trace = traces.get(11) ?? (await simulate(engine, 11)).trace;
+  const trace = traces.get(HOSTS_SEED) ?? (await simulate(engine, HOSTS_SEED)).trace;
   expect(trace.some((line) => line.includes("the agent has finished"))).toBe(true);
-  expect((await simulate(engine, 11)).trace).toEqual(trace);
+  expect((await simulate(engine, HOSTS_SEED)).trace).toEqual(trace);
 });
 
 test("a broken rule is noticed", async () => {
@@ -44,16 +45,20 @@ test("a broken rule is noticed", async () => {
   expect((await mutant(engine, 1)).violation?.invariant).toBe("right-disposition");
 });
 
-test("so is a broken rule of the outbox", async () => {
-  const mutant = await loadSimulation(findMutants("edit-loses-its-place"));
+async function firstViolation(mutant, theme) {
   let violation = null;
   for (let seed = 1; seed < 200 && !violation; seed++) {
-    if (themeOf(seed) === "prompts") ({ violation } = await mutant(engine, seed));
+    if (themeOf(seed) === theme) ({ violation } = await mutant(engine, seed));
   }
-  expect(violation?.invariant).toBe("prompts-as-meant");
+  return violation;
+}
+
+test("so is a broken rule of the outbox", async () => {
+  const mutant = await loadSimulation(findMutants("edit-loses-its-place"));
+  expect((await firstViolation(mutant, "prompts"))?.invariant).toBe("prompts-as-meant");
 });
 
 test("and of hosts", async () => {
   const mutant = await loadSimulation(findMutants("answer-not-passed-on"));
-  expect((await mutant(engine, 11)).violation?.invariant).toBe("orders-reach-agent");
+  expect((await firstViolation(mutant, "hosts"))?.invariant).toBe("orders-reach-agent");
 });

@@ -42,7 +42,7 @@ export async function startClient(
       const stop = client.connection.frames.add(({ type }) => {
         isHeard ||= type === "heads";
       });
-      client.connection.wake();
+      client.connection.send({ type: "ping" });
       await expect.poll(() => isHeard).toBe(true);
       stop();
     },

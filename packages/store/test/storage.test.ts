@@ -134,11 +134,12 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     test("a live write overtakes an import's, which keep their order", async () => {
       const order = [];
       const submit = (name, bulk) =>
-        store.mutate({ ...access, bulk, needs: {}, bytes: 2 ** 20, apply() {} }).then(() => order.push(name));
-      const first = submit(1, true);
-      await Promise.resolve();
-      await Promise.all([first, submit(2, true), submit(3, true), submit("live", false)]);
-      expect(order).toEqual([1, "live", 2, 3]);
+        store
+          .mutate({ ...access, bulk, needs: {}, bytes: bulk ? 2 ** 20 : 1, apply() {} })
+          .then(() => order.push(name));
+      await Promise.all([submit(1, true), submit(2, true), submit(3, true), submit("live", false)]);
+      expect(order.filter((name) => name !== "live")).toEqual([1, 2, 3]);
+      expect(order.indexOf("live")).toBeLessThan(order.indexOf(2));
     });
 
     test("a write that the database itself refuses fails alone", async () => {

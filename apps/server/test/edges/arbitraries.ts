@@ -58,7 +58,7 @@ export function nearly(schema, known) {
       return fc.record(Object.fromEntries(fields), { requiredKeys: node.required ?? [] });
     }
     if (node.type === "object")
-      return fc.dictionary(oddString, valueFor(node.additionalProperties, ""), { maxKeys: 2 });
+      return fc.dictionary(oddString, valueFor(node.additionalProperties ?? {}, ""), { maxKeys: 2 });
     if (node.type === "array") return fc.array(valueFor(node.items, ""), { maxLength: 3 });
     if (node.type === "string") return mostly(fc.constantFrom("q", "qq", "true"), oddString, 1);
     if (node.type === "integer" || node.type === "number") return mostly(fc.nat(3), oddNumber, 2);

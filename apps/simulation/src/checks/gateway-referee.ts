@@ -1,13 +1,21 @@
-import { type Cancel, type ClientFrame, GRANT_LIFETIME_S, type ServerFrame } from "@rejoin/protocol";
+import type { Grants } from "@rejoin/gateway";
+import { type Cancel, type ClientFrame, type Clock, GRANT_LIFETIME_S, type ServerFrame } from "@rejoin/protocol";
 import { SMALL_WINDOW_BYTES } from "../small-limits.ts";
 import { describeFrame } from "../world/describe.ts";
 import { GUEST_ID } from "../world/fixtures.ts";
-import type { Server } from "../world/server.ts";
 import type { World } from "../world/world.ts";
 import { type Invariant, PRIVATE } from "./invariants.ts";
 import { type Holder, type Issued, sameHolder } from "./token-book.ts";
 
 const PROMISED_HEARTBEAT_MS = 5000;
+
+export interface RefereedServer {
+  name: string;
+  alive: boolean;
+  clock: Clock;
+  followed: Set<() => string[]>;
+  services: { grants: Grants };
+}
 
 interface Ends {
   toGateway(frame: ClientFrame): void;
@@ -30,7 +38,7 @@ interface Subscription {
  */
 export class GatewayReferee {
   readonly #world: World;
-  readonly #server: Server;
+  readonly #server: RefereedServer;
   readonly #userId: string;
   readonly #ends: Ends;
   readonly #subscriptions = new Map<string, Subscription>();
@@ -39,7 +47,7 @@ export class GatewayReferee {
   /** The ACK that the gateway is answering now, and the rules that it breaks. */
   #ack: { frame: ClientFrame<"ack">; faults: string[]; hidden: boolean } | null = null;
 
-  constructor(world: World, server: Server, userId: string, ends: Ends) {
+  constructor(world: World, server: RefereedServer, userId: string, ends: Ends) {
     const { scheduler } = world;
     this.#world = world;
     this.#server = server;

@@ -1,9 +1,10 @@
 import { HttpLinks, type Principal } from "@rejoin/gateway";
+import type { Listeners } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
-import { GatewayReferee } from "../checks/gateway-referee.ts";
-import type { Server } from "./server.ts";
+import { GatewayReferee, type RefereedServer } from "../checks/gateway-referee.ts";
 import type { World } from "./world.ts";
 
+type Server = RefereedServer & { froze: Listeners };
 type Accept = Parameters<HttpLinks["open"]>[1];
 
 /** The real links, whose sessions are held to the same rules as a websocket's. */

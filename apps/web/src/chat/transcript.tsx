@@ -86,6 +86,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
     // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
     if (added === rows.length || (added > 0 && wasAtEnd && !before.hasNewer)) virtualizer.scrollToEnd();
   });
+  const pauseFollowing = useCallback(() => setUnfoldedIn(last.current.rows), []);
 
   const scrollTo = useEffectEvent(({ messageId }: Destination): void => {
     const index = rows.findIndex(({ key }) => messageId && key === messageKey(messageId));
@@ -133,7 +134,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   });
 
   return (
-    <ExpandedRows sought={destination} onUnfold={() => setUnfoldedIn(rows)}>
+    <ExpandedRows sought={destination} onUnfold={pauseFollowing}>
       <section
         ref={scroller}
         aria-label="Transcript"

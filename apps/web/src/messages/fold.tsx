@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import { createContext, type ReactNode, useContext, useState } from "react";
+import { createContext, type ReactNode, useContext, useMemo, useState } from "react";
 
 /** Each new object is one more request to show that message. */
 type Sought = { messageId: string | null };
@@ -23,7 +23,9 @@ export function ExpandedRows({
   children: ReactNode;
 }): ReactNode {
   const [choices] = useState(() => new Map<string, Choice>());
-  return <Expanded value={{ choices, sought, onUnfold }}>{children}</Expanded>;
+  // A new value would draw every fold again at each token.
+  const value = useMemo(() => ({ choices, sought, onUnfold }), [choices, sought, onUnfold]);
+  return <Expanded value={value}>{children}</Expanded>;
 }
 
 interface FoldProps {
