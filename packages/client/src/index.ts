@@ -9,6 +9,7 @@ export {
 export { Api, type ApiOptions } from "./api.ts";
 export { type BackendOptions, RejoinBackend } from "./backend/backend.ts";
 export type { TurnEnding, TurnOptions, TurnWriter, WriterStatus } from "./backend/turn-writer.ts";
+export { type BrowserDatabase, inTransaction, type Transaction } from "./browser-database.ts";
 export { browserPlatform } from "./browser-platform.ts";
 export { type ClientOptions, RejoinClient } from "./client.ts";
 export { Connection, type ConnectionStatus } from "./connection.ts";

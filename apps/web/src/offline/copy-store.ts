@@ -1,6 +1,6 @@
 // What this browser keeps of its user's conversations. All of it can be read from the server again.
-import type { SnapshotCopy } from "@rejoin/client";
-import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import { type BrowserDatabase, inTransaction, type SnapshotCopy, type Transaction } from "@rejoin/client";
+import type { DBSchema } from "idb";
 import { signInState } from "./sign-in-state.ts";
 
 const MAX_CONVERSATIONS = 30;
@@ -32,63 +32,66 @@ interface Schema extends DBSchema {
   reads: { key: "all"; value: SavedRead[] };
 }
 
-/** Storage that is full or forbidden only means that there is no copy. */
-async function withDatabase<Result>(work: (db: IDBPDatabase<Schema>) => Promise<Result>): Promise<Result | undefined> {
-  try {
-    // Opened for each use, since browsers close a connection that is kept, as when a phone puts the page away.
-    const db = await openDB<Schema>("rejoin-copy", 2, {
-      upgrade(created, oldVersion) {
-        if (oldVersion < 1) {
-          created.createObjectStore("conversations").createIndex("byAge", ["savedAt", "head"]);
-          created.createObjectStore("reads");
-        }
-        created.createObjectStore("bodies").createIndex("byAge", "savedAt");
-      },
-    });
-    return await work(db).finally(() => db.close());
-  } catch {
-    return undefined;
-  }
-}
+const COPY: BrowserDatabase<Schema> = {
+  name: "rejoin-copy",
+  version: 2,
+  upgrade(created, oldVersion) {
+    if (oldVersion < 1) {
+      created.createObjectStore("conversations").createIndex("byAge", ["savedAt", "head"]);
+      created.createObjectStore("reads");
+    }
+    created.createObjectStore("bodies").createIndex("byAge", "savedAt");
+  },
+};
+type Writing = Transaction<Schema, "readwrite">;
+
+// Storage that is full or forbidden only means that there is no copy.
+const read = <Result>(work: (copy: Transaction<Schema, "readonly">) => Promise<Result>): Promise<Result | undefined> =>
+  inTransaction(COPY, "readonly", work).catch(() => undefined);
+const write = (work: (copy: Writing) => Promise<unknown>): Promise<void> =>
+  inTransaction(COPY, "readwrite", async (copy) => void (await work(copy))).catch(() => {});
 
 /** A tab that slept through a sign-out may run its timers before it hears of that. */
-function whileSignedIn(write: (db: IDBPDatabase<Schema>) => Promise<void>): Promise<void> {
-  return withDatabase(async (db) => (signInState() === "signed-in" ? write(db) : undefined));
-}
+const whileSignedIn = (work: (copy: Writing) => Promise<unknown>): Promise<void> =>
+  write(async (copy) => signInState() === "signed-in" && work(copy));
 
 /** An array sorts after any text, so the range holds all of that conversation's bodies. */
-async function removeFrom(db: IDBPDatabase<Schema>, id: string): Promise<void> {
-  await Promise.all([db.delete("conversations", id), db.delete("bodies", IDBKeyRange.bound([id], [id, []]))]);
-}
+const removeFrom = (copy: Writing, id: string): Promise<unknown> =>
+  Promise.all([
+    copy.objectStore("conversations").delete(id),
+    copy.objectStore("bodies").delete(IDBKeyRange.bound([id], [id, []])),
+  ]);
 
 export const copyStore = {
-  load: (id: string): Promise<SavedConversation | undefined> => withDatabase((db) => db.get("conversations", id)),
+  load: (id: string): Promise<SavedConversation | undefined> =>
+    read((copy) => copy.objectStore("conversations").get(id)),
 
   save: (saved: SavedConversation): Promise<void> =>
-    whileSignedIn(async (db) => {
-      await db.put("conversations", saved, saved.copy.conversation.id);
-      const ids = await db.getAllKeysFromIndex("conversations", "byAge");
-      for (const id of ids.slice(0, -MAX_CONVERSATIONS)) await removeFrom(db, id);
+    whileSignedIn(async (copy) => {
+      const conversations = copy.objectStore("conversations");
+      await conversations.put(saved, saved.copy.conversation.id);
+      const ids = await conversations.index("byAge").getAllKeys();
+      for (const id of ids.slice(0, -MAX_CONVERSATIONS)) await removeFrom(copy, id);
     }),
 
-  remove: (id: string): Promise<void> => withDatabase((db) => removeFrom(db, id)),
+  remove: (id: string): Promise<void> => write((copy) => removeFrom(copy, id)),
 
   loadBody: async (key: BodyKey): Promise<ArrayBuffer | undefined> =>
-    (await withDatabase((db) => db.get("bodies", key)))?.bytes,
+    (await read((copy) => copy.objectStore("bodies").get(key)))?.bytes,
 
   saveBody: (key: BodyKey, bytes: ArrayBuffer): Promise<void> =>
-    whileSignedIn(async (db) => {
+    whileSignedIn(async (copy) => {
       if (bytes.byteLength > MAX_BODY_BYTES) return;
-      await db.put("bodies", { bytes, savedAt: Date.now() }, key);
-      for (const old of (await db.getAllKeysFromIndex("bodies", "byAge")).slice(0, -MAX_BODIES))
-        await db.delete("bodies", old);
+      const bodies = copy.objectStore("bodies");
+      await bodies.put({ bytes, savedAt: Date.now() }, key);
+      for (const old of (await bodies.index("byAge").getAllKeys()).slice(0, -MAX_BODIES)) await bodies.delete(old);
     }),
 
   /** By id, with no message read. */
   async heads(): Promise<Map<string, number>> {
     const heads = new Map<string, number>();
-    await withDatabase(async (db) => {
-      const index = db.transaction("conversations").store.index("byAge");
+    await read(async (copy) => {
+      const index = copy.objectStore("conversations").index("byAge");
       for (let cursor = await index.openKeyCursor(); cursor; cursor = await cursor.continue()) {
         heads.set(cursor.primaryKey, cursor.key[1]);
       }
@@ -96,17 +99,16 @@ export const copyStore = {
     return heads;
   },
 
-  loadReads: async (): Promise<SavedRead[]> => (await withDatabase((db) => db.get("reads", "all"))) ?? [],
+  loadReads: async (): Promise<SavedRead[]> => (await read((copy) => copy.objectStore("reads").get("all"))) ?? [],
 
   /** They replace the earlier reads of their routes. */
   saveReads: (reads: SavedRead[]): Promise<void> =>
-    whileSignedIn(async (db) => {
-      const { store, done } = db.transaction("reads", "readwrite");
-      const merge = (old: SavedRead[] = []): Promise<unknown> =>
-        store.put([...old.filter(({ route }) => reads.every((read) => read.route !== route)), ...reads], "all");
-      await Promise.all([store.get("all").then(merge), done]);
+    whileSignedIn(async (copy) => {
+      const store = copy.objectStore("reads");
+      const old = (await store.get("all")) ?? [];
+      await store.put([...old.filter(({ route }) => reads.every((read) => read.route !== route)), ...reads], "all");
     }),
 
   clear: (): Promise<void> =>
-    withDatabase(async (db) => void (await Promise.all(Array.from(db.objectStoreNames, (name) => db.clear(name))))),
+    write((copy) => Promise.all(Array.from(copy.objectStoreNames, (name) => copy.objectStore(name).clear()))),
 };

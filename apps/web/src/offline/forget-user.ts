@@ -1,5 +1,5 @@
 // What leaves the device when its user does.
-import { openDB } from "idb";
+import { inTransaction } from "@rejoin/client";
 import { THEME_KEY } from "../lib/theme.ts";
 import { dropPush } from "../push/browser-push.ts";
 import { copyStore } from "./copy-store.ts";
@@ -19,8 +19,9 @@ function forgetStoredText(): void {
 
 /** Emptied and not deleted, since a deletion waits for every other tab to close the database. */
 async function emptyDatabase(name: string): Promise<void> {
-  const db = await openDB(name);
-  await Promise.all(Array.from(db.objectStoreNames, (store) => db.clear(store))).finally(() => db.close());
+  await inTransaction({ name }, "readwrite", (all) =>
+    Promise.all(Array.from(all.objectStoreNames, (store) => all.objectStore(store).clear())),
+  );
 }
 
 async function forgetEverything(): Promise<void> {

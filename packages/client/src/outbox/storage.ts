@@ -1,5 +1,6 @@
 import { type Attachment, type Cancel, Listeners, type OptionValues, type WireError } from "@rejoin/protocol";
-import { type IDBPObjectStore, openDB } from "idb";
+import type { IDBPObjectStore } from "idb";
+import { type BrowserDatabase, inTransaction } from "../browser-database.ts";
 
 export interface Prompt {
   /** The id of its message too, which makes sending it again harmless. */
@@ -47,19 +48,18 @@ export interface OutboxStorage {
 }
 
 const STORE = "prompts";
-type Store = IDBPObjectStore<unknown, [typeof STORE], typeof STORE, "readwrite">;
+type Store = IDBPObjectStore<unknown, string[], typeof STORE, "readwrite">;
 
 export function indexedDbStorage(name = "rejoin-outbox"): OutboxStorage {
-  // Opened for each use, since browsers close a connection that is kept, as when a phone puts the page away.
-  const withStore = async <Result>(work: (store: Store) => Promise<Result>): Promise<Result> => {
-    const db = await openDB(name, 1, {
-      // The key is a counter, which keeps prompts in order across tabs whatever the clock does.
-      upgrade: (created) => created.createObjectStore(STORE, { autoIncrement: true }).createIndex("id", "id"),
-    });
-    const { store, done } = db.transaction(STORE, "readwrite", { durability: "strict" });
-    const [result] = await Promise.all([work(store), done]).finally(() => db.close());
-    return result;
+  const database: BrowserDatabase<unknown> = {
+    name,
+    version: 1,
+    durability: "strict",
+    // The key is a counter, which keeps prompts in order across tabs whatever the clock does.
+    upgrade: (created) => created.createObjectStore(STORE, { autoIncrement: true }).createIndex("id", "id"),
   };
+  const withStore = <Result>(work: (store: Store) => Promise<Result>): Promise<Result> =>
+    inTransaction(database, "readwrite", (transaction) => work(transaction.objectStore(STORE)));
   const change = async (work: (store: Store) => Promise<unknown>): Promise<void> => {
     await withStore(work);
     const tabs = new BroadcastChannel(name);
