@@ -87,8 +87,8 @@ test("a refused first prompt stays refused after a reload, and can be edited", a
 }) => {
   await chat.goto("/");
   await expect(page.getByRole("combobox", { name: "Agent" })).toHaveValue("model");
-  // The page reads the list again once its socket opens, and would choose another agent.
-  network.failing = /^GET \S+\/agents/;
+  // The page would hear that the agents have changed, and choose another.
+  network.tamper = (frame) => (frame.type === "followed" ? null : frame);
   await server.api("DELETE", "/settings/model");
   await chat.send("For the model");
   await expect(page.getByText("Not sent:")).toBeVisible();

@@ -1,4 +1,4 @@
-import { Listeners } from "@rejoin/protocol";
+import { type Cancel, Listeners } from "@rejoin/protocol";
 import type { Hints, Parcel } from "./hints.ts";
 
 /** Of base64, which with its envelope fits in one NOTIFY. */
@@ -6,9 +6,9 @@ const PARCEL_LENGTH = 7600;
 
 /** Carries messages to one other server, in order, through NOTIFY. No table holds them, and they may be lost. */
 export class Relay {
-  readonly received = new Listeners<string>();
   /** Something that this server was sent has been lost. */
   readonly broken = new Listeners();
+  readonly #received = new Listeners<[topic: string, message: unknown]>();
   readonly #ownId: string;
   readonly #hints: Hints;
   readonly #sentCounts = new Map<string, number>();
@@ -24,8 +24,13 @@ export class Relay {
     hints.relistened.add(() => this.broken.emit());
   }
 
-  send(to: string, message: string): void {
-    const text = Buffer.from(message).toString("base64");
+  /** Only servers can send, so a message is what its topic says it is. */
+  listen<Message>(topic: string, hear: (message: Message) => void): Cancel {
+    return this.#received.add(([sentAs, message]) => sentAs === topic && hear(message as Message));
+  }
+
+  send(to: string, topic: string, message: object): void {
+    const text = Buffer.from(JSON.stringify([topic, message])).toString("base64");
     for (let at = 0; at < text.length; at += PARCEL_LENGTH) {
       const count = (this.#sentCounts.get(to) ?? 0) + 1;
       this.#sentCounts.set(to, count);
@@ -50,6 +55,6 @@ export class Relay {
     const text = before === null ? null : before + part;
     this.#arriving.set(from, { count, text: isLast ? null : text });
     if (!isNext) this.broken.emit();
-    if (isLast && text !== null) this.received.emit(Buffer.from(text, "base64").toString());
+    if (isLast && text !== null) this.#received.emit(JSON.parse(Buffer.from(text, "base64").toString()));
   }
 }

@@ -5,6 +5,7 @@ import { CLOSED, HttpLink, type LinkSession } from "./http-link.ts";
 
 /** A poll is answered by the next heartbeat, so a server that takes this long has gone, or cannot be heard. */
 const RELAY_PATIENCE_MS = 2.5 * HEARTBEAT_MS;
+const TOPIC = "links";
 
 type Relayed = { exchangeId: string } & ({ from: string; holder: string; request: LinkRequest } | { reply: LinkReply });
 
@@ -26,7 +27,7 @@ export class HttpLinks {
   constructor(store: Store, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
-    this.#stopListening = store.relay.received.add((text) => void this.#hear(JSON.parse(text)));
+    this.#stopListening = store.relay.listen<Relayed>(TOPIC, (relayed) => void this.#hear(relayed));
   }
 
   /** Gives its id. */
@@ -51,7 +52,7 @@ export class HttpLinks {
       };
       const cancel = this.#clock.after(RELAY_PATIENCE_MS, () => finish(CLOSED));
       this.#relayed.set(exchangeId, finish);
-      relay.send(home.id, JSON.stringify({ exchangeId, from: roster.id, holder, request } satisfies Relayed));
+      relay.send(home.id, TOPIC, { exchangeId, from: roster.id, holder, request } satisfies Relayed);
     });
   }
 
@@ -66,12 +67,10 @@ export class HttpLinks {
     return found?.holder === holder ? found.link.answer(request) : CLOSED;
   }
 
-  /** The relay carries hosts' calls too. */
-  async #hear(relayed: Relayed | object): Promise<void> {
-    if (!("exchangeId" in relayed)) return;
+  async #hear(relayed: Relayed): Promise<void> {
     const { exchangeId } = relayed;
     if ("reply" in relayed) return this.#relayed.get(exchangeId)?.(relayed.reply);
     const reply = await this.#answerHere(relayed.request, relayed.holder);
-    this.#store.relay.send(relayed.from, JSON.stringify({ exchangeId, reply } satisfies Relayed));
+    this.#store.relay.send(relayed.from, TOPIC, { exchangeId, reply } satisfies Relayed);
   }
 }

@@ -14,6 +14,7 @@ import type { AddressedFrame } from "./host-link.ts";
 import type { Links } from "./links.ts";
 
 const CLOSE_NORMAL = 1000;
+const TOPIC = "hosts";
 
 export interface ViewPeer {
   send(text: string): void;
@@ -57,7 +58,7 @@ export class Switchboard {
           if (!row || registry.linkOf(row) !== linkId) this.#drop(linkId);
         }
       }),
-      store.relay.received.add((text) => this.#hear(JSON.parse(text))),
+      store.relay.listen<Relayed>(TOPIC, (relayed) => this.#hear(relayed)),
       store.relay.broken.add(() => this.#startOver()),
     ];
   }
@@ -176,7 +177,7 @@ export class Switchboard {
   }
 
   #relay(to: string, message: { linkId: string; toHost?: FrameToHost; fromHost?: AddressedFrame }): void {
-    this.#store.relay.send(to, JSON.stringify({ ...message, from: this.#store.roster.id }));
+    this.#store.relay.send(to, TOPIC, { ...message, from: this.#store.roster.id });
   }
 
   #serverOf(id: string): string {
