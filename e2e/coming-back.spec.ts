@@ -47,6 +47,7 @@ test("where websockets are blocked, the chat, the list and a panel go on, and a 
   (await model.calls.take()).say("All the way").finish();
   await expect(chat.transcript).toContainText("All the way");
   await expect(await chat.list()).toContainText("Through the proxy");
+  await page.keyboard.press("Escape");
   await chat.button("Terminal").click();
   await expect(page.getByText("A terminal needs a websocket")).toBeVisible();
   await expect((await chat.openPanel("Prompt history")).getByText("Through the proxy")).toBeVisible();

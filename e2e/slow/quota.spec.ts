@@ -10,7 +10,7 @@ test("a guest who is out of room keeps their prompt, and sends it once the owner
   network,
   model,
 }) => {
-  const { url } = await server.api("POST", "/invitations", { name: "Ada" });
+  const { url } = await server.api("POST", "/invitations", { name: "Quota guest" });
   const guest = new ChatPage(otherDevice, network);
   await guest.goto(`/sign-in${new URL(url).hash}`);
   await expect(guest.composer).toBeVisible();
@@ -20,7 +20,7 @@ test("a guest who is out of room keeps their prompt, and sends it once the owner
 
   const people = page.getByRole("region", { name: "People" });
   async function setLimit(text) {
-    await chat.button("Storage for Ada").click();
+    await chat.button("Storage for Quota guest").click();
     await page.getByLabel("Limit in MB").fill(text);
     await chat.button("Save").click();
   }
