@@ -7,6 +7,7 @@ export type Invariant =
   | "rows-in-order"
   | "rows-kept"
   | "no-gap-when-live"
+  | "mends-at-once"
   | "ended-only-with-cause"
   | "removal-is-final"
   | "converges"

@@ -19,6 +19,8 @@ export interface Stream {
   /** The furthest ACK past the cursor. */
   acknowledged?: number;
   grant?: string;
+  /** It gets changes only, and has not yet had all that it missed. */
+  isMending?: boolean;
 }
 
 interface ReplyBody {
@@ -98,11 +100,15 @@ export class Wiretap {
     for (const stream of this.#streams.values()) {
       if (frame.type === "heads") this.#heartbeat(stream, frame.heads[stream.sub] ?? 0);
       if (!("sub" in frame) || frame.sub !== stream.sub) continue;
-      if (frame.type === "changes") stream.announced = Math.max(stream.announced, frame.to);
+      if (frame.type === "changes") {
+        stream.isMending &&= frame.to < stream.announced;
+        stream.announced = Math.max(stream.announced, frame.to);
+      }
       if ("resumeGrant" in frame) stream.grant = frame.resumeGrant;
       if (frame.type !== "subscribed") continue;
       stream.cursor = frame.cursor;
       stream.announced = frame.watermark;
+      stream.isMending = frame.changesOnly && frame.cursor < frame.watermark;
       if (frame.disposition !== "replay") stream.freshIn = stream.askedIn;
     }
   }

@@ -15,6 +15,7 @@ export class Chat {
   #unmount: Cancel | null = null;
   #jumps = 0;
   #wasJumping = false;
+  #wasMending = false;
   #everBarred = false;
   #everRemoved = false;
   #last: Snapshot | undefined;
@@ -72,6 +73,9 @@ export class Chat {
     const stream = wiretap.streamOf(conversationId, false);
     const live = status.phase === "live";
     if (live && !stream) scheduler.violate("no-gap-when-live", `${this.name} is live with no subscription`);
+    if (stream?.isMending && this.#wasMending && snapshot?.messages.rows !== this.#last?.messages.rows)
+      scheduler.violate("mends-at-once", `${this.name} shows a part of what it missed`);
+    this.#wasMending = stream?.isMending ?? false;
     const mayMove = this.#wasJumping || this.#farBehind();
     for (const [of, shown] of shownBy(snapshot)) {
       this.#watches[of].check(shown, {

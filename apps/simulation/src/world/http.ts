@@ -46,11 +46,12 @@ export class Http {
     return new Promise((resolve, reject) => {
       let replying = false;
       let abandoned = false;
-      signal.addEventListener("abort", () => {
+      const abandon = (): void => {
         // An abort can come too late to stop a reply, so the client cannot rely on it.
         abandoned = !(replying && random.chance(0.7));
         if (abandoned) reject(signal.reason);
-      });
+      };
+      signal.addEventListener("abort", abandon);
       const reply = ({ status, text }: HttpReply): void => {
         replying = this.#travel(`${label} reply`, () =>
           this.#hardware.whenAwake(() => {
@@ -58,6 +59,7 @@ export class Http {
             const body = JSON.parse(text || "{}");
             scheduler.note(`${label} ← ${status} ${describeFields(body)}`);
             this.#wiretap.answered(call, body, signal.aborted);
+            signal.removeEventListener("abort", abandon);
             resolve({ status, text });
           }),
         );
