@@ -71,6 +71,18 @@ test("opened with no network, it shows its copy as stale, takes prompts, and rec
   expect(await stored(page)).not.toContain("/api/");
 });
 
+test("a proxy's own sign-in takes the app's place, however late it comes", async ({ chat, page, server, network }) => {
+  const { id, words } = await visited({ chat, page, server });
+  await page.goto("about:blank");
+  network.cut();
+  network.rewrite = () => "<h1>Sign in to the proxy</h1>";
+  const held = network.hold(/^GET \/c\//);
+  await chat.goto(`/c/${id}`);
+  await expect(chat.message("last")).toContainText(words);
+  held.release();
+  await expect(page.getByRole("heading", { name: "Sign in to the proxy" })).toBeVisible();
+});
+
 test("it opens as well when a proxy has no server behind it, or the link hangs", async ({
   chat,
   page,

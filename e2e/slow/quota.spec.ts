@@ -1,5 +1,6 @@
-import { put } from "@rejoin/testing";
+import { put, TestSocket } from "@rejoin/testing";
 import { ChatPage } from "../chat-page.ts";
+import { joinAsGuest } from "../device.ts";
 import { expect, test } from "../fixtures.ts";
 
 test("a guest who is out of room keeps their prompt, and sends it once the owner has raised the limit", async ({
@@ -42,4 +43,21 @@ test("a guest who is out of room keeps their prompt, and sends it once the owner
   await expect(guest.messages.first()).toContainText("Is there room?");
   await guest.goto("/settings");
   await expect(otherDevice.getByRole("region", { name: "Storage" })).toContainText("1 MB stored, with no limit");
+});
+
+test("a guest with too many sockets is told so, and connects once one has closed", async ({
+  page,
+  server,
+  network,
+}) => {
+  const id = await server.create();
+  const guest = await joinAsGuest({ server, network }, page, id, "Socket guest");
+  const { token } = await (await page.request.post(`${network.url}/api/v1/tokens`, { data: { label: "Many" } })).json();
+  const open = () => TestSocket.open(server.url, { authorization: `Bearer ${token}` });
+  const sockets = await Promise.all(Array.from({ length: 256 }, open));
+  await guest.goto(`/c/${id}`);
+  await expect(page.getByText("Too many connections are open")).toBeVisible();
+  for (const { ws } of sockets) ws.terminate();
+  await expect(guest.status).toHaveText("Live");
+  await expect(page.getByText("Too many connections are open")).toBeHidden();
 });

@@ -5,6 +5,8 @@ declare const FILES: string[];
 
 const CACHE = `rejoin-${BUILD}`;
 const PAGE = "/";
+/** Every build of the page has it. */
+const BUILD_TAG = '<meta name="build"';
 /** The addresses at which Rejoin never answers 404. */
 const APP_PATH = /^\/((c|new)\/[^/]+|gone|trash|settings|sign-in)?$/;
 /** A server that is near answers in this time. One that is far is not waited for, unless it is known to have news. */
@@ -57,8 +59,9 @@ async function openPage(event: FetchEvent): Promise<Response> {
 /** The page sees to an upgrade by itself. A proxy's own sign-in has to be shown in its place. */
 async function heed(missed: Response, clientId: string): Promise<void> {
   const hadNews = hasNews;
-  hasNews = !(await missed.text()).includes(BUILD);
-  if (missed.ok || hadNews) return;
+  const html = await missed.text();
+  hasNews = !html.includes(BUILD);
+  if (html.includes(BUILD_TAG) || hadNews) return;
   const client = (await self.clients.get(clientId)) as WindowClient | undefined;
   await client?.navigate(client.url);
 }

@@ -1,4 +1,4 @@
-import { type Cancel, Listeners } from "@rejoin/protocol";
+import { type Cancel, Listeners, type RejoinError } from "@rejoin/protocol";
 import { Api, type ApiOptions } from "./api.ts";
 import { browserPlatform } from "./browser-platform.ts";
 import { Connection, socketAddress } from "./connection.ts";
@@ -34,6 +34,8 @@ export class RejoinClient {
   readonly transports: Transports;
   readonly outbox: Outbox;
   readonly platform: Platform;
+  /** The server has refused a connection, since its user has too many. The client keeps trying. */
+  readonly turnedAway = new Listeners<RejoinError>();
   /** They may have, in any conversation. */
   readonly starsChanged = new Listeners();
   /** The id of each conversation whose snapshot has been replaced. */
@@ -53,7 +55,8 @@ export class RejoinClient {
     const openWebSocket = (token: string | undefined): Socket =>
       platform.openSocket(...socketAddress({ url: options.url, token }, "/ws"));
     const webSocket = (): Socket => tokens?.openSocket(openWebSocket) ?? openWebSocket(options.token);
-    const transports = new Transports({ webSocket, http: () => new HttpSocket(api) }, platform.clock);
+    const http = (): Socket => new HttpSocket(api, (refusal) => this.turnedAway.emit(refusal));
+    const transports = new Transports({ webSocket, http }, platform.clock);
     const connection = new Connection({ ...platform, openSocket: () => transports.open(), dialsOnWake: true }, "", []);
     const isOnline = (): boolean => connection.status === "online";
     const { readAttachment } = options;

@@ -24,4 +24,5 @@ export { type PaneDisplay, PaneLink } from "./pane-link.ts";
 export { PanelHost } from "./panel/panel-host.ts";
 export { PanelScope } from "./panel/panel-scope.ts";
 export type { Platform, Socket } from "./platform.ts";
+export { type Patience, unlessSilent } from "./timing.ts";
 export type { GetToken } from "./tokens.ts";

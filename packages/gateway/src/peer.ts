@@ -1,7 +1,7 @@
 import type { ServerFrame, TokenScope } from "@rejoin/protocol";
 
 /** About a second of a poor mobile link. */
-const PART_LENGTH = 64 * 1024;
+const PART_LENGTH = 16 * 1024;
 
 /** The far end of a socket, as much of it as the gateway needs. */
 export interface Peer {

@@ -3,7 +3,7 @@ import { clsx } from "clsx";
 import { FileText } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { readFile } from "./file-store.ts";
-import { HeldImage, Picture } from "./picture.tsx";
+import { HeldImage, Thumbnail } from "./picture.tsx";
 
 /** That of the largest tile. */
 const SIZE = { width: 224, height: 160, fit: "cover" } as const;
@@ -45,11 +45,7 @@ function ImageTile({ attachment: { id, name, mediaType }, conversationId, classN
     <span title={name} className={clsx("flex overflow-hidden rounded-xl border bg-panel", className)}>
       {file && <HeldImage content={file} {...image} />}
       {file === null && (
-        <Picture
-          wanted={{ conversationId: conversationId ?? "", of: "attachment", id, ...SIZE }}
-          version=""
-          {...image}
-        />
+        <Thumbnail wanted={{ conversationId: conversationId ?? "", of: "attachment", id, ...SIZE }} {...image} />
       )}
     </span>
   );

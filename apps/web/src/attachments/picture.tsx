@@ -1,8 +1,9 @@
-import { MAX_PICTURE_SIDE, type PictureRequest, picturePath } from "@rejoin/protocol";
+import type { Patience } from "@rejoin/client";
+import { MAX_PICTURE_SIDE, type PictureRequest, picturePath, RejoinError, WireError } from "@rejoin/protocol";
 import { ImageOff } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { fetchWhileSignedIn } from "../offline/sign-in-state.ts";
-import { useBody } from "../offline/use-body.ts";
+import { type Body, useBody } from "../offline/use-body.ts";
 
 /** Finer than this, the eye gains little and the bytes more than double. */
 const MAX_DENSITY = 2;
@@ -12,24 +13,38 @@ interface ImageProps {
   className: string;
 }
 
-interface PictureProps extends ImageProps {
-  /** Its size is in CSS pixels. */
-  wanted: PictureRequest & { width: number; height: number };
-  /** Changes whenever the image does. */
-  version: string;
-}
+/** Its size is in CSS pixels. */
+type Wanted = PictureRequest & { width: number; height: number };
 
-/** One of the server's images, at the size at which it is shown. */
-export function Picture({ wanted, version, ...image }: PictureProps): ReactNode {
+/** One of the server's images, at the size at which it is shown. `source` changes whenever the image does. */
+export function usePicture(wanted: Wanted, source: string): Body {
   const scaled = (side: number): number =>
     Math.min(MAX_PICTURE_SIDE, Math.ceil(side * Math.min(devicePixelRatio, MAX_DENSITY)));
   const path = picturePath({ ...wanted, width: scaled(wanted.width), height: scaled(wanted.height) });
-  const { bytes, error } = useBody([wanted.conversationId, `${version} ${path}`], async (signal) => {
-    const response = await fetchWhileSignedIn(path, { signal, priority: "low" });
-    // A proxy's own page must not be kept for it.
-    if (response.headers.get("Content-Type") !== "image/webp") throw new Error("The reply is not the picture.");
-    return response.arrayBuffer();
+  return useBody([wanted.conversationId, source, path], (patience) =>
+    fetchPicture(path, patience).catch((cause) => {
+      throw new Error(cause instanceof RejoinError ? cause.message : "The picture could not be loaded.");
+    }),
+  );
+}
+
+async function fetchPicture(path: string, { signal, onProgress }: Patience): Promise<ArrayBuffer> {
+  const response = await fetchWhileSignedIn(path, { signal, priority: "low" });
+  // Anything else is a refusal, or a proxy's own page.
+  if (response.headers.get("Content-Type") !== "image/webp")
+    throw RejoinError.fromWire(WireError.parse((await response.json()).error));
+  const watched = new TransformStream({
+    transform(chunk, next) {
+      onProgress();
+      next.enqueue(chunk);
+    },
   });
+  return new Response(response.body?.pipeThrough(watched)).arrayBuffer();
+}
+
+/** Too small for words, so it shows only that it has failed. */
+export function Thumbnail({ wanted, ...image }: ImageProps & { wanted: Wanted }): ReactNode {
+  const { bytes, error } = usePicture(wanted, wanted.id);
   return error ? <Missing alt={image.alt} /> : bytes && <HeldImage content={bytes} {...image} />;
 }
 

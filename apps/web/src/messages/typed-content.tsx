@@ -3,24 +3,22 @@ import {
   JsonObject,
   type Message,
   type MessageData,
-  picturePath,
   shortPath,
   type TypedContent,
 } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot, FileDiff, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
-import { Picture } from "../attachments/picture.tsx";
 import { extras } from "../shell/preloading.ts";
 import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 import { Fold } from "./fold.tsx";
+import { MessageImage } from "./message-image.tsx";
 import { Permission } from "./permission.tsx";
 import { PlainText } from "./plain-text.tsx";
-import { versionOf, Whole } from "./whole.tsx";
+import { Whole } from "./whole.tsx";
 
-const IMAGE_BOX = { width: 768, height: 256 };
 const MAX_LISTED_FIELDS = 20;
 const CARD = "my-2 flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
 
@@ -71,27 +69,8 @@ export function TypedContentView({ message, conversationId, content, isAwaited }
       return <Plan {...content.data} />;
     case "permission":
       return <Permission {...content.data} id={id} details={text} className={CARD} />;
-    case "image": {
-      const whole = { conversationId, of: "message", id } as const;
-      const alt = text || "An image in the conversation";
-      return (
-        // A fixed height, so that the rows below do not move once it has come.
-        <a
-          href={picturePath(whole)}
-          target="_blank"
-          rel="noreferrer"
-          aria-label={`${alt}, at full size`}
-          className="my-2 flex h-64 w-fit min-w-24 max-w-full"
-        >
-          <Picture
-            wanted={{ ...whole, ...IMAGE_BOX }}
-            version={versionOf(message)}
-            alt={alt}
-            className="h-64 min-w-0 object-scale-down object-left"
-          />
-        </a>
-      );
-    }
+    case "image":
+      return <MessageImage {...{ message, conversationId }} />;
   }
 }
 

@@ -1,8 +1,9 @@
 import { Message } from "@rejoin/protocol";
-import { useConnectionStatus, useRejoin } from "@rejoin/react";
-import { type ReactNode, useMemo } from "react";
+import { useRejoin } from "@rejoin/react";
+import { type ReactNode, useState } from "react";
+import { BodyStatus } from "../offline/body-status.tsx";
+import { versionOf } from "../offline/copy-store.ts";
 import { useBody } from "../offline/use-body.ts";
-import { Button } from "../ui/button.tsx";
 
 interface WholeProps {
   message: Message;
@@ -10,28 +11,25 @@ interface WholeProps {
   children(whole: Message): ReactNode;
 }
 
-/** Changes whenever its content does, even after a restore has given its `seq` to something else. */
-export const versionOf = ({ id, seq, updatedAt }: Message): string => `${id} ${seq} ${updatedAt}`;
+/** By their brief rows. A row that scrolls back into view must have its height at once, or the page would jump. */
+const fetched = new WeakMap<Message, Message>();
 
-/** Shows a message with the large parts that its row came without. */
-export function Whole(props: WholeProps): ReactNode {
-  const { message, children } = props;
-  return message.isBrief ? <Fetched {...props} /> : children(message);
-}
-
-function Fetched({ message, conversationId, children }: WholeProps): ReactNode {
+/** Shows a message with the large parts that its row came without. What it showed last stays until those have come. */
+export function Whole({ message, conversationId, children }: WholeProps): ReactNode {
   const { api } = useRejoin();
-  const isOffline = useConnectionStatus() === "offline";
-  const { bytes, error, retry } = useBody([conversationId, versionOf(message)], async (signal) => {
-    const { messages } = await api.call("readMessages", { conversationId, around: message.id, limit: 1 }, { signal });
+  const isWanted = message.isBrief && !fetched.has(message);
+  const body = useBody(isWanted ? [conversationId, versionOf(message), "whole"] : null, async (patience) => {
+    const { messages } = await api.call("readMessages", { conversationId, around: message.id, limit: 1 }, patience);
     return new Blob([JSON.stringify(messages[0])]).arrayBuffer();
   });
-  const whole = useMemo(() => bytes && Message.parse(JSON.parse(new TextDecoder().decode(bytes))), [bytes]);
-  if (whole) return children(whole);
+  if (body.bytes) fetched.set(message, Message.parse(JSON.parse(new TextDecoder().decode(body.bytes))));
+  const whole = message.isBrief ? fetched.get(message) : message;
+  const [last, setLast] = useState(whole);
+  if (whole && whole !== last) setLast(whole);
   return (
-    <p role="status" className="flex min-h-8 flex-wrap items-center gap-x-3 text-muted">
-      {isOffline ? "This is not on this device. It will load once Rejoin is back." : (error?.message ?? "Loading…")}
-      {error && !isOffline && <Button onClick={retry}>Try again</Button>}
-    </p>
+    <>
+      {last && children(last)}
+      {!whole && <BodyStatus {...body} />}
+    </>
   );
 }

@@ -1,5 +1,6 @@
 // What this browser keeps of its user's conversations. All of it can be read from the server again.
 import { type BrowserDatabase, inTransaction, type SnapshotCopy, type Transaction } from "@rejoin/client";
+import { attachmentsOf, type Message } from "@rejoin/protocol";
 import type { DBSchema } from "idb";
 import { signInState } from "./sign-in-state.ts";
 
@@ -17,8 +18,11 @@ interface SavedConversation {
   build?: string;
 }
 
-/** A picture or a long message, by its conversation and a name that changes whenever its bytes do. */
-export type BodyKey = [conversationId: string, name: string];
+/** A picture or a long message. Its source is a version of a message, or an attachment's id. */
+export type BodyKey = [conversationId: string, source: string, form: string];
+
+/** Changes whenever its content does, even after a restore has given its `seq` to something else. */
+export const versionOf = ({ id, seq, updatedAt }: Message): string => `${id} ${seq} ${updatedAt}`;
 
 export interface SavedRead {
   route: string;
@@ -55,21 +59,27 @@ const write = (work: (copy: Writing) => Promise<unknown>): Promise<void> =>
 const whileSignedIn = (work: (copy: Writing) => Promise<unknown>): Promise<void> =>
   write(async (copy) => signInState() === "signed-in" && work(copy));
 
-/** An array sorts after any text, so the range holds all of that conversation's bodies. */
+async function keepBodiesOf(copy: Writing, id: string, messages: readonly Message[]): Promise<void> {
+  const sources = new Set(messages.flatMap((one) => [versionOf(one), ...attachmentsOf(one).map((file) => file.id)]));
+  const bodies = copy.objectStore("bodies");
+  // An array sorts after any text, so the range holds all of that conversation's.
+  const keys = await bodies.getAllKeys(IDBKeyRange.bound([id], [id, []]));
+  await Promise.all(keys.map((key) => sources.has(key[1]) || bodies.delete(key)));
+}
+
 const removeFrom = (copy: Writing, id: string): Promise<unknown> =>
-  Promise.all([
-    copy.objectStore("conversations").delete(id),
-    copy.objectStore("bodies").delete(IDBKeyRange.bound([id], [id, []])),
-  ]);
+  Promise.all([copy.objectStore("conversations").delete(id), keepBodiesOf(copy, id, [])]);
 
 export const copyStore = {
   load: (id: string): Promise<SavedConversation | undefined> =>
     read((copy) => copy.objectStore("conversations").get(id)),
 
-  save: (saved: SavedConversation): Promise<void> =>
+  /** Only the bodies of the `loaded` messages stay, since any other message may have been deleted or rewritten. */
+  save: (saved: SavedConversation, loaded: readonly Message[]): Promise<void> =>
     whileSignedIn(async (copy) => {
       const conversations = copy.objectStore("conversations");
       await conversations.put(saved, saved.copy.conversation.id);
+      await keepBodiesOf(copy, saved.copy.conversation.id, loaded);
       const ids = await conversations.index("byAge").getAllKeys();
       for (const id of ids.slice(0, -MAX_CONVERSATIONS)) await removeFrom(copy, id);
     }),
@@ -85,6 +95,14 @@ export const copyStore = {
       const bodies = copy.objectStore("bodies");
       await bodies.put({ bytes, savedAt: Date.now() }, key);
       for (const old of (await bodies.index("byAge").getAllKeys()).slice(0, -MAX_BODIES)) await bodies.delete(old);
+    }),
+
+  /** A visit can end before its conversation is saved, and then nothing would watch over its bodies. */
+  removeStrayBodies: (): Promise<void> =>
+    write(async (copy) => {
+      const bodies = copy.objectStore("bodies");
+      const [keys, ids] = await Promise.all([bodies.getAllKeys(), copy.objectStore("conversations").getAllKeys()]);
+      await Promise.all(keys.map((key) => ids.includes(key[0]) || bodies.delete(key)));
     }),
 
   /** By id, with no message read. */

@@ -37,7 +37,7 @@ export class DeviceCopy {
   /** What is unsaved when it is stopped is dropped, so that nothing is written after a sign-out has cleared the copy. */
   start(): Cancel {
     const save = (): void => this.#save();
-    void this.#recount();
+    void this.#recount().then(copyStore.removeStrayBodies);
     document.addEventListener("visibilitychange", save);
     const stops = [
       this.#client.updated.add((id) => {
@@ -111,7 +111,7 @@ export class DeviceCopy {
       if (!copy) continue;
       const head = Math.max(copy.conversation.head, ...[...copy.messages, ...copy.turns].map(({ seq }) => seq));
       void copyStore
-        .save({ copy, head, savedAt: Date.now(), build: PAGE_BUILD })
+        .save({ copy, head, savedAt: Date.now(), build: PAGE_BUILD }, snapshot.messages.rows)
         .then(() => void (this.keptIds.includes(id) || this.#recount()));
     }
     this.#unsaved.clear();

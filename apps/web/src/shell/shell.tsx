@@ -9,8 +9,8 @@ import { Modal } from "../ui/modal.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
 import { ListButton } from "./attention.tsx";
 import { AutoResume } from "./auto-resume.tsx";
-import { CannotSaveNotice } from "./cannot-save-notice.tsx";
 import { extras } from "./preloading.ts";
+import { CannotSaveNotice, TurnedAwayNotice } from "./server-notices.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { useVisibleArea } from "./use-visible-area.ts";
 
@@ -32,6 +32,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <main id="main" className="relative flex min-w-0 flex-1 flex-col">
         <UpgradeNotice />
         <CannotSaveNotice />
+        <TurnedAwayNotice />
         <Notice name="UndoNotice" />
         <Notice name="ContinueAll" />
         {children}

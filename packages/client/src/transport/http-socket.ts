@@ -1,4 +1,4 @@
-import { type LinkReply, linkRoutes, takeBatch } from "@rejoin/protocol";
+import { type LinkReply, linkRoutes, type RejoinError, takeBatch } from "@rejoin/protocol";
 import type { Api } from "../api.ts";
 import type { Socket } from "../platform.ts";
 import { CLOSE_ABNORMAL, SocketEvents } from "./socket-events.ts";
@@ -17,9 +17,13 @@ export class HttpSocket implements Socket {
   #sends = 0;
   #isSending = false;
 
-  constructor(api: Api) {
+  /** A refused websocket gives no reason, so this is where the server's is heard. */
+  constructor(api: Api, onRefused: (refusal: RejoinError) => void) {
     this.#api = api;
-    this.#receive().catch(() => this.#fail());
+    this.#receive().catch((error) => {
+      if (error.code === "rate_limited") onRefused(error);
+      this.#fail();
+    });
   }
 
   send(text: string): void {
@@ -52,11 +56,11 @@ export class HttpSocket implements Socket {
 
   async #exchange(request: object): Promise<void> {
     const { signal } = this.#closed;
-    const reply: LinkReply = await this.#api.callRoute(
-      linkRoutes.use,
-      { linkId: this.#linkId, ...request },
-      { signal },
-    );
+    let pieces = -1;
+    // A reply that comes piece by piece shows that the link lives, long before it has a frame to give.
+    const onProgress = (): void => void (++pieces > 1 && this.#events.emit("message", { data: "" }));
+    const input = { linkId: this.#linkId, ...request };
+    const reply: LinkReply = await this.#api.callRoute(linkRoutes.use, input, { signal, onProgress });
     for (const data of reply.frames) if (!signal.aborted) this.#events.emit("message", { data });
     if (reply.isClosed) this.#fail();
   }

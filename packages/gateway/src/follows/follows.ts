@@ -134,7 +134,7 @@ export class Follows {
     if (heldRows) this.#readAgainAfter(follow, waitMs);
     if (!rows) return;
 
-    news.note(rows);
+    news.note(held.rows ?? [], rows);
     const patch = held.moveTo({ ...latest, rows });
     follow.outcome = "reply";
     if (outcome === "reply" && Object.keys(patch).length === 0) return;

@@ -33,7 +33,8 @@ export class Allowance {
 export class ListNews {
   readonly #told = new Map<unknown, string>();
 
-  note(rows: JsonObject[]): void {
+  note(held: JsonObject[], rows: JsonObject[]): void {
+    for (const { id } of takenOut(held, rows)) this.#told.delete(id);
     if (this.#told.size > MAX_REMEMBERED_ROWS) this.#told.clear();
     for (const row of rows) this.#told.set(row.id, essenceOf(row));
   }
@@ -41,10 +42,17 @@ export class ListNews {
   /** The latest rows, but as the reader has them wherever that is good enough. Null if all of it can wait. */
   pressing(held: JsonObject[], latest: JsonObject[]): JsonObject[] | null {
     const isNews = (row: JsonObject): boolean => this.#told.get(row.id) !== essenceOf(row);
-    if (held.length === latest.length && !latest.some(isNews)) return null;
+    if (held.length === latest.length && !latest.some(isNews) && takenOut(held, latest).length === 0) return null;
     const heldById = new Map(held.map((row) => [row.id, row]));
     return latest.map((row) => (isNews(row) ? row : (heldById.get(row.id) ?? row)));
   }
+}
+
+/** They have left the list, though they are too new to have been pushed off its end. */
+function takenOut(held: JsonObject[], latest: JsonObject[]): JsonObject[] {
+  const ids = new Set(latest.map(({ id }) => id));
+  const oldest = String(latest.at(-1)?.updatedAt ?? "");
+  return held.filter(({ id, updatedAt }) => !ids.has(id) && String(updatedAt) > oldest);
 }
 
 /** The hour counts, since a list is headed by days. */
