@@ -164,7 +164,7 @@ test("every kind is shown, and reasoning and tool calls unfold in place", async 
     typed("diff", { path: "a.txt", oldText: "old\n", newText: "new\n" }),
   );
   await chat.open(id);
-  await expect(chat.message("image").locator("img")).toHaveJSProperty("naturalWidth", 1);
+  await expect(chat.message("image").getByRole("img")).toHaveJSProperty("width", 1);
   await expect(chat.message("plan")).toHaveText("A step");
   await expect(chat.message("permission")).toHaveText("May I?Expired");
   for (const [kind, inside] of Object.entries({ diff: "-old+new", tool: "A match", reasoning: "A thought" })) {

@@ -14,7 +14,7 @@ test("long output and images are fetched when shown, and are then on the device 
   await server.write(id, tool("Opened"), tool("Unopened"), reply("image", "Noise", { kind: "image", data }));
   await chat.open(id);
   const picture = page.getByRole("img", { name: "Noise", exact: true });
-  await expect(picture).toHaveJSProperty("naturalHeight", 256);
+  await expect(picture).toHaveJSProperty("height", 256);
   expect(network.replies.join()).not.toContain("xxx");
   await chat.button("Opened").click();
   await expect(chat.transcript).toContainText("Opened xxx");
@@ -22,7 +22,7 @@ test("long output and images are fetched when shown, and are then on the device 
   await expect.poll(() => countStored(page)).toEqual([1, 2]);
   await chat.goOffline();
   await page.reload();
-  await expect(picture).toHaveJSProperty("naturalHeight", 256);
+  await expect(picture).toHaveJSProperty("height", 256);
   for (const name of ["Opened", "Unopened"]) await chat.button(name).click();
   await expect(chat.transcript).toContainText(/Opened xxx.*not on this device/);
   await server.write(id, put("new", "Meanwhile"));

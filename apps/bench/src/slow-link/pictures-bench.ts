@@ -31,7 +31,8 @@ export function benchPictures(report: Report): Promise<void> {
     for (let nth = IMAGES - 1; nth >= 0; nth--) {
       const row = page.locator(`[data-message-id="image-${nth}"]`);
       await row.evaluate((element) => element.scrollIntoView());
-      await row.locator("img").evaluate((picture: HTMLImageElement) => picture.decode());
+      await row.locator("canvas:not([width='0'])").waitFor();
+      await page.evaluate("new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted)))");
     }
     await open("Words");
     await sleep(SETTLE_MS);

@@ -48,7 +48,6 @@ export function Thumbnail({ wanted, ...image }: ImageProps & { wanted: Wanted })
   return error ? <Missing alt={image.alt} /> : bytes && <HeldImage content={bytes} {...image} />;
 }
 
-/** The browser lets go of its pixels once it is out of sight. */
 export function HeldImage({ content, alt, className }: ImageProps & { content: Blob | ArrayBuffer }): ReactNode {
   const [source, setSource] = useState<string | null>();
   useEffect(() => {
@@ -61,6 +60,6 @@ export function HeldImage({ content, alt, className }: ImageProps & { content: B
   return source && <img src={source} alt={alt} onError={() => setSource(null)} className={className} />;
 }
 
-function Missing({ alt }: Pick<ImageProps, "alt">): ReactNode {
+export function Missing({ alt }: Pick<ImageProps, "alt">): ReactNode {
   return <ImageOff role="img" aria-label={`${alt} could not be loaded`} className="m-auto size-5 text-muted" />;
 }

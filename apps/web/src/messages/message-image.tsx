@@ -1,7 +1,7 @@
 import { type Message, picturePath } from "@rejoin/protocol";
 import { useConnectionStatus } from "@rejoin/react";
-import type { ReactNode } from "react";
-import { HeldImage, usePicture } from "../attachments/picture.tsx";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { Missing, usePicture } from "../attachments/picture.tsx";
 import { BodyStatus } from "../offline/body-status.tsx";
 import { versionOf } from "../offline/copy-store.ts";
 
@@ -31,7 +31,41 @@ export function MessageImage({ message, conversationId }: { message: Message; co
       {...(!isOffline && { ...link, "aria-label": `${alt}, at full size` })}
       className="my-2 flex h-64 w-fit min-w-24 max-w-full"
     >
-      <HeldImage content={picture.bytes} alt={alt} className="h-64 min-w-0 object-scale-down object-left" />
+      <Pixels bytes={picture.bytes} alt={alt} />
     </a>
+  );
+}
+
+/** A browser keeps an `img`'s pixels long after it has gone, by the hundred megabytes. A canvas's can be given back. */
+function Pixels({ bytes, alt }: { bytes: ArrayBuffer; alt: string }): ReactNode {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [hasFailed, setFailed] = useState(false);
+  useEffect(() => {
+    const element = canvas.current as HTMLCanvasElement;
+    let isShown = true;
+    const draw = (bitmap: ImageBitmap): void => {
+      if (isShown) {
+        Object.assign(element, { width: bitmap.width, height: bitmap.height });
+        // That keeps it off the GPU, where a phone would lose it while the page is put away.
+        element.getContext("2d", { willReadFrequently: true })?.drawImage(bitmap, 0, 0);
+      }
+      bitmap.close();
+    };
+    createImageBitmap(new Blob([bytes])).then(draw, () => setFailed(true));
+    return () => {
+      isShown = false;
+      Object.assign(element, { width: 0, height: 0 });
+    };
+  }, [bytes]);
+  if (hasFailed) return <Missing alt={alt} />;
+  return (
+    <canvas
+      ref={canvas}
+      role="img"
+      aria-label={alt}
+      width={0}
+      height={0}
+      className="h-64 min-w-0 object-scale-down object-left"
+    />
   );
 }

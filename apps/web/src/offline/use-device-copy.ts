@@ -1,4 +1,4 @@
-import { type ConversationView, useConnectionStatus, useConversationList, useRejoin } from "@rejoin/react";
+import { type ConversationView, useConnectionStatus, useConversationList, useRead, useRejoin } from "@rejoin/react";
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { useMedia } from "../lib/use-media.ts";
@@ -21,6 +21,8 @@ export function useDeviceCopy(): void {
   useEffect(() => void (status === "online" && dismissReadNotifications(client.api)), [client, status]);
 
   const list = useConversationList(CHATS).data;
+  // So that it is kept, though a phone may not have opened its list.
+  useRead("listProjects", CHATS);
   const isInstalled = useMedia("(display-mode: standalone)");
   useLastingStorage(isInstalled);
   const keptIds = useSyncExternalStore(copy.changed.add, () => copy.keptIds);

@@ -1,5 +1,5 @@
 import type { ListedConversation } from "@rejoin/protocol";
-import { type ListFilter, useConnectionStatus, useConversationList, useRejoin } from "@rejoin/react";
+import { type ListFilter, useConversationList, useRejoin } from "@rejoin/react";
 import { clsx } from "clsx";
 import { ArchiveX, Users } from "lucide-react";
 import { type ReactNode, useSyncExternalStore } from "react";
@@ -24,8 +24,7 @@ interface ListProps {
 
 export function ConversationList({ filter, headingOf, empty }: ListProps): ReactNode {
   const list = useConversationList(filter);
-  const isOutOfReach = useConnectionStatus() !== "online" || list.isError;
-  const saved = useSavedConversations(filter.project, filter.project !== undefined && !list.data && isOutOfReach);
+  const saved = useSavedConversations(filter.project, filter.project !== undefined && !list.data);
   const pinned = useUndelivered().map(({ conversation }) => conversation?.id);
   const conversations = (list.data ?? saved).filter(({ id }) => !pinned.includes(id));
   const headings = conversations.map((conversation) => headingOf?.(conversation));

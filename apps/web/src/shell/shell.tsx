@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { OutageAnnouncer } from "../chat/announcer.tsx";
 import { navigate } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
+import { useMedia } from "../lib/use-media.ts";
 import { useShortcut } from "../lib/use-shortcut.ts";
 import { UpgradeNotice } from "../offline/upgrade-notice.tsx";
 import { SearchLauncher } from "../search/search-launcher.tsx";
@@ -16,6 +17,8 @@ import { useVisibleArea } from "./use-visible-area.ts";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   useVisibleArea();
+  // Hiding it is not enough, since it would go on following its lists.
+  const hasRoomForList = useMedia("(min-width: 48rem)");
   useShortcut({ key: "o", withShift: true }, () => navigate("/"));
 
   return (
@@ -26,9 +29,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       >
         Skip to the conversation
       </a>
-      <div className="hidden w-68 shrink-0 border-r md:block">
-        <Sidebar />
-      </div>
+      {hasRoomForList && (
+        <div className="w-68 shrink-0 border-r">
+          <Sidebar />
+        </div>
+      )}
       <main id="main" className="relative flex min-w-0 flex-1 flex-col">
         <UpgradeNotice />
         <CannotSaveNotice />

@@ -5,7 +5,7 @@ import { useRecentConversations } from "./use-recent-conversations.ts";
 
 const NO_NEWS = { running: false, queued: false, unread: false, needsYou: null, held: false };
 
-/** What this device knows of a project with no network: its part of the recent list, and then its saved copies. */
+/** What this device knows of a project until its list has come: its part of the recent list, and then its saved copies. */
 export function useSavedConversations(project: string | undefined, isWanted: boolean): ListedConversation[] {
   const recent = useRecentConversations() ?? [];
   const [copied, setCopied] = useState<ListedConversation[]>([]);
