@@ -27,6 +27,7 @@ export type Invariant =
   | "good-token-accepted"
   | "bad-token-refused"
   | "frames-unbroken"
+  | "link-carries-once"
   | "window-bounded"
   | "heartbeats"
   | "access-checked"

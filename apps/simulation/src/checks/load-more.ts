@@ -29,15 +29,21 @@ export async function watchLoadMore(
   const known = new Set(scope.rowsOf(feed).map(({ id }) => id));
   let rebinds = 0;
   const stopCounting = wiretap.requests.add(({ kind }) => kind === "binding" && rebinds++);
+  let isRefusedAfterRebind = false;
+  const stopListening = wiretap.refusals.add(() => {
+    isRefusedAfterRebind ||= rebinds > 0;
+  });
   const count = await scope.loadMore(feed);
   stopCounting();
+  stopListening();
 
   const after = scope.statusOf(feed);
   const added = scope.rowsOf(feed).filter(({ id }) => !known.has(id)).length;
   if (count !== added) violate(`gives ${count} for ${added} new rows`);
   // Only a call that began at rest, and met nothing but one expiry, is sure to get its page.
   if (before.loading || before.error || !before.hasMore || before.disturbances !== disturbances()) return count;
-  if (after.error?.reason === "expired" && rebinds === 0) violate("reports an expiry without rebinding");
+  if (after.error?.reason === "expired" && !isRefusedAfterRebind)
+    violate(rebinds === 0 ? "reports an expiry without rebinding" : "takes what it has just renewed for expired");
   const wasOvertaken = rebinds > 1 || (rebinds === 1 && after.loading);
   if (count === 0 && !wasOvertaken && after.hasMore && !after.error) violate("loads nothing");
   return count;

@@ -28,6 +28,8 @@ interface ReplyBody {
   snapshotGrant?: string;
   cursor?: string | null;
   error?: WireError;
+  /** Of a link. */
+  frames?: string[];
 }
 
 /** Sees all that one client sends and hears, so that the checks go by the wire and not by the client's own state. */
@@ -43,6 +45,8 @@ export class Wiretap {
   readonly #arrivals = new Map<string, number>();
   /** Counts the frames sent and the sockets opened. */
   #acts = 0;
+  /** Of the reply that a link has just had, until a frame is heard. */
+  #firstOfBatch: ServerFrame | undefined;
 
   constructor(world: World, hardware: Hardware, status: () => ConnectionStatus) {
     this.#world = world;
@@ -71,6 +75,7 @@ export class Wiretap {
     });
     connection.closed.add(() => {
       isOpen = false;
+      this.#firstOfBatch = undefined;
       this.#streams.clear();
     });
     connection.frames.add((frame) => this.#received(frame));
@@ -95,6 +100,10 @@ export class Wiretap {
   }
 
   #received(frame: ServerFrame): void {
+    const first = this.#firstOfBatch;
+    this.#firstOfBatch = undefined;
+    if (first && first.type !== "part" && first.type !== frame.type)
+      this.#violate("link-carries-once", `hears ${frame.type} before the ${first.type} that came first`);
     if (frame.type === "subscribed") this.#noteArrival(frame.resumeGrant, frame.snapshotGrant);
     if (frame.type === "acked") this.#noteArrival(frame.resumeGrant);
     for (const stream of this.#streams.values()) {
@@ -119,7 +128,8 @@ export class Wiretap {
     this.requests.emit(call);
   }
 
-  answered(call: Call, { binding, snapshotGrant, cursor, error }: ReplyBody, givenUp: boolean): void {
+  answered(call: Call, { binding, snapshotGrant, cursor, error, frames }: ReplyBody, givenUp: boolean): void {
+    if (frames?.length && !givenUp) this.#firstOfBatch = JSON.parse(frames[0] ?? "");
     this.#noteArrival(binding, snapshotGrant, cursor);
     if (error && !givenUp) this.refusals.emit({ call, reason: error.reason });
   }

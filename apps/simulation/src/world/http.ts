@@ -69,13 +69,22 @@ export class Http {
       const isRepeated = request.url.pathname.includes("/links/") && random.chance(this.#world.mishaps.repeatedRequest);
       const loseReply = (): void => scheduler.note(`${label} reply is lost`);
       const arrive = (): void =>
-        void (isRepeated ? this.#serve(label, request, call) : Promise.resolve())
-          .then(() => this.#serve(label, request, call))
-          .then(trouble === "lose their replies" ? loseReply : reply);
+        void (isRepeated ? this.#serveTwice(label, request, call) : this.#serve(label, request, call)).then(
+          trouble === "lose their replies" ? loseReply : reply,
+        );
       if (trouble === "come late") scheduler.after(random.between(1000, 4000), null, arrive);
       else this.#travel(label, trouble === "are refused" ? () => reply(FORBIDDEN) : arrive);
     });
   });
+
+  async #serveTwice(label: string, request: HttpRequest, call: Call): Promise<HttpReply> {
+    const first = await this.#serve(label, request, call);
+    const second = await this.#serve(label, request, call);
+    const wasTaken = ({ status, text }: HttpReply): boolean => status === 200 && JSON.parse(text).isClosed === false;
+    if (wasTaken(first) && wasTaken(second))
+      this.#world.scheduler.violate("link-carries-once", `${label} was taken twice`);
+    return second;
+  }
 
   #serve(label: string, sent: HttpRequest, call: Call): Promise<HttpReply> {
     const { scheduler, random, mishaps, tokens } = this.#world;
