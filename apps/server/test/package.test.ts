@@ -17,3 +17,10 @@ test("the packed command asks for the versions that the workspaces are tested wi
     expect([...new Set(workspaces.flatMap((ranges) => ranges[name] ?? []))], name).toEqual([range]);
   }
 });
+
+test("it depends on all that the source which it ships for plugins imports", () => {
+  const needed = ["protocol", "plugin-sdk"]
+    .flatMap((name) => Object.keys(read(`packages/${name}/package.json`).dependencies))
+    .filter((name) => !name.startsWith("@rejoin/"));
+  expect(Object.keys(read("package.json").dependencies)).toEqual(expect.arrayContaining(needed));
+});
