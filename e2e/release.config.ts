@@ -14,6 +14,7 @@ export default defineConfig({
     { name: "agents", testDir: "real-agents", timeout: 300_000, expect: { timeout: 90_000 }, use: inWholeChromium },
     {
       name: "proxied",
+      testIgnore: "other-browsers/**",
       testMatch: [
         "proxied/*.spec.ts",
         "recovery.spec.ts",
