@@ -199,6 +199,16 @@ test.describe("after an upgrade", () => {
   }
   const cacheNames = (page) => page.evaluate(() => caches.keys());
 
+  /** A browser does not replace a worker that has a request under way. */
+  async function keepWorkerBusy({ page, network }) {
+    const { answered } = network.hold(/\?held/);
+    await page.evaluate(async () => {
+      await (await caches.open((await caches.keys())[0])).delete("/icon.svg", { ignoreVary: true });
+      fetch("/icon.svg?held");
+    });
+    await answered;
+  }
+
   test("a page that is in use offers to reload, keeps its draft, and then opens offline as the new one", async ({
     chat,
     page,
@@ -207,6 +217,7 @@ test.describe("after an upgrade", () => {
   }) => {
     await visited({ chat, page, server }, { agent: "demo" });
     await chat.composer.pressSequentially("Half a thought");
+    await keepWorkerBusy({ page, network });
     await chat.goOffline();
     await nextBuild({ page, network });
     await chat.comeBack();

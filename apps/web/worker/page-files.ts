@@ -5,6 +5,8 @@ declare const FILES: string[];
 
 const CACHE = `rejoin-${BUILD}`;
 const PAGE = "/";
+/** Those of a later build are here too. */
+const BUILT_FILES = "/_next/static/";
 /** Every build of the page has it. */
 const BUILD_TAG = '<meta name="build"';
 /** The addresses at which Rejoin never answers 404. */
@@ -22,19 +24,18 @@ export async function onInstall(): Promise<void> {
   const cache = await caches.open(CACHE);
   await cache.addAll([PAGE, ...FILES]);
   if (!(await (await cache.match(PAGE))?.text())?.includes(BUILD)) throw new Error("The server has another build now.");
+  // Not left until this worker takes over: a page that is making requests can keep the last one for minutes.
+  const outdated = (await caches.keys()).filter((name) => name.startsWith("rejoin-") && name !== CACHE);
+  await Promise.all(outdated.map((name) => caches.delete(name)));
   // Else it would wait for every tab to close, which an installed app may not do for weeks.
   await self.skipWaiting();
-}
-
-export async function onActivate(): Promise<void> {
-  const outdated = (await caches.keys()).filter((name) => name.startsWith("rejoin-") && name !== CACHE);
-  await Promise.all([self.clients.claim(), ...outdated.map((name) => caches.delete(name))]);
 }
 
 export function onFetch(event: FetchEvent): void {
   const { request } = event;
   const { pathname } = new URL(request.url);
-  if (FILES.includes(pathname)) event.respondWith(cached(pathname).then((file) => file ?? fetch(request)));
+  const isPageFile = FILES.includes(pathname) || pathname.startsWith(BUILT_FILES);
+  if (isPageFile) event.respondWith(cached(pathname).then((file) => file ?? fetch(request)));
   else if (request.destination === "document" && !pathname.startsWith("/api/")) event.respondWith(openPage(event));
 }
 
@@ -71,5 +72,5 @@ function isFromIdleProxy({ url }: Request, { status }: Response): boolean {
   return status >= 500 || (status === 404 && APP_PATH.test(new URL(url).pathname));
 }
 
-const cached = (path: string): Promise<Response | undefined> =>
-  caches.match(path, { cacheName: CACHE, ignoreVary: true });
+/** From the oldest cache, which is the next worker's once that has removed this one's. */
+const cached = (path: string): Promise<Response | undefined> => caches.match(path, { ignoreVary: true });
