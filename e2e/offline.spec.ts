@@ -204,7 +204,7 @@ test.describe("after an upgrade", () => {
     const { answered } = network.hold(/\?held/);
     await page.evaluate(async () => {
       await (await caches.open((await caches.keys())[0])).delete("/icon.svg", { ignoreVary: true });
-      fetch("/icon.svg?held");
+      void fetch("/icon.svg?held");
     });
     await answered;
   }

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { endChild, listenOnLoopback, numbered, put, reply, untilPrinted } from "@rejoin/testing";
+import { untilStored } from "./browser-storage.ts";
 import { expect, test } from "./fixtures.ts";
 
 /** Installs a plugin whose whole source is one script. */
@@ -51,6 +52,21 @@ test("prompt history numbers, times, expands, stars, and jumps however far back"
   expect(network.requests.filter((line) => line.includes("/messages")).length).toBeLessThanOrEqual(2);
   await chat.button("Jump to the latest").click();
   await expect(chat.message("new")).toBeInViewport();
+});
+
+test("after a reload, a panel costs only what has changed", async ({ chat, page, server, network }) => {
+  const id = await server.create();
+  await server.write(id, ...numbered(3));
+  await chat.open(id);
+  const panel = await chat.openPanel("Prompt history");
+  await expect(panel.getByRole("listitem")).toHaveCount(3);
+  await untilStored(page, "purpose");
+  await page.goto("about:blank");
+  await server.write(id, put("new", "A new prompt"));
+  network.requests.length = 0;
+  await chat.open(id);
+  await expect(panel.getByRole("listitem")).toHaveCount(4);
+  expect(network.requests.filter((line) => /\/(messages|turns)/.test(line) && !line.includes("starred"))).toEqual([]);
 });
 
 test("usage totals every turn, past the first page, and follows the theme", async ({ chat, page, server }) => {

@@ -30,7 +30,7 @@ beforeEach(async () => {
 
 const write = (...ops) => server.write(id, ...ops);
 
-async function mount({ feeds = { feed: PROMPTS }, token, skewMs = 0 } = {}) {
+async function mount({ feeds = { feed: PROMPTS }, token, skewMs = 0, copy } = {}) {
   const device = await startClient(server, { token });
   const { client, clock, proxy } = device;
   clock.jump(skewMs);
@@ -38,6 +38,8 @@ async function mount({ feeds = { feed: PROMPTS }, token, skewMs = 0 } = {}) {
   const scope = new PanelScope(client, plugin, id);
   onTestFinished(() => scope.dispose());
   scope.watch(new Map(Object.entries(feeds)));
+  scope.startFrom(structuredClone(copy));
+  expect(scope.rowsOf("feed")).toEqual([]);
   const status = () => scope.statusOf("feed");
   const idle = () => expect.poll(status).toMatchObject({ hydrated: true, loading: false });
   await idle();
@@ -66,6 +68,35 @@ test("concurrent calls to loadMore share one read and one result", async () => {
   expect([ids(), count(/cursor/)]).toEqual([["m4", "m5", "m6", "m7"], 1]);
   expect([await scope.loadMore("feed"), await scope.loadMore("feed"), await scope.loadMore("feed")]).toEqual([2, 1, 0]);
   expect([status().hasMore, count(/cursor/)]).toEqual([false, 3]);
+});
+
+describe("from a copy", () => {
+  test("it reads nothing again, has what changed, and pages on", async () => {
+    const first = await mount();
+    await first.scope.loadMore("feed");
+    const { copy } = first.scope;
+    await write(edit("m4", { text: "edited" }), remove("m5"), put("new", "new"));
+    const { scope, ids, count } = await mount({ copy });
+    expect([ids(), scope.rowsOf("feed")[0].text, count(/messages/)]).toEqual([["m4", "m6", "m7", "new"], "edited", 0]);
+    expect([await scope.loadMore("feed"), ids()[0]]).toEqual([2, "m2"]);
+  });
+
+  test("one of other feeds, or one that is far behind, gives way to a first page", async () => {
+    const feeds = { feed: { of: "messages", pageSize: 2 } };
+    const [ofPrompts, ofAll] = [(await mount()).scope.copy, (await mount({ feeds })).scope.copy];
+    await write(reply("answer", "An answer"));
+    expect((await mount({ feeds, copy: ofPrompts })).ids()).toEqual(["m7", "answer"]);
+    await write(...Array.from({ length: 100 }, (_, index) => reply(`r${index}`, "More")));
+    expect((await mount({ feeds, copy: ofAll })).ids()).toEqual(["r98", "r99"]);
+  });
+
+  test("stars are read again", async () => {
+    const feeds = { feed: { of: "stars", pageSize: 2 } };
+    const { copy } = (await mount({ feeds })).scope;
+    await server.api("PUT", `/conversations/${id}/stars/m3`);
+    const { ids } = await mount({ feeds, copy });
+    await expect.poll(ids).toEqual(["m3"]);
+  });
 });
 
 describe("expiry", () => {

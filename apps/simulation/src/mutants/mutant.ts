@@ -22,6 +22,7 @@ const FILES = {
   delivery: "packages/client/src/outbox/delivery.ts",
   outbox: "packages/client/src/outbox/outbox.ts",
   panelReads: "packages/client/src/panel/view-reads.ts",
+  panelCopy: "packages/client/src/panel/panel-copy.ts",
   panelScope: "packages/client/src/panel/panel-scope.ts",
   rowWindow: "packages/client/src/row-window.ts",
   disposition: "packages/gateway/src/disposition.ts",

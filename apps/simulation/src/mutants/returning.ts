@@ -30,6 +30,11 @@ export const RETURNING_MUTANTS = [
     ["mend-pages-from-the-end", "expiry", "panelScope", "query.pageSize, windowStart(window)", "query.pageSize"],
   ),
   ...breaking(
+    "changes only: a panel's copy",
+    ["copy-of-other-feeds", "failures", "panelCopy", "copy?.purpose !== describe(purpose)", "!copy"],
+    ["copy-forgets-older-rows", "failures", "panelCopy", "cutAt !== undefined || window.hasOlder", "false"],
+  ),
+  ...breaking(
     "plain HTTP",
     ["no-stand-in", "http", "transports", "if (first || signal.aborted) return first;", "return first;"],
     ["never-returns-to-socket", "http", "transports", "this.#proven = socket;", "continue;"],

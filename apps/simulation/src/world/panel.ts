@@ -26,6 +26,7 @@ export class Panel {
   readonly #world: World;
   readonly #reader: Reader;
   readonly #generation: number;
+  readonly #copies: Map<string, unknown>;
   readonly #watches: Map<Feed, RowWatch>;
   readonly #loads = new Map<Feed, Promise<number>>();
   readonly #stopListening: (() => void)[];
@@ -35,11 +36,12 @@ export class Panel {
   /** It has been told that a token is bad, and shows that. */
   #refused = false;
 
-  constructor(world: World, reader: Reader, generation: number) {
+  constructor(world: World, reader: Reader, generation: number, copies: Map<string, unknown>) {
     const { client, wiretap, conversationId, device } = reader;
     this.#world = world;
     this.#reader = reader;
     this.#generation = generation;
+    this.#copies = copies;
     this.name = `${device}'s panel on ${conversationId}`;
     this.feeds = world.random.pick(LAYOUTS);
     this.#watches = new Map(
@@ -58,6 +60,7 @@ export class Panel {
     wiretap.panelOpen = true;
     this.scope = new PanelScope(client, { id: PLUGIN_ID, generation }, conversationId);
     this.scope.watch(new Map(this.feeds.map((feed) => [feed, FEEDS[feed]])));
+    this.scope.startFrom(copies.get(`panel on ${conversationId}`));
   }
 
   loadMore(feed: Feed): void {
@@ -77,6 +80,7 @@ export class Panel {
 
   close(): void {
     for (const stop of this.#stopListening) stop();
+    this.#copies.set(`panel on ${this.#reader.conversationId}`, this.scope.copy);
     this.scope.dispose();
     this.#reader.wiretap.panelOpen = false;
   }

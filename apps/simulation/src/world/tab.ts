@@ -18,7 +18,7 @@ export interface Account {
   credential: string | null;
   /** That of the browser which they use, shared by its tabs. */
   outbox: OutboxStorage;
-  /** What that browser has kept of each conversation. */
+  /** What that browser has kept of each conversation, and of its last panel. */
   copies: Map<string, unknown>;
 }
 
@@ -83,7 +83,8 @@ export class Tab {
   openPanel(conversationId: string): void {
     const { pluginGeneration } = this.#world.ledger;
     this.closePanel();
-    if (pluginGeneration !== null) this.panel = new Panel(this.#world, this.#reader(conversationId), pluginGeneration);
+    if (pluginGeneration !== null)
+      this.panel = new Panel(this.#world, this.#reader(conversationId), pluginGeneration, this.account.copies);
   }
 
   closePanel(): void {

@@ -2,6 +2,7 @@
 import { type BrowserDatabase, inTransaction, type SnapshotCopy, type Transaction } from "@rejoin/client";
 import { attachmentsOf, type Message } from "@rejoin/protocol";
 import type { DBSchema } from "idb";
+import type { PanelCopies } from "./panel-copies.ts";
 import { signInState } from "./sign-in-state.ts";
 
 const MAX_CONVERSATIONS = 30;
@@ -11,6 +12,7 @@ const MAX_BODY_BYTES = 256 * 1024;
 
 interface SavedConversation {
   copy: SnapshotCopy;
+  panels?: PanelCopies;
   savedAt: number;
   /** The furthest position that it shows. */
   head: number;

@@ -4,6 +4,7 @@ import type { QueryClient } from "@tanstack/react-query";
 import { dismissNotifications } from "../push/browser-push.ts";
 import { copyStore } from "./copy-store.ts";
 import { currentReads, isKept } from "./kept-reads.ts";
+import { panelCopies } from "./panel-copies.ts";
 import { PAGE_BUILD } from "./service-worker.ts";
 
 /** A stream changes a snapshot many times a second. */
@@ -17,6 +18,7 @@ export const savedTimes = new Map<string, Date>();
 export async function loadCopy(id: string): Promise<unknown> {
   const saved = await copyStore.load(id);
   if (saved) savedTimes.set(id, new Date(saved.savedAt));
+  if (saved?.build === PAGE_BUILD) panelCopies.loaded.set(id, saved?.panels);
   return saved && { ...saved.copy, ...(saved.build !== PAGE_BUILD && { position: null }) };
 }
 
@@ -40,13 +42,8 @@ export class DeviceCopy {
     void this.#recount().then(copyStore.removeStrayBodies);
     document.addEventListener("visibilitychange", save);
     const stops = [
-      this.#client.updated.add((id) => {
-        const { snapshot, isShowingCopy } = this.#client.conversation(id);
-        if (!snapshot || isShowingCopy) return;
-        if (snapshot.conversation.trashedAt) return void this.#forget(id);
-        this.#unsaved.set(id, snapshot);
-        this.#saveSoon();
-      }),
+      this.#client.updated.add((id) => this.#noteChange(id)),
+      panelCopies.changed.add((id) => this.#noteChange(id)),
       this.#client.removed.add((id) => void this.#forget(id)),
       this.#queries.getQueryCache().subscribe(({ type, query }) => {
         if (type === "updated" && isKept(query)) this.#saveSoon();
@@ -54,6 +51,7 @@ export class DeviceCopy {
     ];
     return () => {
       for (const stop of stops) stop();
+      panelCopies.loaded.clear();
       document.removeEventListener("visibilitychange", save);
       clearTimeout(this.#saveTimer);
       this.#saveTimer = undefined;
@@ -85,7 +83,18 @@ export class DeviceCopy {
     }
   }
 
+  #noteChange(id: string): void {
+    const { snapshot, isShowingCopy } = this.#client.conversation(id);
+    if (!snapshot || isShowingCopy) return;
+    if (snapshot.conversation.trashedAt) void this.#forget(id);
+    else {
+      this.#unsaved.set(id, snapshot);
+      this.#saveSoon();
+    }
+  }
+
   async #forget(id: string): Promise<void> {
+    panelCopies.loaded.delete(id);
     this.#unsaved.delete(id);
     await Promise.all([copyStore.remove(id), dismissNotifications(id)]);
     await this.#recount();
@@ -111,7 +120,10 @@ export class DeviceCopy {
       if (!copy) continue;
       const head = Math.max(copy.conversation.head, ...[...copy.messages, ...copy.turns].map(({ seq }) => seq));
       void copyStore
-        .save({ copy, head, savedAt: Date.now(), build: PAGE_BUILD }, snapshot.messages.rows)
+        .save(
+          { copy, panels: panelCopies.of(id), head, savedAt: Date.now(), build: PAGE_BUILD },
+          snapshot.messages.rows,
+        )
         .then(() => void (this.keptIds.includes(id) || this.#recount()));
     }
     this.#unsaved.clear();

@@ -4,6 +4,7 @@ import { useConnectionStatus, useOnReconnect, useRejoin } from "@rejoin/react";
 import { clsx } from "clsx";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { readText, storeText } from "../lib/use-stored-text.ts";
+import { panelCopies } from "../offline/panel-copies.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
 import { PanelNotice, TroubleNotice } from "./panel-notice.tsx";
@@ -44,9 +45,13 @@ function Frame({ plugin, conversationId, openMessage, onFlood }: PanelProps & { 
   const flood = useEffectEvent(onFlood);
   const unsentKey = `rejoin.panels.${plugin.id}.unsent`;
   const unsent = { read: () => readText(unsentKey), write: (text: string) => storeText(unsentKey, text) };
-  const connect = useEffectEvent(
-    (port: MessagePort) =>
-      new PanelHost({ client, plugin, conversationId, port, unsent, openMessage: open, onFlood: flood }),
+  const connect = useEffectEvent((port: MessagePort) => {
+    const copy = panelCopies.loaded.get(conversationId)?.[plugin.id];
+    return new PanelHost({ client, plugin, conversationId, port, unsent, copy, openMessage: open, onFlood: flood });
+  });
+  useEffect(
+    () => (host ? panelCopies.keep(conversationId, plugin.id, host.scope) : undefined),
+    [host, conversationId, plugin.id],
   );
 
   // A frame fires `load` for the browser's error page too, so only the panel's own word shows that it has come.

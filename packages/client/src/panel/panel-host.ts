@@ -31,6 +31,8 @@ export interface PanelHostOptions {
   port: MessagePort;
   /** Where values wait until the server has stored them. */
   unsent: Shelf;
+  /** The scope's `copy` on an earlier visit. */
+  copy?: unknown;
   openMessage(messageId: string): Promise<boolean>;
   /** The panel sent too much, and has been cut off. */
   onFlood(): void;
@@ -49,12 +51,14 @@ export class PanelHost {
   readonly #closing = new AbortController();
   /** What each feed was last sent; null if nothing yet. */
   #feeds = new Map<string, Sent | null>();
+  #copy: unknown;
   #budget = { second: 0, spent: 0 };
   #requests: Promise<unknown> = Promise.resolve();
   #waitingRequests = 0;
 
   constructor(options: PanelHostOptions) {
     this.#options = options;
+    this.#copy = options.copy;
     this.scope = new PanelScope(options.client, options.plugin, options.conversationId);
     this.#storage = PluginStorage.of(options.client, options.plugin.id, options.unsent);
     this.scope.changed.add(() => this.#publish());
@@ -119,6 +123,8 @@ export class PanelHost {
     }
     this.#feeds = new Map([...queries.keys()].map((feed) => [feed, this.#feeds.get(feed) ?? null]));
     this.scope.watch(queries);
+    this.scope.startFrom(this.#copy);
+    this.#copy = undefined;
   }
 
   async #call(input: unknown): Promise<unknown> {

@@ -12,11 +12,12 @@ import {
 import { Barrier, type Merge } from "../barrier.ts";
 import type { RejoinClient } from "../client.ts";
 import { currentAt, furthestRead, ignoredBy, join, windowStart } from "../row-window.ts";
+import type { SubscribeRequest } from "../subscription.ts";
 import { backoffMs, MAX_RETRIES, type Requester } from "../timing.ts";
-import { type Continuation, projectView, rolesOf, type View } from "./view.ts";
+import { copyOfViews, maxOrdinalOf, type PanelCopy, type Purpose, readPanelCopy } from "./panel-copy.ts";
+import { type Continuation, projectView, rolesOf, type View, type Views } from "./view.ts";
 import { lifetimeOf, ViewReads } from "./view-reads.ts";
 
-type Views = ReadonlyMap<string, View>;
 const NO_ROWS: View["window"]["rows"] = [];
 type Extension = (view: View, reads: ViewReads) => Promise<Merge<View>>;
 
@@ -38,6 +39,8 @@ export class PanelScope {
   readonly #renewed = new WeakSet<Continuation>();
   #queries: ReadonlyMap<string, FeedQuery> = new Map();
   #views: Views = new Map();
+  /** From an earlier visit. The panel sees none of it until a subscription has confirmed it. */
+  #copied: Views | undefined;
   #subscribedRoles: Role[] = [];
   /** The cycle under way was begun because tokens had expired, so a second expiry will not begin another. */
   #rebinding = false;
@@ -56,8 +59,9 @@ export class PanelScope {
     this.#barrier = new Barrier<Views>(
       {
         wanted: () => this.#queries.size > 0,
-        get: () => this.#views,
+        get: () => this.#copied ?? this.#views,
         set: (views) => {
+          this.#copied = undefined;
           this.#views = views;
         },
         subscribeRequest: (request) => this.#bind(request),
@@ -93,8 +97,23 @@ export class PanelScope {
     this.#queries = queries;
     if (added) this.#subscribedRoles = rolesOf([...queries.values()]);
     this.#views = new Map([...this.#views].filter(([key]) => queries.has(key)));
-    if (added || queries.size === 0) this.#barrier.recover();
+    if (added || this.#copied || queries.size === 0) this.#barrier.recover();
+    this.#copied = undefined;
     this.changed.emit();
+  }
+
+  /** For `startFrom` on a later visit. Null if there is cause to doubt the rows. */
+  get copy(): PanelCopy | null {
+    return this.#copied ? null : copyOfViews(this.#purpose, this.#views, this.#barrier.held);
+  }
+
+  /** To be called straight after the first `watch`. A copy of other feeds is ignored. */
+  startFrom(stored: unknown): void {
+    const copy = readPanelCopy(stored, this.#purpose);
+    if (!copy || this.#views.size > 0 || this.#barrier.state !== "preparing") return;
+    this.#copied = copy.views;
+    this.#barrier.held = copy.position;
+    this.#starsOutdated = true;
   }
 
   get removed(): boolean {
@@ -154,13 +173,18 @@ export class PanelScope {
     this.watch(new Map());
   }
 
+  get #purpose(): Purpose {
+    return { conversationId: this.#conversationId, generation: this.#plugin.generation, queries: this.#queries };
+  }
+
   /** Each subscription takes a binding of its own, so an old one is never sent. */
-  async #bind(request: Requester): Promise<{ conversationId: string; binding: string; roles: Role[] }> {
+  async #bind(request: Requester): Promise<SubscribeRequest> {
     const conversationId = this.#conversationId;
     const input = { pluginId: this.#plugin.id, conversationId };
     const { binding, generation } = await request((patience) => this.#client.api.call("bindPlugin", input, patience));
     if (generation !== this.#plugin.generation) throw new RejoinError("not_found", "The plugin has been replaced.");
-    return { conversationId, binding, roles: this.#subscribedRoles };
+    const maxOrdinal = this.#copied && maxOrdinalOf(this.#copied);
+    return { conversationId, binding, roles: this.#subscribedRoles, maxOrdinal };
   }
 
   async #readAll(request: Requester, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Promise<Views> {

@@ -19,6 +19,9 @@ export interface View {
   continuation: Continuation;
 }
 
+/** By the key that the panel gave each. */
+export type Views = ReadonlyMap<string, View>;
+
 const PANEL_ROLES: Role[] = ["user", "assistant", "tool"];
 
 /** The narrowest filter that serves all the queries, so that a prompts-only panel hears nothing of answers. */
