@@ -236,12 +236,14 @@ test.describe("after an upgrade", () => {
     server,
     network,
   }) => {
-    await visited({ chat, page, server }, {});
+    const { id } = await visited({ chat, page, server }, {});
     unplug(network);
     await nextBuild({ page, network });
     // Playwright's looking at a page counts as touching it, so only the traffic is watched.
     expect(await (await page.reload()).text()).not.toContain("next-build");
     const reloaded = page.waitForEvent("load");
+    // The worker's own request for the page passes. The reload's is too slow to be waited for.
+    network.hold(new RegExp(`GET /c/${id}`));
     network.restore();
     await reloaded;
     expect(await buildOf(page)).toBe("next-build");

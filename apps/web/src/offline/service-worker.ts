@@ -24,6 +24,14 @@ export async function installWorker(): Promise<ServiceWorkerRegistration | undef
   return Promise.race([workers.ready, failed]);
 }
 
+/** Resolves once the server's build is stored, or has failed to be. Until then a reload may give the old page. */
+export async function updateWorker(): Promise<void> {
+  const registration = await findWorker();
+  await registration?.update().catch(() => {});
+  const installing = registration?.installing;
+  if (installing) await new Promise((settled) => installing.addEventListener("statechange", settled, { once: true }));
+}
+
 export function startWorker(): Cancel {
   // A failure is tried again at the next visit, and until then the page only needs the server in order to load.
   const timer = setTimeout(() => installWorker().catch(() => {}), REGISTER_DELAY_MS);

@@ -1,7 +1,7 @@
 import { useRejoin } from "@rejoin/react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Button } from "../ui/button.tsx";
-import { findWorker, PAGE_BUILD } from "./service-worker.ts";
+import { PAGE_BUILD, updateWorker } from "./service-worker.ts";
 
 const RELOADED_FOR_KEY = "rejoin.reloaded-for";
 
@@ -13,9 +13,9 @@ export function UpgradeNotice(): ReactNode {
     const check = async (): Promise<void> => {
       const { build } = await (await fetch("/build.json", { cache: "no-store" })).json();
       if (typeof build !== "string") return;
-      setOutdated(build !== PAGE_BUILD);
-      if (build === PAGE_BUILD) return;
-      await (await findWorker())?.update().catch(() => {});
+      if (build === PAGE_BUILD) return setOutdated(false);
+      await updateWorker();
+      setOutdated(true);
       // Once only: in a rolling upgrade, the next server may be an old one again.
       if (navigator.userActivation.hasBeenActive || sessionStorage.getItem(RELOADED_FOR_KEY) === build) return;
       sessionStorage.setItem(RELOADED_FOR_KEY, build);
