@@ -29,7 +29,8 @@ test("long output and images are fetched when shown, and are then on the device 
   network.requests.length = 0;
   await chat.comeBack();
   await expect(chat.transcript).toContainText(/Unopened xxx.*Meanwhile/);
-  expect(network.requests.filter((line) => /\/(messages|turns|pictures)/.test(line))).toEqual([
+  // A wake can replace a socket that has only just opened, and each new one asks again for what has not come.
+  expect([...new Set(network.requests)].filter((line) => /\/(messages|turns|pictures)/.test(line))).toEqual([
     expect.stringContaining("around=Unopened"),
   ]);
 });
@@ -63,5 +64,29 @@ function countStored(page) {
     const db = await result(indexedDB.open("rejoin-copy"));
     const counts = ["conversations", "bodies"].map((name) => result(db.transaction(name).objectStore(name).count()));
     return Promise.all(counts).finally(() => db.close());
+  });
+}
+
+for (const [who, sockets] of [
+  ["nobody", 1],
+  ["someone", 2],
+]) {
+  test(`the socket opens before the scripts have come, while ${who} signs in`, async ({
+    chat,
+    page,
+    server,
+    network,
+  }) => {
+    const id = await server.create();
+    await page.goto("about:blank");
+    const before = network.socketsOpened;
+    const script = network.hold(/_next\/static\/.*\.js/);
+    await page.goto(`${network.url}/c/${id}`, { waitUntil: "commit" });
+    await script.answered;
+    await expect.poll(() => network.socketsOpened).toBe(before + 1);
+    if (who === "someone") await page.evaluate(() => localStorage.setItem("rejoin.sign-in", "the next person"));
+    script.release();
+    await expect(chat.status).toHaveText("Live");
+    expect(network.socketsOpened).toBe(before + sockets);
   });
 }

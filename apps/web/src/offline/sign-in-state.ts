@@ -9,7 +9,7 @@ export const SIGN_IN_KEY = "rejoin.sign-in";
 
 //  signed in ──Sign out──▶ leaving ──the server is told──▶ left
 //      └──the server refuses the session──▶ refused            any of the three ──a sign-in──▶ signed in
-const SIGNED_OUT = ["leaving", "left", "refused"] as const;
+export const SIGNED_OUT = ["leaving", "left", "refused"] as const;
 export type SignedOut = (typeof SIGNED_OUT)[number];
 
 /** A page serves one sign-in, so that nothing in its memory reaches the next. It is `superseded` once there is another. */

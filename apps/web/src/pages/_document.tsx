@@ -1,5 +1,6 @@
 import { type DocumentProps, Head, Html, Main, NextScript } from "next/document";
 import type { ReactNode } from "react";
+import { OPEN_EARLY_SOCKET } from "../lib/early-socket.ts";
 import { APPLY_SAVED_THEME } from "../lib/theme.ts";
 
 export default function Document({ __NEXT_DATA__: { buildId }, isDevelopment }: DocumentProps): ReactNode {
@@ -13,6 +14,7 @@ export default function Document({ __NEXT_DATA__: { buildId }, isDevelopment }: 
         {/* A proxy that asks for its own sign-in would otherwise refuse it. */}
         <link rel="manifest" href="/manifest.webmanifest" crossOrigin="use-credentials" />
         <script>{APPLY_SAVED_THEME}</script>
+        <script>{OPEN_EARLY_SOCKET}</script>
       </Head>
       <body>
         <Main />

@@ -1,10 +1,11 @@
-import { browserPlatform, indexedDbStorage } from "@rejoin/client";
+import { indexedDbStorage } from "@rejoin/client";
 import { Id } from "@rejoin/protocol";
 import { RejoinProvider, useConnectionStatus, useRejoin } from "@rejoin/react";
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
 import { readFile } from "../attachments/file-store.ts";
 import { watchPresence } from "../chat/presence.ts";
+import { pagePlatform } from "../lib/early-socket.ts";
 import { onAddress, usePath } from "../lib/navigation.tsx";
 import { loadCopy } from "../offline/device-copy.ts";
 import { restoreReads } from "../offline/kept-reads.ts";
@@ -41,7 +42,7 @@ function Connected({ path }: { path: string }): ReactNode {
     <QueryClientProvider client={queries}>
       <RejoinProvider
         url={location.origin}
-        platform={browserPlatform}
+        platform={pagePlatform}
         outbox={indexedDbStorage()}
         readAttachment={readFile}
         fetch={fetchWhileSignedIn}
