@@ -4,6 +4,7 @@ import { useAgentSession } from "../agents/use-agent-session.ts";
 import { ChangesRow } from "../changes/changes-row.tsx";
 import { OwnerChanges } from "../changes/owner-changes.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
+import { useStable } from "../lib/use-stable.ts";
 import { useAway } from "../machines/use-away.ts";
 import { MessageView } from "../messages/message-view.tsx";
 import { Answerable } from "../messages/permission.tsx";
@@ -11,6 +12,7 @@ import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
 import { Controls } from "./controls.tsx";
 import { Draft } from "./draft.ts";
+import { LoadedMessages } from "./queue-tray.tsx";
 import { type Row, shownAs, toRows } from "./rows.ts";
 import { ReceiptNote } from "./status.tsx";
 import { type Destination, Transcript } from "./transcript.tsx";
@@ -55,6 +57,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   const soughtId = shownAs(rows, destination.messageId);
   const sought = useMemo(() => ({ ...destination, messageId: soughtId }), [destination, soughtId]);
 
+  const onSent = useStable(() => goTo(null));
   const load = (edge: "older" | "newer"): void => {
     if (phase === "live" && paging === "idle") void (edge === "older" ? sync.loadOlder() : sync.loadNewer());
   };
@@ -122,14 +125,16 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
       {isOwner && session.isDriven && phase !== "removed" && (
         <OwnerChanges conversationId={id} turnId={changesOf} onClose={() => showChangesOf(null)} />
       )}
-      <Controls
-        conversationId={id}
-        view={{ ...view, snapshot }}
-        draft={draft}
-        session={session}
-        blockedTurnId={blocked?.type === "ending" ? blocked.turn.id : undefined}
-        onSent={() => goTo(null)}
-      />
+      <LoadedMessages value={snapshot?.messages.rows}>
+        <Controls
+          {...{ phase, sync, draft, session, onSent }}
+          conversationId={id}
+          conversation={snapshot?.conversation}
+          turns={snapshot?.turns.rows}
+          error={view.error}
+          blockedTurnId={blocked?.type === "ending" ? blocked.turn.id : undefined}
+        />
+      </LoadedMessages>
     </Answerable>
   );
 }

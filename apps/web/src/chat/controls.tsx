@@ -1,5 +1,6 @@
+import type { Conversation, Turn } from "@rejoin/protocol";
 import { type ConversationView, useAction } from "@rejoin/react";
-import { type ReactNode, useSyncExternalStore } from "react";
+import { memo, type ReactNode, useSyncExternalStore } from "react";
 import type { AgentSession } from "../agents/use-agent-session.ts";
 import { navigate } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
@@ -16,9 +17,10 @@ import { Draft } from "./draft.ts";
 import { Prompter } from "./prompter.tsx";
 import { QueueTray } from "./queue-tray.tsx";
 
-interface ControlsProps {
+interface ControlsProps extends Pick<ConversationView, "phase" | "error" | "sync"> {
   conversationId: string;
-  view: ConversationView;
+  conversation: Conversation | undefined;
+  turns: readonly Turn[] | undefined;
   draft: Draft;
   session: AgentSession;
   /** The turn that the session's obstacle stopped. */
@@ -26,14 +28,14 @@ interface ControlsProps {
   onSent(): void;
 }
 
-/** All that is below the transcript. */
-export function Controls(props: ControlsProps): ReactNode {
-  const { snapshot, phase, error, sync } = props.view;
+/** All that is below the transcript. It is given no messages, so that a token does not draw it again. */
+export const Controls = memo(function Controls(props: ControlsProps): ReactNode {
+  const { conversation, phase, error, sync } = props;
   return (
     <div className="column composer-area">
       {phase === "failed" && (
         <Note action={<Button onClick={() => sync.retry()}>Retry</Button>}>
-          {snapshot ? "This may be out of date." : "This conversation could not be loaded."} {error?.message}
+          {conversation ? "This may be out of date." : "This conversation could not be loaded."} {error?.message}
         </Note>
       )}
       {phase === "removed" ? (
@@ -43,40 +45,41 @@ export function Controls(props: ControlsProps): ReactNode {
       )}
     </div>
   );
-}
+});
 
 function Prompting({
   conversationId,
-  view: { snapshot },
+  conversation,
+  turns = [],
   draft,
   session,
   blockedTurnId,
   onSent,
 }: ControlsProps): ReactNode {
   const isOwner = useSession()?.isOwner;
-  const place = usePlace(snapshot?.conversation);
+  const place = usePlace(conversation);
   const stop = useAction("cancelTurn");
-  const access = useAccess(snapshot?.conversation);
+  const access = useAccess(conversation);
   const loaded = useOnDemand(extras, Boolean(session.status?.obstacle));
-  const agentId = snapshot?.conversation.agent;
-  const running = snapshot?.turns.rows.findLast(({ status }) => status === "running");
+  const agentId = conversation?.agent;
+  const running = turns.findLast(({ status }) => status === "running");
   const onStop = running && (() => stop.mutate({ conversationId, turnId: running.id }));
 
-  if (snapshot?.conversation.trashedAt) {
+  if (conversation?.trashedAt) {
     return (
       <>
         <Deferred name="The trash" code={extras}>
-          {({ TrashNote }) => <TrashNote conversation={snapshot.conversation} />}
+          {({ TrashNote }) => <TrashNote conversation={conversation} />}
         </Deferred>
         <KeptDraft draft={draft} />
       </>
     );
   }
   if (access === "read") return <Closed draft={draft}>This conversation is shared with you to read.</Closed>;
-  if (snapshot?.conversation.source && !session.isDriven) {
+  if (conversation?.source && !session.isDriven) {
     return (
       <Deferred name="The backup's status" code={extras}>
-        {({ TranscriptBar }) => <TranscriptBar conversation={snapshot.conversation} onContinue={session.takeUp} />}
+        {({ TranscriptBar }) => <TranscriptBar conversation={conversation} onContinue={session.takeUp} />}
       </Deferred>
     );
   }
@@ -93,14 +96,14 @@ function Prompting({
   const held = obstacle?.remedy === "repair" ? { message: obstacle.message, turnId: blockedTurnId } : undefined;
   return (
     <>
-      {snapshot?.conversation.source && loaded.status === "loaded" && (
-        <loaded.value.DamageNote conversation={snapshot.conversation} held={held} />
+      {conversation?.source && loaded.status === "loaded" && (
+        <loaded.value.DamageNote conversation={conversation} held={held} />
       )}
-      {snapshot && status && obstacle && !held && (
+      {conversation && status && obstacle && !held && (
         <Deferred name="The agent's status" code={extras}>
           {({ ObstacleNote }) => (
             <ObstacleNote
-              conversation={snapshot.conversation}
+              conversation={conversation}
               agentId={status.agent}
               obstacle={obstacle}
               turnId={blockedTurnId}
@@ -109,13 +112,13 @@ function Prompting({
           )}
         </Deferred>
       )}
-      <Whereabouts conversation={snapshot?.conversation} as="PlaceNote" />
+      <Whereabouts conversation={conversation} as="PlaceNote" />
       {running?.id === stop.variables?.turnId && (
         <ErrorText error={stop.error && new Error(`It may not have been stopped. ${stop.error.message}`)} />
       )}
-      {snapshot && <QueueTray key={snapshot.conversation.hostId} snapshot={snapshot} draft={draft} />}
+      {conversation && <QueueTray key={conversation.hostId} {...{ conversation, turns, draft }} />}
       <Prompter
-        {...{ conversationId, snapshot, draft, session, onStop, onSent }}
+        {...{ conversationId, conversation, turns, draft, session, onStop, onSent }}
         behind={running?.id ?? held?.turnId}
       />
     </>

@@ -1,5 +1,4 @@
-import type { Snapshot } from "@rejoin/client";
-import { type Attachment, isCodingAgent } from "@rejoin/protocol";
+import { type Attachment, type Conversation, isCodingAgent, type Turn } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { preferPlaceOf } from "../agents/agent-choice.tsx";
@@ -16,7 +15,8 @@ import type { Draft } from "./draft.ts";
 
 interface PrompterProps {
   conversationId: string;
-  snapshot: Snapshot | undefined;
+  conversation: Conversation | undefined;
+  turns: readonly Turn[];
   draft: Draft;
   session: AgentSession;
   /** The turn that a prompt is to wait behind. */
@@ -28,7 +28,8 @@ interface PrompterProps {
 /** A conversation's composer, with whatever its agent offers around it. */
 export function Prompter({
   conversationId,
-  snapshot,
+  conversation,
+  turns,
   draft,
   session,
   behind,
@@ -38,7 +39,6 @@ export function Prompter({
   const { outbox } = useRejoin();
   const machines = useMachines();
   const agents = useRead("listAgents").data?.agents;
-  const conversation = snapshot?.conversation;
   const agentId = conversation?.agent ?? conversation?.source?.agent;
   const hostId = conversation?.hostId ?? undefined;
   const choosing = useAction("updateConversation");
@@ -55,7 +55,7 @@ export function Prompter({
   });
   // Only the reply may have been lost.
   const isTaken = Object.entries(choosing.variables?.options ?? {}).every(([id, value]) => chosen[id] === value);
-  const spending = spendingOf(snapshot?.turns.rows ?? []);
+  const spending = spendingOf(turns);
 
   const send = async (text: string, attachments?: Attachment[], steer?: true): Promise<void> => {
     if (text.trim() === "/clear" && !attachments?.length && conversation && agentId) {

@@ -1,22 +1,38 @@
-import type { Snapshot } from "@rejoin/client";
-import { attachmentsOf, isCodingAgent, type Message, RejoinError, summaryOf, type Turn } from "@rejoin/protocol";
+import {
+  attachmentsOf,
+  type Conversation,
+  isCodingAgent,
+  type Message,
+  RejoinError,
+  summaryOf,
+  type Turn,
+} from "@rejoin/protocol";
 import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
 import { clsx } from "clsx";
 import { Undo2, X } from "lucide-react";
-import { type ReactNode, useRef } from "react";
+import { createContext, type ReactNode, useContext, useRef } from "react";
 import { keepCopies } from "../attachments/keep-copies.ts";
 import { formatWhen } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Draft } from "./draft.ts";
 
+export const LoadedMessages = createContext<readonly Message[] | undefined>(undefined);
+
+interface QueueTrayProps {
+  conversation: Conversation;
+  turns: readonly Turn[];
+  draft: Draft;
+}
+
 /** The prompts that the server holds but has not started. */
-export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draft }): ReactNode {
+export function QueueTray({ conversation, turns, draft }: QueueTrayProps): ReactNode {
   const { api, connection } = useRejoin();
-  const conversationId = snapshot.conversation.id;
-  const queued = snapshot.turns.rows.filter(({ status, unprompted }) => status === "queued" && !unprompted);
+  const conversationId = conversation.id;
+  const messages = useContext(LoadedMessages);
+  const queued = turns.filter(({ status, unprompted }) => status === "queued" && !unprompted);
   const loaded = ({ promptId }: Turn): Pick<Message, "text" | "data"> | undefined =>
-    promptId === null ? { text: "", data: null } : snapshot.messages.rows.findLast(({ id }) => id === promptId);
+    promptId === null ? { text: "", data: null } : messages?.findLast(({ id }) => id === promptId);
 
   const release = useAction("releaseTurn");
   const lastWithdrawn = useRef(Number.POSITIVE_INFINITY);
@@ -50,12 +66,12 @@ export function QueueTray({ snapshot, draft }: { snapshot: Snapshot; draft: Draf
   });
 
   const error = <ErrorText error={withdraw.error ?? release.error} />;
-  const isRunning = snapshot.turns.rows.some(({ status }) => status === "running");
+  const isRunning = turns.some(({ status }) => status === "running");
   if (queued.length === 0) return isRunning && error;
-  const { agent, host } = snapshot.conversation;
+  const { agent, host } = conversation;
   const waitingFor = host && isCodingAgent(agent) && !isRunning ? `Waiting for ${host}` : "Queued";
   const isSteering = ({ steers }: Turn): boolean =>
-    snapshot.turns.rows.some(({ id, status, stopping }) => id === steers && (status === "running" || stopping));
+    turns.some(({ id, status, stopping }) => id === steers && (status === "running" || stopping));
   const awaited = queued.find(({ notBefore }) => notBefore);
   const first = awaited ?? queued[0];
   const isHeld = queued.some(({ held }) => held) || awaited !== undefined;

@@ -1,0 +1,10 @@
+import { useLayoutEffect, useRef, useState } from "react";
+
+/** A handler that keeps its identity, for a memoized child. It calls the latest that was given. */
+export function useStable(handler: () => void): () => void {
+  const latest = useRef(handler);
+  useLayoutEffect(() => {
+    latest.current = handler;
+  });
+  return useState(() => () => latest.current())[0];
+}
