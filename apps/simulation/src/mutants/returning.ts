@@ -36,7 +36,13 @@ export const RETURNING_MUTANTS = [
   ),
   ...breaking(
     "plain HTTP",
-    ["no-stand-in", "http", "transports", "if (first || signal.aborted) return first;", "return first;"],
+    [
+      "no-stand-in",
+      "http",
+      "transports",
+      "if (!isSlow && ((await upgrade) || signal.aborted)) return upgrade;",
+      "return upgrade;",
+    ],
     ["never-returns-to-socket", "http", "transports", "this.#proven = socket;", "continue;"],
     ["link-needs-sticky-routing", "http", "httpLinks", "if (!home) return", "return"],
     ["repeated-request-taken", "http", "httpLink", " || n !== this.#counts[action]", ""],

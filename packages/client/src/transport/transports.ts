@@ -68,17 +68,25 @@ export class Transports {
     if (proven) return proven;
     if (this.#areWebSocketsBlocked) return this.#until("open", http(), signal);
 
-    const began = this.#clock.now();
-    const first = await this.#until("open", webSocket(), signal, UPGRADE_PATIENCE_MS);
-    if (first || signal.aborted) return first;
-    const wasRefused = this.#clock.now() - began < UPGRADE_PATIENCE_MS;
-    const standIn = await this.#until("open", http(), signal);
-    if (!standIn || signal.aborted) return standIn;
-    // The server may only have come back between the two.
-    const second = wasRefused ? await this.#until("open", webSocket(), signal, UPGRADE_PATIENCE_MS) : null;
-    if (second) standIn.close();
+    const first = webSocket();
+    const upgrade = this.#until("open", first, signal);
+    const settled = new AbortController();
+    void upgrade.then(() => settled.abort());
+    await pause(this.#clock, UPGRADE_PATIENCE_MS, settled.signal);
+    const isSlow = !settled.signal.aborted;
+    if (!isSlow && ((await upgrade) || signal.aborted)) return upgrade;
+
+    const link = http();
+    const standIn = this.#until("open", link, signal);
+    // A busy server is slow to answer either, and has had the upgrade for longer.
+    const winner = await Promise.race([standIn, upgrade.then((socket) => socket ?? standIn)]);
+    (winner === first ? link : first).close();
+    if (winner !== link || signal.aborted) return winner;
+    // After a refusal, the server may only have come back between the two.
+    const second = isSlow ? null : await this.#until("open", webSocket(), signal, UPGRADE_PATIENCE_MS);
+    if (second) link.close();
     else if (!signal.aborted) this.#setBlocked(true);
-    return second ?? standIn;
+    return second ?? link;
   }
 
   /** Resolves once a websocket has carried a frame each way, or the signal aborts. */
