@@ -7,6 +7,8 @@ const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 15_000;
 const MAX_PATIENCE_DOUBLINGS = 5;
 const REQUEST_PATIENCE_MS = 15_000;
+/** Quick failures count too, and a few of those must not leave a lost reply waited for over minutes. */
+const MAX_REQUEST_DOUBLINGS = 2;
 const EXPIRY_MARGIN_MS = 15_000;
 
 /** How long to wait after some failures in a row. The jitter spreads out clients that all failed together. */
@@ -60,5 +62,10 @@ export type Requester = <Reply>(send: (patience: Patience) => Promise<Reply>, ex
 /** Makes HTTP requests, each of which is given up when the stay ends or patience runs out. */
 export function requester(stay: Stay, failures: number): Requester {
   return (send, extraMs = 0) =>
-    unlessSilent(stay, patienceMs(REQUEST_PATIENCE_MS, failures) + extraMs, send, stay.signal);
+    unlessSilent(
+      stay,
+      patienceMs(REQUEST_PATIENCE_MS, Math.min(failures, MAX_REQUEST_DOUBLINGS)) + extraMs,
+      send,
+      stay.signal,
+    );
 }

@@ -36,6 +36,8 @@ interface ReplyBody {
 export class Wiretap {
   readonly requests = new Listeners<Call>();
   readonly refusals = new Listeners<{ call: Call; reason: string | undefined }>();
+  /** The gateway has refused a frame, since a token in it has expired. */
+  readonly expiredFrames = new Listeners();
   panelOpen = false;
   readonly #world: World;
   readonly #hardware: Hardware;
@@ -105,6 +107,7 @@ export class Wiretap {
     if (first && first.type !== "part" && first.type !== frame.type)
       this.#violate("link-carries-once", `hears ${frame.type} before the ${first.type} that came first`);
     if (frame.type === "subscribed") this.#noteArrival(frame.resumeGrant, frame.snapshotGrant);
+    if (frame.type === "error" && frame.error.reason === "expired") this.expiredFrames.emit();
     if (frame.type === "acked") this.#noteArrival(frame.resumeGrant);
     for (const stream of this.#streams.values()) {
       if (frame.type === "heads") this.#heartbeat(stream, frame.heads[stream.sub] ?? 0);

@@ -3,7 +3,7 @@ import { type Api, REFUSED_ON_THE_WAY } from "../api.ts";
 import type { Requester } from "../timing.ts";
 import { created, isSendable, only, unansweredOf } from "./queues.ts";
 import type { Prompt, Revision } from "./storage.ts";
-import { type UploadContext, upload } from "./uploads.ts";
+import { SLOWEST_BYTES_PER_MS, type UploadContext, upload } from "./uploads.ts";
 
 export interface DeliveryContext extends UploadContext {
   isOnline(): boolean;
@@ -60,7 +60,8 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
     if (!isCounted) return null;
     const attachments = prompt.attachments?.map((attachment) => attachment.id);
     const wanted = { conversationId, id, text, attachments, behind, steer };
-    return (await request((patience) => api.call("prompt", wanted, patience))).seq;
+    const sendingMs = new TextEncoder().encode(text).length / SLOWEST_BYTES_PER_MS;
+    return (await request((patience) => api.call("prompt", wanted, patience), sendingMs)).seq;
   } catch (error) {
     // After signing in again, the person would expect it to go.
     if (!(error instanceof RejoinError) || !isRefusal(error) || error.code === "unauthenticated") throw error;

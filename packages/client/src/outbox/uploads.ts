@@ -4,7 +4,7 @@ import type { Requester } from "../timing.ts";
 import type { Prompt } from "./storage.ts";
 
 /** About a poor mobile link's. An upload is given the time that it would take at this rate, on top of any request's. */
-const SLOWEST_BYTES_PER_MS = 16;
+export const SLOWEST_BYTES_PER_MS = 16;
 
 /** Gives the bytes of a prompt's attachment, if they are on this device. */
 export type ReadAttachment = (attachment: Attachment) => Promise<Blob | undefined>;
