@@ -116,6 +116,8 @@ for (const [agent, { model, effort, inBackground, question, asksIn }] of Object.
       await chat.button("Send now").click();
       await expect(chat.transcript).toContainText("Sent into the running turn");
       await chat.button("Stop").click();
+      // One that is sent behind a turn which is then stopped is put on hold.
+      await expect(chat.button("Stop")).toBeHidden();
       await chat.send("Do as I said");
       expect(await answer(chat, provider, "Green it is")).toContain("Make it green");
     });
