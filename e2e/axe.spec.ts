@@ -15,7 +15,7 @@ import {
   writeTo,
 } from "@rejoin/testing";
 import { untilStored } from "./browser-storage.ts";
-import { browserTest, expect } from "./fixtures.ts";
+import { browserTest, deleteConversations, expect } from "./fixtures.ts";
 
 const test = browserTest.extend({
   agent: [
@@ -83,6 +83,7 @@ test("signing in", async ({ page, server, audit }) => {
   await audit("signed out", page.getByText("Sign in to Rejoin"));
   await page.goto(`${server.url}/sign-in#wrong`);
   await audit("a bad link", page.getByRole("main").getByRole("alert"));
+  await deleteConversations(server);
   await follow("/sign-in-links");
   await audit("start", page.getByText("Try the scripted demo"));
   await follow("/invitations", { name: "Guest" });
@@ -109,7 +110,9 @@ test("every kind of message, live and offline", async ({ chat, page, server, aud
     typed("plan", { entries: ["completed", "running", "pending"].map((state) => ({ text: "A step", state })) }),
     typed("permission", { title: LONG, options: [], state: "expired" }, LONG),
     typed("tool", { name: "grep", state: "failed", input: { pattern: "a" }, output: LONG }),
+    reply("words", "Then $x^2$."),
     typed("diff", { path: "a.txt", oldText: "same\nold\n", newText: `same\n${WIDE}\n` }),
+    reply("more", "```mermaid\ngraph LR\n A --> B\n```"),
     typed("context", { label: "Instructions" }, "Some text"),
     ...["reasoning", "notice", "command", "error", "compaction", "unknown"].map((kind) =>
       typed(kind, null, "Some text"),
@@ -149,6 +152,8 @@ test("what needs you, where you left off, a saved copy and an upgrade", async ({
   await server.write(id, ...numbered(30), reply("new", "New"));
   for (const ops of [[turn("t", "running")], [turn("t", "failed")], [reply("a", "Unread")]])
     await server.write(await server.create(), ...ops);
+  await chat.goto("/");
+  await audit("home", page.getByRole("region", { name: "Finished since you looked" }));
   await chat.open(id);
   await audit("the way back", chat.button("Where you left off"));
   await chat.button("Where you left off").click();
@@ -236,10 +241,10 @@ test("transcripts, the list, search and a conversation's dialogs", async ({ chat
   await page.locator("mark").click();
   await audit("a message that was sought", page.getByText("Gone from disk, and kept here."));
 
-  await chat.button("Backup").click();
-  await audit("backup", dialog(page, "Backup").getByText("Revision 1"));
-  await dialog(page, "Backup").getByRole("button", { name: "Restore" }).click();
-  await audit("restore", dialog(page, "Restore revision 1?"));
+  await chat.button("Saved copies").click();
+  await audit("backup", dialog(page, "Saved copies").getByText("Copy 1"));
+  await dialog(page, "Saved copies").getByRole("button", { name: "Restore" }).click();
+  await audit("restore", dialog(page, "Restore copy 1?"));
   await page.getByRole("dialog").getByRole("button", { name: "Restore" }).click();
   await audit("restored", dialog(page, "Restored"));
   await chat.button("Done").click();

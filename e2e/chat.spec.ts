@@ -1,7 +1,8 @@
 import { append, begin, MockModel, numbered, put, remove, reply, texts } from "@rejoin/testing";
-import { expect, test } from "./fixtures.ts";
+import { deleteConversations, expect, test } from "./fixtures.ts";
 
 test("a newcomer signs in by link, tries the demo, and signs out", async ({ page, server }) => {
+  await deleteConversations(server);
   await page.goto(server.url);
   await expect(page.getByRole("heading", { name: "Sign in to Rejoin" })).toBeVisible();
   const link = (await server.command(["login"])).stdout.trim();
@@ -105,7 +106,7 @@ test("it works from the keyboard alone @phone", async ({ chat, page, server, mod
   await page.keyboard.press("Shift+Tab");
   await expect(chat.button("Retry")).toBeFocused();
   await page.keyboard.press("Control+Shift+O");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("New chat");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(/^(Home|New chat)$/);
 });
 
 test("Markdown streams, and code is highlighted and copied", async ({ chat, page, server }) => {
@@ -161,13 +162,14 @@ test("every kind is shown, and reasoning and tool calls unfold in place", async 
     typed("permission", { title: "May I?", options: [], state: "expired" }),
     reply("reasoning", "A thought\n".repeat(5), { kind: "reasoning" }),
     typed("tool", { name: "grep", state: "completed", output: "A match" }),
+    reply("words", "And then"),
     typed("diff", { path: "a.txt", oldText: "old\n", newText: "new\n" }),
   );
   await chat.open(id);
   await expect(chat.message("image").getByRole("img")).toHaveJSProperty("width", 1);
-  await expect(chat.message("plan")).toHaveText("A step");
+  await expect(chat.message("plan")).toHaveText("Plan, 0 of 1 done");
   await expect(chat.message("permission")).toHaveText("May I?Expired");
-  for (const [kind, inside] of Object.entries({ diff: "-old+new", tool: "A match", reasoning: "A thought" })) {
+  for (const [kind, inside] of Object.entries({ diff: "1 -old\n1 +new", tool: "A match", reasoning: "A thought" })) {
     await expect(chat.message(kind)).not.toContainText(inside);
     const place = await chat.topOf(kind);
     await chat.message(kind).getByRole("button").click();

@@ -43,7 +43,7 @@ test("a permission request waits through a reload and on a second device, and ex
   const prompt = await agent.prompts.take();
   expect(prompt.process.cwd).toBe(join(realpathSync(server.home), "bin"));
   const content = [{ type: "diff", path: "/app/a.ts", oldText: "1", newText: "2" }];
-  const outcome = prompt.ask({ toolCallId: "c1", title: "Edit <b>a.ts</b>", content });
+  const outcome = prompt.ask({ toolCallId: "c1", title: "Edit <b>a.ts</b>", kind: "edit", content });
   await expect(chat.transcript.getByText("Proposed for app/a.ts")).toBeVisible();
 
   await page.reload();
@@ -144,7 +144,7 @@ test("a prompt that waits behind a long turn is shown after a reload, and so is 
   for (let n = 0; n < 120; n++) {
     long.update({ sessionUpdate: "tool_call", toolCallId: `c${n}`, title: `Step ${n}`, status: "completed" });
   }
-  await expect(chat.transcript.getByText("Step 119")).toBeAttached();
+  await expect(chat.button("Used 120 tools")).toBeVisible();
   await page.reload();
   await expect(chat.queue).toContainText("Now write it");
   await expect(chat.transcript.getByText("Still waiting")).toBeVisible();
@@ -152,9 +152,16 @@ test("a prompt that waits behind a long turn is shown after a reload, and so is 
   long.finish();
   const newText = Array.from({ length: 5000 }, (_, n) => `line ${n + 1}\n`).join("");
   const content = [{ type: "diff", path: "/app/big.txt", newText }];
-  const call = { sessionUpdate: "tool_call", toolCallId: "w", title: "Write", status: "completed", content };
+  const call = {
+    sessionUpdate: "tool_call",
+    toolCallId: "w",
+    title: "Write",
+    kind: "edit",
+    status: "completed",
+    content,
+  };
   (await agent.prompts.take()).update(call).finish();
-  await expect(chat.messages).toContainText(["Step 119", "Now write it", "Created app/big.txt"]);
+  await expect(chat.transcript).toContainText(/Used 120 tools.*Now write it.*Created app\/big.txt/);
   await chat.transcript.getByText("Created app/big.txt").click();
-  await expect(chat.transcript.locator("pre")).toContainText("+line 5000");
+  await expect(chat.transcript.locator("pre")).toContainText("line 5000");
 });

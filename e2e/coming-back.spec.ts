@@ -11,7 +11,13 @@ test("long output and images are fetched when shown, and are then on the device 
   const tool = (name) =>
     reply(name, "", { kind: "tool", data: { name, state: "completed", output: `${name} ${"x".repeat(3000)}` } });
   const data = { mediaType: "image/png", base64: makePng(300, 600).toString("base64") };
-  await server.write(id, tool("Opened"), tool("Unopened"), reply("image", "Noise", { kind: "image", data }));
+  await server.write(
+    id,
+    tool("Opened"),
+    reply("words", "Next"),
+    tool("Unopened"),
+    reply("image", "Noise", { kind: "image", data }),
+  );
   await chat.open(id);
   const picture = page.getByRole("img", { name: "Noise", exact: true });
   await expect(picture).toHaveJSProperty("height", 256);

@@ -83,3 +83,11 @@ export const test = testWithOwnServer();
 
 export const ofType = (frames, type) => frames.filter((frame) => frame.type === type);
 export const dispositions = (network) => ofType(network.fromServer, "subscribed").map(({ disposition }) => disposition);
+
+/** For a test of what a new Rejoin shows, on a server that other tests have used. */
+export async function deleteConversations(server) {
+  for (let listed = [{}]; listed.length > 0; ) {
+    listed = (await server.api("GET", "/conversations")).conversations;
+    for (const { id } of listed) await server.request("DELETE", `/conversations/${id}`);
+  }
+}

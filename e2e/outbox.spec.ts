@@ -47,7 +47,7 @@ test("a prompt that is refused later, or held, is marked on every screen until i
   await page.reload();
   await (await chat.list()).getByRole("link", { name: "Hard-won words Not sent" }).click();
   await chat.button("Edit").click();
-  await expect(page.getByRole("heading", { name: "New chat" })).toBeVisible();
+  await expect(page.getByRole("heading", { level: 1, name: /^(Home|New chat)$/ })).toBeVisible();
   await expect(chat.composer).toHaveValue("Hard-won words");
   await expect(chat.button("Conversations")).not.toHaveAccessibleDescription(/prompt/);
 

@@ -18,7 +18,7 @@ test("the start page resumes once that is turned on, says so, and leaves New cha
     Promise.all([page.waitForResponse(/\/resume/).then((reply) => reply.finished()), chat.goto("/")]);
   await workIn(server, "Where I was");
   await openStartPage();
-  await expect(heading).toHaveText("New chat");
+  await expect(heading).toHaveText("Home");
 
   try {
     await chat.goto("/settings");
@@ -29,12 +29,12 @@ test("the start page resumes once that is turned on, says so, and leaves New cha
     await expect(page.getByRole("status", { name: "Auto-resume" })).toHaveText("Resumed “Where I was”.");
 
     await (await chat.list()).getByRole("link", { name: "New chat" }).click();
-    await expect(heading).toHaveText("New chat");
+    await expect(heading).toHaveText("Home");
     expect(await page.getByRole("status", { name: "Auto-resume" }).textContent()).toBe("");
     await chat.composer.fill("half a thought");
     await openStartPage();
     await expect(chat.composer).toHaveValue("half a thought");
-    await expect(heading).toHaveText("New chat");
+    await expect(heading).toHaveText("Home");
   } finally {
     await server.api("PATCH", "/settings", { autoResume: false });
   }
@@ -50,8 +50,8 @@ test("the link that `serve` prints leads where its flags say", async ({ page }) 
     for (const [given, title, receipt] of [
       [[], "Newer", true],
       [["--resume", older], "Older", false],
-      [["--resume", "nonsense"], "New chat", false],
-      [["--fresh"], "New chat", false],
+      [["--resume", "nonsense"], "Home", false],
+      [["--fresh"], "Home", false],
     ]) {
       await server.stop("SIGTERM");
       flags.splice(0, flags.length, ...given);

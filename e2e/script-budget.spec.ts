@@ -140,7 +140,7 @@ test("once it has loaded, the page moves about with no network", async ({ chat, 
   await context.setOffline(true);
   await (await chat.list()).getByRole("link", { name: "Settings" }).click();
   await expect(page.getByRole("region", { name: "Appearance" })).toBeVisible();
-  await expect(page).toHaveTitle("Settings · Rejoin");
+  await expect(page).toHaveTitle(/Settings · Rejoin$/);
   await page.goBack();
   await expect(chat.message("m")).toContainText("Some bold text.");
   await page.goForward();

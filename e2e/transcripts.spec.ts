@@ -47,7 +47,7 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
     path,
     jsonl(lines.call("edit", "Edit", { file_path: "a.ts", old_string: "before", new_string: "after" })),
   );
-  await expect(chat.messages).toContainText(["Rename it", "Edit: a.tspending", "Proposed for a.ts"]);
+  await expect(chat.messages).toContainText(["Rename it", "Proposed for a.ts"]);
 
   await chat.goOffline();
   appendFileSync(
@@ -63,9 +63,9 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
     new ClaudeLines({ sessionId: lines.id }).chat("Check the callers"),
   );
   await chat.comeBack();
-  await expect(chat.messages.nth(1)).toHaveText("Edit: a.ts");
+  await chat.button("Edited 1 file, started 1 subagent").click();
   await chat.button("Edited a.ts").click();
-  await expect(chat.transcript.locator("pre")).toHaveText("-before+after");
+  await expect(chat.transcript.locator("pre")).toHaveText("-before\n+after");
 
   await chat.transcript.getByRole("link", { name: "Check the callers" }).click();
   await page.getByRole("main").getByRole("link", { name: "Rename it" }).click();
@@ -157,8 +157,8 @@ test("a rewrite is shown in place, and the earlier revision can be read and expo
   await openSession(chat, server, session);
   writeFileSync(session.path, readFileSync(session.path, "utf8").replace("old story", "new story"));
   await expect(chat.messages).toContainText(["The new story", "Once"]);
-  await chat.button("Backup").click();
-  await page.getByRole("listitem").filter({ hasText: "Revision 1" }).getByRole("button", { name: "Read" }).click();
+  await chat.button("Saved copies").click();
+  await page.getByRole("listitem").filter({ hasText: "Copy 1" }).getByRole("button", { name: "Open" }).click();
   await expect(chat.messages).toContainText(["The old story", "Once"]);
 
   await chat.button("Conversation options").click();

@@ -16,6 +16,7 @@ const NEXT_AS_ES_MODULES = {
 const LEFT_OUT = {
   // Every Zod schema has a method that writes JSON Schema, which the page never calls.
   "../core/to-json-schema.js": { browser: "./src/lib/left-out.ts" },
+  "../core/json-schema-processors.js": { browser: "./src/lib/nothing.cjs" },
   // For rewrites and redirects, which an export cannot have. It is CommonJS, so an unused import keeps it.
   "next/dist/compiled/path-to-regexp": { browser: "./src/lib/left-out.ts" },
 };

@@ -110,8 +110,7 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       (await provider.calls.take()).finish(edits[agent]);
       await page.getByRole("button", { name: ALLOW }).click();
       await chat.transcript.getByText(/^Edited .*long\.txt$/).click();
-      const hunk = await chat.transcript.locator("pre").innerText();
-      expect(hunk).toMatch(/^@@ line (\d+)\n(?=.line \1\n).*-line 50\n\+fifty/s);
+      await expect(chat.transcript.locator("pre > span")).toContainText(["50 -line 50", "50 +fifty"]);
 
       (await provider.calls.take()).finish(writing(old, "heron"));
       await expect(chat.transcript.getByText("-egret")).toBeVisible();

@@ -53,7 +53,7 @@ test("a choice is shown in another tab, is refused offline, and a mode that asks
   await chat.comeBack();
 
   await chat.send("/clear");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("New chat");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Home");
   const { workspace } = (await server.api("GET", `/conversations/${id}`)).conversation;
   await expect(page.getByLabel("Folder")).toHaveValue(workspace);
   await expect(picker(page, "Model")).toHaveValue("large");

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { MockAgent, TestServer } from "@rejoin/testing";
-import { browserTest, expect } from "../fixtures.ts";
+import { browserTest, deleteConversations, expect } from "../fixtures.ts";
 import { promptsIn, unsentIn } from "../outbox.ts";
 
 const test = browserTest.extend({
@@ -85,6 +85,7 @@ test("a model that is saved after the demo was picked answers new chats", async 
 });
 
 test("a double click on the demo makes one conversation", async ({ chat, server }) => {
+  await deleteConversations(server);
   await chat.goto("/");
   await chat.button("Try the scripted demo").evaluate((button) => [button.click(), button.click()]);
   await expect(chat.status).toHaveText("Live");

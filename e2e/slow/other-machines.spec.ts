@@ -229,7 +229,7 @@ test("a member asks nothing that is the owner's alone", async ({ otherDevice, se
   const { url, user } = await server.api("POST", "/invitations", { name: "Guest" });
   await server.api("PUT", `/conversations/${id}/members/${user.id}`, { access: "read" });
   await otherDevice.goto(url);
-  await expect(otherDevice.getByText("Try the scripted demo")).toBeVisible();
+  await expect(otherDevice.getByRole("heading", { name: "Home" })).toBeVisible();
   const refused = [];
   otherDevice.on("response", (got) => got.status() >= 400 && refused.push(got.url()));
   await otherDevice.goto(`${server.url}/c/${id}`);

@@ -49,7 +49,7 @@ test("damage is told of, repaired through a refusal and a lost reply, and undone
   await expect(dialog.getByRole("alert")).toContainText("could not be reached");
   network.losingReplies = null;
   await confirm.dblclick();
-  await expect(dialog).toContainText("as revision 1");
+  await expect(dialog).toContainText("as copy 1");
   await expect(page.getByText("This session's file is damaged")).toBeHidden();
   expect((await server.api("GET", `/transcripts/${id}`)).revisions).toHaveLength(2);
 

@@ -27,7 +27,7 @@ describe("an answer", () => {
     prompt.update(call({ status: "completed", content: [{ type: "content", content: text("ok") }] }));
     prompt.update(plan("completed")).say("a sentence.").finish();
 
-    expect((await chat.until("completed")).usage).toEqual({ inputTokens: 11, outputTokens: 7 });
+    expect((await chat.until("completed")).usage).toEqual({ inputTokens: 11, cachedTokens: 6, outputTokens: 7 });
     expect(await chat.messages()).toMatchObject([
       { text: "Fix it" },
       { kind: "reasoning", text: "Hm" },

@@ -4,7 +4,10 @@ import { build } from "esbuild";
 
 const id = await readFile(".next/BUILD_ID", "utf8");
 const names = await readdir("out", { recursive: true });
-const files = names.filter((name) => /\.(js|css|svg)$/.test(name)).map((name) => `/${name}`);
+// Mermaid and the fonts of mathematics are too large to send to everyone. The browser's own cache keeps them once used.
+const files = names
+  .filter((name) => /\.(js|css|svg)$/.test(name) && !name.includes("static/media/"))
+  .map((name) => `/${name}`);
 
 await writeFile("out/build.json", JSON.stringify({ build: id }));
 await build({

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shownAs, toRows } from "../src/chat/rows.ts";
+import { rowWith, toRows } from "../src/chat/rows.ts";
 
 test("an answer and its continuation are one row, to which nobody else can add", () => {
   const reply = (id, fields) => ({ id, text: id, role: "assistant", kind: "text", userId: null, ...fields });
@@ -11,5 +11,5 @@ test("an answer and its continuation are one row, to which nobody else can add",
   ].map((message, index) => ({ ...message, ordinal: index + 1 }));
   const rows = toRows({ messages: { rows: messages }, turns: { rows: [] } }, []);
   expect(rows.map(({ message }) => message.text)).toEqual(["ab", "thought", "forged"]);
-  expect(shownAs(rows, "b")).toBe("a");
+  expect(rowWith(rows, "b").message.id).toBe("a");
 });

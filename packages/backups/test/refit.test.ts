@@ -84,7 +84,7 @@ test("rows that an earlier reader numbered are read again in the background, and
   );
   await rig.restart();
   await expect
-    .poll(() => runSql(rig.url, "select from conversations where reading ->> 'basis' like 'reader 2 %'"))
+    .poll(() => runSql(rig.url, "select from conversations where reading ->> 'basis' like 'reader 3 %'"))
     .toHaveLength(1);
   const after = await rig.messages(id);
   expect([after[0].id, after.map(({ kind }) => kind)]).toEqual(["imported-1-1", ["text", "text", "text", "tool"]]);

@@ -1,5 +1,5 @@
 // What each reader is shown. Frames and pages both go through here, so they cannot disagree.
-import { type Change, type Message, Role, type Turn, typedContent } from "@rejoin/protocol";
+import { attachmentsOf, type Change, isPrompt, type Message, Role, type Turn, typedContent } from "@rejoin/protocol";
 import type { FeedSlice, MessageQuery } from "@rejoin/store";
 import type { Reader } from "./grants.ts";
 
@@ -18,7 +18,10 @@ export function filterOf({ roles, plugin }: Reader): Pick<MessageQuery, "roles" 
 
 /** For a panel, `data` keeps only the fields that its kind lists, and no user is named. */
 export function messageFor({ plugin }: Reader, message: Message): Message {
-  return plugin ? { ...message, userId: null, data: typedContent(message)?.data ?? null } : message;
+  if (!plugin) return message;
+  const attachments = isPrompt(message) ? attachmentsOf(message) : [];
+  const data = attachments.length > 0 ? { attachments } : (typedContent(message)?.data ?? null);
+  return { ...message, userId: null, data };
 }
 
 /** An error can name the model's host. */

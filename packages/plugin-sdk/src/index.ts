@@ -1,8 +1,8 @@
-import type { Message as AnyMessage, Role, Turn, TypedContent } from "@rejoin/protocol";
+import type { Message as AnyMessage, Attachment, ChangedFile, Role, Turn, TypedContent } from "@rejoin/protocol";
 import { Feed } from "./feed.ts";
 import { call } from "./host.ts";
 
-export type { FeedStatus, Theme, Turn } from "@rejoin/protocol";
+export type { Attachment, ChangedFile, FeedStatus, Theme, Turn } from "@rejoin/protocol";
 export type { Feed, FeedState } from "./feed.ts";
 export { formatDuration } from "./format-duration.ts";
 export { storage } from "./storage.ts";
@@ -12,7 +12,11 @@ type Nullable<Content> = Content extends TypedContent ? { kind: Content["kind"];
 
 /** A message as a panel gets it. Testing its `kind` narrows its `data`. */
 export type Message = Omit<AnyMessage, "kind" | "data"> &
-  (Nullable<TypedContent> | { kind: "text" | "reasoning"; data: null });
+  (
+    | Nullable<TypedContent>
+    | { kind: "text"; data: { attachments: Attachment[] } | null }
+    | { kind: "reasoning"; data: null }
+  );
 
 export interface MessageOptions {
   /** By default, all of them. */
@@ -32,6 +36,11 @@ export function turns(options: Pick<MessageOptions, "pageSize"> = {}): Feed<Turn
 /** All the messages that this user has starred. */
 export function starredMessages(options: Pick<MessageOptions, "roles"> = {}): Feed<Message> {
   return Feed.for({ ...options, of: "stars" });
+}
+
+/** The files that a turn's `changes` counts. Only the server's owner may read them. */
+export function changedFiles(turnId: string): Promise<ChangedFile[]> {
+  return call({ method: "changedFiles", turnId });
 }
 
 /** Needs the capability `write:stars`. */

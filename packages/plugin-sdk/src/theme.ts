@@ -9,11 +9,12 @@ listen((message) => {
   current = message.theme;
   const { style } = document.documentElement;
   style.colorScheme = current.mode;
+  style.setProperty("--rejoin-font", current.font);
   for (const [name, color] of Object.entries(current.colors)) style.setProperty(`--rejoin-${name}`, color);
   for (const listener of listeners) listener(current);
 });
 
-/** The page's theme. Its colours are also set as `--rejoin-*` variables, so most panels need only CSS. */
+/** The page's theme. Its colours and its typeface are also set as `--rejoin-*` variables, so most panels need only CSS. */
 export const theme = {
   /** Null for the moment before the page has said. */
   get current(): Theme | null {

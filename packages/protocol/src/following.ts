@@ -9,6 +9,7 @@ export const FOLLOWED_BY: Partial<Record<RouteName, WatchedList>> = {
   listConversations: "conversations",
   listProjects: "conversations",
   getBriefing: "conversations",
+  getPlan: "conversations",
   getTranscript: "conversations",
   listInterruptedTurns: "conversations",
   getQuota: "conversations",

@@ -19,6 +19,7 @@ export * from "./quota.ts";
 export * from "./reading-order.ts";
 export * from "./records.ts";
 export * from "./routes/index.ts";
+export * from "./tool-calls.ts";
 export * from "./transcripts.ts";
 export * from "./trash.ts";
 export * from "./validate.ts";

@@ -32,6 +32,8 @@ const MESSAGE_DATA = {
     state: z.enum(["pending", "running", "completed", "failed"]),
     input: z.unknown().optional(),
     output: z.unknown().optional(),
+    /** Of a command, where its output does not say. */
+    exitCode: z.int().optional(),
     /** Names the subagents that the call started: it is one of the `/`-separated parts of their `sourceId`. */
     subagent: z.string().optional(),
   }),

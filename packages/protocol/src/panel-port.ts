@@ -28,6 +28,8 @@ export type ThemeColor = "page" | "raised" | "tint" | "line" | "ink" | "muted" |
 export interface Theme {
   mode: "light" | "dark";
   colors: Record<ThemeColor, string>;
+  /** A value for `font-family`. */
+  font: string;
 }
 
 const FeedKey = z.string().max(256);
@@ -37,6 +39,7 @@ export const PanelCall = z.discriminatedUnion("method", [
   z.object({ method: z.literal("retry") }),
   z.object({ method: z.literal("openMessage"), messageId: Id }),
   z.object({ method: z.literal("setStarred"), messageId: Id, starred: z.boolean() }),
+  z.object({ method: z.literal("changedFiles"), turnId: Id }),
   z.object({ method: z.literal("readStorage") }),
   z.object({ method: z.literal("writeStorage"), key: z.string(), value: z.unknown().optional() }),
 ]);

@@ -105,7 +105,8 @@ export const Message = z.object({
 });
 export type Message = z.infer<typeof Message>;
 
-export const Usage = z.object({ inputTokens: Natural, outputTokens: Natural });
+/** `cachedTokens` are those of the input that the provider read from its cache. */
+export const Usage = z.object({ inputTokens: Natural, outputTokens: Natural, cachedTokens: Natural.optional() });
 export type Usage = z.infer<typeof Usage>;
 
 /** In tokens. */

@@ -1,4 +1,5 @@
 import type { TurnKey } from "@rejoin/link";
+import type { Work } from "@rejoin/protocol";
 import {
   type Clock,
   type Conversation,
@@ -31,6 +32,7 @@ import { readVitals, type Vitals } from "./database/vitals.ts";
 import { fork, type NewFork } from "./forks/fork.ts";
 import { Hints } from "./hints.ts";
 import { Hosts } from "./hosts.ts";
+import { setPinned } from "./list-pins.ts";
 import { Offers } from "./offers.ts";
 import { Panes } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
@@ -75,6 +77,7 @@ import {
   type ReadyConversation,
   readLeases,
 } from "./read/turn-lists.ts";
+import { findPlan, sumWork } from "./read/work.ts";
 import { ReadMarks } from "./read-marks.ts";
 import { projectColumns, toConversation } from "./records.ts";
 import { Relay } from "./relay.ts";
@@ -362,6 +365,18 @@ export class Store {
 
   listProjects(userId: string, filter: ListFilter): Promise<RouteReply<"listProjects">["projects"]> {
     return this.#database.run((db) => listProjects(db, userId, filter));
+  }
+
+  sumWork(access: UserAccess, after: number): Promise<Work> {
+    return this.#database.snapshot((db) => sumWork(db, access, after, new Date(this.#clock.now())));
+  }
+
+  findPlan(access: UserAccess): Promise<Message | null> {
+    return this.#database.run((db) => findPlan(db, access));
+  }
+
+  setPinned(access: UserAccess, pinned: boolean): Promise<void> {
+    return this.#database.run((db) => setPinned(db, access, pinned));
   }
 
   readHeads(conversationIds: string[]): Promise<Heads> {

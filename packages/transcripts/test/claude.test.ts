@@ -56,7 +56,7 @@ test("a response that spans lines is counted once, at its highest figure", () =>
     lines.user("e"),
     part("f", 7),
   );
-  expect(usage).toEqual({ inputTokens: 111, outputTokens: 50 });
+  expect(usage).toEqual({ inputTokens: 111, cachedTokens: 100, outputTokens: 50 });
   expect(turns.map((turn) => turn.usage)).toEqual([usage, null]);
 });
 

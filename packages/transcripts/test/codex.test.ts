@@ -84,7 +84,7 @@ test("usage is each request's, once, and not what a subagent copied from its par
   expect(show(recorded).usage.outputTokens).toBe(5);
   expect(
     show(recorded, tokens(5, 900), tokens(5, 900), event("token_count", { info: null }), tokens(7, 950)).usage,
-  ).toEqual({ inputTokens: 20, outputTokens: 12 });
+  ).toEqual({ inputTokens: 20, cachedTokens: 4, outputTokens: 12 });
   const copied = [
     meta("child", { subagent_history_start_ordinal: 3 }),
     meta("parent"),

@@ -53,7 +53,7 @@ test("an answer that is written again as its calls go on is shown and counted on
     ["completed", undefined],
     ["failed", "child"],
   ]);
-  expect([usage, turns.length]).toEqual([{ inputTokens: 105, outputTokens: 10 }, 1]);
+  expect([usage, turns.length]).toEqual([{ inputTokens: 105, cachedTokens: 60, outputTokens: 10 }, 1]);
 });
 
 test("only what the person typed is a prompt", () => {

@@ -52,7 +52,11 @@ test.each([
 ])("each step is counted once, with its cached input and reasoning that is %s", (_, figures, modelID, output) => {
   const tokens = { input: 10, reasoning: 7, cache: { read: 60, write: 40 }, ...figures };
   const answer = line("assistant", { modelID, tokens, time: { completed: 1 } }, step(tokens), step(tokens));
-  expect(read("opencode", jsonl(answer, answer)).usage).toEqual({ inputTokens: 220, outputTokens: 2 * output });
+  expect(read("opencode", jsonl(answer, answer)).usage).toEqual({
+    inputTokens: 220,
+    cachedTokens: 120,
+    outputTokens: 2 * output,
+  });
 });
 
 test("a fork does not count what its source spent", () => {

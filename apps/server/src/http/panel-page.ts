@@ -23,7 +23,8 @@ export const PANEL_HEADERS = {
 const BASE_STYLE = `
   * { box-sizing: border-box; scrollbar-color: var(--rejoin-line) transparent }
   html { color-scheme: light dark }
-  body { margin: 0; background: var(--rejoin-page); color: var(--rejoin-ink); font: 14px/1.5 system-ui, sans-serif }
+  body { margin: 0; background: var(--rejoin-page); color: var(--rejoin-ink); font: 14px/1.5 var(--rejoin-font, sans-serif) }
+  :where(input, select, textarea) { font: inherit }
   :where(button) { padding: 0; border: 0; background: none; color: inherit; font: inherit; cursor: pointer }
   :focus-visible { outline: 2px solid var(--rejoin-accent); outline-offset: -2px }
   .rejoin-footer { padding: 16px; color: var(--rejoin-muted); text-align: center }

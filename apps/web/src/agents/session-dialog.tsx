@@ -1,4 +1,4 @@
-import type { Conversation, SessionView } from "@rejoin/protocol";
+import type { Conversation, Probe, SessionView } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
@@ -22,6 +22,11 @@ const PROCESS_STATES = {
   idle: "The agent is idle. Shut it down before you resume this in a terminal.",
 };
 
+function describeMemory({ existence, detail }: Probe): string {
+  if (existence === "present") return "The agent still has its own record of this conversation.";
+  return `${existence === "absent" ? "The agent no longer has" : "Rejoin cannot tell whether the agent has"} its own record of this conversation. ${detail}`;
+}
+
 export function SessionDialog({ label, conversation, status, spending, onClose }: SessionDialogProps): ReactNode {
   const release = useAction("releaseAgentSession");
   const { id: conversationId, source, workspace, sessionId } = conversation;
@@ -32,7 +37,7 @@ export function SessionDialog({ label, conversation, status, spending, onClose }
     Context: spending.context && describeContext(spending.context),
     Cost: spending.cost && `${describeCost(spending.cost)} so far, by the agent's own count`,
     Session: sessionId ?? source?.sourceId,
-    "On disk": status?.probe && `${status.probe.existence}. ${status.probe.detail}`,
+    Memory: status?.probe && describeMemory(status.probe),
   };
   const shutDown = status?.process && status.process !== "working" && (
     <Button disabled={release.isPending} onClick={() => release.mutate({ conversationId })}>

@@ -1,19 +1,26 @@
+import type { Message } from "@rejoin/protocol";
 import { type ConversationView, useOutbox } from "@rejoin/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useAgentSession } from "../agents/use-agent-session.ts";
 import { ChangesRow } from "../changes/changes-row.tsx";
 import { OwnerChanges } from "../changes/owner-changes.tsx";
+import { useOnDemand } from "../lib/on-demand.ts";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useStable } from "../lib/use-stable.ts";
 import { useAway } from "../machines/use-away.ts";
+import { Authored } from "../messages/authored.tsx";
 import { MessageView } from "../messages/message-view.tsx";
 import { Answerable } from "../messages/permission.tsx";
+import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
+import { RunRow } from "../work/run-row.tsx";
+import type { Run } from "../work/runs.ts";
+import { usePlan } from "../work/use-plan.ts";
 import { Controls } from "./controls.tsx";
 import { Draft } from "./draft.ts";
-import { LoadedMessages } from "./queue-tray.tsx";
-import { type Row, shownAs, toRows } from "./rows.ts";
+import { LoadedMessages } from "./loaded-messages.ts";
+import { type Row, rowWith, toRows } from "./rows.ts";
 import { ReceiptNote } from "./status.tsx";
 import { type Destination, Transcript } from "./transcript.tsx";
 import { TurnEnding, WaitingFor, Working } from "./turn-rows.tsx";
@@ -42,7 +49,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
   const draft = useMemo(() => new Draft(id), [id]);
   const [isFollowing, setFollowing] = useState(true);
   const [changesOf, showChangesOf] = useState<string | null>(null);
-  const leftOffId = useReadMark(id, view, isFollowing && !isCovered);
+  const leftOff = useReadMark(id, view, isFollowing && !isCovered);
   const away = useAway(snapshot?.conversation);
   const isAway = away !== undefined;
   const allRows = useMemo(() => {
@@ -54,7 +61,11 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
     session.status?.obstacle &&
     allRows.find((row) => row.type === "ending" && row.continuable && row.isEmpty && row.turn.status === "failed");
   const rows = useMemo(() => (blocked ? allRows.filter((row) => row !== blocked) : allRows), [allRows, blocked]);
-  const soughtId = shownAs(rows, destination.messageId);
+  // An answer that was continued is shown under the id of its first part.
+  const soughtRow = rowWith(rows, destination.messageId);
+  const soughtId = soughtRow?.type === "message" ? soughtRow.message.id : destination.messageId;
+  const plan = usePlan(snapshot);
+  const code = useOnDemand(extras, plan !== undefined);
   const sought = useMemo(() => ({ ...destination, messageId: soughtId }), [destination, soughtId]);
 
   const onSent = useStable(() => goTo(null));
@@ -66,10 +77,17 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
     if (rows.length === 0) load(snapshot?.messages.hasOlder ? "older" : "newer");
   });
 
-  const renderRow = (row: Row): ReactNode => {
+  const renderRow = (row: Row, toggle: (run: Run) => void): ReactNode => {
     if (row.type === "message") {
       const { key: _key, type: _type, parts: _parts, ...shown } = row;
       return <MessageView {...shown} conversation={snapshot?.conversation} />;
+    }
+    if (row.type === "run") {
+      return (
+        <Authored message={row.steps[0] as Message} conversation={snapshot?.conversation}>
+          <RunRow run={row} onToggle={() => toggle(row)} />
+        </Authored>
+      );
     }
     if (row.type === "ending")
       return (
@@ -86,7 +104,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
     if (row.type === "changes")
       return <ChangesRow changes={row.changes} onOpen={isOwner ? () => showChangesOf(row.turnId) : undefined} />;
     if (row.type === "unsent") return <UnsentPrompt entry={row.entry} draft={draft} />;
-    return away ? <WaitingFor name={away} /> : <Working />;
+    return away ? <WaitingFor name={away} /> : <Working isBusy={row.isBusy} step={row.step} />;
   };
 
   return (
@@ -100,6 +118,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
             key={snapshot ? "hydrated" : "unsent"}
             rows={rows}
             stale={phase !== "live"}
+            hasOlder={snapshot?.messages.hasOlder ?? false}
             hasNewer={snapshot?.messages.hasNewer ?? false}
             destination={sought}
             onNear={load}
@@ -107,12 +126,18 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
               sync.keepPlace = !following;
               setFollowing(following);
             }}
-            leftOffId={shownAs(rows, leftOffId)}
+            conversationId={id}
+            leftOff={leftOff}
             goTo={goTo}
             top={paging === "loading" && snapshot?.messages.hasOlder && "Loading earlier messages…"}
           >
             {renderRow}
           </Transcript>
+        )}
+        {plan && code.status === "loaded" && (
+          <div className="absolute top-3 right-3 max-xl:[[data-way-back]~&]:top-18">
+            <code.value.CurrentPlan message={plan} />
+          </div>
         )}
       </div>
       <ReceiptNote receipt={receipt} />

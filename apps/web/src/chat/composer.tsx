@@ -2,10 +2,11 @@ import { type Attachment, Listeners } from "@rejoin/protocol";
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { AttachButton } from "../attachments/attach-button.tsx";
-import { AttachmentTray } from "../attachments/attachment-tray.tsx";
 import { type Recipient, useAttaching } from "../attachments/use-attaching.ts";
 import { onStoredText } from "../lib/use-stored-text.ts";
+import { extras } from "../shell/preloading.ts";
 import { Button, IconButton } from "../ui/button.tsx";
+import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { CompletionsProps } from "./completions.tsx";
 import type { Draft } from "./draft.ts";
@@ -83,7 +84,11 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
   return (
     <div className="flex flex-col gap-2">
       <ErrorText error={error} />
-      <AttachmentTray draft={draft} attaching={attaching} recipient={recipient} />
+      {(attaching.list.length > 0 || attaching.isBusy || attaching.isDropping) && (
+        <Deferred name="What is attached" code={extras}>
+          {({ AttachmentTray }) => <AttachmentTray {...{ draft, attaching, recipient }} />}
+        </Deferred>
+      )}
       <div className="relative rounded-2xl border bg-raised shadow-xs transition-colors has-[textarea:focus]:border-accent/70 flat:flex flat:items-end">
         <textarea
           ref={input}

@@ -15,7 +15,6 @@ import { ErrorText, Note } from "../ui/notices.tsx";
 import { Composer, StopButton } from "./composer.tsx";
 import { Draft } from "./draft.ts";
 import { Prompter } from "./prompter.tsx";
-import { QueueTray } from "./queue-tray.tsx";
 
 interface ControlsProps extends Pick<ConversationView, "phase" | "error" | "sync"> {
   conversationId: string;
@@ -116,7 +115,11 @@ function Prompting({
       {running?.id === stop.variables?.turnId && (
         <ErrorText error={stop.error && new Error(`It may not have been stopped. ${stop.error.message}`)} />
       )}
-      {conversation && <QueueTray key={conversation.hostId} {...{ conversation, turns, draft }} />}
+      {conversation && (loaded.status === "loaded" || turns.some(({ status }) => status === "queued")) && (
+        <Deferred name="The queue" code={extras}>
+          {({ QueueTray }) => <QueueTray key={conversation.hostId} {...{ conversation, turns, draft }} />}
+        </Deferred>
+      )}
       <Prompter
         {...{ conversationId, conversation, turns, draft, session, onStop, onSent }}
         behind={running?.id ?? held?.turnId}

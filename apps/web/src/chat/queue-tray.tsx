@@ -10,14 +10,13 @@ import {
 import { useAction, useOnReconnect, useRejoin } from "@rejoin/react";
 import { clsx } from "clsx";
 import { Undo2, X } from "lucide-react";
-import { createContext, type ReactNode, useContext, useRef } from "react";
+import { type ReactNode, useContext, useRef } from "react";
 import { keepCopies } from "../attachments/keep-copies.ts";
 import { formatWhen } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { Draft } from "./draft.ts";
-
-export const LoadedMessages = createContext<readonly Message[] | undefined>(undefined);
+import { LoadedMessages } from "./loaded-messages.ts";
 
 interface QueueTrayProps {
   conversation: Conversation;

@@ -1,6 +1,8 @@
 import type { OutboxEntry, Snapshot } from "@rejoin/client";
 import { inReadingOrder, isUnfinished, joinContinued, type Message, type Turn } from "@rejoin/protocol";
 import { type ChangesPlace, changesByPlace } from "../changes/changes-places.ts";
+import type { Run } from "../work/runs.ts";
+import { isStep } from "../work/steps.ts";
 
 /** What a message's row shows that the message itself does not say. */
 export interface Remarks {
@@ -10,6 +12,9 @@ export interface Remarks {
   isSteer?: boolean;
   /** It is an edit that waits for permission. */
   isAwaited?: boolean;
+  /** It is said on the way, and is not the last word of its turn. */
+  isPassing?: boolean;
+  isInRun?: boolean;
   /** Given if the turns in view have not all had the same. */
   model?: string;
 }
@@ -19,11 +24,13 @@ export type Row = { key: string } /** An answer that was continued is one row, o
   /** A turn that was cut short. Only the latest of an agent's can be continued. */
   | { type: "ending"; turn: Turn; hasAnswer: boolean; isEmpty: boolean; continuable: boolean }
   | ChangesPlace
-  | { type: "working" }
+  | Run
+  /** `step` is the one under way, if a run hides it. */
+  | { type: "working"; isBusy: boolean; step?: Message }
   | { type: "unsent"; entry: OutboxEntry }
 );
 
-export const messageKey = (id: string): string => `message ${id}`;
+const messageKey = (id: string): string => `message ${id}`;
 
 /** All that the transcript shows, top to bottom. With `isAway`, an answer that is still open is not growing. */
 export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], isAway = false): Row[] {
@@ -44,40 +51,56 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], is
   const remarksOn = remarker(messages, turns);
 
   const rows = joined.flatMap(({ message, parts }, index): Row[] => [
-    { type: "message", key: messageKey(message.id), message, parts, ...remarksOn(message, messages[index - 1]) },
+    {
+      type: "message",
+      key: messageKey(message.id),
+      message,
+      parts,
+      ...remarksOn(message, messages[index - 1], messages[index + 1]),
+    },
     ...(changes.get(index) ?? []),
     ...(endings.get(index) ?? []).filter(({ turn }) => !wentOn.has(turn.id)),
   ]);
   const growing = joined.findLast(({ parts }) => parts.length > 1)?.message;
-  const isGrowing = !isAway && (messages.at(-1)?.status === "streaming" || growing?.status === "streaming");
-  if (atEnd && running && !isGrowing) {
+  const last = messages.at(-1);
+  const isBusy = !isAway && (last?.status === "streaming" || growing?.status === "streaming");
+  // It stays below a step that is under way, or it would come and go with each call.
+  if (atEnd && running && (!isBusy || (last && isStep(last)))) {
     // A new row after each message, so that its wait is timed afresh.
-    rows.push({ type: "working", key: `working after ${messages.at(-1)?.id}` });
+    rows.push({ type: "working", key: `working after ${last?.id}`, isBusy });
   }
   // The key of the message that it will become, so that its measured height carries over.
   for (const entry of unsent) rows.push({ type: "unsent", key: messageKey(entry.id), entry });
   return rows;
 }
 
-function remarker(messages: Message[], turns: readonly Turn[]): (message: Message, previous?: Message) => Remarks {
+function remarker(
+  messages: Message[],
+  turns: readonly Turn[],
+): (message: Message, previous?: Message, next?: Message) => Remarks {
   const turnsById = new Map<string | null, Turn>(turns.map((turn) => [turn.id, turn]));
   const waiting = messages.filter(({ kind, data }) => kind === "permission" && data?.state === "waiting");
   const hasSeveralModels = new Set(turns.flatMap(({ model }) => model ?? [])).size > 1;
-  return ({ id, turnId, kind, data }, previous) => {
+  return ({ id, turnId, kind, data }, previous, next) => {
     const turn = turnsById.get(turnId);
     return {
       isUnprompted: turn?.unprompted && previous?.turnId !== turnId && !turnsById.get(previous?.turnId ?? null)?.steers,
       isSteer: turn?.promptId === id && Boolean(turn.steers),
       isAwaited: kind === "diff" && waiting.some((request) => request.data?.callId === data?.callId),
+      isPassing: turnId !== null && (turn?.status === "running" || next?.turnId === turnId),
       model: (hasSeveralModels && turn?.model) || undefined,
     };
   };
 }
 
-/** The message under whose id another is shown. */
-export function shownAs(rows: Row[], messageId: string | null): string | null {
-  const row = rows.find((one) => one.type === "message" && one.parts.some(({ id }) => id === messageId));
-  return row?.type === "message" ? row.message.id : messageId;
+/** The row that shows a message, or else the run that hides it. */
+export function rowWith(rows: Row[], messageId: string | null): Row | undefined {
+  const isAmong = (messages: Message[]): boolean => messages.some(({ id }) => id === messageId);
+  if (!messageId) return undefined;
+  return (
+    rows.find((row) => row.type === "message" && isAmong(row.parts)) ??
+    rows.find((row) => row.type === "run" && isAmong(row.steps))
+  );
 }
 
 type Ending = Row & { type: "ending" };

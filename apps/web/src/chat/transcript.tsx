@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ArrowDown } from "lucide-react";
+import { ArrowDownToLine } from "lucide-react";
 import {
   type ReactNode,
   useCallback,
@@ -11,20 +11,30 @@ import {
   useState,
 } from "react";
 import { useOnDemand } from "../lib/on-demand.ts";
+import { useStable } from "../lib/use-stable.ts";
 import { ExpandedRows } from "../messages/fold.tsx";
 import { HitLocator } from "../messages/plain-text.tsx";
 import { extras } from "../shell/preloading.ts";
-import { IconButton } from "../ui/button.tsx";
-import { LeftOffButton, LeftOffLine } from "./left-off.tsx";
-import { messageKey, type Row } from "./rows.ts";
+import { Button, IconButton } from "../ui/button.tsx";
+import type { Run } from "../work/runs.ts";
+import { useRuns } from "../work/use-runs.ts";
+import { type Row, rowWith } from "./rows.ts";
+import type { LeftOff } from "./use-read-mark.ts";
 
 const ESTIMATED_ROW_PX = 120;
+const ESTIMATED_STEP_PX = 36;
 /** Within this of the end, the view follows what is added. */
 const FOLLOW_PX = 48;
 /** More rows are asked for while this many are still to come, so that they are usually there in time. */
 const LOOK_AHEAD_ROWS = 10;
 /** Always left above the first row, so that what is shown there moves nothing when it comes and goes. */
 const TOP_PX = 52;
+/** A row that is jumped to stands clear of the buttons that float at the top. */
+const SCROLL_PADDING_PX = 56;
+/** Pages that join a folded run fill no screen, so no more of one than this is read unasked. */
+const UNASKED_STEPS = 200;
+const ASKED_STEPS = 1000;
+const NOWHERE: Destination = { messageId: null };
 
 /** A place to scroll to: a message, or with null the end. Each new object is one more request. */
 export interface Destination {
@@ -36,25 +46,35 @@ export interface Destination {
 interface TranscriptProps {
   rows: Row[];
   stale: boolean;
+  hasOlder: boolean;
   /** The last row is not the conversation's newest. */
   hasNewer: boolean;
   destination: Destination;
-  /** The first message that the reader had not seen when they came back. */
-  leftOffId: string | null;
+  conversationId: string;
+  leftOff: LeftOff | null;
   onNear(edge: "older" | "newer"): void;
   onFollowingChange(following: boolean): void;
   goTo(messageId: string | null): void;
   top: ReactNode;
-  children(row: Row): ReactNode;
+  children(row: Row, toggle: (run: Run) => void): ReactNode;
 }
 
 function distanceFromEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number {
   return scrollHeight - scrollTop - clientHeight;
 }
 
+const isOneLine = (row: Row | undefined): boolean =>
+  row?.type === "message" ? Boolean(row.isInRun) : row?.type === "run" || row?.type === "working";
+
 /** Renders only the rows near the viewport, and holds the reader's row still whatever changes around it. */
 export function Transcript(props: TranscriptProps): ReactNode {
-  const { rows, hasNewer, destination, leftOffId, onNear, onFollowingChange } = props;
+  const { conversationId, hasNewer, destination, leftOff, onNear, onFollowingChange, goTo } = props;
+  const leftOffId = leftOff?.messageId ?? null;
+  // The way back leads to a line, and singles out no message.
+  const sought = destination.messageId === leftOffId && !destination.text ? NOWHERE : destination;
+  const { rows, runs, toggle } = useRuns(props.rows, sought);
+  const [maxSteps, setMaxSteps] = useState(UNASKED_STEPS);
+  const leadingSteps = props.hasOlder && rows[0]?.type === "run" && !rows[0].isOpen ? rows[0].steps.length : 0;
   const scroller = useRef<HTMLDivElement>(null);
   // Following would push a row up and away as it unfolds, so it pauses until the next scroll or change.
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
@@ -65,31 +85,41 @@ export function Transcript(props: TranscriptProps): ReactNode {
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
-    estimateSize: () => ESTIMATED_ROW_PX,
+    estimateSize: (index) => (isOneLine(rows[index]) ? ESTIMATED_STEP_PX : ESTIMATED_ROW_PX),
     initialOffset: () => TOP_PX + rows.length * ESTIMATED_ROW_PX,
     anchorTo: "end",
-    scrollEndThreshold: hasNewer || unfoldedIn === rows ? -1 : FOLLOW_PX,
+    scrollEndThreshold: hasNewer || unfoldedIn === props.rows ? -1 : FOLLOW_PX,
     overscan: 4,
     paddingStart: TOP_PX,
     paddingEnd: 16,
-    scrollPaddingStart: 16,
+    scrollPaddingStart: SCROLL_PADDING_PX,
   });
 
   // The virtualizer follows rows that grow. A new row can also take another's place, or come before the last.
-  const last = useRef({ rows, hasNewer });
+  const last = useRef({ rows, given: props.rows, hasNewer });
   useLayoutEffect(() => {
     const before = last.current;
-    last.current = { rows, hasNewer };
-    if (hasNewer || rows === before.rows) return;
+    last.current = { rows, given: props.rows, hasNewer };
+    if (hasNewer || props.rows === before.given) return;
     const known = new Set(before.rows.map(({ key }) => key));
     const added = rows.filter(({ key }) => !known.has(key)).length;
     // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
     if (added === rows.length || (added > 0 && wasAtEnd && !before.hasNewer)) virtualizer.scrollToEnd();
   });
-  const pauseFollowing = useCallback(() => setUnfoldedIn(last.current.rows), []);
+  const onUnfold = useCallback(
+    (messageId: string) => {
+      runs.keep(messageId);
+      setUnfoldedIn(last.current.given);
+    },
+    [runs],
+  );
+  const toggleRun = (run: Run): void => {
+    setUnfoldedIn(props.rows);
+    toggle(run);
+  };
 
   const scrollTo = useEffectEvent(({ messageId }: Destination): void => {
-    const index = rows.findIndex(({ key }) => messageId && key === messageKey(messageId));
+    const index = rows.indexOf(rowWith(rows, messageId) as Row);
     // Someone who sends a prompt, or jumps to the end, has no more use for the way back.
     if (!messageId) setFoundId(leftOffId);
     if (index < 0) virtualizer.scrollToEnd();
@@ -97,11 +127,12 @@ export function Transcript(props: TranscriptProps): ReactNode {
   });
   useLayoutEffect(() => scrollTo(destination), [destination]);
 
-  const soughtKey = destination.messageId && messageKey(destination.messageId);
+  const soughtKey = rowWith(rows, sought.messageId)?.key;
+  const leftOffKey = rowWith(rows, leftOffId)?.key;
   const isThere = !virtualizer.isScrolling && virtualizer.getVirtualItems().some(({ key }) => key === soughtKey);
   const { text: hit } = destination;
-  const code = useOnDemand(extras, Boolean(hit));
-  const { highlight, locate } = code.status === "loaded" ? code.value : {};
+  const code = useOnDemand(extras, Boolean(hit || leftOff));
+  const { highlight, locate, LeftOffLine, LeftOffButton, PromptJumps } = code.status === "loaded" ? code.value : {};
   const locateHit = useMemo(() => (hit && locate ? (text: string) => locate(hit, text) : null), [hit, locate]);
   const marked = useRef<{ destination: Destination; clear(): void } | null>(null);
   useEffect(() => {
@@ -129,12 +160,19 @@ export function Transcript(props: TranscriptProps): ReactNode {
   const following = !hasNewer && virtualizer.isAtEnd(FOLLOW_PX);
   useEffect(() => {
     onFollowingChange(following);
-    if (items.some(({ index }) => index < LOOK_AHEAD_ROWS)) onNear("older");
+    if (leadingSteps < maxSteps && items.some(({ index }) => index < LOOK_AHEAD_ROWS)) onNear("older");
     if (items.some(({ index }) => index >= rows.length - LOOK_AHEAD_ROWS)) onNear("newer");
   });
 
+  /** The rows from the one at the top of the view, and whether that one begins above it. */
+  const findTop = useStable(() => {
+    const offset = (scroller.current?.scrollTop ?? 0) + SCROLL_PADDING_PX + 1;
+    const top = virtualizer.getVirtualItemForOffset(offset);
+    return { rows: rows.slice(top?.index), isCut: offset - (top?.start ?? 0) > FOLLOW_PX };
+  });
+
   return (
-    <ExpandedRows sought={destination} onUnfold={pauseFollowing}>
+    <ExpandedRows sought={sought} onUnfold={onUnfold}>
       <section
         ref={scroller}
         aria-label="Transcript"
@@ -146,7 +184,11 @@ export function Transcript(props: TranscriptProps): ReactNode {
       >
         <div className="relative" style={{ height: virtualizer.getTotalSize() }}>
           <div className="flex items-center justify-center gap-2 text-muted text-sm" style={{ height: TOP_PX }}>
-            {props.top}
+            {leadingSteps < maxSteps ? (
+              props.top
+            ) : (
+              <Button onClick={() => setMaxSteps(leadingSteps + ASKED_STEPS)}>Load earlier steps</Button>
+            )}
           </div>
           {items.map(({ key, index, start }) => (
             <div
@@ -157,31 +199,33 @@ export function Transcript(props: TranscriptProps): ReactNode {
               className="absolute inset-x-0 aria-[current]:bg-accent/8"
               style={{ top: start }}
             >
-              {leftOffId && key === messageKey(leftOffId) && <LeftOffLine onSeen={() => setFoundId(leftOffId)} />}
+              {LeftOffLine && leftOff && key === leftOffKey && (
+                <LeftOffLine {...{ conversationId, leftOff }} onSeen={() => setFoundId(leftOffId)} />
+              )}
               <HitLocator value={key === soughtKey ? locateHit : null}>
-                <div className="column">{props.children(rows[index] as Row)}</div>
+                <div className="column">{props.children(rows[index] as Row, toggleRun)}</div>
               </HitLocator>
             </div>
           ))}
         </div>
       </section>
-      {leftOffId && leftOffId !== foundId && (
+      {LeftOffButton && leftOff && leftOffId !== foundId && (
         <LeftOffButton
+          {...{ conversationId, leftOff }}
           onClick={() => {
             setFoundId(leftOffId);
-            props.goTo(leftOffId);
+            goTo(leftOffId);
           }}
         />
       )}
-      {virtualizer.isScrolling || following || (
-        <IconButton
-          icon={ArrowDown}
-          label="Jump to the latest"
-          tone="plain"
-          className="-translate-x-1/2 absolute bottom-3 left-1/2 rounded-full! shadow-md pointer-coarse:[main:has(form_:focus)_&]:hidden"
-          onClick={() => props.goTo(null)}
-        />
-      )}
+      <nav
+        aria-label="Jumps"
+        hidden={virtualizer.isScrolling || following}
+        className="-translate-x-1/2 absolute bottom-3 left-1/2 flex rounded-full border bg-raised shadow-md *:rounded-full! pointer-coarse:[main:has(form_:focus)_&]:hidden"
+      >
+        {PromptJumps && <PromptJumps {...{ conversationId, goTo }} findTop={findTop} />}
+        <IconButton icon={ArrowDownToLine} label="Jump to the latest" onClick={() => goTo(null)} />
+      </nav>
     </ExpandedRows>
   );
 }

@@ -7,20 +7,21 @@ import { extras } from "../shell/preloading.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";
+import { StepLabel } from "../work/step-label.tsx";
 import type { Row } from "./rows.ts";
 
 /** Most answers have begun by then. */
 const PATIENCE_MS = 6000;
 
-export function Working(): ReactNode {
+export function Working({ isBusy, step }: Omit<Row & { type: "working" }, "key" | "type">): ReactNode {
   const [isSlow, setSlow] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setSlow(true), PATIENCE_MS);
     return () => clearTimeout(timer);
   }, []);
   return (
-    <div className="flex h-10 items-center gap-3 text-muted text-sm">
-      <div role="img" aria-label="Working" className="flex gap-1">
+    <div className="flex h-10 items-center gap-2 text-muted text-sm">
+      <div role="img" aria-label="Working" className="mr-1 flex gap-1">
         {[0, 200, 400].map((delay) => (
           <span
             key={delay}
@@ -29,7 +30,7 @@ export function Working(): ReactNode {
           />
         ))}
       </div>
-      {isSlow && "Still waiting for the agent…"}
+      {step ? <StepLabel message={step} /> : isSlow && !isBusy && "Still waiting for the agent…"}
     </div>
   );
 }

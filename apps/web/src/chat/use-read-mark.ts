@@ -11,8 +11,15 @@ function seenUpTo({ conversation, messages, turns }: Snapshot): number {
   return [...settled, ...turns.rows].reduce((furthest, { seq }) => Math.max(furthest, seq), conversation.head);
 }
 
-/** Tells the server how far its reader has got. Gives the message at which they had left off when they last came back. */
-export function useReadMark(id: string, { snapshot, phase }: ConversationView, isAtEnd: boolean): string | null {
+export interface LeftOff {
+  /** The first that the reader had not seen when they came back. */
+  messageId: string;
+  /** How far they had read. */
+  seq: number;
+}
+
+/** Tells the server how far its reader has got. Gives where they had left off when they last came back. */
+export function useReadMark(id: string, { snapshot, phase }: ConversationView, isAtEnd: boolean): LeftOff | null {
   const client = useRejoin();
   const { api } = client;
   const presence = usePresence();
@@ -21,13 +28,13 @@ export function useReadMark(id: string, { snapshot, phase }: ConversationView, i
   const lastId = snapshot?.messages.rows.at(-1)?.id;
   // The last message as it was being watched, if the page has stayed in sight since.
   const watchedId = useRef<string>(undefined);
-  const [leftOffId, setLeftOffId] = useState<string | null>(null);
+  const [leftOff, setLeftOff] = useState<LeftOff | null>(null);
   // False until the old mark has been read, which a new one must not overtake.
   const [mayMark, setMayMark] = useState(false);
   const onMark = useEffectEvent(({ seq, firstUnreadId }: RouteReply<"getReadMark">): void => {
     // Nobody has left off in a conversation that they never opened, or in an answer that they are still watching.
     const isWatching = firstUnreadId === watchedId.current && firstUnreadId === lastId;
-    if (seq > 0 && firstUnreadId && !isWatching) setLeftOffId(firstUnreadId);
+    if (seq > 0 && firstUnreadId && !isWatching) setLeftOff({ messageId: firstUnreadId, seq });
   });
   useEffect(() => {
     if (!isLooking) return undefined;
@@ -50,5 +57,5 @@ export function useReadMark(id: string, { snapshot, phase }: ConversationView, i
   }, [isVisible, seen, lastId]);
 
   useEffect(() => void (seen !== null && ReadMarks.of(client).mark(id, seen)), [client, id, seen]);
-  return leftOffId;
+  return leftOff;
 }

@@ -1,5 +1,6 @@
 import { Lexer, type Links, Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
 import { delimiters } from "./delimiters.ts";
+import { type Formula, formulas } from "./formulas.ts";
 
 interface Footnote {
   type: "footnote";
@@ -7,7 +8,7 @@ interface Footnote {
   label: string;
   tokens: Token[];
 }
-export type MarkdownToken = MarkedToken | Footnote;
+export type MarkdownToken = MarkedToken | Footnote | Formula;
 
 /** Where a reference to a footnote leads. */
 export const FOOTNOTE_HREF = "#footnote";
@@ -24,7 +25,7 @@ const footnotes: TokenizerExtension = {
     return { type: "footnote", raw, label, tokens: this.lexer.inline(text) };
   },
 };
-const OPTIONS = new Marked({ extensions: [footnotes] }, delimiters).defaults;
+const OPTIONS = new Marked({ breaks: true, extensions: [footnotes, ...formulas] }, delimiters).defaults;
 
 export interface Parsed {
   blocks: Token[];

@@ -1,5 +1,6 @@
 import { createContext, type ReactNode, useContext } from "react";
 import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
+import { extras } from "../shell/preloading.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 
@@ -30,17 +31,22 @@ export function Code({ source, language }: { source: string; language: string | 
 }
 
 export function CodeBlock({ source, language }: { source: string; language: string | undefined }): ReactNode {
+  const isDiagram = !useContext(IsGrowing) && language === "mermaid";
+  const code = useOnDemand(extras, isDiagram);
+  const text = (
+    <pre {...SCROLLABLE} dir="ltr" className="overflow-x-auto px-4 pb-3.5 text-[0.8125rem] leading-relaxed">
+      <code>
+        <Code source={source} language={language === "mermaid" ? undefined : language} />
+      </code>
+    </pre>
+  );
   return (
     <div className="not-prose my-4 overflow-hidden rounded-xl border bg-panel">
       <div className="flex items-center justify-between pt-1 pr-1 pl-4 text-muted text-xs">
         {language ?? "text"}
         <CopyButton text={source} label="Copy code" />
       </div>
-      <pre {...SCROLLABLE} dir="ltr" className="overflow-x-auto px-4 pb-3.5 text-[0.8125rem] leading-relaxed">
-        <code>
-          <Code source={source} language={language} />
-        </code>
-      </pre>
+      {isDiagram && code.status === "loaded" ? <code.value.Diagram source={source}>{text}</code.value.Diagram> : text}
     </div>
   );
 }

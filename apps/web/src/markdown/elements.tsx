@@ -4,6 +4,7 @@ import { createElement, Fragment, memo, type ReactNode } from "react";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 import { FOOTNOTE_HREF, type MarkdownToken } from "./blocks.ts";
 import { CodeBlock } from "./code-block.tsx";
+import { FormulaView } from "./formula-view.tsx";
 import { groupsOf } from "./groups.ts";
 
 const SAFE_PROTOCOL = /^(https?|ircs?|mailto|xmpp):$/;
@@ -28,7 +29,11 @@ export function toElement(given: Token): ReactNode {
       return token.tokens ? toElements(token.tokens) : decode(token.text);
     case "escape":
       return token.text;
+    case "formula":
+      return <FormulaView {...token} />;
     case "html":
+      // A table's cell can break a line in no other way.
+      if (/^<br\s*\/?>\s*$/i.test(token.text)) return <br />;
       return token.block ? <p className="whitespace-pre-wrap">{token.text.trimEnd()}</p> : token.text;
     case "br":
     case "hr":
@@ -45,6 +50,7 @@ export function toElement(given: Token): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
+      if (token.lang === "math") return <FormulaView type="formula" raw={token.text} text={token.text} isDisplayed />;
       return <CodeBlock source={token.text.replace(/\n$/, "")} language={token.lang?.split(/\s/)[0] || undefined} />;
     case "list":
       return token.ordered ? (

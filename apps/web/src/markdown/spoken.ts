@@ -15,8 +15,20 @@ export function spokenStart(text: string): string {
         .replace(/\s\S*$/, "")
         .toWellFormed()
     : text;
-  return wordsOf(parseBlocks(start).blocks).replace(/\s+/g, " ").trim() + (isCut ? "… It goes on." : "");
+  return oneLineOf(parseBlocks(start).blocks) + (isCut ? "… It goes on." : "");
 }
+
+/** Its prose alone, unless it has none. */
+export function plainWordsOf(text: string): string {
+  const { blocks } = parseBlocks(text);
+  return oneLineOf(blocks.filter(({ type }) => !["code", "table", "formula"].includes(type))) || oneLineOf(blocks);
+}
+
+const oneLineOf = (blocks: Token[]): string =>
+  wordsOf(blocks)
+    .replace(/<br\s*\/?>/gi, " ")
+    .replace(/\s+/g, " ")
+    .trim();
 
 function wordsOf(tokens: Token[]): string {
   return tokens.map((token) => wordsIn(token as MarkdownToken) + (INLINE.has(token.type) ? "" : " ")).join("");
@@ -24,6 +36,7 @@ function wordsOf(tokens: Token[]): string {
 
 function wordsIn(token: MarkdownToken): string {
   if (token.type === "code") return "A block of code.";
+  if (token.type === "formula" && token.isDisplayed) return "(a formula)";
   if (token.type === "table") return "A table.";
   if (token.type === "list") return wordsOf(token.items);
   if ("tokens" in token && token.tokens) return wordsOf(token.tokens);

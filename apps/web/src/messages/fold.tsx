@@ -9,7 +9,7 @@ type Choice = { open: boolean; during: Sought };
 const Expanded = createContext({
   choices: new Map<string, Choice>(),
   sought: { messageId: null } as Sought,
-  onUnfold: (): void => {},
+  onUnfold: (_id: string): void => {},
 });
 
 /** Remembers what was unfolded, since a row is unmounted once it scrolls out of sight. The `sought` message unfolds. */
@@ -19,7 +19,7 @@ export function ExpandedRows({
   children,
 }: {
   sought: Sought;
-  onUnfold(): void;
+  onUnfold(id: string): void;
   children: ReactNode;
 }): ReactNode {
   const [choices] = useState(() => new Map<string, Choice>());
@@ -42,21 +42,37 @@ export function Fold({ id, summary, isOpen = false, children }: FoldProps): Reac
   const open = (id === sought.messageId && choice?.during !== sought) || (choice?.open ?? isOpen);
   const toggle = (): void => {
     choices.set(id, { open: !open, during: sought });
-    if (!open) onUnfold();
+    if (!open) onUnfold(id);
     setChoice(choices.get(id));
   };
   return (
     <>
-      <button
-        type="button"
-        aria-expanded={open}
-        onClick={toggle}
-        className="group flex min-h-8 max-w-full items-center gap-2 rounded-md text-muted text-sm pointer-coarse:min-h-11 hover:text-ink"
-      >
+      <FoldButton isOpen={open} onToggle={toggle}>
         {summary}
-        <ChevronRight className="size-3.5 shrink-0 transition-transform group-aria-expanded:rotate-90" />
-      </button>
-      {open && <div className="mb-2 ml-2 flex flex-col gap-2 border-l py-1 pl-4 text-sm">{children}</div>}
+      </FoldButton>
+      {open && <div className="flex flex-col gap-2 pt-1 pb-3 text-sm sm:pl-6">{children}</div>}
     </>
+  );
+}
+
+export function FoldButton({
+  isOpen,
+  onToggle,
+  children,
+}: {
+  isOpen: boolean;
+  onToggle(): void;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <button
+      type="button"
+      aria-expanded={isOpen}
+      onClick={onToggle}
+      className="group flex min-h-8 max-w-full items-center gap-2 rounded-md text-muted text-sm pointer-coarse:min-h-11 hover:text-ink"
+    >
+      {children}
+      <ChevronRight className="size-3.5 shrink-0 transition-transform group-aria-expanded:rotate-90" />
+    </button>
   );
 }

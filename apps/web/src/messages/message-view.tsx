@@ -1,21 +1,28 @@
 import { attachmentsOf, type Conversation, isPrompt, type Message, typedContent } from "@rejoin/protocol";
 import { clsx } from "clsx";
-import { Brain, CircleAlert, Info, type LucideIcon } from "lucide-react";
+import { CircleAlert } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { Remarks } from "../chat/rows.ts";
 import { PromptActions } from "../forks/going-back.tsx";
-import { formatTime } from "../lib/words.ts";
+import { formatMoment, formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { extras } from "../shell/preloading.ts";
+import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
+import { StepLabel } from "../work/step-label.tsx";
+import { callOf } from "../work/steps.ts";
 import { Authored } from "./authored.tsx";
 import { Fold } from "./fold.tsx";
+import { MessageImage } from "./message-image.tsx";
+import { Permission } from "./permission.tsx";
 import { PlainText } from "./plain-text.tsx";
 import { PromptBubble } from "./prompt-bubble.tsx";
-import { TypedContentView, Value } from "./typed-content.tsx";
-import { Whole } from "./whole.tsx";
+
+/** Takes no room. It shows when the words are pointed at, tapped or reached by keyboard. */
+const FLOATING_FOOTER =
+  "-translate-y-1/2 absolute top-0 right-0 rounded-lg border bg-raised pr-2 opacity-0 shadow-xs pointer-coarse:not-group-focus-within/message:pointer-events-none";
 
 interface MessageViewProps extends Remarks {
   message: Message;
@@ -32,12 +39,19 @@ export const MessageView = memo(function MessageView({
       aria-label={isPrompt(message) ? "Prompt" : `${message.role} ${message.kind}`}
       aria-busy={message.status === "streaming"}
       data-message-id={message.id}
-      className="group/message"
+      className={clsx("group/message", remarks.isInRun && "ml-2 border-l pl-4")}
     >
       <Authored message={message} conversation={conversation}>
         {typeof message.data?.note === "string" && <Divider>{message.data.note}</Divider>}
         {remarks.isUnprompted && <Divider>The agent went on by itself</Divider>}
-        <ErrorBoundary fallback={<Value label="This message could not be shown as it should be" value={message} />}>
+        <ErrorBoundary
+          fallback={
+            <PlainText
+              text={`This message could not be shown as it should be.\n${JSON.stringify(message)}`}
+              className="py-2 text-muted text-sm"
+            />
+          }
+        >
           <Body message={message} conversationId={conversation?.id ?? ""} {...remarks} />
         </ErrorBoundary>
       </Authored>
@@ -50,15 +64,18 @@ function Body({
   conversationId,
   isSteer,
   isAwaited,
+  isPassing,
   model,
 }: Remarks & { message: Message; conversationId: string }): ReactNode {
   const { id, role, kind, text, data } = message;
   const streaming = message.status === "streaming";
   const content = typedContent(message);
-  if (content) return <TypedContentView {...{ message, conversationId, content, isAwaited }} />;
-  const whole = (show: (whole: Message) => ReactNode): ReactNode => (
-    <Whole {...{ message, conversationId }}>{show}</Whole>
-  );
+  if (content?.kind === "image") return <MessageImage {...{ message, conversationId }} />;
+  if (content?.kind === "permission") {
+    return (
+      <Permission {...content.data} id={id} details={text} className="my-2 rounded-xl border bg-panel px-4 py-3" />
+    );
+  }
   if (isPrompt(message)) {
     return (
       <PromptBubble text={text} conversationId={conversationId} attachments={attachmentsOf(message)} isSent>
@@ -69,9 +86,13 @@ function Body({
   }
   if (role === "assistant" && kind === "text") {
     return (
-      <div className="pt-2">
+      <div tabIndex={-1} className={clsx("relative pt-2 outline-none!", isPassing && "pb-1")}>
         <Markdown text={text} streaming={streaming} />
-        <Footer message={message} model={model} className={clsx("-ml-2", streaming && "invisible")} />
+        <Footer
+          message={message}
+          model={model}
+          className={clsx(isPassing ? FLOATING_FOOTER : "-ml-2", streaming && "invisible")}
+        />
       </div>
     );
   }
@@ -104,47 +125,23 @@ function Body({
       </div>
     );
   }
-  if (kind === "compaction") {
-    return (
-      <>
-        <Divider>The conversation was compacted here</Divider>
-        {text && (
-          <Fold id={id} summary={<Label icon={Info} text="The summary that the agent kept" busy={false} />}>
-            {whole(({ text }) => (
-              <Markdown text={text} streaming={false} />
-            ))}
-          </Fold>
-        )}
-      </>
-    );
-  }
-  if (kind === "context" && typeof data?.label === "string") {
-    return (
-      <Fold id={id} summary={<Label icon={Info} text={data.label} busy={streaming} />}>
-        {whole(({ text }) => (
-          <Value value={text} />
-        ))}
-      </Fold>
-    );
-  }
-  if (kind === "reasoning") {
-    return (
-      <Fold id={id} summary={<Label icon={Brain} text={streaming ? "Thinking…" : "Reasoning"} busy={streaming} />}>
-        {whole(({ text }) => (
-          <PlainText text={text} className="text-muted leading-relaxed" />
-        ))}
-      </Fold>
-    );
-  }
+  const subagent = callOf(message)?.subagent;
   return (
-    <Fold id={id} summary={<Label icon={Info} text={kind === "text" ? `${role} message` : kind} busy={streaming} />}>
-      {whole(({ text, data }) => (
-        <>
-          <Value value={text} />
-          <Value value={data} />
-        </>
-      ))}
-    </Fold>
+    <>
+      {kind === "compaction" && <Divider>The conversation was compacted here</Divider>}
+      {(kind !== "compaction" || text) && (
+        <Fold id={id} isOpen={isAwaited} summary={<StepLabel message={message} />}>
+          <Deferred name="This step" code={extras}>
+            {({ StepDetails }) => <StepDetails {...{ message, conversationId }} />}
+          </Deferred>
+        </Fold>
+      )}
+      {subagent && (
+        <div className="pl-6">
+          <SubagentLinks named={subagent} />
+        </div>
+      )}
+    </>
   );
 }
 
@@ -156,23 +153,14 @@ function Divider({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-function Label({ icon: Icon, text, busy }: { icon: LucideIcon; text: string; busy: boolean }): ReactNode {
-  return (
-    <>
-      <Icon className={clsx("size-4 shrink-0", busy && "motion-safe:animate-pulse")} />
-      <span className="truncate first-letter:uppercase">{text}</span>
-    </>
-  );
-}
-
 function Footer({ message, model, className }: { message: Message; model?: string; className: string }): ReactNode {
   const onHover = "pointer-fine:opacity-0 group-focus-within/message:opacity-100 group-hover/message:opacity-100";
   return (
     <footer className={clsx("flex min-w-0 items-center gap-1 text-muted text-xs", onHover, className)}>
       <CopyButton text={message.text} label="Copy message" />
       {isPrompt(message) && <PromptActions prompt={message} />}
-      <time dateTime={message.createdAt} className="truncate pointer-coarse:hidden">
-        {formatTime(message.createdAt)}
+      <time dateTime={message.createdAt} title={formatTime(message.createdAt)} className="truncate">
+        {formatMoment(message.createdAt)}
       </time>
       {model && <span className="truncate pl-1">{model}</span>}
     </footer>

@@ -15,6 +15,9 @@ import { PlainText } from "./plain-text.tsx";
 /** The conversation whose requests this person may answer. */
 export const Answerable = createContext<string | null>(null);
 
+/** For a screen that takes a request away once it is answered, and so must itself tell of an answer that came too late. */
+export const OnAnswerRefused = createContext((_words: string): void => {});
+
 const UNANSWERED = {
   waiting: "Waiting for an answer",
   answered: "Answered",
@@ -34,14 +37,21 @@ export function Permission({ id, details, className, ...request }: PermissionPro
   const isMineUnused =
     mine &&
     (mine.optionId !== chosenOptionId || (fields && answer.isError && !RejoinError.from(answer.error).retryable));
-  const send = (optionId: string, values?: FormValues): void =>
-    void (conversationId && answer.mutate({ conversationId, messageId: id, optionId, values }));
+  const onRefused = use(OnAnswerRefused);
+  const send = (optionId: string, values?: FormValues): void => {
+    if (!conversationId) return;
+    answer.mutateAsync({ conversationId, messageId: id, optionId, values }).catch((error) => {
+      const { code, message } = RejoinError.from(error);
+      if (code === "conflict")
+        onRefused(`Your “${labelOf(optionId)}” for “${title.slice(0, 80)}” was not used. ${message}`);
+    });
+  };
   const storageKey = `rejoin.form.${id}`;
   useEffect(() => void (!isWaiting && readText(storageKey) && storeText(storageKey, "")), [isWaiting, storageKey]);
   const answers = describeAnswers(request);
   const Icon = fields ? MessageCircleQuestion : ShieldQuestion;
   return (
-    <div className={clsx(className, isWaiting && "border-warn")}>
+    <div className={clsx("flex flex-col gap-2 text-sm", className, isWaiting && "border-warn")}>
       <div className="flex gap-2.5 font-medium">
         <Icon className={clsx("mt-0.5 size-4 shrink-0", isWaiting ? "text-warn" : "text-muted")} />
         <PlainText {...SCROLLABLE} text={title} className="max-h-60 min-w-0 flex-1 overflow-y-auto" />

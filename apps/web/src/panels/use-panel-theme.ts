@@ -18,6 +18,6 @@ export function usePanelTheme(): Theme {
       return [name, getComputedStyle(probe).color];
     });
     probe.remove();
-    return { mode, colors: Object.fromEntries(colors) };
+    return { mode, colors: Object.fromEntries(colors), font: getComputedStyle(document.body).fontFamily };
   }, [mode]);
 }

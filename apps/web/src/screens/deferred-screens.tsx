@@ -1,12 +1,21 @@
 import { useConnectionStatus } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { StatusDot } from "../chat/status.tsx";
-import { OnDemand } from "../lib/on-demand.ts";
-import { extras } from "../shell/preloading.ts";
+import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
+import { extras, start } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 
 const goneHistory = new OnDemand(() => import("../transcripts/gone-history.tsx"));
+
+export function StartScreen(): ReactNode {
+  const code = useOnDemand(start);
+  return code.status === "loaded" ? (
+    <code.value.StartScreen />
+  ) : (
+    <DeferredScreen title="Home" code={start} render={() => null} />
+  );
+}
 
 export function SettingsScreen(): ReactNode {
   return <DeferredScreen title="Settings" code={extras} render={({ Sections }) => <Sections />} />;

@@ -1,6 +1,7 @@
 import type { OutboxEntry } from "@rejoin/client";
 import type { Attachment } from "@rejoin/protocol";
 import { useAction, useConnectionStatus, useOutbox } from "@rejoin/react";
+import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import { AgentPicker, useAgentChoice } from "../agents/agent-choice.tsx";
 import { Options, Suggestions } from "../agents/offer-parts.tsx";
@@ -10,11 +11,13 @@ import { Composer } from "../chat/composer.tsx";
 import { Draft } from "../chat/draft.ts";
 import { StatusDot } from "../chat/status.tsx";
 import { UnsentPrompt } from "../chat/unsent-prompt.tsx";
+import { Home } from "../home/home.tsx";
 import { Link } from "../lib/navigation.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
 import { useSession } from "../lib/session.ts";
 import { extras, usePreloading } from "../shell/preloading.ts";
 import { Header } from "../shell/shell.tsx";
+import { useRecentConversations } from "../shell/use-recent-conversations.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { EmptyState, ErrorText, Logo } from "../ui/notices.tsx";
@@ -61,11 +64,14 @@ export function StartScreen(): ReactNode {
     entries.every((other) => other === entry || other.conversationId !== entry.conversationId);
   // One that was refused is shown where chats are begun too, since that is where it is mended.
   const shown = first ? prompts : entries.filter((one) => one.startWith && one.state === "rejected" && isAlone(one));
+  const recent = useRecentConversations();
+  const isHome = shown.length === 0 && recent !== undefined && recent.length > 0;
+  const backupOffer = loaded.status === "loaded" && isOwner && <loaded.value.BackupOffer />;
 
   return (
     <>
-      <Header title="New chat">{offline && <StatusDot phase="offline" />}</Header>
-      <div className="flex min-h-0 flex-1 overflow-y-auto">
+      <Header title={isHome ? "Home" : "New chat"}>{offline && <StatusDot phase="offline" />}</Header>
+      <div className="flex min-h-0 flex-1 overflow-y-auto md:[scrollbar-gutter:stable_both-edges]">
         {shown.length > 0 ? (
           <div className="column pt-13">
             {shown.map((entry) => (
@@ -77,14 +83,17 @@ export function StartScreen(): ReactNode {
               />
             ))}
           </div>
+        ) : isHome ? (
+          <Home recent={recent}>{backupOffer}</Home>
         ) : (
-          <div className="m-auto flex flex-col items-center">
+          // Whether this Rejoin is empty is not known until the list has come.
+          <div className={clsx("m-auto flex flex-col items-center", !recent && !offline && "invisible")}>
             <Logo className="size-11" />
             <EmptyState title="A chat you can always get back to">
               <p className="text-balance">Close the lid, lose the network or kill the server. It will all be here.</p>
               {agent?.id === "demo" && <DemoOffer onTry={() => send("Give me an answer that I can try to break.")} />}
             </EmptyState>
-            {loaded.status === "loaded" && isOwner && <loaded.value.BackupOffer />}
+            {backupOffer}
           </div>
         )}
       </div>

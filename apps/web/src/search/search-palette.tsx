@@ -1,5 +1,4 @@
-import { AGENT_NAMES, type Hit, MAX_SEARCH_LENGTH } from "@rejoin/protocol";
-import { useRead } from "@rejoin/react";
+import { type Hit, MAX_SEARCH_LENGTH } from "@rejoin/protocol";
 import { MessageSquare, Search, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from "react";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
@@ -7,6 +6,7 @@ import { counted, projectLabels, titleOf } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Modal } from "../ui/modal.tsx";
 import { ErrorText } from "../ui/notices.tsx";
+import { Filters } from "./filters.tsx";
 import { type Result, type SearchTerms, useResults } from "./use-results.ts";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
@@ -106,54 +106,12 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
           {hasMore.hits && <Button onClick={() => showMore("older")}>Skip to older conversations</Button>}
         </div>
         <div role="status" className="px-4 py-3 text-muted text-sm empty:hidden">
-          {isCurrent && results.length === 0 && "Nothing matches. "}
+          {isCurrent && results.length === 0 && (terms.q.trim() ? "Nothing matches. " : "Type what to look for. ")}
           {unindexed > 20 && `About ${counted(unindexed, "message")} are still being indexed.`}
           <ErrorText error={error} />
         </div>
       </div>
     </Modal>
-  );
-}
-
-function Filters({
-  terms,
-  onChange,
-}: {
-  terms: SearchTerms;
-  onChange(changed: Partial<SearchTerms>): void;
-}): ReactNode {
-  const projects = (useRead("listProjects", { subagents: "false" }).data?.projects ?? [])
-    .map(({ name }) => name)
-    .filter(Boolean);
-  const ownAgents = useRead("listAgents").data?.agents ?? [];
-  const labels = projectLabels(projects);
-  const filters = [
-    { name: "project", any: "All projects", options: projects.map((project, index) => [project, labels[index]]) },
-    {
-      name: "agent",
-      any: "All agents",
-      options: Object.entries({ ...Object.fromEntries(ownAgents.map(({ id, label }) => [id, label])), ...AGENT_NAMES }),
-    },
-  ] as const;
-  return (
-    <div className="flex gap-2 border-b px-3 pb-2.5">
-      {filters.map(({ name, any, options }) => (
-        <select
-          key={name}
-          aria-label={`Filter by ${name}`}
-          value={terms[name] ?? ""}
-          onChange={(event) => onChange({ [name]: event.target.value || undefined })}
-          className="min-h-8 min-w-0 max-w-56 truncate rounded-lg border bg-raised px-2 text-muted text-sm pointer-coarse:min-h-11"
-        >
-          <option value="">{any}</option>
-          {options.map(([value, label]) => (
-            <option key={value} value={value}>
-              {label}
-            </option>
-          ))}
-        </select>
-      ))}
-    </div>
   );
 }
 

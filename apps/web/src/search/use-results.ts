@@ -19,6 +19,10 @@ export interface SearchTerms {
   q: string;
   project?: string;
   agent?: string;
+  host?: string;
+  since?: string;
+  until?: string;
+  promptsOnly?: "true";
 }
 
 /** A message, or a conversation whose title matches. */
@@ -142,12 +146,14 @@ async function readMore(api: Api, terms: SearchTerms, { wanted, cursors }: NonNu
   return { titled: [], hits: found.hits, cursors: { ...cursors, hits: found.cursor } };
 }
 
-function listTitled(
+/** A title is no prompt, and has no date. */
+async function listTitled(
   api: Api,
-  { q, ...filter }: SearchTerms,
+  { q, since, until, promptsOnly, ...filter }: SearchTerms,
   limit: number,
   cursor?: string,
 ): Promise<RouteReply<"listConversations">> {
+  if (since || until || promptsOnly) return { conversations: [], cursor: null };
   return api.call("listConversations", {
     ...filter,
     title: q.trim(),

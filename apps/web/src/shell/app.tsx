@@ -13,10 +13,11 @@ import { startWorker } from "../offline/service-worker.ts";
 import { fetchWhileSignedIn, setSignedOut, signInState, useSignInState } from "../offline/sign-in-state.ts";
 import { useDeviceCopy } from "../offline/use-device-copy.ts";
 import { ConversationScreen } from "../screens/conversation-screen.tsx";
-import { GoneScreen, SettingsScreen, TrashScreen } from "../screens/deferred-screens.tsx";
+import { GoneScreen, SettingsScreen, StartScreen, TrashScreen } from "../screens/deferred-screens.tsx";
 import { SignedOutScreen, SignInScreen } from "../screens/sign-in-screens.tsx";
-import { StartScreen } from "../screens/start-screen.tsx";
+import { NeedsYouCount } from "../ui/page-title.tsx";
 import { Shell } from "./shell.tsx";
+import { useNeedingYou } from "./use-recent-conversations.ts";
 import { useTheme } from "./use-theme.ts";
 
 export function App(): ReactNode {
@@ -59,8 +60,22 @@ function Screens({ path }: { path: string }): ReactNode {
   const isRefused = useConnectionStatus() === "signed-out";
   useEffect(() => void (isRefused && signInState() === "signed-in" && setSignedOut("refused")), [isRefused]);
   useDeviceCopy();
-  return <Shell>{screenAt(path)}</Shell>;
+  const needingYou = useNeedingYou()?.length;
+  useEffect(() => {
+    if (needingYou === undefined) return undefined;
+    setBadge(needingYou);
+    // Nobody who has signed out is needed.
+    return () => setBadge(0);
+  }, [needingYou]);
+  return (
+    <NeedsYouCount value={needingYou ?? 0}>
+      <Shell>{screenAt(path)}</Shell>
+    </NeedsYouCount>
+  );
 }
+
+/** Only an installed app has a badge, and a browser may refuse it. */
+const setBadge = (count: number): void => void navigator.setAppBadge?.(count).catch(() => {});
 
 function screenAt(path: string): ReactNode {
   const { data: id } = Id.safeParse(/^\/c\/(.*)/.exec(path)?.[1]);

@@ -8,6 +8,8 @@ import {
   FileDiff,
   FolderInput,
   Pencil,
+  Pin,
+  PinOff,
   Trash2,
   Users,
 } from "lucide-react";
@@ -18,6 +20,7 @@ import { useMoveToTrash } from "../trash/use-trash.ts";
 import { MenuItem, MenuLink } from "../ui/menu.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { ConversationDialog, type DialogName } from "./conversation-dialogs.tsx";
+import { usePinned } from "./use-recent-conversations.ts";
 
 /** What is in a conversation's menu. */
 export function ConversationActions({
@@ -30,6 +33,10 @@ export function ConversationActions({
   const { id: conversationId, archived } = conversation;
   const [dialog, setDialog] = useState<DialogName | "changes" | null>(null);
   const archive = useAction("updateConversation");
+  const isPinned = usePinned()?.some(
+    ({ id, familyId }) => (familyId ?? id) === (conversation.familyId ?? conversationId),
+  );
+  const pin = useAction(isPinned ? "unpinConversation" : "pinConversation");
   const trash = useMoveToTrash();
   const trashAll = useMoveToTrash(conversation.familyId);
   const access = useAccess(conversation);
@@ -41,6 +48,14 @@ export function ConversationActions({
 
   return (
     <>
+      {!archived && !conversation.trashedAt && (
+        <MenuItem
+          icon={isPinned ? PinOff : Pin}
+          onClick={() => pin.mutate({ conversationId }, { onSuccess: hideMenu })}
+        >
+          {isPinned ? "Unpin" : "Pin to the top"}
+        </MenuItem>
+      )}
       {access !== "read" && (
         <MenuItem icon={Pencil} onClick={() => open("rename")}>
           Rename
@@ -88,7 +103,7 @@ export function ConversationActions({
         </>
       )}
       <div className="px-2.5">
-        <ErrorText error={archive.error ?? trash.error ?? trashAll.error} />
+        <ErrorText error={pin.error ?? archive.error ?? trash.error ?? trashAll.error} />
       </div>
       {dialog === "changes" && <SumOfChangesDialog conversationId={conversationId} onClose={() => setDialog(null)} />}
       {dialog && dialog !== "changes" && (

@@ -88,9 +88,7 @@ function BackupWarning({ conversation }: { conversation: Conversation }): ReactN
       ) : (
         <p className="font-medium text-danger">This is the last copy: the agent no longer has it.</p>
       )}
-      {revisions.length > 1 && (
-        <p className="text-muted">Any revision that you have opened to read stays in Archived.</p>
-      )}
+      {revisions.length > 1 && <p className="text-muted">Any saved copy that you have opened stays in Archived.</p>}
       {subagents.length > 0 && <p className="text-muted">Its subagents' conversations are deleted with it.</p>}
     </>
   );

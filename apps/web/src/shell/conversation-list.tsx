@@ -10,6 +10,7 @@ import { Button } from "../ui/button.tsx";
 import { ROW } from "../ui/row.ts";
 import { Attention, Badge } from "./attention.tsx";
 import { ConversationMenu } from "./conversation-menu.tsx";
+import { usePinned } from "./use-recent-conversations.ts";
 import { useSavedConversations } from "./use-saved-conversations.ts";
 import { useUndelivered } from "./use-undelivered.ts";
 
@@ -25,8 +26,9 @@ interface ListProps {
 export function ConversationList({ filter, headingOf, empty }: ListProps): ReactNode {
   const list = useConversationList(filter);
   const saved = useSavedConversations(filter.project, filter.project !== undefined && !list.data);
-  const pinned = useUndelivered().map(({ conversation }) => conversation?.id);
-  const conversations = (list.data ?? saved).filter(({ id }) => !pinned.includes(id));
+  const pinned = usePinned();
+  const above = [...useUndelivered().map(({ conversation }) => conversation), ...((!filter.pinned && pinned) || [])];
+  const conversations = (list.data ?? saved).filter(({ id }) => above.every((other) => other?.id !== id));
   const headings = conversations.map((conversation) => headingOf?.(conversation));
   return (
     <>
@@ -41,7 +43,7 @@ export function ConversationList({ filter, headingOf, empty }: ListProps): React
         ))}
       </ul>
       {list.data?.length === 0 && empty && <p className="px-2.5 pt-4 text-muted text-sm">{empty}</p>}
-      {list.isError && (list.data ? list.isFetchNextPageError : saved.length === 0) && (
+      {list.isError && !filter.pinned && (list.data ? list.isFetchNextPageError : saved.length === 0) && (
         <div className="flex flex-col items-start gap-2 px-2.5 pt-4 text-muted text-sm">
           The list could not be loaded.
           <Button onClick={() => list.refetch()}>Try again</Button>

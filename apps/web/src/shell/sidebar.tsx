@@ -12,7 +12,7 @@ import { ROW } from "../ui/row.ts";
 import { ageOf, ConversationList, UndeliveredList } from "./conversation-list.tsx";
 import { extras } from "./preloading.ts";
 import { ProjectGroups } from "./project-groups.tsx";
-import { CHATS, GONE } from "./use-recent-conversations.ts";
+import { CHATS, GONE, PINNED } from "./use-recent-conversations.ts";
 
 const VIEWS = {
   chats: { filter: CHATS, heading: "", empty: "Your conversations will appear here." },
@@ -44,8 +44,10 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
       onClick={(event) => (event.target as Element).closest("a:not([download])") && onNavigate?.()}
     >
       <div className="flex h-13 shrink-0 items-center gap-2.5 pr-2 pl-4 font-semibold tracking-tight">
-        <Logo className="size-6" />
-        Rejoin
+        <Link href="/" title="Home" className="flex min-h-11 items-center gap-2.5">
+          <Logo className="size-6" />
+          Rejoin
+        </Link>
         {canGroup && (
           <IconButton
             icon={order ? FolderTree : Clock}
@@ -70,6 +72,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
         data-stale={status !== "online" || undefined}
         className="min-h-24 flex-1 overflow-y-auto px-2 pb-2 transition-[color,filter] data-stale:text-muted data-stale:grayscale data-stale:delay-700 data-stale:**:animate-none"
       >
+        {view === "chats" && <ConversationList filter={PINNED} headingOf={() => "Pinned"} />}
         {canGroup && !order ? (
           <ProjectGroups projects={projects} filter={filterOf(view)} />
         ) : (

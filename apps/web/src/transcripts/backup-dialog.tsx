@@ -38,7 +38,7 @@ export function BackupDialog({ conversation, transcript, onRestore, onClose }: B
       .join("\n"),
   };
   return (
-    <Dialog title="Backup" onClose={onClose}>
+    <Dialog title="Saved copies" onClose={onClose}>
       <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1.5 text-sm">
         {Object.entries(facts).map(
           ([name, value]) =>
@@ -51,16 +51,17 @@ export function BackupDialog({ conversation, transcript, onRestore, onClose }: B
         )}
       </dl>
       <ResumeCommand transcript={transcript} />
+      <p className="text-muted text-sm">Rejoin keeps the old copy whenever {AGENT_NAMES[agent]} rewrites its file.</p>
       <Items>
         {revisions.toReversed().map(({ number, size, shown, modifiedAt }) => (
           <Item
             key={number}
-            name={`Revision ${number}${shown ? ", shown" : ""}`}
+            name={`Copy ${number}${shown ? ", shown here" : ""}`}
             detail={`${prettyBytes(size)} · ${formatTime(modifiedAt)}`}
           >
             {!shown && (
               <Button title="Opens it as an archived copy" disabled={copy.isPending} onClick={() => read(number)}>
-                Read
+                Open
               </Button>
             )}
             <Button onClick={() => onRestore(number)}>Restore</Button>

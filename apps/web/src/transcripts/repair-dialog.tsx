@@ -96,7 +96,7 @@ function Outcome({ transcript, repair, onSend, onClose }: RepairDialogProps & { 
     <Dialog title={original === null ? "Nothing needs repair" : "Repaired"} onClose={onClose}>
       <p className="text-muted">
         {AGENT_NAMES[agent]} can resume this session.
-        {original !== null && ` The file as it was is kept under Backup, as revision ${original}.`}
+        {original !== null && ` The file as it was is kept under Saved copies, as copy ${original}.`}
       </p>
       <ErrorText error={undo.error} />
       <div className="flex justify-end gap-2">

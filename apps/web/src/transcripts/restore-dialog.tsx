@@ -40,7 +40,7 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
       </Dialog>
     );
   }
-  const what = revision ? `revision ${revision}` : "this transcript";
+  const what = revision ? `copy ${revision}` : "this transcript";
   return (
     <Question
       title={inTheWay ? "Replace what is there?" : isJoin ? "Join the old turns to the new?" : `Restore ${what}?`}
@@ -51,18 +51,18 @@ export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogPr
       onClose={onClose}
     >
       {inTheWay ? (
-        <p className="text-muted wrap-anywhere">{inTheWay.message} It will be saved here as a revision first.</p>
+        <p className="text-muted wrap-anywhere">{inTheWay.message} Rejoin will save a copy of it first.</p>
       ) : (
         <>
           <p className="text-muted">
             {isJoin
-              ? "The file lost its earlier turns, and then went on. It is saved as a revision, and all the turns are written as one file"
+              ? "The file lost its earlier turns, and then went on. Rejoin saves a copy of it, and all the turns are written as one file"
               : "It is written back, byte for byte"}
             , where {AGENT_NAMES[agent]} will find it:
           </p>
           {revision !== undefined && transcript.revisions.length > 1 && (
             <p className="text-warn">
-              Turns that only another revision has will leave the conversation. That revision stays under Backup.
+              Turns that only another copy has will leave the conversation. That copy stays under Saved copies.
             </p>
           )}
           <div role="radiogroup" aria-label="Folder">

@@ -27,7 +27,7 @@ export function TranscriptBar({
   const agent = AGENT_NAMES[source?.agent as TranscriptAgent];
   const actions = transcript && (
     <>
-      <Button onClick={() => setDialog("backup")}>Backup</Button>
+      <Button onClick={() => setDialog("backup")}>Saved copies</Button>
       {disk !== "present" && (
         <Button tone="primary" onClick={() => setDialog({})}>
           Restore

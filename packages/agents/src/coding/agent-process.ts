@@ -308,5 +308,5 @@ function usageOf(response: acp.PromptResponse): Usage | undefined {
   const usage = WithUsage.safeParse(response).data?.usage;
   if (!usage) return undefined;
   const inputTokens = (usage.inputTokens ?? 0) + (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0);
-  return { inputTokens, outputTokens: usage.outputTokens ?? 0 };
+  return { inputTokens, outputTokens: usage.outputTokens ?? 0, cachedTokens: usage.cachedReadTokens || undefined };
 }

@@ -28,6 +28,7 @@ const ClaudeModel = z.object({ "_claude/model": z.string().max(1000) });
 const Plan = z.object({ plan: z.string() });
 /** Codex sends a command's output in no other way. */
 const TerminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
+const Exit = z.object({ exit_code: z.int() });
 
 export const terminalOutputOf = (meta: unknown): string | undefined =>
   TerminalOutput.safeParse(meta).data?.terminal_output_delta.data;
@@ -157,6 +158,7 @@ export class SessionUpdates {
     const changes = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
     const known = this.#calls.get(callId);
     const call: acp.ToolCallUpdate = { ...known, ...Object.fromEntries(changes), toolCallId: callId };
+    if (_meta?.terminal_exit) call._meta = { terminal_exit: _meta.terminal_exit };
     // Some agents leave a call's diffs out of the update that ends it.
     if (diffsOf(call).length === 0) call.content = [...(call.content ?? []), ...diffsOf(known)];
     this.#calls.set(callId, call);
@@ -190,6 +192,7 @@ function showCall(call: acp.ToolCallUpdate, changes: FileChange[]): AgentEvent[]
     title: call.title ? clip(call.title, MAX_TITLE_LENGTH) : undefined,
     callId: call.toolCallId,
     state,
+    exitCode: Exit.safeParse(call._meta?.terminal_exit ?? call.rawOutput).data?.exit_code,
     input: clipValue(call.rawInput),
     output: clipValue(typeof call.rawOutput === "string" ? call.rawOutput : textOf(call) || call.rawOutput),
   };

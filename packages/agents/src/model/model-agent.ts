@@ -75,9 +75,10 @@ async function* stream(endpoint: ChosenModel, request: TurnRequest, link: ModelL
     if (part.type !== "finish") continue;
     yield* mended(tags.flush());
     yield* seam.flush();
-    const { inputTokens, outputTokens } = part.totalUsage;
+    const { inputTokens, outputTokens, inputTokenDetails } = part.totalUsage;
     if (inputTokens !== undefined && outputTokens !== undefined) {
-      yield { type: "usage", usage: { inputTokens, outputTokens } };
+      const cachedTokens = inputTokenDetails.cacheReadTokens || undefined;
+      yield { type: "usage", usage: { inputTokens, outputTokens, cachedTokens } };
       yield* overflowNotices(request, messages, inputTokens);
     }
     assertFinished(part.rawFinishReason ?? part.finishReason, hasText);

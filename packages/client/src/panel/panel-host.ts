@@ -144,6 +144,11 @@ export class PanelHost {
         await this.#request(() => client.api.call(call.starred ? "star" : "unstar", star));
         return undefined;
       }
+      case "changedFiles": {
+        this.#require("read:messages");
+        const turn = { conversationId, turnId: call.turnId };
+        return (await this.#request(() => client.api.call("getTurnChanges", turn))).files;
+      }
       case "readStorage":
         return this.#request(() => this.#storage.read());
       case "writeStorage":

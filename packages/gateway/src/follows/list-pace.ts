@@ -1,4 +1,4 @@
-// A list's counts, times and order change with every message, and nobody is waiting for those. They are sent only as
+// A list's counts, times, steps and order change with every message, and nobody is waiting for those. They are sent only as
 // fast as a small allowance lets them. Any other change, such as a conversation that needs its reader, goes at once.
 import type { Clock, JsonObject } from "@rejoin/protocol";
 
@@ -56,6 +56,7 @@ function takenOut(held: JsonObject[], latest: JsonObject[]): JsonObject[] {
 }
 
 /** The hour counts, since a list is headed by days. */
-function essenceOf({ head: _head, messageCount, updatedAt, ...rest }: JsonObject): string {
-  return JSON.stringify([rest, messageCount === 0, String(updatedAt).slice(0, "2000-01-01T00".length)]);
+function essenceOf({ head: _head, messageCount, updatedAt, activity, ...rest }: JsonObject): string {
+  const butForItsStep = activity && { ...activity, step: null };
+  return JSON.stringify([rest, butForItsStep, messageCount === 0, String(updatedAt).slice(0, "2000-01-01T00".length)]);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { Id, Natural } from "../records.ts";
-import { Nothing, type Route } from "./route.ts";
+import { Id, Message, Natural } from "../records.ts";
+import { Nothing, QueryNumber, type Route } from "./route.ts";
 
 const InConversation = z.object({ conversationId: Id });
 
@@ -26,6 +26,34 @@ export interface PushNotice {
   isRead?: boolean;
 }
 
+/** What a conversation is doing, or has done since the caller last read it. */
+export const Activity = z.object({
+  /** The request that waits for the caller, and then the edits that it is about. Empty if they are too long for a list. */
+  request: z.array(Message),
+  /** When its running turn began, what that is doing, and which step of its plan that is. */
+  since: z.string().nullable(),
+  step: z.string().nullable(),
+  planStep: z.string().nullable(),
+  /** Why its last turn broke off. */
+  error: z.string().nullable(),
+  /** The start of its last answer, in Markdown. */
+  lastWords: z.string().nullable(),
+  /** How many files have changed. The first few are named, for the server's owner. */
+  files: Natural,
+  paths: z.array(z.string()),
+});
+export type Activity = z.infer<typeof Activity>;
+
+/** `ms` is the time that the turns took. */
+export const Work = z.object({
+  turns: Natural,
+  commands: Natural,
+  failedCommands: Natural,
+  files: Natural,
+  ms: Natural,
+});
+export type Work = z.infer<typeof Work>;
+
 export const attentionRoutes = {
   getReadMark: {
     method: "GET",
@@ -37,6 +65,33 @@ export const attentionRoutes = {
     method: "PUT",
     path: "/conversations/:conversationId/read-mark",
     input: InConversation.extend({ seq: Natural }),
+    reply: Nothing,
+  },
+  /** Of the turns and calls that have changed after a position, such as a read mark's. */
+  sumWork: {
+    method: "GET",
+    path: "/conversations/:conversationId/work",
+    input: InConversation.extend({ after: QueryNumber }),
+    reply: Work,
+  },
+  /** The latest plan of the turn that is running. */
+  getPlan: {
+    method: "GET",
+    path: "/conversations/:conversationId/plan",
+    input: InConversation,
+    reply: z.object({ message: Message.nullable() }),
+  },
+  /** A pin is the caller's own, and holds for every version of the conversation. */
+  pinConversation: {
+    method: "PUT",
+    path: "/conversations/:conversationId/list-pin",
+    input: InConversation,
+    reply: Nothing,
+  },
+  unpinConversation: {
+    method: "DELETE",
+    path: "/conversations/:conversationId/list-pin",
+    input: InConversation,
     reply: Nothing,
   },
 

@@ -4,6 +4,7 @@ import { TokenAccess } from "../conversation-tokens.ts";
 import { GRANT_LIFETIME_S, MAX_ATTACHMENTS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
 import { Write } from "../ops.ts";
 import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
+import { Activity } from "./attention.ts";
 import { Limit, Nothing, QueryNumber, type Route } from "./route.ts";
 
 const Roles = z
@@ -35,6 +36,8 @@ export const ListedConversation = Conversation.extend({
   needsYou: z.enum(["permission", "failed", "interrupted"]).nullable(),
   /** A queued prompt is held, and the caller may release or withdraw it. Lists that were saved earlier lack this. */
   held: z.boolean().default(false),
+  /** Only in a list that is filtered by `state`. */
+  activity: Activity.optional(),
 });
 export type ListedConversation = z.infer<typeof ListedConversation>;
 
@@ -71,6 +74,11 @@ export const conversationRoutes = {
       project: z.string().optional(),
       agent: Id.optional(),
       held: z.stringbool().optional(),
+      pinned: z.stringbool().optional(),
+      /** A machine's name. */
+      host: z.string().max(MAX_TITLE_LENGTH).optional(),
+      /** `news` is whatever is working, waiting to, or unread, and does not need the caller. */
+      state: z.enum(["needs-you", "news"]).optional(),
       /** True gives the caller's trash, which is otherwise left out. */
       trashed: z.stringbool().optional(),
       familyId: Id.optional(),

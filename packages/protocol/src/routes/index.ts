@@ -29,7 +29,7 @@ export {
   ModelSettings,
 } from "./agents.ts";
 export { attachmentPath, downloadRoute, uploadRoute } from "./attachments.ts";
-export { type PushNotice, PushTarget } from "./attention.ts";
+export { Activity, type PushNotice, PushTarget, Work } from "./attention.ts";
 export { backupRoute } from "./backup.ts";
 export { CodingAgent, CustomAgent, Obstacle, Probe, SessionStatus, SessionView } from "./coding-agents.ts";
 export { ListedConversation } from "./conversations.ts";

@@ -24,6 +24,12 @@ export const searchRoutes = {
       q: z.string().max(MAX_SEARCH_LENGTH),
       project: z.string().optional(),
       agent: Id.optional(),
+      /** A machine's name. */
+      host: z.string().max(MAX_SEARCH_LENGTH).optional(),
+      /** Messages from this time on, and from before that one. */
+      since: z.iso.datetime({ offset: true }).optional(),
+      until: z.iso.datetime({ offset: true }).optional(),
+      promptsOnly: z.stringbool().optional(),
       limit: Limit,
       cursor: z.string().optional(),
       /** Passes over what is left of the conversation that the cursor is in. */

@@ -17,9 +17,11 @@ import {
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Db } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
+import { isPinned } from "../list-pins.ts";
 import { toConversation } from "../records.ts";
-import { conversations, transcripts } from "../schema.ts";
+import { conversations, IS_UNSETTLED, transcripts } from "../schema.ts";
 import { foldedIncludes } from "../search/fold.ts";
+import { withActivity } from "./activity.ts";
 import { isHeld, isQueued, isRunning, isUnread, needsYou } from "./attention.ts";
 
 /** As `projectNameOf` gives it. */
@@ -28,6 +30,9 @@ const projectName = sql`coalesce(${conversations.projectName}, ${conversations.w
 );
 
 const agentOf = sql<string | null>`coalesce(${conversations.sourceAgent}, ${conversations.agent})`;
+
+/** An answer or a failure that is still unseen after so many other conversations is no longer news. */
+const NEWSWORTHY = 200;
 
 export interface ListFilter {
   archived?: boolean;
@@ -44,10 +49,15 @@ export interface ListFilter {
   used?: boolean;
   agent?: string;
   held?: boolean;
+  pinned?: boolean;
+  host?: string;
+  state?: "needs-you" | "news";
   title?: string;
 }
 
 export interface ListQuery extends ListFilter {
+  /** Only the server's owner may know which files a turn has changed. */
+  namesFiles?: boolean;
   limit: number;
   cursor?: string;
 }
@@ -74,8 +84,9 @@ export async function listConversations(db: Db, userId: string, query: ListQuery
     .orderBy(desc(time), desc(conversations.serial))
     .limit(query.limit + 1);
   const last = rows.length > query.limit ? rows[query.limit - 1] : undefined;
+  const listed = rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), ...row.attention }));
   return {
-    conversations: rows.slice(0, query.limit).map((row) => ({ ...toConversation(row), ...row.attention })),
+    conversations: query.state ? await withActivity(db, userId, listed, query.namesFiles) : listed,
     cursor: last ? cursorAt({ ...last, updatedAt: last.trashedAt ?? last.updatedAt }) : null,
   };
 }
@@ -121,6 +132,9 @@ export function listedFor(
     used,
     agent,
     held,
+    pinned,
+    host,
+    state,
     title,
   }: ListFilter,
 ): SQL | undefined {
@@ -155,6 +169,22 @@ export function listedFor(
     used ? sql`${conversations.messageCount} > 0` : undefined,
     agent === undefined ? undefined : eq(agentOf, agent),
     held === undefined ? undefined : held ? isHeld(userId) : not(isHeld(userId)),
+    pinned === undefined ? undefined : sql`(${isPinned(userId)}) = ${pinned}`,
+    host === undefined ? undefined : eq(conversations.host, host),
+    state && isInState(userId, state, visible),
     title ? foldedIncludes(conversations.title, escapeText(title)) : undefined,
   );
+}
+
+/** The candidates come from indexes, since the state of every conversation is too much to work out at each change. */
+function isInState(userId: string, state: ListFilter["state"], visible: SQL | undefined): SQL {
+  const candidates = sql`
+    select conversation_id from messages where status = 'streaming' and kind = 'permission'
+    union select conversation_id from turns where ${IS_UNSETTLED}
+    union (select id from ${conversations} where ${visible} order by updated_at desc, serial desc limit ${NEWSWORTHY})`;
+  const condition =
+    state === "needs-you"
+      ? sql`${needsYou(userId)} is not null`
+      : sql`${needsYou(userId)} is null and (${isRunning} or ${isQueued} or ${isUnread(userId)})`;
+  return sql`(${conversations.id} = any(array(${candidates})) and ${condition})`;
 }

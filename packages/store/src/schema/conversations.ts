@@ -256,6 +256,13 @@ export const readMarks = pgTable(
   (table) => [primaryKey({ columns: [table.conversationId, table.userId] })],
 );
 
+/** What each user keeps at the top of their list. */
+export const listPins = pgTable(
+  "list_pins",
+  { conversationId: id("conversation_id").notNull(), userId: id("user_id").notNull() },
+  (table) => [primaryKey({ columns: [table.userId, table.conversationId] })],
+);
+
 export type ConversationRow = typeof conversations.$inferSelect;
 export type MessageRow = typeof messages.$inferSelect;
 export type PieceRow = typeof pieces.$inferSelect;

@@ -26,6 +26,8 @@ export interface Wanted {
   visible: SQL;
   /** On `searchEntries`. */
   unseen: SQL;
+  /** On an `entry` that has the terms. It reads the message. */
+  admitted: SQL;
   query: Query;
   limit: number;
   /** How many of the candidates so far were real matches. */
@@ -88,7 +90,12 @@ async function conditionFor(db: Db, wanted: Wanted): Promise<SQL> {
 }
 
 /** A lateral join gives its rows in the order of its two parts, so it stops as soon as there are enough. */
-function scanRecent(db: Db, { visible, unseen, limit }: Wanted, tsquery: string, count: number): Promise<Key[]> {
+function scanRecent(
+  db: Db,
+  { visible, unseen, admitted, limit }: Wanted,
+  tsquery: string,
+  count: number,
+): Promise<Key[]> {
   return selectKeys(
     db,
     sql`
@@ -98,12 +105,12 @@ function scanRecent(db: Db, { visible, unseen, limit }: Wanted, tsquery: string,
       ) as listed, lateral (
         select * from ${searchEntries} where conversation_id = listed.id and ${unseen} order by ordinal desc limit ${count}
       ) as entry limit ${count}
-    ) as recent where terms @@ ${tsquery}::tsquery limit ${limit + SPARE_CANDIDATES}`,
+    ) as entry where terms @@ ${tsquery}::tsquery and ${admitted} limit ${limit + SPARE_CANDIDATES}`,
   );
 }
 
 /** Run it in a transaction. */
-async function askIndex(db: Db, { visible, unseen }: Wanted, matching: SQL): Promise<Key[]> {
+async function askIndex(db: Db, { visible, unseen, admitted }: Wanted, matching: SQL): Promise<Key[]> {
   // The embedded database has no statistics, without which a prefix looks too common for the index. With too little
   // memory, a bitmap forgets which of a page's rows matched.
   await db.execute(sql`select set_config('enable_seqscan', 'off', true), set_config('work_mem', '32MB', true)`);
@@ -111,7 +118,7 @@ async function askIndex(db: Db, { visible, unseen }: Wanted, matching: SQL): Pro
     db,
     sql`
     with found as materialized (
-      select conversation_id, ordinal from ${searchEntries} where ${matching} and ${unseen}
+      select conversation_id, ordinal from ${searchEntries} as entry where ${matching} and ${unseen} and ${admitted}
     )
     select conversation_id, ordinal
     from (select conversation_id, array_agg(ordinal) as ordinals from found group by conversation_id) as grouped,

@@ -6,7 +6,7 @@ import {
   type RouteInput,
   type RouteReply,
 } from "@rejoin/protocol";
-import { and, eq, not, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, lt, not, type SQL, sql } from "drizzle-orm";
 import { isAmong } from "../database/bulk.ts";
 import { type Database, prepared } from "../database/database.ts";
 import { cursorAt, listedFor, olderThan } from "../read/lists.ts";
@@ -34,17 +34,19 @@ export class Search {
 
   /** The newest matches, conversation by conversation. */
   async find(userId: string, input: RouteInput<"search">): Promise<Found> {
-    const { q, project, agent, limit, cursor, skipRest } = input;
+    const { q, project, agent, host, limit, cursor, skipRest } = input;
     const query = new Query(q);
     if (!query.tsquery) return { hits: [], cursor: null };
     const [, place = cursor, conversationId, ordinal] = /^(.*)\.([\w-]+)\.(\d{1,15})$/.exec(cursor ?? "") ?? [];
-    const isSearched = listedFor(userId, { project, agent });
-    const visible = sql`${and(isSearched, place === undefined ? undefined : olderThan(place, !skipRest))}`;
+    const isSearched = listedFor(userId, { project, agent, host });
+    const isRecent = input.since ? gte(conversations.updatedAt, new Date(input.since)) : undefined;
+    const visible = sql`${and(isSearched, isRecent, place === undefined ? undefined : olderThan(place, !skipRest))}`;
     const unseen = ordinal ? sql`(conversation_id <> ${conversationId} or ordinal < ${ordinal})` : sql`true`;
 
     const hits: Hit[] = [];
     const tried = new Set<string>();
-    for await (const keys of widenSearch(this.#database, { visible, unseen, query, limit, found: () => hits.length })) {
+    const wanted = { visible, unseen, admitted: admittedBy(input), query, limit, found: () => hits.length };
+    for await (const keys of widenSearch(this.#database, wanted)) {
       const untried = keys.filter((key) => !tried.has(`${key}`));
       for (const key of untried) tried.add(`${key}`);
       for await (const { hit, next } of this.#confirm(untried, query, isSearched, limit - hits.length)) {
@@ -82,6 +84,17 @@ export class Search {
       }
     }
   }
+}
+
+function admittedBy({ since, until, promptsOnly }: RouteInput<"search">): SQL {
+  const filter = and(
+    since ? gte(messages.createdAt, new Date(since)) : undefined,
+    until ? lt(messages.createdAt, new Date(until)) : undefined,
+    promptsOnly ? and(eq(messages.role, "user"), eq(messages.kind, "text")) : undefined,
+  );
+  if (!filter) return sql`true`;
+  return sql`(select ${filter} from ${messages}
+    where (${messages.conversationId}, ${messages.ordinal}) = (entry.conversation_id, entry.ordinal))`;
 }
 
 // The join is lateral, since the planner would rather read every conversation than look a few up.

@@ -9,6 +9,7 @@ import { closePanes } from "../panes.ts";
 import {
   attachments,
   conversations,
+  listPins,
   type MessageRow,
   messageAliases,
   messages,
@@ -33,6 +34,7 @@ const OWNED_TABLES = [
   attachments,
   stars,
   readMarks,
+  listPins,
   panes,
   readerCheckpoints,
 ];

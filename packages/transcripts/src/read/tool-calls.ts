@@ -10,6 +10,8 @@ const REMEMBERED_CALLS = 8;
 export interface ToolResult {
   output?: unknown;
   failed?: boolean;
+  /** Of a command, if its output does not have it. */
+  exitCode?: unknown;
   /** It was cut off, and the agent has only stood in for its result. */
   unfinished?: boolean;
   subagent?: string;
@@ -62,13 +64,14 @@ export class ToolCalls {
   }
 
   /** False if the call has had a result already. */
-  finish(id: string, { output, failed = false, unfinished, subagent }: ToolResult): boolean {
+  finish(id: string, { output, failed = false, exitCode, unfinished, subagent }: ToolResult): boolean {
     const call = this.#find(id);
     if (!call || call.hasResult) return false;
     call.hasResult = true;
     call.hasFailed ||= failed;
     this.#close(call);
-    const data = subagent ? { output, subagent } : { output };
+    const data: JsonObject = subagent ? { output, subagent } : { output };
+    if (Number.isSafeInteger(exitCode)) data.exitCode = exitCode;
     if (unfinished) this.#change(call, data, "interrupted");
     else this.#settle(call, data);
     return true;

@@ -119,10 +119,16 @@ export class TurnTracker {
     if (!earlier && this.#counted.has(key)) return;
     if (earlier ? usage.outputTokens <= earlier.usage.outputTokens : !usage.inputTokens && !usage.outputTokens) return;
     const turn = earlier?.turn ?? this.#state.latest ?? this.begin();
-    const add = (sum: Usage | null): Usage => ({
-      inputTokens: (sum?.inputTokens ?? 0) + usage.inputTokens - (earlier?.usage.inputTokens ?? 0),
-      outputTokens: (sum?.outputTokens ?? 0) + usage.outputTokens - (earlier?.usage.outputTokens ?? 0),
-    });
+    const add = (sum: Usage | null): Usage => {
+      const raised = (field: keyof Usage): number =>
+        (sum?.[field] ?? 0) + (usage[field] ?? 0) - (earlier?.usage[field] ?? 0);
+      const cachedTokens = raised("cachedTokens");
+      return {
+        inputTokens: raised("inputTokens"),
+        outputTokens: raised("outputTokens"),
+        ...(cachedTokens > 0 && { cachedTokens }),
+      };
+    };
     turn.usage = add(turn.usage);
     this.#state.total = add(this.#state.total);
     this.#changed.add(turn);

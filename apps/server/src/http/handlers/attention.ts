@@ -16,6 +16,13 @@ export const attentionHandlers = {
     return {};
   },
 
+  sumWork: ({ conversationId, after }, { store, userId }) => store.sumWork({ conversationId, userId }, after),
+  getPlan: async ({ conversationId }, { store, userId }) => ({
+    message: await store.findPlan({ conversationId, userId }),
+  }),
+  pinConversation: ({ conversationId }, call) => setPinned(conversationId, true, call),
+  unpinConversation: ({ conversationId }, call) => setPinned(conversationId, false, call),
+
   async getPush(_, call) {
     return { publicKey: await call.push.publicKey(), endpoint: (await findDevice(call))?.endpoint ?? null };
   },
@@ -41,4 +48,14 @@ export const attentionHandlers = {
 
 async function findDevice({ store, credentialId }: Call): Promise<PushDevice | undefined> {
   return credentialId ? store.pushTargets.find(credentialId) : undefined;
+}
+
+async function setPinned(
+  conversationId: string,
+  pinned: boolean,
+  { store, gateway, userId }: Call,
+): Promise<Record<string, never>> {
+  await store.setPinned({ conversationId, userId }, pinned);
+  gateway.outdate("conversations", userId);
+  return {};
 }

@@ -31,7 +31,8 @@ export const conversationHandlers = {
     return { conversation: await store.createConversation(userId, { ...fields, ...place, options }) };
   },
 
-  listConversations: (query, { store, userId }) => store.listConversations(userId, query),
+  listConversations: (query, { store, userId, isOwner }) =>
+    store.listConversations(userId, { ...query, namesFiles: isOwner }),
 
   listProjects: async (filter, { store, userId }) => ({ projects: await store.listProjects(userId, filter) }),
 

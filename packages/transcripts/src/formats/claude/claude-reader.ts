@@ -213,6 +213,7 @@ function sourceOf({ sessionId, requestSessionId, forkedFrom }: JsonObject): stri
 function usageOf(usage: JsonObject): Usage {
   const sum = (requests: JsonObject[]): Usage => ({
     inputTokens: total(requests, ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]),
+    cachedTokens: total(requests, ["cache_read_input_tokens"]),
     outputTokens: total(requests, ["output_tokens"]),
   });
   const [own, all] = [sum([usage]), sum(asObjects(usage.iterations))];

@@ -189,8 +189,12 @@ export class CodexReader implements RecordReader {
     state.isCounted = false;
   }
 
-  #count({ input_tokens, output_tokens }: JsonObject): void {
+  #count({ input_tokens, cached_input_tokens, output_tokens }: JsonObject): void {
     if (this.#state.inherited || this.#copy.isCopying) return;
-    this.#out.turns.count("", { inputTokens: asCount(input_tokens), outputTokens: asCount(output_tokens) });
+    this.#out.turns.count("", {
+      inputTokens: asCount(input_tokens),
+      cachedTokens: asCount(cached_input_tokens),
+      outputTokens: asCount(output_tokens),
+    });
   }
 }

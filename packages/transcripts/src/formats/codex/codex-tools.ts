@@ -58,7 +58,12 @@ export class CodexTools {
         // A command that the person typed is shown from the message that follows.
         if (event.source === "user_shell") break;
         const call = { id, name: "exec", input: { command: event.command }, subject: subjectOf(event) };
-        this.#ended(call, event.aggregated_output ?? event.stdout, failed || isFailure(event.exit_code));
+        this.#ended(
+          call,
+          event.aggregated_output ?? event.stdout,
+          failed || isFailure(event.exit_code),
+          event.exit_code,
+        );
         break;
       }
       case "patch_apply_end":
@@ -108,19 +113,20 @@ export class CodexTools {
     this.#out.finishCall(id, {
       output: metadata && typeof output === "string" ? output : text,
       failed: exitCode === undefined ? NOT_RUN.test(text) : isFailure(exitCode),
+      exitCode: asObject(metadata).exit_code,
       unfinished: ABORTED.test(text),
       subagent: asText(agent_id),
     });
     this.showImages("tool", content);
   }
 
-  #ended(call: ToolCall, output: unknown, failed: boolean): void {
+  #ended(call: ToolCall, output: unknown, failed: boolean, exitCode?: unknown): void {
     if (this.#out.hasSeenCall(call.id)) {
       if (failed) this.#out.calls.fail(call.id);
       return;
     }
     this.#out.call(call);
-    this.#out.finishCall(call.id, { output, failed });
+    this.#out.finishCall(call.id, { output, failed, exitCode });
   }
 
   /** Its item has no call id, so the twins are paired by what was searched for. */

@@ -138,9 +138,10 @@ export class GeminiReader implements RecordReader {
       this.#seen.add(`result ${callId}`);
       out.finishCall(callId, resultOf(call));
     }
-    const { input, tool, output, thoughts } = asObject(message.tokens);
+    const { input, cached, tool, output, thoughts } = asObject(message.tokens);
     out.turns.count(id, {
       inputTokens: asCount(input) + asCount(tool),
+      cachedTokens: asCount(cached),
       outputTokens: asCount(output) + asCount(thoughts),
     });
   }

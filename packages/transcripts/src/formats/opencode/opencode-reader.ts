@@ -146,7 +146,7 @@ export class OpencodeReader implements RecordReader {
     this.#at(asObject(time).end);
     const unfinished = status === "error" && (interrupted === true || error === "Tool execution aborted");
     const failed = !unfinished && (status === "error" || (name === "bash" && Boolean(exit)));
-    out.finishCall(id, { output: output ?? error, failed, unfinished });
+    out.finishCall(id, { output: output ?? error, failed, unfinished, exitCode: exit });
     for (const attachment of asObjects(attachments)) this.#file("tool", attachment);
   }
 
@@ -177,5 +177,5 @@ function usageOf(tokens: unknown, { modelID }: JsonObject): Usage {
   const inputTokens = asCount(fields.input) + asCount(read) + asCount(write);
   const [output, reasoning, total] = [asCount(fields.output), asCount(fields.reasoning), asCount(fields.total)];
   const isApart = reasoning > output || (total ? total !== inputTokens + output : /gemini/i.test(asText(modelID)));
-  return { inputTokens, outputTokens: output + (isApart ? reasoning : 0) };
+  return { inputTokens, cachedTokens: asCount(read), outputTokens: output + (isApart ? reasoning : 0) };
 }

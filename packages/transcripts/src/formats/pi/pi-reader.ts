@@ -144,6 +144,7 @@ export class PiReader implements RecordReader {
   #count(usage: JsonObject): void {
     this.#out.turns.count("", {
       inputTokens: asCount(usage.input) + asCount(usage.cacheRead) + asCount(usage.cacheWrite),
+      cachedTokens: asCount(usage.cacheRead),
       outputTokens: asCount(usage.output),
     });
   }

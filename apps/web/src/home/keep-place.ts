@@ -1,0 +1,15 @@
+let leftAt = 0;
+let hasGoneBack = false;
+window.addEventListener("popstate", () => {
+  hasGoneBack = true;
+});
+
+/** A ref for a scroller's content. Back returns to where the person was, and a link opens at the top. */
+export function keepPlace(content: HTMLElement | null): () => void {
+  const scroller = content?.parentElement as HTMLElement;
+  if (hasGoneBack) scroller.scrollTop = leftAt;
+  return () => {
+    leftAt = scroller.scrollTop;
+    hasGoneBack = false;
+  };
+}
