@@ -2,7 +2,7 @@
 import type { ReactNode } from "react";
 import type { CompletionsProps } from "../chat/completions.tsx";
 import { useOnDemand } from "../lib/on-demand.ts";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import type { OptionBarProps } from "./option-bar.tsx";
 import type { Spending } from "./spending.ts";
 import { hasChoice } from "./use-offer.ts";

@@ -1,7 +1,7 @@
 import { type Conversation, type SessionView, shortPath } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Deferred } from "../ui/deferred.tsx";
 import type { Spending } from "./spending.ts";
 

@@ -4,8 +4,8 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Draft } from "../chat/draft.ts";
 import { onFirstClick } from "../ui/first-click.ts";
+import type { Attaching, Recipient } from "./attaching.ts";
 import { AttachmentTile } from "./attachment-tile.tsx";
-import type { Attaching, Recipient } from "./use-attaching.ts";
 
 interface TrayProps {
   draft: Draft;

@@ -1,30 +1,9 @@
-import { type Attachment, refusalOf } from "@rejoin/protocol";
+import { refusalOf } from "@rejoin/protocol";
 import { type ClipboardEvent, useEffect, useEffectEvent, useState, useSyncExternalStore } from "react";
 import type { Draft } from "../chat/draft.ts";
 import { onStoredText } from "../lib/use-stored-text.ts";
+import type { Attaching, Recipient } from "./attaching.ts";
 import { forgetUnnamedFiles } from "./forget-files.ts";
-
-/** Who a prompt goes to. */
-export interface Recipient {
-  agent: string | null | undefined;
-  /** What its session says. A new chat has none yet, and gives the machine whose agent is to be looked up. */
-  takesImages?: boolean | null;
-  hostId?: string;
-}
-
-export interface Attaching {
-  list: Attachment[];
-  /** The recipient is known to take files. */
-  isOffered: boolean;
-  /** Files are held over the page. */
-  isDropping: boolean;
-  /** Some are still being read, so a prompt that was sent now would lack them. */
-  isBusy: boolean;
-  /** Why the recipient cannot be sent them. */
-  refusal: string | null;
-  attach(files: File[]): void;
-  onPaste(event: ClipboardEvent): void;
-}
 
 /** A composer's attachments, and the ways in which they arrive. */
 export function useAttaching(

@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { type ReactNode, useMemo } from "react";
-import { Code } from "../markdown/code-block.tsx";
+import { Code } from "../markdown/code.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 
 /** Colouring the syntax of a longer one would stall the page. */

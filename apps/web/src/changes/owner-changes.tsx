@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useOnDemand } from "../lib/on-demand.ts";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Deferred } from "../ui/deferred.tsx";
 
 interface OwnerChangesProps {

@@ -8,7 +8,7 @@ import { useAccess, useSession } from "../lib/session.ts";
 import { onStoredText } from "../lib/use-stored-text.ts";
 import { usePlace } from "../machines/use-place.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";

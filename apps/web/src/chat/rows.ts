@@ -1,7 +1,6 @@
 import type { OutboxEntry, Snapshot } from "@rejoin/client";
 import { inReadingOrder, isUnfinished, joinContinued, type Message, type Turn } from "@rejoin/protocol";
 import { type ChangesPlace, changesByPlace } from "../changes/changes-places.ts";
-import type { Run } from "../work/runs.ts";
 import { isStep } from "../work/steps.ts";
 
 /** What a message's row shows that the message itself does not say. */
@@ -17,6 +16,14 @@ export interface Remarks {
   isInRun?: boolean;
   /** Given if the turns in view have not all had the same. */
   model?: string;
+}
+
+/** Steps that follow one another, told in one line. Those that are shown are rows of their own, below it. */
+export interface Run {
+  type: "run";
+  key: string;
+  steps: Message[];
+  isOpen: boolean;
 }
 
 export type Row = { key: string } /** An answer that was continued is one row, of several parts. */ & (

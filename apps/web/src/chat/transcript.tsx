@@ -14,11 +14,10 @@ import { useOnDemand } from "../lib/on-demand.ts";
 import { useStable } from "../lib/use-stable.ts";
 import { ExpandedRows } from "../messages/fold.tsx";
 import { HitLocator } from "../messages/plain-text.tsx";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import type { Run } from "../work/runs.ts";
 import { useRuns } from "../work/use-runs.ts";
-import { type Row, rowWith } from "./rows.ts";
+import { type Row, type Run, rowWith } from "./rows.ts";
 import type { LeftOff } from "./use-read-mark.ts";
 
 const ESTIMATED_ROW_PX = 120;
@@ -72,7 +71,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   const leftOffId = leftOff?.messageId ?? null;
   // The way back leads to a line, and singles out no message.
   const sought = destination.messageId === leftOffId && !destination.text ? NOWHERE : destination;
-  const { rows, runs, toggle } = useRuns(props.rows, sought);
+  const { rows, runs, toggle } = useRuns(props.rows, sought.messageId);
   const [maxSteps, setMaxSteps] = useState(UNASKED_STEPS);
   const leadingSteps = props.hasOlder && rows[0]?.type === "run" && !rows[0].isOpen ? rows[0].steps.length : 0;
   const scroller = useRef<HTMLDivElement>(null);

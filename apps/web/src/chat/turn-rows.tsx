@@ -3,7 +3,7 @@ import { useAction } from "@rejoin/react";
 import { clsx } from "clsx";
 import { CircleAlert, CirclePause, CircleStop } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";

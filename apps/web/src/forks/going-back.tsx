@@ -1,7 +1,7 @@
 import type { Conversation, Message } from "@rejoin/protocol";
 import { History, Pencil, RefreshCw } from "lucide-react";
 import { createContext, type ReactNode, use, useState } from "react";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import type { Way } from "./go-back-dialog.tsx";

@@ -1,7 +1,7 @@
 import type { Conversation } from "@rejoin/protocol";
 import type { ReactNode } from "react";
 import { useOnDemand } from "../lib/on-demand.ts";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { usePlace } from "./use-place.ts";
 
 interface WhereaboutsProps {

@@ -3,10 +3,10 @@ import type { Token } from "marked";
 import { memo, type ReactNode, useState } from "react";
 import { useOnDemand } from "../lib/on-demand.ts";
 import { LONG_TEXT_LENGTH, PlainText } from "../messages/plain-text.tsx";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { ErrorBoundary } from "../ui/error-boundary.tsx";
 import { parseBlocks } from "./blocks.ts";
-import { IsGrowing } from "./code-block.tsx";
+import { IsGrowing } from "./code.tsx";
 import { toElement } from "./elements.tsx";
 import { GrowingText } from "./growing-text.ts";
 

@@ -6,7 +6,7 @@ import type { Remarks } from "../chat/rows.ts";
 import { PromptActions } from "../forks/going-back.tsx";
 import { formatMoment, formatTime } from "../lib/words.ts";
 import { Markdown } from "../markdown/markdown.tsx";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { SubagentLinks } from "../transcripts/subagent-links.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
@@ -132,7 +132,17 @@ function Body({
       {(kind !== "compaction" || text) && (
         <Fold id={id} isOpen={isAwaited} summary={<StepLabel message={message} />}>
           <Deferred name="This step" code={extras}>
-            {({ StepDetails }) => <StepDetails {...{ message, conversationId }} />}
+            {({ StepDetails, Whole }) => (
+              <Whole {...{ message, conversationId }}>
+                {(whole) =>
+                  kind === "compaction" ? (
+                    <Markdown text={whole.text} streaming={false} />
+                  ) : (
+                    <StepDetails message={whole} />
+                  )
+                }
+              </Whole>
+            )}
           </Deferred>
         </Fold>
       )}

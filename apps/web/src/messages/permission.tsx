@@ -5,7 +5,7 @@ import { MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect } from "react";
 import { readText, storeText } from "../lib/use-stored-text.ts";
 import { Markdown } from "../markdown/markdown.tsx";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";

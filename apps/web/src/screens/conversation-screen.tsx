@@ -6,6 +6,7 @@ import { SavedCopyNote, StatusDot } from "../chat/status.tsx";
 import type { Destination } from "../chat/transcript.tsx";
 import { useSpotInAddress } from "../chat/use-spot-in-address.ts";
 import { GoingBack } from "../forks/going-back.tsx";
+import { usePreloading } from "../lib/on-demand.ts";
 import { useAccess } from "../lib/session.ts";
 import { titleOf } from "../lib/words.ts";
 import { Whereabouts } from "../machines/whereabouts.tsx";
@@ -13,7 +14,7 @@ import { useUnconfirmedCopy } from "../offline/use-device-copy.ts";
 import { PanelPicker } from "../panels/panel-picker.tsx";
 import { usePanels } from "../panels/use-panels.ts";
 import { ConversationMenu } from "../shell/conversation-menu.tsx";
-import { extras, usePreloading } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Header } from "../shell/shell.tsx";
 import { useRecentConversations } from "../shell/use-recent-conversations.ts";
 import { TerminalToggle } from "../terminals/terminal-toggle.tsx";
@@ -21,6 +22,7 @@ import { useTerminals } from "../terminals/use-terminals.ts";
 import { Subagents } from "../transcripts/subagent-links.tsx";
 import { useTranscript } from "../transcripts/use-transcript.ts";
 import { Deferred } from "../ui/deferred.tsx";
+import { startScreen } from "./load-start-screen.ts";
 
 export function ConversationScreen({ id }: { id: string }): ReactNode {
   const view = useConversation(id);
@@ -33,7 +35,8 @@ export function ConversationScreen({ id }: { id: string }): ReactNode {
   const named = snapshot?.conversation ?? listed;
   const savedAt = useUnconfirmedCopy(id, view);
   const mayGoBack = useAccess(named) === "own" && phase !== "removed" && Boolean(named?.agent ?? named?.source);
-  usePreloading(phase === "live");
+  usePreloading(startScreen, phase === "live");
+  usePreloading(extras, phase === "live");
 
   /** Scrolls to a message however old, or with null to the end. */
   const goTo = async (messageId: string | null, text?: string): Promise<boolean> => {

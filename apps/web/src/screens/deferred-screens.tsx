@@ -2,18 +2,19 @@ import { useConnectionStatus } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { StatusDot } from "../chat/status.tsx";
 import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
-import { extras, start } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Header } from "../shell/shell.tsx";
 import { Deferred } from "../ui/deferred.tsx";
+import { startScreen } from "./load-start-screen.ts";
 
 const goneHistory = new OnDemand(() => import("../transcripts/gone-history.tsx"));
 
 export function StartScreen(): ReactNode {
-  const code = useOnDemand(start);
+  const code = useOnDemand(startScreen);
   return code.status === "loaded" ? (
     <code.value.StartScreen />
   ) : (
-    <DeferredScreen title="Home" code={start} render={() => null} />
+    <DeferredScreen title="Home" code={startScreen} render={() => null} />
   );
 }
 

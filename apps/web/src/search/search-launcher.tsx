@@ -1,7 +1,7 @@
 import { Listeners } from "@rejoin/protocol";
 import { type ReactNode, useLayoutEffect, useState } from "react";
 import { useShortcut } from "../lib/use-shortcut.ts";
-import { extras } from "../shell/preloading.ts";
+import { extras } from "../shell/load-extras.ts";
 import { Deferred } from "../ui/deferred.tsx";
 
 export const searchRequests = new Listeners();

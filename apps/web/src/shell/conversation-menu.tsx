@@ -4,7 +4,7 @@ import { type ReactNode, useId, useRef, useState } from "react";
 import { IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { Menu } from "../ui/menu.tsx";
-import { extras } from "./preloading.ts";
+import { extras } from "./load-extras.ts";
 
 interface MenuProps {
   conversation: Conversation;

@@ -20,6 +20,7 @@ export { PlaceLabel } from "../machines/place-label.tsx";
 export { PlaceNote } from "../machines/place-note.tsx";
 export { Diagram } from "../markdown/diagram.tsx";
 export { QuestionForm } from "../messages/question-form.tsx";
+export { Whole } from "../messages/whole.tsx";
 export { OpenPanels } from "../panels/panel-layouts.tsx";
 export { highlight } from "../search/highlight.ts";
 export { locate } from "../search/locate.ts";

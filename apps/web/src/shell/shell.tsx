@@ -10,7 +10,7 @@ import { Modal } from "../ui/modal.tsx";
 import { PageTitle } from "../ui/page-title.tsx";
 import { ListButton } from "./attention.tsx";
 import { AutoResume } from "./auto-resume.tsx";
-import { extras } from "./preloading.ts";
+import { extras } from "./load-extras.ts";
 import { CannotSaveNotice, TurnedAwayNotice } from "./server-notices.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { useVisibleArea } from "./use-visible-area.ts";

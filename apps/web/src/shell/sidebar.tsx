@@ -10,7 +10,7 @@ import { IconButton } from "../ui/button.tsx";
 import { Logo } from "../ui/notices.tsx";
 import { ROW } from "../ui/row.ts";
 import { ageOf, ConversationList, UndeliveredList } from "./conversation-list.tsx";
-import { extras } from "./preloading.ts";
+import { extras } from "./load-extras.ts";
 import { ProjectGroups } from "./project-groups.tsx";
 import { CHATS, GONE, PINNED } from "./use-recent-conversations.ts";
 

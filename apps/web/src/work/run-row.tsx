@@ -1,7 +1,7 @@
 import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Run } from "../chat/rows.ts";
 import { FoldButton } from "../messages/fold.tsx";
-import type { Run } from "./runs.ts";
 import { StepLabel } from "./step-label.tsx";
 import { callOf, describeRun, troubleWith } from "./steps.ts";
 

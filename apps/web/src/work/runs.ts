@@ -1,16 +1,8 @@
 import { actionOf, type Message } from "@rejoin/protocol";
-import type { Row } from "../chat/rows.ts";
+import type { Row, Run } from "../chat/rows.ts";
 import { callOf, isStep, troubleWith } from "./steps.ts";
 
 type MessageRow = Row & { type: "message" };
-
-/** Steps that follow one another, told in one line. Those that are shown are rows of their own, below it. */
-export interface Run {
-  type: "run";
-  key: string;
-  steps: Message[];
-  isOpen: boolean;
-}
 
 /** Folds a transcript's steps into runs, and remembers what its reader has opened. */
 export class Runs {

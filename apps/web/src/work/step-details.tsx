@@ -1,9 +1,7 @@
 import { actionOf, commandResultOf, JsonObject, type Message, type MessageData, subjectOf } from "@rejoin/protocol";
 import type { ReactNode } from "react";
-import { Markdown } from "../markdown/markdown.tsx";
 import { PlainText } from "../messages/plain-text.tsx";
 import { Value } from "../messages/value.tsx";
-import { Whole } from "../messages/whole.tsx";
 import { CommandView } from "./command-view.tsx";
 import { DiffView, FileView } from "./file-views.tsx";
 import { PlanSteps } from "./plan-steps.tsx";
@@ -11,16 +9,11 @@ import { PlanSteps } from "./plan-steps.tsx";
 const MAX_LISTED_FIELDS = 20;
 
 /** What a folded message opens into. */
-export function StepDetails(props: { message: Message; conversationId: string }): ReactNode {
-  return <Whole {...props}>{(whole) => <Details message={whole} />}</Whole>;
-}
-
-function Details({ message: { kind, text, data } }: { message: Message }): ReactNode {
+export function StepDetails({ message: { kind, text, data } }: { message: Message }): ReactNode {
   if (kind === "tool" && data) return <CallDetails call={data as MessageData<"tool">} streamed={text} />;
   if (kind === "diff" && data) return <DiffView {...(data as MessageData<"diff">)} />;
   if (kind === "plan" && data) return <PlanSteps {...(data as MessageData<"plan">)} />;
   if (kind === "reasoning") return <PlainText text={text} className="text-muted leading-relaxed" />;
-  if (kind === "compaction") return <Markdown text={text} streaming={false} />;
   return (
     <>
       <Value value={text} />

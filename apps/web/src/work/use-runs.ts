@@ -1,7 +1,6 @@
 import { useMemo, useState } from "react";
-import type { Row } from "../chat/rows.ts";
-import type { Destination } from "../chat/transcript.tsx";
-import { type Run, Runs } from "./runs.ts";
+import type { Row, Run } from "../chat/rows.ts";
+import { Runs } from "./runs.ts";
 
 interface Folded {
   rows: Row[];
@@ -9,13 +8,14 @@ interface Folded {
   toggle(run: Run): void;
 }
 
-export function useRuns(unfolded: Row[], { messageId }: Destination): Folded {
+/** No run hides the message that the reader is being led to. */
+export function useRuns(unfolded: Row[], soughtId: string | null): Folded {
   const [state, setState] = useState(() => ({ runs: new Runs() }));
   const { runs } = state;
   const rows = useMemo(() => {
-    if (messageId) state.runs.keep(messageId);
+    if (soughtId) state.runs.keep(soughtId);
     return state.runs.fold(unfolded);
-  }, [state, unfolded, messageId]);
+  }, [state, unfolded, soughtId]);
   const toggle = (run: Run): void => {
     runs.toggle(run);
     setState({ runs });

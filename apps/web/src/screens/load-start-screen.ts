@@ -1,0 +1,3 @@
+import { OnDemand } from "../lib/on-demand.ts";
+
+export const startScreen = new OnDemand(() => import("./start-screen.tsx"));

@@ -1,0 +1,3 @@
+import { OnDemand } from "../lib/on-demand.ts";
+
+export const extras = new OnDemand(() => import("./extras.ts"));
