@@ -13,6 +13,7 @@ import { useSteadyOrder } from "./use-steady-order.ts";
 
 const RECENT_ROWS = 8;
 const REACTION_MS = 500;
+const NO_BREAK_SPACE = "\u00a0";
 
 /** What needs the person, what is working, what has finished, and then the rest. Each conversation is in one of them. */
 export function Home({ recent, children }: { recent: ListedConversation[]; children: ReactNode }): ReactNode {
@@ -33,7 +34,7 @@ export function Home({ recent, children }: { recent: ListedConversation[]; child
     working.length > 0 && `${working.length} working`,
     finished.length > 0 && `${finished.length} finished`,
   ]
-    .filter(Boolean)
+    .flatMap((part) => (part ? part.replaceAll(" ", NO_BREAK_SPACE) : []))
     .join(" · ");
   // A tap that was meant for what stood here a moment ago must not allow anything.
   const isShifting = useHasJustChanged(

@@ -71,7 +71,7 @@ export function StartScreen(): ReactNode {
   return (
     <>
       <Header title={isHome ? "Home" : "New chat"}>{offline && <StatusDot phase="offline" />}</Header>
-      <div className="flex min-h-0 flex-1 overflow-y-auto md:[scrollbar-gutter:stable_both-edges]">
+      <div className="mask-b-from-[calc(100%-1.25rem)] flex min-h-0 flex-1 overflow-y-auto md:[scrollbar-gutter:stable_both-edges]">
         {shown.length > 0 ? (
           <div className="column pt-13">
             {shown.map((entry) => (
