@@ -54,7 +54,7 @@ test("prompt history numbers, times, expands, stars, and jumps however far back"
   await expect(chat.message("new")).toBeInViewport();
 });
 
-test("after a reload, a panel costs only what has changed", async ({ chat, page, server, network }) => {
+test("after a reload, a panel costs only what has changed", async ({ chat, page, server, network, isMobile }) => {
   const id = await server.create();
   await server.write(id, ...numbered(3));
   await chat.open(id);
@@ -65,6 +65,8 @@ test("after a reload, a panel costs only what has changed", async ({ chat, page,
   await server.write(id, put("new", "A new prompt"));
   network.requests.length = 0;
   await chat.open(id);
+  // A phone opens on the chat, since a panel would cover it.
+  if (isMobile) await chat.openPanel("Prompt history");
   await expect(panel.getByRole("listitem")).toHaveCount(4);
   expect(network.requests.filter((line) => /\/(messages|turns)/.test(line) && !line.includes("starred"))).toEqual([]);
 });

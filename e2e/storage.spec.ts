@@ -37,8 +37,9 @@ test("the settings page shows the latest archive, and refuses a blank folder in 
   page,
   server,
 }) => {
+  // Later than any archive that this shared server makes by itself.
   for (const day of ["01", "02"])
-    writeTo(join(server.dataDir, `archives/2026-01-${day}T03-04-05.000Z-daily.jsonl.gz`), "-");
+    writeTo(join(server.dataDir, `archives/2126-01-${day}T03-04-05.000Z-daily.jsonl.gz`), "-");
   await chat.goto("/settings");
   await page.getByLabel("Another folder").fill(" ");
   await chat.button("Add folder").click();
@@ -46,5 +47,5 @@ test("the settings page shows the latest archive, and refuses a blank folder in 
     "The folder must not be empty.",
   );
   const latest = page.getByRole("region", { name: "Archives" }).locator("time");
-  await expect(latest).toHaveAttribute("datetime", "2026-01-02T03:04:05.000Z");
+  await expect(latest).toHaveAttribute("datetime", "2126-01-02T03:04:05.000Z");
 });

@@ -131,7 +131,7 @@ test("a turn of the agent's own is marked, its plan is Markdown, and an edit to 
     title: "Edit a.ts",
     content: [{ type: "diff", path: "/app/a.ts", oldText: "before", newText: "after" }],
   });
-  await expect(chat.transcript.locator("pre")).toHaveText("-before+after");
+  await expect(chat.transcript.locator("pre")).toHaveText(/^-before\s\+after\s$/);
   await chat.button("Reject").click();
   await edited;
   await expect(chat.transcript.locator("pre")).toBeHidden();

@@ -21,13 +21,13 @@ test("an edit that never finished says so, and a session leads to its background
   await chat.button("Back them up").click();
   await expect.poll(async () => (await server.request("GET", `/transcripts/${original.id}`)).status).toBe(200);
   await chat.open((await server.api("GET", `/transcripts/${original.id}`)).conversationId);
-  await expect(chat.messages).toContainText(["Round the total.", "pending", "Proposed for total.ts"]);
+  await expect(chat.messages).toContainText(["Round the total.", /^Proposed for total.ts$/]);
 
   history.push(original.user("Are you there?"));
   const copied = history.map((line) => ({ ...line, sessionId: copy.id, sessionKind: "bg" }));
   const reply = copy.assistant("In the background.", {}, { parentUuid: history[2].uuid, sessionKind: "bg" });
   appendFileSync(pathOf(original), jsonl(history[2]));
-  await expect(chat.messages).toContainText(["unfinished", "Proposed for total.ts", "Are you there?"]);
+  await expect(chat.messages).toContainText([/Proposed for total.ts.*unfinished/, "Are you there?"]);
 
   // The link is there before the session that it leads to.
   appendFileSync(pathOf(original), jsonl({ type: "continued-in", continuedInSessionId: copy.id }));
