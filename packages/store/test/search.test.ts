@@ -129,6 +129,33 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     expect(marks.map((mark) => snippet.slice(...mark))).toEqual([written]);
   });
 
+  test.each([
+    [
+      "text",
+      { attachments: [{ id: "Zk3file", name: "tapir.png", mediaType: "image/png", size: 9 }] },
+      "tapir.png",
+      ["Zk3file", "image"],
+    ],
+    ["plan", { entries: [{ text: "feed the okapi", state: "pending" }] }, "feed the okapi", ["pending"]],
+    [
+      "permission",
+      {
+        title: "Which lemur?",
+        state: "answered",
+        options: [{ id: "proceed_once", label: "Submit", effect: "allow" }],
+        chosenOptionId: "proceed_once",
+        fields: [{ id: "field_0", label: "Species", type: "text", choices: [{ value: "choice_1", label: "Indri" }] }],
+        values: { field_0: "choice_1", field_1: "or a sifaka" },
+      },
+      "Which lemur? Species Indri or a sifaka",
+      ["proceed", "allow", "field", "choice"],
+    ],
+  ])("the data of a %s is found and shown by what a person reads in it", async (kind, data, shown, internal) => {
+    await holding([put("m", "", { kind, data })]);
+    expect(await find(shown)).toMatchObject([{ snippet: shown }]);
+    for (const word of internal) expect(await ids(word), word).toEqual([]);
+  });
+
   test("a title is matched without its accents, and a phrase without its quotes", async () => {
     const { conversationId } = await newConversation(store, { title: "Die Straße zum Cœur, مَدْرَسَة" });
     const titled = async (title) => (await store.listConversations("owner", { title, limit: 5 })).conversations;

@@ -5,7 +5,8 @@ import { arrayOf } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
 import { conversations, messages, searchEntries, searchPositions, settings } from "../schema.ts";
 import { withSplitWords } from "./seams.ts";
-import { conversationTermOf, searchableText, TERMS_VERSION, termsOf } from "./terms.ts";
+import { searchableText } from "./searchable-text.ts";
+import { conversationTermOf, TERMS_VERSION, termsOf } from "./terms.ts";
 
 /** A step is short, since on the embedded database a live chat waits for it. */
 const STEP_BYTES = 96 * 1024;
@@ -64,11 +65,11 @@ export async function planStep(db: Db, ids: string[]): Promise<Stretch[]> {
 export async function readRows(
   db: Db,
   stretches: Stretch[],
-): Promise<Pick<typeof messages.$inferSelect, "conversationId" | "ordinal" | "text" | "data">[]> {
+): Promise<Pick<typeof messages.$inferSelect, "conversationId" | "ordinal" | "kind" | "text" | "data">[]> {
   const { conversationId, ordinal, text, kind, seq } = messages;
   const data = sql`case when ${kind} <> 'image' then ${messages.data} end`.mapWith(messages.data);
   const rows = await db
-    .select({ conversationId, ordinal, text, data })
+    .select({ conversationId, ordinal, kind, text, data })
     .from(messages)
     .innerJoin(unnested(stretches), sql`${conversationId} = stretch_id and ${seq} > from_seq and ${seq} <= to_seq`);
   return withSplitWords(db, rows);

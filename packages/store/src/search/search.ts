@@ -17,7 +17,7 @@ import { withoutRepeats } from "./inherited.ts";
 import { Query } from "./query.ts";
 import { withSplitWords } from "./seams.ts";
 import { SearchIndex } from "./search-index.ts";
-import { searchableText } from "./terms.ts";
+import { searchableText } from "./searchable-text.ts";
 
 const CANDIDATES_PER_READ = 50;
 

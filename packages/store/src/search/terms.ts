@@ -4,12 +4,10 @@
 // character. Its terms are its parts, each pair of neighbouring parts, and the whole. So `parseJsonBody` is found by
 // `body`, `parse_json` and `parsejsonbody`, and 東京都 by 東京.
 import { setImmediate } from "node:timers/promises";
-import { stripVTControlCharacters } from "node:util";
-import type { Message } from "@rejoin/protocol";
 import { fold } from "./fold.ts";
 
 /** Raise it after changing which terms a message has. The index is then built again in the background. */
-export const TERMS_VERSION = 2;
+export const TERMS_VERSION = 3;
 
 const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]&&[\p{L}\p{N}\p{M}]]`;
 // Bounded, since an endless run overflows the engine's stack. No word begins with a mark, such as an emoji's selector.
@@ -37,22 +35,6 @@ const SLICE_LENGTH = 16 * 1024;
 const BETWEEN_WORDS = /[\s,.;:"/、。，]/;
 /** They are kept only to spare cutting a word up twice. */
 const MAX_SEEN_WORDS = 100_000;
-/** What a message's `data` holds for programs, and not for people. */
-const UNSEARCHED_FIELDS = new Set(["base64", "mediaType", "callId", "state", "subagent", "note", "label", "continues"]);
-
-export function searchableText({ text, data }: Pick<Message, "text" | "data">): string {
-  const stringsIn = (value: unknown): string[] => {
-    if (typeof value === "string") return [value];
-    return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
-  };
-  const titleHasName =
-    typeof data?.title === "string" && typeof data.name === "string" && data.title.startsWith(data.name);
-  const shown = Object.entries(data ?? {}).filter(
-    ([field]) => !UNSEARCHED_FIELDS.has(field) && !(field === "name" && titleHasName),
-  );
-  return stripVTControlCharacters([text, ...shown.flatMap(([, value]) => stringsIn(value))].join("\n")).normalize();
-}
-
 export function wordsOf(text: string): string[] {
   // The first pattern is several times as quick.
   return (text.search(NOT_ASCII) < 0 ? text.match(ASCII_WORD) : fold(text).match(WORD)) ?? [];
