@@ -156,7 +156,7 @@ describe.for(Object.keys(DATABASES))("on %s", { timeout: 180_000 }, (kind) => {
 
 test("no live process is archived", async () => {
   await withStore(await newDatabase("PostgreSQL"), async (store) => {
-    await store.roster.join("some-machine", 1, () => true);
+    await store.roster.join("some-machine");
     expect(await dumpOf(store)).not.toContain("some-machine");
   });
 });
@@ -182,6 +182,13 @@ test.for([
   const location = await newDatabase("PostgreSQL");
   await withStore(location, fill);
   await expect(load(archiveOf(oldText()), location)).rejects.toThrow(`not empty: it has ${table}.`);
+});
+
+test("a database is still empty once a page has made the server list an endpoint's models", async () => {
+  const location = await newDatabase("PostgreSQL");
+  await withStore(location, (store) => store.settings.set("models:environment", { models: ["small"] }));
+  await load(archiveOf(oldText()), location);
+  expect(await runSql(location.url, "select title from conversations")).toEqual([{ title: "Old" }]);
 });
 
 test.for([
