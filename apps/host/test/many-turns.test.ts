@@ -102,7 +102,7 @@ test("the server checks each write by itself, commits them together, and still t
   const [{ first }] = await runSql(rig.url, "select max(n)::int + 1 as first from producers");
   const [a, b, c] = turns.map(({ key }) => ({ ...key, first }));
   const sizes = [];
-  onTestFinished(rig.store.batches.add(({ size }) => sizes.push(size)));
+  onTestFinished(rig.store.events.batchEnded.add(({ size }) => sizes.push(size)));
   const writes = [
     { ...a, ops: [begin("m")] },
     { ...b, ops: [{ type: "nonsense" }] },

@@ -14,10 +14,7 @@ export async function drain(store: Store, { registry }: Hosts, clock: Clock, pat
 
   const patience = new AbortController();
   const turnEnded = new Listeners();
-  const stops = [
-    clock.after(patienceMs, () => patience.abort()),
-    store.commits.add(({ ended }) => ended.length > 0 && turnEnded.emit()),
-  ];
+  const stops = [clock.after(patienceMs, () => patience.abort()), store.events.turnEnded.add(() => turnEnded.emit())];
   const isIdle = async (): Promise<boolean> => (await store.hosts.listTurns((await registry.get()).id)).length === 0;
   await pause(clock, NOTICE_MS, patience.signal);
   while (!patience.signal.aborted) {

@@ -43,7 +43,7 @@ export class Metrics {
     const help = "Time to commit a batch of writes.";
     const commits = new Histogram({ name: "rejoin_commit_seconds", help, buckets: SECONDS, registers });
     const writes = new Counter({ name: "rejoin_writes_total", help: "Writes in those batches.", registers });
-    store.batches.add(({ size, ms }) => {
+    store.events.batchEnded.add(({ size, ms }) => {
       commits.observe(ms / 1000);
       writes.inc(size);
     });

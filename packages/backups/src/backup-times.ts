@@ -1,5 +1,6 @@
 import { BackupTimes, type Cancel, type Clock } from "@rejoin/protocol";
 import type { Settings } from "@rejoin/store";
+import pLimit from "p-limit";
 
 const SETTING = "backupTimes";
 /** How much of each a crash can forget. An idle importer checks each minute, which should not keep a disk awake. */
@@ -20,7 +21,7 @@ export class BackupTimesRecorder {
   readonly #options: RecorderOptions;
   #own = NEVER;
   #due: { at: number; cancel: Cancel } | null = null;
-  #storing: Promise<void> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(options: RecorderOptions) {
     this.#options = options;
@@ -46,7 +47,7 @@ export class BackupTimesRecorder {
 
   async close(): Promise<void> {
     if (this.#due) this.#store();
-    await this.#storing;
+    await this.#oneAtATime(() => {});
   }
 
   #note(times: BackupTimes, storeWithinMs: number): void {
@@ -63,7 +64,10 @@ export class BackupTimesRecorder {
     const { settings, onStored, onError } = this.#options;
     this.#due?.cancel();
     this.#due = null;
-    this.#storing = this.#storing.then(async () => settings.set(SETTING, await this.read())).then(onStored, onError);
+    this.#oneAtATime(async () => {
+      await settings.set(SETTING, await this.read());
+      onStored();
+    }).catch(onError);
   }
 
   #now(): string {

@@ -11,7 +11,7 @@ import {
   type Transcript,
   TranscriptAgent,
 } from "@rejoin/protocol";
-import type { ConversationRow, Store, StoredTranscript } from "@rejoin/store";
+import { type ConversationRow, coalesced, type Store, type StoredTranscript } from "@rejoin/store";
 import { pack, resumeCommand, unpack } from "@rejoin/transcripts";
 import { LossWatch } from "./loss-watch.ts";
 import { agentOf, CURRENT_READERS, partsOf, shownOf } from "./material.ts";
@@ -42,7 +42,8 @@ export class Backups {
   readonly #derive: TranscriptIds["derive"];
   readonly #projections: Projections;
   readonly #stopPurging: Cancel;
-  #purging: Promise<void> = Promise.resolve();
+  /** Removes the stored bytes of deleted transcripts. */
+  readonly #purge = coalesced(() => this.#asChore(() => this.#store.transcripts.purgeDeleted()));
   #catchingUp: Promise<void> = Promise.resolve();
   #closed = false;
 
@@ -61,12 +62,9 @@ export class Backups {
     this.diskChanged = this.#projections.diskChanged;
     this.problemsChanged = this.#projections.problemsChanged;
     this.diskChanged.add(() => this.#closed || this.losses.suspect());
-    const purge = (): void => {
-      this.#purging = this.#purging.then(() => this.#asChore(() => store.transcripts.purgeDeleted()));
-    };
-    this.#stopPurging = store.commits.add(({ readers }) => readers.length === 0 && purge());
-    // Whatever a crash left half done.
-    purge();
+    this.#stopPurging = store.events.deleted.add(() => void this.#purge());
+    // A crash can have come between a deletion and its purge.
+    void this.#purge();
   }
 
   /** In the background, finishes what a crash left, and reads again what an earlier release's readers wrote. */
@@ -85,7 +83,8 @@ export class Backups {
     this.#closed = true;
     this.#stopPurging();
     this.#projections.close();
-    await Promise.all([this.#purging, this.#catchingUp, this.losses.close()]);
+    // Once closed, a purge only waits for the purge that is under way.
+    await Promise.all([this.#purge(), this.#catchingUp, this.losses.close()]);
   }
 
   listKnownFiles(

@@ -1,5 +1,6 @@
 import { type Cancel, type Clock, Listeners } from "@rejoin/protocol";
 import type { Store } from "@rejoin/store";
+import pLimit from "p-limit";
 
 /** A clean-up deletes one file after another, and a rewrite can leave its file empty for a moment. */
 export const LOSS_QUIET_MS = 5000;
@@ -19,7 +20,7 @@ export class LossWatch {
   readonly announced = new Listeners<{ id: string; title: string }[]>();
   readonly #options: LossWatchOptions;
   #waiting: { since: number; cancel: Cancel } | null = null;
-  #announcing: Promise<void> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(options: LossWatchOptions) {
     this.#options = options;
@@ -32,7 +33,7 @@ export class LossWatch {
     this.#waiting?.cancel();
     const cancel = clock.after(Math.min(LOSS_QUIET_MS, since + LOSS_PATIENCE_MS - clock.now()), () => {
       this.#waiting = null;
-      this.#announcing = this.#announcing.then(() => this.#announce()).catch(onError);
+      this.#oneAtATime(() => this.#announce()).catch(onError);
     });
     this.#waiting = { since, cancel };
   }
@@ -50,7 +51,7 @@ export class LossWatch {
   /** What was waiting is told of after the next start. */
   close(): Promise<void> {
     this.#waiting?.cancel();
-    return this.#announcing;
+    return this.#oneAtATime(() => {});
   }
 
   async #announce(): Promise<void> {

@@ -53,9 +53,9 @@ export class Gateway {
       for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
     });
     this.#stops = [
-      store.commits.add((commit) => {
-        topics.publish(commit);
-        for (const userId of commit.relisted) this.#lists.bump("conversations", userId);
+      store.events.committed.add((commit) => topics.publish(commit)),
+      store.events.relisted.add((userIds) => {
+        for (const userId of userIds) this.#lists.bump("conversations", userId);
       }),
       store.hints.heard.add((hint) => {
         hintFollower.hear(hint);

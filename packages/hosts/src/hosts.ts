@@ -100,9 +100,10 @@ export class Hosts {
         void this.turns.sweep();
         this.workspaces.review(host).catch(onError);
       }),
-      store.commits.add(({ conversationId, readers, entersTrash }) => {
-        if (readers.length === 0 || entersTrash) this.sessions.endAgent(conversationId, entersTrash).catch(onError);
-        if (entersTrash) this.panes.changed.emit();
+      store.events.deleted.add((id) => void this.sessions.endAgent(id, { keepsFiles: false }).catch(onError)),
+      store.events.trashed.add((id) => {
+        this.sessions.endAgent(id, { keepsFiles: true }).catch(onError);
+        this.panes.changed.emit();
       }),
     ];
   }

@@ -1,8 +1,7 @@
 import { nextOrAbort } from "@rejoin/link";
 import { type Clock, HOST_AWAY, type Host, isCodingAgent, Listeners, RejoinError } from "@rejoin/protocol";
-import type { ConversationRow, HostRow, Store } from "@rejoin/store";
+import { type ConversationRow, coalesced, type HostRow, type Store } from "@rejoin/store";
 import type { Placement } from "@rejoin/turns";
-import { coalesced } from "./coalesced.ts";
 
 /** For a local host that is starting. */
 const LOCAL_PATIENCE_MS = 15_000;

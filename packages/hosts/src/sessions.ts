@@ -69,7 +69,7 @@ export class Sessions {
   }
 
   /** Its conversation has been deleted, or moved to the trash. A host that is away finds that out when it is back. */
-  async endAgent(conversationId: string, keepsFiles?: boolean): Promise<void> {
+  async endAgent(conversationId: string, { keepsFiles }: { keepsFiles: boolean }): Promise<void> {
     const { store, registry, switchboard } = this.#parts;
     const host = registry.find(await store.hosts.findDriver(conversationId));
     if (host && registry.linkOf(host)) await switchboard.tryCall(host, "endAgent", { conversationId, keepsFiles });

@@ -10,7 +10,14 @@ import {
   RejoinError,
   type Turn,
 } from "@rejoin/protocol";
-import type { Commit, PushDevice, Store, TurnRow, UserAccess } from "@rejoin/store";
+import {
+  type Audience,
+  isWaitingRequest,
+  type PushDevice,
+  type Store,
+  type TurnRow,
+  type UserAccess,
+} from "@rejoin/store";
 import { endingNotice, endOf, fromMember, lossNotice, permissionNotice, readNotice } from "./notices.ts";
 import { canRetract, type WebPush } from "./web-push.ts";
 
@@ -37,18 +44,26 @@ export class Notifier {
   readonly #options: NotifierOptions;
   readonly #closing = new AbortController();
   readonly #pending = new Set<Promise<void>>();
-  readonly #stopHearing: Cancel;
+  readonly #stops: Cancel[];
 
   constructor(options: NotifierOptions) {
     this.#options = options;
     // Each notice that waits is one listener.
     setMaxListeners(0, this.#closing.signal);
-    this.#stopHearing = options.store.commits.add((commit) => this.#hear(commit));
+    const { turnEnded, permissionAsked } = options.store.events;
+    this.#stops = [
+      turnEnded.add(({ turn, ...audience }) => {
+        if (hasNews(turn)) this.#tell(audience, turn.seq, (access, isRetry) => this.#ofEnding(access, turn, isRetry));
+      }),
+      permissionAsked.add(({ request, ...audience }) => {
+        this.#tell(audience, request.seq, (access, isRetry) => this.#ofRequest(access, request, isRetry));
+      }),
+    ];
   }
 
   /** What is waiting is tried once, now, so that a turn which a quit interrupts is told of. */
   async close(): Promise<void> {
-    this.#stopHearing();
+    for (const stop of this.#stops) stop();
     this.#closing.abort();
     await Promise.all(this.#pending);
   }
@@ -77,17 +92,6 @@ export class Notifier {
         );
       await Promise.all((await store.pushTargets.list([userId])).map(deliver));
     });
-  }
-
-  #hear(commit: Commit): void {
-    for (const turn of commit.ended) {
-      if (hasNews(turn)) this.#tell(commit, turn.seq, (access, isRetry) => this.#ofEnding(access, turn, isRetry));
-    }
-    for (const { change } of commit.entries) {
-      if (change.type === "message.put" && isWaitingRequest(change.message)) {
-        this.#tell(commit, change.seq, (access, isRetry) => this.#ofRequest(access, change.message, isRetry));
-      }
-    }
   }
 
   async #ofEnding(access: UserAccess, turn: TurnRow, isRetry: boolean): Promise<PushNotice | null> {
@@ -128,7 +132,7 @@ export class Notifier {
     return (await this.#options.store.readMarks.get(access)).seq >= seq;
   }
 
-  #tell({ conversationId, readers }: Commit, seq: number, compose: Compose): void {
+  #tell({ conversationId, readers }: Audience, seq: number, compose: Compose): void {
     void this.#run(async () => {
       await this.#pause(GRACE_MS);
       const devices = await this.#options.store.pushTargets.list(readers);
@@ -194,8 +198,4 @@ export class Notifier {
 /** Not one that was cancelled: someone pressed Stop, which is no news. */
 function hasNews({ status }: Pick<Turn, "status">): boolean {
   return status === "completed" || status === "failed" || status === "interrupted";
-}
-
-function isWaitingRequest({ kind, status }: Message): boolean {
-  return kind === "permission" && status === "streaming";
 }

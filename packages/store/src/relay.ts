@@ -1,4 +1,5 @@
 import { type Cancel, Listeners } from "@rejoin/protocol";
+import { coalesced } from "./coalesced.ts";
 import type { Hints, Parcel } from "./hints.ts";
 
 /** Of base64, which with its envelope fits in one NOTIFY. */
@@ -14,8 +15,9 @@ export class Relay {
   readonly #sentCounts = new Map<string, number>();
   /** By sender. `text` is null within a message that has lost a part. */
   readonly #arriving = new Map<string, { count: number; text: string | null }>();
-  #waiting: Parcel[] = [];
-  #isSending = false;
+  readonly #waiting: Parcel[] = [];
+  /** One statement at a time, since two connections could commit in either order. */
+  readonly #flush = coalesced(() => this.#hints.sendParcels(this.#waiting.splice(0)));
 
   constructor(ownId: string, hints: Hints) {
     this.#ownId = ownId;
@@ -38,14 +40,7 @@ export class Relay {
       const place = { isFirst: at === 0, isLast: end >= text.length };
       this.#waiting.push({ from: this.#ownId, to, count, ...place, text: text.slice(at, end) });
     }
-    if (!this.#isSending) void this.#flush();
-  }
-
-  /** One statement at a time, since two connections could commit in either order. */
-  async #flush(): Promise<void> {
-    this.#isSending = true;
-    while (this.#waiting.length > 0) await this.#hints.sendParcels(this.#waiting.splice(0));
-    this.#isSending = false;
+    void this.#flush();
   }
 
   #receive({ from, count, isFirst, isLast, text: part }: Parcel): void {

@@ -4,7 +4,6 @@ import {
   type Clock,
   type Conversation,
   conversationNotFound,
-  Listeners,
   type MemberAccess,
   type Message,
   newId,
@@ -22,6 +21,7 @@ import { Accounts } from "./accounts.ts";
 import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
 import { awaitsUpgrade } from "./archive/schema-versions.ts";
 import { Attachments } from "./attachments.ts";
+import { batched } from "./coalesced.ts";
 import { findDamage } from "./damage.ts";
 import { Database, type Db } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
@@ -29,6 +29,7 @@ import { UnopenedDatabase } from "./database/failures.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
 import { readVitals, type Vitals } from "./database/vitals.ts";
+import { StoreEvents } from "./events.ts";
 import { fork, type NewFork } from "./forks/fork.ts";
 import { Hints } from "./hints.ts";
 import { Hosts } from "./hosts.ts";
@@ -43,7 +44,6 @@ import { Quotas } from "./quotas/quotas.ts";
 import { WEIGHTS } from "./quotas/weights.ts";
 import { type Appends, readAppends } from "./read/appends.ts";
 import { findAuthor } from "./read/authors.ts";
-import { batched } from "./read/batched.ts";
 import {
   type Access,
   findConversation,
@@ -91,8 +91,6 @@ import { Trash } from "./trash.ts";
 import { TurnChangeRows } from "./turn-changes.ts";
 import { mutationOf } from "./write/api-write.ts";
 import { Committer } from "./write/committer.ts";
-import type { Commit } from "./write/difference.ts";
-import type { Batch } from "./write/group-commit.ts";
 import { isLarge, Lanes } from "./write/lanes.ts";
 import type { Mutation } from "./write/mutation.ts";
 import { UserBacklogs } from "./write/user-backlogs.ts";
@@ -153,10 +151,7 @@ export class Store {
   readonly attachments: Attachments;
   readonly trash: Trash;
   readonly turnChanges: TurnChangeRows;
-  /** Each commit of this process, in order, before its writer hears of it. */
-  readonly commits = new Listeners<Commit>();
-  /** Each group commit, however it ended. */
-  readonly batches = new Listeners<Batch>();
+  readonly events: StoreEvents;
   readonly #driver: Driver;
   readonly #database: Database;
   readonly #lanes: Lanes;
@@ -186,6 +181,7 @@ export class Store {
     this.#driver = driver;
     this.#database = new Database(driver, onError);
     this.#clock = clock;
+    this.events = new StoreEvents(onError);
     this.accounts = new Accounts(this.#database, clock);
     this.settings = new Settings(this.#database);
     this.quotas = new Quotas(this.#database, this.settings, { ownerId, clock, onError });
@@ -194,7 +190,7 @@ export class Store {
     this.readMarks = new ReadMarks(this.#database);
     this.pushTargets = new PushTargets(this.#database);
     this.transcripts = new Transcripts(this.#database);
-    this.search = new Search(this.#database, this.commits, clock, onError);
+    this.search = new Search(this.#database, this.events.committed, clock, onError);
     this.hints = new Hints(driver, this.#database, clock, onError);
     this.roster = new Roster(this.#database, this.hints, clock, onError);
     this.relay = new Relay(this.roster.id, this.hints);
@@ -203,14 +199,8 @@ export class Store {
     this.attachments = new Attachments(this.#database, this.quotas, clock);
     this.trash = new Trash(this.#database, this, clock);
     this.turnChanges = new TurnChangeRows(this.#database);
-    const committer = new Committer(this.#database, this.hints, clock, (commit) => {
-      try {
-        this.commits.emit(commit);
-      } catch (error) {
-        onError(error);
-      }
-    });
-    this.#lanes = new Lanes(committer, clock, maxGatherMs, this.batches);
+    const committer = new Committer(this.#database, this.hints, clock, (commit) => this.events.publish(commit));
+    this.#lanes = new Lanes(committer, clock, maxGatherMs, this.events.batchEnded);
   }
 
   /** Roughly, of the writes that wait for a commit. */
@@ -459,8 +449,7 @@ export class Store {
   /** A new conversation is in no commit, but is news for its owner's list. */
   #announce(row: ConversationRow): Conversation {
     const relisted = [row.ownerId];
-    const nothing = { from: 0, to: 0, entries: [], epochs: [], ended: [] };
-    this.commits.emit({ ...nothing, conversationId: row.id, readers: readersOf(row), relisted });
+    this.events.relisted.emit(relisted);
     void this.hints.send({ relisted });
     return toConversation(row);
   }

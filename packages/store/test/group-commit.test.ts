@@ -56,7 +56,7 @@ test("a stream's appends are gathered into one piece, and a lone writer never wa
   for (const op of [begin("m"), append("m", "a"), append("m", "b")]) await write(op);
 
   const pieces = [];
-  store.commits.add(({ entries }) => pieces.push(entries[0].change.text));
+  store.events.committed.add(({ entries }) => pieces.push(entries[0].change.text));
   await Promise.all([..."cde"].map((text) => write(append("m", text))));
   await expect.poll(() => clock.pending).toHaveLength(1);
   const rest = [..."fg"].map((text) => write(append("m", text)));

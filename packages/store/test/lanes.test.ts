@@ -42,7 +42,7 @@ test("another conversation does not wait for a large write", async () => {
 test("a conversation's large and small writes keep their order", async () => {
   const { store, access } = await open();
   const published = [];
-  store.commits.add(({ from, to }) => published.push([from, to]));
+  store.events.committed.add(({ from, to }) => published.push([from, to]));
   const ops = [begin("m"), append("m", "a"), append("m", LARGE), append("m", "b"), append("m", LARGE), finish("m")];
   expect(await Promise.all(ops.map((op) => store.write(access, { ops: [op] })))).toEqual([1, 2, 3, 4, 5, 6]);
   await store.write(access, { ops: [put("n", "After")] });

@@ -69,7 +69,7 @@ test("a commit that fails, as on a full disk, is neither acknowledged nor publis
      create constraint trigger no_room after insert on messages initially deferred for each row execute function no_room()`,
   );
   const published = [];
-  store.commits.add((commit) => published.push(commit));
+  store.events.committed.add((commit) => published.push(commit));
   await expect(store.write(access, { ops: [put("m", "lost")] })).rejects.toMatchObject({ retryable: true });
   expect(published).toEqual([]);
 

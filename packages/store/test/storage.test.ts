@@ -119,7 +119,7 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     test("writes that arrive together share a commit, keep their order, and fail alone", async () => {
       await write(begin("m"));
       const commits = [];
-      const stop = store.commits.add((commit) => commits.push(commit));
+      const stop = store.events.committed.add((commit) => commits.push(commit));
       const digits = [..."0123456789".repeat(10)];
       const outcomes = await Promise.allSettled(
         digits.map((digit) => write(append(digit === "7" ? "none" : "m", digit))),
@@ -239,7 +239,7 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
         access = await newConversation(store);
         await write(begin("a"), begin("b"));
         const readers = [{ at: 2, view: replay(await feed(0)) }];
-        const stop = store.commits.add(({ to, entries }) => {
+        const stop = store.events.committed.add(({ to, entries }) => {
           const changes = entries.map(({ change }) => change);
           readers.push({ at: to, view: replay(changes, new Map(readers.at(-1).view)) });
         });

@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { bundlePlugin, createStarter, readManifest } from "@rejoin/plugins";
 import { isPluginSource, type Plugin } from "@rejoin/protocol";
 import { watch } from "chokidar";
+import pLimit from "p-limit";
 import { connect, type RemoteOptions, report } from "./remote.ts";
 
 /** An editor's save is often several writes. */
@@ -67,13 +68,14 @@ export async function dev(folder: string, options: RemoteOptions): Promise<void>
     await watcher.close();
   };
 
-  let installing = install();
+  const oneAtATime = pLimit(1);
+  const installing = oneAtATime(install);
   let settling: NodeJS.Timeout | undefined;
   const ignored = (path: string): boolean => !isPluginSource(relative(folder, path).replaceAll("\\", "/"));
   const watcher = watch(folder, { ignoreInitial: true, ignored }).on("all", () => {
     clearTimeout(settling);
     settling = setTimeout(() => {
-      installing = installing.then(reinstall).catch(({ message }: Error) => console.error(message));
+      oneAtATime(reinstall).catch(({ message }: Error) => console.error(message));
     }, SETTLE_MS);
   });
   await Promise.all([installing, new Promise<void>((ready) => watcher.once("ready", () => ready()))]);

@@ -9,7 +9,7 @@ import {
   serverCalls,
 } from "@rejoin/link";
 import { type Cancel, CLOSE_GOING_AWAY, type Clock, HEARTBEAT_MS, repeat } from "@rejoin/protocol";
-import { coalesced } from "../coalesced.ts";
+import { coalesced } from "@rejoin/store";
 
 /** A host answers each heartbeat, so one that sends nothing for this many is asleep or cut off. */
 const MISSED_HEARTBEATS = 3;

@@ -9,7 +9,7 @@ import {
   newId,
   repeat,
 } from "@rejoin/protocol";
-import { type Commit, type HostRow, mentions, type Store } from "@rejoin/store";
+import { type HostRow, mentions, type Store } from "@rejoin/store";
 import type { Registry } from "../registry.ts";
 import { type AddressedFrame, HostLink, type HostPeer } from "./host-link.ts";
 
@@ -45,7 +45,11 @@ export class Links {
     const { store, clock } = options;
     this.#options = options;
     this.#stops = [
-      store.commits.add((commit) => mayChangeOrders(commit) && this.#sendOrders()),
+      store.events.committed.add(
+        ({ entries }) => entries.some(({ change }) => mayChangeOrders(change)) && this.#sendOrders(),
+      ),
+      store.events.deleted.add(() => this.#sendOrders()),
+      store.events.trashed.add(() => this.#sendOrders()),
       store.hints.heard.add(({ changed, outdated }) => {
         if (changed?.length || mentions(outdated, "orders")) this.#sendOrders();
         if (mentions(outdated, "hosts")) void this.review();
@@ -175,12 +179,8 @@ export class Links {
   }
 }
 
-/** An import's turns have no host, and there are thousands of them. */
-function mayChangeOrders({ readers, entries, entersTrash }: Commit): boolean {
-  return readers.length === 0 || entersTrash || entries.some(({ change }) => concernsHost(change));
-}
-
-function concernsHost(change: Change): boolean {
+function mayChangeOrders(change: Change): boolean {
+  // An import makes thousands of turns. They have no host, so they cost no read of the orders.
   if (change.type === "turn.put") return change.turn.host !== null || change.turn.steers !== null;
   if (change.type === "conversation.put") return Object.keys(change.conversation.options).length > 0;
   return change.type === "message.put" && change.message.kind === "permission";

@@ -92,11 +92,11 @@ export class SearchIndex {
     this.#wake();
   }
 
-  #note({ conversationId, entries, readers }: Commit): void {
+  #note({ conversationId, entries, readers, isDeleted }: Commit): void {
     let changed = 0;
     for (const { change } of entries) if (change.type === "message.put" || change.type === "message.delete") changed++;
     const waiting = this.#backlogs.get(conversationId)?.messages;
-    if (changed === 0 && readers.length > 0 && waiting === undefined) return;
+    if (changed === 0 && !isDeleted && waiting === undefined) return;
     this.#backlogs.set(conversationId, { messages: (waiting ?? 0) + changed, readers });
     this.#sawBulk ||= changed >= BULK_MESSAGES;
     this.#wake();

@@ -14,8 +14,10 @@ export interface Commit extends FeedSlice {
   relisted: string[];
   /** The turns that were running before it, and are not now. */
   ended: TurnRow[];
-  /** This is the commit that moved it to the trash. */
-  entersTrash?: boolean;
+  /** This is the commit that moved the conversation to the trash. */
+  entersTrash: boolean;
+  /** This is the commit that deleted the conversation. */
+  isDeleted: boolean;
 }
 
 /** The rows that a changeset has changed. */
@@ -91,6 +93,7 @@ export function commitOf(difference: Difference): Commit {
     epochs,
     isTrashed,
     entersTrash: entersTrash(difference),
+    isDeleted: conversation.deleted,
   };
 }
 
