@@ -97,7 +97,7 @@ test("a call for several turns is followed by a pause, and a lone turn never wai
   rig.wire.cut();
 });
 
-test("the server checks each write by itself, commits them together, and still takes an older host's", async () => {
+test("the server checks each write by itself, and commits them together", async () => {
   const { rig, turns } = await startThree();
   const [{ first }] = await runSql(rig.url, "select max(n)::int + 1 as first from producers");
   const [a, b, c] = turns.map(({ key }) => ({ ...key, first }));
@@ -119,7 +119,7 @@ test("the server checks each write by itself, commits them together, and still t
   ]);
   await expect.poll(() => sizes).toEqual([4]);
 
-  await rig.host.uplink.call("writeTurn", { ...a, first: first + 1, ops: [append("m", "first")] });
+  await rig.host.uplink.call("writeTurns", { writes: [{ ...a, first: first + 1, ops: [append("m", "first")] }] });
   expect(await Promise.all(turns.map(({ chat }) => chat.texts()))).toEqual([
     ["Go", "0", "first"],
     ["Go", "1"],

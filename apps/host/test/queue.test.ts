@@ -12,7 +12,7 @@ describe("a prompt that is sent while another is held waits behind it", () => {
     await rig.untilTurns("failed", "held");
     const later = await rig.prompt("B");
     expect((await rig.turns()).at(-1).status).toBe("queued");
-    expect(await rig.store.listReadyToStart()).toEqual([]);
+    expect(await rig.store.turnLists.listReadyToStart()).toEqual([]);
     async function answered(count) {
       const prompts = [];
       while (prompts.length < count) {

@@ -35,7 +35,6 @@ test("a paired host can neither read nor write another machine's conversation or
 
   for (const [name, input, code] of [
     ["beginTurn", { ...turn, now: 0 }, "conflict"],
-    ["writeTurn", { ...turn, first: 1, ops: [put("m", "x")] }, "conflict"],
     ["noteDelivery", { ...turn, sessionId: "s" }, "conflict"],
     ...["readSession", "trustFolder", "discardBackup", "abandonSession", "listOwnSessions"].map((one) => [
       one,
@@ -52,6 +51,8 @@ test("a paired host can neither read nor write another machine's conversation or
   ]) {
     await expect(laptop.call(name, input), name).rejects.toMatchObject({ code });
   }
+  const writes = [{ ...turn, first: 1, ops: [put("m", "x")] }];
+  expect(await laptop.call("writeTurns", { writes })).toMatchObject([{ code: "conflict" }]);
   expect((await laptop.call("listKnownFiles", { agent: "claude", dir })).files).toEqual([]);
   await laptop.call("markGone", { host: "desk", root: dir, paths: [`-app/${lines.id}.jsonl`] });
   expect((await rig.backups.describe(lines.id)).disk).toBe("present");

@@ -94,7 +94,7 @@ test("a Stop holds a steer that has not gone, which can then be withdrawn", asyn
   const steerId = await steer("In blue");
   await rig.queue.cancel(chat.access, (await chat.lastTurn()).id);
   await rig.wire.mend();
-  await expect.poll(() => rig.store.readLeases()).toEqual([]);
+  await expect.poll(() => rig.store.turnLists.readLeases()).toEqual([]);
   expect([(await chat.turns())[1].held, heard]).toEqual([true, []]);
   await rig.queue.withdraw(chat.access, steerId);
   expect(await chat.texts()).toEqual(["Paint it", "In red"]);

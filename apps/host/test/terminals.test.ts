@@ -188,7 +188,7 @@ test("the trash closes both panes, and keeps their pins for when it is restored"
   await expect.poll(() => views.map(({ isClosed }) => isClosed)).toEqual([true, true]);
   await expect(terminals.open({ conversationId, pane: "main" })).rejects.toMatchObject({ reason: "trashed" });
 
-  await store.trash.restore(access);
+  await store.trash.takeOut(access);
   for (const pane of ["main", "split"])
     expect((await terminals.open({ conversationId, pane })).pin).toBe(`echo ${pane}`);
 });

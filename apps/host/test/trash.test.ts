@@ -17,7 +17,7 @@ test("a coding agent at work is shut down, and nothing runs until the queue is r
   const unprompted = { conversationId: chat.id, turnId: "own", now: 0, since: 0 };
   await expect(queue.openUnprompted(unprompted)).rejects.toMatchObject({ code: "not_found" });
 
-  await store.trash.restore(chat.access);
+  await store.trash.takeOut(chat.access);
   expect(await chat.turns()).toMatchObject([{ status: "cancelled" }, { status: "queued", held: true }]);
   await queue.release(chat.access, queued);
   await expect.poll(async () => (await chat.turns())[1].status).not.toBe("queued");

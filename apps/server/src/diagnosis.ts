@@ -17,14 +17,14 @@ type Outcome = [state: Finding["state"], detail: string];
 /** One that does not apply gives nothing. */
 const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined>> = {
   async Database({ store }) {
-    const { version, unsafeSettings, bytes } = await store.readVitals();
+    const { version, unsafeSettings, bytes } = await store.health.readVitals();
     const what = `${store.exclusive ? "Embedded PostgreSQL" : "PostgreSQL"} ${version}, ${prettyBytes(bytes)}.`;
     if (unsafeSettings.length === 0) return ["ok", what];
     return ["failure", `${what} A crash can lose acknowledged writes. Turn on ${unsafeSettings.join(" and ")}.`];
   },
 
   async Integrity({ store, dataDir }) {
-    const damage = await store.findDamage();
+    const damage = await store.health.findDamage();
     if (damage.length === 0) return ["ok", "No damage was found."];
     const remedy = store.exclusive
       ? waysToMend(dataDir)
@@ -54,7 +54,7 @@ const CHECKS: Record<string, (services: Services) => Promise<Outcome | undefined
 
   async Clock({ store }) {
     if (store.exclusive) return;
-    const skewMs = Math.abs((await store.readVitals()).now - Date.now());
+    const skewMs = Math.abs((await store.health.readVitals()).now - Date.now());
     const words = `${Math.round(skewMs / 1000)} s from the database's.`;
     return skewMs > MAX_SKEW_MS
       ? ["warning", `${words} Grants expire by each server's clock, so set both.`]

@@ -14,7 +14,7 @@ export function watchSaving(store: Store, gateway: Gateway, clock: Clock): Cance
     if (gateway.socketCount === 0) return gateway.setCannotSave(undefined);
     // The embedded database is slow only when it is busy.
     if (!store.exclusive) cancelPatience = clock.after(PATIENCE_MS, () => gateway.setCannotSave(OUT_OF_REACH));
-    const cause = await store.assertWritable().then(() => undefined, explain);
+    const cause = await store.health.assertWritable().then(() => undefined, explain);
     cancelPatience?.();
     gateway.setCannotSave(cause);
   });

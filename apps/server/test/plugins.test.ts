@@ -29,7 +29,7 @@ async function mount(plugin) {
   return { socket, binding, ...(await socket.subscribe(id, { sub: "s", binding })) };
 }
 
-test("frames and pages give a panel the same safe projection", async () => {
+test("frames and pages give a panel the same safe view", async () => {
   const { socket } = await mount("usage");
   const hidden = { secret: "secret" };
   await server.write(

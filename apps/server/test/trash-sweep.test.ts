@@ -15,7 +15,7 @@ test("two servers that wake from a long sleep delete what has expired, and nothi
 
   clock.jump(TRASH_LIFETIME_MS - 1);
   expect(await store.trash.deleteExpired()).toBe(0);
-  await store.trash.restore(again);
+  await store.trash.takeOut(again);
   await store.trash.add(again, stopAll);
   clock.jump(1);
   clock.advance(0);

@@ -36,9 +36,9 @@ export async function planRestore(
     }
   };
 
-  const family: [StoredTranscript, Shown][] = [[first, chosen]];
+  const withSubagents: [StoredTranscript, Shown][] = [[first, chosen]];
   const expanded = new Set<string>();
-  for (const [stored, shown] of family) {
+  for (const [stored, shown] of withSubagents) {
     if (expanded.has(stored.transcript.id)) continue;
     expanded.add(stored.transcript.id);
     await add(stored, shown);
@@ -48,7 +48,7 @@ export async function planRestore(
     for (const { id } of await store.transcripts.listSubagents(stored.transcript.id)) {
       const subagent = await store.transcripts.load(id);
       const itsShown = subagent && shownOf(subagent);
-      if (itsShown) family.push([subagent, itsShown]);
+      if (itsShown) withSubagents.push([subagent, itsShown]);
     }
   }
   return files;

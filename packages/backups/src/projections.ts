@@ -136,7 +136,7 @@ export class Projections {
       const revision = stored?.revisions.find((one) => one.number === number);
       if (!stored || !revision) throw new RejoinError("not_found", `There is no revision ${number}.`);
 
-      const earlier = revision.copyId && (await store.transcripts.findConversation(revision.copyId));
+      const earlier = revision.copyId && (await store.findConversationRow(revision.copyId));
       const copy = earlier || { id: newId(), reading: null, agent: null };
       if (!earlier) {
         await store.createConversation(stored.conversation.ownerId, { id: copy.id });

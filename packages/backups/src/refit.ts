@@ -1,7 +1,7 @@
 // Makes a conversation's rows fit a new basis: a rewritten file, or a new reader. It can be cut off and begun again.
 import { isDeepStrictEqual } from "node:util";
-import { IMPORTED_ID_PREFIX, MAX_PAGE_ROWS, type Turn, type TurnPatch } from "@rejoin/protocol";
-import type { Page, PageQuery, Reading } from "@rejoin/store";
+import { IMPORTED_ID_PREFIX, type Turn, type TurnPatch } from "@rejoin/protocol";
+import { allPages, type Reading } from "@rejoin/store";
 import type { ReadOp } from "@rejoin/transcripts";
 import { forRow, OpBatch } from "./op-batch.ts";
 import { type Entry, entryOf, type Outline } from "./outline.ts";
@@ -31,12 +31,12 @@ export async function refit({ writer, reading, wanted, readAgain, isDriven }: Re
   const { rows } = store.transcripts;
   const access = { conversationId, userId: null };
   const stored: StoredEntry[] = [];
-  for await (const message of allOf((query) => store.readMessages(access, query))) {
-    stored.push({ ...entryOf(message), seq: message.seq });
+  for await (const page of allPages((query) => store.readMessages(access, query))) {
+    for (const message of page) stored.push({ ...entryOf(message), seq: message.seq });
   }
   const turns = new Map<string, Turn>();
-  for await (const turn of allOf((query) => store.readTurns(access, query))) {
-    if (isImported(turn)) turns.set(turn.id, turn);
+  for await (const page of allPages((query) => store.readTurns(access, query))) {
+    for (const turn of page) if (isImported(turn)) turns.set(turn.id, turn);
   }
   const present = {
     entries: stored.filter(isImported),
@@ -68,15 +68,6 @@ export async function refit({ writer, reading, wanted, readAgain, isDriven }: Re
   }
   await commit();
   await rows.carryOver(conversationId, lastRead);
-}
-
-async function* allOf<Row>(readPage: (query: PageQuery) => Promise<Page<Row>>): AsyncGenerator<Row> {
-  for (let after = 0, hasMore = true; hasMore; ) {
-    const page = await readPage({ after, limit: MAX_PAGE_ROWS });
-    yield* page.rows;
-    after = page.range.to;
-    hasMore = page.hasMore;
-  }
 }
 
 /** A mark is left where it is if moving it would pass an answer that is not the transcript's, and has not been read. */

@@ -33,7 +33,7 @@ test("its transcript goes on being backed up, and its loss is not counted until 
   expect([await titles(), await titles({ trashed: true })]).toEqual([[], ["parent"]]);
   expect(await rig.store.transcripts.losses.list("owner")).toEqual([]);
 
-  await rig.store.trash.restore(access);
+  await rig.store.trash.takeOut(access);
   expect(await rig.texts(lines.id)).toEqual(["parent", "ok", "more", "fine"]);
   expect(await rig.store.transcripts.losses.list("owner")).toHaveLength(1);
   await rig.restore(lines.id);
@@ -50,7 +50,7 @@ test("subagents go and return with their parent, even late ones, but not one tha
   const late = await addSubagent("late");
   expect([await titles(), await titles({ trashed: true, subagents: false })]).toEqual([[], ["own", "parent"]]);
 
-  await rig.store.trash.restore(late);
+  await rig.store.trash.takeOut(late);
   expect([await titles(), await titles({ trashed: true })]).toEqual([["early", "late", "parent"], ["own"]]);
 });
 

@@ -1,6 +1,7 @@
 import { type ClientFrame, RejoinError, type ServerFrame } from "@rejoin/protocol";
-import { epochAt, firstSeqAfter, type History } from "@rejoin/store";
+import type { History } from "@rejoin/store";
 import type { Grants, Reader, ResumeClaims } from "./grants.ts";
+import { isSameHistory } from "./sent-history.ts";
 
 type Disposition = Pick<ServerFrame<"subscribed">, "disposition" | "cursor" | "reason" | "changesOnly">;
 
@@ -43,10 +44,4 @@ function decideByGrant(
   } catch (error) {
     return { disposition: "replaced", cursor: watermark, reason: RejoinError.from(error).reason };
   }
-}
-
-/** The client does not say in which epoch it got past its grant, so any that began after the grant's is suspect. */
-function isSameHistory({ watermark, epochs }: History, claims: ResumeClaims, furthest: number): boolean {
-  const suspectFrom = firstSeqAfter(epochs, claims.epoch) ?? Number.POSITIVE_INFINITY;
-  return furthest <= watermark && epochAt(epochs, claims.seq) === claims.writtenIn && furthest < suspectFrom;
 }

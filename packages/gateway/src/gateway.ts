@@ -14,9 +14,9 @@ import type { Grants } from "./grants.ts";
 import { Heartbeats } from "./heartbeats.ts";
 import { HintFollower } from "./hint-follower.ts";
 import { ListRevisions } from "./list-revisions.ts";
+import type { Parts } from "./parts.ts";
 import type { Peer, Principal } from "./peer.ts";
 import { Session } from "./session.ts";
-import type { Services } from "./subscription.ts";
 import { Topics } from "./topics.ts";
 
 export const HEAD_CHECK_MS = 2000;
@@ -35,8 +35,8 @@ export interface GatewayOptions {
 /** Delivers the store's commits to sockets, whichever process made them. */
 export class Gateway {
   /** Each answer to a subscribe: its disposition, and the reason for it if there is one. */
-  readonly subscribed: Services["subscribed"] = new Listeners();
-  readonly #services: Services;
+  readonly subscribed: Parts["subscribed"] = new Listeners();
+  readonly #parts: Parts;
   readonly #lists: ListRevisions;
   readonly #sessions = new Set<Session>();
   /** Apart from the checks, so that a stalled database does not look like a dead socket. */
@@ -47,7 +47,7 @@ export class Gateway {
   constructor({ store, grants, clock, read, onError }: GatewayOptions) {
     const topics = new Topics(store);
     const hintFollower = new HintFollower(topics, onError);
-    this.#services = { store, grants, topics, clock, read, subscribed: this.subscribed, onError };
+    this.#parts = { store, grants, topics, clock, read, subscribed: this.subscribed, onError };
     this.#heartbeats = new Heartbeats(clock);
     this.#lists = new ListRevisions(clock, (concerns) => {
       for (const session of this.#sessions) if (concerns(session.principal.userId)) session.announceRevisions();
@@ -69,7 +69,7 @@ export class Gateway {
 
   /** How many conversations have a subscriber. */
   get topicCount(): number {
-    return this.#services.topics.size;
+    return this.#parts.topics.size;
   }
 
   get socketCount(): number {
@@ -77,12 +77,12 @@ export class Gateway {
   }
 
   get subscriptionCount(): number {
-    return this.#services.topics.followers.length;
+    return this.#parts.topics.followers.length;
   }
 
   /** The caller has authenticated the peer. It passes on each text frame, and ends the session when the socket goes. */
   accept(peer: Peer, principal: Principal): Session {
-    const session = new Session(peer, principal, this.#services, this.#lists, () => {
+    const session = new Session(peer, principal, this.#parts, this.#lists, () => {
       this.#sessions.delete(session);
       this.#heartbeats.delete(session);
     });
@@ -101,7 +101,7 @@ export class Gateway {
   outdate(list: WatchedList, userId?: string): void {
     this.#lists.bump(list, userId);
     if (!OWN_LISTS.includes(list))
-      void this.#services.store.hints.send({ outdated: [userId ? `${list} ${userId}` : list] });
+      void this.#parts.store.hints.send({ outdated: [userId ? `${list} ${userId}` : list] });
   }
 
   /** Tells every socket that watches why nothing can be stored or, with undefined, that all is well. */
@@ -113,7 +113,7 @@ export class Gateway {
 
   /** Ends the panels of a plugin that has been changed, disabled or, with null, removed. */
   retirePlugin(pluginId: string, currentGeneration: number | null): void {
-    this.#services.topics.retirePanels(({ id, generation }) => id !== pluginId || generation === currentGeneration);
+    this.#parts.topics.retirePanels(({ id, generation }) => id !== pluginId || generation === currentGeneration);
     this.outdate("plugins");
   }
 
@@ -141,13 +141,13 @@ export class Gateway {
       if (list) this.#lists.bump(list, userId);
     }
     if (mentions(outdated, "accounts") || mentions(outdated, "plugins")) {
-      this.#checkRevocations().catch(this.#services.onError);
+      this.#checkRevocations().catch(this.#parts.onError);
     }
   }
 
   /** Also finds a credential that was revoked between its check and its socket's opening. */
   async #checkRevocations(): Promise<void> {
-    const { store, topics } = this.#services;
+    const { store, topics } = this.#parts;
     const credentialIds = new Set<string>();
     for (const { credentialId } of [
       ...this.#otherSockets.keys(),

@@ -3,7 +3,7 @@ import { type Cancel, type Clock, HEARTBEAT_MS, repeat } from "@rejoin/protocol"
 /** Sockets take turns, since thousands of heartbeats, and the ACKs that follow them, would hold up a commit. */
 const GROUPS = 20;
 
-interface Member {
+interface Recipient {
   heartbeat(): void;
 }
 
@@ -11,28 +11,28 @@ interface Member {
 export class Heartbeats {
   readonly #clock: Clock;
   /** The next to be due comes first. */
-  readonly #groups = Array.from({ length: GROUPS }, () => new Set<Member>());
+  readonly #groups = Array.from({ length: GROUPS }, () => new Set<Recipient>());
   #stop: Cancel | undefined;
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  add(member: Member): void {
-    this.#groups.reduce((least, other) => (other.size <= least.size ? other : least)).add(member);
+  add(recipient: Recipient): void {
+    this.#groups.reduce((least, other) => (other.size <= least.size ? other : least)).add(recipient);
     this.#stop ??= repeat(this.#clock, HEARTBEAT_MS / GROUPS, () => this.#beat());
   }
 
-  delete(member: Member): void {
-    for (const group of this.#groups) group.delete(member);
+  delete(recipient: Recipient): void {
+    for (const group of this.#groups) group.delete(recipient);
     if (this.#groups.some(({ size }) => size > 0)) return;
     this.#stop?.();
     this.#stop = undefined;
   }
 
   #beat(): void {
-    const group = this.#groups.shift() as Set<Member>;
+    const group = this.#groups.shift() as Set<Recipient>;
     this.#groups.push(group);
-    for (const member of group) member.heartbeat();
+    for (const recipient of group) recipient.heartbeat();
   }
 }

@@ -17,9 +17,10 @@ import {
 import * as z from "zod";
 import { Follows } from "./follows/follows.ts";
 import type { ListRevisions } from "./list-revisions.ts";
+import type { Parts } from "./parts.ts";
 import type { Peer, Principal } from "./peer.ts";
 import { rolesFor } from "./reader-view.ts";
-import { type Services, Subscription } from "./subscription.ts";
+import { Subscription } from "./subscription.ts";
 
 /** Past this much waiting to commit, the socket is not read, and TCP slows the writer down. */
 const MAX_UNCOMMITTED_BYTES = 16 * 1024 * 1024;
@@ -31,13 +32,13 @@ const SUBSCRIBE_BYTES = MAX_UNCOMMITTED_BYTES / (2 * MAX_SUBSCRIPTIONS_PER_SOCKE
 const REFUSALS_PER_HEARTBEAT = 4000;
 
 /** Enough of a frame, even a malformed one, to say what an error is about. */
-const Subject = z.object({ sub: Label.optional(), id: Label.optional() }).catch({});
+const FrameLabels = z.object({ sub: Label.optional(), id: Label.optional() }).catch({});
 
 /** One socket's side of the protocol. Nothing that arrives here can affect another socket. */
 export class Session {
   readonly principal: Principal;
   readonly #peer: Peer;
-  readonly #services: Services;
+  readonly #parts: Parts;
   readonly #lists: ListRevisions;
   readonly #onEnded: () => void;
   readonly #follows: Follows;
@@ -51,14 +52,14 @@ export class Session {
   #onWritesFinished: (() => void) | undefined;
   #ended = false;
 
-  constructor(peer: Peer, principal: Principal, services: Services, lists: ListRevisions, onEnded: () => void) {
+  constructor(peer: Peer, principal: Principal, parts: Parts, lists: ListRevisions, onEnded: () => void) {
     this.principal = principal;
     this.#peer = peer;
-    this.#services = services;
+    this.#parts = parts;
     this.#lists = lists;
     this.#onEnded = onEnded;
     this.#follows = new Follows({
-      ...{ peer, principal, clock: services.clock, read: services.read },
+      ...{ peer, principal, clock: parts.clock, read: parts.read },
       revisionOf: (list) => lists.of(list, principal.userId),
       onError: (id, error) => this.#send({ type: "error", id, error: RejoinError.from(error).toWire() }),
     });
@@ -72,7 +73,7 @@ export class Session {
       json = parseJson(text);
       return this.#handle(validate(ClientFrame, json), bytes);
     } catch (error) {
-      this.#sendError(Subject.parse(json ?? shortFieldsOf(text)), error);
+      this.#sendError(FrameLabels.parse(json ?? shortFieldsOf(text)), error);
       this.#refusals++;
       this.#pace();
       return undefined;
@@ -166,10 +167,9 @@ export class Session {
       throw new RejoinError("too_large", `A socket holds at most ${MAX_SUBSCRIPTIONS_PER_SOCKET} subscriptions.`);
     }
     const access = { userId: this.principal.userId, conversationId };
-    const plugin =
-      binding === undefined ? null : this.#services.grants.verify("binding", binding, access).reader.plugin;
+    const plugin = binding === undefined ? null : this.#parts.grants.verify("binding", binding, access).reader.plugin;
     const reader = { ...access, plugin, roles: rolesFor(roles, plugin !== null) };
-    const subscription = new Subscription(sub, reader, Boolean(this.principal.scope), this.#peer, this.#services, () =>
+    const subscription = new Subscription(sub, reader, Boolean(this.principal.scope), this.#peer, this.#parts, () =>
       this.#subscriptions.delete(sub),
     );
     this.#subscriptions.set(sub, subscription);
@@ -183,7 +183,7 @@ export class Session {
     assertInScope(this.principal.scope, "write", conversationId);
     this.#hold(bytes);
     // Not `await`: thousands of these wait for one commit, and the collector copies whatever each keeps.
-    return this.#services.store.write({ conversationId, userId: this.principal.userId }, write).then(
+    return this.#parts.store.write({ conversationId, userId: this.principal.userId }, write).then(
       (seq) => {
         this.#send({ type: "written", id, seq });
         this.#release(bytes);
@@ -215,7 +215,7 @@ export class Session {
 
   #closeIfExpired(): boolean {
     const { scope } = this.principal;
-    const hasExpired = scope !== undefined && this.#services.clock.now() >= scope.expiresAt;
+    const hasExpired = scope !== undefined && this.#parts.clock.now() >= scope.expiresAt;
     if (hasExpired) this.close(CLOSE_TOKEN_EXPIRED, "the token has expired");
     return hasExpired;
   }
@@ -225,10 +225,10 @@ export class Session {
     this.#send({ type: "heads", heads: Object.fromEntries(heads) });
   }
 
-  #sendError(subject: z.infer<typeof Subject>, thrown: unknown): void {
+  #sendError(labels: z.infer<typeof FrameLabels>, thrown: unknown): void {
     const error = RejoinError.from(thrown);
-    if (error.code === "upstream_failure") this.#services.onError(error);
-    this.#send({ type: "error", ...subject, error: error.toWire() });
+    if (error.code === "upstream_failure") this.#parts.onError(error);
+    this.#send({ type: "error", ...labels, error: error.toWire() });
   }
 
   #send(frame: ServerFrame): void {

@@ -1,33 +1,22 @@
 import {
   type ClientFrame,
-  type Clock,
   conversationNotFound,
   GRANT_LIFETIME_S,
-  type Listeners,
   RejoinError,
   type ServerFrame,
 } from "@rejoin/protocol";
-import { type EpochStarts, epochAt, firstSeqAfter, type Store } from "@rejoin/store";
+import type { EpochStarts } from "@rejoin/store";
 import { decideDisposition, markOf } from "./disposition.ts";
 import type { EncodedSlice } from "./encoded-slice.ts";
-import type { ReadRoute } from "./follows/follows.ts";
-import type { Grants, Reader, ResumeClaims } from "./grants.ts";
+import type { Reader } from "./grants.ts";
+import type { Parts } from "./parts.ts";
 import { type Peer, sendInParts } from "./peer.ts";
 import { SendWindow, WINDOW_BYTES } from "./send-window.ts";
-import type { Follower, Topics } from "./topics.ts";
+import { SentHistory } from "./sent-history.ts";
+import type { Follower } from "./topics.ts";
 
 /** Bounds a socket with many subscriptions, and one that acknowledges what it has not read. */
 const MAX_BUFFERED_BYTES = 2 * WINDOW_BYTES;
-
-export interface Services {
-  store: Store;
-  grants: Grants;
-  topics: Topics;
-  clock: Clock;
-  read: ReadRoute;
-  subscribed: Listeners<Pick<ServerFrame<"subscribed">, "disposition" | "reason">>;
-  onError(error: unknown): void;
-}
 
 type State =
   | { name: "registering" }
@@ -45,22 +34,19 @@ export class Subscription implements Follower {
   readonly #isToken: boolean;
   readonly #sub: string;
   readonly #peer: Peer;
-  readonly #services: Services;
+  readonly #parts: Parts;
   readonly #onEnded: () => void;
   #state: State = { name: "registering" };
   #form: Pick<ClientFrame<"subscribe">, "brief" | "inParts"> = {};
   #head = 0;
-  /** Of the history that it has been sending. */
-  #epochs: EpochStarts = [];
-  /** The latest that it knows to have begun. */
-  #epoch = 0;
+  readonly #history = new SentHistory();
 
-  constructor(sub: string, reader: Reader, isToken: boolean, peer: Peer, services: Services, onEnded: () => void) {
+  constructor(sub: string, reader: Reader, isToken: boolean, peer: Peer, parts: Parts, onEnded: () => void) {
     this.#isToken = isToken;
     this.#sub = sub;
     this.reader = reader;
     this.#peer = peer;
-    this.#services = services;
+    this.#parts = parts;
     this.#onEnded = onEnded;
   }
 
@@ -74,7 +60,7 @@ export class Subscription implements Follower {
   }
 
   async start(request: ClientFrame<"subscribe">): Promise<void> {
-    const { store, grants, topics, subscribed } = this.#services;
+    const { store, grants, topics, subscribed } = this.#parts;
     this.#form = { brief: request.brief, inParts: request.inParts };
     // Joined before the watermark is read, so that no commit can fall between the two.
     topics.join(this);
@@ -83,12 +69,11 @@ export class Subscription implements Follower {
         store.getWatermark(this.reader),
         store.plugins.assertCurrent(this.reader.plugin),
       ]);
-      const { watermark, cutoffs, epochs, currentEpoch } = history;
+      const { watermark, cutoffs, epochs } = history;
       if (this.#state.name !== "registering") return;
       if (history.isTrashed && this.#isToken) throw conversationNotFound();
 
-      this.#epochs = epochs;
-      this.#epoch = currentEpoch;
+      this.#history.begin(history);
       const decision = decideDisposition(request, this.reader, history, grants);
       subscribed.emit(decision);
       this.#send({
@@ -96,7 +81,7 @@ export class Subscription implements Follower {
         sub: this.#sub,
         ...decision,
         watermark,
-        mark: markOf(this.#claimsAt(decision.cursor)),
+        mark: markOf(this.#history.claimsAt(decision.cursor)),
         // The cursor, never the watermark: a grant past the cursor would refuse the first ACKs of a replay.
         resumeGrant: this.#grantAt(decision.cursor),
         snapshotGrant: grants.mint("snapshot", this.reader, { watermark, cutoffs }),
@@ -113,7 +98,7 @@ export class Subscription implements Follower {
   acknowledge({ seq, resumeGrant }: ClientFrame<"ack">): void {
     if (!("window" in this.#state)) throw new RejoinError("invalid_query", "The subscription has not started yet.");
     const { window } = this.#state;
-    const granted = this.#services.grants.verify("resume", resumeGrant, this.reader).claims.seq;
+    const granted = this.#parts.grants.verify("resume", resumeGrant, this.reader).claims.seq;
     if (granted > seq) throw new RejoinError("invalid_query", `The grant names ${granted}, which is past ${seq}.`);
     if (seq < window.cursor || seq > window.sent) {
       throw new RejoinError("invalid_query", `An ACK must be from ${window.cursor} to ${window.sent}, not ${seq}.`);
@@ -159,7 +144,7 @@ export class Subscription implements Follower {
 
   end(): void {
     this.#state = { name: "ended" };
-    this.#services.topics.leave(this);
+    this.#parts.topics.leave(this);
     this.#onEnded();
   }
 
@@ -168,7 +153,7 @@ export class Subscription implements Follower {
     this.#state = reading;
     try {
       const knownHead = this.#head;
-      const { slice, head, readers } = await this.#services.topics.readFeed(
+      const { slice, head, readers } = await this.#parts.topics.readFeed(
         this.reader.conversationId,
         window.sent,
         knownHead,
@@ -188,7 +173,7 @@ export class Subscription implements Follower {
       const failure = RejoinError.from(error);
       if (failure.code === "not_found") this.removed();
       else if (!failure.retryable) this.#refuse(failure);
-      else this.#services.onError(error);
+      else this.#parts.onError(error);
     }
   }
 
@@ -202,9 +187,7 @@ export class Subscription implements Follower {
       return;
     }
     if (slice.to === slice.from || !this.#continuesIn(slice.epochs, window)) return;
-    const epochStart = firstSeqAfter(slice.epochs, this.#epoch);
-    this.#epochs = slice.epochs;
-    if (epochStart) this.#epoch = Math.max(...slice.epochs.map(([epoch]) => epoch));
+    const epochStart = this.#history.moveTo(slice.epochs);
     const frame = slice.frameFor(this.#sub, this.reader, this.#form.brief ?? false, epochStart);
     window.recordSent(slice.to, Buffer.byteLength(frame));
     if (this.#form.inParts) sendInParts(this.#peer, frame);
@@ -213,21 +196,17 @@ export class Subscription implements Follower {
 
   /** Whether a history has all that was sent. If not, the subscription is ended. */
   #continuesIn(epochs: EpochStarts, { sent }: SendWindow): boolean {
-    if (epochs === this.#epochs || epochAt(epochs, sent) === epochAt(this.#epochs, sent)) return true;
+    if (this.#history.continuesIn(epochs, sent)) return true;
     this.historyLost();
     return false;
   }
 
   #grantAt(seq: number): string {
-    return this.#services.grants.mint("resume", this.reader, this.#claimsAt(seq));
-  }
-
-  #claimsAt(seq: number): ResumeClaims {
-    return { seq, writtenIn: epochAt(this.#epochs, seq), epoch: this.#epoch };
+    return this.#parts.grants.mint("resume", this.reader, this.#history.claimsAt(seq));
   }
 
   #refuse(error: RejoinError): void {
-    if (error.cause && error.retryable) this.#services.onError(error);
+    if (error.cause && error.retryable) this.#parts.onError(error);
     this.#endWith({ type: "error", sub: this.#sub, error: error.toWire() });
   }
 

@@ -82,7 +82,7 @@ export class FileChanges {
   }
 
   /** Resolves once the files are restored. A `conflict` has the reason `no_checkpoint`, `working`, `changed` or `unfinished`. */
-  async restore(conversation: Conversation, request: RestoreRequest): Promise<FileRestore> {
+  async restoreFiles(conversation: Conversation, request: RestoreRequest): Promise<FileRestore> {
     const { placing, switchboard } = this.#parts;
     const { id, fingerprint, alsoShownIn } = request;
     const conversationIds = alsoShownIn ? [conversation.id, alsoShownIn] : [conversation.id];

@@ -17,14 +17,12 @@ import {
   type RouteReply,
 } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
-import { readHistory } from "@rejoin/turns";
+import { readHistory, TRUSTED_AUTHORS } from "@rejoin/turns";
 import type { Parts } from "./parts.ts";
 import type { Sessions } from "./sessions.ts";
 import { sumOfChanges } from "./sum-of-changes.ts";
 import type { Workspaces } from "./workspaces.ts";
 
-/** A member can write messages, and must not thereby give orders to the owner's agent. */
-const AUTHORS = ["driver", "importer"] as const;
 const MAX_CHECKOUTS = 8;
 
 interface ForksParts extends Parts {
@@ -42,7 +40,7 @@ export class Forks {
   }
 
   async brief(conversationId: string): Promise<string> {
-    const { messages: history } = await readHistory(this.#parts.store, conversationId, { authors: [...AUTHORS] });
+    const { messages: history } = await readHistory(this.#parts.store, conversationId, { authors: TRUSTED_AUTHORS });
     return briefingOf({ ...(await this.#readOutline(conversationId)), history, recordPath: "a file on your machine" });
   }
 
@@ -106,7 +104,7 @@ export class Forks {
   async #findOrigin(host: HostRow, conversationId: string): Promise<{ id: string; file: FileKey } | null> {
     const { store, placing } = this.#parts;
     const { id, sessionId } = await placing.reach(host, conversationId);
-    const fork = await store.transcripts.findConversation(id);
+    const fork = await store.findConversationRow(id);
     const stored = fork?.origin && !sessionId ? await store.transcripts.load(fork.origin.conversationId) : null;
     const { sourceAgent: agent, sourceId, deleted } = stored?.conversation ?? {};
     if (!stored?.transcript.sessionId || !agent || !sourceId || deleted) return null;
@@ -117,7 +115,7 @@ export class Forks {
 
   async #readOutline(conversationId: string): Promise<ServerReply<"readOutline">> {
     const { store } = this.#parts;
-    const query = { after: 0, limit: MAX_PAGE_ROWS, authors: [...AUTHORS], roles: ["user" as const] };
+    const query = { after: 0, limit: MAX_PAGE_ROWS, authors: TRUSTED_AUTHORS, roles: ["user" as const] };
     const { rows } = await store.readMessages({ conversationId, userId: null }, query);
     const { files } = sumOfChanges(await store.turnChanges.list(conversationId));
     return {
@@ -127,7 +125,7 @@ export class Forks {
   }
 
   async #readRecord(conversationId: string, after: number): Promise<ServerReply<"readRecord">> {
-    const query = { after, limit: MAX_PAGE_ROWS, authors: [...AUTHORS] };
+    const query = { after, limit: MAX_PAGE_ROWS, authors: TRUSTED_AUTHORS };
     const { rows, hasMore, range } = await this.#parts.store.readMessages({ conversationId, userId: null }, query);
     const texts = rows.map(inFull).filter(Boolean);
     return {

@@ -142,7 +142,6 @@ export class Hosts {
       },
       readSteer: (input) => held.readSteer(input),
       writeTurns: (input) => held.writeAll(input),
-      writeTurn: (input) => held.write(input),
       noteDelivery: (input) => held.noteDelivery(input),
       readAttachment: async ({ conversationId, attachmentId, part }) => {
         await this.placing.reach(host, conversationId);

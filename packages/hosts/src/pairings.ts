@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { HOST_KEY_PREFIX } from "@rejoin/link";
 import { hashOfSecret } from "@rejoin/link/node";
-import { RejoinError } from "@rejoin/protocol";
+import { ignoreNotFound, RejoinError } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Turns } from "@rejoin/turns";
 import type { Parts } from "./parts.ts";
@@ -59,10 +59,8 @@ export class Pairings {
     await store.hosts.remove(hostId);
     links.cutOff(hostId);
     await registry.announce();
-    const unlessDeleted = (error: unknown): unknown =>
-      RejoinError.from(error).code === "not_found" || Promise.reject(error);
     const conversationIds = await store.hosts.listConversationIds(hostId);
-    await Promise.all(conversationIds.map((id) => this.#turns.unplace(id, hostId).catch(unlessDeleted)));
+    await Promise.all(conversationIds.map((id) => this.#turns.unplace(id, hostId).catch(ignoreNotFound)));
     if (host && !host.isLocal) await store.settings.delete(followedSettingOf(host));
   }
 }

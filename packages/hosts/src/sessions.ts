@@ -2,7 +2,7 @@ import type { Backups } from "@rejoin/backups";
 import type { Handlers, HostReply, OwnSession, ServerCalls, SessionAction, SessionRecord } from "@rejoin/link";
 import { type CodingAgent, type Conversation, RejoinError, TranscriptAgent } from "@rejoin/protocol";
 import type { ConversationRow, HostRow } from "@rejoin/store";
-import { type AgentSettings, readHistory } from "@rejoin/turns";
+import { type AgentSettings, readHistory, TRUSTED_AUTHORS } from "@rejoin/turns";
 import pLimit from "p-limit";
 import * as z from "zod";
 import type { Parts } from "./parts.ts";
@@ -71,7 +71,7 @@ export class Sessions {
   /** Its conversation has been deleted, or moved to the trash. A host that is away finds that out when it is back. */
   async endAgent(conversationId: string, { keepsFiles }: { keepsFiles: boolean }): Promise<void> {
     const { store, registry, switchboard } = this.#parts;
-    const host = registry.find(await store.hosts.findDriver(conversationId));
+    const host = registry.find(await store.hosts.findAgentHostId(conversationId));
     if (host && registry.linkOf(host)) await switchboard.tryCall(host, "endAgent", { conversationId, keepsFiles });
   }
 
@@ -115,8 +115,7 @@ export class Sessions {
   async #read(host: HostRow, conversation: Conversation): Promise<SessionRecord> {
     const { store } = this.#parts;
     const { id, agent, source } = conversation;
-    // A member can write messages, and must not thereby give orders to the owner's agent.
-    const { messages: history } = await readHistory(store, id, { authors: ["driver", "importer"] });
+    const { messages: history } = await readHistory(store, id, { authors: TRUSTED_AUTHORS });
     const custom = await this.#agents.findCustom(agent ?? source?.agent);
     const stored = source && (await store.transcripts.load(id));
     const sessionId = conversation.sessionId ?? stored?.transcript.sessionId;
@@ -132,7 +131,7 @@ export class Sessions {
       custom,
       transcript,
       isBegunHere,
-      origin: conversation.sessionId ? null : ((await store.transcripts.findConversation(id))?.origin ?? null),
+      origin: conversation.sessionId ? null : ((await store.findConversationRow(id))?.origin ?? null),
       isFolderTrusted: await this.isTrusted(host, conversation),
     };
   }
@@ -148,8 +147,8 @@ export class Sessions {
   }
 
   async #findOwn(host: HostRow, conversationId: string): Promise<ConversationRow[]> {
-    const row = await this.#parts.store.transcripts.findConversation(conversationId);
-    if (!row || row.deleted) return [];
+    const row = await this.#parts.store.findConversationRow(conversationId);
+    if (!row) return [];
     await this.#parts.placing.reach(host, conversationId);
     return [row];
   }

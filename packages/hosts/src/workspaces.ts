@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Folder, fullPath, withHome } from "@rejoin/link";
-import { type Project, RejoinError, type RouteReply } from "@rejoin/protocol";
+import { ignoreNotFound, type Project, RejoinError, type RouteReply } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Parts } from "./parts.ts";
 import { hostAway } from "./registry.ts";
@@ -76,7 +76,7 @@ export class Workspaces {
           needs: {},
           apply: (changeset) => changeset.putConversation({ project }),
         })
-        .catch((error) => RejoinError.from(error).code === "not_found" || Promise.reject(error));
+        .catch(ignoreNotFound);
     }
   }
 

@@ -161,8 +161,6 @@ export const serverCalls = {
     input: z.object({ writes: z.array(z.unknown()).max(MAX_TURN_WRITES) }),
     reply: z.array(WireError.nullable()),
   },
-  /** Only older hosts call it. */
-  writeTurn: { input: TurnWrite, reply: Done },
 
   /** One part of its bytes, in base64. Parts are numbered from 0, and null is past the last. */
   readAttachment: {

@@ -116,8 +116,7 @@ export class Notifier {
     const conversation = await store.getConversation(access);
     if (conversation.ownerId !== access.userId) return null;
     if (!isRetry && (await this.#hasSeen(access, request))) await this.#pause(REMINDER_MS);
-    const { rows } = await store.readMessages(access, { around: request.id, limit: 1 });
-    if (!rows.some(isWaitingRequest)) return null;
+    if (!isWaitingRequest(await store.getMessage(access, request.id))) return null;
     return this.#signed(conversation, request, permissionNotice(conversation, request));
   }
 

@@ -71,3 +71,8 @@ export class RejoinError extends Error {
 export function conversationNotFound(): RejoinError {
   return new RejoinError("not_found", "There is no such conversation.");
 }
+
+/** For a `catch`, where the thing that was asked for may have been deleted meanwhile. Any other error is thrown again. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (RejoinError.from(error).code !== "not_found") throw error;
+}

@@ -3,8 +3,8 @@ import { type Attachment, type Clock, RejoinError } from "@rejoin/protocol";
 import { and, eq, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "./database/bulk.ts";
 import type { Database, Db } from "./database/database.ts";
-import type { Claim } from "./quotas/account.ts";
 import type { Quotas } from "./quotas/quotas.ts";
+import type { Claim } from "./quotas/user-quota.ts";
 import { WEIGHTS } from "./quotas/weights.ts";
 import { type Access, assertAllowed, findConversation } from "./read/conversations.ts";
 import { attachments, contentParts, contents, conversations } from "./schema.ts";
@@ -58,7 +58,7 @@ export class Attachments {
   }
 
   /** For a prompt that is about to name them. Their time is renewed first, so that no sweep comes in between. */
-  claim(access: Access, ids: string[]): Promise<Attachment[]> {
+  reserve(access: Access, ids: string[]): Promise<Attachment[]> {
     const wanted = among(access.conversationId, ids);
     return this.#database.run(async (db) => {
       assertAllowed(await findConversation(db, access), access, "write");

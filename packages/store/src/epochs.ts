@@ -16,16 +16,7 @@ export const currentEpoch =
 /** From the clock, because a counter would be restored too, and would give the number of a lost epoch again. */
 export const beginEpoch = sql`update ${epoch} set number = greatest(${currentEpoch} + 1, ${milliseconds("clock_timestamp()")})`;
 
-/** The epoch that wrote a position. Null before the conversation's first change. */
-export function epochAt(starts: EpochStarts, seq: number): number | null {
-  return starts.findLast(([, firstSeq]) => firstSeq <= seq)?.[0] ?? null;
-}
-
-/** The first position that an epoch later than this one wrote, if any has written. */
-export function firstSeqAfter(starts: EpochStarts, number: number): number | undefined {
-  return starts.find(([later]) => later > number)?.[1];
-}
-
+/** Records that an epoch has written a position, unless that epoch is the last one recorded already. */
 export function withEpoch(starts: EpochStarts, number: number, firstSeq: number): EpochStarts {
   if (starts.at(-1)?.[0] === number) return starts;
   const [oldest, next, ...rest] = starts;

@@ -6,7 +6,7 @@ import { escapeText } from "./exact-text.ts";
 import { type ConversationRow, conversations, type HostRow, hosts, messages, panes, turns } from "./schema.ts";
 
 /** The machines that run agents and panes, and what is placed on each. Only the hash of a secret ever comes here. */
-export class Hosts {
+export class HostRows {
   readonly #database: Database;
   readonly #clock: Clock;
 
@@ -97,7 +97,7 @@ export class Hosts {
   }
 
   /** The host that has run a conversation's coding agent. That is still known once it has been deleted. */
-  async findDriver(conversationId: string): Promise<string | null> {
+  async findAgentHostId(conversationId: string): Promise<string | null> {
     const where = and(eq(conversations.id, conversationId), isNotNull(conversations.sessionId));
     const [row] = await this.#database.run((db) =>
       db.select({ id: conversations.hostId }).from(conversations).where(where),

@@ -11,16 +11,17 @@ export { assertRoomForBackup, isDiskFull, measureDisk } from "./database/disk-ro
 export { type Driver, HINT_CHANNEL, type Query, type Statement } from "./database/driver.ts";
 export { UnopenedDatabase } from "./database/failures.ts";
 export { PreparedStatements } from "./database/prepared-statements.ts";
-export { epochAt, firstSeqAfter } from "./epochs.ts";
+
 export { type Audience, isWaitingRequest } from "./events.ts";
 export { type Hint, mentions } from "./hints.ts";
 export type { PluginGeneration } from "./plugins.ts";
 export { changePreferences, readPreferences } from "./preferences.ts";
 export type { PushDevice } from "./push-targets.ts";
+export { allPages } from "./read/all-pages.ts";
 export type { Access, UserAccess } from "./read/conversations.ts";
 export type { FeedRead } from "./read/feed.ts";
 export type { MessageQuery, Page, PageQuery } from "./read/pages.ts";
-export type { Lease, ReadyConversation } from "./read/turn-lists.ts";
+export type { Lease } from "./read/turn-lists.ts";
 export type { FeedSlice } from "./records.ts";
 export type {
   ConversationRow,

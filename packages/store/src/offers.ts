@@ -4,7 +4,7 @@ import type { Database } from "./database/database.ts";
 import { conversations, offers } from "./schema.ts";
 
 /** What each conversation's coding agent last said that it offers. */
-export class Offers {
+export class OfferRows {
   readonly #database: Database;
 
   constructor(database: Database) {

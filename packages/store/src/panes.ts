@@ -8,7 +8,7 @@ import { type ConversationRow, conversations, type PaneRow, panes } from "./sche
 type ConversationPanes = Pick<ConversationRow, "id" | "title" | "workspace"> & { panes: PaneRow[] };
 
 /** Terminal panes and their pins. What a pane shows is not stored. */
-export class Panes {
+export class PaneRows {
   readonly #database: Database;
 
   constructor(database: Database) {

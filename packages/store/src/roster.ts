@@ -7,7 +7,7 @@ import { gateways } from "./schema.ts";
 const RENEW_MS = 5000;
 const HAS_LAPSED: SQL = sql`${gateways.seenAt} < clock_timestamp() - interval '15 seconds'`;
 
-export type Member = typeof gateways.$inferSelect;
+export type RosterEntry = typeof gateways.$inferSelect;
 
 /** The servers on this database. */
 export class Roster {
@@ -16,13 +16,13 @@ export class Roster {
   /** `others` has been read again. */
   readonly refreshed = new Listeners();
   /** As of the last renewal or hint. Empty on the embedded database, and until this process has joined. */
-  others: Member[] = [];
+  others: RosterEntry[] = [];
   readonly #database: Database;
   readonly #hints: Hints;
   readonly #clock: Clock;
   readonly #onError: (error: unknown) => void;
   readonly #stops: Cancel[] = [];
-  #self: Omit<Member, "seenAt"> | undefined;
+  #self: Omit<RosterEntry, "seenAt"> | undefined;
 
   constructor(database: Database, hints: Hints, clock: Clock, onError: (error: unknown) => void) {
     this.#database = database;
@@ -60,8 +60,8 @@ export class Roster {
     await leaving.then(() => this.#announce(), this.#onError);
   }
 
-  list(): Promise<Member[]> {
-    return this.#database.run(listMembers);
+  list(): Promise<RosterEntry[]> {
+    return this.#database.run(listServers);
   }
 
   #announce(): Promise<void> {
@@ -83,7 +83,7 @@ export class Roster {
   }
 }
 
-export function listMembers(db: Db): Promise<Member[]> {
+export function listServers(db: Db): Promise<RosterEntry[]> {
   return db
     .select(getTableColumns(gateways))
     .from(gateways)
@@ -91,7 +91,7 @@ export function listMembers(db: Db): Promise<Member[]> {
     .orderBy(gateways.machine, gateways.id);
 }
 
-async function save(db: Db, member: Omit<Member, "seenAt">): Promise<void> {
-  const row = { ...member, seenAt: sql`clock_timestamp()` };
+async function save(db: Db, entry: Omit<RosterEntry, "seenAt">): Promise<void> {
+  const row = { ...entry, seenAt: sql`clock_timestamp()` };
   await db.insert(gateways).values(row).onConflictDoUpdate({ target: gateways.id, set: row });
 }

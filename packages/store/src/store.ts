@@ -1,9 +1,8 @@
-import type { TurnKey } from "@rejoin/link";
-import type { Work } from "@rejoin/protocol";
 import {
   type Clock,
   type Conversation,
   conversationNotFound,
+  ignoreNotFound,
   type MemberAccess,
   type Message,
   newId,
@@ -14,33 +13,33 @@ import {
   type RouteReply,
   type Turn,
   type User,
+  type Work,
   type Write,
 } from "@rejoin/protocol";
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { Accounts } from "./accounts.ts";
 import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
 import { awaitsUpgrade } from "./archive/schema-versions.ts";
 import { Attachments } from "./attachments.ts";
 import { batched } from "./coalesced.ts";
-import { findDamage } from "./damage.ts";
 import { Database, type Db } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { UnopenedDatabase } from "./database/failures.ts";
 import { migrate } from "./database/migrate.ts";
 import { connectPostgres } from "./database/postgres.ts";
-import { readVitals, type Vitals } from "./database/vitals.ts";
 import { StoreEvents } from "./events.ts";
 import { fork, type NewFork } from "./forks/fork.ts";
+import { Health } from "./health.ts";
 import { Hints } from "./hints.ts";
-import { Hosts } from "./hosts.ts";
+import { HostRows } from "./hosts.ts";
 import { setPinned } from "./list-pins.ts";
-import { Offers } from "./offers.ts";
-import { Panes } from "./panes.ts";
+import { OfferRows } from "./offers.ts";
+import { PaneRows } from "./panes.ts";
 import { Plugins } from "./plugins.ts";
 import { PushTargets } from "./push-targets.ts";
-import type { Claim } from "./quotas/account.ts";
 import { submitCounted } from "./quotas/counted.ts";
 import { Quotas } from "./quotas/quotas.ts";
+import type { Claim } from "./quotas/user-quota.ts";
 import { WEIGHTS } from "./quotas/weights.ts";
 import { type Appends, readAppends } from "./read/appends.ts";
 import { findAuthor } from "./read/authors.ts";
@@ -61,28 +60,14 @@ import {
   listConversations,
   listProjects,
 } from "./read/lists.ts";
-import {
-  type AskedTurn,
-  findLastAsked,
-  type MessageQuery,
-  type Page,
-  type PageQuery,
-  readMessages,
-  readTurns,
-} from "./read/pages.ts";
-import {
-  type Lease,
-  listInterrupted,
-  listReadyToStart,
-  type ReadyConversation,
-  readLeases,
-} from "./read/turn-lists.ts";
+import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns } from "./read/pages.ts";
+import { TurnLists } from "./read/turn-lists.ts";
 import { findPlan, sumWork } from "./read/work.ts";
 import { ReadMarks } from "./read-marks.ts";
 import { projectColumns, toConversation } from "./records.ts";
 import { Relay } from "./relay.ts";
 import { Roster } from "./roster.ts";
-import { type ConversationRow, conversations, type EpochStarts, epoch } from "./schema.ts";
+import { type ConversationRow, conversations, type EpochStarts } from "./schema.ts";
 import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
@@ -138,7 +123,7 @@ export class Store {
   readonly settings: Settings;
   readonly quotas: Quotas;
   readonly plugins: Plugins;
-  readonly panes: Panes;
+  readonly panes: PaneRows;
   readonly readMarks: ReadMarks;
   readonly pushTargets: PushTargets;
   readonly transcripts: Transcripts;
@@ -146,11 +131,13 @@ export class Store {
   readonly hints: Hints;
   readonly roster: Roster;
   readonly relay: Relay;
-  readonly hosts: Hosts;
-  readonly offers: Offers;
+  readonly hosts: HostRows;
+  readonly offers: OfferRows;
   readonly attachments: Attachments;
   readonly trash: Trash;
+  readonly turnLists: TurnLists;
   readonly turnChanges: TurnChangeRows;
+  readonly health: Health;
   readonly events: StoreEvents;
   readonly #driver: Driver;
   readonly #database: Database;
@@ -186,7 +173,7 @@ export class Store {
     this.settings = new Settings(this.#database);
     this.quotas = new Quotas(this.#database, this.settings, { ownerId, clock, onError });
     this.plugins = new Plugins(this.#database);
-    this.panes = new Panes(this.#database);
+    this.panes = new PaneRows(this.#database);
     this.readMarks = new ReadMarks(this.#database);
     this.pushTargets = new PushTargets(this.#database);
     this.transcripts = new Transcripts(this.#database);
@@ -194,11 +181,13 @@ export class Store {
     this.hints = new Hints(driver, this.#database, clock, onError);
     this.roster = new Roster(this.#database, this.hints, clock, onError);
     this.relay = new Relay(this.roster.id, this.hints);
-    this.hosts = new Hosts(this.#database, clock);
-    this.offers = new Offers(this.#database);
+    this.hosts = new HostRows(this.#database, clock);
+    this.offers = new OfferRows(this.#database);
     this.attachments = new Attachments(this.#database, this.quotas, clock);
     this.trash = new Trash(this.#database, this, clock);
+    this.turnLists = new TurnLists(this.#database, clock);
     this.turnChanges = new TurnChangeRows(this.#database);
+    this.health = new Health(driver, this.#database);
     const committer = new Committer(this.#database, this.hints, clock, (commit) => this.events.publish(commit));
     this.#lanes = new Lanes(committer, clock, maxGatherMs, this.events.batchEnded);
   }
@@ -295,9 +284,7 @@ export class Store {
     this.quotas.noteDeletion();
     for (const { id } of await this.transcripts.listSubagents(access.conversationId)) {
       // A second request may have been quicker.
-      await this.deleteConversation({ conversationId: id, userId: null }).catch(
-        (error) => RejoinError.from(error).code === "not_found" || Promise.reject(error),
-      );
+      await this.deleteConversation({ conversationId: id, userId: null }).catch(ignoreNotFound);
     }
   }
 
@@ -335,6 +322,13 @@ export class Store {
 
   async getConversation(access: Access): Promise<Conversation> {
     return toConversation(await this.#database.run((db) => findConversation(db, access)));
+  }
+
+  /** The whole row, for the server's own use, so no access is checked. Null if it has been deleted. */
+  findConversationRow(conversationId: string): Promise<ConversationRow | null> {
+    return this.#database.run(
+      async (db) => (await findConversation(db, { conversationId, userId: null }).catch(ignoreNotFound)) ?? null,
+    );
   }
 
   getAuthor(access: Access, userId: string): Promise<User> {
@@ -385,13 +379,13 @@ export class Store {
     return this.#database.snapshot((db) => readMessages(db, access, query));
   }
 
-  readTurns(access: Access, query: PageQuery): Promise<Page<Turn>> {
-    return this.#database.snapshot((db) => readTurns(db, access, query));
+  /** Throws `not_found` if there is no such message, or it has been deleted. */
+  async getMessage(access: Access, id: string): Promise<Message> {
+    return (await this.readMessages(access, { around: id, limit: 1 })).rows[0] as Message;
   }
 
-  /** Every running turn that a host or a writer holds. */
-  readLeases(): Promise<Lease[]> {
-    return this.#database.run(readLeases);
+  readTurns(access: Access, query: PageQuery): Promise<Page<Turn>> {
+    return this.#database.snapshot((db) => readTurns(db, access, query));
   }
 
   /** An agent's conversations, whoever owns them, in which nothing has been chosen. */
@@ -399,43 +393,13 @@ export class Store {
     return this.#database.run((db) => listIdsWithoutOptions(db, agent));
   }
 
-  /** The conversations whose next turn waits only for a host. */
-  listReadyToStart(): Promise<ReadyConversation[]> {
-    return this.#database.run((db) => listReadyToStart(db, new Date(this.#clock.now())));
-  }
-
-  listInterrupted(ownerId: string): Promise<TurnKey[]> {
-    return this.#database.run((db) => listInterrupted(db, ownerId));
-  }
-
-  findLastAsked(conversationId: string): Promise<AskedTurn | undefined> {
-    return this.#database.run((db) => findLastAsked(db, conversationId));
-  }
-
-  readVitals(): Promise<Vitals> {
-    return this.#database.run(readVitals);
-  }
-
   dump(sink: ArchiveSink): Promise<void> {
     return this.#dump(sink, false);
-  }
-
-  findDamage(): Promise<string[]> {
-    return findDamage(this.#driver, this.#database);
   }
 
   /** Call it once a start's own few writes are made, so that a server can start on a disk that is nearly full. */
   guardDisk(): void {
     this.#driver.guardDisk?.();
-  }
-
-  /** Fails as a write would, and writes nothing. */
-  async assertWritable(): Promise<void> {
-    await this.#database.run((db) => db.execute(sql`select from ${epoch} where false for update`));
-  }
-
-  async ping(): Promise<void> {
-    await this.#database.run((db) => db.execute(sql`select 1`));
   }
 
   async close(): Promise<void> {

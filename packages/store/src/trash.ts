@@ -1,4 +1,4 @@
-import { type Clock, RejoinError, TRASH_LIFETIME_MS } from "@rejoin/protocol";
+import { type Clock, ignoreNotFound, RejoinError, TRASH_LIFETIME_MS } from "@rejoin/protocol";
 import { and, eq, isNotNull, lte, type SQL } from "drizzle-orm";
 import type { Database } from "./database/database.ts";
 import { type Access, assertAllowed, findConversation } from "./read/conversations.ts";
@@ -46,7 +46,7 @@ export class Trash {
   async add(access: Access, stopWork: StopWork): Promise<void> {
     const trashedAt = await this.#moveIn(access, new Date(this.#clock.now()), stopWork);
     for (const { id } of await this.#listDescendants(access.conversationId)) {
-      await this.#moveIn(asServer(id), trashedAt, stopWork).catch(unlessGone);
+      await this.#moveIn(asServer(id), trashedAt, stopWork).catch(ignoreNotFound);
     }
   }
 
@@ -60,7 +60,7 @@ export class Trash {
   }
 
   /** The subagents that went with it come back too. So does its parent, whose deletion would otherwise take it along. */
-  async restore(access: Access): Promise<void> {
+  async takeOut(access: Access): Promise<void> {
     await this.assertMayMove(access);
     const line = new Map<string, ConversationRow>();
     let next: ConversationRow | undefined = await this.#database.run((db) => findConversation(db, access));
@@ -70,7 +70,7 @@ export class Trash {
       if (!since) continue;
       // Subagents first, so that after a crash their parent is still there to be restored again.
       for (const subagent of await this.#listDescendants(id)) {
-        if (subagent.trashedAt && subagent.trashedAt >= since) await this.#moveOut(subagent.id).catch(unlessGone);
+        if (subagent.trashedAt && subagent.trashedAt >= since) await this.#moveOut(subagent.id).catch(ignoreNotFound);
       }
       await this.#moveOut(id);
     }
@@ -102,7 +102,7 @@ export class Trash {
     for (const conversation of due) {
       await this.delete(asServer(conversation.id), until).catch((error) => {
         if (RejoinError.from(error).code === "conflict") restored++;
-        else unlessGone(error);
+        else ignoreNotFound(error);
       });
     }
     return due.length - restored;
@@ -153,9 +153,4 @@ export class Trash {
     }
     return found;
   }
-}
-
-/** It may have been deleted since it was listed. */
-function unlessGone(error: unknown): void {
-  if (RejoinError.from(error).code !== "not_found") throw error;
 }

@@ -97,7 +97,7 @@ test("an archive keeps the trash, with its times", async () => {
   await load(fileOf(gzipSync(text)), location);
   await withStore(location, async (store) => {
     expect(await store.getConversation(access)).toEqual(trashed);
-    await store.trash.restore(access);
+    await store.trash.takeOut(access);
     expect((await store.readMessages(access, { limit: 1 })).rows).toMatchObject([{ text: "Kept" }]);
   });
 });

@@ -44,13 +44,13 @@ test("a database whose empty folders and settings files were dropped opens, and 
   for (const name of ["pg_subtrans", "pg_multixact/members"]) fs.rmSync(inCluster(name), { recursive: true });
   const store = await openStore({ folder });
   onTestFinished(() => store.close());
-  expect((await store.readVitals()).version).toMatch(/^19\./);
+  expect((await store.health.readVitals()).version).toMatch(/^19\./);
 });
 
 test("on a disk that is nearly full, writes and backups are refused with the cause, and the rest goes on", async () => {
   const store = await openStore({ folder: seedEmbeddedDatabase(join(folder, "other")) });
   onTestFinished(() => store.close());
-  store.guardDisk?.();
+  store.guardDisk();
   const access = await newConversation(store);
   await store.write(access, { ops: [put("a", "before")] });
 
@@ -58,7 +58,7 @@ test("on a disk that is nearly full, writes and backups are refused with the cau
   const full = { message: "The server's disk is full.", retryable: true };
   await expect(store.write(access, { ops: [put("b", "refused")] })).rejects.toMatchObject(full);
   await expect(store.settings.set("some", "thing")).rejects.toMatchObject(full);
-  await expect(store.assertWritable()).rejects.toMatchObject(full);
+  await expect(store.health.assertWritable()).rejects.toMatchObject(full);
   await expect(store.dump(async () => {})).rejects.toThrow(/needs \d+ MB more room/);
   await store.accounts.addSignInLink("owner", "link", 1000);
   expect(await store.accounts.redeemSignInLink("link", { hash: "session", label: "" })).toBe(true);

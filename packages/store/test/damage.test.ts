@@ -59,7 +59,7 @@ async function salvage(spoil) {
   const damaged = await Store.open({ location: { folder }, clock: systemClock, onError: failTestUnless(/is damaged/) });
   onTestFinished(() => damaged.close());
   const text = await dumpOf(damaged);
-  return { damaged, text, found: (await damaged.findDamage()).sort(), ...(await load(text)) };
+  return { damaged, text, found: (await damaged.health.findDamage()).sort(), ...(await load(text)) };
 }
 
 async function dumpOf(store) {
@@ -105,7 +105,7 @@ test("damaged pages are found and named, and a backup saves every row that is on
   expect(saved.length).toBeGreaterThan(110);
   await loaded.write(access, { ops: [put("new", "And it goes on")] });
   expect(await loaded.getConversation(access)).toMatchObject({ messageCount: saved.length + 1 });
-  expect(await loaded.findDamage()).toEqual([]);
+  expect(await loaded.health.findDamage()).toEqual([]);
   expect(await runSql(url, "select from pg_constraint where conname like 'credentials_user%fk'")).toHaveLength(1);
 });
 
@@ -121,14 +121,14 @@ test("rows whose conversation or user was on a zeroed page, which no checksum sh
   const silent = text.replace(/^\["(lost|end)",.*\n/gm, "");
   const unnamed = await load(`${silent}["end","${createHash("sha256").update(silent).digest("hex")}"]\n`);
   for (const { lost, loaded, saved } of [named, unnamed]) {
-    expect([lost, saved, await loaded.findDamage()]).toEqual([vanished, ALL, []]);
+    expect([lost, saved, await loaded.health.findDamage()]).toEqual([vanished, ALL, []]);
     const { conversations } = await loaded.listConversations("owner", { limit: 9 });
     expect(conversations.map(({ id, title, agent }) => [id, title, agent]).sort()).toEqual([
       ["answered", "Recovered conversation", "model"],
       ["chat", "Recovered conversation", null],
     ]);
     // Its prompt was written for another agent.
-    expect(await loaded.listReadyToStart()).toEqual([]);
+    expect(await loaded.turnLists.listReadyToStart()).toEqual([]);
   }
 });
 
@@ -140,7 +140,7 @@ test("a table or a message that has vanished is named, and a backup saves the re
   await runSql(url, "drop table settings; delete from messages where id = 'lost'");
   await expect(store.settings.get("model")).rejects.toMatchObject({ reason: "damaged" });
   const lost = ["all of the table settings", "1 message"];
-  expect(await store.findDamage()).toEqual(lost);
+  expect(await store.health.findDamage()).toEqual(lost);
   expect(await load(await dumpOf(store))).toMatchObject({ lost, saved: ["Kept"] });
   await runSql(url, "delete from drizzle.__drizzle_migrations");
   await expect(dumpOf(store)).rejects.toMatchObject({ reason: "damaged" });

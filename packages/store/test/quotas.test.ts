@@ -1,7 +1,7 @@
 import { append, begin, failTest, finish, ManualClock, put, remove, texts, turn } from "@rejoin/testing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Store } from "../src/index.ts";
-import { MEASURE_MS, RECHECK_MS } from "../src/quotas/account.ts";
+import { MEASURE_MS, RECHECK_MS } from "../src/quotas/user-quota.ts";
 import { DATABASES, newConversation } from "./open-store.ts";
 
 const LIMIT = 100_000;

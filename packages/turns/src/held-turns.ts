@@ -48,9 +48,8 @@ export class HeldTurns {
         return steer?.steers === this.#leasedTurn(changeset, key.turnId).id ? steer.promptId : null;
       },
     });
-    const [prompt] = promptId ? (await store.readMessages(access, { around: promptId, limit: 1 })).rows : [];
-    if (!prompt) throw new RejoinError("not_found", "There is no such prompt.");
-    return prompt;
+    if (!promptId) throw new RejoinError("not_found", "There is no such prompt.");
+    return store.getMessage(access, promptId);
   }
 
   noteDelivery({ sessionId, ...key }: ServerInput<"noteDelivery">): Promise<void> {
@@ -65,7 +64,7 @@ export class HeldTurns {
     return Promise.all(
       writes.map(async (write) => {
         try {
-          await this.write(validate(TurnWrite, write));
+          await this.#write(validate(TurnWrite, write));
           return null;
         } catch (error) {
           return refusalOf(error, this.#options.onError);
@@ -75,7 +74,7 @@ export class HeldTurns {
   }
 
   /** Most writes are a token, and need little read. The others go by the queue, which reads all that is unfinished. */
-  async write(write: TurnWrite): Promise<void> {
+  async #write(write: TurnWrite): Promise<void> {
     const { store, turns } = this.#options;
     const { conversationId } = write;
     const ops = write.ops.filter((op) => op.type !== "turn.note");

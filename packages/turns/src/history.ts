@@ -8,13 +8,16 @@ const MAX_HISTORY_ROWS = 1000;
 const MAX_HISTORY_LENGTH = 4 * 1024 * 1024;
 const RECENT_TURNS = 100;
 
-interface History {
+/** Whose rows a coding agent is told of. A member can write messages too, and must not thereby give it orders. */
+export const TRUSTED_AUTHORS: NonNullable<MessageQuery["authors"]> = ["driver", "importer"];
+
+interface RecentMessages {
   messages: Message[];
   /** Older messages were left out. */
   isAbridged: boolean;
 }
 
-const NO_HISTORY: History = { messages: [], isAbridged: false };
+const NO_HISTORY: RecentMessages = { messages: [], isAbridged: false };
 
 /** What a running turn is to answer. Its prompt is read by id, since any number of rows can have come after it. */
 export async function readRequest(
@@ -23,10 +26,9 @@ export async function readRequest(
   withEarlier: boolean,
 ): Promise<TurnRequest> {
   const access = { conversationId: turn.conversationId, userId: null };
-  const asked = await store.findLastAsked(turn.conversationId);
-  const [prompt] = asked ? (await store.readMessages(access, { around: asked.promptId, limit: 1 })).rows : [];
-  if (!asked || !prompt) throw new RejoinError("not_found", "There is no prompt to answer.");
-
+  const asked = await store.turnLists.findLastAsked(turn.conversationId);
+  if (!asked) throw new RejoinError("not_found", "There is no prompt to answer.");
+  const prompt = await store.getMessage(access, asked.promptId);
   const own = (query: PageQuery): Promise<Page<Message>> =>
     store.readMessages(access, { ...query, authors: ["driver"], roles: ["assistant", "system"] });
   const answerSoFar =
@@ -37,9 +39,9 @@ export async function readRequest(
   if (withEarlier || turn.isUnprompted) return request;
 
   for (const { promptId, startsAfter, isOwn } of await readSteersCutShort(store, turn, asked.id)) {
-    const steer = (await store.readMessages(access, { around: promptId, limit: 1 })).rows;
-    if (isOwn) request.steers.push(...steer);
-    else if (!showsNewRequest((await readNewest(own, startsAfter)).rows)) request.unreadSteers.push(...steer);
+    const steer = await store.getMessage(access, promptId);
+    if (isOwn) request.steers.push(steer);
+    else if (!showsNewRequest((await readNewest(own, startsAfter)).rows)) request.unreadSteers.push(steer);
   }
   return request;
 }
@@ -60,7 +62,7 @@ async function readSteersCutShort(
     if (status !== "completed") cutShort.unshift(id);
     else if (!unprompted) {
       // A command cannot carry other words along, so they are still owed after it.
-      const prompt = promptId ? (await store.readMessages(access, { around: promptId, limit: 1 })).rows[0] : undefined;
+      const prompt = promptId ? await store.getMessage(access, promptId) : undefined;
       if (!isSlashCommand(prompt)) break;
     }
   }
@@ -83,7 +85,7 @@ export async function readHistory(
   store: Store,
   conversationId: string,
   filter: Pick<MessageQuery, "authors"> = {},
-): Promise<History> {
+): Promise<RecentMessages> {
   const access = { conversationId, userId: null };
   // Turns are read second, so that a prompt which is queued meanwhile is known to be queued.
   const { rows, hasMore } = await readNewest((query) => store.readMessages(access, { ...query, ...filter }));

@@ -1,4 +1,4 @@
-import { type Clock, isCodingAgent, LEASE_MS, RejoinError } from "@rejoin/protocol";
+import { type Clock, ignoreNotFound, isCodingAgent, LEASE_MS } from "@rejoin/protocol";
 import { type Changeset, isWritersLease, type Lease, type Store, type TurnRow } from "@rejoin/store";
 import pLimit from "p-limit";
 import { end, lastAlive, SWEEP_MS } from "./queue.ts";
@@ -26,7 +26,7 @@ export class Leases {
   }
 
   async sweep(): Promise<void> {
-    const leases = await this.#store.readLeases();
+    const leases = await this.#store.turnLists.readLeases();
     const now = this.#clock.now();
     if (now - this.#sweptAt > 1.5 * SWEEP_MS) this.#reachableSince = now;
     this.#sweptAt = now;
@@ -65,6 +65,6 @@ export class Leases {
           if (turn?.leaseHolder === holder) apply(changeset, turn);
         },
       })
-      .catch((error) => RejoinError.from(error).code === "not_found" || Promise.reject(error));
+      .catch(ignoreNotFound);
   }
 }

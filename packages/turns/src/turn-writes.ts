@@ -3,7 +3,7 @@ import type { Ending, TurnKey, TurnNote, TurnWrite } from "@rejoin/link";
 import type { Changeset, TurnRow } from "@rejoin/store";
 import { closeMessages, end, landSteer } from "./queue.ts";
 
-const RESTORED = "The database was restored from an older copy, which lacks a part of this turn.";
+const DATABASE_LOST_PART = "The database was restored from an older copy, which lacks a part of this turn.";
 
 /** The colon keeps it apart from any writer's id. */
 export const producerOf = ({ turnId }: TurnKey): string => `turn:${turnId}`;
@@ -16,7 +16,7 @@ export function followsOn(changeset: Changeset, write: TurnWrite): boolean {
 /** False if it cannot be taken, which ends the turn. Needs `unfinished`, and the whole of each message that it touches. */
 export function applyWrite(changeset: Changeset, turn: TurnRow, write: TurnWrite): boolean {
   if (!followsOn(changeset, write)) {
-    end(changeset, turn, { status: "interrupted", error: RESTORED });
+    end(changeset, turn, { status: "interrupted", error: DATABASE_LOST_PART });
     return false;
   }
   applyOps(changeset, turn, write);

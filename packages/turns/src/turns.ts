@@ -143,7 +143,7 @@ export class Turns {
   startReady(): Promise<void> {
     const { store, placement } = this.#options;
     return this.#asChore(async () => {
-      const ready = (await store.listReadyToStart()).filter((one) => placement.hostFor(one));
+      const ready = (await store.turnLists.listReadyToStart()).filter((one) => placement.hostFor(one));
       await Promise.all(ready.map(({ id }) => this.change({ conversationId: id, userId: null }, {}, () => {})));
     });
   }

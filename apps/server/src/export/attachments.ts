@@ -1,5 +1,5 @@
 // An export holds its attachments' bytes after its messages, in base64, and reads them a part at a time.
-import { type Attachment, isImageType, RejoinError } from "@rejoin/protocol";
+import { type Attachment, ignoreNotFound, isImageType } from "@rejoin/protocol";
 import type { Access, Store } from "@rejoin/store";
 
 /** What a prompt's Markdown refers to its attachment by. */
@@ -29,9 +29,7 @@ export async function* attachmentsAsJson(store: Store, access: Access, ids: Set<
 /** A writer's message can name one that was never uploaded. */
 async function* findAll(store: Store, access: Access, ids: Set<string>): AsyncGenerator<Attachment> {
   for (const id of ids) {
-    const attachment = await store.attachments
-      .get(access, id)
-      .catch((error) => (RejoinError.from(error).code === "not_found" ? null : Promise.reject(error)));
+    const attachment = await store.attachments.get(access, id).catch(ignoreNotFound);
     if (attachment) yield attachment;
   }
 }

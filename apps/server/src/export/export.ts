@@ -2,14 +2,13 @@ import {
   attachmentsOf,
   type Conversation,
   type ExportFormat,
+  ignoreNotFound,
   inReadingOrder,
   joinContinued,
-  MAX_PAGE_ROWS,
   type Message,
-  RejoinError,
   type Turn,
 } from "@rejoin/protocol";
-import type { Access, Page, PageQuery, Store } from "@rejoin/store";
+import { type Access, allPages, type Page, type PageQuery, type Store } from "@rejoin/store";
 import { attachmentsAsJson, attachmentsAsMarkdown } from "./attachments.ts";
 import { markdownHeading, markdownOf } from "./markdown.ts";
 
@@ -20,37 +19,35 @@ export async function* exportConversation(
   conversation: Conversation,
   format: ExportFormat,
 ): AsyncGenerator<string> {
-  const family = await findFamily(store, access.userId, conversation);
-  yield* format === "md" ? asMarkdown(store, family) : asJson(store, family);
+  const tree = await findTree(store, access.userId, conversation);
+  yield* format === "md" ? asMarkdown(store, tree) : asJson(store, tree);
 }
 
-interface Family {
+interface ConversationTree {
   access: Access;
   conversation: Conversation;
-  subagents: Family[];
+  subagents: ConversationTree[];
 }
 
 /** Of the subagents, it has those that the user may read. Files can name each other as parents, hence `seen`. */
-async function findFamily(
+async function findTree(
   store: Store,
   userId: Access["userId"],
   conversation: Conversation,
   seen = new Set<string>(),
-): Promise<Family> {
+): Promise<ConversationTree> {
   seen.add(conversation.id);
-  const subagents: Family[] = [];
+  const subagents: ConversationTree[] = [];
   for (const { id: conversationId } of await store.transcripts.listSubagents(conversation.id)) {
-    const subagent = await store
-      .getConversation({ conversationId, userId })
-      .catch((error) => (RejoinError.from(error).code === "not_found" ? null : Promise.reject(error)));
+    const subagent = await store.getConversation({ conversationId, userId }).catch(ignoreNotFound);
     if (subagent?.trashedAt && !conversation.trashedAt) continue;
-    if (subagent && !seen.has(subagent.id)) subagents.push(await findFamily(store, userId, subagent, seen));
+    if (subagent && !seen.has(subagent.id)) subagents.push(await findTree(store, userId, subagent, seen));
   }
   return { access: { conversationId: conversation.id, userId }, conversation, subagents };
 }
 
-async function* asMarkdown(store: Store, family: Family, parent?: Conversation): AsyncGenerator<string> {
-  const { access, conversation, subagents } = family;
+async function* asMarkdown(store: Store, tree: ConversationTree, parent?: Conversation): AsyncGenerator<string> {
+  const { access, conversation, subagents } = tree;
   const { turns, messagePages, attachmentIds } = await readRows(store, access);
   yield markdownHeading(conversation, parent);
   const members = new Map<string | null, string>();
@@ -73,7 +70,7 @@ async function* asMarkdown(store: Store, family: Family, parent?: Conversation):
   for (const subagent of subagents) yield* asMarkdown(store, subagent, conversation);
 }
 
-async function* asJson(store: Store, { access, conversation, subagents }: Family): AsyncGenerator<string> {
+async function* asJson(store: Store, { access, conversation, subagents }: ConversationTree): AsyncGenerator<string> {
   const { turns, messagePages, attachmentIds } = await readRows(store, access);
   yield `{"conversation":${JSON.stringify(conversation)},\n"turns":${JSON.stringify(turns)},\n"messages":[`;
   let separator = "\n";
@@ -100,23 +97,14 @@ async function readRows(
 ): Promise<{ turns: Turn[]; messagePages: AsyncGenerator<Message[]>; attachmentIds: Set<string> }> {
   const { cutoffs } = await store.getWatermark(access);
   const turns: Turn[] = [];
-  for await (const rows of pages((query) => store.readTurns(access, query), cutoffs.turns)) turns.push(...rows);
+  for await (const rows of allPages((query) => store.readTurns(access, query), cutoffs.turns)) turns.push(...rows);
   const attachmentIds = new Set<string>();
   const readPage = async (query: PageQuery): Promise<Page<Message>> => {
     const page = await store.readMessages(access, query);
     for (const { id } of page.rows.flatMap(attachmentsOf)) attachmentIds.add(id);
     return page;
   };
-  return { turns, messagePages: pages(readPage, cutoffs.messages), attachmentIds };
+  return { turns, messagePages: allPages(readPage, cutoffs.messages), attachmentIds };
 }
 
 const isReply = ({ role, kind }: Message): boolean => role === "assistant" && kind === "text";
-
-async function* pages<Row>(read: (query: PageQuery) => Promise<Page<Row>>, cutoff: number): AsyncGenerator<Row[]> {
-  for (let after = 0, hasMore = true; hasMore; ) {
-    const page = await read({ limit: MAX_PAGE_ROWS, after, cutoff });
-    if (page.rows.length > 0) yield page.rows;
-    after = page.range.to;
-    hasMore = page.hasMore;
-  }
-}

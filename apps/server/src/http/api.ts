@@ -21,30 +21,15 @@ import {
 } from "@rejoin/protocol";
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
-import { diagnose } from "../diagnosis.ts";
 import type { Services } from "../services.ts";
 import { receiveAttachment, sendAttachment } from "./attachments.ts";
 import { sendBackup } from "./backup.ts";
 import { compressedJson } from "./compressed-json.ts";
 import { sendExport } from "./export.ts";
 import { findSecret } from "./find-secret.ts";
-import type { Call, Handlers, HttpEnv } from "./handler.ts";
-import { accountHandlers } from "./handlers/accounts.ts";
-import { agentHandlers } from "./handlers/agents.ts";
-import { attentionHandlers } from "./handlers/attention.ts";
-import { codingAgentHandlers } from "./handlers/coding-agents.ts";
-import { conversationHandlers } from "./handlers/conversations.ts";
-import { fileChangeHandlers } from "./handlers/file-changes.ts";
-import { forkHandlers } from "./handlers/forks.ts";
-import { hostHandlers } from "./handlers/hosts.ts";
-import { paneHandlers, pinPane, startRun } from "./handlers/panes.ts";
-import { pluginHandlers } from "./handlers/plugins.ts";
-import { quotaHandlers } from "./handlers/quotas.ts";
-import { readHandlers } from "./handlers/reads.ts";
-import { repairHandlers } from "./handlers/repairs.ts";
-import { transcriptHandlers } from "./handlers/transcripts.ts";
-import { trashHandlers } from "./handlers/trash.ts";
-import { turnHandlers } from "./handlers/turns.ts";
+import { assertOwner, type Call, type HttpEnv } from "./handler.ts";
+import { handlers } from "./handlers/index.ts";
+import { pinPane, startRun } from "./handlers/panes.ts";
 import { openLink } from "./open-link.ts";
 import { describeApi } from "./openapi.ts";
 import { sendPicture } from "./pictures.ts";
@@ -57,27 +42,6 @@ const PREFLIGHT_LIFETIME_S = 7200;
 const MAX_PIN_BODY_BYTES = 64 * 1024;
 /** It holds a shell's variables, which the system keeps to about this much. */
 const MAX_RUN_BODY_BYTES = 2 * 1024 * 1024;
-
-export const handlers: Handlers = {
-  ...accountHandlers,
-  ...quotaHandlers,
-  ...pluginHandlers,
-  ...conversationHandlers,
-  ...trashHandlers,
-  ...readHandlers,
-  ...attentionHandlers,
-  ...turnHandlers,
-  ...forkHandlers,
-  ...agentHandlers,
-  ...codingAgentHandlers,
-  ...fileChangeHandlers,
-  ...transcriptHandlers,
-  ...repairHandlers,
-  ...paneHandlers,
-  ...hostHandlers,
-  listArchives: async (_, { archiver }) => ({ automatic: archiver?.status ?? null }),
-  diagnose: async (_, call) => ({ checks: await diagnose(call) }),
-};
 
 interface ApiEnv extends HttpEnv {
   Variables: { call: Omit<Call, "http">; hold: Hold };
@@ -183,8 +147,4 @@ export function createApi(services: Services): Hono<ApiEnv> {
     throw new RejoinError("not_found", `There is no route ${http.req.method} ${http.req.path}.`);
   });
   return api;
-}
-
-export function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
-  if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
 }

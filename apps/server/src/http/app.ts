@@ -30,7 +30,7 @@ export function createApp(services: Services): Hono<HttpEnv> {
     if (services.draining.aborted) {
       return http.json({ error: new RejoinError("upstream_failure", "The server is stopping.").toWire() }, 503);
     }
-    await services.store.ping();
+    await services.store.health.ping();
     return http.json({ ok: true });
   });
 

@@ -1,5 +1,4 @@
 // Apart from the other routes, because they carry a file's raw bytes.
-import { Readable } from "node:stream";
 import type { Hold } from "@rejoin/gateway";
 import {
   assertInScope,
@@ -15,6 +14,7 @@ import {
 import contentDisposition from "content-disposition";
 import type { Call } from "./handler.ts";
 import { readBody } from "./read-body.ts";
+import { streamedBody } from "./streamed-body.ts";
 
 /** The page's own policy trusts scripts and styles from this origin, so none is served as one. */
 const LOADABLE_TYPE = /script|^text\/css$|wasm/;
@@ -35,19 +35,14 @@ export async function receiveAttachment({ store, userId, scope, clock, http }: C
   return http.json({ attachment });
 }
 
-export async function sendAttachment({ store, userId, scope, http, onError }: Call): Promise<Response> {
+export async function sendAttachment(call: Call): Promise<Response> {
+  const { store, userId, scope, http } = call;
   assertInScope(scope, downloadRoute.tokenAccess, http.req.param("conversationId"));
   const { conversationId, attachmentId } = validate(downloadRoute.input, http.req.param());
   const access = { conversationId, userId };
   const { name, mediaType, size } = await store.attachments.get(access, attachmentId);
   async function* parts(): AsyncGenerator<Buffer> {
-    try {
-      for await (const part of store.attachments.read(access, attachmentId)) yield Buffer.from(part, "base64");
-    } catch (error) {
-      // It is too late for a status.
-      http.env.outgoing.destroy();
-      if (RejoinError.from(error).code !== "not_found") onError(error);
-    }
+    for await (const part of store.attachments.read(access, attachmentId)) yield Buffer.from(part, "base64");
   }
   const fileName = name.toWellFormed().replace(/[\p{Cc}\p{Bidi_Control}/\\]/gu, "_");
   const headers = {
@@ -59,5 +54,5 @@ export async function sendAttachment({ store, userId, scope, http, onError }: Ca
     "Cross-Origin-Resource-Policy": "same-origin",
   };
   if (http.req.method === "HEAD") return http.body(null, 200, headers);
-  return http.body(Readable.toWeb(Readable.from(parts(), { objectMode: false })) as ReadableStream, 200, headers);
+  return http.body(streamedBody(parts(), call), 200, headers);
 }

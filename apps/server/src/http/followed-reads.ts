@@ -10,8 +10,8 @@ import {
 } from "@rejoin/protocol";
 import type { Caller } from "../identity.ts";
 import type { Services } from "../services.ts";
-import { assertOwner, handlers } from "./api.ts";
-import type { Call } from "./handler.ts";
+import { assertOwner, type Call } from "./handler.ts";
+import { handlers } from "./handlers/index.ts";
 
 /** Answers a socket with the route's own handler. None of those that can be followed looks at the request itself. */
 export async function readFollowed(

@@ -1,5 +1,5 @@
 import type { HttpBindings } from "@hono/node-server";
-import type { RouteInput, RouteName, RouteReply } from "@rejoin/protocol";
+import { RejoinError, type RouteInput, type RouteName, type RouteReply } from "@rejoin/protocol";
 import type { Context } from "hono";
 import type { Caller } from "../identity.ts";
 import type { Services } from "../services.ts";
@@ -16,3 +16,7 @@ type Handler<Name extends RouteName> = (input: RouteInput<Name>, call: Call) => 
 
 /** Signing in is apart: it is the one route that has no caller yet. */
 export type Handlers = { [Name in Exclude<RouteName, "signIn">]: Handler<Name> };
+
+export function assertOwner({ isOwner }: Pick<Call, "isOwner">): void {
+  if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may do that.");
+}

@@ -15,14 +15,14 @@ type Wanted = output<typeof pictureRoute.input>;
 type Picture = { bytes: Buffer; mediaType: string };
 
 /** Each holds a whole image, so the others wait before they read theirs. */
-const inTurn = pLimit(2);
+const queue = pLimit(2);
 const DECODERS = ["Png", "Jpeg", "Nsgif", "Webp"].map((format) => `VipsForeignLoad${format}Buffer`);
 
 export async function sendPicture(call: Call): Promise<Response> {
   const { req } = call.http;
   assertInScope(call.scope, pictureRoute.tokenAccess, req.param("conversationId"));
   const wanted = validate(pictureRoute.input, { ...req.query(), ...req.param() });
-  const picture = await inTurn(async () => {
+  const picture = await queue(async () => {
     // A reader who scrolls quickly asks for many, and waits for few.
     if (req.raw.signal.aborted) return null;
     const whole = await read(wanted, call);
@@ -39,8 +39,7 @@ export async function sendPicture(call: Call): Promise<Response> {
 async function read({ conversationId, of, id }: Wanted, { store, userId }: Call): Promise<Picture> {
   const access = { conversationId, userId };
   if (of === "message") {
-    const [message] = (await store.readMessages(access, { around: id, limit: 1 })).rows;
-    const content = message && typedContent(message);
+    const content = typedContent(await store.getMessage(access, id));
     if (content?.kind === "image") return { ...content.data, bytes: Buffer.from(content.data.base64, "base64") };
   } else {
     const { mediaType } = await store.attachments.get(access, id);

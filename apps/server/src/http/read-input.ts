@@ -9,7 +9,7 @@ const UTF8 = new TextDecoder();
 /** Reads a request's input: its path's parameters, with the query of a GET or the JSON body of anything else. */
 export class InputReader {
   readonly #clock: Clock;
-  readonly #largeTurns = new Map<string, LimitFunction>();
+  readonly #largeBodyQueues = new Map<string, LimitFunction>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -31,9 +31,9 @@ export class InputReader {
   ): Promise<Result> {
     let body = await this.#bodyOf(http, MAX_BODY_BYTES, hold);
     if (!body || body.length <= MEDIUM_BYTES) return work(inputOf(http, body));
-    const inTurn = this.#largeTurns.get(userId) ?? pLimit(1);
-    this.#largeTurns.set(userId, inTurn);
-    return inTurn(() => {
+    const queue = this.#largeBodyQueues.get(userId) ?? pLimit(1);
+    this.#largeBodyQueues.set(userId, queue);
+    return queue(() => {
       const input = inputOf(http, body);
       // Or this function would keep it for as long as the work takes.
       body = null;

@@ -112,10 +112,10 @@ export const GRANT_MUTANTS = [
     [
       "replay-across-restore",
       "restores",
-      "disposition",
+      "sentHistory",
       " && epochAt(epochs, claims.seq) === claims.writtenIn && furthest < suspectFrom",
       "",
     ],
-    ["stream-across-restore", "restores", "gatewaySubscription", "epochs === this.#epochs || ", "true || "],
+    ["stream-across-restore", "restores", "sentHistory", "epochs === this.#epochs || ", "true || "],
   ),
 ];

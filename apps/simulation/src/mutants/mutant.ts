@@ -31,6 +31,7 @@ const FILES = {
   grants: "packages/gateway/src/grants.ts",
   heartbeats: "packages/gateway/src/heartbeats.ts",
   readerView: "packages/gateway/src/reader-view.ts",
+  sentHistory: "packages/gateway/src/sent-history.ts",
   topics: "packages/gateway/src/topics.ts",
   retract: "packages/turns/src/retract.ts",
   turnWrites: "packages/turns/src/turn-writes.ts",

@@ -115,10 +115,10 @@ export class Panes {
     return {
       takePanes: () => store.panes.takeForStart(host.id).then(thenAnnounce),
       savePanes: ({ captures }) => store.panes.saveForQuit(host.id, captures).then(thenAnnounce),
-      readRestoreSettings: () => this.#restoreSettings(),
+      readRestoreSettings: () => this.#readPaneSettings(),
       async readPane({ paneId }) {
         const pane = await findOpen(paneId);
-        const conversation = pane && (await store.transcripts.findConversation(pane.conversationId));
+        const conversation = pane && (await store.findConversationRow(pane.conversationId));
         return conversation ? { ...pane, workspace: conversation.workspace } : null;
       },
       addPane: async ({ conversationId, pane: slot, command, paneId }) => {
@@ -146,7 +146,7 @@ export class Panes {
     };
   }
 
-  async #restoreSettings(): Promise<RestoreSettings> {
+  async #readPaneSettings(): Promise<RestoreSettings> {
     const { restorePanes } = await readPreferences(this.#parts.store.settings);
     return { restorePanes, denylist: await this.denylist() };
   }

@@ -17,10 +17,10 @@ export function backupAnswers(
 
   async function assertOwn(id: string): Promise<void> {
     if (isLocal || ownIds.has(id)) return;
-    const conversation = await store.transcripts.findConversation(id);
+    const conversation = await store.findConversationRow(id);
     const seenOn = (await store.transcripts.load(id))?.sightings.map((sighting) => sighting.host) ?? [];
     if (conversation?.hostId === host.id || seenOn.includes(name)) ownIds.add(id);
-    else if (conversation && !conversation.deleted && (conversation.hostId || seenOn.length > 0)) {
+    else if (conversation && (conversation.hostId || seenOn.length > 0)) {
       throw new RejoinError("forbidden", "This session is backed up from another machine.");
     }
   }
@@ -32,8 +32,8 @@ export function backupAnswers(
 
   /** So that the list can say where it lives. What a server's own machine imports needs no such word. */
   async function placeHere(file: FileKey): Promise<void> {
-    const conversation = await store.transcripts.findConversation(await backups.idOfFile(file));
-    if (conversation?.hostId === null && !conversation.deleted) await placing.place(conversation, host);
+    const conversation = await store.findConversationRow(await backups.idOfFile(file));
+    if (conversation?.hostId === null) await placing.place(conversation, host);
   }
 
   return {

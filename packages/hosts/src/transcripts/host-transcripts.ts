@@ -91,7 +91,7 @@ export class HostTranscripts {
     return { problems };
   }
 
-  async restore(request: RouteInput<"restoreTranscript">): Promise<RouteReply<"restoreTranscript">> {
+  async restoreTranscript(request: RouteInput<"restoreTranscript">): Promise<RouteReply<"restoreTranscript">> {
     return this.#options.switchboard.call(await this.#hostOf(request.id), "restoreTranscript", request);
   }
 

@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { Id, Message, Natural } from "../records.ts";
-import { Nothing, QueryNumber, type Route } from "./route.ts";
-
-const InConversation = z.object({ conversationId: Id });
+import { InConversation, Nothing, QueryNumber, type Route } from "./route.ts";
 
 const base64url = (bytes: number): z.ZodString =>
   z.string().regex(new RegExp(`^[\\w-]{${Math.ceil((bytes * 4) / 3)}}=*$`), `must be ${bytes} bytes in base64url`);

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Offer } from "../controls.ts";
 import { FormValues } from "../message-data.ts";
 import { Id } from "../records.ts";
-import { Nothing, OnHost, type Route } from "./route.ts";
+import { InConversation, Nothing, OnHost, type Route } from "./route.ts";
 
 export const CodingAgent = z.object({
   id: Id,
@@ -53,7 +53,6 @@ export const SessionView = SessionStatus.extend(Offer.shape);
 export type SessionView = z.infer<typeof SessionView>;
 
 const OfAgent = z.object({ agentId: Id });
-const InConversation = z.object({ conversationId: Id });
 const sessionRoute = { ownerOnly: true, input: InConversation, reply: SessionView } as const;
 const offerRoute = {
   path: "/coding-agents/:agentId/offer",

@@ -5,7 +5,7 @@ import { GRANT_LIFETIME_S, MAX_ATTACHMENTS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH, MAX
 import { Write } from "../ops.ts";
 import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
 import { Activity } from "./attention.ts";
-import { Limit, Nothing, QueryNumber, type Route } from "./route.ts";
+import { InConversation, Limit, Nothing, QueryNumber, type Route } from "./route.ts";
 
 const Roles = z
   .string()
@@ -13,7 +13,6 @@ const Roles = z
   .pipe(z.array(Role));
 const Title = z.string().max(MAX_TITLE_LENGTH);
 
-const InConversation = z.object({ conversationId: Id });
 const InTurn = InConversation.extend({ turnId: Id });
 const InMessage = InConversation.extend({ messageId: Id });
 const OneConversation = z.object({ conversation: Conversation });

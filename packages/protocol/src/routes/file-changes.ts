@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ChangeTotals, Id, Natural } from "../records.ts";
-import type { Route } from "./route.ts";
+import { InConversation, type Route } from "./route.ts";
 
 export const ChangedFile = z.object({
   /** From the folder that the agent worked in. */
@@ -48,7 +48,6 @@ export const FileRestore = z.object({
 });
 export type FileRestore = z.infer<typeof FileRestore>;
 
-const InConversation = z.object({ conversationId: Id });
 const OfTurn = InConversation.extend({ turnId: Id });
 /** Either the turn to go back before, or the restore to take back. */
 const Target = InConversation.extend({ turnId: Id.optional(), undoes: Id.optional() });

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { OptionValues } from "../controls.ts";
 import { Conversation, Id } from "../records.ts";
-import type { Route } from "./route.ts";
+import { InConversation, type Route } from "./route.ts";
 
-const InConversation = z.object({ conversationId: Id });
 const Workspace = z.string().min(1).max(4096);
 
 export const forkRoutes = {

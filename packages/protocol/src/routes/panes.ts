@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { MAX_PIN_BYTES, Pane, PaneSlot, shellCommand } from "../panes.ts";
 import { Id, Natural } from "../records.ts";
-import { entries, Nothing, type Route } from "./route.ts";
+import { entries, InConversation, Nothing, type Route } from "./route.ts";
 
 const MAX_COMMAND_BYTES = 64 * 1024;
 
-const InConversation = z.object({ conversationId: Id });
 const InPane = InConversation.extend({ paneId: Id });
 const OnePane = z.object({ pane: Pane });
 

@@ -18,6 +18,7 @@ export interface Route {
 }
 
 export const Nothing = z.object({});
+export const InConversation = z.object({ conversationId: Id });
 /** The server's own, by default. */
 export const OnHost = z.object({ hostId: Id.optional() });
 

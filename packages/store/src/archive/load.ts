@@ -4,7 +4,7 @@ import { findVanishedRows } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
 import { migrate } from "../database/migrate.ts";
 import { forgetLocalHosts } from "../hosts.ts";
-import { listMembers } from "../roster.ts";
+import { listServers } from "../roster.ts";
 import { openDriver, type StoreOptions } from "../store.ts";
 import { readForeignKeys } from "./foreign-keys.ts";
 import type { ArchiveSummary } from "./format.ts";
@@ -49,11 +49,11 @@ export async function loadArchive(file: string, options: LoadOptions): Promise<A
         await createSchemaAt(db, summary.schema);
       }
       const keys = await readForeignKeys(db, tables);
-      const restoreForeignKeys = await suspendForeignKeys(db, keys);
+      const resumeForeignKeys = await suspendForeignKeys(db, keys);
       await insertEntries(db, file, tables);
       // The release that made the archive may not have noticed.
       if (summary.lost.length === 0) summary.lost = await findVanishedRows(db, keys, (count) => count());
-      await restoreForeignKeys();
+      await resumeForeignKeys();
       await migrate(db);
       if (summary.lost.length > 0) await mendConversations(db);
       await forgetLocalHosts(db);
@@ -70,7 +70,7 @@ export async function loadArchive(file: string, options: LoadOptions): Promise<A
 
 /** A server that is running would go on with the keys that the load replaces. */
 async function assertUnused(db: Db): Promise<void> {
-  const machines = (await listMembers(db)).flatMap(({ machine, draining }) => (draining ? [] : [machine]));
+  const machines = (await listServers(db)).flatMap(({ machine, draining }) => (draining ? [] : [machine]));
   if (machines.length === 0) return;
   throw new RejoinError(
     "conflict",

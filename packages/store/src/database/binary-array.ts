@@ -1,7 +1,7 @@
 // PostgreSQL's binary form of a one-dimensional array. The text form has every quote escaped here, and unescaped there,
 // which was most of the cost of storing JSON.
 
-const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
+const POSTGRES_TIME_ZERO_MS = Date.UTC(2000, 0, 1);
 const HEADER_BYTES = 20;
 
 export interface ElementType<Value = never> {
@@ -30,7 +30,7 @@ export const ELEMENT_TYPES: Record<string, ElementType> = {
   "timestamp with time zone": {
     oid: 1184,
     room: () => 8,
-    write: (into, at, time: Date) => int64(into, at, time.getTime() - POSTGRES_EPOCH_MS, 1000),
+    write: (into, at, time: Date) => int64(into, at, time.getTime() - POSTGRES_TIME_ZERO_MS, 1000),
   },
 };
 

@@ -1,8 +1,8 @@
 import { type Clock, DEFAULT_QUOTA_BYTES, type Quota } from "@rejoin/protocol";
 import type { Database } from "../database/database.ts";
 import type { Settings } from "../settings.ts";
-import { Account, type Claim } from "./account.ts";
 import { measureUser } from "./measure.ts";
+import { type Claim, UserQuota } from "./user-quota.ts";
 
 export interface QuotasOptions {
   /** Every other user has a quota. Without this, nobody has. */
@@ -19,7 +19,7 @@ export class Quotas {
   readonly #database: Database;
   readonly #settings: Settings;
   readonly #options: QuotasOptions;
-  readonly #accounts = new Map<string, Account>();
+  readonly #byUser = new Map<string, UserQuota>();
 
   constructor(database: Database, settings: Settings, options: QuotasOptions) {
     this.#database = database;
@@ -41,7 +41,7 @@ export class Quotas {
 
   async setLimit(userId: string, limitBytes: number | null): Promise<void> {
     await this.#settings.set(keyOf(userId), { limitBytes });
-    await this.#accounts.get(userId)?.refresh();
+    await this.#byUser.get(userId)?.refresh();
   }
 
   /**
@@ -55,12 +55,12 @@ export class Quotas {
   ): Promise<Result> {
     if (!this.appliesTo(userId)) return work(claimFreely);
     const { clock, onError } = this.#options;
-    if (!this.#accounts.has(userId)) this.#accounts.set(userId, new Account(() => this.read(userId), clock, onError));
-    return (this.#accounts.get(userId) as Account).spend(expectedBytes, work);
+    if (!this.#byUser.has(userId)) this.#byUser.set(userId, new UserQuota(() => this.read(userId), clock, onError));
+    return (this.#byUser.get(userId) as UserQuota).spend(expectedBytes, work);
   }
 
   /** A conversation has been deleted, which may have made room for any of its members. */
   noteDeletion(): void {
-    for (const account of this.#accounts.values()) account.doubt();
+    for (const quota of this.#byUser.values()) quota.doubt();
   }
 }

@@ -1,18 +1,5 @@
 import { type Message, type Range, RejoinError, type Role, type Turn } from "@rejoin/protocol";
-import {
-  and,
-  asc,
-  between,
-  desc,
-  eq,
-  inArray,
-  isNotNull,
-  isNull,
-  not,
-  type SQL,
-  type SQLWrapper,
-  sql,
-} from "drizzle-orm";
+import { and, asc, between, desc, eq, inArray, not, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { toMessage, toTurn } from "../records.ts";
 import { type Author, messages, stars, turns } from "../schema.ts";
@@ -117,30 +104,6 @@ export async function readTurns(db: Db, access: Access, query: PageQuery): Promi
   );
   const rows = await db.select().from(turns).where(inRange(extent.range)).orderBy(turns.ordinal);
   return { ...extent, rows: rows.map(toTurn), asOf: conversation.head };
-}
-
-export interface AskedTurn {
-  id: string;
-  promptId: string;
-  startsAfter: number;
-}
-
-/** The turn that last started with a prompt of its own. A continuation answers the same prompt. */
-export async function findLastAsked(db: Db, conversationId: string): Promise<AskedTurn | undefined> {
-  const [turn] = await db
-    .select({ id: turns.id, promptId: turns.promptId, startsAfter: turns.startsAfter })
-    .from(turns)
-    .where(
-      and(
-        eq(turns.conversationId, conversationId),
-        isNotNull(turns.promptId),
-        isNotNull(turns.startsAfter),
-        isNull(turns.steers),
-      ),
-    )
-    .orderBy(desc(turns.seq))
-    .limit(1);
-  return turn as AskedTurn | undefined;
 }
 
 function starredIds(db: Db, conversationId: string, userId: string): SQLWrapper {

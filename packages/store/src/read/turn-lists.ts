@@ -1,7 +1,7 @@
-// The turns, across all conversations, that something is to be done about.
 import type { TurnKey } from "@rejoin/link";
+import type { Clock } from "@rejoin/protocol";
 import { and, desc, eq, isNotNull, isNull, not, sql } from "drizzle-orm";
-import type { Db } from "../database/database.ts";
+import type { Database, Db } from "../database/database.ts";
 import { type ConversationRow, conversations, hosts, IS_UNSETTLED, turns } from "../schema.ts";
 
 const MAX_INTERRUPTED = 200;
@@ -14,9 +14,46 @@ export interface Lease extends TurnKey {
   lapsed: boolean;
 }
 
-export type ReadyConversation = Pick<ConversationRow, "id" | "agent" | "hostId">;
+type ReadyConversation = Pick<ConversationRow, "id" | "agent" | "hostId">;
 
-export function readLeases(db: Db): Promise<Lease[]> {
+interface AskedTurn {
+  id: string;
+  promptId: string;
+  startsAfter: number;
+}
+
+/** The reads that the turn queue makes outside a commit. They are the server's own, so no access is checked. */
+export class TurnLists {
+  readonly #database: Database;
+  readonly #clock: Clock;
+
+  constructor(database: Database, clock: Clock) {
+    this.#database = database;
+    this.#clock = clock;
+  }
+
+  /** Every turn that a host or a writer holds. */
+  readLeases(): Promise<Lease[]> {
+    return this.#database.run(readLeases);
+  }
+
+  /** The conversations whose next turn waits only for a host. */
+  listReadyToStart(): Promise<ReadyConversation[]> {
+    return this.#database.run((db) => listReadyToStart(db, new Date(this.#clock.now())));
+  }
+
+  /** The latest turns of a user's conversations that were cut off because their host ended. */
+  listInterrupted(ownerId: string): Promise<TurnKey[]> {
+    return this.#database.run((db) => listInterrupted(db, ownerId));
+  }
+
+  /** The turn that last started with a prompt of its own. A continuation has none, and answers that turn's prompt. */
+  findLastAsked(conversationId: string): Promise<AskedTurn | undefined> {
+    return this.#database.run((db) => findLastAsked(db, conversationId));
+  }
+}
+
+function readLeases(db: Db): Promise<Lease[]> {
   return db
     .select({
       conversationId: turns.conversationId,
@@ -33,7 +70,7 @@ export function readLeases(db: Db): Promise<Lease[]> {
     .orderBy(turns.conversationId, turns.id);
 }
 
-export function listReadyToStart(db: Db, now: Date): Promise<ReadyConversation[]> {
+function listReadyToStart(db: Db, now: Date): Promise<ReadyConversation[]> {
   const waits = sql`held or (not_before > ${now.toISOString()}::timestamptz) is true`;
   const { id, agent, hostId } = conversations;
   const ready = sql`${id} in (
@@ -43,7 +80,7 @@ export function listReadyToStart(db: Db, now: Date): Promise<ReadyConversation[]
 }
 
 /** An agent that stops short says why, so a turn with no error was cut off by its host's end. */
-export function listInterrupted(db: Db, ownerId: string): Promise<TurnKey[]> {
+function listInterrupted(db: Db, ownerId: string): Promise<TurnKey[]> {
   const isContinued = sql`exists (
     select from turns later where later.conversation_id = ${conversations.id} and status = 'queued' and not held)`;
   return db
@@ -59,4 +96,21 @@ export function listInterrupted(db: Db, ownerId: string): Promise<TurnKey[]> {
     )
     .orderBy(desc(conversations.updatedAt))
     .limit(MAX_INTERRUPTED);
+}
+
+async function findLastAsked(db: Db, conversationId: string): Promise<AskedTurn | undefined> {
+  const [turn] = await db
+    .select({ id: turns.id, promptId: turns.promptId, startsAfter: turns.startsAfter })
+    .from(turns)
+    .where(
+      and(
+        eq(turns.conversationId, conversationId),
+        isNotNull(turns.promptId),
+        isNotNull(turns.startsAfter),
+        isNull(turns.steers),
+      ),
+    )
+    .orderBy(desc(turns.seq))
+    .limit(1);
+  return turn as AskedTurn | undefined;
 }

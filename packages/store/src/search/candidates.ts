@@ -3,7 +3,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Database, Db } from "../database/database.ts";
 import { conversations, searchEntries } from "../schema.ts";
-import type { Query } from "./query.ts";
+import type { SearchQuery } from "./query.ts";
 import { conversationTermOf } from "./terms.ts";
 
 /** So many of the newest messages are tried one by one, which is quickest for a common word, and measures any other. */
@@ -28,7 +28,7 @@ export interface Wanted {
   unseen: SQL;
   /** On an `entry` that has the terms. It reads the message. */
   admitted: SQL;
-  query: Query;
+  query: SearchQuery;
   limit: number;
   /** How many of the candidates so far were real matches. */
   found(): number;

@@ -16,7 +16,7 @@ const SPACE = String.raw`[\0-/:-@\[-\x60{-\x7f]{1,200}`;
 const OTHER_PUNCTUATION = /[^\0-\x7f\p{L}\p{N}\p{M}]/gu;
 
 /** Every word must be in one message. Words in double quotes must be side by side. */
-export class Query {
+export class SearchQuery {
   /** Finds every match, and some messages that only have the right pieces. Empty if the text has no words. */
   readonly tsquery: string;
   /** Its parts, one for each word. */

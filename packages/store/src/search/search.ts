@@ -14,7 +14,7 @@ import { conversations, messages } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
 import { type Key, widenSearch } from "./candidates.ts";
 import { withoutRepeats } from "./inherited.ts";
-import { Query } from "./query.ts";
+import { SearchQuery } from "./query.ts";
 import { withSplitWords } from "./seams.ts";
 import { SearchIndex } from "./search-index.ts";
 import { searchableText } from "./searchable-text.ts";
@@ -35,7 +35,7 @@ export class Search {
   /** The newest matches, conversation by conversation. */
   async find(userId: string, input: RouteInput<"search">): Promise<Found> {
     const { q, project, agent, host, limit, cursor, skipRest } = input;
-    const query = new Query(q);
+    const query = new SearchQuery(q);
     if (!query.tsquery) return { hits: [], cursor: null };
     const [, place = cursor, conversationId, ordinal] = /^(.*)\.([\w-]+)\.(\d{1,15})$/.exec(cursor ?? "") ?? [];
     const isSearched = listedFor(userId, { project, agent, host });
@@ -59,7 +59,7 @@ export class Search {
   /** The candidates that really match, in their order, each with the cursor that follows it. */
   async *#confirm(
     candidates: Key[],
-    query: Query,
+    query: SearchQuery,
     isSearched: SQL | undefined,
     wanted: number,
   ): AsyncGenerator<{ hit: Hit; next: string }> {

@@ -40,14 +40,14 @@ export function wordsOf(text: string): string[] {
   return (text.search(NOT_ASCII) < 0 ? text.match(ASCII_WORD) : fold(text).match(WORD)) ?? [];
 }
 
-export interface Cut {
+export interface WordPieces {
   parts: string[];
   pairs: string[];
   /** Null for unspaced text, where a whole is a sentence. */
   whole: string | null;
 }
 
-export function cutUp(word: string): Cut {
+export function cutUp(word: string): WordPieces {
   const pairsOf = (parts: string[]): string[] => parts.slice(1).map((part, index) => parts[index] + part);
   if (IS_UNSPACED.test(word)) return { parts: [...word], pairs: pairsOf([...word]), whole: null };
   const whole = lowerCase(word.replaceAll("_", ""));

@@ -221,12 +221,6 @@ export class Transcripts {
     return usage as Usage;
   }
 
-  /** Null if it has been deleted. */
-  async findConversation(id: string): Promise<ConversationRow | null> {
-    const where = and(eq(conversations.id, id), not(conversations.deleted));
-    return (await this.#database.run((db) => db.select().from(conversations).where(where)))[0] ?? null;
-  }
-
   async setCopy(revisionId: number, copyId: string): Promise<void> {
     await this.#database.run((db) => db.update(revisions).set({ copyId }).where(eq(revisions.id, revisionId)));
   }

@@ -7,8 +7,8 @@ import { Changeset } from "./changeset.ts";
 import { type Commit, commitOf, type Difference, finish } from "./difference.ts";
 import { loadChangesets } from "./load-changesets.ts";
 import type { Mutation } from "./mutation.ts";
-import { Remembered } from "./remembered.ts";
 import { saveIfUnchanged, saveLocked } from "./save-differences.ts";
+import { StateCache } from "./state-cache.ts";
 
 /** A mutation whose writer has not been answered. */
 export interface Waiting {
@@ -24,7 +24,7 @@ export class Committer {
   readonly #hints: Hints;
   readonly #clock: Clock;
   readonly #onCommit: (commit: Commit) => void;
-  readonly #remembered = new Remembered();
+  readonly #cache = new StateCache();
 
   constructor(database: Database, hints: Hints, clock: Clock, onCommit: (commit: Commit) => void) {
     this.#database = database;
@@ -49,7 +49,7 @@ export class Committer {
       const done = guesses.filter(({ difference }) => saved.has(difference.conversation.id));
       for (const { changeset, difference } of done) {
         this.#onCommit(commitOf(difference));
-        this.#remembered.keep(changeset);
+        this.#cache.keep(changeset);
       }
       for (const { decided } of done) for (const { waiting, result } of decided) waiting.resolve(result);
       return saved;
@@ -68,7 +68,7 @@ export class Committer {
     for (const waiting of batch) {
       const { conversationId } = waiting.mutation;
       const known = byConversation.get(conversationId);
-      const state = known !== null && this.#remembered.stateFor(waiting.mutation);
+      const state = known !== null && this.#cache.stateFor(waiting.mutation);
       const decisions = state && (known ?? { changeset: new Changeset(state, now), decided: [] });
       const decision = decisions && decide(waiting, decisions.changeset);
       if (decisions && decision) decisions.decided.push(decision);
@@ -102,7 +102,7 @@ export class Committer {
       return;
     }
     for (const commit of done.commits) this.#onCommit(commit);
-    for (const changeset of done.changesets) this.#remembered.keep(changeset);
+    for (const changeset of done.changesets) this.#cache.keep(changeset);
     // Even a refusal waits for the commit, since it may rest on an earlier write of the same batch.
     for (const { waiting, isRefused, result } of done.decided) (isRefused ? waiting.reject : waiting.resolve)(result);
   }

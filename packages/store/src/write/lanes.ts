@@ -1,4 +1,4 @@
-import { type Clock, type Listeners, RejoinError } from "@rejoin/protocol";
+import { type Clock, ignoreNotFound, type Listeners } from "@rejoin/protocol";
 import type { Committer } from "./committer.ts";
 import { type Batch, GroupCommit } from "./group-commit.ts";
 import type { Mutation } from "./mutation.ts";
@@ -52,7 +52,7 @@ export class Lanes {
   #divert(conversationId: string): Diversion {
     // It changes nothing, and is answered only after those that came before it.
     const marker = this.#main.submit({ conversationId, userId: null, needs: {}, apply() {} });
-    const cleared = marker.catch((error) => RejoinError.from(error).code === "not_found" || Promise.reject(error));
+    const cleared = marker.catch(ignoreNotFound);
     const diversion = { cleared, pending: 0 };
     this.#diversions.set(conversationId, diversion);
     return diversion;

@@ -3,6 +3,7 @@ import {
   type AgentSummary,
   EndpointDetails,
   type EndpointSummary,
+  ignoreNotFound,
   Listeners,
   type ModelEndpoint,
   type ModelSettings,
@@ -181,7 +182,7 @@ export class Models {
     await pLimit(FIXED_AT_ONCE).map(await store.listIdsWithoutOptions("model"), (conversationId) =>
       store
         .mutate({ conversationId, userId: null, needs: {}, apply: (changeset) => fixChoice(changeset, choice) })
-        .catch((error) => RejoinError.from(error).code === "not_found" || Promise.reject(error)),
+        .catch(ignoreNotFound),
     );
   }
 }

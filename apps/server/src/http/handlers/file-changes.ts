@@ -6,7 +6,9 @@ export const fileChangeHandlers = {
   sumChanges: async (input, call) => call.hosts.files.sum(await find(input, call)),
   getFileDiff: async (input, call) => call.hosts.files.diff(await find(input, call), input),
   previewRestore: async (input, call) => call.hosts.files.preview(await find(input, call), input),
-  restoreFiles: async (input, call) => ({ restore: await call.hosts.files.restore(await find(input, call), input) }),
+  restoreFiles: async (input, call) => ({
+    restore: await call.hosts.files.restoreFiles(await find(input, call), input),
+  }),
   getLatestRestore: async (input, call) => call.hosts.files.latestRestore(await find(input, call)),
 } satisfies Partial<Handlers>;
 

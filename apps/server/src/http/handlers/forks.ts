@@ -48,9 +48,9 @@ async function restoreFiles(source: Conversation, wanted: Wanted & { id: string 
   if (!isOwner) throw new RejoinError("forbidden", "Only the server's owner may restore files.");
   assertNotTrashed(source);
   if (!before) throw new RejoinError("invalid_query", 'restoreFiles: needs "before"');
-  const [prompt] = (await store.readMessages({ conversationId: source.id, userId }, { around: before, limit: 1 })).rows;
-  if (!prompt?.turnId || !isPrompt(prompt)) throw new RejoinError("not_found", `There is no prompt "${before}".`);
-  await hosts.files.restore(source, { id, turnId: prompt.turnId, fingerprint, alsoShownIn: id });
+  const prompt = await store.getMessage({ conversationId: source.id, userId }, before);
+  if (!prompt.turnId || !isPrompt(prompt)) throw new RejoinError("not_found", `There is no prompt "${before}".`);
+  await hosts.files.restoreFiles(source, { id, turnId: prompt.turnId, fingerprint, alsoShownIn: id });
 }
 
 /** The same agent keeps its options. */

@@ -24,7 +24,7 @@ export const transcriptHandlers = {
     return {};
   },
 
-  restoreTranscript: (input, { hosts }) => hosts.transcripts.restore(input),
+  restoreTranscript: (input, { hosts }) => hosts.transcripts.restoreTranscript(input),
   restoreAll: (input, { hosts }) => hosts.transcripts.restoreAll(input),
   acknowledgeLosses: (_, { importers }) => importers.acknowledgeLosses().then(() => ({})),
   copyRevision: async (input, { backups }) => ({ conversationId: await backups.copyRevision(input) }),

@@ -27,7 +27,7 @@ export async function setTrashed(
 ): Promise<{ conversation: Conversation }> {
   const { store, userId } = call;
   const access = { conversationId, userId };
-  await (trashed ? store.trash.assertMayMove(access) : store.trash.restore(access));
+  await (trashed ? store.trash.assertMayMove(access) : store.trash.takeOut(access));
   if (Object.keys(fields).length > 0) await update({ conversationId, ...fields }, call);
   if (trashed) await store.trash.add(access, stopAll);
   return { conversation: await store.getConversation(access) };

@@ -5,7 +5,7 @@ import { trustIfProgram } from "./coding-agents.ts";
 
 export const turnHandlers = {
   async prompt({ conversationId, attachments: ids = [], ...prompt }, call) {
-    const attachments = ids.length > 0 ? await claimAttachments(conversationId, ids, call) : [];
+    const attachments = ids.length > 0 ? await reserveAttachments(conversationId, ids, call) : [];
     await prepareToDrive(conversationId, call);
     return call.hosts.turns.prompt({ conversationId, userId: call.userId }, { ...prompt, attachments });
   },
@@ -40,12 +40,16 @@ export const turnHandlers = {
     return { turnId: await call.hosts.turns.continue({ conversationId, userId: call.userId }, turnId, atReset) };
   },
 
-  listInterruptedTurns: async (_, { store, userId }) => ({ turns: await store.listInterrupted(userId) }),
+  listInterruptedTurns: async (_, { store, userId }) => ({ turns: await store.turnLists.listInterrupted(userId) }),
 } satisfies Partial<Handlers>;
 
-async function claimAttachments(conversationId: string, ids: string[], { store, userId }: Call): Promise<Attachment[]> {
+async function reserveAttachments(
+  conversationId: string,
+  ids: string[],
+  { store, userId }: Call,
+): Promise<Attachment[]> {
   const access = { conversationId, userId };
-  const attachments = await store.attachments.claim(access, ids);
+  const attachments = await store.attachments.reserve(access, ids);
   const refusal = refusalOf((await store.getConversation(access)).agent, attachments);
   if (refusal) throw new RejoinError("conflict", refusal);
   return attachments;

@@ -9,7 +9,7 @@ export const RECHECK_MS = 1000;
 export type Claim = (bytes: number) => void;
 
 /** One user's quota as this server knows it: the last measure, and what has been claimed here since. */
-export class Account {
+export class UserQuota {
   readonly #read: () => Promise<Quota>;
   readonly #clock: Clock;
   readonly #onError: (error: unknown) => void;

@@ -12,7 +12,7 @@ const MAX_KEPT_ROWS = 100;
  * Conversations and their streaming messages, as this process's last commit left them. A write can be decided on
  * these with no read, and is then saved only if they were still true.
  */
-export class Remembered {
+export class StateCache {
   readonly #states = new LRUCache<string, ChangesetState>({ maxSize: MAX_BYTES });
 
   /** A message that the state lacks is taken to be new. */
