@@ -164,6 +164,16 @@ test("going back restores the files once, or makes no fork, and never those of a
   expect(readFileSync(file, "utf8")).toBe("mine");
 });
 
+test("a version is told of restored files only if its agent remembers them otherwise", async () => {
+  const workspace = makeFolder();
+  const id = await server.create({ agent: "mock", workspace });
+  for (const text of ["one", "two"]) await work(id, text, () => writeFileSync(join(workspace, text), text));
+  const shortened = await fork(id, { before: "two", restoreFiles: true });
+  const whole = await fork(id, {});
+  expect(await work(shortened.id, "three")).not.toContain("restored");
+  for (const other of [id, whole.id]) expect(await work(other, "three")).toMatch(/^The user has restored.*:\ntwo\n\n/);
+});
+
 test("a turn that is at work can be stopped and its files restored in one request", async () => {
   const workspace = makeFolder();
   const id = await server.create({ agent: "mock", workspace });

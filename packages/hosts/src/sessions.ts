@@ -128,6 +128,7 @@ export class Sessions {
     return {
       conversation,
       history,
+      checkpointIds: await store.turnChanges.listCheckpointIds(id),
       custom,
       transcript,
       isBegunHere,

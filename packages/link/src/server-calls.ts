@@ -83,6 +83,8 @@ export const SessionRecord = z.object({
   conversation: Conversation,
   /** Without tools' input and output, or the texts of diffs. */
   history: z.array(Message),
+  /** Those of its turns, including any that it has inherited as a fork. */
+  checkpointIds: z.array(Id),
   /** Null for a preset. */
   custom: CustomAgent.nullable(),
   /** Set for a fork that has yet to be given a session. */

@@ -1,5 +1,5 @@
 import { RejoinError } from "@rejoin/protocol";
-import { contains } from "./paths.ts";
+import { overlap } from "./paths.ts";
 
 export interface WorkingTurn {
   checkpointId: string;
@@ -8,8 +8,6 @@ export interface WorkingTurn {
   isMixed: boolean;
   ended: Promise<void>;
 }
-
-const overlap = (a: string, b: string): boolean => contains(a, b) || contains(b, a);
 
 /** Keeps turns and restores apart. A folder shares its files with those inside it and around it. */
 export class Activity {

@@ -23,17 +23,15 @@ export class Checkpoints {
   readonly #parts: WatchParts;
   readonly #restores: Restores;
   readonly #pruning: Pruning;
-  readonly #onError: (error: unknown) => void;
   readonly #oneAtATime = pLimit(1);
   readonly #recovered: Promise<unknown>;
   readonly #stopPruning: Cancel;
 
   constructor(options: CheckpointsOptions) {
     const [shelf, activity] = [new Shelf(options), new Activity()];
-    this.#parts = { shelf, activity, slowFailures: new Map() };
+    this.#parts = { shelf, activity, slowFailures: new Map(), onError: options.onError };
     this.#restores = new Restores(shelf, activity);
     this.#pruning = new Pruning(shelf, activity, options.server);
-    this.#onError = options.onError;
     this.restored = this.#restores.changed;
     // The last host died in these turns. Anyone may have changed their folders since.
     const cutOff = shelf.spans.all.filter(({ isOpen }) => isOpen);
@@ -71,7 +69,7 @@ export class Checkpoints {
 
   /** It never fails. */
   prune(): Promise<void> {
-    return this.#oneAtATime(() => this.#pruning.run()).catch(this.#onError);
+    return this.#oneAtATime(() => this.#pruning.run()).catch(this.#parts.onError);
   }
 
   async close(): Promise<void> {

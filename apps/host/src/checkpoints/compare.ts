@@ -75,6 +75,11 @@ export async function compare(
   return { differences: [...differences, ...modeDifferences(differences, from, to)], from, to };
 }
 
+export async function pathsBetween(shadow: Shadow, from: Checkpoint, to: Checkpoint): Promise<Set<BytePath>> {
+  if (from.tree === to.tree && from.manifest === to.manifest) return new Set();
+  return new Set((await compare(shadow, [from, to])).differences.map(({ path }) => path));
+}
+
 /** Git prints each file's versions, and then each file's counts in the same order. */
 function parseDifferences(fields: string[], from: Contents, to: Contents): Difference[] {
   const differences: Difference[] = [];

@@ -27,6 +27,9 @@ export function contains(outer: string, inner: string): boolean {
   return inner === outer || inner.startsWith(outer.endsWith("/") ? outer : `${outer}/`);
 }
 
+/** Whether two folders share any files. */
+export const overlap = (a: string, b: string): boolean => contains(a, b) || contains(b, a);
+
 /** Null if nothing is there. */
 export function look(folder: string, path: BytePath): Promise<Stats | null> {
   return lstat(onDisk(folder, path)).catch((error: NodeJS.ErrnoException) =>

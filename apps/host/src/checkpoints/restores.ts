@@ -3,7 +3,7 @@ import type { HostInput, HostReply, RestoreTarget } from "@rejoin/link";
 import { type FileRestore, Listeners, RejoinError, type RestorePreview } from "@rejoin/protocol";
 import pLimit from "p-limit";
 import type { Activity } from "./activity.ts";
-import { compare } from "./compare.ts";
+import { pathsBetween } from "./compare.ts";
 import { cutToFit } from "./limits.ts";
 import { type BytePath, toText } from "./paths.ts";
 import { planRestore, type RestorePlan } from "./restore-plan.ts";
@@ -171,11 +171,6 @@ export class Restores {
       throw new RejoinError("conflict", `The files cannot be restored. ${reason} ${cause}`.trim(), { cause: error });
     });
   }
-}
-
-async function pathsBetween(shadow: Shadow, from: Checkpoint, to: Checkpoint): Promise<Set<BytePath>> {
-  if (from.tree === to.tree && from.manifest === to.manifest) return new Set();
-  return new Set((await compare(shadow, [from, to])).differences.map(({ path }) => path));
 }
 
 function outcomeOf({ id, at, restore: { of, files, kept, isFinished } }: RestoreSpan): FileRestore {

@@ -22,6 +22,8 @@ const Span = z.object({
   isOpen: z.boolean().optional(),
   /** Others may have changed files between the two. */
   isMixed: z.boolean().optional(),
+  /** The restored files that this turn's agent has yet to be told of. */
+  untoldPaths: z.array(z.string()).optional(),
   restore: z
     .object({
       /** The span that it goes back before, and the checkpoint which that gave. */

@@ -3,6 +3,7 @@ import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import {
   type Arguments,
   earlierThan,
+  isSlashCommand,
   nextOrAbort,
   type ServerCall,
   type ServerCalls,
@@ -44,7 +45,7 @@ import { presetOf } from "./presets.ts";
 import { ProcessPool } from "./process-pool.ts";
 import { Programs } from "./programs.ts";
 import { blocksOf } from "./prompt-blocks.ts";
-import { needsSeed, promptText, seamOf, seedNotice, steersOf } from "./prompt-text.ts";
+import { needsSeed, promptText, restoreWarning, seamOf, seedNotice, steersOf } from "./prompt-text.ts";
 import { SessionDamage } from "./session-damage.ts";
 import { askOffer, starterOf, unlessTooSlow } from "./starting.ts";
 import { type Answer, controlled } from "./turn-control.ts";
@@ -235,13 +236,18 @@ export class CodingAgents {
     const compose = isSeeded ? seededPrompt : session.origin && !isNew ? inheritedPrompt : promptText;
     const text = await compose(request, this.#options, signal);
     const blocks = await this.#blocksOf(conversationId, agent, [request.prompt, ...steersOf(request)], text, signal);
-    yield* await watch.begin(agent.workspace, signal);
+    yield* await watch.begin(agent.workspace, signal, session.checkpointIds);
+    // A slash command works only at the start of a prompt, so the warning then waits for the next.
+    const warns = watch.untoldPaths.length > 0 && !isSlashCommand(request.prompt);
+    if (warns) blocks.unshift({ type: "text", text: restoreWarning(watch.untoldPaths) });
     await this.#tell("noteDelivery", { conversationId, turnId, sessionId: agent.sessionId }, signal);
     if (isSeeded) yield seedNotice(session.program.label);
     signal.throwIfAborted();
     const sentAt = this.#options.clock.now();
     try {
       const cutShort = yield* this.#controlled(conversationId, agent.prompt(blocks, seamOf(request)), agent, signal);
+      // An agent need not keep a prompt that it was stopped in, or failed on.
+      if (warns && !cutShort) watch.markTold();
       await this.#loaded.note(agent, session.program, session.history);
       return cutShort;
     } catch (error) {

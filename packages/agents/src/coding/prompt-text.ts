@@ -1,6 +1,6 @@
 // What is sent to an agent, which keeps its own history and so is given only what it lacks.
 
-import { isAnswer, isSlashCommand, retell, type TurnRequest } from "@rejoin/link";
+import { isAnswer, isSlashCommand, MAX_LISTED_FILES, retell, type TurnRequest } from "@rejoin/link";
 import { IMPORTED_ID_PREFIX, isPrompt, type Message } from "@rejoin/protocol";
 import type { AgentEvent } from "../agent.ts";
 import { Seam } from "../seam.ts";
@@ -61,6 +61,15 @@ function requestText(turn: TurnRequest): string {
     seamOf(turn)?.instruction ??
       "Carry on from there, without repeating yourself. Check before you assume that an unfinished step took effect.",
   ].join("\n\n");
+}
+
+/** Goes before a prompt, when a person has restored files behind the agent's back. */
+export function restoreWarning(paths: string[]): string {
+  const listed = paths.length > MAX_LISTED_FILES ? [...paths.slice(0, MAX_LISTED_FILES), "…and others"] : paths;
+  return (
+    "The user has restored these files from a checkpoint, so edits that you remember may be gone, and so may the " +
+    `files. Look at them again before you rely on them, and do not redo an edit unless asked:\n${listed.join("\n")}\n\n`
+  );
 }
 
 export function seedNotice(label: string): AgentEvent {
