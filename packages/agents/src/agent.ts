@@ -1,9 +1,9 @@
 import type { Answer, TurnNote, TurnRequest } from "@rejoin/link";
 import type { JsonObject, Message, MessageData, OptionValues, TypedContent, Usage } from "@rejoin/protocol";
 
-/** How a turn is changed while it runs. A coding agent gives one as soon as it has its prompt. */
-export interface Listener {
-  /** All that has been chosen, whether or not it is new. */
+/** How a turn is changed while it runs. A coding agent gives these as soon as it has its prompt. */
+export interface TurnControls {
+  /** Takes every option that the person has chosen, and sets those that have changed. */
   choose(values: OptionValues): void;
   /** Puts a prompt into the turn and notes that it has, or else brings the turn to an end. */
   steer(steerId: string, prompt: Message): Promise<void>;
@@ -20,9 +20,9 @@ export type AgentEvent =
   | { type: "output"; key: string; text: string }
   /** A permission request. `onAnswer` is called once the answer is stored. */
   | { type: "question"; data: MessageData<"permission">; text: string; onAnswer(answer: Answer): void }
-  /** One that `isPassing` can be retracted too. */
+  /** A notice that `isPassing` is taken back by the next `retract`. */
   | { type: "notice"; text: string; data?: JsonObject; isPassing?: boolean }
-  | ({ type: "listening" } & Listener)
+  | ({ type: "controls" } & TurnControls)
   | { type: "note"; note: TurnNote }
   | { type: "usage"; usage: Usage };
 

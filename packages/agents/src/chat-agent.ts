@@ -12,6 +12,6 @@ export async function chatAgent(
 ): Promise<Agent> {
   if (id === "demo") return demoAgent(clock);
   if (!endpoint) throw new Error(`The agent "${id}" is not set up. See Settings.`);
-  // Its library takes much memory, so that is set up only when it is first used.
+  // The AI SDK takes much memory, so it is loaded only when a model is first used.
   return withAttachments((await import("./model/model-agent.ts")).modelAgent(endpoint, clock), server);
 }

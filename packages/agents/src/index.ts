@@ -1,4 +1,4 @@
-export { type Agent, type AgentEvent, CutShort, LimitReached, type Listener } from "./agent.ts";
+export { type Agent, type AgentEvent, CutShort, LimitReached, type TurnControls } from "./agent.ts";
 export { AttachmentFolder } from "./attachments/attachment-folder.ts";
 export { chatAgent } from "./chat-agent.ts";
 export { CodingAgents } from "./coding/coding-agents.ts";

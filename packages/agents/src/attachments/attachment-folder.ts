@@ -3,11 +3,11 @@ import { join } from "node:path";
 import type { ServerLink } from "@rejoin/link";
 import { type Attachment, RejoinError } from "@rejoin/protocol";
 
-/** An agent may open a file again many turns later. It is real time, as a file's is. */
+/** An agent may open a file again many turns later. This is real time, since it is compared with the file's. */
 const KEPT_MS = 30 * 24 * 60 * 60_000;
 /** At four bytes each, these fit in a file system's 255. */
 const MAX_NAME_CHARACTERS = 60;
-/** No attachment's id has a dot. */
+/** Holds the conversation's record. It cannot clash with an attachment's folder, since no id has a dot. */
 const RECORD_FOLDER = "whole.record";
 
 /** The attachments that a host has written out for its agents to open, as `<conversation>/<attachment>/<name>`. */
@@ -43,7 +43,7 @@ export class AttachmentFolder {
     for (const conversationId of await namesIn(this.#root)) {
       for (const attachmentId of await namesIn(join(this.#root, conversationId))) {
         const folder = join(this.#root, conversationId, attachmentId);
-        // A part past the end costs no bytes.
+        // Asking for a part past the end shows whether it still exists, and transfers nothing.
         const asked: Promise<unknown> =
           attachmentId === RECORD_FOLDER
             ? server.call("readRecord", { conversationId, after: 2 ** 30 })

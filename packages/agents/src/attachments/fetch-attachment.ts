@@ -1,4 +1,4 @@
-import type { ServerLink } from "@rejoin/link";
+import { callPatiently, type ServerLink } from "@rejoin/link";
 import { type Attachment, RejoinError } from "@rejoin/protocol";
 
 export type FetchAttachment = (attachment: Attachment) => Promise<Buffer>;
@@ -7,11 +7,10 @@ export type FetchAttachment = (attachment: Attachment) => Promise<Buffer>;
 export function attachmentFetcher(server: ServerLink, conversationId: string, signal: AbortSignal): FetchAttachment {
   return async ({ id: attachmentId, name }) => {
     const parts: Buffer[] = [];
-    const readNext = (): Promise<string | null> =>
-      server.call("readAttachment", { conversationId, attachmentId, part: parts.length });
     try {
       for (;;) {
-        const part = await server.persevere(readNext, signal);
+        const wanted = { conversationId, attachmentId, part: parts.length };
+        const part = await callPatiently(server, "readAttachment", wanted, signal);
         if (part === null) return Buffer.concat(parts);
         parts.push(Buffer.from(part, "base64"));
       }

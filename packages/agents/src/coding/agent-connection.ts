@@ -2,7 +2,8 @@ import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { LimitReached } from "../agent.ts";
-import { type ProcessTree, withinGrace } from "./process-tree.ts";
+import { withinGrace } from "./grace.ts";
+import type { ProcessTree } from "./process-tree.ts";
 import type { Program } from "./programs.ts";
 
 const SIGNED_OUT = -32000;
@@ -12,7 +13,9 @@ const CAPABILITIES: acp.ClientCapabilities = { session: { notices: {}, cursors: 
 
 const ErrorDetails = z.object({ details: z.string(), message: z.string(), reason: z.string() }).partial().catch({});
 
-/** Claude Code's kinds, and Codex's. Gemini CLI gives the provider's status as its error's code. */
+/**
+ * How Claude Code, Codex and Gemini CLI, in that order, report a usage limit. It gives the time of the reset, if known.
+ */
 const Limit = z.union([
   z
     .object({
@@ -23,7 +26,9 @@ const Limit = z.union([
   z.object({ code: z.literal(429) }).transform(() => undefined),
 ]);
 
-/** `refused` is the agent's own word that it will not do what it was asked, and `forgotten` that it lacks the session. */
+/**
+ * `held`: another program has the session. `forgotten`: the agent lacks it. `refused`: any other error that it gave.
+ */
 export class AgentError extends Error {
   readonly reason: "signedOut" | "held" | "forgotten" | "refused" | "crashed";
 
@@ -33,7 +38,7 @@ export class AgentError extends Error {
   }
 }
 
-export interface Client {
+export interface AgentHandlers {
   onUpdate(notification: acp.SessionNotification): void;
   onPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome>;
   onForm(request: acp.CreateElicitationRequest): Promise<acp.CreateElicitationResponse>;
@@ -41,19 +46,22 @@ export interface Client {
   untilThereIsRoom(): Promise<void> | undefined;
 }
 
-/** The Agent Client Protocol, over a process's input and output. Its failures have words that a person can act on. */
+/**
+ * The Agent AgentHandlers Protocol, over a process's input and output. Its failures have words that a person can act
+ * on.
+ */
 export class AgentConnection {
   readonly #tree: ProcessTree;
   readonly #program: Program;
   readonly #connection: acp.ClientConnection;
 
-  constructor(tree: ProcessTree, program: Program, client: Client) {
+  constructor(tree: ProcessTree, program: Program, handlers: AgentHandlers) {
     this.#tree = tree;
     this.#program = program;
     const { stdin, stdout } = tree.root;
     const paced = new TransformStream<Uint8Array, Uint8Array>({
       async transform(chunk, next) {
-        await client.untilThereIsRoom();
+        await handlers.untilThereIsRoom();
         next.enqueue(chunk);
       },
     });
@@ -61,9 +69,9 @@ export class AgentConnection {
     const { session, elicitation } = acp.methods.client;
     this.#connection = acp
       .client({ name: "rejoin" })
-      .onNotification(session.update, ({ params }) => client.onUpdate(params))
-      .onRequest(session.requestPermission, async ({ params }) => ({ outcome: await client.onPermission(params) }))
-      .onRequest(elicitation.create, ({ params }) => client.onForm(params))
+      .onNotification(session.update, ({ params }) => handlers.onUpdate(params))
+      .onRequest(session.requestPermission, async ({ params }) => ({ outcome: await handlers.onPermission(params) }))
+      .onRequest(elicitation.create, ({ params }) => handlers.onForm(params))
       .connect(acp.ndJsonStream(Writable.toWeb(stdin), output));
     // A child that it left behind can hold the pipe open.
     void tree.exited.then(() => withinGrace(this.#connection.closed)).then(() => this.close());

@@ -15,8 +15,9 @@ import { type AgentEvent, CutShort } from "../agent.ts";
 import type { Seam } from "../seam.ts";
 import { AgentConnection, AgentError } from "./agent-connection.ts";
 import { AgentTurn } from "./agent-turn.ts";
+import { withinGrace } from "./grace.ts";
 import { presetOf } from "./presets.ts";
-import { ProcessTree, withinGrace } from "./process-tree.ts";
+import { ProcessTree } from "./process-tree.ts";
 import type { Program } from "./programs.ts";
 import { SessionOptions } from "./session-options.ts";
 import { SessionUpdates } from "./session-updates.ts";
@@ -39,6 +40,9 @@ const WithUsage = z.object({
 });
 const Steerable = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
+/** One turn's events. It returns null if the agent finished, and otherwise why it did not. */
+export type AnswerStream = AsyncGenerator<AgentEvent, CutShort | null>;
+
 /** One agent's process. It holds one session, and has one turn at a time. */
 export class AgentProcess {
   readonly workspace: string;
@@ -46,23 +50,26 @@ export class AgentProcess {
   readonly commands: ShellCommands;
   readonly options = new SessionOptions((method, params) => this.#request(method, params));
   readonly offerChanged = this.options.changed;
-  /** It has begun a turn by itself, which waits for `listen`. */
+  /** The agent has begun a turn by itself. What it says waits until `listen` is called. */
   readonly spoke = new Listeners();
   sessionId = "";
   readonly #program: Program;
   readonly #environment: Environment;
   readonly #clock: Clock;
   readonly #connection: AgentConnection;
+  /** The ids of tool calls that outlasted their turns, such as a dev server's. */
   readonly #leftOpen = new Set<string>();
   #about: acp.InitializeResponse | undefined;
   #slashCommands: AgentCommand[] = [];
-  /** The latest. What comes before the first is dropped, a load's replay above all: Rejoin's own rows are the record. */
+  /**
+   * The latest turn, which may be over. It is null until the first prompt, and what the agent says until then is
+   * dropped. That is mostly a load's replay of the history, which Rejoin's own rows already hold.
+   */
   #turn: AgentTurn | null = null;
-  /** A prompt's reply is what will end it. */
-  #isPrompted = false;
   /** Unprompted turns that nobody has taken yet. */
   #unheard: AgentTurn[] = [];
-  #marksEnds = false;
+  /** It is shorter until the agent has shown that it marks the ends of its turns. */
+  #quietMs = QUIET_MS.unmarked;
   #ended: Promise<void> | null = null;
 
   constructor(program: Program, workspace: string, environment: Environment, clock: Clock) {
@@ -95,7 +102,7 @@ export class AgentProcess {
     return this.#connection.closed;
   }
 
-  /** Aborts then. */
+  /** Aborts when `closed` resolves. */
   get signal(): AbortSignal {
     return this.#connection.signal;
   }
@@ -109,6 +116,7 @@ export class AgentProcess {
     return this.#unheard.length > 0 || this.commands.isAnyRunning;
   }
 
+  /** What a prompt may hold besides text. */
   get takes(): acp.PromptCapabilities {
     return this.#about?.agentCapabilities?.promptCapabilities ?? {};
   }
@@ -138,7 +146,10 @@ export class AgentProcess {
     this.options.open(reply);
   }
 
-  /** Leaves a mode that the person did not choose, for the one that they configured, or else one that asks them. */
+  /**
+   * A session can start in a mode that asks nobody, though the person never chose it. This switches to the mode in
+   * their settings, or else to one that asks them.
+   */
   async settleMode(chosen: OptionValues): Promise<void> {
     const rule = presetOf(this.#program.id, this.#about?.agentInfo?.name)?.modes;
     const mode = this.options.find("mode");
@@ -150,12 +161,11 @@ export class AgentProcess {
     });
   }
 
-  /** The prompt goes at once. It takes over what the agent was saying by itself. It ends with null if the agent finished. */
-  prompt(prompt: acp.ContentBlock[], seam: Seam | null): AsyncGenerator<AgentEvent, CutShort | null> {
+  /** Sends the prompt at once. Its answer begins with whatever the agent has said by itself and nobody has heard. */
+  prompt(prompt: acp.ContentBlock[], seam: Seam | null): AnswerStream {
     const earlier = this.#unheard.splice(0);
     const turn = this.#turn && !this.#turn.isOver ? this.#turn : this.#newTurn("prompted");
-    turn.endWhenQuiet(this.#clock);
-    this.#isPrompted = true;
+    turn.awaitReply();
     const reply = this.#request<acp.PromptResponse>(session.prompt, { prompt })
       .catch((error: Error) => error)
       .finally(() => turn.finish());
@@ -163,7 +173,7 @@ export class AgentProcess {
   }
 
   /** What it has said, and goes on to say, by itself. */
-  async *listen(): AsyncGenerator<AgentEvent, CutShort | null> {
+  async *listen(): AnswerStream {
     const turn = this.#unheard.shift();
     if (!turn) return null;
     yield* turn.events;
@@ -175,7 +185,10 @@ export class AgentProcess {
     this.#turn?.include(this.options.follow(values));
   }
 
-  /** False if it cannot take a prompt in mid-turn. If the turn ends first, the prompt has not been taken. */
+  /**
+   * Puts a prompt into the running turn, and gives false if the agent cannot take it. If the turn ends first, this
+   * gives true and notes nothing, so the prompt stays queued.
+   */
   async steer(steerId: string, prompt: acp.ContentBlock[]): Promise<boolean> {
     const turn = this.#turn;
     if (!turn || !Steerable.safeParse(this.#about?._meta).success) return false;
@@ -201,8 +214,8 @@ export class AgentProcess {
     if (!turn || turn.isOver) return true;
     const endCommands = await this.commands.findAwaited();
     this.#cancel(turn);
-    if (this.#isPrompted) await withinGrace(turn.over, STOP_PATIENCE_MS);
-    else await withinGrace(turn.over).then(() => turn.finish());
+    if (turn.isUnprompted) await withinGrace(turn.over).then(() => turn.finish());
+    else await withinGrace(turn.over, STOP_PATIENCE_MS);
     await endCommands();
     return turn.isOver;
   }
@@ -236,13 +249,12 @@ export class AgentProcess {
     const turn = isFirstWord(update) ? this.#turnToSpeakIn() : this.#turn;
     this.commands.hear(update);
     const isEndMark = update._meta?.["_claude/origin"] !== undefined;
-    this.#marksEnds ||= isEndMark;
+    if (isEndMark) this.#quietMs = QUIET_MS.marked;
     if (!turn || turn.isOver) return;
     turn.hear(update);
     if (options) turn.emit([{ type: "note", note: { options } }]);
-    if (this.#isPrompted) return;
-    if (isEndMark) turn.finish();
-    else this.#awaitQuiet(turn);
+    if (isEndMark && turn.isUnprompted) turn.finish();
+    else turn.endWhenQuiet(this.#clock, this.#quietMs);
   }
 
   /** The turn under way, or else a new one of the agent's own. */
@@ -250,15 +262,10 @@ export class AgentProcess {
     if (!this.#turn || !this.isUsable) return undefined;
     if (!this.#turn.isOver) return this.#turn;
     const turn = this.#newTurn("unprompted");
-    this.#isPrompted = false;
     this.#unheard.push(turn);
-    this.#awaitQuiet(turn);
+    turn.endWhenQuiet(this.#clock, this.#quietMs);
     this.spoke.emit();
     return turn;
-  }
-
-  #awaitQuiet(turn: AgentTurn): void {
-    turn.endWhenQuiet(this.#clock, QUIET_MS[this.#marksEnds ? "marked" : "unmarked"]);
   }
 
   #newTurn(kind: "prompted" | "unprompted"): AgentTurn {
@@ -279,7 +286,7 @@ async function* answerOf(
   earlier: AgentTurn[],
   reply: Promise<acp.PromptResponse | Error>,
   seam: Seam | null,
-): AsyncGenerator<AgentEvent, CutShort | null> {
+): AnswerStream {
   for (const { events } of earlier.filter((other) => other !== turn)) yield* events;
   for await (const event of turn.events) yield* seam?.mend(event) ?? [event];
   yield* seam?.flush() ?? [];

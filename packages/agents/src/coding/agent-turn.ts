@@ -2,33 +2,42 @@ import { PassThrough } from "node:stream";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { type Cancel, type Clock, Listeners } from "@rejoin/protocol";
 import type { AgentEvent } from "../agent.ts";
-import { Ending } from "./ending.ts";
+import { EndingSigns } from "./ending-signs.ts";
 import { askByForm } from "./forms.ts";
-import { withinGrace } from "./process-tree.ts";
+import { withinGrace } from "./grace.ts";
 import type { SessionUpdates } from "./session-updates.ts";
 
-/** Events that may wait to be taken, before the agent is made to wait too. An unprompted turn's wait for the server. */
+/**
+ * How many events may wait to be taken before the agent is made to wait too. An unprompted turn needs more room,
+ * because nobody takes its events until the server has made a turn for them.
+ */
 const ROOM = { prompted: 16, unprompted: 10_000 };
+
+//  unprompted ── a prompt takes it over ──▶ prompted
+//      │ silence, or an end mark                │ the prompt's reply
+//      └───────────────▶ over ◀─────────────────┘
+type State = { name: "unprompted"; cancelQuietEnd?: Cancel } | { name: "prompted" } | { name: "over" };
 
 /** What an agent says and asks in one turn, on its way to whoever runs that turn. */
 export class AgentTurn {
   readonly updates: SessionUpdates;
-  readonly ending: Ending;
-  /** It has room for more events, or wants none. */
+  readonly ending: EndingSigns;
+  /** There is room for more events again, or the turn is over. */
   readonly drained = new Listeners();
-  /** Resolves once it takes no more. */
+  /** Resolves once the turn is over. */
   readonly over: Promise<void>;
-  isOver = false;
   readonly #events: PassThrough;
   /** Each withdraws a request that is waiting. */
   readonly #questions = new Set<Cancel>();
-  #pending: Promise<unknown> = Promise.resolve();
-  #cancelQuietEnd: Cancel | undefined;
+  /** Work whose events must be emitted before the stream ends. */
+  readonly #included = new Set<Promise<unknown>>();
+  #state: State;
   #onOver = (): void => {};
 
   constructor(kind: keyof typeof ROOM, label: string, updates: SessionUpdates) {
+    this.#state = { name: kind };
     this.updates = updates;
-    this.ending = new Ending(label);
+    this.ending = new EndingSigns(label);
     this.#events = new PassThrough({ objectMode: true, highWaterMark: ROOM[kind] });
     for (const sign of ["drain", "close"]) this.#events.on(sign, () => this.drained.emit());
     this.over = new Promise((resolve) => {
@@ -38,6 +47,15 @@ export class AgentTurn {
 
   get events(): AsyncIterable<AgentEvent> {
     return this.#events;
+  }
+
+  get isOver(): boolean {
+    return this.#state.name === "over";
+  }
+
+  /** The agent began it by itself, so no reply will end it. */
+  get isUnprompted(): boolean {
+    return this.#state.name === "unprompted";
   }
 
   get isFull(): boolean {
@@ -72,28 +90,38 @@ export class AgentTurn {
 
   /** The events that `work` gives belong to this turn, even if the agent ends it first. */
   include(work: Promise<AgentEvent[]>): void {
-    const emitted = work.then((events) => this.emit(events));
-    this.#pending = Promise.allSettled([this.#pending, emitted]);
+    const emitted = Promise.allSettled([work.then((events) => this.emit(events))]);
+    this.#included.add(emitted);
+    void emitted.then(() => this.#included.delete(emitted));
   }
 
-  /** For a turn that no reply will end. It goes on while a question or a call is open. With no time, it just goes on. */
-  endWhenQuiet(clock: Clock, ms?: number): void {
-    this.#cancelQuietEnd?.();
-    if (ms === undefined || this.isOver) return;
-    this.#cancelQuietEnd = clock.after(ms, () => {
+  /** A prompt has been sent, and from now on only its reply ends the turn. */
+  awaitReply(): void {
+    this.#enter({ name: "prompted" });
+  }
+
+  /** Ends an unprompted turn after `ms` of silence, unless a question or a tool call is still open then. */
+  endWhenQuiet(clock: Clock, ms: number): void {
+    if (!this.isUnprompted) return;
+    const cancelQuietEnd = clock.after(ms, () => {
       if (this.isAsking || this.updates.unfinished.length > 0) this.endWhenQuiet(clock, ms);
       else this.finish();
     });
+    this.#enter({ name: "unprompted", cancelQuietEnd });
   }
 
   finish(): void {
     if (this.isOver) return;
-    this.isOver = true;
-    this.#cancelQuietEnd?.();
+    this.#enter({ name: "over" });
     this.withdrawQuestions();
     this.drained.emit();
     this.#onOver();
-    void withinGrace(this.#pending).then(() => this.#events.end());
+    void withinGrace(Promise.all(this.#included)).then(() => this.#events.end());
+  }
+
+  #enter(state: State): void {
+    if (this.#state.name === "unprompted") this.#state.cancelQuietEnd?.();
+    this.#state = state;
   }
 
   #ask<Reply>(ifWithdrawn: Reply, show: (reply: (reply: Reply) => void) => AgentEvent[]): Promise<Reply> {

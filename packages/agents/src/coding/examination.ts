@@ -25,18 +25,18 @@ export interface Examination {
   obstacle: Obstacle | null;
 }
 
-interface Surroundings {
+interface ExaminationParts {
   environment: Environment;
   clock: Clock;
   damage: SessionDamage;
 }
 
-export async function examine(session: CodingSession, surroundings: Surroundings): Promise<Examination> {
+export async function examine(session: CodingSession, parts: ExaminationParts): Promise<Examination> {
   const { conversation, program, history, transcript, idle, isUpToDate } = session;
-  const { environment, clock, damage } = surroundings;
+  const { environment, clock, damage } = parts;
   const isBlank = !transcript && hasUnansweredSeed(history);
   const sessionId = isBlank ? null : (conversation.sessionId ?? transcript?.sessionId ?? null);
-  const unmet = (await lackOfMeans(session)) ?? lackOfSession(session, sessionId);
+  const unmet = (await lackOfProgramOrFolder(session)) ?? lackOfSession(session, sessionId);
   if (unmet || !sessionId) return { sessionId, probe: null, obstacle: unmet };
 
   const { path, ...found } = await probe(probedAs(program), sessionId, environment);
@@ -76,7 +76,10 @@ export async function folderOf(
   return (await isFolder(moved)) ? { folder: moved } : { folder: workspace, gone: moved };
 }
 
-/** When the limit that has just stopped it resets. Agents tell their files that more exactly than they tell a client. */
+/**
+ * When the usage limit that has just stopped an agent resets. Its transcript gives the time more exactly than its
+ * error.
+ */
 export async function resetOf(
   program: Program,
   sessionId: string,
@@ -121,7 +124,10 @@ function withWayBack({ source }: Conversation, reason: Obstacle["reason"], troub
   return { reason, message: `${trouble} Rejoin has a backup.`, remedy: "restore" };
 }
 
-async function lackOfMeans({ conversation: { workspace }, program }: CodingSession): Promise<Obstacle | null> {
+async function lackOfProgramOrFolder({
+  conversation: { workspace },
+  program,
+}: CodingSession): Promise<Obstacle | null> {
   if (program.state !== "ready") {
     const remedy = program.state === "needsAdapter" ? "install" : null;
     return { reason: "agent", message: `${program.label} is not ready. ${program.detail}`, remedy };
@@ -131,7 +137,7 @@ async function lackOfMeans({ conversation: { workspace }, program }: CodingSessi
   return { reason: "workspace", message, remedy: null };
 }
 
-/** A session has one conversation that can drive it, so it is never loaded twice, by either of its ids. */
+/** Only a session's latest conversation can drive it, so that one session is never loaded by two agents. */
 function lackOfSession({ transcript, program }: CodingSession, sessionId: string | null): Obstacle | null {
   if (!transcript || transcript.isLatest) return null;
   const message = sessionId

@@ -17,8 +17,9 @@ interface Loaded {
 }
 
 /**
- * What each agent's process knew when its last turn ended. It reads its session only at load, so one that is prompted
- * after a terminal was, or after its file has gone, writes a history that leaves something out for good.
+ * What each agent's process knew when its last turn ended. A process reads its session's file only at load. Suppose
+ * that the person then goes on in a terminal, or the file is deleted. If the old process were prompted again, it would
+ * write a history that lacks those turns for good. So a process that is not up to date is replaced.
  */
 export class LoadedSessions {
   readonly #environment: Environment;

@@ -7,7 +7,7 @@ import * as z from "zod";
 
 /** Claude Code's, Codex's and Gemini CLI's. In some a model decides what may run, and in the others anything may. */
 export const MODES_THAT_ASK_NOBODY = ["auto", "bypassPermissions", "agent", "agent-full-access", "yolo"];
-/** In the first two that includes deleting, by a command. */
+/** These edit files without asking. The first two also let a command delete files. */
 export const MODES_THAT_CHANGE_FILES = ["acceptEdits", "workspace-write", "autoEdit"];
 
 export interface ModeRule {

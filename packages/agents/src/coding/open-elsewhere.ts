@@ -1,6 +1,8 @@
 import { type Clock, type Message, type Obstacle, RejoinError } from "@rejoin/protocol";
 import { type Environment, listHolders, listWriters, type SessionFile } from "@rejoin/transcripts";
-import { endsSoon, listOwnProcesses, START_TIME_SLACK_MS } from "./process-tree.ts";
+import { GRACE_MS } from "./grace.ts";
+import { endsWithin, hasInEnvironment, listOwnProcesses, START_TIME_SLACK_MS } from "./process-table.ts";
+import { MARK_VARIABLE } from "./process-tree.ts";
 import { isImported } from "./prompt-text.ts";
 
 /** An agent that gives no other sign, such as one in a container, is taken to be at work this long after a line. */
@@ -48,6 +50,13 @@ export async function assertClosed(
     ? `process ${writer} has it`
     : sessionId && (await signOfOtherWriter({ agent, sessionId, environment, history: [], ours: [] }, clock));
   if (sign) throw new RejoinError("conflict", openElsewhere(sign).message, { reason: "elsewhere" });
+}
+
+/** Whether a process has ended since it was listed. A killed host's agent is waited for, since it is on its way out. */
+async function endsSoon(pid: number): Promise<boolean> {
+  if (process.platform !== "linux") return false;
+  const isLeftover = await hasInEnvironment(pid, MARK_VARIABLE);
+  return endsWithin(pid, isLeftover ? 2 * GRACE_MS : 0);
 }
 
 /** The agent's name is the first word, or follows an interpreter's. A fork only reads the session. */

@@ -51,7 +51,8 @@ export const PRESETS: Preset[] = [
     speaks: ["--acp"],
     install: "npm install -g @google/gemini-cli",
     signIn: 'run "gemini" and choose how to sign in',
-    // Rejoin has asked by then. Untold, it would leave the folder's GEMINI.md out, and say nothing.
+    // The person has trusted the folder by then. Without this, Gemini CLI would silently leave out the folder's
+    // GEMINI.md.
     variables: async () => ({ GEMINI_CLI_TRUST_WORKSPACE: "true" }),
   },
   {

@@ -1,5 +1,6 @@
 import { nextOrAbort } from "@rejoin/link";
 import { type Cancel, type Clock, Listeners } from "@rejoin/protocol";
+import AsyncLock from "async-lock";
 import type { AgentProcess } from "./agent-process.ts";
 
 /** An agent takes a few hundred MB, and some keep a terminal from opening their session. Resuming takes seconds. */
@@ -25,10 +26,10 @@ export class ProcessPool {
   /** An agent's process has ended, or its background work has. */
   readonly changed = new Listeners();
   readonly #clock: Clock;
-  /** Those that are not off. The one whose state is oldest comes first. */
+  /** By conversation, for agents that are not off. The one that has been in its state longest comes first. */
   readonly #states = new Map<string, State>();
-  /** Each resolves when the last in line for its conversation is done. */
-  readonly #lines = new Map<string, Promise<void>>();
+  /** By conversation. It is held from `take` until the conversation is given back. */
+  readonly #lock = new AsyncLock();
   readonly #waitingForRoom = new Set<string>();
   readonly #moved = new Listeners();
 
@@ -38,7 +39,7 @@ export class ProcessPool {
   }
 
   get isAnyInUse(): boolean {
-    return this.#lines.size > 0;
+    return this.#lock.isBusy();
   }
 
   /** The conversations whose agents have work between turns. */
@@ -47,7 +48,7 @@ export class ProcessPool {
   }
 
   isInUse(conversationId: string): boolean {
-    return this.#lines.has(conversationId);
+    return this.#lock.isBusy(conversationId);
   }
 
   find(conversationId: string): AgentProcess | undefined {
@@ -63,26 +64,25 @@ export class ProcessPool {
     return others.length + this.#waitingForRoom.size < this.limit;
   }
 
-  /** Waits for whoever has the conversation, such as a stopped turn whose agent is still ending. */
+  /**
+   * Waits for whoever has the conversation, such as a stopped turn whose agent is still ending. Call the function that
+   * it gives to hand the conversation back.
+   */
   async take(conversationId: string): Promise<Cancel> {
-    const before = this.#lines.get(conversationId);
-    let done = (): void => {};
-    const mine = new Promise<void>((resolve) => {
-      done = resolve;
+    const unlock = await new Promise<() => void>((onLocked) => {
+      void this.#lock.acquire(conversationId, (done) => onLocked(done));
     });
-    this.#lines.set(conversationId, mine);
-    await before;
     const taken = this.#stateOf(conversationId);
     if (taken.name === "idle") this.#enter(conversationId, { name: "working", agent: taken.agent });
     return () => {
-      if (this.#lines.get(conversationId) === mine) this.#lines.delete(conversationId);
       const left = this.#stateOf(conversationId);
       if (left.name === "working") this.#rest(conversationId, left.agent);
-      done();
+      unlock();
+      this.#moved.emit();
     };
   }
 
-  /** Only for one who has taken the conversation. Those that wait for room get it in the order in which they came. */
+  /** Ends the conversation's agent, and starts another once there is room, first come first served. `take` it first. */
   async replace(conversationId: string, start: () => AgentProcess, signal: AbortSignal): Promise<AgentProcess> {
     this.#waitingForRoom.add(conversationId);
     try {
@@ -118,7 +118,7 @@ export class ProcessPool {
   async close(): Promise<void> {
     await Promise.all([...this.#states.keys()].map((id) => this.end(id)));
     // A turn whose agent has ended still has its transcript to back up.
-    await Promise.all(this.#lines.values());
+    while (this.isAnyInUse) await nextOrAbort(this.#moved, new AbortController().signal);
   }
 
   /** Says whether there is room now. If there is none, the agent that has been idle longest is shut down. */

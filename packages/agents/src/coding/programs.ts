@@ -10,7 +10,7 @@ export interface Program extends CodingAgent {
   signIn: string;
 }
 
-/** A custom command can keep its sessions anywhere, so it has no probe. */
+/** The agent to name to `probe`. It is empty for a custom command, which can keep its sessions anywhere. */
 export const probedAs = ({ id, command }: Program): string => (command ? "" : id);
 
 /** The coding agents that this machine has, and what each of the others lacks. Nothing is run to find that out. */

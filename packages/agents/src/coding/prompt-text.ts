@@ -22,7 +22,10 @@ export function hasRealAnswers(history: Message[]): boolean {
   return false;
 }
 
-/** Whether a new session is to be told what came before. A slash command works only at the start of a prompt. */
+/**
+ * Whether a new session needs a seed, which is the conversation so far, put before its first prompt. A slash command
+ * works only at the start of a prompt, so it gets a seed only if real answers would be lost without one.
+ */
 export function needsSeed({ prompt, earlier }: TurnRequest): boolean {
   return isSlashCommand(prompt) ? hasRealAnswers(earlier) : earlier.some(isPrompt) || hasAnswers(earlier);
 }
@@ -48,7 +51,7 @@ export function promptText(turn: TurnRequest): string {
   ].join("\n\n");
 }
 
-/** Where the prompt's answer was cut short that is quoted too, since no agent keeps such a one. */
+/** If an earlier answer to this prompt was cut short, it is quoted too, since no agent keeps an unfinished answer. */
 function requestText(turn: TurnRequest): string {
   const request = turn.prompt.text;
   const answer = turn.answerSoFar.filter(isAnswer);

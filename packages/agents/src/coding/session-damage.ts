@@ -12,7 +12,8 @@ export class SessionDamage {
     const { id, source } = session.conversation;
     // The probe can come upon an earlier file of the same session.
     if (!source || !path.includes(source.sourceId)) return null;
-    // An agent that is up will not read the file, so that is not read before each prompt unless its backup is damaged.
+    // A running agent will not read the file again. So the file is checked before its prompts only if the backup shows
+    // damage.
     const isTrusted = session.isUpToDate && !session.transcript?.isDamaged;
     const problems = isTrusted ? [] : await this.#checks.problemsOf(TranscriptAgent.parse(source.agent), path);
     if (problems.length === 0) {

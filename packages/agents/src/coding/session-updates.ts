@@ -23,7 +23,7 @@ const CUT = "\n\n[The rest is too long to show.]";
 const STATES = { pending: "pending", in_progress: "running", completed: "completed", failed: "failed" } as const;
 const STATUSES = { pending: "streaming", running: "streaming", completed: "complete", failed: "failed" } as const;
 
-/** Its option may say only "default". */
+/** The model that Claude Code really used. Its model option may say only "default". */
 const ClaudeModel = z.object({ "_claude/model": z.string().max(1000) });
 const Plan = z.object({ plan: z.string() });
 /** Codex sends a command's output in no other way. */
@@ -43,7 +43,10 @@ export class SessionUpdates {
   readonly #noted: TurnNote = {};
   #images = 0;
 
-  /** `leftOpen` is shared by a session's turns. It has the calls that went on after their own, such as a dev server's. */
+  /**
+   * `leftOpen` is shared by a session's turns. It has the ids of calls that outlasted their turn, such as a dev
+   * server's.
+   */
   constructor(folder: string, leftOpen: Set<string>) {
     this.#changes = new FileChanges(folder);
     this.#leftOpen = leftOpen;
@@ -118,7 +121,10 @@ export class SessionUpdates {
     return [...events, { type: "question", data, text: clip(details), onAnswer }];
   }
 
-  /** Left open, a call would end as its turn does, and a rejected edit would then look as if it had been made. */
+  /**
+   * Marks open calls as interrupted. Otherwise they would complete with their turn, and a rejected edit would look
+   * made.
+   */
   closeUnfinished(): AgentEvent[] {
     for (const { toolCallId } of this.unfinished) this.#leftOpen.add(toolCallId);
     return this.unfinished.flatMap((call) => this.#show(call).map((event) => ({ ...event, status: "interrupted" })));

@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { listProcesses, mayBeListening } from "./process-table.ts";
-import { type ProcessTree, signalAll, untilGone } from "./process-tree.ts";
+import { listProcesses, mayBeListening, signalAll, untilGone } from "./process-table.ts";
+import type { ProcessTree } from "./process-tree.ts";
 import { terminalOutputOf } from "./session-updates.ts";
 
 /** `ps` gives a process's age in whole seconds, and a call is announced a little before or after its command starts. */
@@ -13,7 +13,7 @@ export class ShellCommands {
   /** As of the last `check`, a command has outlived its call. */
   isAnyRunning = false;
   readonly #tree: ProcessTree;
-  /** By call, when each began that has not ended. This is real time, as a process's age is. */
+  /** When each unfinished command began, by its call's id. This is real time, as a process's age is. */
   readonly #unfinished = new Map<string, number>();
   /** The calls that the agent is waiting for. It has left the others running, and moved on. */
   readonly #awaited = new Set<string>();
@@ -35,19 +35,22 @@ export class ShellCommands {
     if (status === "completed" || status === "failed") this.#unfinished.delete(id);
   }
 
-  /** It has begun a turn, or asked a question. */
+  /** The agent has begun a turn or asked a question, so it is waiting for none of its commands. */
   moveOn(): void {
     this.#awaited.clear();
     this.#lastId = "";
   }
 
-  /** Its command does not start until the answer has come. */
+  /** A command that needs permission starts only once the answer has come, so it is timed from then. */
   async whileAsking<Answer>(id: string, answer: Promise<Answer>): Promise<Answer> {
     const isCommand = this.#unfinished.delete(id);
     return answer.finally(() => isCommand && this.#begin(id));
   }
 
-  /** Call it before the turn is cancelled. What it gives ends the awaited commands, which Codex would leave running. */
+  /**
+   * Finds the commands that the agent is waiting for, which Codex would leave running after a stop. Call it before the
+   * turn is cancelled, and call the function that it gives afterwards, to end them.
+   */
   async findAwaited(): Promise<() => Promise<void>> {
     const isSure = this.#awaited.size > 0;
     const starts = (isSure ? [...this.#awaited] : [this.#lastId]).flatMap((id) => this.#unfinished.get(id) ?? []);
@@ -74,7 +77,10 @@ export class ShellCommands {
     };
   }
 
-  /** An agent's own helpers, such as a language server, are older than its first command or are in its own group. */
+  /**
+   * Updates `isAnyRunning`. An agent's own helpers, such as a language server, do not count. They are older than its
+   * first command, or are in its own process group.
+   */
   async check(): Promise<void> {
     if (this.#firstAt === Number.POSITIVE_INFINITY) return;
     const [members, all] = await Promise.all([this.#tree.members(), listProcesses()]);

@@ -1,7 +1,5 @@
 // Bringing an agent's process up, for a turn or only to ask what it offers.
-import { mkdir } from "node:fs/promises";
-import { nextOrAbort } from "@rejoin/link";
-import type { Cancel, Clock, Offer } from "@rejoin/protocol";
+import type { Cancel, Clock } from "@rejoin/protocol";
 import type { Environment } from "@rejoin/transcripts";
 import { AgentProcess } from "./agent-process.ts";
 import { presetOf } from "./presets.ts";
@@ -9,15 +7,13 @@ import type { Program } from "./programs.ts";
 
 /** The slowest preset takes some ten seconds, and a first start by `npx` much longer. */
 export const START_MS = 120_000;
-/** Commands are announced just after a session has begun, if at all. It is real time. */
-const COMMANDS_PATIENCE_MS = 1500;
 
-interface Machine {
+export interface Machine {
   environment: Environment;
   clock: Clock;
 }
 
-/** What it gives starts the process. */
+/** Gives a function that starts the process at once, so that the pool can call it in the moment that it has room. */
 export async function starterOf(
   program: Program,
   folder: string,
@@ -40,30 +36,4 @@ export async function unlessTooSlow(
     cancelTimeout = clock.after(START_MS, () => reject(new Error(`${complaint} ${agent.tree.lastWords}`.trim())));
   });
   await Promise.race([ready, timeout]).finally(cancelTimeout);
-}
-
-/** The folder is an empty one, which needs nobody's trust. The session is never prompted, so it has nothing to keep. */
-export async function askOffer(
-  program: Program,
-  folder: string,
-  machine: Machine,
-  signal: AbortSignal,
-): Promise<Offer> {
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  const agent = (await starterOf(program, folder, machine))();
-  const end = (): Promise<void> => agent.end();
-  signal.addEventListener("abort", end);
-  try {
-    const ready = agent
-      .initialize()
-      .then(() => agent.begin())
-      .then(() => agent.settleMode({}));
-    await unlessTooSlow(ready, agent, program, machine.clock);
-    const patience = AbortSignal.timeout(COMMANDS_PATIENCE_MS);
-    while (agent.offer.commands.length === 0 && !patience.aborted) await nextOrAbort(agent.offerChanged, patience);
-    return agent.offer;
-  } finally {
-    signal.removeEventListener("abort", end);
-    await end();
-  }
 }

@@ -6,8 +6,11 @@ const CodexFailure = z.object({ codex: z.object({ threadStatus: z.object({ type:
 /** Shorter text could be part of an error by chance. */
 const MIN_ECHO_LENGTH = 12;
 
-/** Works out how a turn ended. Codex and Gemini CLI answer `end_turn` after a failure too, so it watches for their signs. */
-export class Ending {
+/**
+ * Works out how a turn ended. Codex and Gemini CLI answer `end_turn` after a failure too, so it watches for their
+ * signs.
+ */
+export class EndingSigns {
   readonly #label: string;
   /** What Codex has said since it marked its thread as failed. */
   #failure: string | null = null;
