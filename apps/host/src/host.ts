@@ -15,7 +15,7 @@ import { serveViews } from "./pane-views.ts";
 import { TurnRuns } from "./turns/turn-runs.ts";
 import { Uplink } from "./uplink.ts";
 
-/** For the server to take turns' endings, at a start or a quit. It is real time. */
+/** How long a start or a quit waits for the server to take the endings of turns. It is real time. */
 const DELIVERY_PATIENCE_MS = 3000;
 
 export interface HostOptions
@@ -107,7 +107,7 @@ export class Host {
   async quit(): Promise<void> {
     const { turns, uplink } = this;
     const stopped = turns.quit().then(() => this.coding.close());
-    // A server that does not take them in time is dropped, so that nothing else waits for it either.
+    // A server that does not take the endings in time is dropped, so that nothing else waits for it either.
     const delivered = this.#untilEndingsDelivered().then(() => turns.owesEnding && uplink.connection.stop());
     await Promise.all([stopped, delivered, this.terminals.quit()]);
     const closing = this.#backups.close();
@@ -124,7 +124,10 @@ export class Host {
   async #greet(): Promise<void> {
     const { build, variables, environment } = this.#options;
     const facts: HostFacts = {
-      ...{ build, variables, instance: this.#instance, home: environment.home },
+      build,
+      variables,
+      instance: this.#instance,
+      home: environment.home,
       // An agent refuses a relative folder in its own variable, so nothing can be there.
       roots: agentRoots(environment).filter(({ dir }) => isAbsolute(dir)),
       agents: await this.coding.programs.listPresets(),

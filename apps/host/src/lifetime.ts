@@ -2,14 +2,18 @@ import { type Clock, repeat } from "@rejoin/protocol";
 import type { Host } from "./host.ts";
 
 const CHECK_MS = 1000;
-/** With no server and nothing to do. */
+/** How long a host that a server started goes on with no server and nothing to do. */
 export const FORGOTTEN_MS = 10 * 60_000;
 
 export type Cause = "retired" | "revoked" | "forgotten";
 
 /** Resolves when a host should quit though nobody has signalled it, and says why. */
 export function untilUnwanted(host: Host, clock: Clock, endsWhenForgotten: boolean): Promise<Cause> {
-  const { uplink, turns, terminals } = host;
+  const { uplink, turns, terminals, coding, checkpoints } = host;
+  const isWorking = (): boolean => turns.isAnswering || terminals.hasJobs || coding.hasBackgroundWork;
+  // Even a shell at its prompt has a scrollback to lose.
+  const hasAnythingToLose = (): boolean =>
+    turns.isAnswering || terminals.hasShells || coding.isBusy || checkpoints.isRestoring;
   return new Promise((resolve) => {
     let isRetiring = false;
     let wantedAt = clock.now();
@@ -18,18 +22,9 @@ export function untilUnwanted(host: Host, clock: Clock, endsWhenForgotten: boole
       resolve(cause);
     };
     const stop = repeat(clock, CHECK_MS, () => {
-      // Even a shell at its prompt has a scrollback to lose.
-      if (
-        isRetiring &&
-        !turns.isAnswering &&
-        !terminals.hasShells &&
-        !host.coding.isBusy &&
-        !host.checkpoints.isRestoring
-      )
-        finish("retired");
+      if (isRetiring && !hasAnythingToLose()) finish("retired");
       if (!endsWhenForgotten) return;
-      if (uplink.orders || turns.isAnswering || terminals.hasJobs || host.coding.hasBackgroundWork)
-        wantedAt = clock.now();
+      if (uplink.orders || isWorking()) wantedAt = clock.now();
       else if (clock.now() - wantedAt >= FORGOTTEN_MS) finish("forgotten");
     });
     host.retired.add((when) => {

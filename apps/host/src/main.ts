@@ -17,15 +17,16 @@ import { systemClock } from "@rejoin/protocol";
 import { dialer } from "./dialer.ts";
 import { Host } from "./host.ts";
 import { untilUnwanted } from "./lifetime.ts";
+import { announceLink } from "./start/announce-link.ts";
 import { prepareLaunch } from "./start/prepare-launch.ts";
 import { MAX_GATHER_MS } from "./turns/courier.ts";
 
 /** The build supplies it. */
 declare const TAKE_PROGRAM: string;
 
-/** Between two tries. A local server is back at once, and asking whether it is costs nothing. */
+/** Between two tries to connect. A local server is back at once, and asking whether it is costs nothing. */
 const MAX_BACKOFF_MS = { local: 250, paired: 2000 };
-/** Whatever it is still waiting for then, such as a server that has gone silent, is given up. */
+/** After this long a quit gives up whatever it is still waiting for, such as a server that has gone silent. */
 const QUIT_PATIENCE_MS = 10_000;
 
 // Before any waiting, during which an upgrade could replace the file.
@@ -64,22 +65,7 @@ const host = await Host.start({
   onError,
 });
 
-if (pairing) {
-  host.uplink.linked.add(() => console.log(`Connected to ${pairing.url} as ${host.uplink.orders?.name}.`));
-  const stopWatching = host.uplink.connection.refused.add(() => {
-    console.log(
-      "Not connected yet, and trying again. A proxy on the way must pass websockets and their Authorization header.",
-    );
-    stopWatching();
-  });
-  host.uplink.linked.add(stopWatching);
-  const stopHearing = host.uplink.connection.frames.add((frame) => {
-    if (frame.type !== "refused") return;
-    console.log(frame.reason);
-    stopHearing();
-  });
-  host.uplink.lost.add(() => console.log("Not connected. What is running here goes on."));
-}
+if (pairing) announceLink(host.uplink, pairing.url);
 
 const cause = await Promise.race([
   untilUnwanted(host, systemClock, launch.endsWhenForgotten),

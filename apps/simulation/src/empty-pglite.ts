@@ -12,9 +12,9 @@ export async function openEmptyPglite(): Promise<PGlite> {
   if (cached) return PGlite.create({ loadDataDir: new Blob([cached]) });
 
   const pglite = await PGlite.create();
-  const draft = `${CACHE}.${process.pid}`;
+  const partial = `${CACHE}.${process.pid}`;
   await mkdir(dirname(CACHE), { recursive: true });
-  await writeFile(draft, Buffer.from(await (await pglite.dumpDataDir("none")).arrayBuffer()));
-  await rename(draft, CACHE);
+  await writeFile(partial, Buffer.from(await (await pglite.dumpDataDir("none")).arrayBuffer()));
+  await rename(partial, CACHE);
   return pglite;
 }

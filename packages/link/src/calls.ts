@@ -1,5 +1,5 @@
 // Either side of a link can ask the other for something. Each has a table of what it answers.
-import { newId, RejoinError, validate, WireError } from "@rejoin/protocol";
+import { Id, newId, RejoinError, validate, WireError } from "@rejoin/protocol";
 import * as z from "zod";
 
 export type CallTable = Record<string, { input: z.ZodType; reply: z.ZodType }>;
@@ -12,6 +12,9 @@ export type Handlers<Table extends CallTable> = {
 
 /** The reply of a call that only does something. */
 export const Done = z.unknown();
+/** Inputs that many calls have. */
+export const Nothing = z.object({});
+export const InConversation = z.object({ conversationId: Id });
 
 export const CallFrame = z.object({ type: z.literal("call"), id: z.string(), name: z.string(), input: z.unknown() });
 export type CallFrame = z.infer<typeof CallFrame>;

@@ -29,11 +29,11 @@ export const Answer = z.object({ optionId: z.string(), values: FormValues.option
 export type Answer = z.infer<typeof Answer>;
 
 export const OrderedTurn = TurnKey.extend({
-  /** A host has taken it up. If this one does not know of it, that was before it died. */
+  /** A host has begun it. If this process does not know of the turn, an earlier process began it and died. */
   isBegun: z.boolean(),
   /** A person has stopped it. What its agent said until then is still wanted. */
   isStopped: z.boolean(),
-  /** To each of its permission requests, by the message's id. */
+  /** The person's answer to each of its permission requests, by the request's message id. */
   answers: z.record(z.string(), Answer),
   options: OptionValues,
   /** The queued turns whose prompts are to be given to its agent now, oldest first. */
@@ -43,7 +43,7 @@ export type OrderedTurn = z.infer<typeof OrderedTurn>;
 
 /** All that a host should be doing, as the rows now say. Each replaces the last, so a host that was away misses nothing. */
 export const Orders = z.object({
-  /** Its transcripts are known by this. */
+  /** The host's name, under which its transcripts are recorded. */
   name: z.string(),
   turns: z.array(OrderedTurn),
   openPaneIds: z.array(Id),

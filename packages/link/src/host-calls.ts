@@ -1,14 +1,12 @@
-// What a server asks of a host. Each is worthless later, so none waits for a host that is away. The rest are orders.
+// What a server asks of a host. A late answer to any of these would be worthless, so none waits for a host that is
+// away. Whatever must reach a host in the end, such as a prompt or a Stop, goes in its `Orders` instead.
 import { CodingAgent, CustomAgent, Id, Offer, Project, routes, SessionStatus } from "@rejoin/protocol";
 import * as z from "zod";
-import { type CallTable, Done, type Input, type Reply } from "./calls.ts";
+import { type CallTable, Done, InConversation, type Input, Nothing, type Reply } from "./calls.ts";
 import { checkpointHostCalls } from "./checkpoint-calls.ts";
 
 /** The agents that every host knows how to find. */
 export const PRESET_IDS = ["claude", "codex", "gemini", "opencode"] as const;
-
-const Nothing = z.object({});
-const InConversation = z.object({ conversationId: Id });
 
 export const SessionAction = z.enum(["restore", "reseed", "acceptDamage", "release", "applyOptions"]);
 export type SessionAction = z.infer<typeof SessionAction>;
@@ -24,12 +22,12 @@ export const hostCalls = {
   listAgents: { input: Nothing, reply: z.array(CodingAgent) },
   installAdapter: { input: z.object({ agentId: Id }), reply: Done },
   askOffer: { input: z.object({ agentId: Id, custom: CustomAgent.nullable() }), reply: Offer },
-  /** It has an offer while the agent is running. */
+  /** Does `action` first, if one is given. The reply has an offer only while the agent is running. */
   checkSession: {
     input: InConversation.extend({ action: SessionAction.optional() }),
     reply: SessionStatus.extend({ offer: Offer.optional() }),
   },
-  /** The conversation has been deleted, or with `keepsFiles` moved to the trash, from which its session may go on. */
+  /** The conversation has been deleted. With `keepsFiles` it is only in the trash, and may yet come back. */
   endAgent: { input: InConversation.extend({ keepsFiles: z.boolean().optional() }), reply: Done },
 
   /** In the order of `paths`, which are full ones. */

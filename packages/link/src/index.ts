@@ -7,5 +7,6 @@ export * from "./pairing.ts";
 export * from "./paths.ts";
 export * from "./retelling.ts";
 export * from "./server-calls.ts";
+export * from "./server-link.ts";
 export * from "./turn-request.ts";
 export * from "./waiting.ts";

@@ -5,9 +5,12 @@ import * as z from "zod";
 export const Cut = z.object({
   /** The first turn that is left out, if the agent has named it. */
   agentTurnId: z.string().nullable(),
-  /** When that began. */
+  /** When the first turn that is left out began. */
   until: z.number(),
-  /** When the last answered turn before it began. A session that stops short of this lacks some of what is shown. */
+  /**
+   * When the last answered turn that is kept began. A session with no answer since then lacks some of what the fork
+   * shows.
+   */
   since: z.number(),
 });
 export type Cut = z.infer<typeof Cut>;

@@ -21,7 +21,7 @@ import {
   WireError,
 } from "@rejoin/protocol";
 import * as z from "zod";
-import { type Arguments, type CallTable, Done, type Input, type Reply } from "./calls.ts";
+import { type CallTable, Done, InConversation, type Input, Nothing, type Reply } from "./calls.ts";
 import { ChangeDetails, checkpointServerCalls } from "./checkpoint-calls.ts";
 import { TurnKey } from "./frames.ts";
 import { Origin } from "./origin.ts";
@@ -46,9 +46,9 @@ export const TurnNote = z
     limit: UsageLimit,
     changes: TurnChanges,
     changeDetails: ChangeDetails,
-    /** Those that the agent has changed by itself, or would not take. */
+    /** The values of options that the agent has changed by itself, or would not change. */
     options: OptionValues,
-    /** The prompt of this queued turn has gone into it, here. */
+    /** A queued turn whose prompt has joined this turn at this point. */
     steerId: Id,
   })
   .partial();
@@ -132,8 +132,6 @@ export type StoredPane = z.infer<typeof StoredPane>;
 export const RestoreSettings = z.object({ restorePanes: z.boolean(), denylist: z.array(z.string()) });
 export type RestoreSettings = z.infer<typeof RestoreSettings>;
 
-const Nothing = z.object({});
-const InConversation = z.object({ conversationId: Id });
 const OfPane = z.object({ paneId: Id });
 
 const { listKnownFiles, listDigests, saveFile, markGone, reportImport, getTranscript, planRestore, readChunk } = routes;
@@ -171,7 +169,7 @@ export const serverCalls = {
   },
 
   readSession: { input: InConversation, reply: SessionRecord },
-  /** `isUsual` if it is a new session's, with nothing chosen yet. */
+  /** `isUsual` means that the offer is a new session's, with no mode chosen, and so shows the agent's defaults. */
   noteOffer: { input: InConversation.extend({ offer: Offer, isUsual: z.boolean() }), reply: Done },
   /** The revisions of a fork's origin, oldest first. It has none if that has gone, or cannot stand alone. */
   planOrigin: { input: InConversation, reply: z.array(z.object({ revision: Natural, size: Natural })) },
@@ -184,7 +182,7 @@ export const serverCalls = {
   /** What a briefing needs that the latest messages do not tell. */
   readOutline: { input: InConversation, reply: z.object({ goal: z.string(), changedPaths: z.array(z.string()) }) },
   trustFolder: { input: InConversation, reply: Done },
-  /** Before the prompt is sent, so that all which the agent then writes to disk is known for what it is. */
+  /** Made before the prompt is sent, so that the server can match the lines that the agent then writes to this turn. */
   noteDelivery: { input: TurnKey.extend({ sessionId: z.string().max(4096) }), reply: Done },
   discardBackup: { input: InConversation, reply: Done },
   /** The next turn begins another session. The backup of this one becomes an archived conversation. */
@@ -216,11 +214,3 @@ export type ServerCalls = typeof serverCalls;
 export type ServerCall = keyof ServerCalls;
 export type ServerInput<Name extends ServerCall> = Input<ServerCalls, Name>;
 export type ServerReply<Name extends ServerCall> = Reply<ServerCalls, Name>;
-
-/** The server, as the parts of a host see it. */
-export interface ServerLink {
-  /** Fails, as retryable, while the server is out of reach. */
-  call<Name extends ServerCall>(name: Name, input: Arguments<ServerCalls, Name>): Promise<ServerReply<Name>>;
-  /** Tries again after each failure that may pass, however long the server is away, until the signal aborts. */
-  persevere<Result>(attempt: () => Promise<Result>, signal: AbortSignal): Promise<Result>;
-}

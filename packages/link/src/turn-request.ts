@@ -4,7 +4,7 @@ import { TurnKey } from "./frames.ts";
 
 export const TurnRequest = TurnKey.extend({
   prompt: Message,
-  /** The agent has had that prompt, and has gone on by itself. */
+  /** The agent began this turn by itself. `prompt` is then an earlier one, which it has had already. */
   isUnprompted: z.boolean(),
   /** What earlier turns said to this prompt before they were cut short. The agent carries on from there. */
   answerSoFar: z.array(Message),
@@ -12,7 +12,7 @@ export const TurnRequest = TurnKey.extend({
   steers: z.array(Message),
   /** Prompts that joined the turns before, which were cut short. An agent drops those that it had not yet read. */
   unreadSteers: z.array(Message),
-  /** The conversation before the prompt. A coding agent gets this with its session instead. */
+  /** The conversation before the prompt. A coding agent's host takes it from `readSession` instead. */
   earlier: z.array(Message),
   /** `earlier` is only the latest part. */
   isAbridged: z.boolean(),

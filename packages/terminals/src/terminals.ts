@@ -7,7 +7,7 @@ import { captureAll } from "./capture.ts";
 import { changedVariables, inheritable } from "./environment.ts";
 import { CAN_SEE_JOBS, foregroundGroup } from "./foreground.ts";
 import { InitialCommandWatch } from "./initial-command.ts";
-import { type Launch, PLAIN_SHELL, planRestore } from "./restore-plan.ts";
+import { type Launch, PLAIN_SHELL, planLaunch } from "./launch-plan.ts";
 import { Shell, type SpawnPty } from "./shell.ts";
 import { type Peer, Viewer } from "./viewer.ts";
 
@@ -39,7 +39,10 @@ export class Terminals {
   /** By pane, so that its row and its shell change together. */
   readonly #lock = new AsyncLock();
   readonly #running = new Map<string, Running>();
-  /** By pane. Only the host's start fills it, and a pane's first shell empties it. Nothing else ever runs a pin. */
+  /**
+   * What each pane's first shell is to run. Only the host's start adds to it, so a pin runs at most once for each
+   * start.
+   */
   readonly #armed = new Map<string, Launch>();
   readonly #viewers = new Map<Viewer, string>();
   readonly #quitting = new AbortController();
@@ -154,7 +157,7 @@ export class Terminals {
   async #arm(): Promise<void> {
     const { server } = this.#options;
     const settings = await server.call("readRestoreSettings", {});
-    for (const pane of await server.call("takePanes", {})) this.#armed.set(pane.id, planRestore(pane, settings));
+    for (const pane of await server.call("takePanes", {})) this.#armed.set(pane.id, planLaunch(pane, settings));
   }
 
   async #shellOf(paneId: string): Promise<Shell> {
@@ -167,7 +170,7 @@ export class Terminals {
       const armed = this.#armed.get(paneId);
       const shell = this.#launch(pane, requireFolder(pane.workspace), armed ?? PLAIN_SHELL);
       this.#armed.delete(paneId);
-      // Or what was meant for the program that was here would be typed into a shell.
+      // Without this note, a person might type into the shell what they meant for the program that was here.
       if (armed?.command === null || armed?.heldBecause) shell.note("Rejoin has restarted, so this is a new shell.");
       if (armed?.heldBecause) shell.note(`Its command has not been run again, since ${armed.heldBecause}.`);
       return shell;
@@ -185,7 +188,10 @@ export class Terminals {
     const token = `${PANE_TOKEN_PREFIX}${id}.${randomBytes(32).toString("base64url")}`;
     const env = {
       ...inheritable(given ?? own),
-      ...{ REJOIN_CONVERSATION_ID: conversationId, REJOIN_PANE_ID: id, REJOIN_URL: serverUrl(), REJOIN_TOKEN: token },
+      REJOIN_CONVERSATION_ID: conversationId,
+      REJOIN_PANE_ID: id,
+      REJOIN_URL: serverUrl(),
+      REJOIN_TOKEN: token,
     };
     // In any other folder than its own, a command could mean something else.
     const { command, cwd = workspace, ...how } = launch.cwd && !existsSync(launch.cwd) ? PLAIN_SHELL : launch;

@@ -20,13 +20,13 @@ export async function buildEmbeddedTemplate(): Promise<void> {
   if (existsSync(template)) return;
   const { drizzle } = await import("drizzle-orm/pglite");
   const { migrate } = await import("drizzle-orm/pglite/migrator");
-  const draft = `${template}.new`;
-  removeFolder(draft);
-  mkdirSync(dirname(draft), { recursive: true });
-  const db = drizzle(draft);
+  const partial = `${template}.new`;
+  removeFolder(partial);
+  mkdirSync(dirname(partial), { recursive: true });
+  const db = drizzle(partial);
   await migrate(db, MIGRATIONS);
   await db.$client.close();
-  renameSync(draft, template);
+  renameSync(partial, template);
 }
 
 /** Without the template this does nothing, and the first start makes the database as it does for a user. */

@@ -11,7 +11,7 @@ export type BackupApiRoute =
   | "planRestore"
   | "readChunk";
 
-/** Where the backups are kept: a server reached over HTTP, or the one that this process is. */
+/** Where the backups are kept: a server, which a command reaches over HTTP and a host over its link. */
 export interface BackupApi {
   call<Name extends BackupApiRoute>(name: Name, input: RouteArguments<Name>): Promise<RouteReply<Name>>;
 }

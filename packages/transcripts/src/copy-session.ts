@@ -4,7 +4,8 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { JsonObject, TranscriptAgent } from "@rejoin/protocol";
 import { replaceFile } from "./disk/replace-file.ts";
-import type { Copying, Environment, NewSession } from "./formats/format.ts";
+import type { Environment } from "./environment.ts";
+import type { Copying, NewSession } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { joinRevisions } from "./join-revisions.ts";
 import { asText } from "./read/fields.ts";
@@ -22,7 +23,7 @@ export interface CopyOptions extends NewSession {
   /** The old session's revisions, oldest first. It is called twice. */
   read(): AsyncIterable<Buffer>[];
   environment: Environment;
-  /** Is waited for before the file can be seen. */
+  /** Called once the copy is written. The file appears under its name only after this resolves. */
   beforeShown(): Promise<unknown>;
 }
 
@@ -54,7 +55,11 @@ export async function copySession(options: CopyOptions): Promise<boolean> {
   return true;
 }
 
-/** The cut is at the turn that has the id, or else at the one that began at the very time, or else by time alone. */
+/**
+ * How many records come before the cut, or 0 if those lack the last answer that the fork shows. The cut is before the
+ * turn that has the agent's id. Failing that, it is before the turn that began exactly at `until`, or else the first
+ * one after.
+ */
 async function countKept(
   records: AsyncIterable<JsonObject>,
   { agentTurnId, until, since }: Cut,

@@ -5,7 +5,7 @@ export { DamageChecks } from "./damage/find-damage.ts";
 export { listWriters } from "./disk/file-writers.ts";
 export { resolveRoot } from "./disk/resolve-root.ts";
 export { isWithin } from "./disk/walk.ts";
-export type { Environment } from "./formats/format.ts";
+export type { Environment } from "./environment.ts";
 export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
 export { type FollowOptions, follow } from "./import/follow.ts";
 export { importQuietly } from "./import/import-quietly.ts";

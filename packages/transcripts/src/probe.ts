@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { type Probe, TranscriptAgent } from "@rejoin/protocol";
-import type { Environment } from "./formats/format.ts";
+import type { Environment } from "./environment.ts";
 import { FORMATS } from "./formats/index.ts";
 import type { Findings } from "./storage/storage.ts";
 

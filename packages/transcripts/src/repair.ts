@@ -20,7 +20,8 @@ import { replaceFile } from "./disk/replace-file.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile } from "./disk/source-file.ts";
 import { isWithin } from "./disk/walk.ts";
-import type { Environment, Header } from "./formats/format.ts";
+import type { Environment } from "./environment.ts";
+import type { Header } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp } from "./import/back-up.ts";
 import { Importer } from "./import/importer.ts";
@@ -82,7 +83,8 @@ export async function repair(options: RepairOptions): Promise<Repair> {
     const session = { agent: key.agent, sessionId: header.sessionId, path };
     await assertClosed(session);
     const original = await save(copy, options);
-    // A line that a mend removes is no loss, but history that the file had lost already must stay in view.
+    // The mended file is shorter if a mend removes a line, and `chosen` keeps that from being taken for lost history.
+    // It is not set for a file that had really lost history already, since that history must stay in view.
     const chosen = (await backupApi.call("getTranscript", { id })).disk === "present";
     // A compressed file is mended into the plain form, which its agent prefers.
     const [mended = path] = format.storage.formsOf(path);

@@ -9,7 +9,8 @@ import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile, unlessMissing } from "./disk/source-file.ts";
 import { clearAbandonedTemporaries } from "./disk/temporaries.ts";
 import { isWithin, withSlashes } from "./disk/walk.ts";
-import type { Environment, Format } from "./formats/format.ts";
+import type { Environment } from "./environment.ts";
+import type { Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import { backUp, compare } from "./import/back-up.ts";
 import { importQuietly } from "./import/import-quietly.ts";
@@ -27,7 +28,7 @@ export interface RestoreOptions {
   revision?: number;
   /** The agent's own, by default. */
   root?: string;
-  /** With `ifBackedUp`, only a file that holds nothing which the backup lacks. */
+  /** Whether a different file may be replaced. With `ifBackedUp` it may be only if the backup has all that it holds. */
   replace?: boolean | "ifBackedUp";
 }
 
@@ -44,7 +45,10 @@ interface Step extends Destination, RestoredFile {
 interface Existing {
   path: string;
   fingerprint: string;
-  /** It is the last of the planned sequels, or has grown from that, so it is joined as it now is. */
+  /**
+   * A sequel is what a file went on with after it lost history. This file is the last sequel, or has grown from it, so
+   * the file as it now is gets joined to the old history.
+   */
   isSequel: boolean;
   isBackedUp: boolean;
 }
@@ -77,19 +81,9 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
   if (isOwn && steps[0]) await format.settle?.(pathAfter(steps[0]), restoring);
   // A copy in a folder that nobody imports from could vanish unnoticed, so it does not count as being on disk.
   if (places.some((place) => place.host === host && (isOwn ? ownRoots : [root]).includes(place.root))) {
-    for (const { planned, path } of steps.filter(({ outcome }) => outcome !== "unchanged")) {
-      const place = { host, root, path: withSlashes(relative(root, path)) };
-      const sighting = { ...place, modifiedAt: clock.now(), fingerprint: null };
-      const chosen = revision !== undefined && planned === files[0];
-      const news = { file: planned.file, revision: planned.revision, held: planned.size, sighting, chosen };
-      const told =
-        planned.sequels.length > 0 || format.storage.handOver
-          ? format.storage.open(path, (file) =>
-              file.backUp(backupApi, { key: planned.file, place, isProvisional: true }),
-            )
-          : backupApi.call("saveFile", news);
-      // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
-      await told.catch((error) => error.code === "conflict" || Promise.reject(error));
+    for (const step of steps) {
+      const chosen = revision !== undefined && step === steps[0];
+      if (step.outcome !== "unchanged") await reportOnDisk(step, { format, root, chosen }, options);
     }
   }
   for (const step of steps) {
@@ -97,6 +91,24 @@ export async function restore(options: RestoreOptions): Promise<RestoredFile[]> 
     await format.reindex?.(pathAfter(step), { environment, isRewritten });
   }
   return steps.map(({ path, outcome }) => ({ path, outcome }));
+}
+
+/** Tells the server that a file is on disk again. `chosen` means that the person asked for this very revision. */
+async function reportOnDisk(
+  { planned, path }: Step,
+  { format, root, chosen }: { format: Format; root: string; chosen: boolean },
+  { backupApi, host, clock }: RestoreOptions,
+): Promise<void> {
+  const { file, revision, size, sequels } = planned;
+  const place = { host, root, path: withSlashes(relative(root, path)) };
+  const sighting = { ...place, modifiedAt: clock.now(), fingerprint: null };
+  // A joined file, or a session that its agent has taken in, has bytes that no revision holds yet.
+  const reported =
+    sequels.length > 0 || format.storage.handOver
+      ? format.storage.open(path, (opened) => opened.backUp(backupApi, { key: file, place, isProvisional: true }))
+      : backupApi.call("saveFile", { file, revision, held: size, sighting, chosen });
+  // A conflict means that it is a deleted transcript which a fork needs, or that an importer has been quicker.
+  await reported.catch((error) => error.code === "conflict" || Promise.reject(error));
 }
 
 async function handOver(destinations: Destination[], format: Format, options: RestoreOptions): Promise<Step[]> {

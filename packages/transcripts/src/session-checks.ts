@@ -5,7 +5,7 @@ import { type MessagePatch, TranscriptAgent } from "@rejoin/protocol";
 import { readHeader } from "./disk/read-header.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { readSmallFile } from "./disk/source-file.ts";
-import type { Environment } from "./formats/format.ts";
+import type { Environment } from "./environment.ts";
 import { FORMATS } from "./formats/index.ts";
 import { asCount, asText, parseObject } from "./read/fields.ts";
 import { JsonLines } from "./read/json-lines.ts";

@@ -33,10 +33,14 @@ interface Watch extends Pick<Orders, "name" | "follow"> {
 /** Follows the folders that the owner has agreed to and the sessions that Rejoin has run, and restores to them. */
 export class MachineBackups {
   readonly #options: MachineBackupsOptions;
-  readonly #oneAtATime = pLimit(1);
-  /** Null while the link is down. The files are their own spool. */
+  readonly #restoreInOrder = pLimit(1);
+  /** A new watch starts only once the last one has wound down. */
+  readonly #watchInOrder = pLimit(1);
+  /**
+   * Null while the link is down. Nothing need be queued meanwhile, since the next watch finds what the files have
+   * gained.
+   */
   #watch: Watch | null = null;
-  #watching: Promise<unknown> = Promise.resolve();
   #isClosed = false;
 
   constructor(options: MachineBackupsOptions) {
@@ -58,7 +62,7 @@ export class MachineBackups {
     };
   }
 
-  /** Backs up one now. Its agent is about to write its file, or just has. */
+  /** Backs up one conversation's session now, since its agent is about to write its file, or just has. */
   async refresh(conversationId: string): Promise<void> {
     if (this.#watch) await this.#backUpOwn(this.#watch, { conversationId });
   }
@@ -69,13 +73,13 @@ export class MachineBackups {
 
   /** A second request waits for the first. */
   restoreAll({ gone }: HostInput<"restoreAll">): Promise<RouteReply<"restoreAll">> {
-    return this.#oneAtATime(() => restoreAll(gone, this.machineFor()));
+    return this.#restoreInOrder(() => restoreAll(gone, this.machineFor()));
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#stop();
-    await this.#watching;
+    await this.#watchInOrder(() => {});
   }
 
   #obey({ name, follow: roots }: Orders): void {
@@ -83,7 +87,9 @@ export class MachineBackups {
     this.#stop();
     const watch = { name, follow: roots, stop: new AbortController() };
     this.#watch = watch;
-    this.#watching = this.#watching.then(() => Promise.all([this.#follow(roots, watch), this.#checkOwn(watch)]));
+    this.#watchInOrder(() => Promise.all([this.#follow(roots, watch), this.#checkOwn(watch)])).catch(
+      this.#options.onError,
+    );
   }
 
   #stop(): void {
@@ -98,7 +104,7 @@ export class MachineBackups {
   async #checkOwn(watch: Watch): Promise<void> {
     const { signal } = watch.stop;
     for (let isFirst = true; !signal.aborted; isFirst = false) {
-      // One that has no file is looked for at each of its turns, and need not be every few minutes.
+      // A session that has never had a file is looked for at each of its turns, so later rounds leave it out.
       await this.#backUpOwn(watch, {}, !isFirst);
       await pause(this.#options.clock, OWN_SESSIONS_CHECK_MS, signal);
     }
@@ -115,7 +121,10 @@ export class MachineBackups {
     }
   }
 
-  /** The server tells a turn's lines from a terminal's by what it knows of the turn, so it hears of that first. */
+  /**
+   * The server tells the lines that Rejoin's turns wrote from those that a terminal wrote by what it knows of the
+   * turns. So no transcript is sent while the server has yet to hear that a turn began or ended.
+   */
   readonly #callBackupApi: BackupApi["call"] = async (name, input) => {
     const { server, turns } = this.#options;
     while (this.#watch && turns.owesNews) await nextOrAbort(turns.delivered, this.#watch.stop.signal);
@@ -123,7 +132,7 @@ export class MachineBackups {
   };
 }
 
-/** The owner can mend a full disk or a folder's permissions, if told. */
+/** Passes a failure's cause on to the owner, who can mend a full disk or a folder's permissions. */
 export function explain(done: string): (error: Error) => never {
   return (error) => {
     throw error instanceof RejoinError

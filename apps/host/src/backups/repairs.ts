@@ -19,7 +19,10 @@ interface RepairsOptions {
 export class Repairs {
   readonly #options: RepairsOptions;
   readonly #oneAtATime = pLimit(1);
-  /** By conversation and fingerprint. Whoever asks again, having lost the reply, still needs the way to undo it. */
+  /**
+   * By conversation and fingerprint. A caller that lost the reply and asks again gets the same one, and so can still
+   * undo.
+   */
   readonly #made = new LRUCache<string, Repair>({ max: MAX_REMEMBERED_REPAIRS });
 
   constructor(options: RepairsOptions) {

@@ -22,7 +22,9 @@ export class Activity {
     return [...this.#turns].find((turn) => turn.checkpointId === checkpointId);
   }
 
-  /** From now on no restore begins there. It resolves once any that had begun has ended, with the way to leave. */
+  /**
+   * Keeps restores out of the folder until `leave` is called. It first waits for any restore that is under way there.
+   */
   async enter(checkpointId: string, folder: string): Promise<{ turn: WorkingTurn; leave(): void }> {
     let onEnded = (): void => {};
     const ended = new Promise<void>((resolve) => {

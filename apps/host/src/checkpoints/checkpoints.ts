@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import { Activity } from "./activity.ts";
 import { listChanges, readDiff } from "./changes.ts";
 import { Pruning } from "./pruning.ts";
-import { Restores } from "./restores.ts";
+import { FileRestores } from "./restores.ts";
 import { Shelf, type ShelfOptions } from "./shelf.ts";
 import { closeSpan, TurnWatch, type WatchParts } from "./turn-watch.ts";
 
@@ -16,12 +16,19 @@ interface CheckpointsOptions extends ShelfOptions {
   server: Pick<ServerLink, "call">;
 }
 
-/** Wires together a host's checkpoints, and answers the server's calls about them. */
+/**
+ * Wires together a host's checkpoints, and answers the server's calls about them. This folder uses four words:
+ *
+ * - A checkpoint is a folder's files at one moment.
+ * - A shadow is the git directory, in the data folder, that holds one folder's checkpoints.
+ * - A span is one turn or one restore, with the checkpoints from before and after it.
+ * - The shelf is all of this host's shadows and spans.
+ */
 export class Checkpoints {
   /** A restore has ended, however that went. */
   readonly restored: Listeners;
   readonly #parts: WatchParts;
-  readonly #restores: Restores;
+  readonly #restores: FileRestores;
   readonly #pruning: Pruning;
   readonly #oneAtATime = pLimit(1);
   readonly #recovered: Promise<unknown>;
@@ -30,10 +37,10 @@ export class Checkpoints {
   constructor(options: CheckpointsOptions) {
     const [shelf, activity] = [new Shelf(options), new Activity()];
     this.#parts = { shelf, activity, slowFailures: new Map(), onError: options.onError };
-    this.#restores = new Restores(shelf, activity);
+    this.#restores = new FileRestores(shelf, activity);
     this.#pruning = new Pruning(shelf, activity, options.server);
     this.restored = this.#restores.changed;
-    // The last host died in these turns. Anyone may have changed their folders since.
+    // The last host died during these turns. Anyone may have changed their folders since, so they count as mixed.
     const cutOff = shelf.spans.all.filter(({ isOpen }) => isOpen);
     this.#recovered = this.#oneAtATime(() =>
       Promise.allSettled(cutOff.map((span) => closeSpan(shelf, span, () => true))),

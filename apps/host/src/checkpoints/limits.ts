@@ -21,7 +21,7 @@ export type Limits = typeof LIMITS;
 export class NoCheckpoint extends Error {}
 export class TooManyFiles extends NoCheckpoint {}
 
-/** Of a list of files, as JSON. It goes in one frame, and is kept in one row. */
+/** The longest that a list of files may be as JSON, since it goes in one frame and is kept in one row. */
 const MAX_LIST_LENGTH = 300_000;
 
 export function cutToFit<File>(files: File[]): File[] {

@@ -17,7 +17,7 @@ export interface Listing {
   leftOut: BytePath[];
 }
 
-export interface Surroundings {
+export interface ListingOptions {
   environment: Environment;
   /** Rejoin's own folder and the agents', which going back must never rewind. */
   privateFolders: string[];
@@ -27,14 +27,14 @@ export interface Surroundings {
 /** It gives up once it has more than `maxFiles`. */
 export async function listFolder(
   shadow: Shadow,
-  around: Surroundings,
+  options: ListingOptions,
   maxFiles: number,
   signal: AbortSignal,
 ): Promise<Listing> {
   const { folder } = shadow;
-  const { home, env } = around.environment;
+  const { home, env } = options.environment;
   const under = (path: string): string => relative(folder, path) && `${relative(folder, path)}/`;
-  const hidden = around.privateFolders.filter((path) => path !== folder && contains(folder, path)).map(under);
+  const hidden = options.privateFolders.filter((path) => path !== folder && contains(folder, path)).map(under);
   // A home's hidden entries are its keys, settings and histories.
   if (contains(folder, home)) hidden.push(`${under(home)}.`);
   const variables = { PATH: env.PATH, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME, HOME: home };
@@ -44,7 +44,7 @@ export async function listFolder(
 
   const prefixes: BytePath[] = [""];
   for (const prefix of prefixes) {
-    const call = { cwd: join(folder, toText(prefix)), env: variables, signal, maxOutputBytes: around.maxListingBytes };
+    const call = { cwd: join(folder, toText(prefix)), env: variables, signal, maxOutputBytes: options.maxListingBytes };
     if (listing.files.length > maxFiles) break;
     const { entries, ignored } = await listOne(shadow, call, prefix ? [] : hidden);
     for (const path of ignored) if (!isHidden(prefix + path)) listing.leftOut.push(prefix + path);

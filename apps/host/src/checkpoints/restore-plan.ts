@@ -4,7 +4,7 @@ import { type Contents, compare, type Difference } from "./compare.ts";
 import { type BytePath, isPartial, look, onDisk, parentsOf } from "./paths.ts";
 import type { Checkpoint, Shadow } from "./shadow.ts";
 
-export interface RestorePlan {
+export interface FileRestorePlan {
   steps: Difference[];
   /** These differ too, and are left alone. */
   kept: BytePath[];
@@ -20,11 +20,11 @@ export interface Scope {
 }
 
 /** `current` must be the folder as it is. */
-export async function planRestore(
+export async function planFileRestore(
   shadow: Shadow,
   pair: [current: Checkpoint, target: Checkpoint],
   { only, spared }: Scope = {},
-): Promise<RestorePlan> {
+): Promise<FileRestorePlan> {
   const { differences, from: current, to: target } = await compare(shadow, pair);
   const wanted = differences.filter(({ path }) => !only || only.has(path));
   // A file that the target left out was there at the time, so its absence from the tree is no reason to delete it.

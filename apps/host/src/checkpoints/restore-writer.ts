@@ -3,19 +3,19 @@ import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, rmdir, symlink, 
 import { join } from "node:path";
 import type { Difference, Version } from "./compare.ts";
 import { asFields, type BytePath, isPartial, look, onDisk, PARTIAL_NAME, parentsOf, toText } from "./paths.ts";
-import type { RestorePlan } from "./restore-plan.ts";
+import type { FileRestorePlan } from "./restore-plan.ts";
 import { remove, type Shadow } from "./shadow.ts";
 
 /** Carries out a plan. Each file changes in one step, so a kill leaves it as it was or as it should be. */
 export class RestoreWriter {
   readonly #shadow: Shadow;
   readonly #folder: string;
-  readonly #plan: RestorePlan;
+  readonly #plan: FileRestorePlan;
   readonly #plannedAt: number;
   readonly #staging: string;
 
   /** `plannedAt` is the real time at which the plan's `current` checkpoint was begun. */
-  constructor(shadow: Shadow, plan: RestorePlan, plannedAt: number) {
+  constructor(shadow: Shadow, plan: FileRestorePlan, plannedAt: number) {
     this.#shadow = shadow;
     this.#folder = shadow.folder;
     this.#plan = plan;

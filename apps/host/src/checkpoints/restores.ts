@@ -6,7 +6,7 @@ import type { Activity } from "./activity.ts";
 import { pathsBetween } from "./compare.ts";
 import { cutToFit } from "./limits.ts";
 import { type BytePath, toText } from "./paths.ts";
-import { planRestore, type RestorePlan } from "./restore-plan.ts";
+import { type FileRestorePlan, planFileRestore } from "./restore-plan.ts";
 import { RestoreWriter } from "./restore-writer.ts";
 import type { Checkpoint, Shadow } from "./shadow.ts";
 import type { Shelf } from "./shelf.ts";
@@ -18,7 +18,7 @@ type RestoreSpan = Span & Required<Pick<Span, "restore">>;
 const isRestore = (span: Span | undefined): span is RestoreSpan => span?.restore !== undefined;
 
 /** Brings a folder back to how it was before a turn, or before another restore, which is how one is undone. */
-export class Restores {
+export class FileRestores {
   readonly changed = new Listeners();
   readonly #shelf: Shelf;
   readonly #activity: Activity;
@@ -55,7 +55,7 @@ export class Restores {
     });
   }
 
-  /** After any that is under way, which would look as if it had been cut off. */
+  /** It waits for a restore that is under way, which would otherwise look as if it had been cut off. */
   async findLatest(conversationId: string): Promise<HostReply<"findLatestRestore">> {
     await this.idle();
     const spans = this.#shelf.spans.all.filter(
@@ -73,7 +73,8 @@ export class Restores {
     const shelf = this.#shelf;
     const plannedAt = Date.now();
     const current = await shelf.take(shadow);
-    // Its Undo goes back to the first try's checkpoint, which holds nothing that has been written since.
+    // On a second try, Undo still goes back to the checkpoint from before the first. A file that has changed since then
+    // could not be brought back, so it is left alone.
     const spared = begun && (await pathsBetween(shadow, begun.before, current));
     const plan = await this.#plan(shadow, request, current, spared);
     if (!begun && request.fingerprint) {
@@ -89,7 +90,7 @@ export class Restores {
       const span = begun ?? (await this.#begin(request, current, plan));
       const failures = await writer.write();
       if (failures.length > 0) throw unfinished(failures);
-      // It only tells later previews whose work the changes were.
+      // The restore has succeeded even if this fails. The checkpoint only records which changes were the restore's.
       const after = await shelf.take(shadow).catch(() => undefined);
       const finished = { ...span, after, restore: { ...span.restore, kept: plan.kept.length, isFinished: true } };
       await shelf.spans.save({ ...finished, isMixed: begun !== undefined });
@@ -100,7 +101,11 @@ export class Restores {
   }
 
   /** Before the first file changes, so that whatever happens next can be undone. */
-  async #begin({ id, conversationIds, before }: Request, current: Checkpoint, plan: RestorePlan): Promise<RestoreSpan> {
+  async #begin(
+    { id, conversationIds, before }: Request,
+    current: Checkpoint,
+    plan: FileRestorePlan,
+  ): Promise<RestoreSpan> {
     const { spans, clock } = this.#shelf;
     const origin = spans.get(before);
     const counts = { files: plan.steps.length, kept: plan.kept.length };
@@ -116,7 +121,7 @@ export class Restores {
     target: RestoreTarget,
     current: Checkpoint,
     spared?: Set<BytePath>,
-  ): Promise<RestorePlan> {
+  ): Promise<FileRestorePlan> {
     const { before, after, restore } = this.#shelf.spans.get(target.before);
     // An Undo takes back what the restore did, and leaves later work on other files.
     const only = restore && (await pathsBetween(shadow, before, restore.target));
@@ -124,10 +129,15 @@ export class Restores {
       const done = await pathsBetween(shadow, before, after);
       for (const path of only) if (!done.has(path)) only.delete(path);
     }
-    return planRestore(shadow, [current, before], { only, spared });
+    return planFileRestore(shadow, [current, before], { only, spared });
   }
 
-  async #describe(shadow: Shadow, target: RestoreTarget, now: Checkpoint, plan: RestorePlan): Promise<RestorePreview> {
+  async #describe(
+    shadow: Shadow,
+    target: RestoreTarget,
+    now: Checkpoint,
+    plan: FileRestorePlan,
+  ): Promise<RestorePreview> {
     const others = await this.#changedByOthers(shadow, target, now);
     const steps = plan.steps.map(({ path, from, to }) => ({
       path: toText(path),
@@ -144,7 +154,7 @@ export class Restores {
     };
   }
 
-  /** What has changed in the gaps between the conversation's own spans. */
+  /** The files that changed between the conversation's own spans, and so were changed by somebody else. */
   async #changedByOthers(shadow: Shadow, { before, ownIds }: RestoreTarget, now: Checkpoint): Promise<Set<BytePath>> {
     const { spans } = this.#shelf;
     const origin = spans.get(before);

@@ -14,7 +14,7 @@ export interface ShelfOptions {
   dataDir: string;
   environment: Environment;
   clock: Clock;
-  /** A built host carries this. Without it, even a large folder is read in this process. */
+  /** `take-program.ts`, bundled, which the build supplies. Without it, even a large folder is read in this process. */
   takeProgram?: string;
   checkpointLimits?: Partial<Limits>;
   onError(error: unknown): void;
@@ -53,7 +53,9 @@ export class Shelf {
     return new Shadow(this.shadowsFolder, folder, this.#takeOptions.environment.env.PATH);
   }
 
-  /** A checkpoint must be named by a span before its work ends, or pruning may take it. */
+  /**
+   * Runs `work` while nothing else uses the shadow. `work` must save a span for any checkpoint that pruning is to keep.
+   */
   alone<Result>({ gitDir }: Pick<Shadow, "gitDir">, work: () => Promise<Result>): Promise<Result> {
     const queue = this.#queues.get(gitDir) ?? pLimit(1);
     this.#queues.set(gitDir, queue);

@@ -26,7 +26,7 @@ const Span = z.object({
   untoldPaths: z.array(z.string()).optional(),
   restore: z
     .object({
-      /** The span that it goes back before, and the checkpoint which that gave. */
+      /** The key of the span that the restore takes back. `target` is the checkpoint from before that span. */
       of: z.string(),
       target: Ids,
       files: z.int(),

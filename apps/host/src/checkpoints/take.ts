@@ -4,11 +4,14 @@ import { isDeepStrictEqual } from "node:util";
 import { GitFailure } from "./git.ts";
 import { Inspection } from "./inspection.ts";
 import { type Limits, NoCheckpoint } from "./limits.ts";
-import { listFolder, type Surroundings } from "./listing.ts";
+import { type ListingOptions, listFolder } from "./listing.ts";
 import { asFields, type BytePath, fieldsOf, look } from "./paths.ts";
 import { type Checkpoint, type Manifest, remove, replaceFile, type Shadow } from "./shadow.ts";
 
-/** What goes with the index. It is absent while that is being changed, so an index without it is not believed. */
+/**
+ * Describes the checkpoint that git's index holds. It is removed while the index changes, so an index without it is
+ * discarded.
+ */
 interface Last {
   checkpoint: Checkpoint;
   manifest: Manifest;
@@ -16,7 +19,7 @@ interface Last {
 }
 const LAST = "last.json";
 
-export interface TakeOptions extends Surroundings {
+export interface TakeOptions extends ListingOptions {
   limits: Limits;
 }
 
@@ -67,7 +70,7 @@ async function attempt(shadow: Shadow, options: TakeOptions, signal: AbortSignal
   if (listing.files.length > limits.files)
     throw new NoCheckpoint(`The folder has more than ${limits.files.toLocaleString("en")} files.`);
 
-  // What is left of it after this, and is not stored again, leaves the index.
+  // It starts as all of the index. Each file that is still there is taken out below, and the rest then leave the index.
   const stale = new Set<BytePath>(indexed);
   const isTouched = new Set(touched);
   const doubtful = new Set([...touched, ...(last?.recent ?? [])]);

@@ -6,7 +6,9 @@ import { NoCheckpoint, TooManyFiles } from "./limits.ts";
 import type { Checkpoint, Shadow } from "./shadow.ts";
 import { type TakeOptions, takeCheckpoint } from "./take.ts";
 
-/** Of a list of files, or of git's index. It is several hundred files, which cost less than starting a process. */
+/**
+ * A listing or an index of this size has several hundred files. Reading those here costs less than starting a process.
+ */
 const SMALL_BYTES = 64 * 1024;
 
 export interface TakeRequest {

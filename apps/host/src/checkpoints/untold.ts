@@ -17,7 +17,8 @@ export interface BeginningTurn {
 
 /**
  * The files that restores have changed since the conversation's last turn, from whichever conversation they were asked
- * for, and any that the last turn did not pass on. It gives one more than a prompt lists, to show that there are others.
+ * for, and any that the last turn did not pass on. It gives one more than a prompt lists, to show that there are
+ * others.
  */
 export async function findUntoldPaths(shelf: Shelf, turn: BeginningTurn): Promise<string[]> {
   const { conversationId, earlierIds, folder, now } = turn;

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import {
+  assertNoHost,
   findHost,
   HostCommand,
   HostLaunch,
@@ -21,9 +22,8 @@ export async function prepareLaunch(argument: string): Promise<HostLaunch> {
 
 async function inTerminal(dataDir: string): Promise<HostLaunch> {
   const settings = hostSettingsFrom(process.env);
-  // Before the code is spent.
-  const other = await findHost(dataDir);
-  if (other) throw new Error(`A host is running on ${dataDir} already, as process ${other.pid}. See --data-dir.`);
+  // First, since pairing spends the token.
+  await assertNoHost(dataDir);
   const { url, name } = await ensurePaired(dataDir, process.env);
   console.log(
     printable(
@@ -42,7 +42,7 @@ async function asService(settingsPath: string): Promise<HostLaunch> {
     return new Promise(() => setInterval(() => {}, DAY_MS));
   }
   Object.assign(process.env, variables);
-  // One that a terminal's server left behind finishes its work first.
+  // A server that ran in a terminal may have left a host behind, which finishes its work first.
   await (await findHost(options.dataDir))?.ended;
   return { ...hostSettingsFrom(variables), dataDir: options.dataDir, isPaired: hostOnly, endsWhenForgotten: false };
 }

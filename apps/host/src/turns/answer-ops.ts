@@ -22,7 +22,7 @@ export class AnswerOps {
       case "usage":
         this.usage = event.usage;
         return [];
-      case "listening":
+      case "controls":
         return [];
       case "note":
         return [{ type: "turn.note", note: event.note }];

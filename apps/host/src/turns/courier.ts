@@ -2,9 +2,9 @@ import { MAX_TURN_WRITES, type ServerLink, type TurnWrite } from "@rejoin/link";
 import { type Clock, RejoinError } from "@rejoin/protocol";
 import { MAX_WRITE_BYTES, type Spool } from "./spool.ts";
 
-/** With the way on to the readers, this keeps a busy host's tokens within 100 ms of them. */
+/** With the time from the server to its readers added, a busy host's tokens still arrive within 100 ms. */
 export const MAX_GATHER_MS = 70;
-/** So a call is followed by a longer wait only if writes come at over 200 a second. */
+/** The pause after a call grows by this for each write in it. So pauses lengthen only above 200 writes a second. */
 const GATHER_MS_PER_WRITE = 5;
 
 export interface CourierOptions {
@@ -16,7 +16,7 @@ export interface CourierOptions {
 
 export interface Errand {
   spool: Spool;
-  /** In one write. */
+  /** The most ops in one write. */
   maxOps: number;
   signal: AbortSignal;
   onAcknowledged(): void;
@@ -63,7 +63,8 @@ export class Courier {
       const tookAll = this.#queue.length === 0;
       if (parcels.length > 0) await this.#send(parcels);
       if (!tookAll || parcels.length < 2) continue;
-      // A turn's tokens in one call cost one row and one frame. A token can wait out one call, this pause, and the next call.
+      // Pausing lets tokens gather, and all of a turn's tokens in one call cost one row and one frame. At worst a token
+      // waits for one call, this pause and the next call, so the time of two calls comes off the budget.
       const callMs = Math.max(0, clock.now() - began);
       const pauseMs = Math.min(maxGatherMs - callMs, parcels.length * GATHER_MS_PER_WRITE) - callMs;
       if (pauseMs > 0) await new Promise<void>((resolve) => clock.after(pauseMs, resolve));

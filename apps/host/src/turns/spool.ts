@@ -5,9 +5,9 @@ import { type Cancel, type Clock, MAX_BODY_BYTES, RejoinError } from "@rejoin/pr
 import * as z from "zod";
 import { SpoolFile } from "./spool-file.ts";
 
-/** For one turn. Past it, the agent is made to wait. */
+/** The most that one turn may have waiting. Past it, the agent is made to wait. */
 export const MAX_SPOOL_BYTES = 16 * 1024 * 1024;
-/** Of one write, and of all that go in one call. A larger op goes alone. */
+/** The most in one write, and in all the writes of one call. A larger op goes alone. */
 export const MAX_WRITE_BYTES = 1024 * 1024;
 /** With its envelope, it must fit in a frame. */
 const MAX_OP_BYTES = MAX_BODY_BYTES - 16 * 1024;
@@ -15,7 +15,7 @@ const MAX_OP_BYTES = MAX_BODY_BYTES - 16 * 1024;
 const MAX_JOINED_BYTES = 64 * 1024;
 /** The file is emptied once it holds this much, all of it acknowledged. */
 const EMPTY_AT_BYTES = 64 * 1024;
-/** Twice this is the most of an answer that a power cut can take. */
+/** How often the file may be synced. A power cut can take at most twice this much of an answer. */
 const SYNC_MS = 500;
 
 /** The first line of a file names its turn, and the number of the op that comes next. */

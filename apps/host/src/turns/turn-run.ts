@@ -1,19 +1,29 @@
-import { type Agent, type AgentEvent, CutShort, LimitReached, type Listener } from "@rejoin/agents";
-import { type Ending, nextOrAbort, type OrderedTurn, type ServerLink, type ServerReply } from "@rejoin/link";
+import { type Agent, type AgentEvent, CutShort, LimitReached, type TurnControls } from "@rejoin/agents";
+import {
+  callPatiently,
+  type Ending,
+  nextOrAbort,
+  type OrderedTurn,
+  type ServerLink,
+  type ServerReply,
+} from "@rejoin/link";
 import {
   type Clock,
   Listeners,
   MAX_OPS_PER_WRITE,
   MAX_TURN_ERROR_LENGTH,
-  type Message,
   RejoinError,
   type UsageLimit,
 } from "@rejoin/protocol";
+import pLimit from "p-limit";
 import { AnswerOps } from "./answer-ops.ts";
 import type { Courier, Errand } from "./courier.ts";
 import type { Spool } from "./spool.ts";
 
-/** A restore of the database can take a question away, and nobody could then answer it. */
+/**
+ * How often a waiting turn checks that the server still has its question, which a restore of the database can take
+ * away.
+ */
 export const QUESTION_CHECK_MS = 15_000;
 /** No plan has a longer window, so a later reset is a provider's mistake. */
 const MAX_RESET_MS = 366 * 24 * 60 * 60_000;
@@ -26,7 +36,7 @@ export interface RunContext {
 
 /** One turn on its host. The agent fills the spool and the server empties it, and neither waits for the other until it is full. */
 export class TurnRun {
-  /** Resolves once the server has all of it, or wants no more. */
+  /** Resolves once the server has the whole turn, or wants no more of it. */
   readonly delivered: Promise<void>;
   /** Resolves once its agent has stopped. */
   readonly answered: Promise<void>;
@@ -37,11 +47,11 @@ export class TurnRun {
   readonly #spoolChanged = new Listeners();
   readonly #stopAgent = new AbortController();
   readonly #stopDelivery = new AbortController();
-  /** Those that have been taken up. They reach the agent one at a time, in order. */
+  /** The queued prompts that are on their way into this turn, or have gone into it. */
   readonly #steerIds = new Set<string>();
-  #steering: Promise<unknown> = Promise.resolve();
+  readonly #steerInOrder = pLimit(1);
   #order: OrderedTurn | undefined;
-  #listener: Listener | undefined;
+  #controls: TurnControls | undefined;
 
   /** A spool that has its ending already is only delivered. */
   constructor(spool: Spool, courier: Courier, context: RunContext) {
@@ -60,7 +70,9 @@ export class TurnRun {
     return this.#spool.ending !== undefined;
   }
 
-  /** Passes what has been stored for it on to its agent. A stopped one is still delivered, up to the agent's last word. */
+  /**
+   * Passes the person's answers, options, steering and Stop on to the agent. A stopped turn is still delivered whole.
+   */
   obey(order: OrderedTurn): void {
     this.#order = order;
     for (const [id, answer] of Object.entries(order.answers)) {
@@ -71,9 +83,9 @@ export class TurnRun {
       else if (reply) this.#add({ type: "notice", text: "The agent was stopped before it was given that answer." });
     }
     if (order.isStopped) this.#stopAgent.abort();
-    if (!this.#listener || this.#stopAgent.signal.aborted) return;
-    this.#listener.choose(order.options);
-    for (const steerId of order.steerIds) if (!this.#steerIds.has(steerId)) this.#steer(this.#listener, steerId);
+    if (!this.#controls || this.#stopAgent.signal.aborted) return;
+    this.#controls.choose(order.options);
+    for (const steerId of order.steerIds) if (!this.#steerIds.has(steerId)) this.#steer(this.#controls, steerId);
   }
 
   /** Its host is quitting. */
@@ -97,8 +109,8 @@ export class TurnRun {
       const agent = await findAgent(begun);
       signal.throwIfAborted();
       for await (const event of agent(begun.request, signal)) {
-        if (event.type === "listening") {
-          this.#listener = event;
+        if (event.type === "controls") {
+          this.#controls = event;
           if (this.#order) this.obey(this.#order);
         }
         this.#add(event);
@@ -117,14 +129,14 @@ export class TurnRun {
   }
 
   /** A prompt that does not get into this turn stays queued, and so starts the next. */
-  #steer(listener: Listener, steerId: string): void {
+  #steer(controls: TurnControls, steerId: string): void {
     const { server } = this.#context;
     const { signal } = this.#stopAgent;
-    const read = (): Promise<Message> => server.call("readSteer", { ...this.#spool.key, steerId });
     this.#steerIds.add(steerId);
-    this.#steering = this.#steering
-      .then(async () => listener.steer(steerId, await server.persevere(read, signal)))
-      .catch(() => {});
+    this.#steerInOrder(async () => {
+      const prompt = await callPatiently(server, "readSteer", { ...this.#spool.key, steerId }, signal);
+      await controls.steer(steerId, prompt);
+    }).catch(() => {});
   }
 
   #end({ status, error }: Pick<Ending, "status" | "error">): void {
@@ -159,7 +171,10 @@ export class TurnRun {
     }
   }
 
-  /** False if the agent has long been waiting for an answer. An empty write then shows whether the server has its question. */
+  /**
+   * Waits for the spool to change. It gives false instead once the agent has waited long for an answer, and the caller
+   * then makes an empty write, which shows whether the server still has the question.
+   */
   async #untilNews(signal: AbortSignal): Promise<boolean> {
     let hasNews = true;
     const check = (): void => {

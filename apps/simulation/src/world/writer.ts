@@ -40,13 +40,13 @@ export class Writer {
 
   /** New messages, appends, edits, deletions and turns. */
   write(opCount: number): void {
-    this.#enqueue(() => this.#compose(opCount, (draft) => this.#anyOp(draft)));
+    this.#enqueue(() => this.#compose(opCount, (planned) => this.#anyOp(planned)));
   }
 
   /** Appends alone, which the store commits and relays by a path of their own. */
   stream(writeCount: number): void {
-    const next = (draft: History): Op => {
-      const streaming = draft.current("messages").findLast(({ status }) => status === "streaming");
+    const next = (planned: History): Op => {
+      const streaming = planned.current("messages").findLast(({ status }) => status === "streaming");
       return streaming ? { type: "message.append", id: streaming.id, text: this.#words() } : this.#message(true);
     };
     for (let count = 0; count < writeCount; count++) this.#enqueue(() => this.#compose(1, next));
@@ -93,19 +93,19 @@ export class Writer {
     return intent.shared ? this.#api.call("share", { ...member, access: "read" }) : this.#api.call("unshare", member);
   }
 
-  #compose(count: number, next: (draft: History) => Op): Intent {
-    const draft = this.#world.ledger.history(this.conversationId).copy();
+  #compose(count: number, next: (planned: History) => Op): Intent {
+    const planned = this.#world.ledger.history(this.conversationId).copy();
     const ops = Array.from({ length: count }, () => {
-      const op = next(draft);
-      draft.apply({ ops: [op] });
+      const op = next(planned);
+      planned.apply({ ops: [op] });
       return op;
     });
     return { ops };
   }
 
-  #anyOp(draft: History): Op {
+  #anyOp(planned: History): Op {
     const { random } = this.#world;
-    const messages = draft.current("messages");
+    const messages = planned.current("messages");
     const streaming = random.pick(messages.filter(({ status }) => status === "streaming").slice(-2));
     // Most readers hold the newest rows, and some are paging through the rest.
     const { id } = random.pick(random.chance(0.5) ? messages.slice(-5) : messages) ?? {};
@@ -115,7 +115,7 @@ export class Writer {
     if (roll <= 35) return this.#message(true);
     if (roll <= 60 && id) return { type: "message.put", message: { id, text: this.#words() } };
     if (roll <= 70 && id) return { type: "message.delete", id };
-    if (roll <= 82) return this.#turn(random.chance(0.7) ? random.pick(draft.current("turns"))?.id : undefined);
+    if (roll <= 82) return this.#turn(random.chance(0.7) ? random.pick(planned.current("turns"))?.id : undefined);
     return this.#message();
   }
 

@@ -17,7 +17,7 @@ const pairingIn = (dataDir: string): string => join(dataDir, "host-pairing.json"
 
 export const newHostKey = (): string => HOST_KEY_PREFIX + randomBytes(32).toString("base64url");
 
-/** That of the host which a server on this folder starts. It is made when it is first asked for. */
+/** The identity of the host that a server on this folder starts. It is made when it is first asked for. */
 export function localIdentityOf(dataDir: string): LocalIdentity {
   const path = join(dataDir, "host-identity.json");
   if (!readJsonFile(path, LocalIdentity)) writeJsonFile(path, { id: newId(), key: newHostKey() });

@@ -40,12 +40,15 @@ export async function findHost(dataDir: string): Promise<RunningHost | undefined
   return { pid: file.pid, isPaired: file.isPaired, ended, letGo: () => socket.destroy() };
 }
 
-/** Makes this process the folder's one host. */
-export async function takeFolder(dataDir: string, isPaired: boolean): Promise<Presence> {
+export async function assertNoHost(dataDir: string): Promise<void> {
   const other = await findHost(dataDir);
   other?.letGo();
   if (other) throw new Error(`A host is running on ${dataDir} already, as process ${other.pid}. See --data-dir.`);
+}
 
+/** Makes this process the folder's one host. */
+export async function takeFolder(dataDir: string, isPaired: boolean): Promise<Presence> {
+  await assertNoHost(dataDir);
   const word = newId();
   const server = createServer((socket) =>
     socket

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
@@ -200,14 +200,4 @@ function promptOf(
 
 export function writeProgram(folder: string, name: string, script: string): void {
   chmodSync(writeTo(join(folder, name), `#!/bin/sh\n${script}\n`), 0o755);
-}
-
-/** One that has died and waits to be reaped does not count. */
-export function isRunning(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
 }

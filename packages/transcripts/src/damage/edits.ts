@@ -2,7 +2,7 @@ import { RejoinError } from "@rejoin/protocol";
 import type { SourceFile } from "../disk/source-file.ts";
 import type { LinePlace } from "../read/json-lines.ts";
 import type { Finding } from "./finding.ts";
-import { applyMend, type Means } from "./mends.ts";
+import { applyMend, type MendParts } from "./mends.ts";
 
 const NEWLINE = 0x0a;
 
@@ -11,7 +11,7 @@ interface Edit extends LinePlace {
   findings: Finding[];
 }
 
-export interface Rewrite extends Means {
+export interface Rewrite extends MendParts {
   findings: Finding[];
   /** Up to this byte, every line must stay where it is. */
   fixedBytes: number;

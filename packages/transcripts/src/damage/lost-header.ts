@@ -4,14 +4,14 @@ import { unpack } from "../chunks.ts";
 import type { Header } from "../formats/format.ts";
 import { parseObject } from "../read/fields.ts";
 import type { DamageRules, Finding } from "./finding.ts";
-import type { Means } from "./mends.ts";
+import type { MendParts } from "./mends.ts";
 
 /** The file's own if a revision has it, since that alone names the model's provider and what a fork continues. */
 export async function findLostHeader(
   findings: Finding[],
   { header: rules }: DamageRules,
   { backupApi, key, known }: { backupApi: BackupApi; key: FileKey; known: Header },
-): Promise<Means["header"]> {
+): Promise<MendParts["header"]> {
   const [next] = findings.flatMap(({ mend }) => (mend.type === "addHeader" ? [mend.next] : []));
   if (!rules || !next) return null;
   const { revisions } = await backupApi.call("listDigests", { file: key, endsOnly: true });

@@ -7,13 +7,13 @@ import { replaceLoneSurrogates } from "./surrogates.ts";
 
 const IMAGE_STAND_IN = { type: "text", text: "[An image that was too large to send has been removed.]" };
 
-export interface Means {
+export interface MendParts {
   rules: DamageRules;
   /** The line to put at the top of a file that lacks a header. */
   header: { text: string; revision: number | null } | null;
 }
 
-export function applyMend(mend: Mend, text: string, { rules, header }: Means): string {
+export function applyMend(mend: Mend, text: string, { rules, header }: MendParts): string {
   const lines = text.split("\n").flatMap((line) => {
     const { found, leading } = splitLine(line);
     return found.filter(({ record }, index) => index < leading || rules.isRecord(record));
@@ -51,7 +51,7 @@ export function applyMend(mend: Mend, text: string, { rules, header }: Means): s
 }
 
 /** For the person who is asked to agree to it. */
-export function describeMend({ mend, place: { line } }: Finding, { header }: Means): string {
+export function describeMend({ mend, place: { line } }: Finding, { header }: MendParts): string {
   switch (mend.type) {
     case "remove":
       return `Remove line ${line}.`;

@@ -17,8 +17,9 @@ interface WalkOptions {
   ignoredFolders?: string[];
 }
 
-// Listing is most of what an idle server does, and its cost is mostly garbage. This `lstat` makes less than that of
-// `fs/promises`, and with few under way and little kept, it dies young and causes no full collection.
+// Listing is most of what an idle host does, and its main cost is garbage. The callback `lstat` makes less garbage than
+// the one in `fs/promises`. With few calls under way and little kept, that garbage dies young and causes no full
+// collection.
 const lightLstat = promisify(lstat);
 /** In each folder. Node's pool of threads does no more at once. */
 const ENTRIES_AT_ONCE = 4;

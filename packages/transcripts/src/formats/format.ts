@@ -6,8 +6,6 @@ import type { ToLines } from "../read/documents.ts";
 import type { ReaderMemory } from "../read/memory.ts";
 import type { FindSession, Storage } from "../storage/storage.ts";
 
-export type { Environment };
-
 export interface Header extends Omit<Source, "project" | "path" | "title"> {
   sourceId: string;
 }

@@ -1,8 +1,9 @@
 import type { Root, TranscriptAgent } from "@rejoin/protocol";
 import { quote } from "shell-quote";
+import type { Environment } from "../environment.ts";
 import { claude } from "./claude/claude.ts";
 import { codex } from "./codex/codex.ts";
-import type { Environment, Format } from "./format.ts";
+import type { Format } from "./format.ts";
 import { gemini } from "./gemini/gemini.ts";
 import { opencode } from "./opencode/opencode.ts";
 import { pi } from "./pi/pi.ts";

@@ -1,4 +1,4 @@
-// What the three agents' tools have in common.
+// What the agents' tools have in common.
 import { type JsonObject, shortPath } from "@rejoin/protocol";
 import type { Diff, PlanEntries } from "../read/conversation-builder.ts";
 import { asObject, asObjects, asText } from "../read/fields.ts";

@@ -45,7 +45,7 @@ export function withRetries<Result>(send: () => Promise<Result>): Promise<Result
   return pRetry(send, { ...RETRIES, shouldRetry: ({ error }) => mayPass(error) });
 }
 
-/** A conflict is another importer that got there first. */
+/** Whether another try may succeed. A conflict means that another importer got there first. */
 function mayPass(error: unknown): boolean {
   return error instanceof RejoinError && (error.retryable || error.code === "conflict");
 }
@@ -86,7 +86,8 @@ export async function append(
     if (!overlap.equals(read.subarray(0, overlap.length)) || (bytes.length === 0 && held < file.size)) {
       throw new Error("It was rewritten while it was being read. The next import will take it.");
     }
-    // With no fingerprint the file is looked at again, which a project that git could not name needs too.
+    // A file that is recorded with no fingerprint is looked at again by the next import. That is wanted unless the
+    // whole file has been compared and sent, and git has named its project.
     const partial = held + bytes.length < file.size;
     const isSettled = verified && !partial && source?.project !== null && !options.isProvisional;
     const sighting = place && {

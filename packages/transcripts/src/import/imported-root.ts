@@ -41,7 +41,10 @@ interface KnownFile {
   outcome: Outcome;
   /** As this process last sent it. */
   sent?: { stats: FileState; revision: number };
-  /** As an earlier process last sent it. Only an importer that goes on watching, and so compares it whole later, has this. */
+  /**
+   * As an earlier process last sent it. Only an importer that goes on watching trusts this, since it compares it whole
+   * later.
+   */
   recalled?: { size: number; revision: number };
 }
 
@@ -177,7 +180,11 @@ export class ImportedRoot {
   async #describe(path: string, header: Header, project: Project | null): Promise<Source> {
     const { sessionId, parentSourceId, base, ownPath } = header;
     return {
-      ...{ sessionId, parentSourceId, base, ownPath, project },
+      sessionId,
+      parentSourceId,
+      base,
+      ownPath,
+      project,
       workspace: clipped(header.workspace),
       branch: clipped(header.branch),
       title: await this.#titleOf(path),

@@ -6,7 +6,7 @@ import pLimit from "p-limit";
 import type { BackupApi } from "../backup-api.ts";
 import { resolveRoot } from "../disk/resolve-root.ts";
 import { type FileState, isMissing } from "../disk/source-file.ts";
-import type { Environment } from "../formats/format.ts";
+import type { Environment } from "../environment.ts";
 import { ProjectResolver } from "../project/project-resolver.ts";
 import { ImportStatus } from "./import-status.ts";
 import { type ImportContext, ImportedRoot, type Outcome } from "./imported-root.ts";

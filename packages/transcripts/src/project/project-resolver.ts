@@ -5,7 +5,7 @@ import type { Clock, Project } from "@rejoin/protocol";
 import { LRUCache } from "lru-cache";
 import pRetry from "p-retry";
 import { fingerprintOf, unlessMissing } from "../disk/source-file.ts";
-import type { Environment } from "../formats/format.ts";
+import type { Environment } from "../environment.ts";
 import { remoteKey } from "./remote-key.ts";
 
 const MAX_CACHED_CHECKOUTS = 1000;

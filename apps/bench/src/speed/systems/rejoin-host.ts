@@ -75,7 +75,11 @@ async function openWriter({ url, host }: Address): Promise<Writer> {
 
   const server = new Uplink(dialer({ findServer: () => url, key: host.key, maxBackoffMs: 1000 }));
   const turns = new TurnRuns({
-    ...{ server, onError, clock: systemClock, spoolFolder: host.spoolFolder, maxGatherMs: MAX_GATHER_MS },
+    server,
+    onError,
+    clock: systemClock,
+    spoolFolder: host.spoolFolder,
+    maxGatherMs: MAX_GATHER_MS,
     findAgent: async () => (request) => scriptOf(request.conversationId).play(),
   });
   const { connection } = server;

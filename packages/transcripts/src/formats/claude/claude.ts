@@ -1,9 +1,10 @@
 import { join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
 import { readSmallFile } from "../../disk/source-file.ts";
+import type { Environment } from "../../environment.ts";
 import { asCount, asObject, asText, isObject, parseObject } from "../../read/fields.ts";
 import { findByName, inFiles } from "../../storage/files.ts";
-import { type Environment, type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
+import { type Format, type Header, type HeaderReader, isUuid, variable } from "../format.ts";
 import { claudeCopying, projectFolderOf } from "./claude-copying.ts";
 import { claudeDamage } from "./claude-damage.ts";
 import { ClaudeReader } from "./claude-reader.ts";

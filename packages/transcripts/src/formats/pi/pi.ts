@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute, join, posix } from "node:path";
 import type { JsonObject } from "@rejoin/protocol";
+import type { Environment } from "../../environment.ts";
 import { asObject, asText, parseObject } from "../../read/fields.ts";
 import { inFiles } from "../../storage/files.ts";
-import { type Environment, type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
+import { type Format, type Header, type HeaderReader, UUID, variable } from "../format.ts";
 import { piDamage } from "./pi-damage.ts";
 import { PiReader } from "./pi-reader.ts";
 

@@ -22,7 +22,7 @@ export interface Launch {
 export const PLAIN_SHELL: Launch = { command: null };
 
 /** What a pane is to run when its host starts. */
-export function planRestore(
+export function planLaunch(
   { pin, capture, initialCommand, initialState, hidden, closed }: StoredPane,
   { restorePanes, denylist }: RestoreSettings,
 ): Launch {

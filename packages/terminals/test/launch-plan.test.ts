@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argvOf } from "../src/foreground.ts";
-import { planRestore } from "../src/restore-plan.ts";
+import { planLaunch } from "../src/launch-plan.ts";
 
 const PANE = { pin: null, capture: null, initialCommand: null, initialState: null, hidden: false, closed: false };
 const ON = { restorePanes: true, denylist: ["rm", "deploy"] };
@@ -35,7 +35,7 @@ test.each([
   ["a denied name as an argument", { capture: running("man", "rm") }, ON, { command: "man rm", cwd: "/app" }],
   ["a job that could not be captured", { capture: running(), initialCommand: "a" }, ON, { command: null, cwd: "/app" }],
 ])("%s", (_, pane, settings, launch) => {
-  expect(planRestore({ ...PANE, ...pane }, settings)).toEqual(launch);
+  expect(planLaunch({ ...PANE, ...pane }, settings)).toEqual(launch);
 });
 
 test.each(["sh", "bash"])("%s gives a captured command the very same arguments", (shell) => {
@@ -43,7 +43,7 @@ test.each(["sh", "bash"])("%s gives a captured command the very same arguments",
   const word = fc.string({ unit: fc.constantFrom(...awkward), maxLength: 6 });
   fc.assert(
     fc.property(fc.array(word, { minLength: 1, maxLength: 20 }), (words) => {
-      const { command } = planRestore({ ...PANE, capture: running("printf", "%s\\0", ...words) }, ON);
+      const { command } = planLaunch({ ...PANE, capture: running("printf", "%s\\0", ...words) }, ON);
       expect(String(execFileSync(shell, ["-c", command])).split("\0")).toEqual([...words, ""]);
     }),
     { seed: 6, numRuns: 100 },
