@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pidusage from "pidusage";
 
+/** How long to wait before measuring an idle process. By then V8 has made the collection that follows going quiet. */
+export const IDLE_SETTLE_MS = 30_000;
+
 export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
@@ -36,6 +39,11 @@ export function memoryOf(pid: number): Promise<number> {
     ({ memory }) => memory / 1e6,
     () => 0,
   );
+}
+
+/** The same, in MiB. */
+export async function mebibytesOf(pid: number): Promise<number> {
+  return ((await memoryOf(pid)) * 1e6) / 2 ** 20;
 }
 
 /** In milliseconds, over all of its threads. */

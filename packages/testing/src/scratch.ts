@@ -23,8 +23,8 @@ let nextPort = 11_000;
 const CLAIM_OFFSET = 10_000;
 
 /**
- * One that stays free until it is used, and while its server restarts. This process listens on a twin of it for as long
- * as it lives, which tells other test processes that it is taken.
+ * A port that stays free until it is used, and while its server restarts. To claim it, this process listens on the port
+ * that is `CLAIM_OFFSET` higher for as long as it lives. Other test processes see that, and pass over the pair.
  */
 export async function freePort(): Promise<number> {
   for (;;) {

@@ -5,15 +5,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Turn } from "@rejoin/protocol";
 import { MockAgent, TestServer } from "@rejoin/testing";
-import { median, memoryOf, timed } from "../measure.ts";
+import { IDLE_SETTLE_MS, mebibytesOf, median, timed } from "../measure.ts";
 import type { Report } from "../report.ts";
 
 const FILES = 20_000;
 const FILES_PER_FOLDER = 20;
 const EDITS = 5;
 const TURNS = 9;
-/** Past the collection that V8 makes once a process has gone quiet. */
-const SETTLE_MS = 30_000;
 
 type TimedTurn = () => Promise<number>;
 
@@ -37,8 +35,8 @@ export async function benchCheckpoint(report: Report): Promise<void> {
     for (let turn = 0; turn < TURNS; turn++) added.push((await withCheckpoints()) - (await without()));
     report.figure("A later turn: added by both checkpoints, median", median(added), "ms", { under: 300 });
     report.figure("A later turn: added by both checkpoints, most", Math.max(...added), "ms");
-    await sleep(SETTLE_MS);
-    const mebibytes = ((await memoryOf(server.hostPid ?? Number.NaN)) * 1e6) / 2 ** 20;
+    await sleep(IDLE_SETTLE_MS);
+    const mebibytes = await mebibytesOf(server.hostPid ?? Number.NaN);
     report.figure("The host, idle afterwards: resident", mebibytes, "MiB", { under: 80 });
   } finally {
     await Promise.all([server.destroy("SIGTERM"), plain.destroy("SIGTERM")]);

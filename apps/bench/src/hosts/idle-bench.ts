@@ -1,14 +1,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TestHost, TestViewer } from "@rejoin/testing";
-import { cpuTimeOf, memoryOf, sampleDuring } from "../measure.ts";
+import { cpuTimeOf, IDLE_SETTLE_MS, mebibytesOf, sampleDuring } from "../measure.ts";
 import type { Report } from "../report.ts";
 import { openPane, type Rig, withRig } from "./rig.ts";
 
-/** Past the collection that V8 makes once a process has gone quiet. */
-const SETTLE_MS = 30_000;
 const WINDOW_MS = 60_000;
-const MIB_PER_MB = 1e6 / 2 ** 20;
 const TOKENS = 1000;
 
 export function benchIdleHost(report: Report): Promise<void> {
@@ -26,13 +23,13 @@ export function benchIdleHost(report: Report): Promise<void> {
 }
 
 async function measure(report: Report, pids: Record<string, number | undefined>, when: string): Promise<void> {
-  await sleep(SETTLE_MS);
+  await sleep(IDLE_SETTLE_MS);
   const watch = async ([name, pid]: [string, number | undefined]): Promise<void> => {
     assert.ok(pid, `${name} is not running.`);
     const before = await cpuTimeOf(pid);
-    const memory = await sampleDuring(sleep(WINDOW_MS), 5000, () => memoryOf(pid));
+    const memory = await sampleDuring(sleep(WINDOW_MS), 5000, () => mebibytesOf(pid));
     const share = ((await cpuTimeOf(pid)) - before) / WINDOW_MS;
-    report.figure(`${name}, ${when}: resident`, Math.max(...memory) * MIB_PER_MB, "MiB", { under: 80 });
+    report.figure(`${name}, ${when}: resident`, Math.max(...memory), "MiB", { under: 80 });
     report.figure(`${name}, ${when}: CPU`, 100 * share, "% of a core", { under: 0.5 });
   };
   await Promise.all(Object.entries(pids).map(watch));

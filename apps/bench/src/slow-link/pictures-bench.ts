@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "@playwright/test";
 import { reply } from "@rejoin/testing";
-import { memoryOf } from "../measure.ts";
+import { mebibytesOf } from "../measure.ts";
 import type { Report } from "../report.ts";
 import { NEWEST, probe } from "../speed/browser/probed-page.ts";
 import { image, takeScreenshots } from "./coding-history.ts";
@@ -43,6 +43,8 @@ export function benchPictures(report: Report): Promise<void> {
 
 async function renderersMebibytes(browser: Browser): Promise<number> {
   const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  const sizes = await Promise.all(processInfo.filter(({ type }) => type === "renderer").map(({ id }) => memoryOf(id)));
-  return (sizes.reduce((sum, size) => sum + size, 0) * 1e6) / 2 ** 20;
+  const sizes = await Promise.all(
+    processInfo.filter(({ type }) => type === "renderer").map(({ id }) => mebibytesOf(id)),
+  );
+  return sizes.reduce((sum, size) => sum + size, 0);
 }

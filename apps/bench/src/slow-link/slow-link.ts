@@ -1,5 +1,5 @@
-import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
+import { listenOnLoopback } from "@rejoin/testing";
 
 const ONE_WAY_MS = 150;
 /** 400 kbit/s, each way. */
@@ -57,8 +57,7 @@ export class SlowLink {
 
   static async start(serverUrl: string): Promise<SlowLink> {
     const link = new SlowLink(Number(new URL(serverUrl).port));
-    await once(link.#server.listen(0, "127.0.0.1"), "listening");
-    link.url = `http://127.0.0.1:${(link.#server.address() as AddressInfo).port}`;
+    link.url = `http://127.0.0.1:${await listenOnLoopback(link.#server)}`;
     return link;
   }
 

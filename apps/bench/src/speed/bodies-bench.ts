@@ -2,7 +2,7 @@ import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { put, type TestServer } from "@rejoin/testing";
 import { WebSocket } from "ws";
-import { memoryOf, sampleDuring, timed } from "../measure.ts";
+import { mebibytesOf, sampleDuring, timed } from "../measure.ts";
 import { Prose } from "../prose.ts";
 import type { Report } from "../report.ts";
 import type { Settings } from "./settings.ts";
@@ -56,8 +56,8 @@ export async function benchBodies(report: Report, settings: Settings): Promise<v
 }
 
 /**
- * Gives a flood: a guest sends at once all that are not stored yet, and for `resendMs` resends each that is refused. It
- * ends once they are indexed. The owner writes meanwhile.
+ * Gives a function that floods the server. A guest sends every body that is not stored yet, all at once, and for
+ * `resendMs` sends each refused body again. The owner writes meanwhile. The flood ends once the bodies are indexed.
  */
 async function prepare(
   server: TestServer,
@@ -72,7 +72,7 @@ async function prepare(
   let count = 0;
   const write = (): Promise<number> => timed(() => server.write(ownId, put(`m${count++}`, "A line of the owner's.")));
   await write();
-  const before = await memoryOf(server.pid);
+  const before = await mebibytesOf(server.pid);
 
   const sendUntil = async (sender: Sender, endAt: number): Promise<void> => {
     if (await send(sender)) return void unsent.delete(sender);
@@ -86,10 +86,10 @@ async function prepare(
     const [endAt, waiting] = [performance.now() + resendMs, unsent.size];
     const sending = Promise.all([...unsent].map((sender) => sendUntil(sender, endAt))).then(untilIndexed);
     const [memory, writes] = await Promise.all([
-      sampleDuring(sending, SAMPLE_MS, () => memoryOf(server.pid)),
+      sampleDuring(sending, SAMPLE_MS, () => mebibytesOf(server.pid)),
       sampleDuring(sending, SAMPLE_MS, write),
     ]);
-    const growthMib = ((Math.max(...memory) - before) * 1e6) / MIB;
+    const growthMib = Math.max(...memory) - before;
     return { growthMib, slowestMs: Math.max(...writes), stored: waiting - unsent.size };
   };
 }

@@ -7,10 +7,10 @@ interface Measure<Result> {
   name: string;
   unit: string;
   of(result: Result): number;
-  /** For each subject. With a peer, it is for the ratio to that peer's figure, and needs that peer to have run. */
+  /** It applies to each subject's figure. With a `peer`, it applies to the ratio to that peer's, if the peer ran. */
   target?: Target;
   peer?: SystemName;
-  /** By default, `rejoin`. */
+  /** The systems that the target applies to. By default that is `rejoin`. */
   subjects?: SystemName[];
 }
 

@@ -24,7 +24,7 @@ const MOST_CONVERSATIONS = 5120;
 
 /** Their backlogs take long to clear, and they are in no target here, so the run in which one falls behind is its last. */
 const DROPPED_IF_BEHIND: SystemName[] = ["durable-streams", "resumable-stream"];
-/** In processes of its own. */
+/** These have a database in other processes, whose CPU is reported by itself too. */
 const WITH_DATABASE: SystemName[] = ["rejoin", "rejoin-host", "resumable-stream"];
 
 type Shape = Omit<Load, "seconds">;
@@ -81,7 +81,7 @@ export async function benchCapacity(report: Report, settings: Settings): Promise
   });
 }
 
-/** In conversations. It doubles or halves them until the answer is bracketed, and then bisects. */
+/** The most conversations that keep up. It doubles or halves them until the answer is bracketed, and then bisects. */
 async function findCapacity(report: Report, stage: Stage, { seconds }: Settings): Promise<number> {
   const run = async (conversations: number, forSeconds: number): Promise<Outcome> => {
     await stage.follow(conversations, READERS_OF_A_CHAT, "lightReader");

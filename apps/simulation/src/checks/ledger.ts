@@ -28,7 +28,7 @@ interface Pending {
 
 /** The independent record of what has been committed, which everything else is checked against. */
 export class Ledger {
-  /** How many times the database has been restored. */
+  /** How many times the simulation has restored the database. The product's own `epoch` also moves for other causes. */
   era = 0;
   /** Goes up whenever someone may have gained or lost access. */
   accessChanges = 0;
