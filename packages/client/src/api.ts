@@ -15,12 +15,12 @@ import type { output } from "zod";
 import { unlessSilent } from "./timing.ts";
 import { type GetToken, Tokens } from "./tokens.ts";
 
-/** For a call that brings no signal of its own. On a dead link a request can otherwise hang for many minutes. */
+/** How long a call with no signal of its own may be silent. On a dead link a request can otherwise hang for many minutes. */
 const SILENCE_MS = 30_000;
 
 /** The `reason` of an error that is a proxy's own refusal, so that the request never reached the server. */
 export const REFUSED_ON_THE_WAY = "refused_on_the_way";
-/** With these a proxy says that the server is away or busy, and nothing about the request. */
+/** With these statuses a proxy says that the server is away or busy, and nothing about the request. */
 const PASSING_STATUSES = [404, 408, 429];
 
 export interface ApiOptions {

@@ -21,14 +21,20 @@ export interface Source<Data> {
   subscribeRequest(request: Requester): Promise<SubscribeRequest>;
   /** All of the loaded range. It fails if any part does. */
   read(request: Requester, subscribed: ServerFrame<"subscribed">): Promise<Data>;
-  /** In place of `read`, for data that changes alone have brought up to `asOf`. */
-  renew(data: Data, asOf: number, subscribed: ServerFrame<"subscribed">): Data;
+  /** Takes the place of `read` after a mend, when the missed changes have already brought the data up to `asOf`. */
+  markCurrent(data: Data, asOf: number, subscribed: ServerFrame<"subscribed">): Data;
   /** Null means that the changes do not fit, so something was missed. */
-  project(data: Data, changes: readonly Change[]): Data | null;
+  apply(data: Data, changes: readonly Change[]): Data | null;
   /** The highest head at which any part of the data was read. */
   furthestRead(data: Data): number;
-  /** Null leaves the failure standing until `retry`. */
-  retryDelayMs(error: RejoinError, failures: number): number | null;
+  /** Null leaves the failure standing until `start` is called. */
+  nextTry(error: RejoinError, failures: number): NextTry | null;
+}
+
+export interface NextTry {
+  afterMs: number;
+  /** The reader is told of the failure meanwhile. Otherwise the wait counts as part of the cycle. */
+  isReported?: boolean;
 }
 
 /** Adds what was read to the data, together with the changes that arrived while it was in flight. */
@@ -102,6 +108,7 @@ export class Barrier<Data> {
     return state.name === "live" && status === "online" && state.subscription.current ? "live" : "catching-up";
   }
 
+  /** A cycle is the way from `preparing` to `live`, with any retries that the reader is not told of. */
   get cycling(): boolean {
     const { state } = this.#machine;
     return state.name === "failed"
@@ -143,7 +150,7 @@ export class Barrier<Data> {
   /** Takes a new generation that trusts nothing which is held. */
   recover(): void {
     this.renew();
-    // In time, since the subscription is asked for only after an `await`.
+    // Last, because leaving `live` records what is held. The new subscription reads this only after an `await`.
     this.#held = null;
   }
 
@@ -156,9 +163,9 @@ export class Barrier<Data> {
       this.#enter({ name: "removed" });
       return;
     }
-    const delayMs = this.#source.retryDelayMs(error, ++this.#failures);
-    this.#enter({ name: "failed", error, retrying: delayMs !== null }, (stay) => {
-      if (delayMs !== null) stay.after(delayMs, () => this.renew());
+    const next = this.#source.nextTry(error, ++this.#failures);
+    this.#enter({ name: "failed", error, retrying: next !== null && !next.isReported }, (stay) => {
+      if (next) stay.after(next.afterMs, () => this.renew());
       if (error.retryable) stay.own(this.#connection.opened.add(() => this.start()));
     });
   }
@@ -277,7 +284,10 @@ export class Barrier<Data> {
     return state.name !== "live" || state.readsInFlight.size > 0 || !data || this.#source.furthestRead(data) > position;
   }
 
-  /** One heartbeat can be older than a read. If the next is behind that read too, the database has lost it. */
+  /**
+   * A heartbeat that was sent before a read can arrive after it, and so name a lower head. If the next heartbeat's head is
+   * still below what was read, the database has lost those changes.
+   */
   #hasOutlivedItsHistory(head: number): boolean {
     const data = this.state === "live" ? this.#source.get() : undefined;
     const isLost = data !== undefined && head < this.#readByLastHeartbeat;
@@ -294,7 +304,7 @@ export class Barrier<Data> {
     if (stay.signal.aborted) return;
 
     const released = state.buffer.flatMap(({ changes }) => changes);
-    this.#goLive(state, this.#source.project(read, released));
+    this.#goLive(state, this.#source.apply(read, released));
   }
 
   /** Nothing is shown until all has come, since a frame that stops short of the head leaves rows out. */
@@ -305,8 +315,8 @@ export class Barrier<Data> {
     if (!subscription.arrived) return;
     const held = this.#source.get();
     const missed = buffer.flatMap(({ changes }) => changes);
-    const mended = held && this.#source.project(held, missed);
-    this.#goLive(state, mended && this.#source.renew(mended, arrived?.to ?? subscribed.cursor, subscribed));
+    const mended = held && this.#source.apply(held, missed);
+    this.#goLive(state, mended && this.#source.markCurrent(mended, arrived?.to ?? subscribed.cursor, subscribed));
   }
 
   #goLive({ subscription, buffer }: State & { name: "hydrating" | "mending" }, data: Data | null | undefined): void {
@@ -322,7 +332,7 @@ export class Barrier<Data> {
 
   #apply({ subscription, readsInFlight }: State & { name: "live" }, changes: Change[], to: number): void {
     const data = this.#source.get();
-    if (!this.#commit(data && this.#source.project(data, changes))) return;
+    if (!this.#commit(data && this.#source.apply(data, changes))) return;
     for (const meanwhile of readsInFlight) meanwhile.push(...changes);
     subscription.markApplied(to);
     this.changed.emit();

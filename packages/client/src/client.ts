@@ -36,7 +36,7 @@ export class RejoinClient {
   readonly platform: Platform;
   /** The server has refused a connection, since its user has too many. The client keeps trying. */
   readonly turnedAway = new Listeners<RejoinError>();
-  /** They may have, in any conversation. */
+  /** A star may have been set or removed, in any conversation. */
   readonly starsChanged = new Listeners();
   /** The id of each conversation whose snapshot has been replaced. */
   readonly updated = new Listeners<string>();
@@ -137,7 +137,7 @@ export class RejoinClient {
     };
   }
 
-  /** It does nothing until it is started. */
+  /** The link does nothing until it is started. */
   linkPane(paneId: string, display: PaneDisplay): PaneLink {
     return new PaneLink(this.platform, this.#server, paneId, display);
   }

@@ -43,7 +43,7 @@ interface Link {
 
 export type ConnectionStatus = "connecting" | "online" | "offline" | "signed-out";
 
-/** A socket says this of itself when a better one is ready. */
+/** The code with which an HTTP stand-in closes itself once a websocket is ready to take over. */
 export const CLOSE_SUPERSEDED = 4000;
 
 export interface ConnectionPlatform extends Platform {
@@ -74,7 +74,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   readonly #schema: FrameSchema;
   readonly #machine: Machine<State>;
   #failures = 0;
-  /** Of those, the pings that went unanswered. Only these can mean a slow link, so only these make it more patient. */
+  /** How many of the failures were unanswered pings. Only those can mean a slow link, so only those lengthen the wait. */
   #silences = 0;
   #stopWatchingWakes: Cancel | null = null;
 

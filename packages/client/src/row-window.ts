@@ -56,7 +56,7 @@ function ordinalOf(change: Change): number {
   return change.type === "conversation.put" ? 0 : change.ordinal;
 }
 
-export function projectTurns(turns: RowWindow<Turn>, changes: readonly Change[]): RowWindow<Turn> {
+export function applyToTurns(turns: RowWindow<Turn>, changes: readonly Change[]): RowWindow<Turn> {
   let window = turns;
   for (const change of changes) {
     if (change.type === "turn.put" && isNews(window, change))
@@ -69,7 +69,7 @@ export function projectTurns(turns: RowWindow<Turn>, changes: readonly Change[])
  * Null means that an append does not fit, so something was missed. A window that holds only some of what its
  * subscription delivers says which with `admits`, and then expects appends to messages that it lacks.
  */
-export function projectMessages(
+export function applyToMessages(
   messages: RowWindow<Message>,
   changes: readonly Change[],
   admits?: (message: Message) => boolean,

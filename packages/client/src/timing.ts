@@ -1,7 +1,6 @@
 import type { Clock } from "@rejoin/protocol";
-import type { Stay } from "./machine.ts";
 
-/** Of a recovery that fails, before it waits for a person. */
+/** How many times a recovery that fails is tried again before the reader is told. */
 export const MAX_RETRIES = 3;
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 15_000;
@@ -59,13 +58,13 @@ export async function unlessSilent<Reply>(
 /** `extraMs` is for a request that has much to send, of which `fetch` reports no progress. */
 export type Requester = <Reply>(send: (patience: Patience) => Promise<Reply>, extraMs?: number) => Promise<Reply>;
 
-/** Makes HTTP requests, each of which is given up when the stay ends or patience runs out. */
-export function requester(stay: Stay, failures: number): Requester {
+/** Makes HTTP requests, each of which is given up when patience runs out. Given a stay, they end with that too. */
+export function requester(timers: Pick<Clock, "after"> & { signal?: AbortSignal }, failures: number): Requester {
   return (send, extraMs = 0) =>
     unlessSilent(
-      stay,
+      timers,
       patienceMs(REQUEST_PATIENCE_MS, Math.min(failures, MAX_REQUEST_DOUBLINGS)) + extraMs,
       send,
-      stay.signal,
+      timers.signal,
     );
 }

@@ -318,6 +318,24 @@ test("a failed read of stars stops nothing, and is made again", async () => {
   expect(status().error).toBeNull();
 });
 
+test("a read of stars that a failure overtakes is made again once the panel has recovered", async () => {
+  const { scope, proxy, ids, idle, heartbeat } = await mount({ feeds: { feed: PROMPTS, stars: { of: "stars" } } });
+  await heartbeat();
+  await server.api("PUT", `/conversations/${id}/stars/m1`);
+  await expect.poll(() => ids("stars")).toEqual(["m1"]);
+  const stars = proxy.hold(/starred/);
+  await server.api("PUT", `/conversations/${id}/stars/m2`);
+  await stars.answered;
+  proxy.failing = /cursor/;
+  await scope.loadMore("feed");
+  stars.release();
+  await heartbeat();
+  proxy.restore();
+  scope.retry();
+  await idle();
+  await expect.poll(() => ids("stars")).toEqual(["m1", "m2"]);
+});
+
 test("a plugin that was disabled and enabled again while the link was down has still ended", async () => {
   const { status, goOffline, comeBack } = await mount();
   await goOffline();

@@ -1,6 +1,6 @@
 import { texts } from "@rejoin/testing";
 import { expect, test } from "vitest";
-import { project } from "../src/conversation/snapshot.ts";
+import { applyToSnapshot } from "../src/conversation/snapshot.ts";
 
 const message = (ordinal, text) => ({ id: `m${ordinal}`, ordinal, text });
 const put = (seq, ordinal, text) => ({ type: "message.put", seq, message: message(ordinal, text) });
@@ -28,15 +28,15 @@ test.each([
   ["an append keeps only what is not held", append(30, 5, 2, "ve more"), ["three", "five more"]],
   ["a delete removes its row", { type: "message.delete", seq: 30, ordinal: 3 }, ["five"]],
 ])("%s", (_, change, expected) => {
-  expect(texts(project(snapshot, [change]).messages.rows)).toEqual(expected);
+  expect(texts(applyToSnapshot(snapshot, [change]).messages.rows)).toEqual(expected);
 });
 
 test("an append past the end, or to a missing row, does not fit", () => {
-  expect(project(snapshot, [append(30, 5, 5, "x")])).toBeNull();
-  expect(project(snapshot, [append(30, 6, 0, "x")])).toBeNull();
+  expect(applyToSnapshot(snapshot, [append(30, 5, 5, "x")])).toBeNull();
+  expect(applyToSnapshot(snapshot, [append(30, 6, 0, "x")])).toBeNull();
 });
 
 test("a title does not go back to one from before it was read", () => {
   const rename = (seq) => ({ type: "conversation.put", seq, conversation: { head: seq, title: `${seq}` } });
-  expect([15, 16].map((seq) => project(snapshot, [rename(seq)]).conversation.title)).toEqual(["read", "16"]);
+  expect([15, 16].map((seq) => applyToSnapshot(snapshot, [rename(seq)]).conversation.title)).toEqual(["read", "16"]);
 });

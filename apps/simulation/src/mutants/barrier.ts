@@ -79,7 +79,7 @@ export const BARRIER_MUTANTS = [
   ),
   ...breaking(
     "barrier: release",
-    ["buffer-dropped", "recoveries", "barrier", "project(read, released)", "project(read, [])"],
+    ["buffer-dropped", "recoveries", "barrier", "apply(read, released)", "apply(read, [])"],
     ["as-of-ignored", "paging", "rowWindow", "!page || change.seq > page.asOf", "true"],
     [
       "newer-rows-skipped",

@@ -16,7 +16,7 @@ export const RETURNING_MUTANTS = [
   ),
   ...breaking(
     "changes only: mending",
-    ["mend-drops-changes", "expiry", "barrier", "project(held, missed)", "project(held, [])"],
+    ["mend-drops-changes", "expiry", "barrier", "apply(held, missed)", "apply(held, [])"],
     ["mend-commits-early", "expiry", "barrier", "if (!subscription.arrived) return;", ""],
     ["mend-waits-for-ever", "frames", "barrier", "isStuck || ", ""],
     ["doubted-rows-mended", "restores", "barrier", "this.#held = null;", ""],

@@ -120,7 +120,7 @@ export class TurnWriter {
     this.#backlog.add(op);
     this.#wakeUp.abort();
     if (this.#backlog.length > this.#options.maxBacklog) {
-      // After this op's own bookkeeping. What is held already is still delivered.
+      // The ending waits until the caller has noted whether this op's message is streaming. The backlog is still delivered.
       const error = new RejoinError("too_large", "The answer got too far ahead of what could be stored.");
       queueMicrotask(() => this.#addEnding({ status: "failed", error: error.message }));
       this.#abort.abort(error);
@@ -195,7 +195,7 @@ export class TurnWriter {
     const { conversationId, id } = this;
     const failed: Op = { type: "turn.put", turn: { id, status: "failed", error: error.message } };
     await this.#api
-      // Which also ends whichever of its messages were stored as streaming.
+      // Cancelling also ends whichever of the turn's messages were stored as streaming.
       .call("cancelTurn", { conversationId, turnId: id })
       .then(() => this.#api.call("write", { conversationId, ops: [failed] }))
       .catch(() => {});

@@ -6,9 +6,10 @@ import type { Platform } from "../platform.ts";
 import { currentAt, furthestRead } from "../row-window.ts";
 import { backoffMs, MAX_RETRIES, type Requester } from "../timing.ts";
 import { readCopy } from "./copy.ts";
+import { Paging } from "./paging.ts";
 import { MAX_BACKFILL_ROWS, Reads } from "./reads.ts";
 import { type Receipt, receiptFor } from "./receipt.ts";
-import { project, type Snapshot } from "./snapshot.ts";
+import { applyToSnapshot, type Snapshot } from "./snapshot.ts";
 
 /** A device's storage can hang, and the copy is only there to save time. */
 const COPY_PATIENCE_MS = 500;
@@ -33,9 +34,9 @@ export interface SyncContext {
 export interface SyncStatus {
   phase: Phase;
   error: RejoinError | null;
-  /** Of older and newer pages, and jumps. */
+  /** The state of reading an older page, a newer page, or the page that a jump leads to. */
   paging: "idle" | "loading" | "failed";
-  /** Of the last recovery. Each recovery makes a new object. */
+  /** What the last recovery caught up. Each recovery makes a new object. */
   receipt: Receipt | null;
 }
 
@@ -46,11 +47,10 @@ export class ConversationSync {
   keepPlace = false;
   readonly #id: string;
   readonly #context: SyncContext;
+  readonly #paging = new Paging(() => this.#publish());
   #barrier: Barrier<Snapshot>;
   #status: SyncStatus = { phase: "catching-up", error: null, paging: "idle", receipt: null };
   #views = 0;
-  #paging: Promise<void> | "idle" | "failed" = "idle";
-  #pageFailures = 0;
   #wasLive = false;
   /** What the reader last saw as live, kept until there is a receipt to make from it. */
   #leftAt: Snapshot | undefined;
@@ -93,7 +93,7 @@ export class ConversationSync {
     return () => {
       if (--this.#views > 0) return;
       this.#status = { ...this.#status, receipt: null };
-      // The next view will open at the end, which these rows are not.
+      // The next view will open at the newest message, and these rows do not reach it.
       if (this.snapshot?.messages.hasNewer) this.release();
     };
   }
@@ -111,9 +111,8 @@ export class ConversationSync {
 
   /** Tries again after a failed recovery. After a failed page, it lets the view ask for that page again. */
   retry(): void {
-    if (this.#paging === "failed") this.#paging = "idle";
+    this.#paging.dismissFailure();
     this.#barrier.start();
-    this.#publish();
   }
 
   /** Loads one more page, if the conversation is live. Calls made meanwhile share that page. */
@@ -135,7 +134,7 @@ export class ConversationSync {
     // Twice, since after a sleep a recovery is likely to overtake the first read.
     for (let attempt = 0; attempt < 2 && !isLoaded(); attempt++) {
       while (this.#barrier.cycling && !offline()) await this.#barrier.changed.next();
-      while (typeof this.#paging === "object") await this.#paging;
+      while (this.#paging.ended) await this.#paging.ended;
       if (!isLoaded()) await this.#page((reads, loaded) => reads.jump(messageId, loaded));
       if (!this.#barrier.cycling) break;
     }
@@ -184,42 +183,32 @@ export class ConversationSync {
           return { conversationId, brief, maxOrdinal: this.snapshot && newest + this.#backfillRows };
         },
         read: (request) => this.#reads(request).snapshot(this.snapshot, this.keepPlace, this.#backfillRows),
-        renew: ({ conversation, messages, turns }, asOf) => ({
+        markCurrent: ({ conversation, messages, turns }, asOf) => ({
           conversation,
           messages: currentAt(messages, asOf),
           turns: currentAt(turns, asOf),
         }),
-        project,
+        apply: applyToSnapshot,
         furthestRead: ({ conversation, messages, turns }) =>
           Math.max(conversation.head, furthestRead([messages, turns])),
-        retryDelayMs: ({ retryable }, failures) =>
-          retryable && failures <= MAX_RETRIES ? backoffMs(failures, platform.random) : null,
+        nextTry: ({ retryable }, failures) =>
+          retryable && failures <= MAX_RETRIES ? { afterMs: backoffMs(failures, platform.random) } : null,
       },
       connection,
       platform,
     );
-    barrier.changed.add(() => this.#publish());
+    barrier.changed.add(() => {
+      if (barrier.state !== "live") this.#paging.dismissFailure();
+      this.#publish();
+    });
     return barrier;
   }
 
   async #page(read: (reads: Reads, loaded: Snapshot) => Promise<Merge<Snapshot>>): Promise<void> {
     const loaded = this.snapshot;
-    if (loaded && typeof this.#paging !== "object") {
-      this.#paging = this.#barrier
-        .extend((request) => read(this.#reads(request), loaded), this.#pageFailures)
-        .then(
-          () => "idle" as const,
-          // A jump to a message that has gone is no failure of paging.
-          (error: RejoinError) => (error.code === "not_found" ? "idle" : "failed"),
-        )
-        .then((outcome) => {
-          this.#paging = outcome;
-          this.#pageFailures = outcome === "failed" ? this.#pageFailures + 1 : 0;
-          this.#publish();
-        });
-      this.#publish();
-    }
-    await this.#paging;
+    if (loaded)
+      this.#paging.start((failures) => this.#barrier.extend((request) => read(this.#reads(request), loaded), failures));
+    await this.#paging.ended;
   }
 
   #publish(): void {
@@ -227,7 +216,6 @@ export class ConversationSync {
     // A copy that is confirmed at once is only how the conversation opens, and calls for no receipt.
     const isStranded = this.isShowingCopy && (phase === "offline" || phase === "failed");
     if (isStranded || (this.#wasLive && state !== "live")) this.#leftAt ??= this.snapshot;
-    if (state !== "live" && this.#paging === "failed") this.#paging = "idle";
     this.#wasLive = state === "live";
 
     let { receipt } = this.#status;
@@ -240,7 +228,7 @@ export class ConversationSync {
       if (this.mounted) receipt = receiptFor(this.#leftAt, this.snapshot);
       this.#leftAt = undefined;
     }
-    const paging = typeof this.#paging === "object" ? "loading" : this.#paging;
+    const paging = this.#paging.state;
     const last = this.#status;
     if (phase === last.phase && error === last.error && paging === last.paging && receipt === last.receipt) return;
     this.#status = { phase, error, paging, receipt };

@@ -1,4 +1,4 @@
-// A copy is the end of a snapshot, kept for a later visit. That shows it at once, and then asks only for what has changed.
+// A copy is the end of a snapshot, kept for a later visit. The visit shows it at once, and then asks only for what has changed.
 import { Conversation, DEFAULT_PAGE_ROWS, Message, Turn } from "@rejoin/protocol";
 import * as z from "zod";
 import type { Held } from "../barrier.ts";

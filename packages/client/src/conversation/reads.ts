@@ -2,10 +2,10 @@ import { type Change, DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, type Message, type Turn 
 import type { Api } from "../api.ts";
 import type { Merge } from "../barrier.ts";
 import {
+  applyToMessages,
+  applyToTurns,
   ignoredBy,
   join,
-  projectMessages,
-  projectTurns,
   type Row,
   type RowWindow,
   toWindow,
@@ -18,11 +18,11 @@ import type { Snapshot } from "./snapshot.ts";
 /** If more rows than this have come since the loaded ones, a recovery does not read all that lies between. */
 export const MAX_BACKFILL_ROWS = 1000;
 
-interface Position {
+interface PageQuery {
   limit?: number;
   before?: number;
 }
-type ReadPage<Of extends Row> = (position: Position) => Promise<RowWindow<Of>>;
+type ReadPage<Of extends Row> = (query: PageQuery) => Promise<RowWindow<Of>>;
 
 /** The chat's reads. They go by ordinal, so that no token can expire between one page and the next. */
 export class Reads {
@@ -49,14 +49,14 @@ export class Reads {
     return { conversation, messages, turns };
   }
 
-  /** As many turns as messages, which is enough for each message to have its turn. */
+  /** Reads a page of turns with each page of messages, so that every loaded message has its turn loaded too. */
   async older(loaded: Snapshot): Promise<Merge<Snapshot>> {
     const [olderMessages, olderTurns] = await Promise.all([
       this.#messages({ before: windowStart(loaded.messages) }),
       loaded.turns.hasOlder ? this.#turns({ before: windowStart(loaded.turns) }) : null,
     ]);
     return (held, meanwhile) => {
-      const messages = projectMessages(join(olderMessages, held.messages), ignoredBy(held.messages, meanwhile));
+      const messages = applyToMessages(join(olderMessages, held.messages), ignoredBy(held.messages, meanwhile));
       return messages && { ...held, messages, turns: withOlderTurns(held.turns, olderTurns, meanwhile) };
     };
   }
@@ -66,22 +66,22 @@ export class Reads {
     return (held, meanwhile) => {
       // Read forwards, so what the page calls more is newer.
       const joined = join(held.messages, { ...page, hasNewer: page.hasOlder });
-      const messages = projectMessages(joined, ignoredBy(held.messages, meanwhile));
+      const messages = applyToMessages(joined, ignoredBy(held.messages, meanwhile));
       return messages && { ...held, messages };
     };
   }
 
-  /** In place of the loaded messages, those around one message, or with null the newest. */
+  /** Replaces the loaded messages with the page around one message, or for null with the newest page. */
   async jump(messageId: string | null, loaded: Snapshot): Promise<Merge<Snapshot>> {
     const page = await this.#messages({ around: messageId ?? undefined });
     const olderTurns = await this.#turnsBackTo(page.rows.find(({ turnId }) => turnId)?.turnId, loaded.turns);
     return (held, meanwhile) => {
-      const messages = projectMessages({ ...page, hasNewer: messageId !== null }, meanwhile);
+      const messages = applyToMessages({ ...page, hasNewer: messageId !== null }, meanwhile);
       return messages && { ...held, messages, turns: withOlderTurns(held.turns, olderTurns, meanwhile) };
     };
   }
 
-  /** The turns before those loaded, as far as the one named, within reason. */
+  /** Reads back from the loaded turns until it has the named turn, or `MAX_BACKFILL_ROWS` of them. */
   async #turnsBackTo(turnId: string | null | undefined, loaded: RowWindow<Turn>): Promise<RowWindow<Turn> | null> {
     let older: RowWindow<Turn> | null = null;
     for (let oldest = loaded; turnId && oldest.hasOlder && oldest.rows.every(({ id }) => id !== turnId); ) {
@@ -92,16 +92,14 @@ export class Reads {
     return older;
   }
 
-  readonly #messages = async (
-    position: Position & { after?: number; around?: string },
-  ): Promise<RowWindow<Message>> => {
-    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, brief: this.#brief, ...position };
+  readonly #messages = async (query: PageQuery & { after?: number; around?: string }): Promise<RowWindow<Message>> => {
+    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, brief: this.#brief, ...query };
     const page = await this.#request((patience) => this.#api.call("readMessages", input, patience));
     return toWindow(page.messages, page);
   };
 
-  readonly #turns: ReadPage<Turn> = async (position) => {
-    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, ...position };
+  readonly #turns: ReadPage<Turn> = async (query) => {
+    const input = { conversationId: this.#conversationId, limit: DEFAULT_PAGE_ROWS, ...query };
     const page = await this.#request((patience) => this.#api.call("readTurns", input, patience));
     return toWindow(page.turns, page);
   };
@@ -112,7 +110,7 @@ function withOlderTurns(
   older: RowWindow<Turn> | null,
   meanwhile: readonly Change[],
 ): RowWindow<Turn> {
-  return older ? projectTurns(join(older, held), ignoredBy(held, meanwhile)) : held;
+  return older ? applyToTurns(join(older, held), ignoredBy(held, meanwhile)) : held;
 }
 
 /** Reads the loaded range up to the newest row. If that is too far, it reads one end: the reader's, or the newest. */

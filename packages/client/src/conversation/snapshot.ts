@@ -1,5 +1,5 @@
 import type { Change, Conversation, Message, Turn } from "@rejoin/protocol";
-import { projectMessages, projectTurns, type RowWindow } from "../row-window.ts";
+import { applyToMessages, applyToTurns, type RowWindow } from "../row-window.ts";
 
 /** What a client holds of a conversation. It is replaced, never altered. */
 export interface Snapshot {
@@ -10,11 +10,11 @@ export interface Snapshot {
 }
 
 /** Null means that an append does not fit, so something was missed. */
-export function project(snapshot: Snapshot, changes: readonly Change[]): Snapshot | null {
+export function applyToSnapshot(snapshot: Snapshot, changes: readonly Change[]): Snapshot | null {
   let { conversation } = snapshot;
   for (const change of changes) {
     if (change.type === "conversation.put" && change.seq > conversation.head) conversation = change.conversation;
   }
-  const messages = projectMessages(snapshot.messages, changes);
-  return messages && { conversation, messages, turns: projectTurns(snapshot.turns, changes) };
+  const messages = applyToMessages(snapshot.messages, changes);
+  return messages && { conversation, messages, turns: applyToTurns(snapshot.turns, changes) };
 }

@@ -37,7 +37,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
       await revise(created(prompt));
     }
     for (const attachment of prompt.attachments ?? []) {
-      // It is looked up before each, since it can be taken back, or another tab can get ahead, during a long upload.
+      // The prompt is looked up before each file. During a long upload it can be taken back, or another tab can get ahead.
       let stored: Prompt | undefined;
       await revise(
         only(id, (found) => {
@@ -50,7 +50,7 @@ export async function deliver(prompt: Prompt, request: Requester, context: Deliv
       await upload(prompt, attachment, request, context);
       await revise(only(id, (found) => ({ ...found, uploaded: [...(found.uploaded ?? []), attachment.id] })));
     }
-    // Counted before it goes. Whichever of this and an Edit is stored first, the other sees it.
+    // The request is counted before it goes. An Edit that is stored first stops it, and a later Edit sees the count.
     await revise(
       only(id, (stored) => {
         isCounted = isStillDue(stored);

@@ -1,5 +1,5 @@
 import { type Attachment, type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
-import { Machine } from "../machine.ts";
+import pLimit from "p-limit";
 import type { Platform } from "../platform.ts";
 import { type Requester, requester } from "../timing.ts";
 import { deliver, retract } from "./delivery.ts";
@@ -42,9 +42,9 @@ export class Outbox {
   readonly #senders = new Map<string, Sender>();
   /** What this tab knows the server to have. */
   readonly #accepted = new Map<string, OutboxEntry>();
+  readonly #inTurn = pLimit(1);
   #stored: readonly Prompt[] = [];
   #entries: readonly OutboxEntry[] = [];
-  #lastStep: Promise<unknown> = Promise.resolve();
   /** Null unless it is started. */
   #stopWatching: Cancel | null = null;
 
@@ -102,14 +102,14 @@ export class Outbox {
   }
 
   /** Takes a prompt back, and hands over its content before forgetting it. It throws if the prompt has, or may have, gone. */
-  async edit(id: string, restore: (text: string, attachments: Attachment[]) => void): Promise<void> {
+  async edit(id: string, putBack: (text: string, attachments: Attachment[]) => void): Promise<void> {
     const queue = this.#stored.find((prompt) => prompt.id === id)?.conversationId;
-    // The next prompt could take the place of only one of them.
+    // The next prompt takes the place of the one that is being edited, so a queue can have only one such place.
     if (this.#stored.some((other) => other.isEditing && other.id !== id && other.conversationId === queue)) {
       throw new RejoinError("conflict", "Send or discard the prompt that you are editing first.");
     }
     const { text, attachments = [], conversationId } = await this.#takeBack(id);
-    restore(text, attachments);
+    putBack(text, attachments);
     // Its place is worth keeping only while others are behind it.
     const isLast = (all: readonly Prompt[]): boolean =>
       all.findLast((one) => one.conversationId === conversationId)?.id === id;
@@ -161,8 +161,7 @@ export class Outbox {
       return prompt;
     }
     const { api, platform } = this.#context;
-    const asking = new Machine({ name: "asking" }, platform.clock, () => {}).stay();
-    const seq = await retract(prompt, requester(asking, 0), api);
+    const seq = await retract(prompt, requester(platform.clock, 0), api);
     // Any request that still carries it is of no use now.
     this.#senders.get(prompt.conversationId)?.stop();
     if (seq === null) return takeIf(() => true);
@@ -196,14 +195,12 @@ export class Outbox {
   /** Uses the storage, and then mirrors it. Steps take turns, so that an older reading never replaces a newer one. */
   #step(work: (storage: OutboxStorage) => Promise<void>): Promise<void> {
     const { storage } = this.#context;
-    const step = this.#lastStep.then(async () => {
+    return this.#inTurn(async () => {
       await work(storage);
       this.#stored = await storage.load();
       if (this.#stopWatching) for (const { conversationId } of this.#stored) this.#senderOf(conversationId).standBy();
       this.#publish();
     });
-    this.#lastStep = step.catch(() => {});
-    return step;
   }
 
   #senderOf(conversationId: string): Sender {
@@ -223,7 +220,7 @@ export class Outbox {
     const unsent = this.#stored.filter(({ id }) => !this.#accepted.has(id)).map((prompt) => this.#entryOf(prompt));
     const all = [...this.#accepted.values(), ...unsent];
     this.#entries = all.filter((entry) => !isShown(entry));
-    // One that cannot be removed is sent again, which is harmless.
+    // A prompt that cannot be removed from the storage is sent again, which is harmless.
     for (const { id } of all.filter(isShown)) this.discard(id).catch(() => {});
     this.changed.emit();
   }

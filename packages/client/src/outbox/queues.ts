@@ -8,7 +8,7 @@ export const firstOf = (prompts: readonly Prompt[], conversationId: string): Pro
 
 export const isSendable = ({ rejection, isEditing }: Prompt): boolean => !rejection && !isEditing;
 
-/** Where nothing was counted, it may have been sent unless it was refused. */
+/** A prompt that was stored with no count may have been sent, unless it was refused. */
 export const unansweredOf = ({ unanswered, rejection }: Prompt): number => unanswered ?? (rejection ? 0 : 1);
 
 export const mayHaveArrived = (prompt: Prompt): boolean => !prompt.isEditing && unansweredOf(prompt) > 0;
@@ -21,7 +21,10 @@ export const only =
 const startsAlike = (a: Prompt, b: Prompt): boolean =>
   a.startWith === b.startWith && a.workspace === b.workspace && a.hostId === b.hostId;
 
-/** Once a conversation exists, its prompts need not create it. Any that asked to start otherwise get their own. */
+/**
+ * Once a conversation exists, its prompts need not create it. A prompt that asked for another agent, folder or machine
+ * moves to a new conversation.
+ */
 export function created(first: Prompt): Revision {
   const { id, conversationId } = first;
   const otherId = newId();

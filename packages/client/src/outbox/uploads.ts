@@ -3,7 +3,7 @@ import type { Api } from "../api.ts";
 import type { Requester } from "../timing.ts";
 import type { Prompt } from "./storage.ts";
 
-/** About a poor mobile link's. An upload is given the time that it would take at this rate, on top of any request's. */
+/** About the rate of a poor mobile link. An upload is given the time that it would take at this rate, as extra patience. */
 export const SLOWEST_BYTES_PER_MS = 16;
 
 /** Gives the bytes of a prompt's attachment, if they are on this device. */
@@ -14,7 +14,7 @@ export interface UploadContext {
   readAttachment?: ReadAttachment;
 }
 
-/** Sending one again is harmless. One that is not on this device came from a withdrawn prompt, so the server has it. */
+/** Uploading twice is harmless. An attachment that is not on this device came from a sent prompt, so the server has it. */
 export async function upload(
   { conversationId }: Prompt,
   attachment: Attachment,

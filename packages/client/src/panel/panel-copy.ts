@@ -1,4 +1,4 @@
-// A panel's rows, kept for a later visit. That asks only for what has changed, and shows nothing until the server has answered.
+// A panel's rows, kept so that a later visit asks only for what has changed. They are shown once the server has answered.
 import { DEFAULT_PAGE_ROWS, type FeedQuery, Message, Natural, Turn } from "@rejoin/protocol";
 import * as z from "zod";
 import type { Held } from "../barrier.ts";

@@ -13,15 +13,16 @@ import {
   type Turn,
   validate,
 } from "@rejoin/protocol";
+import pLimit from "p-limit";
 import type { RejoinClient } from "../client.ts";
 import { PanelScope } from "./panel-scope.ts";
 import { PluginStorage, type Shelf } from "./plugin-storage.ts";
 
 /** What a panel may spend in a second: far more than a person causes, and far less than would slow the page. */
 const BUDGET_PER_SECOND = 300;
-/** For a message that restarts the scope or moves the chat. Any other costs one. */
+/** The cost of a message that restarts the scope or moves the chat. Any other message costs one. */
 const RESTART_COST = 15;
-/** Its requests go one at a time, so that it can never take all of the browser's connections. */
+/** A panel's requests go one at a time, so that it can never take all of the browser's connections. */
 const MAX_WAITING_REQUESTS = 100;
 
 export interface PanelHostOptions {
@@ -49,12 +50,12 @@ export class PanelHost {
   readonly #options: PanelHostOptions;
   readonly #storage: PluginStorage;
   readonly #closing = new AbortController();
+  readonly #inTurn = pLimit(1);
   /** What each feed was last sent; null if nothing yet. */
   #feeds = new Map<string, Sent | null>();
   #copy: unknown;
   #budget = { second: 0, spent: 0 };
-  #requests: Promise<unknown> = Promise.resolve();
-  #waitingRequests = 0;
+  #pendingWrites = 0;
 
   constructor(options: PanelHostOptions) {
     this.#options = options;
@@ -73,7 +74,8 @@ export class PanelHost {
   #spend(cost: number): boolean {
     const second = Math.floor(this.#options.client.platform.clock.now() / 1000);
     this.#budget = { second, spent: cost + (second === this.#budget.second ? this.#budget.spent : 0) };
-    const flooding = this.#budget.spent > BUDGET_PER_SECOND || this.#waitingRequests > MAX_WAITING_REQUESTS;
+    const waiting = this.#inTurn.pendingCount + this.#pendingWrites;
+    const flooding = this.#budget.spent > BUDGET_PER_SECOND || waiting > MAX_WAITING_REQUESTS;
     if (flooding && !this.#closing.signal.aborted) {
       this.close();
       this.#options.onFlood();
@@ -90,13 +92,8 @@ export class PanelHost {
 
   #receive(data: unknown): void {
     const { data: message } = FromPanel.safeParse(data);
-    if (
-      !this.#spend(
-        message?.type === "watch" ? RESTART_COST + Math.floor(message.feeds.length / MAX_FEEDS_PER_PANEL) : 1,
-      ) ||
-      !message
-    )
-      return;
+    const cost = message?.type === "watch" ? RESTART_COST + Math.floor(message.feeds.length / MAX_FEEDS_PER_PANEL) : 1;
+    if (!this.#spend(cost) || !message) return;
     if (message.type === "watch") {
       this.#watch(message.feeds);
       return;
@@ -154,8 +151,8 @@ export class PanelHost {
       case "writeStorage":
         this.#requireCurrent();
         // Not through the queue: on a dead link its turn may not come before the panel is closed.
-        this.#waitingRequests++;
-        return this.#storage.write({ key: call.key, value: call.value }).finally(() => this.#waitingRequests--);
+        this.#pendingWrites++;
+        return this.#storage.write({ key: call.key, value: call.value }).finally(() => this.#pendingWrites--);
     }
   }
 
@@ -169,15 +166,11 @@ export class PanelHost {
   }
 
   #request<Reply>(send: () => Promise<Reply>): Promise<Reply> {
-    this.#waitingRequests++;
-    const request = this.#requests.then(() => {
-      this.#waitingRequests--;
+    return this.#inTurn(() => {
       this.#closing.signal.throwIfAborted();
       this.#requireCurrent();
       return send();
     });
-    this.#requests = request.catch(() => {});
-    return request;
   }
 
   #publish(): void {

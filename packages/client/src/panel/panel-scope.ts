@@ -9,17 +9,28 @@ import {
   type Role,
   type ServerFrame,
 } from "@rejoin/protocol";
-import { Barrier, type Merge } from "../barrier.ts";
+import { Barrier, type Merge, type NextTry } from "../barrier.ts";
 import type { RejoinClient } from "../client.ts";
 import { currentAt, furthestRead, ignoredBy, join, windowStart } from "../row-window.ts";
 import type { SubscribeRequest } from "../subscription.ts";
 import { backoffMs, MAX_RETRIES, type Requester } from "../timing.ts";
 import { copyOfViews, maxOrdinalOf, type PanelCopy, type Purpose, readPanelCopy } from "./panel-copy.ts";
-import { type Continuation, projectView, rolesOf, type View, type Views } from "./view.ts";
+import { Stars } from "./stars.ts";
+import { applyToView, type Continuation, rolesOf, type View, type Views } from "./view.ts";
 import { lifetimeOf, ViewReads } from "./view-reads.ts";
 
 const NO_ROWS: View["window"]["rows"] = [];
 type Extension = (view: View, reads: ViewReads) => Promise<Merge<View>>;
+
+//  sound ──tokens expire──▶ rebinding ──▶ sound
+//    └────────▶ failing ◀───────┘          failing ──▶ sound or rebinding
+//
+// `failure` is kept through each new try, so that the page's notice does not flicker.
+type Health =
+  | { name: "sound"; failure?: undefined }
+  /** The cycle under way replaces expired tokens. If those expire too, that is a failure, so no clock can cause a loop. */
+  | { name: "rebinding"; failure: RejoinError | undefined }
+  | { name: "failing"; failure: RejoinError };
 
 /** Why a panel's rows may not be current. */
 export type Trouble = { kind: "offline" | "removed" } | { kind: "failing"; error: RejoinError };
@@ -37,20 +48,16 @@ export class PanelScope {
   readonly #stops: Cancel[];
   readonly #loading = new Map<string, Promise<number>>();
   readonly #renewed = new WeakSet<Continuation>();
+  readonly #stars = new Stars(() => this.#readStars());
   #queries: ReadonlyMap<string, FeedQuery> = new Map();
   #views: Views = new Map();
   /** From an earlier visit. The panel sees none of it until a subscription has confirmed it. */
   #copied: Views | undefined;
   #subscribedRoles: Role[] = [];
-  /** The cycle under way was begun because tokens had expired, so a second expiry will not begin another. */
-  #rebinding = false;
-  #hydrations = 0;
-  #starsOutdated = false;
-  #readingStars = false;
+  #health: Health = { name: "sound" };
+  /** How many times the views have been given new tokens, by a hydration or a mend. */
+  #generations = 0;
   #pageFailures = 0;
-  /** The last, kept through each new try until one works. */
-  #failure: RejoinError | null = null;
-  #cancelNextTry: Cancel | undefined;
 
   constructor(client: RejoinClient, plugin: Pick<Plugin, "id" | "generation">, conversationId: string) {
     this.#client = client;
@@ -66,27 +73,26 @@ export class PanelScope {
         },
         subscribeRequest: (request) => this.#bind(request),
         read: (request, subscribed) => this.#readAll(request, subscribed),
-        renew: (views, asOf, subscribed) => this.#renewAll(views, asOf, subscribed),
-        project: (views, changes) => this.#project(views, changes),
+        markCurrent: (views, asOf, subscribed) => this.#markCurrent(views, asOf, subscribed),
+        apply: (views, changes) => this.#apply(views, changes),
         furthestRead: (views) => furthestRead([...views.values()].map(({ window }) => window)),
-        retryDelayMs: (error, failures) => this.#retryDelayMs(error, failures),
+        nextTry: (error, failures) => this.#nextTry(error, failures),
       },
       client.connection,
       client.platform,
     );
     this.#stops = [
       this.#barrier.changed.add(() => {
-        if (this.#barrier.state === "live") this.#rebinding = false;
-        this.#keepTrying();
+        this.#judgeHealth();
         this.changed.emit();
       }),
       this.#barrier.heartbeats.add(() => {
-        this.#renew();
-        void this.#refreshStars();
+        this.#renewContinuations();
+        void this.#stars.refresh();
       }),
       client.starsChanged.add(() => {
-        this.#starsOutdated = true;
-        void this.#refreshStars();
+        this.#stars.markOutdated();
+        void this.#stars.refresh();
       }),
     ];
   }
@@ -113,7 +119,7 @@ export class PanelScope {
     if (!copy || this.#views.size > 0 || this.#barrier.state !== "preparing") return;
     this.#copied = copy.views;
     this.#barrier.held = copy.position;
-    this.#starsOutdated = true;
+    this.#stars.markOutdated();
   }
 
   get removed(): boolean {
@@ -124,7 +130,8 @@ export class PanelScope {
     const { phase } = this.#barrier;
     if (this.#queries.size === 0) return null;
     if (phase === "offline" || phase === "removed") return { kind: phase };
-    return this.#failure && { kind: "failing", error: this.#failure };
+    const { failure } = this.#health;
+    return failure ? { kind: "failing", error: failure } : null;
   }
 
   rowsOf(key: string): View["window"]["rows"] {
@@ -149,27 +156,26 @@ export class PanelScope {
     const joined = this.#loading.get(key);
     if (joined) return joined;
     const known = new Set(this.rowsOf(key).map(({ id }) => id));
-    const loading = this.#continue(key, (view) => view.window.hasOlder, this.#nextPage).then((error) => {
+    const end = (error?: RejoinError): number => {
       this.#pageFailures = error ? this.#pageFailures + 1 : 0;
       if (error) this.#barrier.fail(error);
       this.#loading.delete(key);
       this.changed.emit();
       return this.rowsOf(key).filter(({ id }) => !known.has(id)).length;
-    });
+    };
+    const loading = this.#continue(key, (view) => view.window.hasOlder, this.#nextPage).then(() => end(), end);
     this.#loading.set(key, loading);
     this.changed.emit();
     return loading;
   }
 
   retry(): void {
-    this.#rebinding = false;
     this.#barrier.start();
   }
 
   /** Cancels all pending work. */
   dispose(): void {
     for (const stop of this.#stops) stop();
-    this.#cancelNextTry?.();
     this.watch(new Map());
   }
 
@@ -190,8 +196,8 @@ export class PanelScope {
   async #readAll(request: Requester, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Promise<Views> {
     const reads = this.#reads(request);
     const grant = { cursor: null, snapshotGrant, ...lifetimeOf(this.#client.platform.clock, expiresIn) };
-    this.#hydrations++;
-    this.#starsOutdated = false;
+    this.#generations++;
+    this.#stars.markCurrent();
     const views = [...this.#queries].map(async ([key, query]) => {
       const loaded = this.#views.get(key);
       return [
@@ -203,11 +209,10 @@ export class PanelScope {
   }
 
   /** The old cursors belong to the old snapshot, so the next page is asked for by ordinal. */
-  #renewAll(views: Views, asOf: number, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Views {
+  #markCurrent(views: Views, asOf: number, { snapshotGrant, expiresIn }: ServerFrame<"subscribed">): Views {
     const grant = { cursor: null, snapshotGrant, ...lifetimeOf(this.#client.platform.clock, expiresIn) };
-    this.#hydrations++;
-    // Stars are no part of the changes.
-    void this.#barrier.settled().then(() => this.#refreshStars());
+    this.#generations++;
+    void this.#barrier.settled().then(() => this.#stars.refresh());
     const renewed = ({ query, window, continuation }: View): View => ({
       query,
       window: currentAt(window, asOf),
@@ -220,36 +225,38 @@ export class PanelScope {
     return new ViewReads(this.#client.api, this.#client.platform.clock, this.#conversationId, request);
   }
 
-  #project(views: Views, changes: readonly Change[]): Views | null {
-    const projected = new Map<string, View>();
+  #apply(views: Views, changes: readonly Change[]): Views | null {
+    const applied = new Map<string, View>();
     for (const [key, view] of views) {
-      const next = projectView(view, changes, this.#subscribedRoles);
+      const next = applyToView(view, changes, this.#subscribedRoles);
       if (!next) return null;
-      projected.set(key, next);
+      applied.set(key, next);
     }
-    return projected;
+    return applied;
   }
 
   /**
    * Reads under a view's continuation. At known expiry the old tokens are not sent: the scope rebinds, brings its loaded
    * range up to date, and then reads once more if that is still needed. It rebinds once at most, so nothing can make it loop.
-   * It gives the error that stopped the read, if any.
+   * It gives false if a recovery kept the read from landing, and throws a `RejoinError` if the read failed.
    */
-  async #continue(key: string, needed: (view: View) => boolean, extension: Extension): Promise<RejoinError | null> {
+  async #continue(key: string, needed: (view: View) => boolean, extension: Extension): Promise<boolean> {
     const barrier = this.#barrier;
     // A cycle that is under way counts as this call's rebind, unless it turns out to be a replay, which renews nothing.
-    const began = this.#hydrations - (barrier.state === "hydrating" ? 1 : 0);
+    const began = this.#generations - (barrier.state === "hydrating" ? 1 : 0);
     for (;;) {
       const view = (await barrier.settled()) && this.#views.get(key);
-      if (!view || !needed(view)) return null;
-      const rebound = this.#hydrations > began;
+      if (!view) return false;
+      if (!needed(view)) return true;
+      const rebound = this.#generations > began;
       try {
-        if ((await this.#extend(key, view, extension)) || rebound) return null;
+        const hasLanded = await this.#extend(key, view, extension);
+        if (hasLanded || rebound) return hasLanded;
       } catch (thrown) {
         const error = RejoinError.from(thrown);
-        if (error.reason !== "expired") return error;
-        this.#rebinding = true;
-        if (rebound) return error;
+        if (error.reason !== "expired") throw error;
+        this.#markRebinding();
+        if (rebound) throw error;
         barrier.renew();
       }
     }
@@ -273,32 +280,28 @@ export class PanelScope {
       const { revision } = held.continuation;
       const next = { ...held.continuation, cursor: page.continuation.cursor, revision: revision + 1 };
       const joined = { query, window: join(page.window, held.window), continuation: next };
-      return projectView(joined, ignoredBy(held.window, meanwhile), this.#subscribedRoles);
+      return applyToView(joined, ignoredBy(held.window, meanwhile), this.#subscribedRoles);
     };
   };
 
-  /** Nobody asked for this read, so if it fails the panel goes on, and the next heartbeat tries again. */
-  async #refreshStars(): Promise<void> {
-    if (this.#readingStars) return;
-    this.#readingStars = true;
-    let failed = false;
-    while (this.#starsOutdated && !failed && this.#barrier.state === "live") {
-      this.#starsOutdated = false;
-      for (const [key, { of }] of this.#queries) {
-        if (of === "stars" && (await this.#continue(key, Boolean, this.#allStars))?.retryable) failed = true;
-      }
+  /** False if it is worth trying again, which the next heartbeat does. */
+  async #readStars(): Promise<boolean> {
+    if (this.#barrier.state !== "live") return false;
+    for (const [key, { of }] of this.#queries) {
+      if (of !== "stars") continue;
+      const isSettled = await this.#continue(key, Boolean, this.#allStars).catch((error) => !error.retryable);
+      if (!isSettled) return false;
     }
-    this.#starsOutdated ||= failed;
-    this.#readingStars = false;
+    return true;
   }
 
   readonly #allStars: Extension = async ({ query, continuation }, reads) => {
     const { window } = await reads.whole(query, continuation, undefined);
-    return (held, meanwhile) => projectView({ ...held, window }, meanwhile, this.#subscribedRoles);
+    return (held, meanwhile) => applyToView({ ...held, window }, meanwhile, this.#subscribedRoles);
   };
 
-  /** Spares a rebind. Nothing depends on it, so each continuation gets one try, and a passing failure is ignored. */
-  #renew(): void {
+  /** A renewal only spares a later rebind, so each continuation gets one try, and a passing failure is ignored. */
+  #renewContinuations(): void {
     const { clock } = this.#client.platform;
     for (const [key, view] of this.#views) {
       const { continuation: old, query, window } = view;
@@ -313,27 +316,26 @@ export class PanelScope {
     }
   }
 
-  /** The barrier gives up after a few tries, so that the panel hears of the error. One that may pass is still tried again. */
-  #keepTrying(): void {
-    const { error, cycling } = this.#barrier;
-    // An expiry is no fault, unless it stands.
-    if (!cycling || error?.retryable) this.#failure = error;
-    const { clock, random } = this.#client.platform;
-    if (error?.retryable && !cycling) {
-      this.#cancelNextTry ??= clock.after(backoffMs(MAX_RETRIES + 1, random), () => this.#barrier.renew());
-    } else {
-      this.#cancelNextTry?.();
-      this.#cancelNextTry = undefined;
-    }
+  #markRebinding(): void {
+    this.#health = { name: "rebinding", failure: this.#health.failure };
   }
 
-  #retryDelayMs({ reason, retryable }: RejoinError, failures: number): number | null {
-    if (reason === "expired" && !this.#rebinding) {
-      this.#rebinding = true;
-      return 0;
+  #judgeHealth(): void {
+    const { error, cycling } = this.#barrier;
+    // An expiry that is about to be answered by a rebind is no failure.
+    if (error && (error.retryable || !cycling)) this.#health = { name: "failing", failure: error };
+    else if (!cycling) this.#health = { name: "sound" };
+  }
+
+  #nextTry({ reason, retryable }: RejoinError, failures: number): NextTry | null {
+    if (reason === "expired" && this.#health.name !== "rebinding") {
+      this.#markRebinding();
+      return { afterMs: 0 };
     }
+    if (!retryable) return null;
+    const { random } = this.#client.platform;
     // A caller of `loadMore` hears of a failure at once. A cycle that nobody waits for, as on waking, is more patient.
-    const patient = retryable && this.#loading.size === 0 && failures <= MAX_RETRIES;
-    return patient ? backoffMs(failures, this.#client.platform.random) : null;
+    const isPatient = this.#loading.size === 0 && failures <= MAX_RETRIES;
+    return { afterMs: backoffMs(isPatient ? failures : MAX_RETRIES + 1, random), isReported: !isPatient };
   }
 }

@@ -1,4 +1,5 @@
 import { type Cancel, type JsonObject, MAX_PLUGIN_STORAGE_BYTES, RejoinError } from "@rejoin/protocol";
+import pLimit from "p-limit";
 import type { RejoinClient } from "../client.ts";
 import { backoffMs } from "../timing.ts";
 
@@ -19,7 +20,7 @@ export class PluginStorage {
   readonly #pluginId: string;
   readonly #shelf: Shelf;
   /** Requests go one at a time, so that a read sees the writes before it. */
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #failures = 0;
   #cancelRetry: Cancel | undefined;
 
@@ -83,15 +84,9 @@ export class PluginStorage {
   #resend(): void {
     this.#cancelRetry?.();
     this.#cancelRetry = undefined;
-    // Otherwise the next socket calls this. A client that has been stopped has none, so it sends nothing as the next user.
+    // The next socket to open calls this again. A stopped client opens none, so it never writes with the next user's cookie.
     if (this.#client.connection.status !== "online") return;
     // Nobody is left to hear of a refusal.
     for (const { key } of this.#unsent) this.#send(key).catch(() => {});
-  }
-
-  #inTurn<Reply>(request: () => Promise<Reply>): Promise<Reply> {
-    const reply = this.#queue.then(request);
-    this.#queue = reply.catch(() => {});
-    return reply;
   }
 }

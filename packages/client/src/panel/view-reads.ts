@@ -8,7 +8,7 @@ export function lifetimeOf(clock: Clock, expiresIn: number): Pick<Continuation, 
   return { renewAt: clock.now() + (expiresIn * 1000) / 2, expiresAt: expiryOf(clock, expiresIn) };
 }
 
-/** A panel's reads. They go by cursor, under the snapshot grant that gives them the panel's filter and projection. */
+/** A panel's reads. They go by cursor, under the snapshot grant, which limits them to what the panel may see. */
 export class ViewReads {
   readonly #api: Api;
   readonly #clock: Clock;
@@ -52,9 +52,9 @@ export class ViewReads {
     return { ...tokens, ...lifetimeOf(this.#clock, expiresIn), revision: revision + 1 };
   }
 
-  /** One page by itself, with the continuation that follows it. `before` stands in for a cursor. */
+  /** Reads one page, and gives it with the continuation that follows it. With no cursor, the page ends at `before`. */
   async page(query: FeedQuery, continuation: Continuation, limit: number, before?: number): Promise<View> {
-    // For each page, since the device can sleep between two of one cycle.
+    // Checked for each page, since the device can sleep between two of one cycle.
     if (this.#clock.now() >= continuation.expiresAt) throw expired();
     const { of, roles } = query;
     const start = continuation.cursor ? { cursor: continuation.cursor } : { before };

@@ -1,5 +1,5 @@
 import type { Change, FeedQuery, Message, Role, Turn } from "@rejoin/protocol";
-import { projectMessages, projectTurns, type RowWindow } from "../row-window.ts";
+import { applyToMessages, applyToTurns, type RowWindow } from "../row-window.ts";
 
 /** All that it takes to read a view's next page. The cutoff and the query are sealed in the tokens. */
 export interface Continuation {
@@ -32,11 +32,11 @@ export function rolesOf(queries: FeedQuery[]): Role[] {
 }
 
 /** Null means that an append does not fit. `subscribed` is the filter of the subscription that the changes came on. */
-export function projectView(view: View, changes: readonly Change[], subscribed: Role[]): View | null {
+export function applyToView(view: View, changes: readonly Change[], subscribed: Role[]): View | null {
   const window =
     view.query.of === "turns"
-      ? projectTurns(view.window as RowWindow<Turn>, changes)
-      : projectMessages(view.window as RowWindow<Message>, changes, admission(view, subscribed));
+      ? applyToTurns(view.window as RowWindow<Turn>, changes)
+      : applyToMessages(view.window as RowWindow<Message>, changes, admission(view, subscribed));
   return window === view.window ? view : window && { ...view, window };
 }
 

@@ -5,7 +5,7 @@ import { CLOSE_ABNORMAL, SocketEvents } from "./socket-events.ts";
 
 /** A proxy can hold an upgrade for ever. */
 const UPGRADE_PATIENCE_MS = 3000;
-/** Or it can accept one and pass no frame, though a server always has one to send by then. */
+/** A proxy can also accept an upgrade and then pass nothing on. A server always has a frame to send within this time. */
 const MUTE_MS = 5000;
 const PROBE_PATIENCE_MS = 15_000;
 const FIRST_PROBE_MS = 2000;
@@ -78,11 +78,11 @@ export class Transports {
 
     const link = http();
     const standIn = this.#until("open", link, signal);
-    // A busy server is slow to answer either, and has had the upgrade for longer.
+    // If the server is only busy, the link is as slow as the upgrade, and the upgrade wins because it was asked for first.
     const winner = await Promise.race([standIn, upgrade.then((socket) => socket ?? standIn)]);
     (winner === first ? link : first).close();
     if (winner !== link || signal.aborted) return winner;
-    // After a refusal, the server may only have come back between the two.
+    // The server may have been down for the websocket and back for the link, so a refused websocket gets a second try.
     const second = isSlow ? null : await this.#until("open", webSocket(), signal, UPGRADE_PATIENCE_MS);
     if (second) link.close();
     else if (!signal.aborted) this.#setBlocked(true);
