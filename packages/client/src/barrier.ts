@@ -304,7 +304,10 @@ export class Barrier<Data> {
     if (stay.signal.aborted) return;
 
     const released = state.buffer.flatMap(({ changes }) => changes);
-    this.#goLive(state, this.#source.apply(read, released));
+    // The reads were made after the subscription. If they are behind it, the database was restored from a backup in
+    // between, and the buffer holds changes that it no longer has.
+    if (this.#source.furthestRead(read) < subscribed.cursor) this.recover();
+    else this.#goLive(state, this.#source.apply(read, released));
   }
 
   /** Nothing is shown until all has come, since a frame that stops short of the head leaves rows out. */

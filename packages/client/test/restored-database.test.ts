@@ -1,3 +1,4 @@
+import { Listeners } from "@rejoin/protocol";
 import {
   append,
   begin,
@@ -57,6 +58,31 @@ test.each([
     await untilShown(["kept", ...NEW]);
   },
 );
+
+test("changes from a lost history are not applied to what is read after the restore", async () => {
+  const { id, restore } = await backedUp();
+  await write(id, put("lost", "lost"));
+  const restored = new Listeners();
+  const mayRead = restored.next();
+  const { client, proxy, view } = await startClient(server, {
+    fetch: (...request) => mayRead.then(() => fetch(...request)),
+  });
+  const { shown, untilShown } = view(id);
+  const everShown = new Set();
+  client.updated.add(() => everShown.add(shown().join()));
+  const frameOf = (wanted) => proxy.fromServer.find(({ type }) => type === wanted);
+  await expect.poll(() => frameOf("subscribed")).toBeDefined();
+  await write(id, put("buffered", "lost too"));
+  await expect.poll(() => frameOf("changes")).toBeDefined();
+
+  // The gateway's own news of the restore is slower than the reads.
+  proxy.tamper = (frame) => (frame.sub === frameOf("subscribed").sub ? null : frame);
+  await restore();
+  await write(id);
+  restored.emit();
+  await untilShown(["kept"]);
+  expect([...everShown]).toEqual(["kept"]);
+});
 
 test("a position past the grant is checked too, and one from before the backup still replays", async () => {
   const { id, restore } = await backedUp();
