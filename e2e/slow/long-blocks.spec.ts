@@ -72,3 +72,21 @@ test("a search's hit is marked across two parts of the code", async ({ chat, pag
   await expect.poll(marked).toEqual(["quince\nmedlar"]);
   await expect(chat.message("m").getByText("quince")).toBeInViewport();
 });
+
+test("a formula that is wider than its line scrolls by itself, and a short one does not", async ({
+  chat,
+  page,
+  server,
+}) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  const id = await server.create();
+  const wide = String.raw`$\frac{${[..."abcdefghijklmnopqrstuvwxyz"].join("+")}}{2}$`;
+  await server.write(id, reply("m", `So ${wide} follows from $x_i$, $\\frac{f}{g_j}$ and $y^2 = f$.\n\n- And ${wide}`));
+  await chat.open(id);
+  const formulas = chat.message("m").locator("span:has(> .katex)");
+  await expect(formulas).toHaveCount(5);
+  await page.evaluate(() => document.fonts.ready);
+  const overflowing = (boxes) => boxes.map(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth);
+  expect(await chat.message("m").evaluateAll(overflowing)).toEqual([false]);
+  expect(await formulas.evaluateAll(overflowing)).toEqual([true, false, false, false, true]);
+});

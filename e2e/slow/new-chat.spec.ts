@@ -1,26 +1,9 @@
 // A new chat goes to the agent and the folder that the person chose, once.
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { MockAgent, TestServer } from "@rejoin/testing";
-import { browserTest, deleteConversations, expect } from "../fixtures.ts";
+import { deleteConversations, expect } from "../fixtures.ts";
+import { test } from "../machines.ts";
 import { promptsIn, unsentIn } from "../outbox.ts";
-
-const test = browserTest.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  async agent({}, use) {
-    const agent = await MockAgent.start();
-    await use(agent);
-    agent.close();
-  },
-  async server({ agent }, use) {
-    const server = await TestServer.start((home) => {
-      agent.installAs(join(home, "bin"), "claude-agent-acp");
-      return { PATH: join(home, "bin") };
-    });
-    await use(server);
-    await server.destroy();
-  },
-});
 
 const picker = (page) => page.getByRole("combobox", { name: "Agent" });
 const listed = async (server) => (await server.api("GET", "/conversations")).conversations;
@@ -104,4 +87,20 @@ test("Edit leads back to the start page, even if the chat had been created", asy
   await chat.button("Edit").click();
   await expect(page).toHaveURL(`${network.url}/`);
   await expect(chat.composer).toHaveValue("Second thoughts");
+});
+
+test("a new device begins with the agent and the folder that are in use", async ({ chat, page, server, agent }) => {
+  const workspace = join(realpathSync(server.home), "bin");
+  const id = await server.create({ agent: "claude", workspace });
+  await server.api("POST", `/conversations/${id}/prompts`, { id: "p", text: "Tidy up" });
+  (await agent.prompts.take()).say("Done.").finish();
+  await server.create({ agent: "demo" });
+  await chat.goto("/");
+  await expect(picker(page)).toHaveValue("claude");
+  await expect(page.getByLabel("Folder")).toHaveValue(workspace);
+
+  await picker(page).selectOption("demo");
+  await page.reload();
+  await expect(page.getByRole("heading", { name: "Home" })).toBeVisible();
+  await expect(picker(page)).toHaveValue("demo");
 });

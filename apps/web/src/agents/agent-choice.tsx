@@ -1,31 +1,14 @@
 import type { Prompt } from "@rejoin/client";
-import { type CodingAgent, type Conversation, type Host, isCodingAgent } from "@rejoin/protocol";
+import { type CodingAgent, type Host, isCodingAgent } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { useSession } from "../lib/session.ts";
 import { storeText, useStoredText } from "../lib/use-stored-text.ts";
 import type { MachineChoice } from "../machines/machine-select.tsx";
 import { useMachines } from "../machines/use-machines.ts";
+import { folderKeyOf, LAST_AGENT_KEY, LAST_MACHINE_KEY, preferAgent } from "./last-choice.ts";
+import { useAgentInUse } from "./use-agent-in-use.ts";
 import { preferOptions } from "./use-new-options.ts";
-
-const LAST_AGENT_KEY = "rejoin.agent";
-const LAST_MACHINE_KEY = "rejoin.machine";
-const LAST_FOLDER_KEY = "rejoin.folder";
-
-/** New chats on this device go to this agent, until another is chosen. */
-export const preferAgent = (id: string): void => storeText(LAST_AGENT_KEY, id);
-
-/** Each machine has its own last folder. */
-const folderKeyOf = (other: Host | undefined): string => (other ? `${LAST_FOLDER_KEY} ${other.id}` : LAST_FOLDER_KEY);
-
-/** The next new chat on this device has this conversation's agent, machine and folder. */
-export function preferPlaceOf({ hostId, workspace }: Conversation, agentId: string, machines: Host[] = []): void {
-  const other = machines.find(({ id, local }) => id === hostId && !local);
-  preferAgent(agentId);
-  if (!isCodingAgent(agentId)) return;
-  storeText(LAST_MACHINE_KEY, other?.id ?? "");
-  storeText(folderKeyOf(other), workspace ?? "");
-}
 
 interface Candidate {
   id: string;
@@ -50,7 +33,7 @@ export interface AgentChoice extends MachineChoice {
   coding: { agent: CodingAgent; workspace: string; recent: string[]; setWorkspace(dir: string): void } | null;
 }
 
-/** Who is to answer a new conversation, and where. A coding agent runs commands, so it is never chosen unasked. */
+/** Who is to answer a new conversation, and where. A coding agent runs commands, so only one that the person has used is chosen for them. */
 export function useAgentChoice(): AgentChoice {
   const isOwner = useSession()?.isOwner;
   const chat = useRead("listAgents");
@@ -89,7 +72,9 @@ export function useAgentChoice(): AgentChoice {
     if (dir) setWorkspace(dir, folderKeyOf(otherMachine(id)));
   };
   const chosen = offers.find(({ id }) => id === chosenId);
-  const isLooking = !chosen && chosenId !== "" && isOwner !== false && codingRead.isPending;
+  const hasOnlyDemo = chat.data?.agents[0]?.id === "demo";
+  const isAdopting = useAgentInUse(chosenId === "" && hasOnlyDemo && isOwner !== false);
+  const isLooking = isAdopting || (!chosen && chosenId !== "" && isOwner !== false && codingRead.isPending);
   const agent = chosen ?? (isLooking ? undefined : chat.data?.agents[0]);
   const codingAgent = codingAgents.find((one) => one === agent);
   const coding = codingAgent ? { agent: codingAgent, workspace, recent: workspaces, setWorkspace } : null;

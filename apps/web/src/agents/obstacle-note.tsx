@@ -1,6 +1,7 @@
 import type { Conversation, Obstacle } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { useContinue } from "../chat/use-continue.ts";
 import { MoveButton } from "../forks/move-dialog.tsx";
 import { Button } from "../ui/button.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
@@ -21,8 +22,8 @@ export function ObstacleNote(props: ObstacleNoteProps): ReactNode {
   const conversationId = conversation.id;
   const { message, remedy } = obstacle;
   const mend = useAction(remedy === "seed" ? "reseedAgentSession" : "restoreAgentSession");
-  const resume = useAction("continueTurn");
-  const goOn = (): void => (turnId ? resume.mutate({ conversationId, turnId }) : onRecheck());
+  const resume = useContinue();
+  const goOn = (): void => (turnId ? resume.start({ conversationId, turnId }) : onRecheck());
   const isBusy = mend.isPending || resume.isPending;
   const actions = (
     <>

@@ -1,11 +1,9 @@
 import { isCodingAgent, isImageType } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
-import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Draft } from "../chat/draft.ts";
-import { onFirstClick } from "../ui/first-click.ts";
 import type { Attaching, Recipient } from "./attaching.ts";
-import { AttachmentTile } from "./attachment-tile.tsx";
+import { RemovableAttachments } from "./removable-attachments.tsx";
 
 interface TrayProps {
   draft: Draft;
@@ -30,21 +28,11 @@ export function AttachmentTray({ draft, attaching, recipient }: TrayProps): Reac
   if (list.length === 0 && !note) return null;
   return (
     <section aria-label="Attachments" className="flex flex-col gap-1">
-      <ul className="flex gap-3 overflow-x-auto pt-2 pr-2 empty:hidden">
-        {list.map((attachment) => (
-          <li key={attachment.id} className="relative shrink-0">
-            <AttachmentTile attachment={attachment} conversationId={draft.conversationId} className="size-14" />
-            <button
-              type="button"
-              aria-label={`Remove ${attachment.name}`}
-              onClick={onFirstClick(() => draft.attachments.remove([attachment]))}
-              className="absolute -top-2 -right-2 flex size-6 rounded-full border bg-raised text-muted hover:text-ink pointer-coarse:after:absolute pointer-coarse:after:-inset-2"
-            >
-              <X className="m-auto size-3.5" />
-            </button>
-          </li>
-        ))}
-      </ul>
+      <RemovableAttachments
+        attachments={list}
+        conversationId={draft.conversationId}
+        onRemove={(attachment) => draft.attachments.remove([attachment])}
+      />
       {refusal && (
         <p role="alert" className="text-danger text-sm wrap-anywhere">
           {refusal}

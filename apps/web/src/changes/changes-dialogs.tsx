@@ -7,11 +7,12 @@ import { ChangedFileView } from "./changed-file.tsx";
 import { FilesDialog } from "./files-dialog.tsx";
 import { LineCounts } from "./line-counts.tsx";
 import { LongList } from "./long-list.tsx";
+import { RAN_ELSEWHERE, useRanElsewhere } from "./ran-elsewhere.ts";
 import { ReadState } from "./read-state.tsx";
 import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
 import { RestoreNote } from "./restore-note.tsx";
 
-/** So few are shown with their diffs open. */
+/** A list of no more files than this begins with their diffs open. */
 const FEW_FILES = 3;
 
 interface DialogProps {
@@ -22,12 +23,15 @@ interface DialogProps {
 export function TurnChangesDialog({ onClose, ...turn }: DialogProps & { turnId: string }): ReactNode {
   const read = useRead("getTurnChanges", turn);
   const [isRestoring, setRestoring] = useState(false);
+  const ranElsewhere = useRanElsewhere(turn.conversationId, turn.turnId);
   const list = read.data;
   const buttons = (
     <>
-      <Button className="max-w-full shrink!" onClick={() => setRestoring(true)}>
-        Restore the files to before this turn
-      </Button>
+      {!ranElsewhere && (
+        <Button className="max-w-full shrink!" onClick={() => setRestoring(true)}>
+          Restore the files to before this turn
+        </Button>
+      )}
       <Button onClick={onClose}>Close</Button>
     </>
   );
@@ -42,8 +46,11 @@ export function TurnChangesDialog({ onClose, ...turn }: DialogProps & { turnId: 
           <Totals totals={list.totals}>
             {list.isMixed && "Some of this may be your own work, or another turn's."}
           </Totals>
+          {ranElsewhere && <p className="text-muted">{RAN_ELSEWHERE}</p>}
           <LongList files={list.files} total={list.totals.files}>
-            {(file) => <ChangedFileView {...turn} file={file} isOpenAtFirst={list.files.length <= FEW_FILES} />}
+            {(file) => (
+              <ChangedFileView {...turn} file={file} isOpenAtFirst={list.files.length <= FEW_FILES && !ranElsewhere} />
+            )}
           </LongList>
         </>
       )}

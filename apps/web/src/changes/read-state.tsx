@@ -1,3 +1,4 @@
+import { RejoinError } from "@rejoin/protocol";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Button } from "../ui/button.tsx";
@@ -14,10 +15,11 @@ export function ReadState({ read }: { read: UseQueryResult }): ReactNode {
         </p>
       )
     );
+  const isFinal = error instanceof RejoinError && error.reason === "no_checkpoint";
   return (
     <div className="flex flex-wrap items-center justify-between gap-2">
       <ErrorText error={error} />
-      <Button onClick={() => read.refetch()}>Try again</Button>
+      {!isFinal && <Button onClick={() => read.refetch()}>Try again</Button>}
     </div>
   );
 }

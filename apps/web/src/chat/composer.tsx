@@ -10,6 +10,7 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import type { CompletionsProps } from "./completions.tsx";
+import { focusComposer, hasKeyboard } from "./composer-focus.ts";
 import type { Draft } from "./draft.ts";
 
 interface ComposerProps {
@@ -25,9 +26,6 @@ interface ComposerProps {
   suggest?(field: Pick<CompletionsProps, "input" | "text" | "write">): ReactNode;
   children?: ReactNode;
 }
-
-/** On a touch screen Enter makes a new line, and focus would raise a keyboard that nobody asked for. */
-const hasKeyboard = (): boolean => matchMedia("(pointer: fine)").matches;
 
 /** Shown above the composer that is on screen. Null clears it. */
 export const composerErrors = new Listeners<Error | null>();
@@ -54,7 +52,7 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
   }, [isUsable]);
 
   useEffect(() => {
-    if (!hasKeyboard()) return;
+    if (!hasKeyboard() || document.activeElement?.closest("[data-keeps-focus]")) return;
     input.current?.focus();
     input.current?.setSelectionRange(input.current.value.length, input.current.value.length);
   }, []);
@@ -69,8 +67,7 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
 
   const steerByButton = (): void => {
     send(onSteer);
-    // The button goes with the text, and would take the focus with it.
-    if (hasKeyboard()) input.current?.focus();
+    focusComposer();
   };
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -79,7 +76,8 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
     if (event.key === "Escape" && !event.shiftKey) onStop?.();
     if (event.key !== "Enter" || event.shiftKey || !(hasKeyboard() || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    send((event.altKey && onSteer) || onSend);
+    // A held Enter may have been meant for a button that has just passed the focus here.
+    if (!event.repeat) send((event.altKey && onSteer) || onSend);
   };
 
   return (

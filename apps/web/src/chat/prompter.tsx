@@ -1,7 +1,7 @@
 import { type Attachment, type Conversation, isCodingAgent, type Turn } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
-import { preferPlaceOf } from "../agents/agent-choice.tsx";
+import { preferPlaceOf } from "../agents/last-choice.ts";
 import { Options, Suggestions } from "../agents/offer-parts.tsx";
 import { SessionDetails } from "../agents/session-details.tsx";
 import { spendingOf } from "../agents/spending.ts";

@@ -15,6 +15,7 @@ import { keepCopies } from "../attachments/keep-copies.ts";
 import { formatWhen } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
+import { focusComposer } from "./composer-focus.ts";
 import type { Draft } from "./draft.ts";
 import { LoadedMessages } from "./loaded-messages.ts";
 
@@ -98,7 +99,12 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
                 : summaryOf(loaded(turn)?.text.slice(0, 500) ?? "…", attachmentsOf(loaded(turn)))}
             </span>
             {isHeld && turn === first && (
-              <Button onClick={() => release.mutate({ conversationId, turnId: turn.id })}>
+              <Button
+                onClick={() => {
+                  focusComposer();
+                  release.mutate({ conversationId, turnId: turn.id });
+                }}
+              >
                 {queued.length > 1 ? "Send all" : "Send now"}
               </Button>
             )}
@@ -106,7 +112,10 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
               icon={turn.notBefore ? X : Undo2}
               label={turn.notBefore ? "Cancel continuing at the reset" : "Withdraw"}
               disabled={withdraw.isPending || isSteering(turn)}
-              onClick={() => withdraw.mutate(turn)}
+              onClick={() => {
+                focusComposer();
+                withdraw.mutate(turn);
+              }}
             />
           </li>
         ))}

@@ -1,5 +1,4 @@
 import type { Conversation } from "@rejoin/protocol";
-import { useAction } from "@rejoin/react";
 import { clsx } from "clsx";
 import { CircleAlert, CirclePause, CircleStop } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
@@ -9,6 +8,7 @@ import { Deferred } from "../ui/deferred.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { StepLabel } from "../work/step-label.tsx";
 import type { Row } from "./rows.ts";
+import { useContinue } from "./use-continue.ts";
 
 /** Most answers have begun by then. */
 const PATIENCE_MS = 6000;
@@ -56,7 +56,7 @@ export function TurnEnding({
   row: Row & { type: "ending" };
 }): ReactNode {
   const { turn, hasAnswer, continuable } = row;
-  const resume = useAction("continueTurn");
+  const resume = useContinue();
   const failed = turn.status === "failed";
   const { Icon, text } = failed
     ? { Icon: CircleAlert, text: "This turn failed." }
@@ -73,7 +73,7 @@ export function TurnEnding({
     <Button
       tone={turn.limit ? undefined : "primary"}
       disabled={resume.isPending}
-      onClick={() => resume.mutate({ conversationId: conversation.id, turnId: turn.id })}
+      onClick={() => resume.start({ conversationId: conversation.id, turnId: turn.id })}
     >
       {hasAnswer ? "Continue" : "Retry"}
     </Button>

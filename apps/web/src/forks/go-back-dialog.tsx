@@ -1,4 +1,5 @@
 import {
+  type Attachment,
   attachmentsOf,
   type Conversation,
   isCodingAgent,
@@ -8,12 +9,14 @@ import {
 } from "@rejoin/protocol";
 import { useAction, useRejoin } from "@rejoin/react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { RemovableAttachments } from "../attachments/removable-attachments.tsx";
+import { RAN_ELSEWHERE, useRanElsewhere } from "../changes/ran-elsewhere.ts";
 import { RestorePreview } from "../changes/restore-preview.tsx";
 import { Draft } from "../chat/draft.ts";
-import { useStoredText } from "../lib/use-stored-text.ts";
 import { Button } from "../ui/button.tsx";
 import { Checkbox } from "../ui/checkbox.tsx";
 import { Question } from "../ui/question.tsx";
+import { useEditedPrompt } from "./use-edited-prompt.ts";
 import { useFork } from "./use-fork.ts";
 import { useLeftBehind } from "./use-left-behind.tsx";
 
@@ -47,22 +50,19 @@ interface GoBackProps {
 export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps): ReactNode {
   const { api, outbox } = useRejoin();
   const { title, verb, what } = WORDS[way];
-  // Stored, so that neither a reload nor Escape loses it. The mark tells an emptied text from an untouched one.
-  const [stored, store] = useStoredText(`rejoin.edit.${conversation.id}.${prompt.id}`);
-  const text = way === "edit" && stored ? stored.slice(1) : prompt.text;
-  const attachments = attachmentsOf(prompt);
+  const edited = useEditedPrompt(conversation.id, prompt);
+  const { text, attachments } = way === "edit" ? edited : { text: prompt.text, attachments: attachmentsOf(prompt) };
   const fork = useFork(async ({ id }) => {
     const draft = new Draft(id);
     draft.write(text);
     draft.attachments.add(attachments);
-    if (way === "edit") store("");
-    // If it cannot be stored, it is still in the composer.
-    if (way !== "back")
-      await draft
-        .send(
-          async (sent, attached) => void (await outbox.add({ conversationId: id, text: sent, attachments: attached })),
-        )
-        .catch(() => {});
+    if (way === "edit") edited.reset();
+    if (way === "back") return;
+    const addToOutbox = async (sent: string, attached?: Attachment[]): Promise<void> => {
+      await outbox.add({ conversationId: id, text: sent, attachments: attached });
+    };
+    // If the outbox cannot store the prompt, it is still in the new version's composer.
+    await draft.send(addToOutbox).catch(() => {});
   });
   const isBlank = !text.trim() && attachments.length === 0;
   const [restoresFiles, setRestoresFiles] = useState(false);
@@ -83,6 +83,7 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
   const onKeyDown = ({ key, ctrlKey, metaKey }: KeyboardEvent): void =>
     void (key === "Enter" && (ctrlKey || metaKey) && confirm());
   const isCoding = isCodingAgent(conversation.agent ?? conversation.source?.agent);
+  const ranElsewhere = useRanElsewhere(conversation.id, prompt.turnId);
   return (
     <Question
       {...{ title, verb, onClose }}
@@ -96,18 +97,21 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
           required={attachments.length === 0}
           rows={3}
           value={text}
-          onChange={({ target }) => store(`=${target.value}`)}
+          onChange={({ target }) => edited.write(target.value)}
           onKeyDown={onKeyDown}
           ref={putCaretAtEnd}
           className="field field-sizing-content max-h-[40cqh] min-h-20 resize-none py-2"
         />
       )}
-      {way === "edit" && text !== prompt.text && (
-        <Button tone="quiet" className="-my-2 self-end" onClick={() => store("")}>
+      {way === "edit" && (
+        <RemovableAttachments attachments={attachments} conversationId={conversation.id} onRemove={edited.remove} />
+      )}
+      {way === "edit" && edited.isChanged && (
+        <Button tone="quiet" className="-my-2 self-end" onClick={edited.reset}>
           Undo my changes
         </Button>
       )}
-      {attachments.length > 0 && (
+      {way !== "edit" && attachments.length > 0 && (
         <p className="text-sm wrap-anywhere">Attached: {attachments.map(({ name }) => name).join(", ")}</p>
       )}
       <p className="text-muted text-sm">
@@ -115,7 +119,8 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
         {Object.keys(conversation.members).length > 0 && " The new one is not shared until you share it."}
       </p>
       {leftBehind}
-      {isCoding && prompt.turnId && (
+      {ranElsewhere && <p className="text-muted text-sm">{RAN_ELSEWHERE}</p>}
+      {isCoding && prompt.turnId && !ranElsewhere && (
         <Checkbox checked={restoresFiles} onChange={setRestoresFiles}>
           Restore the files too
         </Checkbox>

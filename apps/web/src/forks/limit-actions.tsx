@@ -1,6 +1,6 @@
 import type { Conversation, Turn } from "@rejoin/protocol";
-import { useAction } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
+import { useContinue } from "../chat/use-continue.ts";
 import { useAccess } from "../lib/session.ts";
 import { useIsPast } from "../lib/use-is-past.ts";
 import { formatWhen } from "../lib/words.ts";
@@ -19,7 +19,7 @@ interface LimitActionsProps {
 export function LimitActions({ conversation, turn, children }: LimitActionsProps): ReactNode {
   const resetsAt = turn.limit?.resetsAt ?? null;
   const hasReset = useIsPast(resetsAt);
-  const wait = useAction("continueTurn");
+  const wait = useContinue();
   const [isHandingOver, setHandingOver] = useState(false);
   const mayHandOver = useAccess(conversation) === "own";
   return (
@@ -38,7 +38,7 @@ export function LimitActions({ conversation, turn, children }: LimitActionsProps
           {resetsAt && !hasReset && (
             <Button
               disabled={wait.isPending}
-              onClick={() => wait.mutate({ conversationId: conversation.id, turnId: turn.id, atReset: true })}
+              onClick={() => wait.start({ conversationId: conversation.id, turnId: turn.id, atReset: true })}
             >
               Continue at the reset
             </Button>

@@ -16,7 +16,7 @@ export function FormulaView({ raw, text, isDisplayed }: Formula): ReactNode {
   );
   return (
     <span dir="ltr" className={isDisplayed ? "formula" : undefined}>
-      <span ref={target} />
+      <span ref={target} className={isDisplayed ? undefined : "inline-formula"} />
       {isSet || raw}
     </span>
   );

@@ -1,7 +1,7 @@
 import { type EndpointSummary, endpointName } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
-import { preferAgent } from "../agents/agent-choice.tsx";
+import { preferAgent } from "../agents/last-choice.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { Dialog } from "../ui/question.tsx";

@@ -1,6 +1,7 @@
 import { summaryOfProblems, type Transcript } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
+import { useContinue } from "../chat/use-continue.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
 import { RepairDialog } from "./repair-dialog.tsx";
@@ -17,8 +18,8 @@ export function RepairOffer({ transcript, held }: { transcript: Transcript; held
   const { conversationId, problems } = transcript;
   const [dialog, setDialog] = useState<{ turnId?: string } | null>(null);
   const accept = useAction("acceptSessionDamage");
-  const resume = useAction("continueTurn");
-  const send = (turnId: string | undefined): void => void (turnId && resume.mutate({ conversationId, turnId }));
+  const resume = useContinue();
+  const send = (turnId: string | undefined): void => void (turnId && resume.start({ conversationId, turnId }));
   const isBusy = accept.isPending || resume.isPending;
   const message = held?.message ?? (problems.length > 0 && summaryOfProblems(problems));
   const actions = (
