@@ -1,7 +1,7 @@
 import { type Change, Listeners, RejoinError, type ServerFrame } from "@rejoin/protocol";
 import type { Connection } from "./connection.ts";
-import { Machine, type Stay } from "./machine.ts";
 import type { Platform } from "./platform.ts";
+import { StateMachine, type Stay } from "./state-machine.ts";
 import {
   HEARTBEATS_OF_PATIENCE,
   type Position,
@@ -81,7 +81,7 @@ export class Barrier<Data> {
   readonly #source: Source<Data>;
   readonly #connection: Connection;
   readonly #platform: Platform;
-  readonly #machine: Machine<State>;
+  readonly #machine: StateMachine<State>;
   /** As it was when the data was last live. Null if there is cause to doubt the data, which must then be read whole. */
   #held: Held | null = null;
   #failures = 0;
@@ -91,7 +91,7 @@ export class Barrier<Data> {
     this.#source = source;
     this.#connection = connection;
     this.#platform = platform;
-    this.#machine = new Machine<State>({ name: "dirty" }, platform.clock, () => this.changed.emit());
+    this.#machine = new StateMachine<State>({ name: "dirty" }, platform.clock, () => this.changed.emit());
   }
 
   get state(): State["name"] {

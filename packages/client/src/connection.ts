@@ -10,8 +10,8 @@ import {
   SUBPROTOCOL,
 } from "@rejoin/protocol";
 import type { ApiOptions } from "./api.ts";
-import { Machine } from "./machine.ts";
 import type { Platform, Socket } from "./platform.ts";
+import { StateMachine } from "./state-machine.ts";
 import { backoffMs, patienceMs } from "./timing.ts";
 
 const CONNECT_PATIENCE_MS = 8000;
@@ -72,7 +72,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
   readonly #platform: ConnectionPlatform;
   readonly #openSocket: () => Socket;
   readonly #schema: FrameSchema;
-  readonly #machine: Machine<State>;
+  readonly #machine: StateMachine<State>;
   #failures = 0;
   /** How many of the failures were unanswered pings. Only those can mean a slow link, so only those lengthen the wait. */
   #silences = 0;
@@ -82,7 +82,7 @@ export class Connection<Incoming = ServerFrame, Outgoing = ClientFrame> {
     this.#schema = schema;
     this.#platform = platform;
     this.#openSocket = () => platform.openSocket(url, subprotocols);
-    this.#machine = new Machine<State>({ name: "stopped" }, platform.clock, () => this.changed.emit());
+    this.#machine = new StateMachine<State>({ name: "stopped" }, platform.clock, () => this.changed.emit());
   }
 
   get status(): ConnectionStatus {

@@ -19,7 +19,7 @@ export interface OfferView {
   asking?: { ask(): void; isPending: boolean };
 }
 
-interface Source {
+interface OfferQuery {
   agentId: string | undefined;
   hostId: string | undefined;
   chosen: OptionValues;
@@ -30,7 +30,7 @@ interface Source {
 }
 
 /** What an agent offers, with the values that have been chosen. */
-export function useOffer({ agentId = "", hostId, chosen, session, hasRun }: Source): OfferView {
+export function useOffer({ agentId = "", hostId, chosen, session, hasRun }: OfferQuery): OfferView {
   const isCoding = useSession()?.isOwner && isCodingAgent(agentId);
   const chatOptions = useRead("listAgents").data?.agents.find(({ id }) => id === agentId)?.options;
   const usual = useRead("getAgentOffer", isCoding && session === null ? { agentId, hostId } : null).data;

@@ -4,13 +4,13 @@ import { type ReactNode, useState } from "react";
 import { counted } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { ChangedFileView } from "./changed-file.tsx";
+import { FileRestoreNote } from "./file-restore-note.tsx";
 import { FilesDialog } from "./files-dialog.tsx";
 import { LineCounts } from "./line-counts.tsx";
 import { LongList } from "./long-list.tsx";
 import { RAN_ELSEWHERE, useRanElsewhere } from "./ran-elsewhere.ts";
 import { ReadState } from "./read-state.tsx";
 import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
-import { RestoreNote } from "./restore-note.tsx";
 
 /** A list of no more files than this begins with their diffs open. */
 const FEW_FILES = 3;
@@ -65,7 +65,7 @@ export function SumOfChangesDialog({ conversationId, onClose }: DialogProps): Re
   const buttons = <Button onClick={onClose}>Close</Button>;
   return (
     <FilesDialog title="This conversation's changes" isWide buttons={buttons} onClose={onClose}>
-      <RestoreNote conversationId={conversationId} />
+      <FileRestoreNote conversationId={conversationId} />
       {!sum ? (
         <ReadState read={read} />
       ) : (

@@ -15,7 +15,7 @@ export function OwnerChanges({ conversationId, turnId, onClose }: OwnerChangesPr
   const code = useOnDemand(extras, false);
   return (
     <>
-      {code.status === "loaded" && <code.value.RestoreNote conversationId={conversationId} isOnlyIfCurrent />}
+      {code.status === "loaded" && <code.value.FileRestoreNote conversationId={conversationId} isOnlyIfCurrent />}
       {turnId && (
         <Deferred name="The list of changes" code={extras} onClose={onClose}>
           {({ TurnChangesDialog }) => <TurnChangesDialog {...{ conversationId, turnId, onClose }} />}

@@ -41,7 +41,7 @@ export class Draft {
     try {
       await this.attachments.send((attachments) => store(prompt, attachments.length > 0 ? attachments : undefined));
     } catch (error) {
-      this.restore(prompt);
+      this.putBack(prompt);
       throw error;
     } finally {
       const typedSince = this.text;
@@ -51,7 +51,7 @@ export class Draft {
   }
 
   /** Puts back a prompt that was not sent after all, by default ahead of anything typed since. */
-  restore(text: string, place: "first" | "last" = "first"): void {
+  putBack(text: string, place: "first" | "last" = "first"): void {
     this.write((place === "first" ? [text, this.text] : [this.text, text]).filter(Boolean).join(GAP));
   }
 
@@ -59,13 +59,13 @@ export class Draft {
     return (GAP + this.text + GAP).includes(GAP + text + GAP);
   }
 
-  /** Takes out restored text that is safe elsewhere, and leaves whatever else has been typed. */
+  /** Takes out text that was put back and has turned out to be safe elsewhere. Whatever else has been typed stays. */
   take(text: string): void {
     if (text) this.write((GAP + this.text + GAP).replace(GAP + text + GAP, GAP).slice(GAP.length, -GAP.length));
   }
 
   moveTo(other: Draft): void {
-    other.restore(this.text);
+    other.putBack(this.text);
     other.attachments.add(this.attachments.list);
     this.clear();
   }

@@ -46,7 +46,7 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
     const prompt = loaded(turn) ?? (await api.call("readMessages", itself)).messages[0];
     const [text, attachments] = [prompt?.text ?? "", attachmentsOf(prompt)];
     // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
-    if (!draft.has(text)) draft.restore(text, turn.ordinal > lastWithdrawn.current ? "last" : "first");
+    if (!draft.has(text)) draft.putBack(text, turn.ordinal > lastWithdrawn.current ? "last" : "first");
     draft.attachments.add(attachments);
     void keepCopies(conversationId, attachments);
     lastWithdrawn.current = turn.ordinal;

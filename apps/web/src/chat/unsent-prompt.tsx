@@ -32,7 +32,7 @@ export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): React
     const target = hasComposer() ? draft : new Draft(null);
     await outbox.edit(id, (text, attachments) => {
       if (target.key !== draft.key) draft.moveTo(target);
-      if (state !== "editing" || !target.text.includes(text)) target.restore(text);
+      if (state !== "editing" || !target.text.includes(text)) target.putBack(text);
       target.attachments.add(attachments);
       onEdit?.();
     });

@@ -8,7 +8,7 @@ import { Button } from "../ui/button.tsx";
 import { Note } from "../ui/notices.tsx";
 import { Finished, NeedsYou, Working } from "./details.tsx";
 import { HomeRow } from "./home-row.tsx";
-import { keepPlace } from "./keep-place.ts";
+import { keepScrollPosition } from "./keep-scroll-position.ts";
 import { useSteadyOrder } from "./use-steady-order.ts";
 
 const RECENT_ROWS = 8;
@@ -42,7 +42,7 @@ export function Home({ recent, children }: { recent: ListedConversation[]; child
   );
 
   return (
-    <div ref={keepPlace} className="column flex h-fit flex-col gap-6 py-5">
+    <div ref={keepScrollPosition} className="column flex h-fit flex-col gap-6 py-5">
       {isOffline && <p className="text-muted text-sm">This is how things stood when Rejoin was last in reach.</p>}
       {refusal && (
         <Note action={<Button onClick={() => setRefusal("")}>Dismiss</Button>}>

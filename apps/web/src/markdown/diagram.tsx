@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
-import { usePanelTheme } from "../panels/use-panel-theme.ts";
+import { usePageTheme } from "../lib/use-page-theme.ts";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 import { type Drawing, draw, drawn, loadMermaid } from "./mermaid.ts";
 
@@ -12,7 +12,7 @@ const mermaid = new OnDemand(loadMermaid);
 /** It is shown as an image, in which nothing can run or be fetched. Until then, and if it is not valid, its `children` are. */
 export function Diagram({ source, children }: { source: string; children: ReactNode }): ReactNode {
   const code = useOnDemand(mermaid);
-  const theme = usePanelTheme();
+  const theme = usePageTheme();
   const [, setDrawn] = useState<Drawing | null>();
   useEffect(
     () => void (code.status === "loaded" && draw(code.value, source, theme).then(setDrawn)),

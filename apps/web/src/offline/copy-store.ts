@@ -23,7 +23,7 @@ interface SavedConversation {
 /** A picture or a long message. Its source is a version of a message, or an attachment's id. */
 export type BodyKey = [conversationId: string, source: string, form: string];
 
-/** Changes whenever its content does, even after a restore has given its `seq` to something else. */
+/** Changes whenever its content does, even if the database was restored from a backup and has used its `seq` again. */
 export const versionOf = ({ id, seq, updatedAt }: Message): string => `${id} ${seq} ${updatedAt}`;
 
 export interface SavedRead {

@@ -30,9 +30,9 @@ export function currentReads(queries: QueryClient): SavedRead[] {
 }
 
 /** The first screen waits for this, and then asks only for what has changed. Storage that hangs is not waited for. */
-export async function restoreReads(queries: QueryClient): Promise<void> {
-  const restored = copyStore.loadReads().then((saved) => fillIn(queries, saved));
-  await Promise.race([restored, new Promise((late) => setTimeout(late, STORAGE_PATIENCE_MS))]);
+export async function loadKeptReads(queries: QueryClient): Promise<void> {
+  const loaded = copyStore.loadReads().then((saved) => fillIn(queries, saved));
+  await Promise.race([loaded, new Promise((late) => setTimeout(late, STORAGE_PATIENCE_MS))]);
 }
 
 /** Dated zero, since the server has yet to confirm them. */

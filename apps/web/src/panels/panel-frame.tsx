@@ -3,12 +3,12 @@ import type { Handshake, Plugin } from "@rejoin/protocol";
 import { useConnectionStatus, useOnReconnect, useRejoin } from "@rejoin/react";
 import { clsx } from "clsx";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { usePageTheme } from "../lib/use-page-theme.ts";
 import { readText, storeText } from "../lib/use-stored-text.ts";
 import { panelCopies } from "../offline/panel-copies.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/notices.tsx";
 import { PanelNotice, TroubleNotice } from "./panel-notice.tsx";
-import { usePanelTheme } from "./use-panel-theme.ts";
 
 const LOADED: Handshake = "rejoin:loaded";
 const HELLO: Handshake = "rejoin:hello";
@@ -39,7 +39,7 @@ export function PanelFrame(props: PanelProps): ReactNode {
 function Frame({ plugin, conversationId, openMessage, onFlood }: PanelProps & { onFlood(): void }): ReactNode {
   const client = useRejoin();
   const frame = useRef<HTMLIFrameElement>(null);
-  const theme = usePanelTheme();
+  const theme = usePageTheme();
   const [host, setHost] = useState<PanelHost | null>(null);
   const open = useEffectEvent(openMessage);
   const flood = useEffectEvent(onFlood);

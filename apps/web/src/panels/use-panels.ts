@@ -2,8 +2,8 @@ import type { Plugin } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { useState } from "react";
 import { useMedia } from "../lib/use-media.ts";
+import { hideSheet, showSheet, useShownSheet } from "../lib/use-sheet.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
-import { hideSheet, showSheet, useShownSheet } from "./use-sheet.ts";
 
 export interface Panels {
   available: Plugin[];

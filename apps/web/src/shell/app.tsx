@@ -8,7 +8,7 @@ import { watchPresence } from "../chat/presence.ts";
 import { pagePlatform } from "../lib/early-socket.ts";
 import { onAddress, usePath } from "../lib/navigation.tsx";
 import { loadCopy } from "../offline/device-copy.ts";
-import { restoreReads } from "../offline/kept-reads.ts";
+import { loadKeptReads } from "../offline/kept-reads.ts";
 import { startWorker } from "../offline/service-worker.ts";
 import { fetchWhileSignedIn, setSignedOut, signInState, useSignInState } from "../offline/sign-in-state.ts";
 import { useDeviceCopy } from "../offline/use-device-copy.ts";
@@ -37,7 +37,7 @@ export function App(): ReactNode {
 function Connected({ path }: { path: string }): ReactNode {
   const [queries] = useState(() => new QueryClient());
   const [hasKeptReads, setHasKeptReads] = useState(false);
-  useEffect(() => void restoreReads(queries).then(() => setHasKeptReads(true)), [queries]);
+  useEffect(() => void loadKeptReads(queries).then(() => setHasKeptReads(true)), [queries]);
   if (!hasKeptReads) return null;
   return (
     <QueryClientProvider client={queries}>

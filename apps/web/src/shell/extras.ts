@@ -8,7 +8,7 @@ export { SessionDialog } from "../agents/session-dialog.tsx";
 export { AttachmentTray } from "../attachments/attachment-tray.tsx";
 export { takeIn } from "../attachments/take-in.ts";
 export { TurnChangesDialog } from "../changes/changes-dialogs.tsx";
-export { RestoreNote } from "../changes/restore-note.tsx";
+export { FileRestoreNote } from "../changes/file-restore-note.tsx";
 export { Completions } from "../chat/completions.tsx";
 export { LeftOffButton, LeftOffLine } from "../chat/left-off.tsx";
 export { PromptJumps } from "../chat/prompt-jumps.tsx";

@@ -2,9 +2,9 @@ import "@xterm/xterm/css/xterm.css";
 import type { Host, Pane } from "@rejoin/protocol";
 import { useConnectionStatus, useOnReconnect, useRejoin } from "@rejoin/react";
 import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { usePageTheme } from "../lib/use-page-theme.ts";
 import { NotConnected } from "../machines/last-heard.tsx";
 import { useMachines } from "../machines/use-machines.ts";
-import { usePanelTheme } from "../panels/use-panel-theme.ts";
 import { Button } from "../ui/button.tsx";
 import { focusAsked, takeFocusRequest } from "./focus.ts";
 import { KeyRow } from "./key-row.tsx";
@@ -16,7 +16,7 @@ const BLOCKED = "A terminal needs a websocket, which a proxy or a firewall on th
 export function PaneView({ pane: { id: paneId, pane: slot, host } }: { pane: Pane }): ReactNode {
   const machine = useMachines()?.find(({ name }) => name === host);
   const client = useRejoin();
-  const theme = usePanelTheme();
+  const theme = usePageTheme();
   const container = useRef<HTMLDivElement>(null);
   const [terminal, setTerminal] = useState<PaneTerminal>();
   useEffect(() => {

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useRef } from "react";
-import { hideSheet, showSheet, useShownSheet } from "../panels/use-sheet.ts";
+import { hideSheet, showSheet, useShownSheet } from "../lib/use-sheet.ts";
 
 /** No plugin can have this id. */
 const TERMINAL = ":terminal";

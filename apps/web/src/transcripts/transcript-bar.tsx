@@ -7,7 +7,7 @@ import { Button } from "../ui/button.tsx";
 import { Note } from "../ui/notices.tsx";
 import { BackupDialog } from "./backup-dialog.tsx";
 import { DamageNote } from "./damage-note.tsx";
-import { RestoreDialog } from "./restore-dialog.tsx";
+import { RestoreTranscriptDialog } from "./restore-transcript-dialog.tsx";
 import { useTranscript } from "./use-transcript.ts";
 
 /** Below an imported conversation: whose it is, whether its agent still has it, and the way to its backup. */
@@ -76,7 +76,7 @@ export function TranscriptBar({
         />
       )}
       {transcript && dialog && dialog !== "backup" && (
-        <RestoreDialog transcript={transcript} {...dialog} onClose={close} />
+        <RestoreTranscriptDialog transcript={transcript} {...dialog} onClose={close} />
       )}
     </>
   );

@@ -5,15 +5,15 @@ import { Button } from "../ui/button.tsx";
 
 interface TrashButtonsProps {
   conversation: Conversation;
-  restore: { isPending: boolean; mutate(conversationId: string): void };
+  takeOut: { isPending: boolean; mutate(conversationId: string): void };
 }
 
 /** The two ways out of the trash. */
-export function TrashButtons({ conversation, restore }: TrashButtonsProps): ReactNode {
+export function TrashButtons({ conversation, takeOut }: TrashButtonsProps): ReactNode {
   const [isAsking, setAsking] = useState(false);
   return (
     <>
-      <Button disabled={restore.isPending} onClick={() => restore.mutate(conversation.id)}>
+      <Button disabled={takeOut.isPending} onClick={() => takeOut.mutate(conversation.id)}>
         Restore
       </Button>
       <Button onClick={() => setAsking(true)}>Delete for good</Button>

@@ -10,7 +10,7 @@ import { ErrorText } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { daysLeft } from "./days-left.ts";
 import { TrashButtons } from "./trash-buttons.tsx";
-import { TRASH, useRestore } from "./use-trash.ts";
+import { TRASH, useTakeOutOfTrash } from "./use-trash.ts";
 
 /** What the person saw when they asked to empty the trash, newest first. */
 interface Seen {
@@ -51,7 +51,7 @@ export function TrashList(): ReactNode {
 }
 
 function TrashRow({ conversation }: { conversation: Conversation }): ReactNode {
-  const restore = useRestore();
+  const takeOut = useTakeOutOfTrash();
   const { id, trashedAt } = conversation;
   return (
     <li className="flex flex-wrap items-center gap-2 px-3.5 py-2.5">
@@ -60,10 +60,10 @@ function TrashRow({ conversation }: { conversation: Conversation }): ReactNode {
           {titleOf(conversation)}
         </Link>
         <p className="text-muted text-xs first-letter:uppercase">{trashedAt && daysLeft(trashedAt)} left</p>
-        <ErrorText error={restore.error} />
+        <ErrorText error={takeOut.error} />
       </div>
       <div className="flex gap-2">
-        <TrashButtons conversation={conversation} restore={restore} />
+        <TrashButtons conversation={conversation} takeOut={takeOut} />
       </div>
     </li>
   );

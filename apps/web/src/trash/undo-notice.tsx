@@ -6,7 +6,7 @@ import { titleOf } from "../lib/words.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { type UndoOffer, useUndoOffer, withdrawUndo } from "./undo-offer.ts";
-import { TRASH, useRestore } from "./use-trash.ts";
+import { TRASH, useTakeOutOfTrash } from "./use-trash.ts";
 
 export function UndoNotice(): ReactNode {
   const offer = useUndoOffer();
@@ -17,7 +17,7 @@ function Offered({ conversationId, otherIds, madeAt, wasOpen }: UndoOffer): Reac
   const { data, dataUpdatedAt } = useConversationList(TRASH);
   // An older read may be from an earlier stay in the trash, and this Delete may have failed.
   const conversation = dataUpdatedAt >= madeAt && data?.find(({ id }) => id === conversationId);
-  const restore = useRestore(() => {
+  const takeOut = useTakeOutOfTrash(() => {
     withdrawUndo();
     if (wasOpen && location.pathname === "/") navigate(conversationPath(conversationId));
   }, otherIds);
@@ -29,9 +29,9 @@ function Offered({ conversationId, otherIds, madeAt, wasOpen }: UndoOffer): Reac
           <div className="min-w-0 flex-1">
             <p>Moved to the trash</p>
             <p className="truncate text-muted text-xs">{titleOf(conversation)}</p>
-            <ErrorText error={restore.error} />
+            <ErrorText error={takeOut.error} />
           </div>
-          <Button tone="primary" disabled={restore.isPending} onClick={() => restore.mutate(conversationId)}>
+          <Button tone="primary" disabled={takeOut.isPending} onClick={() => takeOut.mutate(conversationId)}>
             Undo
           </Button>
           <IconButton icon={X} label="Dismiss" onClick={withdrawUndo} />

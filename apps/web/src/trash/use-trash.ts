@@ -26,12 +26,12 @@ export function useMoveToTrash(familyId?: string | null): TrashAction {
   });
 }
 
-export function useRestore(onRestored?: () => void, otherIds: string[] = []): TrashAction {
+export function useTakeOutOfTrash(onDone?: () => void, otherIds: string[] = []): TrashAction {
   const { api } = useRejoin();
   // Not a callback of the mutation, because the news of the change can unmount the caller before the reply comes.
   return useAction(async (conversationId: string) => {
     for (const id of [...otherIds, conversationId])
       await api.call("updateConversation", { conversationId: id, trashed: false });
-    onRestored?.();
+    onDone?.();
   });
 }

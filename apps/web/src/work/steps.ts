@@ -33,8 +33,8 @@ const PHRASES: Record<ToolAction, (count: number) => string> = {
 /** Such as "Read 12 files, ran 5 commands". A file that was read or edited again counts once. */
 export function describeRun(steps: Message[]): string {
   const done = new Map<string, Set<unknown>>();
-  const note = (action: ToolAction, subject: unknown): void =>
-    void done.set(action, (done.get(action) ?? new Set()).add(subject));
+  const note = (action: ToolAction, fileOrStep: unknown): void =>
+    void done.set(action, (done.get(action) ?? new Set()).add(fileOrStep));
   const diffed = new Set(steps.map(({ kind, data }) => kind === "diff" && data?.callId));
   for (const step of steps) {
     const call = callOf(step);

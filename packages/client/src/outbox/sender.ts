@@ -1,5 +1,5 @@
-import { Machine, type Stay } from "../machine.ts";
 import type { Platform } from "../platform.ts";
+import { StateMachine, type Stay } from "../state-machine.ts";
 import { backoffMs, type Requester, requester } from "../timing.ts";
 
 /** The tab that stored a prompt sends it. Another steps in after this long, in case that tab has closed. */
@@ -20,12 +20,12 @@ export class Sender {
   /** Why the last try failed, until one succeeds. */
   error: Error | undefined;
   readonly #context: SenderContext;
-  readonly #machine: Machine<State>;
+  readonly #machine: StateMachine<State>;
   #failures = 0;
 
   constructor(context: SenderContext) {
     this.#context = context;
-    this.#machine = new Machine<State>({ name: "idle" }, context.platform.clock, () => {});
+    this.#machine = new StateMachine<State>({ name: "idle" }, context.platform.clock, () => {});
   }
 
   standBy(): void {

@@ -1,6 +1,6 @@
 // A panel or a terminal that covers the chat has an entry in the browser's history, so that Back closes it.
 import { useSyncExternalStore } from "react";
-import { navigate, onAddress, redirect } from "../lib/navigation.tsx";
+import { navigate, onAddress, redirect } from "./navigation.tsx";
 
 const shownId = (): string | undefined => history.state?.panel;
 

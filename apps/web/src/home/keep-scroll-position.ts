@@ -5,7 +5,7 @@ window.addEventListener("popstate", () => {
 });
 
 /** A ref for a scroller's content. Back returns to where the person was, and a link opens at the top. */
-export function keepPlace(content: HTMLElement | null): () => void {
+export function keepScrollPosition(content: HTMLElement | null): () => void {
   const scroller = content?.parentElement as HTMLElement;
   if (hasGoneBack) scroller.scrollTop = leftAt;
   return () => {

@@ -1,13 +1,13 @@
 import type { Theme, ThemeColor } from "@rejoin/protocol";
 import { useMemo } from "react";
-import { THEME_KEY } from "../lib/theme.ts";
-import { useMedia } from "../lib/use-media.ts";
-import { useStoredText } from "../lib/use-stored-text.ts";
+import { THEME_KEY } from "./theme.ts";
+import { useMedia } from "./use-media.ts";
+import { useStoredText } from "./use-stored-text.ts";
 
 const COLORS: ThemeColor[] = ["page", "raised", "tint", "line", "ink", "muted", "accent", "warn", "danger"];
 
 /** The page's colours as plain values, which a canvas can use as well as a stylesheet. */
-export function usePanelTheme(): Theme {
+export function usePageTheme(): Theme {
   const [chosen] = useStoredText(THEME_KEY);
   const systemIsDark = useMedia("(prefers-color-scheme: dark)");
   const mode = chosen === "dark" || (chosen !== "light" && systemIsDark) ? "dark" : "light";

@@ -6,14 +6,14 @@ import { Button } from "../ui/button.tsx";
 import { Note } from "../ui/notices.tsx";
 import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
 
-interface RestoreNoteProps {
+interface FileRestoreNoteProps {
   conversationId: string;
   /** Above the composer, it goes once the conversation has had another turn. */
   isOnlyIfCurrent?: boolean;
 }
 
 /** Tells of a conversation's latest restore, and offers to undo it. Its host remembers that, so every tab does. */
-export function RestoreNote({ conversationId, isOnlyIfCurrent }: RestoreNoteProps): ReactNode {
+export function FileRestoreNote({ conversationId, isOnlyIfCurrent }: FileRestoreNoteProps): ReactNode {
   const { restore, isCurrent } = useRead("getLatestRestore", { conversationId }).data ?? {};
   const [undoes, setUndoes] = useState<string | null>(null);
   const close = (): void => setUndoes(null);

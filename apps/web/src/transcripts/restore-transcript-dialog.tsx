@@ -7,14 +7,14 @@ import { Button } from "../ui/button.tsx";
 import { Dialog, Question } from "../ui/question.tsx";
 import { ResumeCommand } from "./resume-command.tsx";
 
-interface RestoreDialogProps {
+interface RestoreTranscriptDialogProps {
   transcript: Transcript;
   /** The one that is shown, by default. */
   revision?: number;
   onClose(): void;
 }
 
-export function RestoreDialog({ transcript, revision, onClose }: RestoreDialogProps): ReactNode {
+export function RestoreTranscriptDialog({ transcript, revision, onClose }: RestoreTranscriptDialogProps): ReactNode {
   const { conversationId: id, agent, restoreHost, restoreRoots } = transcript;
   const [root, setRoot] = useState(restoreRoots[0]);
   const restore = useAction("restoreTranscript");

@@ -9,7 +9,7 @@ export interface Stay {
 }
 
 /** Holds one state at a time. Work that was begun in an earlier stay can tell, from its signal, that it is stale. */
-export class Machine<State extends { name: string }> {
+export class StateMachine<State extends { name: string }> {
   readonly #clock: Clock;
   readonly #onChange: () => void;
   #state: State;
