@@ -3,8 +3,8 @@ import { clsx } from "clsx";
 import { ChevronDown, SlidersHorizontal, TriangleAlert } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
 
 /** These are always in sight, in this order. An agent's other options are one tap away. */
 const MAIN_CATEGORIES = ["model", "thought_level", "mode"];

@@ -3,8 +3,8 @@ import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
 import { describeContext, describeCost } from "./context-gauge.tsx";
 import type { Spending } from "./spending.ts";
 

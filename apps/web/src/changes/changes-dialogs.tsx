@@ -1,4 +1,4 @@
-import type { ChangeTotals } from "@rejoin/protocol";
+import type { ChangeTotals, Conversation } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { counted } from "../lib/words.ts";
@@ -15,12 +15,13 @@ import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
 /** A list of no more files than this begins with their diffs open. */
 const FEW_FILES = 3;
 
-interface DialogProps {
+interface TurnChangesProps {
   conversationId: string;
+  turnId: string;
   onClose(): void;
 }
 
-export function TurnChangesDialog({ onClose, ...turn }: DialogProps & { turnId: string }): ReactNode {
+export function TurnChangesDialog({ onClose, ...turn }: TurnChangesProps): ReactNode {
   const read = useRead("getTurnChanges", turn);
   const [isRestoring, setRestoring] = useState(false);
   const ranElsewhere = useRanElsewhere(turn.conversationId, turn.turnId);
@@ -59,7 +60,14 @@ export function TurnChangesDialog({ onClose, ...turn }: DialogProps & { turnId: 
   );
 }
 
-export function SumOfChangesDialog({ conversationId, onClose }: DialogProps): ReactNode {
+export function SumOfChangesDialog({
+  conversation,
+  onClose,
+}: {
+  conversation: Conversation;
+  onClose(): void;
+}): ReactNode {
+  const conversationId = conversation.id;
   const read = useRead("sumChanges", { conversationId });
   const sum = read.data;
   const buttons = <Button onClick={onClose}>Close</Button>;

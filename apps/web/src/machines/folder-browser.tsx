@@ -3,11 +3,10 @@ import { useAction } from "@rejoin/react";
 import { ArrowUp, Folder, History } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { projectLabels } from "../lib/words.ts";
-import { Hint } from "../settings/parts.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { onFirstClick } from "../ui/first-click.ts";
-import { ErrorText } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
 import { ROW } from "../ui/row.ts";
 import { NotConnected } from "./last-heard.tsx";
 

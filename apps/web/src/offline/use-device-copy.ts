@@ -1,14 +1,11 @@
-import { type ConversationView, useConnectionStatus, useConversationList, useRead, useRejoin } from "@rejoin/react";
+import { useConnectionStatus, useConversationList, useRead, useRejoin } from "@rejoin/react";
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { useMedia } from "../lib/use-media.ts";
 import { dismissReadNotifications } from "../push/dismiss-read.ts";
 import { CHATS } from "../shell/use-recent-conversations.ts";
-import { DeviceCopy, savedTimes } from "./device-copy.ts";
+import { DeviceCopy } from "./device-copy.ts";
 import { useLastingStorage } from "./use-lasting-storage.ts";
-
-/** Most copies have been confirmed by then, even on a slow link. */
-const PATIENCE_MS = 2500;
 
 /** For as long as the user is signed in. */
 export function useDeviceCopy(): void {
@@ -34,14 +31,4 @@ export function useDeviceCopy(): void {
     void copy.fetchAhead(list, outdated.signal);
     return () => outdated.abort();
   }, [copy, list, status, isInstalled]);
-}
-
-/** When the copy that is shown was saved, if the server is failing or slow to confirm it. */
-export function useUnconfirmedCopy(id: string, { sync, phase }: ConversationView): Date | undefined {
-  const [isLate, setLate] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setLate(true), PATIENCE_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  return sync.isShowingCopy && (isLate || phase !== "catching-up") ? savedTimes.get(id) : undefined;
 }

@@ -2,8 +2,8 @@ import { useConnectionStatus } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { StatusDot } from "../chat/status.tsx";
 import { OnDemand, useOnDemand } from "../lib/on-demand.ts";
+import { Header } from "../shell/header.tsx";
 import { extras } from "../shell/load-extras.ts";
-import { Header } from "../shell/shell.tsx";
 import { Deferred } from "../ui/deferred.tsx";
 import { startScreen } from "./load-start-screen.ts";
 

@@ -5,8 +5,9 @@ import { InstallButton } from "../agents/install-button.tsx";
 import { NotConnected } from "../machines/last-heard.tsx";
 import { MachineSelect, useMachineChoice } from "../machines/machine-select.tsx";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
-import { Hint, Item, Items, Section } from "./parts.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
+import { Section } from "./section.tsx";
 
 const BLANK: CustomAgent = { label: "", command: "" };
 const STATE_WORDS = { ready: "", missing: ", not installed", needsAdapter: ", found", installing: "" };

@@ -4,10 +4,13 @@ import { type ReactNode, useState } from "react";
 import { useSession } from "../lib/session.ts";
 import { formatTime } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
+import { Copyable } from "../ui/copyable.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
+import { NameForm } from "./name-form.tsx";
 import { Pairing } from "./pairing.tsx";
-import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
 import { Removal } from "./removal.tsx";
+import { Section } from "./section.tsx";
 import { SignOutButton } from "./sign-out-button.tsx";
 import { useRequestIds } from "./use-request-ids.ts";
 import { WhileValid } from "./while-valid.tsx";
@@ -52,9 +55,9 @@ export function TokensSection(): ReactNode {
       <ErrorText error={create.error} />
       {create.data && (
         <WhileValid key={create.data.secretId} secret={create.data} fates={{ revoked: "That token has been revoked." }}>
-          <Secret name="New token" text={create.data.token}>
+          <Copyable name="New token" text={create.data.token}>
             Copy it now. It will not be shown again.
-          </Secret>
+          </Copyable>
         </WhileValid>
       )}
     </Section>

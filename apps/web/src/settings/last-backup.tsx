@@ -1,11 +1,7 @@
 import type { RouteReply } from "@rejoin/protocol";
-import { useRead } from "@rejoin/react";
 import type { ReactNode } from "react";
-import { formatTime } from "../lib/words.ts";
-import { Command, ErrorText } from "../ui/notices.tsx";
-import { Hint, Section } from "./parts.tsx";
-
-const CARD = "flex flex-col gap-2 rounded-xl border bg-panel px-4 py-3 text-sm";
+import { Command, Hint } from "../ui/notices.tsx";
+import { CARD, DatedRow } from "./dated-row.tsx";
 
 export function LastBackup({ status }: { status: RouteReply<"getImportStatus"> }): ReactNode {
   const { lastBackup, isService, roots } = status;
@@ -31,46 +27,5 @@ export function LastBackup({ status }: { status: RouteReply<"getImportStatus"> }
         </Hint>
       )}
     </section>
-  );
-}
-
-export function ArchivesSection(): ReactNode {
-  const automatic = useRead("listArchives").data?.automatic;
-  if (!automatic) return null;
-  const { folder, archives, failure } = automatic;
-  const [latest] = archives;
-
-  return (
-    <Section title="Archives">
-      <Hint>
-        Rejoin archives all of its data once a day and before an upgrade, in{" "}
-        <span className="wrap-anywhere">{folder}</span>. To keep a copy on another disk, run{" "}
-        <Command>rejoin backup FILE</Command>.
-      </Hint>
-      <div className={CARD}>
-        {latest ? (
-          <DatedRow label="Latest archive" at={latest.createdAt} />
-        ) : (
-          <Hint>The first is made once the server has run for five minutes.</Hint>
-        )}
-        {latest?.isWhole === false && (
-          <p className="text-danger">
-            The database is damaged, so this archive lacks part of it. Run <Command>rejoin doctor</Command>.
-          </p>
-        )}
-        <ErrorText error={failure ? new Error(failure) : null} />
-      </div>
-    </Section>
-  );
-}
-
-function DatedRow({ label, at }: { label: string; at: string }): ReactNode {
-  return (
-    <p className="flex flex-col justify-between gap-x-4 sm:flex-row">
-      <span className="text-muted wrap-anywhere">{label}</span>
-      <time dateTime={at} className="shrink-0 font-medium">
-        {formatTime(at)}
-      </time>
-    </p>
   );
 }

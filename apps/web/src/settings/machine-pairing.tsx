@@ -1,8 +1,8 @@
 import type { Host, RouteReply } from "@rejoin/protocol";
 import { type ReactNode, useEffect, useState } from "react";
 import { flawOf, pairingLine } from "../machines/pairing-line.ts";
-import { Command } from "../ui/notices.tsx";
-import { Hint, Secret } from "./parts.tsx";
+import { Copyable } from "../ui/copyable.tsx";
+import { Command, Hint } from "../ui/notices.tsx";
 
 /** Shows the line that pairs a machine for as long as its code works, and then what became of it. */
 export function MachinePairing({ pairing, machine }: { pairing: RouteReply<"addHost">; machine: Host }): ReactNode {
@@ -31,9 +31,9 @@ export function MachinePairing({ pairing, machine }: { pairing: RouteReply<"addH
               This server will then be able to run programs on {name}, as the user who runs the line.
             </strong>
           </p>
-          <Secret name="Line to run" text={pairingLine(pairing)}>
+          <Copyable name="Line to run" text={pairingLine(pairing)}>
             Its code works once, and for an hour.
-          </Secret>
+          </Copyable>
           {flaw === "loopback" && (
             <p className="text-warn">
               Another machine cannot reach this address. Start the server with <Command>--public-url</Command> and an

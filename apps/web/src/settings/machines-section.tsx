@@ -4,11 +4,13 @@ import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { LastHeard } from "../machines/last-heard.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { MachinePairing } from "./machine-pairing.tsx";
-import { Hint, Item, Items, NameForm, Section } from "./parts.tsx";
+import { NameForm } from "./name-form.tsx";
 import { Removal } from "./removal.tsx";
+import { Section } from "./section.tsx";
 
 export function MachinesSection(): ReactNode {
   const list = useRead("listHosts");

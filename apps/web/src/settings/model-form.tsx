@@ -2,8 +2,7 @@ import { type EndpointSummary, newId } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { type ChangeEvent, type ComponentProps, type FormEvent, type ReactNode, useId, useState } from "react";
 import { Button } from "../ui/button.tsx";
-import { Command, ErrorText } from "../ui/notices.tsx";
-import { Hint } from "./parts.tsx";
+import { Command, ErrorText, Hint } from "../ui/notices.tsx";
 
 type TextField = "name" | "url" | "key" | "model" | "systemPrompt";
 

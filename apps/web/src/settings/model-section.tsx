@@ -3,11 +3,12 @@ import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { preferAgent } from "../agents/last-choice.ts";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Items } from "../ui/items.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
 import { countOf, ModelForm } from "./model-form.tsx";
-import { Hint, Items, Section } from "./parts.tsx";
 import { Removal } from "./removal.tsx";
+import { Section } from "./section.tsx";
 
 /** An endpoint is kept as it was when its dialog opened, so a change in another tab takes nothing that was typed. */
 type Open = { dialog: "add" } | { dialog: "edit" | "remove"; endpoint: EndpointSummary };

@@ -4,8 +4,9 @@ import type { ReactNode } from "react";
 import { dropPush } from "../push/browser-push.ts";
 import { currentEndpoint, pushObstacle, subscribe } from "../push/subscribing.ts";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
-import { Hint, Item, Items, Section } from "./parts.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
+import { Section } from "./section.tsx";
 
 export function NotificationsSection(): ReactNode {
   const obstacle = pushObstacle();

@@ -2,9 +2,9 @@ import { useAction } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { encode } from "uqr";
 import { Button } from "../ui/button.tsx";
-import { Command, ErrorText } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
-import { Hint, Secret } from "./parts.tsx";
+import { Copyable } from "../ui/copyable.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Command, ErrorText, Hint } from "../ui/notices.tsx";
 import { WhileValid } from "./while-valid.tsx";
 
 const FATES = {
@@ -31,9 +31,9 @@ export function Pairing({ possible }: { possible: boolean }): ReactNode {
           {link && (
             <WhileValid key={link.secretId} secret={link} fates={FATES}>
               <QrCode text={link.url} />
-              <Secret name="Pairing link" text={link.url}>
+              <Copyable name="Pairing link" text={link.url}>
                 Scan it with the phone's camera. It signs in as you, once, within {link.expiresIn / 60} minutes.
-              </Secret>
+              </Copyable>
             </WhileValid>
           )}
           <ErrorText error={error} />

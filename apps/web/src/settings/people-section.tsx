@@ -3,9 +3,12 @@ import { useAction, useRead, useRejoin } from "@rejoin/react";
 import { HardDrive, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
-import { Hint, Item, Items, NameForm, Secret, Section } from "./parts.tsx";
+import { Copyable } from "../ui/copyable.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
+import { NameForm } from "./name-form.tsx";
 import { Removal } from "./removal.tsx";
+import { Section } from "./section.tsx";
 import { describeQuota, LimitDialog } from "./storage.tsx";
 import { useRequestIds } from "./use-request-ids.ts";
 import { WhileValid } from "./while-valid.tsx";
@@ -76,10 +79,10 @@ function Invitation({ link, isPublic }: { link: RouteReply<"inviteUser">; isPubl
   };
   return (
     <WhileValid secret={link} fates={fates}>
-      <Secret name="Invitation link" text={link.url}>
+      <Copyable name="Invitation link" text={link.url}>
         Send this to {name}. It works once, for {link.expiresIn / 86_400} days
         {isPublic ? "." : ", and only where this address can be reached."}
-      </Secret>
+      </Copyable>
     </WhileValid>
   );
 }

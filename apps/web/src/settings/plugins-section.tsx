@@ -3,10 +3,11 @@ import { useAction, useRead, useRejoin } from "@rejoin/react";
 import { Trash2 } from "lucide-react";
 import { type ChangeEvent, type ReactNode, useRef, useState } from "react";
 import { Button, IconButton } from "../ui/button.tsx";
-import { Command, ErrorText } from "../ui/notices.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { Command, ErrorText, Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
-import { Hint, Item, Items, Section } from "./parts.tsx";
 import { Removal } from "./removal.tsx";
+import { Section } from "./section.tsx";
 
 const MAY: Record<Capability, string> = { "read:messages": "read conversations", "write:stars": "star messages" };
 

@@ -2,8 +2,9 @@ import { Denylist, type Preferences } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { Button } from "../ui/button.tsx";
+import { Item, Items } from "../ui/items.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { Item, Items, Section } from "./parts.tsx";
+import { Section } from "./section.tsx";
 
 const SWITCHES: { key: keyof Preferences; name: string; detail: string }[] = [
   {

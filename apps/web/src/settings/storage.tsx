@@ -1,9 +1,9 @@
 import { formatSize, type Quota, type User } from "@rejoin/protocol";
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
-import { ErrorText } from "../ui/notices.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
-import { Hint, Section } from "./parts.tsx";
+import { Section } from "./section.tsx";
 
 const MB = 1024 * 1024;
 

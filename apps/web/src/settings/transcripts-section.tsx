@@ -4,9 +4,10 @@ import { type ReactNode, useState } from "react";
 import { NotConnected } from "../machines/last-heard.tsx";
 import { MachineSelect, useMachineChoice } from "../machines/machine-select.tsx";
 import { Button } from "../ui/button.tsx";
-import { Command, ErrorText } from "../ui/notices.tsx";
+import { Item, Items } from "../ui/items.tsx";
+import { Command, ErrorText, Hint } from "../ui/notices.tsx";
 import { LastBackup } from "./last-backup.tsx";
-import { Hint, Item, Items, Section } from "./parts.tsx";
+import { Section } from "./section.tsx";
 
 export function TranscriptsSection(): ReactNode {
   const choice = useMachineChoice();

@@ -15,12 +15,24 @@ import {
 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { SumOfChangesDialog } from "../changes/changes-dialogs.tsx";
+import { HandOverDialog } from "../forks/hand-over-dialog.tsx";
+import { MoveDialog } from "../forks/move-dialog.tsx";
 import { useAccess, useSession } from "../lib/session.ts";
 import { useMoveToTrash } from "../trash/use-trash.ts";
 import { MenuItem, MenuLink } from "../ui/menu.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { ConversationDialog, type DialogName } from "./conversation-dialogs.tsx";
+import { RenameDialog } from "./rename-dialog.tsx";
+import { ShareDialog } from "./share-dialog.tsx";
 import { usePinned } from "./use-recent-conversations.ts";
+
+const DIALOGS = {
+  rename: RenameDialog,
+  changes: SumOfChangesDialog,
+  handOver: HandOverDialog,
+  move: MoveDialog,
+  share: ShareDialog,
+};
+type DialogName = keyof typeof DIALOGS;
 
 /** What is in a conversation's menu. */
 export function ConversationActions({
@@ -31,7 +43,7 @@ export function ConversationActions({
   hideMenu(): void;
 }): ReactNode {
   const { id: conversationId, archived } = conversation;
-  const [dialog, setDialog] = useState<DialogName | "changes" | null>(null);
+  const [dialog, setDialog] = useState<DialogName | null>(null);
   const archive = useAction("updateConversation");
   const isPinned = usePinned()?.some(
     ({ id, familyId }) => (familyId ?? id) === (conversation.familyId ?? conversationId),
@@ -41,10 +53,11 @@ export function ConversationActions({
   const trashAll = useMoveToTrash(conversation.familyId);
   const access = useAccess(conversation);
   const isOwner = useSession()?.isOwner;
-  const open = (name: DialogName | "changes"): void => {
+  const open = (name: DialogName): void => {
     hideMenu();
     setDialog(name);
   };
+  const OpenDialog = dialog && DIALOGS[dialog];
 
   return (
     <>
@@ -105,10 +118,7 @@ export function ConversationActions({
       <div className="px-2.5">
         <ErrorText error={pin.error ?? archive.error ?? trash.error ?? trashAll.error} />
       </div>
-      {dialog === "changes" && <SumOfChangesDialog conversationId={conversationId} onClose={() => setDialog(null)} />}
-      {dialog && dialog !== "changes" && (
-        <ConversationDialog name={dialog} conversation={conversation} onClose={() => setDialog(null)} />
-      )}
+      {OpenDialog && <OpenDialog conversation={conversation} onClose={() => setDialog(null)} />}
     </>
   );
 }

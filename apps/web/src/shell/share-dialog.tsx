@@ -3,8 +3,8 @@ import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { Link } from "../lib/navigation.tsx";
 import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
 
 export function ShareDialog({ conversation, onClose }: { conversation: Conversation; onClose(): void }): ReactNode {
   const users = useRead("listUsers");

@@ -2,7 +2,6 @@ import { type ListFilter, useConnectionStatus, useRead } from "@rejoin/react";
 import { Archive, ArchiveX, ArrowLeft, Clock, FolderTree, Search, Settings, SquarePen, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "../lib/navigation.tsx";
-import { useOnDemand } from "../lib/on-demand.ts";
 import { useSession } from "../lib/session.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
 import { searchRequests } from "../search/search-launcher.tsx";
@@ -10,7 +9,7 @@ import { IconButton } from "../ui/button.tsx";
 import { Logo } from "../ui/notices.tsx";
 import { ROW } from "../ui/row.ts";
 import { ageOf, ConversationList, UndeliveredList } from "./conversation-list.tsx";
-import { extras } from "./load-extras.ts";
+import { OnceLoaded } from "./once-loaded.tsx";
 import { ProjectGroups } from "./project-groups.tsx";
 import { CHATS, GONE, PINNED } from "./use-recent-conversations.ts";
 
@@ -80,7 +79,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
         )}
       </div>
       {status === "offline" && <p className="px-4.5 py-2 text-muted text-xs">This list may be out of date.</p>}
-      {session?.isOwner && <ImportActivity />}
+      {session?.isOwner && <OnceLoaded name="ImportActivity" />}
       <div className="border-t p-2 text-muted">
         {goneCount > 0 && (
           <Link href="/gone" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
@@ -105,10 +104,4 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
       </div>
     </nav>
   );
-}
-
-/** There is seldom anything to show, so it waits for the extras, and does not ask for them. */
-function ImportActivity(): ReactNode {
-  const code = useOnDemand(extras, false);
-  return code.status === "loaded" && <code.value.ImportActivity />;
 }

@@ -1,8 +1,7 @@
 import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
-import { Hint } from "../settings/parts.tsx";
 import { Button } from "../ui/button.tsx";
-import { Note } from "../ui/notices.tsx";
+import { Hint, Note } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 
 const CHOICES = { clear: "Run what it was running", none: "Open a plain shell", command: "Run this command" };

@@ -4,10 +4,10 @@ import prettyBytes from "pretty-bytes";
 import type { ReactNode } from "react";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { formatTime } from "../lib/words.ts";
-import { Item, Items } from "../settings/parts.tsx";
 import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Item, Items } from "../ui/items.tsx";
 import { ErrorText } from "../ui/notices.tsx";
-import { Dialog } from "../ui/question.tsx";
 import { ResumeCommand } from "./resume-command.tsx";
 import { SubagentLinks } from "./subagent-links.tsx";
 

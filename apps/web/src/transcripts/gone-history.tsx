@@ -2,11 +2,10 @@ import { useAction, useRead } from "@rejoin/react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../lib/session.ts";
 import { counted, projectLabels } from "../lib/words.ts";
-import { Hint } from "../settings/parts.tsx";
 import { ConversationList } from "../shell/conversation-list.tsx";
 import { GONE } from "../shell/use-recent-conversations.ts";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
 import { RestoreAllDialog, type Scope } from "./restore-all-dialog.tsx";
 
 const ROWS_AT_A_TIME = 8;

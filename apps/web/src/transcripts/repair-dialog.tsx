@@ -2,10 +2,10 @@ import { AGENT_NAMES, RejoinError, type Repair, type RouteArguments, type Transc
 import { useAction, useRejoin } from "@rejoin/react";
 import { type ReactNode, useEffect } from "react";
 import { counted } from "../lib/words.ts";
-import { Hint } from "../settings/parts.tsx";
 import { Button } from "../ui/button.tsx";
-import { ErrorText } from "../ui/notices.tsx";
-import { Dialog, Question } from "../ui/question.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { ErrorText, Hint } from "../ui/notices.tsx";
+import { Question } from "../ui/question.tsx";
 
 /** A file of gigabytes is read several times over. */
 const DEADLINE_MS = 20 * 60_000;

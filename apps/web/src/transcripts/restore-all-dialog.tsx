@@ -2,9 +2,10 @@ import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { counted, titleOf } from "../lib/words.ts";
-import { Hint } from "../settings/parts.tsx";
 import { Button } from "../ui/button.tsx";
-import { Dialog, Question } from "../ui/question.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Hint } from "../ui/notices.tsx";
+import { Question } from "../ui/question.tsx";
 
 /** With no project, everything. */
 export interface Scope {

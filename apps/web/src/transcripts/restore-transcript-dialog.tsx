@@ -2,9 +2,10 @@ import { AGENT_NAMES, RejoinError, type Transcript } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { counted } from "../lib/words.ts";
-import { Hint } from "../settings/parts.tsx";
 import { Button } from "../ui/button.tsx";
-import { Dialog, Question } from "../ui/question.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Hint } from "../ui/notices.tsx";
+import { Question } from "../ui/question.tsx";
 import { ResumeCommand } from "./resume-command.tsx";
 
 interface RestoreTranscriptDialogProps {

@@ -1,13 +1,13 @@
 import type { Transcript } from "@rejoin/protocol";
 import type { ReactNode } from "react";
-import { Secret } from "../settings/parts.tsx";
+import { Copyable } from "../ui/copyable.tsx";
 
 export function ResumeCommand({ transcript: { resumeCommand } }: { transcript: Transcript }): ReactNode {
   return (
     resumeCommand && (
-      <Secret name="Resume command" text={resumeCommand}>
+      <Copyable name="Resume command" text={resumeCommand}>
         Run this in a terminal to go on with it.
-      </Secret>
+      </Copyable>
     )
   );
 }

@@ -1,7 +1,7 @@
 import type { Conversation } from "@rejoin/protocol";
 import { type ReactNode, useState } from "react";
-import { ConversationDialog } from "../shell/conversation-dialogs.tsx";
 import { Button } from "../ui/button.tsx";
+import { DeleteDialog } from "./delete-dialog.tsx";
 
 interface TrashButtonsProps {
   conversation: Conversation;
@@ -17,7 +17,7 @@ export function TrashButtons({ conversation, takeOut }: TrashButtonsProps): Reac
         Restore
       </Button>
       <Button onClick={() => setAsking(true)}>Delete for good</Button>
-      {isAsking && <ConversationDialog name="delete" conversation={conversation} onClose={() => setAsking(false)} />}
+      {isAsking && <DeleteDialog conversation={conversation} onClose={() => setAsking(false)} />}
     </>
   );
 }

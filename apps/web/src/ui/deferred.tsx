@@ -2,7 +2,7 @@ import { useConnectionStatus } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { type OnDemand, useOnDemand } from "../lib/on-demand.ts";
 import { Button } from "./button.tsx";
-import { Dialog } from "./question.tsx";
+import { Dialog } from "./dialog.tsx";
 
 interface DeferredProps<Module> {
   name: string;

@@ -10,6 +10,10 @@ export function ErrorText({ error }: { error: Error | null }): ReactNode {
   );
 }
 
+export function Hint({ children }: { children: ReactNode }): ReactNode {
+  return <p className="text-muted text-sm">{children}</p>;
+}
+
 interface EmptyStateProps {
   title: string;
   heading?: "h1" | "h2";
@@ -35,7 +39,7 @@ export function Command({ children }: { children: string }): ReactNode {
   return <code className="whitespace-nowrap rounded-md bg-tint px-1.5 py-0.5 text-[0.9em] text-ink">{children}</code>;
 }
 
-/** Stands where the composer would. */
+/** A line of news, with the buttons that answer it. */
 export function Note({ action, children }: { action: ReactNode; children: ReactNode }): ReactNode {
   return (
     <div className="flex min-h-12 flex-wrap items-center justify-end gap-2 rounded-xl border bg-panel py-1.5 pr-2 pl-4 text-muted text-sm">

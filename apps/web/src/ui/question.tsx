@@ -1,24 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "./button.tsx";
-import { Modal } from "./modal.tsx";
+import { Dialog, type DialogProps } from "./dialog.tsx";
 import { ErrorText } from "./notices.tsx";
-
-interface DialogProps {
-  title: string;
-  onClose(): void;
-  children: ReactNode;
-}
-
-export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
-  return (
-    <Modal label={title} onClose={onClose} className="m-auto w-md max-w-[92vw] rounded-2xl border bg-raised shadow-xl">
-      <div className="flex flex-col gap-4 p-5">
-        <h2 className="font-semibold text-lg wrap-anywhere">{title}</h2>
-        {children}
-      </div>
-    </Modal>
-  );
-}
 
 interface QuestionProps extends DialogProps {
   verb: string;
@@ -27,6 +10,7 @@ interface QuestionProps extends DialogProps {
   onConfirm(): void;
 }
 
+/** A dialog that asks before something is done. */
 export function Question({ title, verb, tone, action, onConfirm, onClose, children }: QuestionProps): ReactNode {
   return (
     <Dialog title={title} onClose={onClose}>
