@@ -3,6 +3,7 @@ import { useRead } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { extras } from "../shell/load-extras.ts";
 import { Deferred } from "../ui/deferred.tsx";
+import { agentOf } from "./agent-of.ts";
 import type { Spending } from "./spending.ts";
 
 interface SessionDetailsProps {
@@ -15,8 +16,8 @@ interface SessionDetailsProps {
 /** Names the agent and its folder, and opens all that is known of its session. */
 export function SessionDetails({ conversation, status, spending, onOpen }: SessionDetailsProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const { agent, source, workspace } = conversation;
-  const agentId = agent ?? source?.agent ?? "";
+  const { workspace } = conversation;
+  const agentId = agentOf(conversation) ?? "";
   const label = useRead("listCodingAgents").data?.agents.find(({ id }) => id === agentId)?.label ?? agentId;
   const close = (): void => setOpen(false);
   return (

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { TranscriptBar } from "../transcripts/transcript-bar.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { Facts } from "../ui/facts.tsx";
 import { ErrorText, Note } from "../ui/notices.tsx";
 import { describeContext, describeCost } from "./context-gauge.tsx";
 import type { Spending } from "./spending.ts";
@@ -46,16 +47,7 @@ export function SessionDialog({ label, conversation, status, spending, onClose }
   );
   return (
     <Dialog title={label} onClose={onClose}>
-      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-2 text-sm">
-        {Object.entries(facts)
-          .filter(([, value]) => value)
-          .map(([name, value]) => (
-            <div key={name} className="contents">
-              <dt className="font-medium">{name}</dt>
-              <dd className="text-muted wrap-anywhere">{value}</dd>
-            </div>
-          ))}
-      </dl>
+      <Facts facts={facts} />
       {status && !status.otherHost && (
         <Note action={shutDown}>
           {status.process ? PROCESS_STATES[status.process] : "The agent is not running. A prompt starts it."}

@@ -18,17 +18,18 @@ export function useAttaching(
   const mayAttach = recipient !== undefined && recipient.agent !== "demo";
   const isOffered = mayAttach && recipient.agent !== undefined;
 
-  const attach = (files: File[]): void => {
+  const attach = async (files: File[]): Promise<void> => {
     onError(mayAttach ? null : new Error(`${recipient ? "The demo" : "This conversation"} takes no attachments.`));
     if (!mayAttach) return;
     setBatches((count) => count + 1);
-    import("../shell/extras.ts")
-      .catch(() =>
-        Promise.reject(new Error("Nothing was attached, since part of the page could not be loaded. Try again.")),
-      )
-      .then(({ takeIn }) => takeIn(files, draft.attachments))
-      .catch(onError)
-      .finally(() => setBatches((count) => count - 1));
+    try {
+      const code = await import("../shell/extras.ts").catch(() => null);
+      if (!code) throw new Error("Nothing was attached, since part of the page could not be loaded. Try again.");
+      await code.takeIn(files, draft.attachments);
+    } catch (error) {
+      onError(error as Error);
+    }
+    setBatches((count) => count - 1);
   };
 
   // Anywhere on the page, since a browser would otherwise leave the page to open the file.
@@ -36,7 +37,7 @@ export function useAttaching(
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     setDropping(mayAttach && event.type === "dragover");
-    if (event.type === "drop") attach([...event.dataTransfer.files]);
+    if (event.type === "drop") void attach([...event.dataTransfer.files]);
   });
   useEffect(() => {
     const left = new AbortController();
@@ -51,7 +52,7 @@ export function useAttaching(
     // Text that is copied from a document or a spreadsheet comes with a picture of itself.
     if (files.length === 0 || (types.includes("text/html") && types.includes("text/plain"))) return;
     event.preventDefault();
-    attach([...files]);
+    void attach([...files]);
   };
 
   const refusal = refusalOf(recipient?.agent, list);

@@ -51,9 +51,8 @@ export function PromptJumps({ conversationId, findTop, goTo }: PromptJumpsProps)
     jump.mutate(way);
   });
   useEffect(() => {
-    const listen = (event: KeyboardEvent): void => onKey(event);
-    window.addEventListener("keydown", listen);
-    return () => window.removeEventListener("keydown", listen);
+    window.addEventListener("keydown", onKey);
+    return () => window.removeEventListener("keydown", onKey);
   }, []);
 
   return (

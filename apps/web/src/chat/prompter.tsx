@@ -1,6 +1,7 @@
 import { type Attachment, type Conversation, isCodingAgent, type Turn } from "@rejoin/protocol";
 import { useAction, useRead, useRejoin } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { agentOf } from "../agents/agent-of.ts";
 import { preferPlaceOf } from "../agents/last-choice.ts";
 import { Options, Suggestions } from "../agents/offer-parts.tsx";
 import { SessionDetails } from "../agents/session-details.tsx";
@@ -39,7 +40,7 @@ export function Prompter({
   const { outbox } = useRejoin();
   const machines = useMachines();
   const agents = useRead("listAgents").data?.agents;
-  const agentId = conversation?.agent ?? conversation?.source?.agent;
+  const agentId = agentOf(conversation);
   const hostId = conversation?.hostId ?? undefined;
   const choosing = useAction("updateConversation");
   // The reply to a choice can come before the change itself does.

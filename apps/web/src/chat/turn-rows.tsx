@@ -1,7 +1,8 @@
 import type { Conversation } from "@rejoin/protocol";
 import { clsx } from "clsx";
 import { CircleAlert, CirclePause, CircleStop } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
+import { useHasWaited } from "../lib/use-has-waited.ts";
 import { extras } from "../shell/load-extras.ts";
 import { Button } from "../ui/button.tsx";
 import { Deferred } from "../ui/deferred.tsx";
@@ -14,11 +15,7 @@ import { useContinue } from "./use-continue.ts";
 const PATIENCE_MS = 6000;
 
 export function Working({ isBusy, step }: Omit<Row & { type: "working" }, "key" | "type">): ReactNode {
-  const [isSlow, setSlow] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setSlow(true), PATIENCE_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  const isSlow = useHasWaited(PATIENCE_MS);
   return (
     <div className="flex h-10 items-center gap-2 text-muted text-sm">
       <div role="img" aria-label="Working" className="mr-1 flex gap-1">

@@ -9,6 +9,7 @@ import {
 } from "@rejoin/protocol";
 import { useAction, useRejoin } from "@rejoin/react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { agentOf } from "../agents/agent-of.ts";
 import { RemovableAttachments } from "../attachments/removable-attachments.tsx";
 import { RAN_ELSEWHERE, useRanElsewhere } from "../changes/ran-elsewhere.ts";
 import { RestorePreview } from "../changes/restore-preview.tsx";
@@ -82,7 +83,7 @@ export function GoBackDialog({ way, prompt, conversation, onClose }: GoBackProps
   };
   const onKeyDown = ({ key, ctrlKey, metaKey }: KeyboardEvent): void =>
     void (key === "Enter" && (ctrlKey || metaKey) && confirm());
-  const isCoding = isCodingAgent(conversation.agent ?? conversation.source?.agent);
+  const isCoding = isCodingAgent(agentOf(conversation));
   const ranElsewhere = useRanElsewhere(conversation.id, prompt.turnId);
   return (
     <Question

@@ -2,6 +2,7 @@ import { type Conversation, isCodingAgent, type OptionValues } from "@rejoin/pro
 import { readKey, useRead, useRejoin } from "@rejoin/react";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useId, useState } from "react";
+import { agentOf } from "../agents/agent-of.ts";
 import { OptionBar } from "../agents/option-bar.tsx";
 import { useOffer } from "../agents/use-offer.ts";
 import { useSession } from "../lib/session.ts";
@@ -30,11 +31,11 @@ export function HandOverDialog({ conversation, onClose }: { conversation: Conver
     .filter(({ startsAfter }) => startsAfter !== null)
     .toSorted((a, b) => a.seq - b.seq);
   const turnId = begun?.at(-1)?.limit ? begun.at(-1)?.id : undefined;
-  const own = conversation.agent ?? conversation.source?.agent;
+  const ownAgent = agentOf(conversation);
   const coding = useRead("listCodingAgents", useSession()?.isOwner ? { hostId } : null);
   const chat = useRead("listAgents");
   const agents = [
-    ...(coding.data?.agents.filter(({ id, state }) => state === "ready" && id !== own) ?? []),
+    ...(coding.data?.agents.filter(({ id, state }) => state === "ready" && id !== ownAgent) ?? []),
     ...(chat.data?.agents.filter(({ id }) => id !== "demo") ?? []),
   ];
   const [chosenId, choose] = useState<string>();

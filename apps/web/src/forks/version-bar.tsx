@@ -2,6 +2,7 @@ import type { Conversation } from "@rejoin/protocol";
 import { useConversationList } from "@rejoin/react";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import { agentOf } from "../agents/agent-of.ts";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { IconButton } from "../ui/button.tsx";
 
@@ -58,8 +59,7 @@ export function VersionBar({ conversation, familyId }: { conversation: Conversat
 
 function relationOf(fork: Conversation, source: Conversation): string {
   if (fork.forkedFrom?.before) return "gone back from";
-  return (fork.workspace !== source.workspace && fork.agent === (source.agent ?? source.source?.agent)) ||
-    (source.hostId && fork.hostId !== source.hostId)
-    ? "moved from"
-    : "handed over from";
+  const hasOtherFolder = fork.workspace !== source.workspace && fork.agent === agentOf(source);
+  const hasOtherMachine = source.hostId && fork.hostId !== source.hostId;
+  return hasOtherFolder || hasOtherMachine ? "moved from" : "handed over from";
 }

@@ -1,6 +1,7 @@
 import { AGENT_NAMES, type ListedConversation, projectNameOf, type TranscriptAgent } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
 import type { ReactNode } from "react";
+import { agentOf } from "../agents/agent-of.ts";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { useSession } from "../lib/session.ts";
 import { projectLabels, titleOf } from "../lib/words.ts";
@@ -14,9 +15,9 @@ export function HomeRow({
   conversation: ListedConversation;
   children: ReactNode;
 }): ReactNode {
-  const { id, agent, source, host, updatedAt } = conversation;
+  const { id, host, updatedAt } = conversation;
   const project = projectNameOf(conversation);
-  const about = [useAgentLabel(agent ?? source?.agent), project && projectLabels([project])[0], host];
+  const about = [useAgentLabel(agentOf(conversation)), project && projectLabels([project])[0], host];
   return (
     <li className="relative flex flex-col gap-1.5 px-4 py-3 text-sm has-[>div>a:hover]:bg-tint/40">
       <div>

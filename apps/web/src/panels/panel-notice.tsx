@@ -1,5 +1,6 @@
 import type { PanelScope } from "@rejoin/client";
-import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useSyncExternalStore } from "react";
+import { useHasWaited } from "../lib/use-has-waited.ts";
 import { Button } from "../ui/button.tsx";
 
 /** So that what passes at once, as a link that drops and returns, moves nothing. */
@@ -7,11 +8,7 @@ const SHOW_AFTER_MS = 500;
 
 /** Stands above a panel's frame, where no scrolling takes it out of sight. */
 export function PanelNotice({ onRetry, children }: { onRetry?(): void; children: ReactNode }): ReactNode {
-  const [isShown, setShown] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setShown(true), SHOW_AFTER_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  const isShown = useHasWaited(SHOW_AFTER_MS);
   return (
     isShown && (
       <div className="flex items-center gap-2 border-b bg-warn/10 py-1.5 pr-2 pl-4 text-xs">

@@ -1,6 +1,13 @@
-import type { Api } from "@rejoin/client";
-import { follow } from "@rejoin/client";
-import { type Conversation, type Hit, MAX_PAGE_ROWS, projectNameOf, type RouteReply } from "@rejoin/protocol";
+import { type Api, follow } from "@rejoin/client";
+import {
+  type Conversation,
+  type Hit,
+  MAX_PAGE_ROWS,
+  pause,
+  projectNameOf,
+  type RouteReply,
+  systemClock,
+} from "@rejoin/protocol";
 import { useOnReconnect, useRejoin } from "@rejoin/react";
 import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
@@ -63,7 +70,7 @@ export function useResults(terms: SearchTerms): Results {
     initialPageParam: null,
     getNextPageParam: ({ cursors }, { length }) => ({ wanted: asked.current[length], cursors }),
     async queryFn({ signal, pageParam }) {
-      if (q) await new Promise((typed) => setTimeout(typed, TYPING_MS));
+      if (q) await pause(systemClock, TYPING_MS, signal);
       signal.throwIfAborted();
       return pageParam ? readMore(api, terms, pageParam) : readFirst(api, terms);
     },

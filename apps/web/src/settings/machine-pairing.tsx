@@ -1,5 +1,6 @@
 import type { Host, RouteReply } from "@rejoin/protocol";
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
+import { useHasWaited } from "../lib/use-has-waited.ts";
 import { flawOf, pairingLine } from "../machines/pairing-line.ts";
 import { Copyable } from "../ui/copyable.tsx";
 import { Command, Hint } from "../ui/notices.tsx";
@@ -7,13 +8,9 @@ import { Command, Hint } from "../ui/notices.tsx";
 /** Shows the line that pairs a machine for as long as its code works, and then what became of it. */
 export function MachinePairing({ pairing, machine }: { pairing: RouteReply<"addHost">; machine: Host }): ReactNode {
   const { name, online, lastHeardAt } = machine;
-  const [hasRunOut, setRunOut] = useState(false);
+  const hasRunOut = useHasWaited(pairing.expiresIn * 1000);
   const isReplaced = (machine.tokenExpiresAt ?? "") > (pairing.host.tokenExpiresAt ?? "");
   const isExpired = hasRunOut || isReplaced;
-  useEffect(() => {
-    const timer = setTimeout(() => setRunOut(true), pairing.expiresIn * 1000);
-    return () => clearTimeout(timer);
-  }, [pairing]);
   const flaw = flawOf(pairing.url);
   const state = lastHeardAt
     ? `${name} is ${online ? "connected" : "paired"}.`

@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import { useSession } from "../lib/session.ts";
 import { THEME_KEY } from "../lib/theme.ts";
 import { useStoredText } from "../lib/use-stored-text.ts";
+import { Facts } from "../ui/facts.tsx";
+import { Radios } from "../ui/radios.tsx";
 import { ArchivesSection } from "./archives-section.tsx";
 import { CodingAgentsSection } from "./coding-agents-section.tsx";
 import { DevicesSection, TokensSection } from "./credentials-sections.tsx";
@@ -49,14 +51,7 @@ export function Sections(): ReactNode {
         <ThemePicker />
       </Section>
       <Section title="Keyboard">
-        <dl className="grid grid-cols-[auto_1fr] gap-x-6 gap-y-2 text-sm">
-          {Object.entries(SHORTCUTS).map(([keys, effect]) => (
-            <div key={keys} className="contents">
-              <dt className="font-medium">{keys}</dt>
-              <dd className="text-muted">{effect}</dd>
-            </div>
-          ))}
-        </dl>
+        <Facts facts={SHORTCUTS} />
       </Section>
     </div>
   );
@@ -65,19 +60,12 @@ export function Sections(): ReactNode {
 function ThemePicker(): ReactNode {
   const [theme, choose] = useStoredText(THEME_KEY);
   return (
-    <div role="radiogroup" aria-label="Theme" className="flex flex-wrap gap-x-6">
-      {Object.entries(THEMES).map(([value, label]) => (
-        <label key={value} className="flex min-h-8 items-center gap-2 text-sm pointer-coarse:min-h-11">
-          <input
-            type="radio"
-            name="theme"
-            className="accent-accent"
-            checked={theme === value}
-            onChange={() => choose(value)}
-          />
-          {label}
-        </label>
-      ))}
-    </div>
+    <Radios
+      label="Theme"
+      choices={Object.entries(THEMES)}
+      chosen={theme}
+      onChoose={choose}
+      className="flex flex-wrap gap-x-6"
+    />
   );
 }

@@ -14,6 +14,7 @@ import {
   Users,
 } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { agentOf } from "../agents/agent-of.ts";
 import { SumOfChangesDialog } from "../changes/changes-dialogs.tsx";
 import { HandOverDialog } from "../forks/hand-over-dialog.tsx";
 import { MoveDialog } from "../forks/move-dialog.tsx";
@@ -89,7 +90,7 @@ export function ConversationActions({
           <MenuItem icon={ArrowRightLeft} onClick={() => open("handOver")}>
             Hand over
           </MenuItem>
-          {isCodingAgent(conversation.agent ?? conversation.source?.agent) && (
+          {isCodingAgent(agentOf(conversation)) && (
             <MenuItem icon={FolderInput} onClick={() => open("move")}>
               Move
             </MenuItem>

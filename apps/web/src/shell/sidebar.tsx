@@ -13,6 +13,8 @@ import { OnceLoaded } from "./once-loaded.tsx";
 import { ProjectGroups } from "./project-groups.tsx";
 import { CHATS, GONE, PINNED } from "./use-recent-conversations.ts";
 
+const SCREEN_LINK = `${ROW} aria-[current]:bg-tint aria-[current]:text-ink`;
+
 const VIEWS = {
   chats: { filter: CHATS, heading: "", empty: "Your conversations will appear here." },
   archived: { filter: { archived: "true", versions: "false" }, heading: "Archived", empty: "Nothing is archived." },
@@ -82,7 +84,7 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
       {session?.isOwner && <OnceLoaded name="ImportActivity" />}
       <div className="border-t p-2 text-muted">
         {goneCount > 0 && (
-          <Link href="/gone" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
+          <Link href="/gone" className={SCREEN_LINK}>
             <ArchiveX className="size-4" />
             Gone from disk
             <span className="ml-auto text-xs tabular-nums">{goneCount}</span>
@@ -92,11 +94,11 @@ export function Sidebar({ onNavigate }: { onNavigate?(): void }): ReactNode {
           {view === "chats" ? <Archive className="size-4" /> : <ArrowLeft className="size-4" />}
           {view === "chats" ? "Archived" : "Back to chats"}
         </button>
-        <Link href="/trash" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
+        <Link href="/trash" className={SCREEN_LINK}>
           <Trash2 className="size-4" />
           Trash
         </Link>
-        <Link href="/settings" className={`${ROW} aria-[current]:bg-tint aria-[current]:text-ink`}>
+        <Link href="/settings" className={SCREEN_LINK}>
           <Settings className="size-4" />
           Settings
           {session?.isOwner === false && <span className="ml-auto truncate text-xs">{session.user.name}</span>}

@@ -3,9 +3,14 @@ import { type ReactNode, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { Hint, Note } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
+import { Radios } from "../ui/radios.tsx";
 
-const CHOICES = { clear: "Run what it was running", none: "Open a plain shell", command: "Run this command" };
-type Choice = keyof typeof CHOICES;
+type Choice = "clear" | "none" | "command";
+const CHOICES: [Choice, string][] = [
+  ["clear", "Run what it was running"],
+  ["none", "Open a plain shell"],
+  ["command", "Run this command"],
+];
 
 interface PinDialogProps {
   conversationId: string;
@@ -31,20 +36,7 @@ export function PinDialog({ pin, onClose, ...target }: PinDialogProps): ReactNod
       }
       onClose={onClose}
     >
-      <div role="radiogroup" aria-label="What the pane does">
-        {Object.entries(CHOICES).map(([value, label]) => (
-          <label key={value} className="flex min-h-8 items-center gap-2 text-sm pointer-coarse:min-h-11">
-            <input
-              type="radio"
-              name="pin"
-              className="accent-accent"
-              checked={choice === value}
-              onChange={() => setChoice(value as Choice)}
-            />
-            {label}
-          </label>
-        ))}
-      </div>
+      <Radios label="What the pane does" choices={CHOICES} chosen={choice} onChoose={setChoice} />
       <textarea
         aria-label="Command"
         className="field field-sizing-content resize-none py-1.5 font-mono"

@@ -6,6 +6,7 @@ import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { formatTime } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { Facts } from "../ui/facts.tsx";
 import { Item, Items } from "../ui/items.tsx";
 import { ErrorText } from "../ui/notices.tsx";
 import { ResumeCommand } from "./resume-command.tsx";
@@ -39,17 +40,7 @@ export function BackupDialog({ conversation, transcript, onRestore, onClose }: B
   };
   return (
     <Dialog title="Saved copies" onClose={onClose}>
-      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1.5 text-sm">
-        {Object.entries(facts).map(
-          ([name, value]) =>
-            value && (
-              <div key={name} className="contents">
-                <dt className="text-muted">{name}</dt>
-                <dd className="whitespace-pre-line wrap-anywhere">{value}</dd>
-              </div>
-            ),
-        )}
-      </dl>
+      <Facts facts={facts} />
       <ResumeCommand transcript={transcript} />
       <p className="text-muted text-sm">Rejoin keeps the old copy whenever {AGENT_NAMES[agent]} rewrites its file.</p>
       <Items>

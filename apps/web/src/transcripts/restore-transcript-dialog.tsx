@@ -6,6 +6,7 @@ import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
+import { Radios } from "../ui/radios.tsx";
 import { ResumeCommand } from "./resume-command.tsx";
 
 interface RestoreTranscriptDialogProps {
@@ -66,23 +67,7 @@ export function RestoreTranscriptDialog({ transcript, revision, onClose }: Resto
               Turns that only another copy has will leave the conversation. That copy stays under Saved copies.
             </p>
           )}
-          <div role="radiogroup" aria-label="Folder">
-            {restoreRoots.map((dir) => (
-              <label
-                key={dir}
-                className="flex min-h-8 items-center gap-2 text-sm wrap-anywhere pointer-coarse:min-h-11"
-              >
-                <input
-                  type="radio"
-                  name="root"
-                  className="accent-accent"
-                  checked={dir === root}
-                  onChange={() => setRoot(dir)}
-                />
-                {dir}
-              </label>
-            ))}
-          </div>
+          <Radios label="Folder" choices={restoreRoots.map((dir) => [dir, dir])} chosen={root} onChoose={setRoot} />
           <Hint>
             That is on {restoreHost}. To restore it on another machine, run{" "}
             <code className="text-[0.9em] text-ink wrap-anywhere">
