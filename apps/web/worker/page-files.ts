@@ -5,9 +5,9 @@ declare const FILES: string[];
 
 const CACHE = `rejoin-${BUILD}`;
 const PAGE = "/";
-/** Those of a later build are here too. */
+/** Built files are under this path, including those of a later build than `FILES` lists. */
 const BUILT_FILES = "/_next/static/";
-/** Every build of the page has it. */
+/** Every build of the page has this tag, and a proxy's own page does not. */
 const BUILD_TAG = '<meta name="build"';
 /** The addresses at which Rejoin never answers 404. */
 const APP_PATH = /^\/((c|new)\/[^/]+|gone|trash|settings|sign-in)?$/;
@@ -27,7 +27,7 @@ export async function onInstall(): Promise<void> {
   // Not left until this worker takes over: a page that is making requests can keep the last one for minutes.
   const outdated = (await caches.keys()).filter((name) => name.startsWith("rejoin-") && name !== CACHE);
   await Promise.all(outdated.map((name) => caches.delete(name)));
-  // Else it would wait for every tab to close, which an installed app may not do for weeks.
+  // Otherwise this worker would wait for every tab to close, which an installed app may not do for weeks.
   await self.skipWaiting();
 }
 

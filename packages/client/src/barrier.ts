@@ -82,7 +82,7 @@ export class Barrier<Data> {
   readonly #connection: Connection;
   readonly #platform: Platform;
   readonly #machine: StateMachine<State>;
-  /** As it was when the data was last live. Null if there is cause to doubt the data, which must then be read whole. */
+  /** Where the data stood when it was last live. Null if there is cause to doubt the data, which must then be read whole. */
   #held: Held | null = null;
   #failures = 0;
   #readByLastHeartbeat = 0;
@@ -140,7 +140,7 @@ export class Barrier<Data> {
     this.renew();
   }
 
-  /** Takes a new generation, with no resume grant: only a committed generation may resume. It costs what has changed. */
+  /** Takes a new generation, with no resume grant: only a committed generation may resume. The server sends only what has changed. */
   renew(): void {
     if (this.state === "removed") return;
     if (this.#source.wanted()) this.#prepare(null);
@@ -277,7 +277,10 @@ export class Barrier<Data> {
     }
   }
 
-  /** A read can be ahead of the gateway's frames, and so hold what a restore of the database has since undone. */
+  /**
+   * A new epoch begins after `position`, so the database may have been restored to there. A read can be ahead of the
+   * gateway's frames, and if it went past `position` it may hold changes that the database no longer has.
+   */
   #mayHaveReadPast(position: number): boolean {
     const { state } = this.#machine;
     const data = this.#source.get();

@@ -20,7 +20,7 @@ export interface FollowOptions<Name extends RouteName> {
   rows?: number;
   /** A reply that the caller has, however old. */
   held: RouteReply<Name> | undefined;
-  /** Is called once for each socket, and then at each change. */
+  /** Called once for each socket, and then at each change. */
   onReply(reply: RouteReply<Name>, hasChanged: boolean): void;
   /** The server cannot answer just now. `onReply` is called again once it can. */
   onFailure(): void;

@@ -21,7 +21,7 @@ export type SubscribeRequest = Omit<ClientFrame<"subscribe">, "type" | "sub">;
 
 export type SubscriptionEvent =
   | { type: "subscribed"; frame: ServerFrame<"subscribed"> }
-  /** Unbroken: they follow straight on from the last. */
+  /** These changes follow straight on from the last ones. `epochStart` is given if a new epoch begins among them. */
   | { type: "changes"; changes: Change[]; to: number; epochStart: number | undefined }
   | { type: "heartbeat"; head: number }
   /** The stream can no longer be trusted. */
@@ -51,7 +51,7 @@ interface Stream {
   applied: number;
   acknowledged: number;
   ackInFlight: boolean;
-  /** Until then, appends alone call for no ACK, unless there is more of their text than `ackCredit`. */
+  /** Before this time, appends alone call for no ACK, unless there is more of their text than `ackCredit`. */
   ackDueAt: number;
   ackCredit: number;
   grant: string;

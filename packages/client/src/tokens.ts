@@ -7,7 +7,7 @@ export type GetToken = () => Promise<string | { token: string; expiresIn?: numbe
 
 /** A token is replaced this far into its life, so that it does not expire on its way. */
 const USABLE_SHARE = 0.8;
-/** A request for one can hang on a link that has died. */
+/** A request for a token can hang on a link that has died. */
 const PATIENCE_MS = 8000;
 
 /** A short-lived token. It is replaced when it is next needed, so nothing depends on a timer that a sleep would stop. */
@@ -37,12 +37,12 @@ export class Tokens {
     return token;
   }
 
-  /** A clock can stop during a sleep, so the server's word counts too. */
+  /** Drops a token that the server has refused. It can expire unnoticed, since a clock can stop during a sleep. */
   refused(token: string): void {
     if (this.#held?.value === token) this.#held = undefined;
   }
 
-  /** A socket that opens once there is a token. One that is closed for its token is only lost: the next may get in. */
+  /** A socket that opens once there is a token. A refused token does not sign the client out, since the next token may work. */
   openSocket(open: (token: string) => Socket): Socket {
     const events = new SocketEvents();
     let socket: Socket | undefined;

@@ -11,7 +11,7 @@ interface ObstacleNoteProps {
   conversation: Conversation;
   agentId: string;
   obstacle: Obstacle;
-  /** The turn that it stopped, which goes ahead once it is cleared. */
+  /** The turn that the obstacle stopped. It goes ahead once the obstacle is cleared. */
   turnId: string | undefined;
   onRecheck(): void;
 }
@@ -33,7 +33,7 @@ export function ObstacleNote(props: ObstacleNoteProps): ReactNode {
       {remedy === "install" && <InstallButton agentId={agentId} hostId={conversation.hostId ?? undefined} />}
       {obstacle.reason === "workspace" && <MoveButton conversation={conversation} tone="primary" />}
       {(remedy === "restore" || remedy === "seed") && (
-        // Awaited, since this note is gone by the time that it has succeeded.
+        // A promise and not `onSuccess`, which is not called once success has unmounted this note.
         <Button
           tone="primary"
           disabled={isBusy}

@@ -7,7 +7,7 @@ import { useStable } from "../lib/use-stable.ts";
 export interface AgentSession {
   /** Rejoin drives this conversation's agent, or the owner has asked that it should. */
   isDriven: boolean;
-  /** For the owner alone. */
+  /** Undefined for anyone but the server's owner. */
   status: SessionView | undefined;
   takeUp(): void;
   recheck(): void;

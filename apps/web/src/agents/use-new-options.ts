@@ -7,14 +7,14 @@ export function preferOptions(agentId: string | undefined, values: OptionValues)
   storeText(keyOf(agentId), JSON.stringify(values));
 }
 
-/** The next chats with this agent begin with the same choices, but for a mode that asks nobody. */
+/** The next chats with this agent begin with the same choices, except a mode in which it never asks for permission. */
 export function carryOptionsOver(agentId: string, options: AgentOption[], chosen: OptionValues): void {
   const isSafe = ({ choices, value }: AgentOption): boolean =>
     choices.some((one) => one.value === value && !one.asksNobody);
   preferOptions(agentId, valuesOf(options.filter(isSafe), chosen));
 }
 
-/** Of what has been chosen, only what these options show. */
+/** Leaves out each choice that the options do not have as their current value. */
 export function valuesOf(options: AgentOption[], chosen: OptionValues): OptionValues {
   return Object.fromEntries(
     options.filter(({ id, value }) => chosen[id] === value).map(({ id, value }) => [id, value]),

@@ -25,7 +25,7 @@ interface OfferQuery {
   chosen: OptionValues;
   /** What the conversation's session offers. Null for a new chat. */
   session: Offer | undefined | null;
-  /** Its own agent has run, so its offer needs no asking. */
+  /** The conversation's agent has run already, and said then what it offers. */
   hasRun?: boolean;
 }
 

@@ -46,7 +46,7 @@ export function AttachButton({ onPick }: { onPick(files: File[]): void }): React
         hidden
         onChange={({ target }) => {
           onPick([...(target.files ?? [])]);
-          // Or picking the same file again would be no change.
+          // Otherwise picking the same file again would fire no `change`.
           target.value = "";
         }}
       />

@@ -4,7 +4,7 @@ import type { ClipboardEvent } from "react";
 /** Who a prompt goes to. */
 export interface Recipient {
   agent: string | null | undefined;
-  /** What its session says. A new chat has none yet, and gives the machine whose agent is to be looked up. */
+  /** As the agent's session reports it. A new chat has no session, and gives `hostId` so that this can be looked up. */
   takesImages?: boolean | null;
   hostId?: string;
 }
@@ -15,9 +15,9 @@ export interface Attaching {
   isOffered: boolean;
   /** Files are held over the page. */
   isDropping: boolean;
-  /** Some are still being read, so a prompt that was sent now would lack them. */
+  /** Some files are still being read, so a prompt that was sent now would lack them. */
   isBusy: boolean;
-  /** Why the recipient cannot be sent them. */
+  /** Why the recipient cannot be sent these attachments. */
   refusal: string | null;
   attach(files: File[]): void;
   onPaste(event: ClipboardEvent): void;

@@ -5,12 +5,12 @@ import { type ReactNode, useEffect, useState } from "react";
 import { readFile } from "./file-store.ts";
 import { HeldImage, Thumbnail } from "./picture.tsx";
 
-/** That of the largest tile. */
+/** The size of the largest tile. */
 const SIZE = { width: 224, height: 160, fit: "cover" } as const;
 
 interface TileProps {
   attachment: Attachment;
-  /** Null where the server cannot have it. */
+  /** Null in a new chat, where the server cannot have the attachment yet. */
   conversationId: string | null;
   /** An image's size. It is fixed, so that nothing moves once the image has come. */
   className: string;

@@ -1,9 +1,9 @@
 import { type Attachment, Attachments } from "@rejoin/protocol";
 import { readText, storeText } from "../lib/use-stored-text.ts";
 
-/** Follows a draft's own key. No conversation's id has this character. */
+/** Added to a draft's key to make the key of its attachments. No conversation's id has a `#`. */
 export const ATTACHED_SUFFIX = "#attached";
-/** The ids of those that the outbox is still storing. They stay stored, out of sight. */
+/** The ids of attachments that the outbox is still storing. They stay in the draft meanwhile, but are not listed. */
 const leaving = new Set<string>();
 
 export function listedAt(key: string): Attachment[] {
@@ -26,7 +26,7 @@ export class DraftAttachments {
     return listedAt(this.#key).filter(({ id }) => !leaving.has(id));
   }
 
-  /** One that is there already keeps its place. */
+  /** An attachment that is there already keeps its place. With none to add, this only has the list drawn again. */
   add(attachments: readonly Attachment[] = []): void {
     this.#store([...new Map([...listedAt(this.#key), ...attachments].map((one) => [one.id, one])).values()]);
   }
@@ -35,7 +35,7 @@ export class DraftAttachments {
     this.#store(listedAt(this.#key).filter((one) => !attachments.some(({ id }) => id === one.id)));
   }
 
-  /** They are out of sight at once, and come back if `store` fails. */
+  /** The attachments leave the list at once, and come back if `store` fails. */
   async send(store: (attachments: Attachment[]) => Promise<void>): Promise<void> {
     const sent = this.list;
     for (const { id } of sent) leaving.add(id);

@@ -2,7 +2,7 @@ import { type Attachment, attachmentPath } from "@rejoin/protocol";
 import { readFile, storeFile } from "./file-store.ts";
 
 /**
- * For a withdrawn prompt's attachments, whose draft can outlast the server's copy or move to another conversation.
+ * Downloads a withdrawn prompt's attachments. Their draft can outlast the server's copy, or move to another conversation.
  * It never fails, since the server's copy serves meanwhile.
  */
 export async function keepCopies(conversationId: string, attachments: Attachment[]): Promise<void> {

@@ -42,7 +42,7 @@ async function fetchPicture(path: string, { signal, onProgress }: Patience): Pro
   return new Response(response.body?.pipeThrough(watched)).arrayBuffer();
 }
 
-/** Too small for words, so it shows only that it has failed. */
+/** A thumbnail has no room for an error's words, so a failure is shown as an icon. */
 export function Thumbnail({ wanted, ...image }: ImageProps & { wanted: Wanted }): ReactNode {
   const { bytes, error } = usePicture(wanted, wanted.id);
   return error ? <Missing alt={image.alt} /> : bytes && <HeldImage content={bytes} {...image} />;

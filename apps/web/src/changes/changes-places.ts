@@ -7,7 +7,7 @@ export interface ChangesPlace {
   changes: TurnChanges;
 }
 
-/** By the index of the row that each follows, which is its turn's last. A turn that changed nothing has none. */
+/** Places each turn's changes after its last row, and gives them by that row's index. A turn that changed nothing has none. */
 export function changesByPlace(rows: { parts: Message[] }[], turns: readonly Turn[]): Map<number, ChangesPlace[]> {
   const lastOfTurn = new Map(rows.flatMap(({ parts }, index) => parts.map(({ turnId }) => [turnId, index] as const)));
   const places = new Map<number, ChangesPlace[]>();

@@ -8,7 +8,7 @@ import { RestoreFilesDialog } from "./restore-files-dialog.tsx";
 
 interface FileRestoreNoteProps {
   conversationId: string;
-  /** Above the composer, it goes once the conversation has had another turn. */
+  /** Hides the note once the conversation has had another turn, as it should be above the composer. */
   isOnlyIfCurrent?: boolean;
 }
 

@@ -3,7 +3,7 @@ import { type ReactNode, useMemo } from "react";
 import { Code } from "../markdown/code.tsx";
 import { SCROLLABLE } from "../ui/scrollable.ts";
 
-/** Colouring the syntax of a longer one would stall the page. */
+/** Colouring the syntax of more text than this would stall the page. */
 const MAX_HIGHLIGHTED_LENGTH = 50_000;
 
 const TINTS: Record<string, string> = { "+": "bg-added/10", "-": "bg-danger/10" };
@@ -15,7 +15,7 @@ export interface Hunk {
   lines: string[];
 }
 
-/** Neighbouring lines with one sign. They share an element, so that a whole new file is only one. */
+/** Neighbouring lines with one sign. They share an element, so that a whole new file takes only one element. */
 interface Block {
   sign: string;
   first: number;

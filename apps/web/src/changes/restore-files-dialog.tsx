@@ -12,7 +12,7 @@ interface RestoreFilesDialogProps extends RestoreTarget {
 }
 
 export function RestoreFilesDialog({ onClose, onDone, ...target }: RestoreFilesDialogProps): ReactNode {
-  // One for the dialog, so that pressing again after a lost reply restores once.
+  // The dialog keeps one id, so that pressing again after a lost reply restores only once.
   const [id] = useState(() => newId());
   const [preview, setPreview] = useState<Preview | null>(null);
   const restore = useAction("restoreFiles");

@@ -55,7 +55,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
     const unsent = outbox.filter((entry) => entry.conversationId === id);
     return toRows(snapshot, unsent, isAway);
   }, [snapshot, outbox, id, isAway]);
-  // A turn that an obstacle stopped is told of once, beside the remedy. The obstacle's words may have changed since.
+  // A turn that an obstacle stopped gets no row. The note above the composer has the current cause, and the remedy.
   const blocked =
     session.status?.obstacle &&
     allRows.find((row) => row.type === "ending" && row.continuable && row.isEmpty && row.turn.status === "failed");
@@ -92,7 +92,7 @@ export function Chat({ id, view, isCovered, destination, goTo }: ChatProps): Rea
       return (
         snapshot && (
           <TurnEnding
-            // A refusal that blamed its machine does not outlast a change of machine.
+            // An error from Continue may blame the machine, so it is cleared when the machine changes.
             key={snapshot?.conversation.hostId}
             away={away}
             conversation={snapshot.conversation}

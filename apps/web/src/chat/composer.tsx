@@ -17,11 +17,11 @@ interface ComposerProps {
   draft: Draft;
   /** Resolves once the prompt is safe. Null while there is nobody to send it to. */
   onSend: ((text: string, attachments?: Attachment[]) => Promise<void>) | null;
-  /** Without one, nothing can be attached. */
+  /** Without a recipient, nothing can be attached. */
   recipient?: Recipient;
   /** Given while a turn is running. */
   onStop?: () => void;
-  /** Given while a turn is running too. It sends without waiting for that to end. */
+  /** Sends a prompt into the running turn, without waiting for its end. Given only while a turn is running. */
   onSteer?: ComposerProps["onSend"];
   suggest?(field: Pick<CompletionsProps, "input" | "text" | "write">): ReactNode;
   children?: ReactNode;

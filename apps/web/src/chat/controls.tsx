@@ -89,7 +89,7 @@ function Prompting({
     return <Note action={onStop && <StopButton onStop={onStop} />}>{why}</Note>;
   }
   const { status, recheck } = session;
-  // With its machine removed, the folder that is missing is this server's, and the note on its place says so.
+  // Once a conversation's machine is removed, its folder is looked for on the server's. `PlaceNote` explains that already.
   const isToldOf = place && !place.machine && status?.obstacle?.reason === "workspace";
   const obstacle = running || isToldOf ? null : status?.obstacle;
   const held = obstacle?.remedy === "repair" ? { message: obstacle.message, turnId: blockedTurnId } : undefined;

@@ -3,7 +3,7 @@ import { DraftAttachments } from "../attachments/draft-attachments.ts";
 import { readText, storeText } from "../lib/use-stored-text.ts";
 
 const GAP = "\n\n";
-/** By draft, the prompts that the outbox is still storing. They stay at the front of the stored text, out of sight. */
+/** For each draft's key, the prompts that the outbox is still storing. They stay at the front of the stored text, hidden. */
 const leaving = new Map<string, string[]>();
 
 /** What is being typed into a conversation, or with null into a new chat. */
@@ -31,7 +31,7 @@ export class Draft {
     storeText(this.key, this.#hidden + text);
   }
 
-  /** Empties it at once for the next prompt, though there is never a moment with no stored copy of this one. */
+  /** The composer is empty at once. The prompt stays in the stored text until `store` has it, so a reload cannot lose it. */
   async send(store: (text: string, attachments?: Attachment[]) => Promise<void>): Promise<void> {
     const prompt = this.text;
     const prompts = leaving.get(this.key) ?? [];

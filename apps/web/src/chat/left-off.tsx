@@ -55,7 +55,7 @@ export function LeftOffLine({ onSeen, ...props }: LeftOffProps & { onSeen(): voi
   );
 }
 
-/** It fades in late, so that it does not flash where the line is about to be found in sight. */
+/** The button fades in late. If the line that it leads to turns out to be in sight, the button is then never seen. */
 export function LeftOffButton({ onClick, ...props }: LeftOffProps & { onClick(): void }): ReactNode {
   const work = useWorkSince(props);
   return (

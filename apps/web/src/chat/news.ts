@@ -2,7 +2,7 @@ import type { Snapshot } from "@rejoin/client";
 import { isUnfinished, type Message, type Turn } from "@rejoin/protocol";
 import { spokenStart } from "../markdown/spoken.ts";
 
-/** How far a conversation had got when it was last looked at. What is not beyond this is history. */
+/** How far a conversation had got when it was last looked at. Only what comes after this is announced. */
 export interface Heard {
   snapshot: Snapshot;
   seq: number;

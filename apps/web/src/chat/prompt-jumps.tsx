@@ -5,7 +5,7 @@ import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { IconButton } from "../ui/button.tsx";
 import type { Row } from "./rows.ts";
 
-/** Of the user's messages, so many are read at once in looking for a prompt. The rest are images and commands. */
+/** How many of the user's messages are read to find a prompt. More than one, since some are images or commands. */
 const LOOK_AHEAD = 10;
 
 type Way = "start" | "previous" | "next";

@@ -54,7 +54,7 @@ export function Prompter({
     session: session.status,
     hasRun: Boolean(conversation?.sessionId),
   });
-  // Only the reply may have been lost.
+  // If the conversation has the choice, the request worked and only its reply was lost, so no error is shown.
   const isTaken = Object.entries(choosing.variables?.options ?? {}).every(([id, value]) => chosen[id] === value);
   const spending = spendingOf(turns);
 

@@ -36,7 +36,7 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
 
   const release = useAction("releaseTurn");
   const lastWithdrawn = useRef(Number.POSITIVE_INFINITY);
-  /** Its text is in the composer, and the server may or may not have let go of it. */
+  /** A turn whose withdrawal got no reply. Its text is in the composer, and the server may still have it queued. */
   const unanswered = useRef<Turn>(null);
   const withdraw = useAction(async (turn: Turn) => {
     if (connection.status === "offline") {

@@ -11,14 +11,14 @@ export interface Remarks {
   isSteer?: boolean;
   /** It is an edit that waits for permission. */
   isAwaited?: boolean;
-  /** It is said on the way, and is not the last word of its turn. */
+  /** More of its turn follows it, or may yet. */
   isPassing?: boolean;
   isInRun?: boolean;
-  /** Given if the turns in view have not all had the same. */
+  /** The turn's model, given only if the turns in view have had different models. */
   model?: string;
 }
 
-/** Steps that follow one another, told in one line. Those that are shown are rows of their own, below it. */
+/** Consecutive steps, summed up in one line. Any step that is shown as well has a row of its own below that line. */
 export interface Run {
   type: "run";
   key: string;
@@ -26,7 +26,8 @@ export interface Run {
   isOpen: boolean;
 }
 
-export type Row = { key: string } /** An answer that was continued is one row, of several parts. */ & (
+/** An answer that was continued is one `message` row, of several `parts`. */
+export type Row = { key: string } & (
   | ({ type: "message"; message: Message; parts: Message[] } & Remarks)
   /** A turn that was cut short. Only the latest of an agent's can be continued. */
   | { type: "ending"; turn: Turn; hasAnswer: boolean; isEmpty: boolean; continuable: boolean }
@@ -71,7 +72,7 @@ export function toRows(snapshot: Snapshot | undefined, unsent: OutboxEntry[], is
   const growing = joined.findLast(({ parts }) => parts.length > 1)?.message;
   const last = messages.at(-1);
   const isBusy = !isAway && (last?.status === "streaming" || growing?.status === "streaming");
-  // It stays below a step that is under way, or it would come and go with each call.
+  // The "working" row stays below a step that is under way. Otherwise it would come and go with each call.
   if (atEnd && running && (!isBusy || (last && isStep(last)))) {
     // A new row after each message, so that its wait is timed afresh.
     rows.push({ type: "working", key: `working after ${last?.id}`, isBusy });
@@ -112,7 +113,7 @@ export function rowWith(rows: Row[], messageId: string | null): Row | undefined 
 
 type Ending = Row & { type: "ending" };
 
-/** By the index of the message that each follows. */
+/** The rows of turns that were cut short, by the index of the message that each follows. */
 function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boolean): Map<number, Ending[]> {
   const joined = new Map<string | null, string | null>(
     turns.filter(({ status }) => status === "completed").map(({ id, steers }) => [id, steers]),
@@ -140,7 +141,7 @@ function endingsByPlace(messages: Message[], turns: readonly Turn[], idle: boole
     );
     const hasAnswer = last?.role !== "user";
     const isEmpty = !hasAnswer || last?.turnId !== turn.id;
-    // One that said nothing, and was then tried again, leaves no trace.
+    // A turn that said nothing, and was then tried again, gets no row.
     if (isEmpty && started[start + 1]?.promptId === null && !started[start + 1]?.unprompted) continue;
     const continuable = turn === started.at(-1) && idle;
     const row: Ending = { type: "ending", key: `turn ${turn.id}`, turn, hasAnswer, isEmpty, continuable };

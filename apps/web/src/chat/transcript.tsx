@@ -22,7 +22,7 @@ import type { LeftOff } from "./use-read-mark.ts";
 
 const ESTIMATED_ROW_PX = 120;
 const ESTIMATED_STEP_PX = 36;
-/** Within this of the end, the view follows what is added. */
+/** While the view is within this distance of the end, it follows what is added. */
 const FOLLOW_PX = 48;
 /** More rows are asked for while this many are still to come, so that they are usually there in time. */
 const LOOK_AHEAD_ROWS = 10;
@@ -30,7 +30,7 @@ const LOOK_AHEAD_ROWS = 10;
 const TOP_PX = 52;
 /** A row that is jumped to stands clear of the buttons that float at the top. */
 const SCROLL_PADDING_PX = 56;
-/** Pages that join a folded run fill no screen, so no more of one than this is read unasked. */
+/** Older steps that join a folded run take no room, so paging would never stop. Past this many, the reader has to ask. */
 const UNASKED_STEPS = 200;
 const ASKED_STEPS = 1000;
 const NOWHERE: Destination = { messageId: null };
@@ -38,7 +38,7 @@ const NOWHERE: Destination = { messageId: null };
 /** A place to scroll to: a message, or with null the end. Each new object is one more request. */
 export interface Destination {
   messageId: string | null;
-  /** To be marked in it. */
+  /** Some text to mark in that message. */
   text?: string;
 }
 
@@ -69,7 +69,7 @@ const isOneLine = (row: Row | undefined): boolean =>
 export function Transcript(props: TranscriptProps): ReactNode {
   const { conversationId, hasNewer, destination, leftOff, onNear, onFollowingChange, goTo } = props;
   const leftOffId = leftOff?.messageId ?? null;
-  // The way back leads to a line, and singles out no message.
+  // "Where you left off" scrolls to a dividing line, and does not highlight the message below it.
   const sought = destination.messageId === leftOffId && !destination.text ? NOWHERE : destination;
   const { rows, runs, toggle } = useRuns(props.rows, sought.messageId);
   const [maxSteps, setMaxSteps] = useState(UNASKED_STEPS);
@@ -78,7 +78,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   // Following would push a row up and away as it unfolds, so it pauses until the next scroll or change.
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
   const [foundId, setFoundId] = useState<string | null>(null);
-  // Read before the rows are drawn, which is what can take the end away.
+  // Measured before the new rows are drawn, since they move the end.
   const wasAtEnd = scroller.current !== null && distanceFromEnd(scroller.current) <= FOLLOW_PX;
   const virtualizer = useVirtualizer({
     count: rows.length,
@@ -119,7 +119,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
 
   const scrollTo = useEffectEvent(({ messageId }: Destination): void => {
     const index = rows.indexOf(rowWith(rows, messageId) as Row);
-    // Someone who sends a prompt, or jumps to the end, has no more use for the way back.
+    // Someone who sends a prompt, or jumps to the end, has no more use for "Where you left off".
     if (!messageId) setFoundId(leftOffId);
     if (index < 0) virtualizer.scrollToEnd();
     else virtualizer.scrollToIndex(index, { align: "start" });

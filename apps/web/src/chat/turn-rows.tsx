@@ -11,7 +11,7 @@ import { StepLabel } from "../work/step-label.tsx";
 import type { Row } from "./rows.ts";
 import { useContinue } from "./use-continue.ts";
 
-/** Most answers have begun by then. */
+/** Most answers have begun within this time. */
 const PATIENCE_MS = 6000;
 
 export function Working({ isBusy, step }: Omit<Row & { type: "working" }, "key" | "type">): ReactNode {

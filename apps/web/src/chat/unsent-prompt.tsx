@@ -15,7 +15,7 @@ interface UnsentPromptProps {
   onEdit?(): void;
 }
 
-/** False for one that is simply on its way, which is over in a moment. */
+/** False for a prompt that is simply on its way, which is over in a moment. */
 export function isStuck(entry: OutboxEntry, isOffline: boolean): boolean {
   return entry.state === "waiting" ? isOffline || entry.error !== undefined : entry.state !== "accepted";
 }
@@ -43,7 +43,7 @@ export function UnsentPrompt({ entry, draft, onEdit }: UnsentPromptProps): React
   const action = useAction(async (name: "edit" | "withdraw" | "retry") => {
     composerErrors.emit(null);
     await (name === "edit" ? edit() : outbox[name](id)).catch((error: Error) => {
-      // One that turns out to have arrived leaves the outbox, and this bubble goes with it.
+      // A prompt that turns out to have arrived leaves the outbox and takes this bubble with it, so the composer says why.
       if (!hasComposer()) throw error;
       composerErrors.emit(error);
     });

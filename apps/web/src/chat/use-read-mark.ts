@@ -12,7 +12,7 @@ function seenUpTo({ conversation, messages, turns }: Snapshot): number {
 }
 
 export interface LeftOff {
-  /** The first that the reader had not seen when they came back. */
+  /** The first message that the reader had not seen when they came back. */
   messageId: string;
   /** How far they had read. */
   seq: number;

@@ -20,7 +20,7 @@ export function HandOverDialog({ conversation, onClose }: { conversation: Conver
   const { id: conversationId, workspace } = conversation;
   const choice = useMachineChoice();
   const hostId = workspace ? (conversation.hostId ?? undefined) : choice.machine?.id;
-  // A request that a usage limit has stopped is taken up at once.
+  // If a usage limit stopped the last turn, the new agent continues that turn at once.
   const turnsRead = useQuery({
     queryKey: [...readKey("readTurns"), useId()],
     queryFn: () => api.call("readTurns", { conversationId }),

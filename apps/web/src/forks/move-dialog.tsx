@@ -30,7 +30,7 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
   const [machineId = conversation.hostId, setMachineId] = useState<string>();
   const machine = machines.find(({ id }) => id === machineId) ?? machines.find(({ local }) => local);
   const hostId = machine?.id;
-  // Only a folder that is whole is checked: one that has been picked, or confirmed.
+  // The server checks only the `settled` folder, which was picked or confirmed, and never a half-typed path.
   const [{ typed, settled }, setFolder] = useState({ typed: "", settled: "" });
   const settle = (folder: string): void => setFolder({ typed: folder, settled: folder.trim() });
   const chooseMachine = (id: string): void => {

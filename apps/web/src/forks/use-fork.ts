@@ -6,7 +6,7 @@ import { conversationPath, navigate } from "../lib/navigation.tsx";
 
 type Wanted = Omit<RouteArguments<"forkConversation">, "id">;
 
-/** Makes a version and opens it. Asking again for the same, as after a lost reply, makes no second one. */
+/** Makes a version and opens it. The same request keeps its id, so trying again after a lost reply makes no second version. */
 export function useFork(prepare: (fork: Conversation) => unknown): UseMutationResult<void, Error, Wanted> {
   const { api } = useRejoin();
   const [ids] = useState(() => new Map<string, string>());

@@ -7,7 +7,7 @@ import { useSession } from "../lib/session.ts";
 import { projectLabels, titleOf } from "../lib/words.ts";
 import { TimeAgo } from "../ui/time-ago.tsx";
 
-/** The whole row is a link, but for what is `relative` in it. */
+/** The title's link is stretched over the whole row. A control in the row needs the class `relative` to stand above it. */
 export function HomeRow({
   conversation,
   children,

@@ -18,7 +18,7 @@ const NO_BREAK_SPACE = "\u00a0";
 /** What needs the person, what is working, what has finished, and then the rest. Each conversation is in one of them. */
 export function Home({ recent, children }: { recent: ListedConversation[]; children: ReactNode }): ReactNode {
   const isOffline = useConnectionStatus() === "offline";
-  // Until those two lists have come, the recent one says who is in them.
+  // Until these two lists have come, they are worked out from the recent list.
   const needing = useNeedingYou() ?? recent.filter(({ needsYou }) => needsYou);
   const news = useConversationList({ ...CHATS, state: "news" }).data ?? recent;
   const pinned = usePinned() ?? [];

@@ -11,7 +11,7 @@ import { ROW } from "../ui/row.ts";
 import { NotConnected } from "./last-heard.tsx";
 
 const MAX_RECENT = 5;
-/** Fewer can be taken in at a glance. */
+/** A list of fewer folders than this needs no filter. */
 const FILTERED_FROM = 12;
 
 type Listing = RouteReply<"listFolders">;
@@ -28,7 +28,7 @@ interface FolderBrowserProps {
 
 const inside = (path: string, name: string): string => `${path.replace(/\/$/, "")}/${name}`;
 
-/** What is typed as a folder is trimmed, but a name can really end in a space. */
+/** The folder field is trimmed, so a name that really ends in a space is given a final slash. */
 const untrimmable = (path: string): string => path.replace(/\s$/, "$&/");
 
 export function FolderBrowser({ machine, start, recent, onChoose, onClose }: FolderBrowserProps): ReactNode {

@@ -20,7 +20,7 @@ export function placeOf(conversation: Conversation | undefined, machines: Host[]
   if (!(agent ? isCodingAgent(agent) : source || workspace)) return null;
   // An import that no host has placed may be from any machine.
   const machine = machines.find(({ id, name }) => (hostId ? id === hostId : name === host));
-  // One that the list lacks, but that still has its conversations, has only just been paired or removed.
+  // A removed machine's conversations keep its name and lose its id. An id that is not listed means that the list is behind.
   if (!machine) return host && !hostId ? { name: host, machine, isAway: false } : null;
   return machines.length > 1 || !machine.online ? { name: machine.name, machine, isAway: !machine.online } : null;
 }

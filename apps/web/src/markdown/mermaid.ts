@@ -32,7 +32,7 @@ const keyOf = (source: string, { mode }: Theme): string => `${mode} ${source}`;
 
 export const drawn = (source: string, theme: Theme): Drawing | null | undefined => drawings.get(keyOf(source, theme));
 
-/** Its makers' own build, as a file that the page's build only copies. */
+/** Loads Mermaid's own bundle, which the page's build copies as it is. */
 export function loadMermaid(): Promise<Mermaid> {
   const src = new URL("@mermaid-js/tiny/dist/mermaid.tiny.js", import.meta.url).href;
   return new Promise((resolve, onerror) => {

@@ -1,7 +1,7 @@
 import katex from "katex";
 import "katex/dist/katex.min.css";
 
-/** A longer one would stall the page. */
+/** A longer formula would stall the page. */
 const MAX_LENGTH = 10_000;
 /** In ems, so that no rule or space can cover the page. */
 const MAX_SIZE = 20;

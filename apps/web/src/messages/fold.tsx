@@ -3,7 +3,7 @@ import { createContext, type ReactNode, useContext, useMemo, useState } from "re
 
 /** Each new object is one more request to show that message. */
 type Sought = { messageId: string | null };
-/** `during` is the request that it was made under, since a later one for the same message overrules it. */
+/** The reader's choice to open or close a fold. `during` is the request at the time: a later one opens the fold again. */
 type Choice = { open: boolean; during: Sought };
 
 const Expanded = createContext({
@@ -31,7 +31,7 @@ export function ExpandedRows({
 interface FoldProps {
   id: string;
   summary: ReactNode;
-  /** Until the person says otherwise. */
+  /** Whether it is open until the reader folds or unfolds it. */
   isOpen?: boolean;
   children: ReactNode;
 }

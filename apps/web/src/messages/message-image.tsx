@@ -46,7 +46,7 @@ function Pixels({ bytes, alt }: { bytes: ArrayBuffer; alt: string }): ReactNode 
     const draw = (bitmap: ImageBitmap): void => {
       if (isShown) {
         Object.assign(element, { width: bitmap.width, height: bitmap.height });
-        // That keeps it off the GPU, where a phone would lose it while the page is put away.
+        // This option keeps the canvas off the GPU, where a phone would lose it while the page is put away.
         element.getContext("2d", { willReadFrequently: true })?.drawImage(bitmap, 0, 0);
       }
       bitmap.close();

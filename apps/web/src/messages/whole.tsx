@@ -11,7 +11,7 @@ interface WholeProps {
   children(whole: Message): ReactNode;
 }
 
-/** By their brief rows. A row that scrolls back into view must have its height at once, or the page would jump. */
+/** Whole messages, by their brief rows. A row that scrolls back into view must have its height at once, or the page would jump. */
 const fetched = new WeakMap<Message, Message>();
 
 /** Shows a message with the large parts that its row came without. What it showed last stays until those have come. */

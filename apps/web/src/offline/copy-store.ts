@@ -16,7 +16,7 @@ interface SavedConversation {
   savedAt: number;
   /** The furthest position that it shows. */
   head: number;
-  /** The page's. Another may read the same rows differently, so it reads them all again. */
+  /** The build of the page that saved it. Another build may parse the same rows differently, so it reads them all again. */
   build?: string;
 }
 
@@ -107,7 +107,7 @@ export const copyStore = {
       await Promise.all(keys.map((key) => ids.includes(key[0]) || bodies.delete(key)));
     }),
 
-  /** By id, with no message read. */
+  /** Each saved conversation's head, by its id. This reads only the index. */
   async heads(): Promise<Map<string, number>> {
     const heads = new Map<string, number>();
     await read(async (copy) => {
@@ -121,7 +121,7 @@ export const copyStore = {
 
   loadReads: async (): Promise<SavedRead[]> => (await read((copy) => copy.objectStore("reads").get("all"))) ?? [],
 
-  /** They replace the earlier reads of their routes. */
+  /** Each read replaces all that were saved earlier for its route. */
   saveReads: (reads: SavedRead[]): Promise<void> =>
     whileSignedIn(async (copy) => {
       const store = copy.objectStore("reads");

@@ -9,7 +9,7 @@ import { PAGE_BUILD } from "./service-worker.ts";
 
 /** A stream changes a snapshot many times a second. */
 const SAVE_DELAY_MS = 1000;
-/** How many of the list's latest an installed app keeps, without their having been opened. */
+/** How many of the latest conversations an installed app saves, even if they have not been opened. */
 const FETCHED_AHEAD = 10;
 
 /** When each copy that has been loaded was saved. */
@@ -58,7 +58,7 @@ export class DeviceCopy {
     };
   }
 
-  /** Forgets each of these as soon as it is deleted, trashed or unshared. One that the list lacks may only be old, or archived. */
+  /** Forgets each of these conversations once it is deleted, trashed or unshared. Being off the recent list is not enough. */
   pruneAmong(ids: string[]): Cancel {
     return follow(this.#client.connection, {
       route: "listConversations",
@@ -71,7 +71,7 @@ export class DeviceCopy {
     });
   }
 
-  /** Views each of the latest that has changed, one at a time, which saves it. */
+  /** Saves the latest conversations that have changed, by viewing them one at a time. */
   async fetchAhead(list: ListedConversation[], signal: AbortSignal): Promise<void> {
     const heads = await copyStore.heads();
     for (const { id, head, running } of list.slice(0, FETCHED_AHEAD)) {

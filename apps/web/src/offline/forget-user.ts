@@ -34,7 +34,7 @@ async function forgetEverything(): Promise<void> {
   ]);
 }
 
-/** Every tab does this once it has ended, since it may have saved something after another tab had done so. */
+/** Every tab wipes the device once it is signed out, since it may have saved something after another tab's wipe. */
 export function forgetAfter(state: SignedOut): Promise<void> {
   // Nobody was warned of a refusal, and drafts and unsent prompts exist nowhere else, so they wait for their author.
   return state === "refused" ? forgetServerData() : forgetEverything();

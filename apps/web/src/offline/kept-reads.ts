@@ -20,7 +20,7 @@ const ROUTES = Object.keys(KEPT) as (keyof typeof KEPT)[];
 export const isKept = (query: Query): boolean =>
   ROUTES.some((route) => matchQuery({ queryKey: readKey(route) }, query));
 
-/** Leaves out those that are out of date and no longer shown, which could bring back the title of something deleted. */
+/** Leaves out reads that are out of date and no longer shown, which could bring back the title of something deleted. */
 export function currentReads(queries: QueryClient): SavedRead[] {
   const predicate = (query: Query): boolean =>
     query.state.dataUpdatedAt > 0 && (query.isActive() || !query.state.isInvalidated);
@@ -38,7 +38,7 @@ export async function loadKeptReads(queries: QueryClient): Promise<void> {
 /** Dated zero, since the server has yet to confirm them. */
 function fillIn(queries: QueryClient, saved: SavedRead[]): void {
   for (const route of ROUTES) {
-    // Or one that no screen uses just now would be gone in five minutes.
+    // Otherwise TanStack Query would drop a read after five minutes in which no screen used it.
     queries.setQueryDefaults(readKey(route), { gcTime: Number.POSITIVE_INFINITY });
     for (const { key, data: stored } of saved.filter((read) => read.route === route)) {
       const { data } = KEPT[route].safeParse(stored);

@@ -1,4 +1,4 @@
-// The rows of a conversation's open panels are saved with its copy, and so go when that goes or is saved without them.
+// The rows of a conversation's open panels are saved with the conversation's copy. They go when the copy goes, or is saved without them.
 import type { PanelScope } from "@rejoin/client";
 import { type Cancel, Listeners } from "@rejoin/protocol";
 

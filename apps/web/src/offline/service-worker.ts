@@ -1,13 +1,13 @@
 import type { Cancel } from "@rejoin/protocol";
 import { navigate } from "../lib/navigation.tsx";
 
-/** It fetches every script, which should not compete with the first conversation. */
+/** The worker fetches every script, which should not compete with the first conversation. */
 const REGISTER_DELAY_MS = 2000;
 
 /** Undefined in development. */
 export const PAGE_BUILD = globalThis.document?.querySelector<HTMLMetaElement>("meta[name=build]")?.content;
 
-/** Browsers give these only to HTTPS and to localhost. */
+/** Browsers give service workers only to HTTPS and to localhost. */
 const workers = globalThis.navigator?.serviceWorker as ServiceWorkerContainer | undefined;
 
 export const findWorker = async (): Promise<ServiceWorkerRegistration | undefined> => workers?.getRegistration();

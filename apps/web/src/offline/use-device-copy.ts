@@ -14,11 +14,11 @@ export function useDeviceCopy(): void {
   const [copy] = useState(() => new DeviceCopy(client, queries));
   const status = useConnectionStatus();
   useEffect(() => copy.start(), [copy]);
-  // Which it becomes again each time that the app wakes.
+  // The status becomes `online` again each time that the app wakes.
   useEffect(() => void (status === "online" && dismissReadNotifications(client.api)), [client, status]);
 
   const list = useConversationList(CHATS).data;
-  // So that it is kept, though a phone may not have opened its list.
+  // Read here so that the projects are saved, even on a phone whose list has not been opened.
   useRead("listProjects", CHATS);
   const isInstalled = useMedia("(display-mode: standalone)");
   useLastingStorage(isInstalled);

@@ -2,7 +2,7 @@ import { useRouter } from "next/router";
 import { type ReactNode, useEffect, useState } from "react";
 import { App } from "../shell/app.tsx";
 
-/** Next writes over it as it starts, and it says what covered the chat before a reload. */
+/** The history's state says what covered the chat before a reload. It is kept here because Next overwrites it as it starts. */
 const stateAtLoad: unknown = globalThis.history?.state;
 
 /** One exported page serves every path, so nothing can be rendered until the browser says which it is. */

@@ -7,13 +7,13 @@ import { useStoredText } from "../lib/use-stored-text.ts";
 
 export interface Panels {
   available: Plugin[];
-  /** Those that are mounted. */
+  /** The panels that are mounted. */
   open: Plugin[];
   /** They stand beside the chat. On a narrow screen, one at a time takes its place. */
   docked: boolean;
   covering: Plugin | undefined;
   toggle(plugin: Plugin): void;
-  /** Panels stay mounted behind it, so that coming back to one finds the same place in it. */
+  /** Panels stay mounted behind the chat, so that coming back to one finds the same place in it. */
   showChat(): void;
 }
 

@@ -16,7 +16,7 @@ export async function subscribe(publicKey: string): Promise<PushTarget> {
   if ((await Notification.requestPermission()) !== "granted") throw new Error("Notifications were not allowed.");
   const worker = await installWorker();
   if (!worker) throw new Error("Notifications need a built page.");
-  // An old one may be for another key, or be one that its service has forgotten.
+  // An old subscription may be for another key, or its push service may have forgotten it.
   await (await findSubscription())?.unsubscribe();
   const subscription = await worker.pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: publicKey });
   return PushTarget.parse(subscription.toJSON());

@@ -62,7 +62,7 @@ export function StartScreen(): ReactNode {
   const entries = useOutbox();
   const isAlone = (entry: OutboxEntry): boolean =>
     entries.every((other) => other === entry || other.conversationId !== entry.conversationId);
-  // One that was refused is shown where chats are begun too, since that is where it is mended.
+  // A new chat's prompt that was refused is shown on Home too, since that is where its agent or folder can be changed.
   const shown = first ? prompts : entries.filter((one) => one.startWith && one.state === "rejected" && isAlone(one));
   const recent = useRecentConversations();
   const isHome = shown.length === 0 && recent !== undefined && recent.length > 0;

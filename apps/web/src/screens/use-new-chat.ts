@@ -8,7 +8,7 @@ import { conversationPath, navigate, newChatPath, redirect, usePath } from "../l
 type Target = Pick<Prompt, "startWith" | "workspace" | "hostId" | "options" | "attachments">;
 
 export interface NewChat {
-  /** Those of the chat that the address names. Empty for a chat that has not been begun. */
+  /** The unsent prompts of the chat that the address names. Empty for a chat that has not been begun. */
   prompts: OutboxEntry[];
   draft: Draft;
   send(text: string, target: Target): Promise<void>;

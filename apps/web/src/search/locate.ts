@@ -1,7 +1,7 @@
 /** What can stand between two of a hit's letters in the page: punctuation, JSON's escapes and a terminal's colours. */
 const GAP = String.raw`(?:\\[nrt]|\x1b\[[\d;]*m|[^\p{L}\p{N}]){0,200}?`;
 const LETTER = /[\p{L}\p{N}]/gu;
-/** A snippet is no longer, but an address can be. */
+/** No snippet is longer than this, but the text in an address can be. */
 const MAX_HIT_LENGTH = 200;
 
 /** Where a hit is in the text that is shown, which may lack its Markdown or have other spaces. */

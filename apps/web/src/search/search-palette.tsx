@@ -16,7 +16,7 @@ const keyOf = (result: Result | undefined): string => `${result?.conversationId}
 export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
   const listId = useId();
   const [terms, setTerms] = useState<SearchTerms>({ q: "" });
-  // Not by its place, since the results may change under it.
+  // The chosen result's key and not its index, since the results can change.
   const [chosen, setChosen] = useState("");
   const { results, unindexed, isCurrent, error, hasMore, showMore } = useResults(terms);
   const active = Math.min(Math.max(results.map(keyOf).indexOf(chosen), 0), results.length - 1);

@@ -19,7 +19,7 @@ const HITS = 40;
 /** Few at first, so that the messages below them are in sight. */
 const FIRST_TITLES = 5;
 const RECENT = 10;
-/** While the index is behind, more may turn up. Nor is a search made again sooner than this when conversations change. */
+/** How soon a search is made again, while the index is behind or after a conversation has changed. */
 const REFRESH_MS = 1500;
 
 export interface SearchTerms {
@@ -46,7 +46,7 @@ type Next = { wanted: More | undefined; cursors: Cursors } | null;
 export interface Results {
   results: Result[];
   unindexed: number;
-  /** They are those of what is now typed. */
+  /** The results are for what is typed now, and not left over from the last search. */
   isCurrent: boolean;
   error: Error | null;
   hasMore: { titles: boolean; hits: boolean };
@@ -56,7 +56,7 @@ export interface Results {
 export function useResults(terms: SearchTerms): Results {
   const { api, connection } = useRejoin();
   const { q } = terms;
-  /** By page, so that each is read again as it was asked for. */
+  /** Which button asked for each page, so that a refetch reads the same pages. */
   const asked = useRef<More[]>([]);
   const search = useInfiniteQuery<Page, Error, InfiniteData<Page>, unknown[], Next>({
     queryKey: ["search", terms],
@@ -101,7 +101,7 @@ export function useResults(terms: SearchTerms): Results {
       onFailure() {},
     });
   }, [connection, ids]);
-  // And one that is written to may have new hits.
+  // A conversation that is written to may have new hits.
   const recent = useRecentConversations();
   const [firstRecent] = useState(recent);
   useEffect(() => void (recent !== firstRecent && setOutdated(true)), [recent, firstRecent]);
@@ -153,7 +153,7 @@ async function readMore(api: Api, terms: SearchTerms, { wanted, cursors }: NonNu
   return { titled: [], hits: found.hits, cursors: { ...cursors, hits: found.cursor } };
 }
 
-/** A title is no prompt, and has no date. */
+/** Titles are left out of a search by date or for prompts only, which a title cannot match. */
 async function listTitled(
   api: Api,
   { q, since, until, promptsOnly, ...filter }: SearchTerms,

@@ -12,7 +12,7 @@ import { Section } from "./section.tsx";
 const BLANK: CustomAgent = { label: "", command: "" };
 const STATE_WORDS = { ready: "", missing: ", not installed", needsAdapter: ", found", installing: "" };
 
-/** From its name, so that one which is removed and added again still answers its conversations. */
+/** The id comes from the name, so that an agent which is removed and added again still answers its conversations. */
 const idOf = (label: string): string => (/^[\w -]+$/.test(label) ? label.replaceAll(" ", "-").toLowerCase() : newId());
 
 export function CodingAgentsSection(): ReactNode {

@@ -13,7 +13,7 @@ interface WhileValidProps {
 
 /** Shows a link or a token for as long as it works, and then what became of it. */
 export function WhileValid({ secret: { secretId, expiresIn }, fates, children }: WhileValidProps): ReactNode {
-  // The first is kept, since the server forgets a link that has expired, or whose device has been revoked.
+  // The first fate is kept, since the server forgets a link that has expired, or whose device has been revoked.
   const [fate, setFate] = useState<Fate | null>(null);
   const state = useRead("getSecretState", fate ? null : { secretId }).data?.state;
   if (!fate && state && state !== "valid") setFate(state);

@@ -36,7 +36,7 @@ export function Header({ title, state, children }: HeaderProps): ReactNode {
           className="clear-of-notch h-(--visible-height) max-h-none w-80 bg-panel pr-0! max-w-[85vw]"
         >
           <div className="flex h-full flex-col *:last:min-h-0">
-            {/* The one on the page is behind the drawer. */}
+            {/* The page's own Undo notice is behind the drawer. */}
             <OnceLoaded name="UndoNotice" />
             <Sidebar onNavigate={closeDrawer} />
           </div>

@@ -13,7 +13,7 @@ import { useVisibleArea } from "./use-visible-area.ts";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   useVisibleArea();
-  // Hiding it is not enough, since it would go on following its lists.
+  // A narrow screen unmounts the sidebar. If it were only hidden, it would go on following its lists.
   const hasRoomForList = useMedia("(min-width: 48rem)");
   useShortcut({ key: "o", withShift: true }, () => navigate("/"));
 

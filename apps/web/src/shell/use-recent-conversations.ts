@@ -6,7 +6,7 @@ const NEEDS_YOU: ListFilter = { ...CHATS, state: "needs-you" };
 export const PINNED: ListFilter = { ...CHATS, pinned: "true" };
 export const GONE: ListFilter = { gone: "true", subagents: "false" };
 
-/** The sidebar's own list when it is sorted by time, so that this costs no read of its own there. */
+/** This is the same query as the sidebar's when that is sorted by time, so the two share one read. */
 export function useRecentConversations(): ListedConversation[] | undefined {
   return useConversationList(CHATS).data;
 }

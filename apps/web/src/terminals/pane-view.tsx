@@ -26,7 +26,7 @@ export function PaneView({ pane: { id: paneId, pane: slot, host } }: { pane: Pan
   }, [client, paneId]);
   useEffect(() => terminal?.setTheme(theme), [terminal, theme]);
   useOnReconnect(() => terminal?.wake());
-  // By the time that it was heard, since an absence can be too short for the list to show.
+  // Wakes the terminal when its machine is back. It goes by `lastHeardAt`, since `online` can miss a short absence.
   const heardAt = machine?.online && machine.lastHeardAt;
   useEffect(() => void (heardAt && terminal?.isOffline && terminal.wake()), [terminal, heardAt]);
   useEffect(() => {

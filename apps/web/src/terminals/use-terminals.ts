@@ -36,7 +36,7 @@ export function useTerminals(conversationId: string, { snapshot, phase }: Conver
   // Unlike most actions it is safe to do late, since it opens an idle shell where the page still says that one is coming.
   useOnReconnect(() => void (stored !== "closed" && retry?.()));
 
-  // One that was left open has its place before anything is known of it, or it would come late, over what is being typed.
+  // A terminal that was left open takes its room before its panes are listed. Otherwise it would come late, over the composer.
   const isLeftOpen = stored !== "" && stored !== "closed";
   const isEmpty = list.data?.panes.length === 0 && !error;
   const forget = useEffectEvent(() => void (isLeftOpen && !opening.isPending && setLayout("")));
@@ -44,7 +44,7 @@ export function useTerminals(conversationId: string, { snapshot, phase }: Conver
   useTerminalSheet(Boolean(mayHave) && isNarrow && isLeftOpen && !isEmpty, () => setLayout("closed"));
   if (!mayHave || !(list.data || isLeftOpen)) return null;
 
-  // One that was made by "rejoin run" has nothing else to show.
+  // A conversation that was made by "rejoin run" has nothing else to show.
   const isAllThereIs = !conversation?.agent && conversation?.messageCount === 0;
   const wanted = (stored || (isAllThereIs ? "full" : "closed")) as Layout;
   return {

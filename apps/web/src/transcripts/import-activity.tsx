@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "../lib/navigation.tsx";
 import { counted } from "../lib/words.ts";
 
-/** Fewer than this are taken in before anyone could miss them. */
+/** Fewer messages than this are indexed before anyone could miss them. */
 const NOTICEABLE_BACKLOG = 200;
 
 /** Long imports, the search index behind them, and history that has just been lost. It shows nothing while all is quiet. */

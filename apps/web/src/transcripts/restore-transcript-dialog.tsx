@@ -11,7 +11,7 @@ import { ResumeCommand } from "./resume-command.tsx";
 
 interface RestoreTranscriptDialogProps {
   transcript: Transcript;
-  /** The one that is shown, by default. */
+  /** By default, the revision that the conversation shows. */
   revision?: number;
   onClose(): void;
 }

@@ -4,7 +4,7 @@ import { createContext, type ReactNode, useContext } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { titleOf } from "../lib/words.ts";
 
-/** Those of the conversation on show. */
+/** The subagents of the conversation that is on screen. */
 export const Subagents = createContext<Transcript["subagents"] | undefined>(undefined);
 
 /** To all of the conversation's subagents, or to those that one tool call started. */

@@ -6,7 +6,7 @@ type MessageRow = Row & { type: "message" };
 
 /** Folds a transcript's steps into runs, and remembers what its reader has opened. */
 export class Runs {
-  /** By a step's id. A run grows at its end as the agent works, and at its start as older pages load. */
+  /** The key of each step's run, by the step's id. A run grows at its end as the agent works, and at its start as older pages load. */
   readonly #keys = new Map<string, string>();
   readonly #open = new Set<string>();
   /** The steps that the reader has unfolded or been led to. No run takes them away, until the reader folds it. */

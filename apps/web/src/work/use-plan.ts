@@ -11,7 +11,7 @@ export function usePlan(snapshot: Snapshot | undefined): Message | undefined {
   return loaded ?? (distant?.data ? distant : undefined);
 }
 
-/** The latest that is loaded, while its turn runs. Steps that are left keep it current through one more turn. */
+/** The latest loaded plan, while its turn runs. A plan with unfinished steps stays current for one more turn. */
 function loadedPlan(snapshot: Snapshot | undefined): Message | undefined {
   const plan = snapshot?.messages.rows.findLast(({ kind, data }) => kind === "plan" && data);
   if (!snapshot || !plan || snapshot.messages.hasNewer) return undefined;

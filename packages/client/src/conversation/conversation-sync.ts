@@ -43,7 +43,7 @@ export interface SyncStatus {
 /** The chat's view of one conversation: its snapshot behind a barrier, and paging through it. */
 export class ConversationSync {
   readonly changed = new Listeners();
-  /** Set while a reader has scrolled away from the end. A recovery that cannot read both then keeps to their rows. */
+  /** Set while a reader has scrolled away from the end. If too much has come to read it all, a recovery then keeps their rows. */
   keepPlace = false;
   readonly #id: string;
   readonly #context: SyncContext;

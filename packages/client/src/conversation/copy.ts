@@ -28,7 +28,7 @@ export function copyOf({ conversation, messages, turns }: Snapshot, held: Held |
   };
 }
 
-/** Null for what is no copy, as another release may have left. */
+/** Null if what was stored cannot be read as a copy. */
 export function readCopy(stored: unknown): { snapshot: Snapshot; position: Held | null } | null {
   const { data: copy } = SnapshotCopy.safeParse(stored);
   if (!copy) return null;

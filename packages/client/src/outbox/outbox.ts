@@ -40,12 +40,12 @@ export class Outbox {
   readonly changed = new Listeners();
   readonly #context: OutboxContext;
   readonly #senders = new Map<string, Sender>();
-  /** What this tab knows the server to have. */
+  /** The prompts that this tab knows the server to have. */
   readonly #accepted = new Map<string, OutboxEntry>();
   readonly #inTurn = pLimit(1);
   #stored: readonly Prompt[] = [];
   #entries: readonly OutboxEntry[] = [];
-  /** Null unless it is started. */
+  /** Null unless the outbox is started. */
   #stopWatching: Cancel | null = null;
 
   constructor(context: OutboxContext) {

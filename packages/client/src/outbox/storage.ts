@@ -9,7 +9,7 @@ export interface Prompt {
   text: string;
   /** Their bytes are kept apart, and read through the client's `readAttachment`. */
   attachments?: Attachment[];
-  /** The ids of those that the server has, so that another try need not send them again. */
+  /** The ids of the attachments that the server has, so that another try need not send them again. */
   uploaded?: string[];
   /** Set while the conversation is new, and has to be created with this agent first. */
   startWith?: string;
@@ -21,7 +21,7 @@ export interface Prompt {
   options?: OptionValues;
   /** The turn that was running when it was written. If that is cut short meanwhile, the server holds this one. */
   behind?: string;
-  /** It goes to that turn, and does not wait for its end. */
+  /** It goes into the turn that `behind` names, and does not wait for that turn's end. */
   steer?: boolean;
   /** Kept, so that a prompt which was shown as not sent does not go by itself at the next visit. */
   rejection?: WireError;

@@ -40,7 +40,7 @@ export function copyOfViews(purpose: Purpose, views: Views, held: Held | null): 
   };
 }
 
-/** Null for what is no copy, or has another purpose. */
+/** Null if what was stored cannot be read as a copy, or was made for other feeds. */
 export function readPanelCopy(stored: unknown, purpose: Purpose): { views: Views; position: Held } | null {
   const { data: copy } = PanelCopy.safeParse(stored);
   if (copy?.purpose !== describe(purpose)) return null;

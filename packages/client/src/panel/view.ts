@@ -8,7 +8,7 @@ export interface Continuation {
   snapshotGrant: string;
   renewAt: number;
   expiresAt: number;
-  /** It is replaced only as a whole, and each time this goes up, so a late reply can tell that it is late. */
+  /** Goes up whenever the continuation is replaced, so that a late reply cannot put back an older one. */
   revision: number;
 }
 
@@ -19,7 +19,7 @@ export interface View {
   continuation: Continuation;
 }
 
-/** By the key that the panel gave each. */
+/** A panel's views, by the key that it gave each feed. */
 export type Views = ReadonlyMap<string, View>;
 
 const PANEL_ROLES: Role[] = ["user", "assistant", "tool"];
