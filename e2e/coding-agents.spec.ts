@@ -1,17 +1,12 @@
 import { appendFileSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ClaudeLines, MockAgent, TestServer, writeProgram, writeTo } from "@rejoin/testing";
+import { ClaudeLines, TestServer, writeProgram, writeTo } from "@rejoin/testing";
 import { ChatPage } from "./chat-page.ts";
-import { browserTest, expect } from "./fixtures.ts";
+import { expect } from "./fixtures.ts";
+import { test as withMachines } from "./machines.ts";
 
 /** The server's PATH has a mock of Claude's adapter, a Codex with no adapter, and no other agent. */
-const test = browserTest.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  async agent({}, use) {
-    const agent = await MockAgent.start();
-    await use(agent);
-    agent.close();
-  },
+const test = withMachines.extend({
   async server({ agent }, use) {
     const server = await TestServer.start((home) => {
       const bin = join(home, "bin");

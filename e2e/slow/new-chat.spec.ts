@@ -18,6 +18,8 @@ test("the agent and the folder are kept over a reload", async ({ chat, page }) =
 
   // No other agent stands in while the chosen one is being looked for.
   await page.route(/coding-agents$/, () => {});
+  // The device's copy has the list of agents too, if the last visit lasted long enough to save it.
+  await page.addInitScript(() => void indexedDB.deleteDatabase("rejoin-copy"));
   await page.reload();
   await expect(chat.composer).toHaveValue("Tidy up");
   await expect(page.getByText("Looking for your agent…")).toBeVisible();

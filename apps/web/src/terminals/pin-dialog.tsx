@@ -36,7 +36,7 @@ export function PinDialog({ pin, onClose, ...target }: PinDialogProps): ReactNod
       }
       onClose={onClose}
     >
-      <Radios label="What the pane does" choices={CHOICES} chosen={choice} onChoose={setChoice} />
+      <Radios<Choice> label="What the pane does" choices={CHOICES} chosen={choice} onChoose={setChoice} />
       <textarea
         aria-label="Command"
         className="field field-sizing-content resize-none py-1.5 font-mono"
