@@ -7,7 +7,8 @@ export {
   type Turn,
 } from "@rejoin/protocol";
 export { Api, type ApiOptions } from "./api.ts";
-export { type BackendOptions, RejoinBackend } from "./backend/backend.ts";
+export { type BackendOptions, type ForEndUser, RejoinBackend } from "./backend/backend.ts";
+export type { History, ImportResult } from "./backend/import-history.ts";
 export type { TurnEnding, TurnOptions, TurnWriter, WriterStatus } from "./backend/turn-writer.ts";
 export { type BrowserDatabase, inTransaction, type Transaction } from "./browser-database.ts";
 export { browserPlatform } from "./browser-platform.ts";

@@ -34,11 +34,16 @@ export type MemberAccess = z.infer<typeof MemberAccess>;
 export const ForkedFrom = z.object({ conversationId: Id, before: Id.nullable() });
 export type ForkedFrom = z.infer<typeof ForkedFrom>;
 
+/** An app's own name for one of its users, who has no account in Rejoin. */
+export const EndUser = z.string().min(1).max(256);
+
 export const Conversation = z.object({
   id: Id,
   ownerId: Id,
   /** The users whom it is shared with. */
   members: z.record(z.string(), MemberAccess),
+  /** Whose it is in the app that made it. Rejoin lists by this, and grants nothing for it. */
+  endUser: z.string().nullable().default(null),
   title: z.string(),
   workspace: z.string().nullable(),
   project: Project.nullable(),

@@ -28,6 +28,7 @@ export function toConversation(row: ConversationRow): Conversation {
     id: row.id,
     ownerId: row.ownerId,
     members: row.members,
+    endUser: row.endUser,
     title: row.title,
     workspace: row.workspace,
     project: row.project,

@@ -97,6 +97,7 @@ export interface StoreOptions {
 export interface NewConversation {
   id?: string;
   title?: string;
+  endUser?: string;
   workspace?: string | null;
   project?: Project | null;
   agent?: string | null;
@@ -215,6 +216,7 @@ export class Store {
       const values = {
         id,
         ownerId,
+        endUser: fields.endUser,
         title,
         workspace,
         ...projectColumns(project),
@@ -258,8 +260,8 @@ export class Store {
   ): Promise<Conversation> {
     return this.mutate({
       ...access,
-      // Archiving takes it out of everyone's list.
-      level: fields.archived === undefined ? "write" : "own",
+      // Archiving takes it out of everyone's list, and an app lets in whoever is its end user.
+      level: fields.archived === undefined && fields.endUser === undefined ? "write" : "own",
       needs: {},
       apply(changeset) {
         if (options) changeset.chooseOptions(options);

@@ -3,7 +3,7 @@ import { OptionValues } from "../controls.ts";
 import { TokenAccess } from "../conversation-tokens.ts";
 import { GRANT_LIFETIME_S, MAX_ATTACHMENTS, MAX_PAGE_ROWS, MAX_TITLE_LENGTH, MAX_TOKEN_LIFETIME_S } from "../limits.ts";
 import { Write } from "../ops.ts";
-import { Conversation, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
+import { Conversation, EndUser, Id, MemberAccess, Message, Natural, Range, Role, Turn } from "../records.ts";
 import { Activity } from "./attention.ts";
 import { InConversation, Limit, Nothing, QueryNumber, type Route } from "./route.ts";
 
@@ -57,6 +57,7 @@ export const conversationRoutes = {
     input: z.object({
       id: Id.optional(),
       title: Title.optional(),
+      endUser: EndUser.optional(),
       workspace: z.string().min(1).max(4096).nullish(),
       agent: Id.nullish(),
       hostId: Id.nullish(),
@@ -81,6 +82,9 @@ export const conversationRoutes = {
       /** True gives the caller's trash, which is otherwise left out. */
       trashed: z.stringbool().optional(),
       familyId: Id.optional(),
+      endUser: EndUser.optional(),
+      /** True leaves out those that have no message. */
+      used: z.stringbool().optional(),
       /** Only these, with commas between. */
       ids: z
         .string()
@@ -110,6 +114,7 @@ export const conversationRoutes = {
     path: "/conversations/:conversationId",
     input: InConversation.extend({
       title: Title.optional(),
+      endUser: EndUser.nullable().optional(),
       archived: z.boolean().optional(),
       trashed: z.boolean().optional(),
       /** Those that are left out keep their values. */

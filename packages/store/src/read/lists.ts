@@ -42,6 +42,7 @@ export interface ListFilter {
   subagents?: boolean;
   versions?: boolean;
   familyId?: string;
+  endUser?: string;
   ids?: string[];
   project?: string;
   workspace?: string;
@@ -126,6 +127,7 @@ export function listedFor(
     subagents,
     versions,
     familyId,
+    endUser,
     ids,
     project,
     workspace,
@@ -160,6 +162,7 @@ export function listedFor(
     visible,
     versions === false ? sql`(${conversations.id} not in (${superseded}) or ${isRunning})` : undefined,
     familyId === undefined ? undefined : eq(conversations.familyId, familyId),
+    endUser === undefined ? undefined : eq(conversations.endUser, endUser),
     ids && inArray(conversations.id, ids),
     archived === undefined ? undefined : eq(conversations.archived, archived),
     gone === undefined ? undefined : sql`(coalesce(${conversations.disk}, 'present') <> 'present') = ${gone}`,

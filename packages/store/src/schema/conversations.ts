@@ -62,6 +62,7 @@ export const conversations = pgTable(
       .references(() => users.id),
     /** On the row, so that the access check costs no query of its own, and is made under the same lock as a write. */
     members: jsonb("members").$type<Record<string, MemberAccess>>().notNull().default({}),
+    endUser: exactText("end_user"),
     title: exactText("title").notNull(),
     workspace: exactText("workspace"),
     agent: id("agent"),
@@ -108,6 +109,7 @@ export const conversations = pgTable(
     index("conversations_by_session").on(table.sessionId).where(sql`session_id is not null`),
     index("conversations_in_trash").on(table.trashedAt).where(sql`trashed_at is not null`),
     index("conversations_by_family").on(table.familyId).where(sql`family_id is not null`),
+    index("conversations_by_end_user").on(table.endUser).where(sql`end_user is not null`),
     index("conversations_shared").using("gin", table.members),
   ],
 );

@@ -34,7 +34,10 @@ export type DriverTurnFields = Partial<
 
 export type ConversationFields = Partial<
   Pick<ConversationRow, "title" | "renamed" | "archived" | "members" | "agent" | "sessionId" | "hostId" | "host"> &
-    Pick<ConversationRow, "workspace" | "project" | "branch" | "disk" | "options" | "trashedAt" | "familyId">
+    Pick<
+      ConversationRow,
+      "workspace" | "project" | "branch" | "disk" | "options" | "trashedAt" | "familyId" | "endUser"
+    >
 >;
 
 const OWNERS: Record<Author, string> = { writer: "another writer", driver: "the agent", importer: "a transcript" };
@@ -202,7 +205,7 @@ export class Changeset {
   /** Leaves only the id, so that it is never used again. */
   deleteConversation(): void {
     const place = { workspace: null, project: null, projectName: null, branch: null };
-    this.#update({ ...place, deleted: true, trashedAt: null, title: "", messageCount: 0 });
+    this.#update({ ...place, deleted: true, trashedAt: null, title: "", endUser: null, messageCount: 0 });
   }
 
   #appendToMessage(id: string, text: string, author: Author): void {
