@@ -1,21 +1,12 @@
-import { type Message, type RejoinBackend, RejoinError, type TurnOptions, type TurnWriter } from "@rejoin/client";
-import { Id, isUnfinished, MAX_PAGE_ROWS, validate } from "@rejoin/protocol";
+import { type ForEndUser, type RejoinBackend, RejoinError, type TurnOptions, type TurnWriter } from "@rejoin/client";
+import { isUnfinished, validate } from "@rejoin/protocol";
 import { isToolUIPart, type UIMessage } from "ai";
 import * as z from "zod";
+import { Chat, titleOf } from "./chat.ts";
 import { MessageWriter } from "./message-writer.ts";
 import { readMessages, type StoredMessage, transientOf, withPageAnswers } from "./rows.ts";
 
-const TITLE_LENGTH = 60;
-
-const Request = z.object({
-  id: Id,
-  messages: z.array(
-    z.looseObject({
-      id: z.string(),
-      role: z.enum(["system", "user", "assistant"]),
-      parts: z.array(z.looseObject({ type: z.string() })),
-    }),
-  ),
+const Request = Chat.extend({
   trigger: z.string().optional(),
   messageId: z.string().optional(),
   replaces: z.array(z.string()).optional(),
@@ -34,19 +25,21 @@ export interface ChatRequest {
 export interface Reply {
   writer: MessageWriter;
   /** The message that the answer carries on, as after an approval. */
-  continued: UIMessage | undefined;
+  continued: Pick<StoredMessage, "message" | "notes"> | undefined;
 }
 
 /** Begins a turn with what is new in a request. The page can be out of date, so little of what it sends is believed. */
 export async function storeRequest(
   rejoin: RejoinBackend,
   request: ChatRequest,
-  options: TurnOptions,
+  options: TurnOptions & ForEndUser,
 ): Promise<{ turn: TurnWriter; reply: Reply }> {
   validate(Request, request, "body");
   const { id: conversationId, messages, trigger, messageId } = request;
-  await ensureConversation(rejoin, request);
-  const rows = await readAllRows(rejoin, conversationId);
+  const conversation = await rejoin.openConversation(conversationId, options);
+  const title = titleOf(messages);
+  if (title && !conversation.title) await rejoin.api.call("updateConversation", { conversationId, title });
+  const rows = await rejoin.readMessages(conversationId);
   const stored = readMessages(rows);
   const target = messages.find(({ id }) => id === messageId) ?? messages.at(-1);
   const toContinue = trigger !== "regenerate-message" && target?.role === "assistant" ? target : undefined;
@@ -67,8 +60,8 @@ export async function storeRequest(
     const old = byId.get(fromPage.id);
     const message = old ? withPageAnswers(old.message, fromPage) : fromPage;
     const writer = new MessageWriter(turn, old);
-    if (old ? message !== old.message : index >= firstNew) writer.write(message, old?.finishReason);
-    if (fromPage === toContinue) reply = { writer, continued: message };
+    if (old ? message !== old.message : index >= firstNew) writer.write(message, old?.notes);
+    if (fromPage === toContinue) reply = { writer, continued: { message, notes: old?.notes ?? {} } };
   }
   reply.writer.claim();
   return { turn, reply };
@@ -119,29 +112,4 @@ async function continuationId(
     throw new RejoinError("conflict", "That has been answered already, on another page.");
   }
   return `${old.marker.id}-${old.marker.seq}`;
-}
-
-/** Creates the conversation if it is new, and names it if it has no title. */
-async function ensureConversation(
-  { api }: RejoinBackend,
-  { id: conversationId, messages }: ChatRequest,
-): Promise<void> {
-  const { conversation } = await api.call("getConversation", { conversationId }).catch((error) => {
-    if (error.code !== "not_found") throw error;
-    return api.call("createConversation", { id: conversationId });
-  });
-  const words = messages.find(({ role }) => role === "user")?.parts.find((part) => part.type === "text")?.text;
-  if (conversation.title || !words) return;
-  const title = [...words.trim().slice(0, 2 * TITLE_LENGTH)].slice(0, TITLE_LENGTH).join("");
-  await api.call("updateConversation", { conversationId, title });
-}
-
-async function readAllRows({ api }: RejoinBackend, conversationId: string): Promise<Message[]> {
-  const rows: Message[] = [];
-  for (let after = 0, hasMore = true; hasMore; ) {
-    const page = await api.call("readMessages", { conversationId, after, limit: MAX_PAGE_ROWS });
-    rows.push(...page.messages);
-    [after, hasMore] = [page.range.to, page.hasMore];
-  }
-  return rows;
 }

@@ -7,6 +7,7 @@ import {
   type Turn,
 } from "@rejoin/client";
 import { type Cancel, Listeners } from "@rejoin/protocol";
+import { onAbort } from "./on-abort.ts";
 import { readMessages, type StoredMessage } from "./rows.ts";
 
 const STOP_RETRY_MS = 1000;
@@ -33,6 +34,8 @@ export class FollowedChat {
   readonly #options: ClientOptions;
   #client: RejoinClient | undefined;
   #holders = 0;
+  /** The signals that have just been aborted, each of which is a Stop unless it is excused. */
+  readonly #aborts = new Set<AbortSignal | undefined>();
 
   constructor(id: string, options: ClientOptions) {
     this.#id = id;
@@ -48,6 +51,28 @@ export class FollowedChat {
       this.state = UNREAD;
     };
   };
+
+  /** `useChat` aborts its request at Stop, but also for other reasons. So an abort waits a moment for an excuse. */
+  stopOnAbort(signal: AbortSignal | undefined, turnId: Promise<string>): void {
+    onAbort(signal, () => {
+      this.#aborts.add(signal);
+      queueMicrotask(() => {
+        if (!this.#aborts.delete(signal)) return;
+        // A request that has failed began no turn.
+        turnId
+          .then(
+            (id) => this.stop(id),
+            () => {},
+          )
+          .catch(console.error);
+      });
+    });
+  }
+
+  /** Says that whatever has just been aborted was no Stop, so that its turn goes on. */
+  excuseAborts(): void {
+    this.#aborts.clear();
+  }
 
   /** Tries until it gets through, since a Stop that is lost would leave the model running. */
   async stop(turnId: string): Promise<void> {

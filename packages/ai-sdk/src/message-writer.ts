@@ -1,7 +1,7 @@
 import type { TurnWriter } from "@rejoin/client";
 import { newId } from "@rejoin/protocol";
 import type { UIMessage } from "ai";
-import { type Fields, markerFields, partFields, type StoredMessage } from "./rows.ts";
+import { type Fields, markerFields, type Notes, partFields, type StoredMessage } from "./rows.ts";
 
 interface Written {
   id: string;
@@ -32,8 +32,10 @@ export class MessageWriter {
     if (marker) this.#turn.put({ id: marker.id });
   }
 
-  write({ parts, ...message }: UIMessage, finishReason?: string): void {
-    this.#writeRow(0, markerFields({ header: { ...message, finishReason } }));
+  write({ parts, ...message }: UIMessage, notes: Notes = {}): void {
+    this.#writeRow(0, markerFields({ header: { ...message, ...notes } }));
+    // A step that is tried again loses its parts.
+    for (const { id } of this.#written.splice(parts.length + 1)) this.#turn.delete(id);
     for (const [index, part] of parts.entries())
       this.#writeRow(index + 1, partFields(this.#markerId, message.role, part));
   }

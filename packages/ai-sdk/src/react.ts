@@ -33,6 +33,8 @@ export function useRejoinChat<Message extends UIMessage, Helpers extends Chat<Me
   const { id, setMessages } = chat;
   const followed = transport.follow(id);
   useEffect(() => followed.hold(), [followed]);
+  // `useChat` has just aborted its request if it is unmounted, or given another id. Leaving a chat is no Stop.
+  useEffect(() => () => followed.excuseAborts(), [followed]);
   const state = useSyncExternalStore(
     followed.changed.add,
     () => followed.state,

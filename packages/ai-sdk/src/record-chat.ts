@@ -1,13 +1,20 @@
-import { type RejoinBackend, RejoinError, type TurnEnding, type TurnOptions, type TurnWriter } from "@rejoin/client";
+import {
+  type ForEndUser,
+  type RejoinBackend,
+  RejoinError,
+  type TurnEnding,
+  type TurnOptions,
+  type TurnWriter,
+} from "@rejoin/client";
 import { newId } from "@rejoin/protocol";
 import { readUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
 import { type ChatRequest, type Reply, storeRequest } from "./chat-request.ts";
-import { markerFields } from "./rows.ts";
+import { markerFields, type Notes } from "./rows.ts";
 
 /** A person is waiting to hear that their prompt was taken. */
 const START_PATIENCE_MS = 15_000;
 
-export interface RecordOptions extends TurnOptions {
+export interface RecordOptions extends TurnOptions, ForEndUser {
   /** Is given the rest of the work. For a platform that would otherwise end it with the response. */
   waitUntil?(work: Promise<void>): void;
 }
@@ -53,9 +60,9 @@ async function untilStarted(turn: TurnWriter): Promise<void> {
 
 async function storeAnswer(turn: TurnWriter, { writer, continued }: Reply, answer: Answer): Promise<void> {
   let ending: TurnEnding = {};
-  let finishReason: string | undefined;
-  let latest = continued;
-  let id = continued?.id ?? newId();
+  const notes: Notes = { invalidCalls: continued?.notes.invalidCalls };
+  let latest = continued?.message;
+  let id = continued?.message.id ?? newId();
   // Only an `error` chunk is worded for the page.
   const fail = (error: unknown): void => {
     if (ending.error !== undefined || turn.signal.aborted) return;
@@ -64,7 +71,8 @@ async function storeAnswer(turn: TurnWriter, { writer, continued }: Reply, answe
   };
   const observed = new TransformStream<UIMessageChunk, UIMessageChunk>({
     transform(chunk, output) {
-      if (chunk.type === "finish") finishReason = chunk.finishReason;
+      if (chunk.type === "finish") notes.finishReason = chunk.finishReason;
+      if (chunk.type === "tool-input-error") notes.invalidCalls = [...(notes.invalidCalls ?? []), chunk.toolCallId];
       if (chunk.type === "error") ending = { status: "failed", error: chunk.errorText };
       if (chunk.type === "abort") ending = { status: "cancelled" };
       if ("transient" in chunk && chunk.transient) turn.put({ id: newId(), ...markerFields({ transient: chunk }) });
@@ -76,12 +84,13 @@ async function storeAnswer(turn: TurnWriter, { writer, continued }: Reply, answe
   try {
     turn.signal.throwIfAborted();
     const stream = (await answer(turn.signal)).pipeThrough(observed, { signal: turn.signal });
-    const message: UIMessage = structuredClone(continued) ?? { id, role: "assistant", parts: [] };
+    const message: UIMessage = structuredClone(continued?.message) ?? { id, role: "assistant", parts: [] };
     for await (const snapshot of readUIMessageStream({ message, stream, onError: fail })) {
       latest = { ...snapshot, id };
-      writer.write(latest);
+      writer.write(latest, notes);
     }
-    if (latest && finishReason) writer.write({ ...latest, id }, finishReason);
+    // The last chunks may have changed only the notes.
+    if (latest) writer.write({ ...latest, id }, notes);
   } catch (error) {
     fail(error);
   }

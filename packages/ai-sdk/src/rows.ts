@@ -4,20 +4,30 @@ import type { Message, MessagePatch } from "@rejoin/client";
 import { getToolName, isToolUIPart, type UIMessage, type UIMessageChunk } from "ai";
 
 export type Part = UIMessage["parts"][number];
-export type Header = Omit<UIMessage, "parts"> & { finishReason?: string };
+type Header = Omit<UIMessage, "parts"> & Notes;
 export type Fields = Required<Pick<MessagePatch, "role" | "kind" | "text" | "data" | "status">>;
+
+/** What an answer's stream has said that a UI message has no place for. */
+export interface Notes {
+  finishReason?: string;
+  /** The ids of the tool calls whose input was not valid. Their parts look like those of tools that ran and failed. */
+  invalidCalls?: string[];
+}
 
 /** A row's `data.ui`. A part names its marker's row, and lacks what its own row holds by itself. */
 type Ui = { header: Header } | { of: string; part: Part } | { transient: UIMessageChunk };
 
 export interface StoredMessage {
   message: UIMessage;
-  finishReason?: string;
+  notes: Notes;
   /** Its marker, whose turn is the last that it was the answer of. */
   marker: Message;
   /** One for each part. */
   rows: Message[];
 }
+
+/** Any other part's kind is the first word of its type. */
+const KINDS: Record<string, string> = { "step-start": "marker", "reasoning-file": "file" };
 
 const TOOL_STATES: Record<string, string> = {
   "input-available": "running",
@@ -29,6 +39,7 @@ const TOOL_STATES: Record<string, string> = {
 /** For each state in which a tool waits for the page, the states that the page may move it to. */
 const PAGE_ANSWERS: Record<string, string[]> = {
   "approval-requested": ["approval-responded"],
+  "approval-responded": ["output-available", "output-error"],
   "input-available": ["output-available", "output-error"],
 };
 
@@ -63,7 +74,7 @@ export function partFields(of: string, role: Header["role"], part: Part): Fields
     const ui = { of, part: { ...rest, rawInput: undefined } };
     return { role: "tool", kind: "tool", text: part.rawInput ?? "", data: { ...data, ui }, status: "streaming" };
   }
-  const kind = part.type === "step-start" ? "marker" : (part.type.split("-")[0] as string);
+  const kind = KINDS[part.type] ?? (part.type.split("-")[0] as string);
   return { role, kind, text: "", data: { ui: { of, part } }, status: "complete" };
 }
 
@@ -81,10 +92,10 @@ export function readMessages(rows: readonly Message[], known: StoredMessage[] = 
     else if (ui && "of" in ui) groups.get(ui.of)?.rows.push(row);
   }
   const earlier = new Map(known.map((stored) => [stored.marker, stored]));
-  return [...groups.values()].map(({ header: { finishReason, ...header }, marker, rows }) => {
+  return [...groups.values()].map(({ header: { finishReason, invalidCalls, ...header }, marker, rows }) => {
     const old = earlier.get(marker);
     if (old?.rows.length === rows.length && rows.every((row, index) => row === old.rows[index])) return old;
-    return { message: { ...header, parts: rows.map(partOf) }, finishReason, marker, rows };
+    return { message: { ...header, parts: rows.map(partOf) }, notes: { finishReason, invalidCalls }, marker, rows };
   });
 }
 

@@ -1,18 +1,17 @@
 import type { ClientOptions, GetToken } from "@rejoin/client";
-import { type Cancel, Id, isUnfinished, validate } from "@rejoin/protocol";
+import { Id, isUnfinished, validate } from "@rejoin/protocol";
 import {
   type ChatTransport,
   DefaultChatTransport,
-  type FinishReason,
   type HttpChatTransportInitOptions,
   isToolUIPart,
   type UIMessage,
   type UIMessageChunk,
 } from "ai";
 import * as z from "zod";
-import { chunksBetween } from "./chunks.ts";
-import { type ChatState, FollowedChat, troubleOf } from "./followed-chat.ts";
-import { type StoredMessage, transientOf } from "./rows.ts";
+import { type ChatState, FollowedChat } from "./followed-chat.ts";
+import { onAbort } from "./on-abort.ts";
+import { streamTurn } from "./turn-stream.ts";
 
 const Started = z.object({ turnId: Id });
 
@@ -27,10 +26,10 @@ type SendOptions<Message extends UIMessage> = Parameters<ChatTransport<Message>[
 
 /** Posts to the app's own route, and reads the answer from Rejoin, so that it outlasts any link. */
 export class RejoinChatTransport<Message extends UIMessage = UIMessage> implements ChatTransport<Message> {
+  /** Tells `useChat` that a resumed answer comes from its start. */
+  readonly resumeStreamIsReplay = true;
   readonly #options: RejoinChatTransportOptions<Message>;
   readonly #chats = new Map<string, FollowedChat>();
-  /** The latest resume of each chat. */
-  readonly #resumes = new Map<string, AbortSignal | undefined>();
 
   constructor(options: RejoinChatTransportOptions<Message>) {
     this.#options = options;
@@ -48,21 +47,17 @@ export class RejoinChatTransport<Message extends UIMessage = UIMessage> implemen
   async sendMessages({ abortSignal, ...request }: SendOptions<Message>): Promise<ReadableStream<UIMessageChunk>> {
     const chat = this.follow(request.chatId);
     const release = chat.hold();
+    const storedRows = new Map(chat.state.messages?.map(({ message, rows }) => [message.id, rows]));
+    const held = structuredClone(request.messages).map((message) => ({
+      message,
+      rows: storedRows.get(message.id) ?? [],
+    }));
     // The request is not aborted by Stop: the turn may have begun, and only the reply says which it is.
     const started = this.#start(request);
-    const stopped = new Promise<never>((_, reject) =>
-      onAbort(abortSignal, () => {
-        started
-          .then(
-            (turnId) => chat.stop(turnId),
-            () => {},
-          )
-          .catch(console.error);
-        reject(abortSignal?.reason);
-      }),
-    );
+    chat.stopOnAbort(abortSignal, started);
+    const aborted = new Promise<never>((_, reject) => onAbort(abortSignal, () => reject(abortSignal?.reason)));
     try {
-      return streamTurn(chat, await Promise.race([started, stopped]), structuredClone(request.messages), abortSignal);
+      return streamTurn(chat, await Promise.race([started, aborted]), held, abortSignal);
     } finally {
       release();
     }
@@ -91,17 +86,16 @@ export class RejoinChatTransport<Message extends UIMessage = UIMessage> implemen
     chatId: string;
     abortSignal?: AbortSignal;
   }): Promise<ReadableStream<UIMessageChunk> | null> {
-    this.#resumes.set(chatId, abortSignal);
     const chat = this.follow(chatId);
+    // A second resume has just aborted the first, as under React's strict mode.
+    chat.excuseAborts();
     const release = chat.hold();
     try {
       while (!abortSignal?.aborted && !chat.state.error && !canResume(chat.state)) await chat.changed.next();
       if (chat.state.error) throw chat.state.error;
       const turn = chat.state.turns.findLast(isUnfinished);
       if (!turn || abortSignal?.aborted) return null;
-      // A second resume aborts the first, as under React's strict mode. That is no Stop.
-      const stop = (): unknown => this.#resumes.get(chatId) === abortSignal && chat.stop(turn.id).catch(console.error);
-      onAbort(abortSignal, () => queueMicrotask(stop));
+      chat.stopOnAbort(abortSignal, Promise.resolve(turn.id));
       return streamTurn(chat, turn.id, [], abortSignal);
     } finally {
       release();
@@ -128,66 +122,17 @@ class StartTransport<Message extends UIMessage> extends DefaultChatTransport<Mes
   }
 }
 
-/** While a tool's input is streaming, `useChat` would build on the message that it has, and so double its text. */
+/**
+ * While a tool is under way, `useChat` resumes on top of the message that it has, and would so double its text.
+ * `resumeStreamIsReplay` prevents that, but the `useChat` of AI SDK 6 does not pass it on.
+ */
 function canResume({ messages, turns, connection }: ChatState): boolean {
-  const isInInput = messages
-    ?.at(-1)
-    ?.message.parts.some((part) => isToolUIPart(part) && part.state === "input-streaming");
-  return connection === "live" && !(isInInput && turns.some(isUnfinished));
-}
-
-/** `held` are the messages that the page has, one of which the turn may be carrying on. */
-function streamTurn(
-  chat: FollowedChat,
-  turnId: string,
-  held: UIMessage[],
-  signal: AbortSignal | undefined,
-): ReadableStream<UIMessageChunk> {
-  let shown: UIMessage | undefined;
-  let transientsUpTo = 0;
-  function* news({ messages = [], rows }: ChatState): Generator<UIMessageChunk, StoredMessage | undefined> {
-    const stored = messages.findLast(({ marker, message }) => marker.turnId === turnId && message.role === "assistant");
-    if (stored && stored.message.id !== shown?.id) yield { type: "start", messageId: stored.message.id };
-    if (stored) yield* chunksBetween(shown ?? held.find(({ id }) => id === stored.message.id), stored.message);
-    shown = stored?.message ?? shown;
-    if (shown) chat.seen.add(shown.id);
-    for (const row of rows) {
-      const chunk = row.turnId === turnId && row.ordinal > transientsUpTo && transientOf(row);
-      if (!chunk) continue;
-      transientsUpTo = row.ordinal;
-      yield chunk;
-    }
-    return stored;
-  }
-
-  const stops: Cancel[] = [chat.hold()];
-  const release = (): void => {
-    for (const stop of stops.splice(0)) stop();
-  };
-  return new ReadableStream({
-    start(output) {
-      const update = (): void => {
-        const chunks = news(chat.state);
-        let step = chunks.next();
-        for (; !step.done; step = chunks.next()) output.enqueue(step.value);
-        const turn = chat.state.turns.findLast(({ id }) => id === turnId);
-        if (!chat.state.error && (!turn || isUnfinished(turn))) return;
-        const errorText = chat.state.error?.message ?? (turn && troubleOf(turn));
-        if (errorText) output.enqueue({ type: "error", errorText });
-        else if (turn?.status === "cancelled") output.enqueue({ type: "abort" });
-        else output.enqueue({ type: "finish", finishReason: step.value?.finishReason as FinishReason });
-        release();
-        output.close();
-      };
-      stops.push(chat.changed.add(update));
-      update();
-      onAbort(signal, release);
-    },
-    cancel: release,
-  });
-}
-
-function onAbort(signal: AbortSignal | undefined, listener: () => void): void {
-  if (signal?.aborted) listener();
-  else signal?.addEventListener("abort", listener);
+  const tools = messages?.at(-1)?.message.parts.filter(isToolUIPart) ?? [];
+  const isUnderWay = tools.some(
+    ({ state, providerExecuted }) =>
+      state === "input-streaming" ||
+      state === "approval-responded" ||
+      (state === "input-available" && providerExecuted),
+  );
+  return connection === "live" && !(isUnderWay && turns.some(isUnfinished));
 }

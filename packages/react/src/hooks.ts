@@ -1,5 +1,6 @@
 import type { ConnectionStatus, ConversationSync, OutboxEntry, Snapshot, SyncStatus } from "@rejoin/client";
 import {
+  type Cancel,
   FOLLOWED_BY,
   type ListedConversation,
   type RouteArguments,
@@ -21,9 +22,14 @@ import { queryKeys, readKey } from "./query-keys.ts";
 /** So that the many components which want the same read do not each make it as they mount. */
 const READ_FRESH_MS = 10_000;
 
+/** A client does nothing until it is started by an effect, so a server renders what the page's first render does. */
+function useStore<Value>(subscribe: (onChange: () => void) => Cancel, read: () => Value): Value {
+  return useSyncExternalStore(subscribe, read, read);
+}
+
 export function useConnectionStatus(): ConnectionStatus {
   const { connection } = useRejoin();
-  return useSyncExternalStore(connection.changed.add, () => connection.status);
+  return useStore(connection.changed.add, () => connection.status);
 }
 
 /** Calls back each time the server comes within reach, which is when to load again whatever failed or may be stale. */
@@ -44,7 +50,7 @@ export function useConversation(id: string): ConversationView {
   const client = useRejoin();
   const sync = client.conversation(id);
   useEffect(() => client.view(id), [client, id]);
-  const status = useSyncExternalStore(sync.changed.add, () => sync.status);
+  const status = useStore(sync.changed.add, () => sync.status);
   const { data: snapshot } = useQuery<Snapshot>({ queryKey: queryKeys.snapshot(id), queryFn: skipToken });
   return { ...status, snapshot, sync };
 }
@@ -52,7 +58,7 @@ export function useConversation(id: string): ConversationView {
 /** The prompts that no view shows yet, oldest first. */
 export function useOutbox(): readonly OutboxEntry[] {
   const { outbox } = useRejoin();
-  return useSyncExternalStore(outbox.changed.add, () => outbox.entries);
+  return useStore(outbox.changed.add, () => outbox.entries);
 }
 
 export type ListFilter = Omit<RouteArguments<"listConversations">, "cursor">;
