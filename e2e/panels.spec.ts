@@ -4,13 +4,7 @@ import { join } from "node:path";
 import { endChild, listenOnLoopback, numbered, put, reply, untilPrinted } from "@rejoin/testing";
 import { untilStored } from "./browser-storage.ts";
 import { expect, test } from "./fixtures.ts";
-
-/** Installs a plugin whose whole source is one script. */
-async function install(server, title, source, capabilities = ["read:messages"]) {
-  const manifest = JSON.stringify({ id: title.toLowerCase(), title, entry: "panel.js", capabilities });
-  const files = { "manifest.json": btoa(manifest), "panel.js": btoa(source) };
-  await server.api("POST", "/plugins", await server.api("POST", "/plugin-builds", { files }));
-}
+import { installPanel } from "./panels.ts";
 
 test("prompt history numbers, times, expands, stars, and jumps however far back", async ({
   chat,
@@ -71,7 +65,11 @@ test("after a reload, a panel costs only what has changed", async ({ chat, page,
   expect(network.requests.filter((line) => /\/(messages|turns)/.test(line) && !line.includes("starred"))).toEqual([]);
 });
 
-test("usage totals every turn, past the first page, and follows the theme", async ({ chat, page, server }) => {
+test("usage totals every turn, past the first page, and follows the theme and the typeface", async ({
+  chat,
+  page,
+  server,
+}) => {
   const id = await server.create();
   const times = { startedAt: "2030-01-01T10:00:00Z", completedAt: "2030-01-01T10:00:02Z" };
   const spent = (n) => ({
@@ -89,6 +87,8 @@ test("usage totals every turn, past the first page, and follows the theme", asyn
     const background = await page.locator("body").evaluate((body) => getComputedStyle(body).backgroundColor);
     await expect(panel.locator("body")).toHaveCSS("background-color", background);
   }
+  const typeface = await page.locator("body").evaluate((body) => getComputedStyle(body).fontFamily);
+  await expect(panel.getByRole("definition").first()).toHaveCSS("font-family", typeface);
 });
 
 test("a panel is resizable and remembered on a desktop, and fills a phone with targets for a thumb @phone", async ({
@@ -136,7 +136,7 @@ test("a panel cannot read the cookie, call the API, reach another server, or rea
   const [own, other] = [await server.create(), await server.create()];
   await server.write(own, put("own", "Its own"));
   await server.write(other, put("private", "Another's"));
-  await install(
+  await installPanel(
     server,
     "Nosy",
     `import { messages, openMessage, setStarred } from "@rejoin/plugin-sdk";
@@ -182,18 +182,18 @@ test("a panel that throws, floods or lacks the capability harms nothing else", a
 }) => {
   pageErrors.expected = /on the first line/;
   const sdk = 'import { messages, storage } from "@rejoin/plugin-sdk";';
-  await install(server, "Throws", 'throw new Error("</script> on the first line")');
-  await install(
+  await installPanel(server, "Throws", 'throw new Error("</script> on the first line")');
+  await installPanel(
     server,
     "Floods",
     `${sdk} setInterval(() => { for (let n = 0; n < 2000; n++) messages().loadMore(); })`,
   );
-  await install(
+  await installPanel(
     server,
     "Knocks",
     'setInterval(() => { for (let n = 0; n < 2000; n++) parent.postMessage("rejoin:hello", "*"); })',
   );
-  await install(
+  await installPanel(
     server,
     "Blind",
     `${sdk} messages().subscribe(({ error }) => { document.body.textContent = error?.message; })`,
@@ -216,7 +216,7 @@ test("a panel that throws, floods or lacks the capability harms nothing else", a
 test("the plain SDK does what an author would expect", async ({ chat, server }) => {
   const id = await server.create();
   await server.write(id, ...numbered(5));
-  await install(
+  await installPanel(
     server,
     "Plain",
     `import { messages, storage, turns } from "@rejoin/plugin-sdk";

@@ -10,7 +10,8 @@ export default defineConfig({
   projects: [
     { name: "tarball", testMatch: "install/installed.spec.ts", use: inWholeChromium },
     { name: "git", testMatch: "install/installed.spec.ts", use: inWholeChromium },
-    { name: "libraries", testMatch: "install/libraries.spec.ts", use: inWholeChromium },
+    { name: "libraries", testMatch: "install/{example-app,libraries}.spec.ts", use: inWholeChromium },
+    { name: "ai-sdk-6", testMatch: "install/example-app.spec.ts", use: { ...inWholeChromium, aiSdk: 6 } },
     { name: "agents", testDir: "real-agents", timeout: 300_000, expect: { timeout: 90_000 }, use: inWholeChromium },
     {
       name: "proxied",

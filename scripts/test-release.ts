@@ -11,7 +11,8 @@ const playwright = (suite: string, ...projects: string[]): string[] => [
 ];
 
 const SUITES: Record<string, string[]> = {
-  installs: playwright("installs", "tarball", "git", "libraries"),
+  installs: playwright("installs", "tarball", "git"),
+  libraries: playwright("libraries", "libraries", "ai-sdk-6"),
   service: vitest(".install.ts"),
   agents: ["tsx", "packages/testing/src/agents/run-with-agents.ts", ...playwright("agents", "agents")],
   soaks: vitest(".soak.ts", "/edges/"),

@@ -1,201 +1,101 @@
+// The other packed libraries, and the code in their docs, in a copy of the example app.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { untilPrinted } from "@rejoin/testing";
+import { put } from "@rejoin/testing";
 import { ChatPage } from "../chat-page.ts";
-import { expect, watchfulTest } from "../fixtures.ts";
-import { ExampleApp, ROOT } from "./example-app.ts";
+import { expect } from "../fixtures.ts";
+import { installPanel } from "../panels.ts";
+import { ROOT } from "./example-app.ts";
+import { test, view } from "./example-fixtures.ts";
 
 const DOCS = readFileSync(join(ROOT, "docs/libraries.md"), "utf8");
-const codeIn = (language) =>
-  [...DOCS.matchAll(/```(\w+)\n(.*?)```/gs)].filter(([, its]) => its === language).map(([, , code]) => code);
+const CODE = [...DOCS.matchAll(/```tsx?\n(.*?)```/gs)].map(([, code]) => code);
+const codeWith = (words) => CODE.find((code) => code.includes(words));
+const tsc = (app, ...args) =>
+  app.run("npx", ["tsc", "--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext", "--types", "node", ...args]);
 
-function view(page) {
-  const press = (name) => page.getByRole("button", { name }).click();
-  return {
-    press,
-    status: page.getByRole("status"),
-    shows: (...texts) => expect.poll(() => page.getByRole("article").allTextContents()).toEqual(texts),
-    async send(text) {
-      await page.getByLabel("Message").fill(text);
-      await press("Send");
-    },
-  };
-}
-
-const test = watchfulTest.extend({
-  app: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const app = new ExampleApp();
-      try {
-        await app.setUp();
-        await use(app);
-      } finally {
-        await app.destroy();
-      }
-    },
-    { scope: "worker", timeout: 600_000 },
-  ],
-  /** In mid-answer. */
-  async chat({ app, page }, use) {
-    await page.goto(app.url);
-    const chat = view(page);
-    await chat.send("Hello");
-    const call = (await app.model.calls.take()).say("One");
-    await chat.shows("Hello", "One");
-    const openTab = async () => {
-      const tab = await page.context().newPage();
-      await tab.goto(page.url());
-      return view(tab);
-    };
-    await use({ ...chat, call, openTab, wake: () => page.evaluate(() => window.dispatchEvent(new Event("online"))) });
-  },
-});
-
-test("an answer outlasts a reload and shows in a second tab, and Stop then reaches the model", async ({
+test("@rejoin/react renders on a server, follows an answer, and gets a new token after a sleep", async ({
   app,
   page,
   chat,
 }) => {
-  const other = await chat.openTab();
-  await page.reload();
+  const served = await page.goto(`${app.url}/reader/${chat.id}`);
+  expect([served.status(), await served.text()]).toEqual([200, expect.stringContaining('role="status"')]);
   chat.call.say(" two");
-  for (const tab of [chat, other]) {
-    await tab.shows("Hello", "One two");
-    await expect(tab.status).toHaveText("streaming");
-  }
-  await chat.press("Stop");
-  await chat.call.closed;
-  await expect(other.status).toHaveText("ready");
-
-  await other.send("Go on");
-  const next = await app.model.calls.take();
-  expect(next.body.messages.map(({ content }) => content)).toEqual([
-    expect.stringContaining("bakery"),
-    "Hello",
-    "One two",
-    "Go on",
-  ]);
-  next.say("Three").finish();
-  for (const tab of [chat, other]) await tab.shows("Hello", "One two", "Go on", "Three");
-});
-
-test("it outlasts a cut link, a silent one, and a sleep past the token's life", async ({ app, page, chat }) => {
-  const { network, rejoin } = app;
-  network.cut();
-  chat.call.say(" two");
-  network.restore();
   await chat.shows("Hello", "One two");
 
-  network.stall();
-  chat.call.say(" three");
-  await chat.wake();
-  await chat.shows("Hello", "One two three");
-
   const renewed = page.waitForResponse(/\/token$/);
-  await new ChatPage(page, network).frozen(async () => {
-    network.stall();
-    await rejoin.advanceClock(3_600_000);
-    chat.call.say(" four").finish();
+  await new ChatPage(page, app.network).frozen(async () => {
+    app.network.stall();
+    await app.rejoin.advanceClock(3_600_000);
+    chat.call.say(" three").finish();
   });
   await renewed;
-  await chat.shows("Hello", "One two three four");
-  await expect(chat.status).toHaveText("ready");
-});
-
-test("it outlasts a killed Rejoin, and the backend says that it is waiting", async ({ app, chat }) => {
-  const warned = untilPrinted(app.backend, /kept in memory/);
-  await app.rejoin.stop("SIGKILL");
-  chat.call.say(" two");
-  await warned;
-  await app.rejoin.start();
-  chat.call.say(" three").finish();
-  await chat.wake();
   await chat.shows("Hello", "One two three");
-  await expect(chat.status).toHaveText("ready");
+  await expect(chat.status).toHaveText("live");
 });
 
-test("a killed backend's answer is interrupted, keeps its text, and can be regenerated", async ({
-  app,
-  page,
-  chat,
-}) => {
-  await app.killBackend();
-  await expect(chat.status).toHaveText("The answer was interrupted.", { timeout: 45_000 });
-  await app.startBackend();
-  await page.reload();
-  await expect(chat.status).toHaveText("The answer was interrupted.");
-  await chat.shows("Hello", "One");
-
-  const other = await chat.openTab();
-  await chat.press("Regenerate");
-  (await app.model.calls.take()).say("Afresh").finish();
-  for (const tab of [chat, other]) {
-    await tab.shows("Hello", "Afresh");
-    await expect(tab.status).toHaveText("ready");
-  }
+test("a panel that is typed and bundled with @rejoin/plugin-sdk's tarball runs in Rejoin", async ({ app, page }) => {
+  const { rejoin } = app;
+  await tsc(app, "--jsx", "react-jsx", "panel/panel.tsx");
+  await installPanel(rejoin, "Packed", await app.run("npx", ["esbuild", "--bundle", "--minify", "panel/panel.tsx"]));
+  const id = await rejoin.create();
+  await rejoin.write(id, put("m1", "First"));
+  const code = new URL((await rejoin.api("POST", "/sign-in-links")).url).hash.slice(1);
+  await page.request.post(`${app.network.url}/api/v1/session`, { data: { code } });
+  const chat = new ChatPage(page, app.network);
+  await chat.open(id);
+  const panel = await chat.openPanel("Packed");
+  await expect(panel.getByRole("status")).toHaveText("1m 5s");
+  await rejoin.write(id, put("m2", "Second"));
+  await expect(panel.getByRole("article")).toHaveText(["First", "Second"]);
 });
 
-test("an approval waits through a reload, is given in another tab, and its tool runs once", async ({
-  app,
-  page,
-  chat,
-}) => {
-  chat.call.callTool("order", { loaves: 2 });
-  await page.reload();
-  const other = await chat.openTab();
-  await chat.shows("Hello", 'Oneorder {"loaves":2}: approval-requested Approve');
-  await other.press("Approve");
-  (await app.model.calls.take()).say("Done").finish();
-  for (const tab of [chat, other]) {
-    await tab.shows("Hello", 'Oneorder {"loaves":2}: 2 ordered Done');
-    await expect(tab.status).toHaveText("ready");
-  }
-  expect(app.model.calls.items).toEqual([]);
-});
-
-test("the docs' writer and reader run in Node, and every library's types hold outside the workspace", async ({
-  app,
-}) => {
-  const [writer, reader] = codeIn("ts");
+test("the docs' writer and reader run in Node, and the libraries' types hold", async ({ app }) => {
   const script = `
     import { nodePlatform } from "@rejoin/client/node";
     import type { Snapshot } from "@rejoin/client";
-    import { useConversation } from "@rejoin/react";
     import type { useMessages } from "@rejoin/plugin-sdk/react";
     const url = "${app.rejoin.url}", token = "${app.token}";
     async function* generate(_: AbortSignal) { yield* ["Two ", "loaves"]; }
     const getToken = () => rejoin.createToken("order-1");
-    const show = (snapshot?: Snapshot) => { console.log(snapshot?.messages.rows[0]?.text, typeof useConversation); client.stop(); };
-    ${writer}
-    ${reader.replace("getToken }", "getToken, platform: nodePlatform }")}
+    const show = (snapshot?: Snapshot) => { console.log(snapshot?.messages.rows[0]?.text); client.stop(); };
+    ${codeWith("startTurn")}
+    ${codeWith("new RejoinClient").replace("getToken }", "getToken, platform: nodePlatform }")}
     // @ts-expect-error A message has no such field.
     export type Wrong = ReturnType<typeof useMessages>["messages"][number]["nonsense"];
     // @ts-expect-error Nor is that a role.
     export const wrong = () => turn.put({ id: "m", role: "boss" });`;
   writeFileSync(join(app.folder, "use.ts"), script);
-  await app.run("npx", [
-    "tsc",
-    "--ignoreConfig",
-    "--noEmit",
-    "--strict",
-    "--module",
-    "nodenext",
-    "--types",
-    "node",
-    "use.ts",
-  ]);
-  expect(await app.run("npx", ["tsx", "use.ts"])).toBe("Two loaves function\n");
+  await tsc(app, "use.ts");
+  expect(await app.run("npx", ["tsx", "use.ts"])).toBe("Two loaves\n");
 });
 
-test("the docs' diff is the real one: without it, the example is an app with no Rejoin", async ({ app }) => {
-  writeFileSync(join(app.folder, "change.diff"), codeIn("diff")[0]);
-  await app.run("git", ["apply", "--reverse", "change.diff"]);
-  try {
-    for (const file of ["server.ts", "page.tsx"])
-      expect(readFileSync(join(app.folder, file), "utf8")).not.toMatch(/rejoin/i);
-    await app.run("npx", ["tsc"]);
-  } finally {
-    await app.run("git", ["apply", "change.diff"]);
+test("the docs' import can be run twice, and its chat is then listed and carried on", async ({ app, page }) => {
+  const script = `import { rejoin } from "./lib/rejoin.ts";\n${codeWith("importChat")}`;
+  writeFileSync(join(app.folder, "import.ts"), script);
+  const env = { REJOIN_URL: app.rejoin.url, REJOIN_TOKEN: app.token };
+  for (const _ of [1, 2]) await app.run("npx", ["tsx", "import.ts"], { env });
+  await app.startBackend();
+  const chat = view(page);
+  await chat.signIn(app, "user-7");
+  await chat.chats.click();
+  await chat.shows("Do you have rye?", "On Fridays.");
+  await chat.send("Two, then");
+  const call = await app.model.calls.take();
+  call.finish();
+  expect(call.body.messages.slice(1).map(({ content }) => content)).toEqual([
+    "Do you have rye?",
+    "On Fridays.",
+    "Two, then",
+  ]);
+});
+
+test("each line that the docs quote from the example is there", () => {
+  const quotes = CODE.map((code) => /^\/\/ ((?:app|lib)\/\S+)\n(.*)/s.exec(code)).filter(Boolean);
+  expect(quotes.length).toBeGreaterThan(3);
+  for (const [, file, code] of quotes) {
+    const source = readFileSync(join(ROOT, "examples/ai-chat", file), "utf8");
+    for (const line of code.split("\n")) expect(source, file).toContain(line.trim());
   }
 });

@@ -1,116 +1,11 @@
-import { RejoinBackend } from "@rejoin/client";
+import { RejoinChatTransport, recordChat } from "@rejoin/ai-sdk";
 import { nodePlatform } from "@rejoin/client/node";
-import { createDatabase, Inbox, TestServer } from "@rejoin/testing";
-import { AbstractChat, createUIMessageStreamResponse, DefaultChatTransport } from "ai";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { RejoinChatTransport, recordChat } from "../src/index.ts";
+import { Inbox } from "@rejoin/testing";
+import { describe, expect, test } from "vitest";
+import { newId, plain, startRejoin, testRoundTrip } from "./chats.ts";
+import { AFTER_APPROVALS, call, EVERY_KIND, FILE, reply, step, text } from "./chunks.ts";
 
-let server;
-let rejoin;
-beforeAll(async () => {
-  server = await TestServer.start({ REJOIN_DATABASE_URL: await createDatabase() });
-  rejoin = new RejoinBackend(server);
-});
-afterAll(() => server.destroy());
-
-/** The AI SDK's own chat, with no React. */
-class Chat extends AbstractChat {
-  constructor(options) {
-    const state = {
-      status: "ready",
-      messages: [],
-      snapshot: (value) => structuredClone(value),
-      pushMessage: (message) => state.messages.push(structuredClone(message)),
-      replaceMessage: (index, message) => state.messages.splice(index, 1, structuredClone(message)),
-    };
-    const heard = [];
-    const note = (kind) => (event) =>
-      void heard.push(plain({ kind, event: event.toolCall?.toolCallId ?? event.finishReason ?? event.data }));
-    super({ ...options, state, onData: note("data"), onToolCall: note("tool"), onFinish: note("finish") });
-    this.heard = heard;
-  }
-}
-
-const plain = (value) => JSON.parse(JSON.stringify(value));
-
-/** One app through Rejoin. `stepwise` has each chunk committed by itself, and otherwise they all come at once. */
-function throughRejoin(id, answer, link = (send) => send()) {
-  const transport = new RejoinChatTransport({
-    url: server.url,
-    platform: nodePlatform,
-    getToken: (chatId) => rejoin.createToken(chatId),
-    fetch: (_, { body }) => link(() => recordChat(rejoin, JSON.parse(body), answer)),
-  });
-  const followed = transport.follow(id);
-  onTestFinished(followed.hold());
-  return {
-    chat: new Chat({ id, transport }),
-    stored: () => plain(followed.state.messages?.map(({ message }) => message) ?? []),
-  };
-}
-
-const newId = () => crypto.randomUUID();
-const text = (id, ...deltas) => [
-  { type: "text-start", id },
-  ...deltas.map((delta) => ({ type: "text-delta", id, delta })),
-  { type: "text-end", id },
-];
-const step = (...chunks) => [{ type: "start-step" }, ...chunks.flat(), { type: "finish-step" }];
-const reply = (messageId, ...chunks) => [
-  { type: "start", messageId },
-  ...chunks.flat(),
-  { type: "finish", finishReason: "stop" },
-];
-const call = (toolCallId, more) => ({
-  type: "tool-input-available",
-  toolCallId,
-  toolName: "look",
-  input: { at: toolCallId },
-  ...more,
-});
-
-const EVERY_KIND = [
-  { type: "start", messageId: "a 1/ü", messageMetadata: { model: "m", usage: { in: 1 } } },
-  ...step(
-    { type: "reasoning-start", id: "0" },
-    { type: "reasoning-delta", id: "0", delta: "Hm\0" },
-    { type: "reasoning-end", id: "0", providerMetadata: { p: { signature: "s" } } },
-    { type: "text-start", id: "0" },
-    { type: "text-delta", id: "0", delta: "One \ud83d" },
-    { type: "data-progress", id: "p", data: 1 },
-    { type: "text-delta", id: "0", delta: "\ude00" },
-    { type: "text-end", id: "0" },
-    { type: "tool-input-start", toolCallId: "c1", toolName: "look", title: "Look" },
-    { type: "tool-input-delta", toolCallId: "c1", inputTextDelta: '{"at":' },
-    { type: "tool-input-delta", toolCallId: "c1", inputTextDelta: '"c1"}' },
-    call("c1", { providerMetadata: { p: { id: 1 } } }),
-    { type: "tool-output-available", toolCallId: "c1", output: "half", preliminary: true },
-    { type: "tool-output-available", toolCallId: "c1", output: { seen: [1, null] } },
-    call("c2", { dynamic: true, providerExecuted: true }),
-    { type: "tool-output-error", toolCallId: "c2", errorText: "No luck" },
-    { type: "tool-input-error", toolCallId: "c4", toolName: "look", input: { at: 4 }, errorText: "Bad", dynamic: true },
-    { type: "tool-input-error", toolCallId: "c3", toolName: "look", input: "{oops", errorText: "Bad input" },
-  ),
-  ...step(
-    text("0", "Two"),
-    { type: "file", mediaType: "image/png", url: "data:image/png;base64,AAAA" },
-    { type: "source-url", sourceId: "s1", url: "https://example.com", title: "Example" },
-    { type: "source-document", sourceId: "s2", mediaType: "text/plain", title: "Notes" },
-    { type: "data-progress", id: "p", data: 2 },
-    { type: "data-note", data: { kept: true } },
-    { type: "data-toast", data: "passing", transient: true },
-    call("page"),
-    ...["yes", "no"].flatMap((id) => [call(id), { type: "tool-approval-request", toolCallId: id, approvalId: id }]),
-  ),
-  { type: "finish", finishReason: "tool-calls", messageMetadata: { usage: { out: 2 } } },
-];
-const AFTER_APPROVALS = reply(
-  undefined,
-  { type: "tool-output-available", toolCallId: "yes", output: "done" },
-  { type: "tool-output-denied", toolCallId: "no" },
-  step(text("0", "Three")),
-);
-const FILE = { type: "file", mediaType: "text/plain", filename: "a.txt", url: "data:text/plain;base64,aGk=" };
+const rejoin = startRejoin();
 
 const STORY = [
   [
@@ -135,48 +30,14 @@ const STORY = [
   [(chat) => chat.regenerate({ messageId: "a 1/ü" }), reply("a4", text("0", "Afresh"))],
 ];
 
-describe.each([
-  ["at once", async () => {}],
-  ["one by one", (id) => server.api("GET", `/conversations/${id}`)],
-])("with chunks that come %s", (_, between) => {
-  test("the page and the store both end with what the AI SDK's own transport gives", async () => {
-    const id = newId();
-    let chunks;
-    const direct = new Chat({
-      transport: new DefaultChatTransport({
-        fetch: async () => createUIMessageStreamResponse({ stream: ReadableStream.from(structuredClone(chunks)) }),
-      }),
-    });
-    const { chat, stored } = throughRejoin(id, () =>
-      ReadableStream.from(
-        (async function* () {
-          for (const chunk of structuredClone(chunks)) yield await between(id).then(() => chunk);
-        })(),
-      ),
-    );
-    for (const [act, answer] of STORY) {
-      chunks = answer;
-      await Promise.all([act(direct), act(chat)]);
-      expect([direct.error, chat.error]).toEqual([undefined, undefined]);
-      expect(plain(chat.messages)).toEqual(plain(direct.messages));
-      expect(stored()).toEqual(plain(direct.messages));
-    }
-    // A data part that is replaced at once may be heard only as it ends up.
-    const lasting = ({ heard }) =>
-      heard
-        .filter(({ event }) => event !== 1)
-        .map(JSON.stringify)
-        .sort();
-    expect(lasting(chat)).toEqual(lasting(direct));
-  });
-});
+testRoundTrip(rejoin, STORY);
 
 describe("a live answer", () => {
   async function begun() {
     const id = newId();
     const answers = new Inbox();
     const answer = (signal) => new ReadableStream({ start: (output) => answers.push({ output, signal }) });
-    const app = throughRejoin(id, answer);
+    const app = rejoin.openPage(id, answer);
     const sent = app.chat.sendMessage({ text: "Go" });
     const { output, signal } = await answers.take();
     for (const chunk of text("0", "Begun").slice(0, -1)) output.enqueue(chunk);
@@ -186,7 +47,7 @@ describe("a live answer", () => {
 
   test("is resumed by another chat with no text doubled, though it resumes twice, and is stopped from there", async () => {
     const { id, chat, sent, output, signal, answer } = await begun();
-    const other = throughRejoin(id, answer).chat;
+    const other = rejoin.openPage(id, answer).chat;
     void other.resumeStream();
     await expect.poll(() => other.status).toBe("streaming");
     const resumed = other.resumeStream();
@@ -197,6 +58,29 @@ describe("a live answer", () => {
     await Promise.all([other.stop(), resumed, sent]);
     await expect.poll(() => signal.aborted).toBe(true);
     expect([chat.status, chat.lastMessage.parts[0].text]).toEqual(["ready", "Begun and on"]);
+  });
+
+  test("goes on when its page leaves the chat, though useChat then aborts its request", async () => {
+    const { chat, followed, output, stored } = await begun();
+    const aborted = chat.stop();
+    followed.excuseAborts();
+    await aborted;
+    await rejoin.backend.readMessages(chat.id);
+    for (const chunk of text("0", " and on").slice(1)) output.enqueue(chunk);
+    output.close();
+    await expect.poll(() => followed.state.turns.map(({ status }) => status)).toEqual(["completed"]);
+    expect(stored().at(-1).parts[0].text).toBe("Begun and on");
+  });
+
+  test("gives its page the result of a tool whose name was repaired", async () => {
+    const { chat, sent, output } = await begun();
+    output.enqueue({ type: "tool-input-start", toolCallId: "t", toolName: "lok" });
+    await expect.poll(() => chat.lastMessage.parts[1]?.type).toBe("tool-lok");
+    output.enqueue(call("t"));
+    output.enqueue({ type: "tool-output-available", toolCallId: "t", output: "seen" });
+    output.close();
+    await sent;
+    expect(chat.lastMessage.parts[1]).toMatchObject({ type: "tool-look", output: "seen" });
   });
 
   test("that fails says why, and keeps its text", async () => {
@@ -212,7 +96,7 @@ describe("a live answer", () => {
     const { id, chat, sent, output, stored, answer, answers } = await begun();
     output.close();
     await sent;
-    const stale = throughRejoin(id, answer).chat;
+    const stale = rejoin.openPage(id, answer).chat;
     stale.messages = [{ ...chat.lastMessage, parts: [{ type: "text", text: "Forged" }] }];
     const second = stale.sendMessage({ text: "Late" });
     (await answers.take()).output.close();
@@ -230,7 +114,7 @@ test.each([
     "the limit is",
   ],
 ])("a request that cannot be stored is refused, and spends no model call (%#)", async (body, status, words) => {
-  const response = await recordChat(rejoin, body, () => expect.unreachable(), { onStatus() {} });
+  const response = await recordChat(rejoin.backend, body, () => expect.unreachable(), { onStatus() {} });
   expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(words)]);
 });
 
@@ -253,7 +137,7 @@ describe("two pages", () => {
   async function bothAsked(answers, link) {
     const id = newId();
     const queue = [ReadableStream.from(ASKING), ...answers];
-    const [first, second] = [throughRejoin(id, () => queue.shift(), link), throughRejoin(id, () => queue.shift())];
+    const [first, second] = [rejoin.openPage(id, () => queue.shift(), link), rejoin.openPage(id, () => queue.shift())];
     await first.chat.sendMessage({ text: "Go" });
     second.chat.messages = plain(first.chat.messages);
     return { a: first.chat, b: second.chat, stored: first.stored, queue };
@@ -324,7 +208,7 @@ describe("two pages", () => {
 });
 
 test("what the backend throws stays out of the page", async () => {
-  const { chat } = throughRejoin(
+  const { chat } = rejoin.openPage(
     newId(),
     () => new ReadableStream({ pull: (output) => output.error(new Error("db password")) }),
   );
@@ -334,7 +218,7 @@ test("what the backend throws stays out of the page", async () => {
 
 test("a message has the id that the backend gives it, even after its first part", async () => {
   const chunks = [{ type: "data-note", data: 1 }, ...reply("theirs", text("0", "Hi"))];
-  const { chat, stored } = throughRejoin(newId(), () => ReadableStream.from(chunks));
+  const { chat, stored } = rejoin.openPage(newId(), () => ReadableStream.from(chunks));
   await chat.sendMessage({ text: "Go" });
   expect(stored().at(-1)).toMatchObject({ id: "theirs", parts: [{ data: 1 }, { text: "Hi" }] });
 });
@@ -342,7 +226,7 @@ test("a message has the id that the backend gives it, even after its first part"
 test("Stop does not wait for a request that hangs, and ends its turn when that begins", async () => {
   const [held, signals] = [new Inbox(), []];
   const link = (send) => new Promise((resolve) => held.push(() => resolve(send())));
-  const { chat } = throughRejoin(newId(), (signal) => signals.push(signal) && new ReadableStream(), link);
+  const { chat } = rejoin.openPage(newId(), (signal) => signals.push(signal) && new ReadableStream(), link);
   const sent = chat.sendMessage({ text: "Go" });
   const release = await held.take();
   await Promise.all([chat.stop(), sent]);
@@ -353,10 +237,10 @@ test("Stop does not wait for a request that hangs, and ends its turn when that b
 test("a chat that was let go is read afresh, and one that the app refuses a token for says so", async () => {
   const id = newId();
   let isAllowed = true;
-  const getToken = async () => (isAllowed ? rejoin.createToken(id) : null);
-  const transport = new RejoinChatTransport({ url: server.url, platform: nodePlatform, getToken });
+  const getToken = async () => (isAllowed ? rejoin.backend.createToken(id) : null);
+  const transport = new RejoinChatTransport({ url: rejoin.server.url, platform: nodePlatform, getToken });
   expect(await transport.reconnectToStream({ chatId: id })).toBeNull();
-  const turn = rejoin.startTurn(id);
+  const turn = rejoin.backend.startTurn(id);
   await turn.flush();
   await (await transport.reconnectToStream({ chatId: id })).cancel();
   await turn.end();
