@@ -74,6 +74,7 @@ for (const name of LIBRARIES) {
   for (const part of [name, "protocol"]) copyTypes(join(scratch, part, "src"), join(folder, "types", part));
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest, null, 2));
   copyFileSync(join(ROOT, "LICENSE"), join(folder, "LICENSE"));
+  copyFileSync(join(ROOT, "packages", name, "README.md"), join(folder, "README.md"));
   const packed = execFileSync("npm", ["pack", "--silent", "--pack-destination", destination], { cwd: folder });
   console.log(join(destination, String(packed).trim()));
 }

@@ -1,5 +1,5 @@
 import { execFile, spawn } from "node:child_process";
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -15,6 +15,10 @@ import {
 } from "@rejoin/testing";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+const DOCS = readFileSync(join(ROOT, "docs/libraries.md"), "utf8");
+export const DOCS_CODE = [...DOCS.matchAll(/```tsx?\n(.*?)```/gs)].map(([, code]) => code);
+export const codeWith = (words) => DOCS_CODE.find((code) => code.includes(words));
 
 /** What is installed in place of the example's own versions, for each version of the AI SDK. */
 const AI_SDK = { 6: ["ai@6.0.357", "@ai-sdk/react@3.0.349", "@ai-sdk/openai-compatible@2"], 7: [] };
@@ -43,6 +47,7 @@ export class ExampleApp {
     const filter = (path) => !/[\\/](node_modules|\.next)$/.test(path);
     for (const source of sources.map((path) => join(ROOT, path)).filter(existsSync))
       cpSync(source, this.folder, { recursive: true, filter });
+    writeFileSync(join(this.folder, "app/order/[id]/order.tsx"), `"use client";\n${codeWith("<RejoinProvider")}`);
     const packed = join(this.folder, "packed");
     await this.run("npx", ["tsx", "scripts/pack-libraries.ts", packed], { cwd: ROOT });
     const wanted = [...readdirSync(packed).map((name) => join(packed, name)), ...AI_SDK[aiSdk], ...EXTRAS];

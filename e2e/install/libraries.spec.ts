@@ -5,21 +5,18 @@ import { put } from "@rejoin/testing";
 import { ChatPage } from "../chat-page.ts";
 import { expect } from "../fixtures.ts";
 import { installPanel } from "../panels.ts";
-import { ROOT } from "./example-app.ts";
+import { codeWith, DOCS_CODE, ROOT } from "./example-app.ts";
 import { test, view } from "./example-fixtures.ts";
 
-const DOCS = readFileSync(join(ROOT, "docs/libraries.md"), "utf8");
-const CODE = [...DOCS.matchAll(/```tsx?\n(.*?)```/gs)].map(([, code]) => code);
-const codeWith = (words) => CODE.find((code) => code.includes(words));
 const tsc = (app, ...args) =>
   app.run("npx", ["tsc", "--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext", "--types", "node", ...args]);
 
-test("@rejoin/react renders on a server, follows an answer, and gets a new token after a sleep", async ({
+test("the docs' React component renders on a server, follows an answer, and gets a new token after a sleep", async ({
   app,
   page,
   chat,
 }) => {
-  const served = await page.goto(`${app.url}/reader/${chat.id}`);
+  const served = await page.goto(`${app.url}/order/${chat.id}`);
   expect([served.status(), await served.text()]).toEqual([200, expect.stringContaining('role="status"')]);
   chat.call.say(" two");
   await chat.shows("Hello", "One two");
@@ -92,7 +89,7 @@ test("the docs' import can be run twice, and its chat is then listed and carried
 });
 
 test("each line that the docs quote from the example is there", () => {
-  const quotes = CODE.map((code) => /^\/\/ ((?:app|lib)\/\S+)\n(.*)/s.exec(code)).filter(Boolean);
+  const quotes = DOCS_CODE.map((code) => /^\/\/ ((?:app|lib)\/\S+)\n(.*)/s.exec(code)).filter(Boolean);
   expect(quotes.length).toBeGreaterThan(3);
   for (const [, file, code] of quotes) {
     const source = readFileSync(join(ROOT, "examples/ai-chat", file), "utf8");
