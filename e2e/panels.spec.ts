@@ -132,6 +132,7 @@ test("a panel cannot read the cookie, call the API, reach another server, or rea
   const reached = [];
   const outside = createServer((request, response) => response.end(`${reached.push(request.url)}`));
   outside.on("upgrade", (request, socket) => socket.destroy(void reached.push(request.url)));
+  outside.on("clientError", (_, socket) => socket.destroy(void reached.push("something that is not HTTP")));
   const outsideUrl = `http://127.0.0.1:${await listenOnLoopback(outside)}`;
   const [own, other] = [await server.create(), await server.create()];
   await server.write(own, put("own", "Its own"));
@@ -149,6 +150,13 @@ test("a panel cannot read the cookie, call the API, reach another server, or rea
        api: () => fetch("${network.url}/api/v1/conversations/${other}/messages", { credentials: "include", mode: "no-cors" }),
        fetch: () => fetch("${outsideUrl}/fetch", { mode: "no-cors" }),
        socket: () => new Promise((onopen, onerror) => Object.assign(new WebSocket("${outsideUrl.replace("http", "ws")}"), { onopen, onerror })),
+       webrtc: () => new Promise((_, done) => {
+         const relay = { urls: "${outsideUrl.replace("http://", "turn:")}?transport=tcp", username: "a", credential: "b" };
+         const peer = new RTCPeerConnection({ iceServers: [relay], iceTransportPolicy: "relay" });
+         peer.onicecandidate = done;
+         peer.createDataChannel("out");
+         peer.setLocalDescription().catch(done);
+       }),
        image: () => load("img", "${outsideUrl}/image"),
        script: () => load("script", "${outsideUrl}/script"),
        popup: () => open("${outsideUrl}/popup").closed,

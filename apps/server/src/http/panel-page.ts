@@ -15,6 +15,8 @@ export const PANEL_HEADERS = {
     "form-action 'none'",
     "frame-ancestors 'self'",
   ].join("; "),
+  // The policy above does not cover WebRTC. This does, in browsers that know it.
+  "Connection-Allowlist": "()",
   "X-DNS-Prefetch-Control": "off",
   // Checked each time, so that a change to this policy reaches every browser.
   "Cache-Control": "no-cache",
