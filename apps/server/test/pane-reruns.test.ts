@@ -106,9 +106,10 @@ describe.each(["SIGTERM", "SIGKILL"])("after %s", (signal) => {
     expect(await panes.redirected.outcome()).toEqual({ ran: ["mode="], text: expect.stringContaining("redirected") });
   });
 
-  test("a variable that was never on the screen is named, and its value is not stored", async () => {
+  test("a variable whose value was never on the screen is named, and its value is not stored", async () => {
     expect(await panes.sourced.outcome()).toEqual({ ran: ["mode="], text: expect.stringContaining("API_KEY") });
     await begin({ typed: ". ./secrets; ./job.sh" });
+    await begin({ typed: "API_KEY=$(cat secrets) ./job.sh" });
     await server.stop("SIGTERM");
     const stored = JSON.stringify(await runSql(database, "select capture from panes"));
     await server.start();

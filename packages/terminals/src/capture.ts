@@ -15,12 +15,16 @@ export async function captureAll(shells: Map<string, Shell>, env: NodeJS.Process
   const fresh = jobs.length > 0 ? await Promise.all([loginEnvironment(env), loginEnvironment(env)]) : [];
   return Object.fromEntries(
     jobs.map(({ id, job: { env: had, ...job }, started, shown }) => {
-      // A value that nobody typed, as one from a file of secrets, is not stored.
       const variables = changedVariables(had, started, fresh).map((name) => ({
         name,
-        value: shown.includes(`${name}=`) ? had[name] : undefined,
+        value: wasTyped(name, had[name], shown) ? had[name] : undefined,
       }));
       return [id, { ...job, variables }];
     }),
   );
+}
+
+/** A value that nobody typed, as one from a file of secrets or from `KEY=$(cat file)`, is not stored. */
+function wasTyped(name: string, value: string | undefined, shown: string): boolean {
+  return ["", "'", '"'].some((quote) => shown.includes(`${name}=${quote}${value}${quote}`));
 }
