@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { json } from "node:stream/consumers";
-import { MAX_BODY_BYTES } from "@rejoin/protocol";
+import { MAX_BODY_BYTES, MAX_GUEST_CREDENTIALS } from "@rejoin/protocol";
 import { createDatabase, listenOnLoopback, ManualClock, put, TestServer, TestSocket } from "@rejoin/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { readBody, SILENCE_MS } from "../src/http/read-body.ts";
@@ -169,4 +169,19 @@ test("the owner sees and sets a guest's quota, and a guest who is over it can st
   expect(await call("POST", `${path}/prompts`, { id: "q", text: "More" })).toMatchObject(refusal);
   expect((await call("POST", `${path}/prompts`, { id: "p", text: "Hello" })).body).toMatchObject({ turnId });
   expect((await call("POST", `${path}/cancel`, { turnId })).status).toBe(200);
+});
+
+test("a guest who holds the most devices, tokens and links gets no more, until one is revoked", async () => {
+  const { call } = await newGuest();
+  const newToken = () => call("POST", "/tokens", { label: "Script" });
+  const { secretId } = (await newToken()).body;
+  for (let held = 2; held < MAX_GUEST_CREDENTIALS; held++) {
+    expect((await call("POST", "/sign-in-links", {})).status).toBe(200);
+  }
+  const refused = { error: { code: "too_large", message: expect.stringContaining("Revoke") } };
+  expect((await newToken()).body).toMatchObject(refused);
+  expect((await call("POST", "/sign-in-links", {})).body).toMatchObject(refused);
+
+  await call("DELETE", `/credentials/${secretId}`);
+  expect((await newToken()).status).toBe(200);
 });

@@ -18,6 +18,8 @@ export const MAX_SUBSCRIPTIONS_PER_SOCKET = 256;
 
 /** What a guest may store, until the owner says otherwise. */
 export const DEFAULT_QUOTA_BYTES = 1024 * MIB;
+/** A guest's devices, API tokens and unexpired sign-in links, together. */
+export const MAX_GUEST_CREDENTIALS = 200;
 
 export const MAX_ATTACHMENT_BYTES = 20 * MIB;
 /** In one prompt. */

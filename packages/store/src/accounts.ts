@@ -1,5 +1,5 @@
 import { type Clock, type Credential, newId, RejoinError, type SecretState, type User } from "@rejoin/protocol";
-import { and, desc, eq, gt, isNull, lte, ne, not, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, lte, ne, not, or, type SQL, sql } from "drizzle-orm";
 import { arrayOf } from "./database/bulk.ts";
 import type { Database, Db } from "./database/database.ts";
 import { conversations, credentials, users } from "./schema.ts";
@@ -155,6 +155,12 @@ export class Accounts {
     );
     const validIds = new Set(valid.map(({ id }) => id));
     return ids.filter((id) => !validIds.has(id));
+  }
+
+  /** How many credentials and unexpired links a user has. */
+  countSecrets(userId: string): Promise<number> {
+    const isCurrent = or(isCredential, gt(credentials.expiresAt, this.#now()));
+    return this.#database.run(async (db) => db.$count(credentials, and(belongsTo(userId), isCurrent)));
   }
 
   /** One user's, or with null everyone's. */

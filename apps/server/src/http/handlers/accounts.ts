@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { RejoinError, type RouteReply, type User } from "@rejoin/protocol";
+import { MAX_GUEST_CREDENTIALS, RejoinError, type RouteReply, type User } from "@rejoin/protocol";
 import { deleteCookie, getCookie } from "hono/cookie";
 import { OWNER } from "../../identity.ts";
 import type { Call, Handlers } from "../handler.ts";
@@ -21,12 +21,15 @@ export const accountHandlers = {
     return {};
   },
 
-  createSignInLink: (_, { userId, identity, site, http }) =>
-    identity.createLink("signIn", site.linkOrigin(http.req.url), userId),
+  async createSignInLink(_, call) {
+    await assertRoomForCredential(call);
+    return call.identity.createLink("signIn", call.site.linkOrigin(call.http.req.url), call.userId);
+  },
 
-  createPairing(_, call) {
+  async createPairing(_, call) {
     if (!call.site.reachable)
       throw new RejoinError("conflict", "Pairing needs a --public-url that another device can reach.");
+    await assertRoomForCredential(call);
     return replaceLinks("pairing", call.userId, call);
   },
 
@@ -43,7 +46,9 @@ export const accountHandlers = {
     return {};
   },
 
-  async createToken({ label, id = randomUUID() }, { identity, gateway, userId }) {
+  async createToken({ label, id = randomUUID() }, call) {
+    const { identity, gateway, userId } = call;
+    await assertRoomForCredential(call);
     const { revoked, ...created } = await identity.replaceToken(userId, label, id);
     for (const credentialId of revoked) gateway.revoke(credentialId);
     gateway.outdate("accounts");
@@ -88,6 +93,14 @@ export const accountHandlers = {
     return {};
   },
 } satisfies Partial<Handlers>;
+
+async function assertRoomForCredential({ store, userId, isOwner }: Call): Promise<void> {
+  if (isOwner || (await store.accounts.countSecrets(userId)) < MAX_GUEST_CREDENTIALS) return;
+  throw new RejoinError(
+    "too_large",
+    `You can have at most ${MAX_GUEST_CREDENTIALS} devices, API tokens and sign-in links. Revoke a device or a token first.`,
+  );
+}
 
 async function addUser(name: string, { store, gateway }: Call, id: string = randomUUID()): Promise<User> {
   const user = { id, name };
