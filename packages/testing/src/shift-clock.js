@@ -1,6 +1,6 @@
 // Preloaded into a server under test, so that a test can move its wall clock. It is JavaScript because Node loads it.
 const realNow = Date.now;
-let offsetMs = Number(process.env.CLOCK_SHIFT_MS ?? 0);
+let offsetMs = Number(process.env.REJOIN_TEST_CLOCK_SHIFT_MS ?? 0);
 Date.now = () => realNow() + offsetMs;
 
 if (process.send) {

@@ -74,7 +74,8 @@ export class TestServer {
   /** On the same port as before, if it has run before. */
   async start(): Promise<void> {
     const port = this.url ? new URL(this.url).port : `${await freePort()}`;
-    const env = { ...this.env, REJOIN_TOKEN: this.token, CLOCK_SHIFT_MS: `${this.#shiftMs}` };
+    // Without the prefix `REJOIN_`, a new shift would count as a new environment, and the local host would be replaced.
+    const env = { ...this.env, REJOIN_TOKEN: this.token, REJOIN_TEST_CLOCK_SHIFT_MS: `${this.#shiftMs}` };
     const options = { env, cwd: this.home, silent: true, execArgv: this.nodeFlags };
     const child = fork(this.program, ["serve", "--no-open", "--port", port, ...this.#flags], options);
     this.#child = this.#watchLog(child);
