@@ -17,7 +17,7 @@ async function startEdited() {
     prompt.say("Done.").finish();
     turnIds.push((await chat.until("completed")).id);
   }
-  const restore = async (request) => rig.hosts.files.restore(await chat.conversation(), request);
+  const restore = async (request) => rig.hosts.files.restoreFiles(await chat.conversation(), request);
   return { rig, chat, restore, secondId: turnIds[1] };
 }
 
