@@ -27,7 +27,7 @@ test("an edit that never finished says so, and a session leads to its background
   const copied = history.map((line) => ({ ...line, sessionId: copy.id, sessionKind: "bg" }));
   const reply = copy.assistant("In the background.", {}, { parentUuid: history[2].uuid, sessionKind: "bg" });
   appendFileSync(pathOf(original), jsonl(history[2]));
-  await expect(chat.messages).toContainText([/Proposed for total.ts.*unfinished/, "Are you there?"]);
+  await expect(chat.messages).toContainText([/Editing total.ts.*unfinished/, "Are you there?"]);
 
   // The link is there before the session that it leads to.
   appendFileSync(pathOf(original), jsonl({ type: "continued-in", continuedInSessionId: copy.id }));
