@@ -4,7 +4,7 @@ import { identifiers } from "./archive/identifiers.ts";
 import { prepareToRead, ReadableRows, unlessDamaged } from "./archive/readable-rows.ts";
 import { allTables } from "./archive/tables.ts";
 import type { Database, Db } from "./database/database.ts";
-import type { Driver } from "./database/driver.ts";
+import type { DamagedRelation, Driver } from "./database/driver.ts";
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -15,19 +15,20 @@ export function describePages(pages: number | null, of: string): string {
 
 export const describeRows = (rows: number, table: string): string => `${counted(rows, "row")} of the table ${table}`;
 
+export const describeRelation = ({ table, isIndex, pages }: DamagedRelation): string =>
+  describePages(pages, `${isIndex ? "an index of " : ""}the table ${table}`);
+
 /** A phrase for each part of the database that cannot be read as it was written. */
 export async function findDamage(driver: Driver, database: Database): Promise<string[]> {
-  const inFiles = (await driver.checkFiles?.())?.map(({ table, isIndex, pages }) =>
-    describePages(pages, `${isIndex ? "an index of " : ""}the table ${table}`),
-  );
-  if (inFiles?.length) return inFiles;
+  const inFiles = await driver.checkFiles?.();
+  if (inFiles?.some(({ isEmptied }) => !isEmptied)) return inFiles.map(describeRelation);
   return database.snapshot(async (db) => {
     await prepareToRead(db);
     const missing = await findMissingTables(db, allTables());
     const tables = allTables().filter((table) => !missing.includes(table));
     return [
       ...missing.map((table) => describePages(null, `the table ${table}`)),
-      ...(inFiles ? [] : await scanTables(db, tables)),
+      ...(inFiles?.map(describeRelation) ?? (await scanTables(db, tables))),
       ...(await findVanishedInPlace(db, tables)),
     ];
   });
@@ -69,7 +70,7 @@ export async function findVanishedInPlace(db: Db, tables: string[]): Promise<str
 
 type Counts = Record<string, number | null>;
 
-/** A page that has been zeroed or cut off passes for unused room, and only the rows that refer to its own show the loss. */
+/** A page that has been zeroed or cut off passes for unused room. To SQL, only the rows that refer to its own show the loss. */
 export async function findVanishedRows(
   db: Db,
   keys: ForeignKey[],

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { systemClock } from "@rejoin/protocol";
@@ -41,6 +41,7 @@ beforeAll(async () => {
       changeset.putMessage({ id: "p", role: "user", text: "Hello", turnId: "t" }, "driver");
     },
   });
+  await store.settings.set("theme", "dark");
   const deleted = await newConversation(store);
   await store.write(deleted, { ops: [put("m", "Unwanted")] });
   await store.deleteConversation(deleted);
@@ -114,14 +115,19 @@ test("rows whose conversation or user was on a zeroed page, which no checksum sh
     for (const table of ["conversations", "users"]) spoilPage(fileOf(table), 0, 0);
   });
   const vanished = ["1 row of the table users", "the title and settings of 2 conversations"];
-  expect(found).toEqual(vanished);
+  const pages = ["1 page of the table conversations", "1 page of the table users"];
+  expect([found, named.lost.toSorted()]).toEqual([
+    [...pages, ...vanished],
+    [...pages, ...vanished],
+  ]);
   expect(text).toContain(JSON.stringify(["lost", vanished[1]]));
 
   // As written by a release that did not notice.
   const silent = text.replace(/^\["(lost|end)",.*\n/gm, "");
   const unnamed = await load(`${silent}["end","${createHash("sha256").update(silent).digest("hex")}"]\n`);
-  for (const { lost, loaded, saved } of [named, unnamed]) {
-    expect([lost, saved, await loaded.health.findDamage()]).toEqual([vanished, ALL, []]);
+  expect(unnamed.lost).toEqual(vanished);
+  for (const { loaded, saved } of [named, unnamed]) {
+    expect([saved, await loaded.health.findDamage()]).toEqual([ALL, []]);
     const { conversations } = await loaded.listConversations("owner", { limit: 9 });
     expect(conversations.map(({ id, title, agent }) => [id, title, agent]).sort()).toEqual([
       ["answered", "Recovered conversation", "model"],
@@ -130,6 +136,47 @@ test("rows whose conversation or user was on a zeroed page, which no checksum sh
     // Its prompt was written for another agent.
     expect(await loaded.turnLists.listReadyToStart()).toEqual([]);
   }
+});
+
+test("a zeroed page that no row refers to is named, even once new rows have been put on it", async () => {
+  const { damaged, found, lost } = await salvage((fileOf) => {
+    for (const table of ["settings", "turns"]) spoilPage(fileOf(table), 0, 0);
+  });
+  const pages = ["1 page of the table settings", "1 page of the table turns"];
+  expect([found, lost.toSorted()]).toEqual([pages, pages]);
+
+  for (const key of ["a", "b", "c"]) await damaged.settings.set(key, "new");
+  expect((await damaged.health.findDamage()).sort()).toEqual(pages);
+});
+
+test("pages that are unused, vacuumed or not yet written are no damage", async () => {
+  const folder = seedEmbeddedDatabase(join(scratch, "busy"));
+  const driver = await openDriver({ location: { folder }, clock: systemClock, onError: failTest });
+  onTestFinished(() => driver.close());
+  const run = (sql) => driver.withConnection((query) => query({ sql }));
+  const add = (from) => `insert into notes select n, repeat('x', 100) from generate_series(${from}, ${from + 999}) n`;
+  await run("create table notes (id int primary key, text text)");
+  const [{ path }] = await run("select pg_relation_filepath('notes') as path");
+  for (const sql of [
+    add(0),
+    "update notes set text = 'y' where id % 3 = 0",
+    "update notes set id = -id where id % 5 = 1",
+    "delete from notes where id > 500",
+    "vacuum notes",
+    add(2000),
+  ]) {
+    await run(sql);
+    expect(await driver.checkFiles()).toEqual([]);
+    await run("checkpoint");
+    expect(await driver.checkFiles()).toEqual([]);
+  }
+
+  // The engine writes pages in any order, so an index on disk can be ahead of its table.
+  const file = join(folder, "database", path);
+  await run("update notes set text = 'z'");
+  spoilPage(file, 0, 0);
+  appendFileSync(file, Buffer.alloc(8192));
+  expect(await driver.checkFiles()).toEqual([]);
 });
 
 test("a table or a message that has vanished is named, and a backup saves the rest", async () => {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { sql } from "drizzle-orm";
-import { describePages, describeRows, findVanishedInPlace } from "../damage.ts";
+import { describePages, describeRelation, describeRows, findVanishedInPlace } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
-import type { Driver } from "../database/driver.ts";
+import type { DamagedRelation, Driver } from "../database/driver.ts";
 import { FORMAT, FORMAT_VERSION, type Header, type Marker } from "./format.ts";
 import { identifiers, quoted } from "./identifiers.ts";
 import { prepareToRead, ReadableRows, unlessDamaged } from "./readable-rows.ts";
@@ -23,11 +23,12 @@ type Column = { name: string; isLong: boolean; sequence: string | null };
 
 /** Writes out every table as it was at one moment. What is damaged is left out, and named. */
 export async function dumpDatabase(driver: Driver, options: DumpOptions, sink: ArchiveSink): Promise<void> {
+  const damaged = (await driver.checkFiles?.()) ?? [];
   const dump = (source: Driver): Promise<void> =>
-    new Database(source).snapshot((db) => dumpAll(db, options.createdAt, sink));
+    new Database(source).snapshot((db) => dumpAll(db, options.createdAt, damaged, sink));
   if (!driver.withCopy) return dump(driver);
 
-  const indexes = ((await driver.checkFiles?.()) ?? []).filter(({ isIndex }) => isIndex).map(({ name }) => name);
+  const indexes = damaged.filter(({ isIndex }) => isIndex).map(({ name }) => name);
   if (options.isIdle && indexes.length === 0) return dump(driver);
   return driver.withCopy(async (copy) => {
     for (const index of indexes) await getPast(copy, index);
@@ -44,7 +45,7 @@ function getPast(copy: Driver, index: string): Promise<unknown> {
   return copy.withConnection((query) => query({ sql: `reindex index ${index}` }).catch(() => query(disable)));
 }
 
-async function dumpAll(db: Db, createdAt: Date, sink: ArchiveSink): Promise<void> {
+async function dumpAll(db: Db, createdAt: Date, damaged: DamagedRelation[], sink: ArchiveSink): Promise<void> {
   const digest = createHash("sha256");
   const write = (lines: string[]): Promise<void> => {
     const text = `${lines.join("\n")}\n`;
@@ -78,7 +79,8 @@ async function dumpAll(db: Db, createdAt: Date, sink: ArchiveSink): Promise<void
       if (last) await mark(["identity", name, last]);
     }
   }
-  for (const lost of await findVanishedInPlace(db, tables)) await mark(["lost", lost]);
+  const emptied = damaged.filter(({ table, isEmptied }) => isEmptied && tables.includes(table)).map(describeRelation);
+  for (const lost of [...emptied, ...(await findVanishedInPlace(db, tables))]) await mark(["lost", lost]);
   await sink(`${JSON.stringify(["end", digest.digest("hex")] satisfies Marker)}\n`);
 }
 

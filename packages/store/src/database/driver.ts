@@ -23,6 +23,8 @@ export interface DamagedRelation {
   isIndex: boolean;
   /** Null if its file is missing. */
   pages: number | null;
+  /** The pages have lost their rows, and give no error when they are read. */
+  isEmptied: boolean;
 }
 
 /** All that differs between PGlite and PostgreSQL. */

@@ -95,7 +95,10 @@ export function openEmbedded(dataFolder: string, clock: Clock, onError: (error: 
           await rm(copyFolder, { recursive: true, force: true });
         }
       }),
-    checkFiles: () => findDamagedRelations(folder, withConnection),
+    checkFiles: () =>
+      findDamagedRelations(folder, withConnection, (read) =>
+        checkpointOrCopy(() => withConnection((query) => query({ sql: "checkpoint" }).then(read))),
+      ),
     guardDisk() {
       isGuarded = true;
     },

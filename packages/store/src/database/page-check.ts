@@ -1,62 +1,50 @@
 // Checks the embedded database's files against their checksums. SQL cannot: it would read the engine's cache in place of
 // the disk, and would never visit most of an index.
-import { type FileHandle, open } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { DamagedRelation, Driver } from "./driver.ts";
-
-const PAGE_BYTES = 8192;
-const PAGES_PER_FILE = 131_072;
-const PAGES_AT_ONCE = 128;
+import { countEmptiedPages, type WhileFlushed } from "./emptied-pages.ts";
+import { PAGE_BYTES, pagesOf, recheck } from "./relation-pages.ts";
 
 /** Long values are in a relation of their own, which is put down to its table. */
 const RELATIONS = `
   select c.oid::regclass::text as name, pg_relation_filepath(c.oid) as path, c.relkind = 'i' as "isIndex",
-    coalesce((select oid from pg_class where reltoastrelid = heap), heap)::regclass::text as "table"
+    coalesce((select oid from pg_class where reltoastrelid = heap), heap)::regclass::text as "table",
+    (select pg_relation_filepath(k.indexrelid) from pg_index k where k.indrelid = c.oid and k.indisprimary) as "keyPath"
   from pg_class c left join pg_index on indexrelid = c.oid, coalesce(indrelid, c.oid) as heap
   where pg_relation_filepath(c.oid) is not null and c.relpersistence = 'p'`;
 
-type Relation = Omit<DamagedRelation, "pages"> & { path: string };
+type Relation = Pick<DamagedRelation, "name" | "table" | "isIndex"> & { path: string; keyPath: string | null };
 type Lend = Driver["withConnection"];
 
-export async function findDamagedRelations(cluster: string, lend: Lend): Promise<DamagedRelation[]> {
+export async function findDamagedRelations(
+  cluster: string,
+  lend: Lend,
+  whileFlushed: WhileFlushed,
+): Promise<DamagedRelation[]> {
+  const relations = (await lend((query) => query({ sql: RELATIONS }))) as Relation[];
+  const badPages = new Map<string | null, number | null>();
+  for (const { path } of relations) badPages.set(path, await countBadPages(join(cluster, path), lend));
+
   const damaged: DamagedRelation[] = [];
-  const buffer = Buffer.alloc(PAGES_AT_ONCE * PAGE_BYTES);
-  for (const { path, ...relation } of (await lend((query) => query({ sql: RELATIONS }))) as Relation[]) {
-    const pages = await countBadPages(join(cluster, path), buffer, lend);
-    if (pages !== 0) damaged.push({ ...relation, pages });
+  for (const { path, keyPath, ...relation } of relations) {
+    const bad = badPages.get(path) ?? null;
+    if (bad !== 0) damaged.push({ ...relation, pages: bad, isEmptied: false });
+    else if (keyPath && badPages.get(keyPath) === 0) {
+      const pages = await countEmptiedPages(join(cluster, path), join(cluster, keyPath), whileFlushed);
+      if (pages > 0) damaged.push({ ...relation, pages, isEmptied: true });
+    }
   }
   return damaged;
 }
 
 /** Null if the relation has no file. */
-async function countBadPages(path: string, buffer: Buffer, lend: Lend): Promise<number | null> {
-  let count = 0;
-  for (let part = 0; ; part++) {
-    const file = await open(part === 0 ? path : `${path}.${part}`).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "ENOENT") throw error;
-    });
-    if (!file) return part === 0 ? null : count;
-    try {
-      const { size } = await file.stat();
-      for (let at = 0; at < size; at += buffer.length) {
-        const check = (): Promise<number> => countBadAt(file, at, part * PAGES_PER_FILE, buffer);
-        // A page that is being written looks damaged. Nothing is written while the only connection is lent.
-        if ((await check()) > 0) count += await lend(check);
-      }
-    } finally {
-      await file.close();
-    }
-  }
-}
-
-async function countBadAt(file: FileHandle, position: number, firstPage: number, buffer: Buffer): Promise<number> {
-  const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
-  let count = 0;
-  for (let at = 0; at < bytesRead; at += PAGE_BYTES) {
-    const words = new Uint32Array(buffer.buffer, buffer.byteOffset + at, PAGE_BYTES / 4);
-    if (at + PAGE_BYTES > bytesRead || !isSound(words, firstPage + (position + at) / PAGE_BYTES)) count++;
-  }
-  return count;
+async function countBadPages(path: string, lend: Lend): Promise<number | null> {
+  if (!existsSync(path)) return null;
+  const suspects: number[] = [];
+  for await (const [number, page] of pagesOf(path)) if (!isSound(number, page)) suspects.push(number);
+  // A page that is being written looks damaged. Nothing is written while the only connection is lent.
+  return suspects.length === 0 ? 0 : (await lend(() => recheck(path, suspects, isSound))).length;
 }
 
 /** The first values of PostgreSQL's 32 parallel sums, from its `checksum_impl.h`. */
@@ -70,7 +58,9 @@ const FNV_PRIME = 16_777_619;
 /** The checksum is the low half of this word, and counts as zero in its own sum. */
 const CHECKSUM_WORD = 2;
 
-function isSound(words: Uint32Array, pageNumber: number): boolean {
+function isSound(pageNumber: number, page: Buffer): boolean {
+  if (page.length < PAGE_BYTES) return page.length === 0;
+  const words = new Uint32Array(page.buffer, page.byteOffset, PAGE_BYTES / 4);
   const stored = (words[CHECKSUM_WORD] as number) & 0xffff;
   // Room that has been set aside and not yet used.
   if (stored === 0) return words.every((word) => word === 0);
