@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { join } from "node:path";
-import { readPairing } from "@rejoin/link/node";
+import { Api } from "@rejoin/client";
+import { localIdentityOf, readPairing } from "@rejoin/link/node";
 import type { Environment } from "@rejoin/transcripts";
+import { findServer } from "./server-address.ts";
 
 export const thisEnvironment = (): Environment => ({ env: process.env, home: homedir() });
 
@@ -14,7 +16,12 @@ export function machineNameOf(dataDir: string): string {
   return readFileSync(file, "utf8").trim() || hostname();
 }
 
-/** For a command that reads or writes agents' files itself. They are known by the name of this machine's host. */
-export function thisMachine(dataDir: string): { host: string; environment: Environment } {
-  return { host: readPairing(dataDir)?.name ?? machineNameOf(dataDir), environment: thisEnvironment() };
+/** For a command that reads or writes agents' files itself. They are known by the name that the server has for this machine. */
+export async function thisMachine(dataDir: string): Promise<{ host: string; environment: Environment }> {
+  return { host: readPairing(dataDir)?.name ?? (await claimName(dataDir)), environment: thisEnvironment() };
+}
+
+async function claimName(dataDir: string): Promise<string> {
+  const wanted = { name: machineNameOf(dataDir), id: localIdentityOf(dataDir).id };
+  return (await new Api(findServer(dataDir, process.env)).call("claimMachineName", wanted)).name;
 }

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   ClaudeLines,
@@ -86,13 +86,15 @@ test("another machine's watcher carries on through a cut link and a killed serve
   const network = await FaultProxy.start(server.url);
   const laptop = new TestServer({ REJOIN_URL: network.url, REJOIN_TOKEN: server.token });
   const { lines, id, path } = writeSession(laptop, "one");
+  await network.cut();
   const watcher = laptop.spawn(["import", "--watch"]);
   onTestFinished(async () => {
     await endChild(watcher, "SIGKILL");
     network.close();
     await laptop.destroy();
   });
-  await untilPrinted(watcher, /Watching/);
+  await untilPrinted(watcher, /Trying again/);
+  await Promise.all([untilPrinted(watcher, /Watching/), network.restore()]);
 
   for (const [text, fail, recover] of [
     ["two", () => network.cut(), () => network.restore()],
@@ -108,6 +110,28 @@ test("another machine's watcher carries on through a cut link and a killed serve
     ["one", "two", "three"],
     false,
   ]);
+});
+
+test("machines with one host name, and one path for their folders, do not take each other's files for gone", async () => {
+  const server = await startServer();
+  const remote = { REJOIN_URL: server.url, REJOIN_TOKEN: server.token };
+  const laptops = [new TestServer(remote), new TestServer(remote)];
+  onTestFinished(() => Promise.all(laptops.map((laptop) => laptop.destroy())));
+  const root = join(server.home, "projects");
+  const machines = [server, ...laptops].map((machine) => ({ machine, lines: new ClaudeLines() }));
+  // One folder stands for the disk of each machine in turn.
+  const importOn = async ({ machine, lines }, text) => {
+    rmSync(root, { recursive: true, force: true });
+    writeTo(join(root, "-app", text ? `${lines.id}.jsonl` : "empty"), lines.chat(text));
+    expect(await machine.command(["import", "--root", `claude=${root}`])).toMatchObject({ code: 0 });
+  };
+  const gone = async () =>
+    (await server.api("GET", "/conversations?gone=true")).conversations.map(({ title }) => title);
+
+  for (const [index, one] of machines.entries()) await importOn(one, `session ${index}`);
+  expect(await gone()).toEqual([]);
+  await importOn(machines[1], "");
+  expect(await gone()).toEqual(["session 1"]);
 });
 
 test("a server that is killed in the middle of an import ends with every message once", async () => {

@@ -40,6 +40,18 @@ export class Importers {
     for (const news of [backups.diskChanged, backups.losses.announced]) news.add(() => this.changed.emit());
   }
 
+  /** Files are known by their machine's name, so two machines with one name would take each other's files for gone. */
+  async claimName({ id, name }: RouteInput<"claimMachineName">): Promise<string> {
+    const { hosts, settings } = this.#options.store;
+    const known = await hosts.list();
+    for (let number = 1; ; number++) {
+      const candidate = number === 1 ? name : `${name}-${number}`;
+      const holders = known.filter((host) => host.name === candidate && host.keyHash).map((host) => host.id);
+      if (holders.length === 0) holders.push(await settings.initialize(`machine:${encodeURIComponent(candidate)}`, id));
+      if (holders.includes(id)) return candidate;
+    }
+  }
+
   async saveFile(input: RouteInput<"saveFile">): Promise<Record<string, never>> {
     await this.#options.backups.saveFile(input);
     if (input.chunk?.size) this.#times.noteSave();

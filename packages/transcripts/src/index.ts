@@ -7,7 +7,7 @@ export { resolveRoot } from "./disk/resolve-root.ts";
 export { isWithin } from "./disk/walk.ts";
 export type { Environment } from "./environment.ts";
 export { agentRoots, FORMATS, resumeCommand } from "./formats/index.ts";
-export { type FollowOptions, follow } from "./import/follow.ts";
+export { type FollowOptions, follow, RECHECK_MS } from "./import/follow.ts";
 export { importQuietly } from "./import/import-quietly.ts";
 export { Importer, type ImporterOptions, type ImportReport } from "./import/importer.ts";
 export { type Inspection, inspect } from "./inspect.ts";

@@ -18,7 +18,7 @@ export function restoreGone(options: RemoteOptions & { project?: string }): Prom
   return withServer(options, async () => {
     const api = connect(options);
     const gone = await readGone(api, options.project && (await findProject(api, options.project)));
-    const machine = { ...thisMachine(options.dataDir), backupApi: backupApiOf(options), clock: systemClock };
+    const machine = { ...(await thisMachine(options.dataDir)), backupApi: backupApiOf(options), clock: systemClock };
     const outcome = await restoreAll(gone, machine);
     const lines = outcome.failed.map(
       ({ conversationId, title, error }) => `Failed ${title} (${conversationId}): ${error}`,

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { onQuitSignal, printable } from "@rejoin/link/node";
 import { type ImportProgress, type Root, systemClock } from "@rejoin/protocol";
-import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport } from "@rejoin/transcripts";
+import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport, RECHECK_MS } from "@rejoin/transcripts";
 import prettyBytes from "pretty-bytes";
-import { thisMachine } from "../machine.ts";
+import { thisEnvironment, thisMachine } from "../machine.ts";
 import { backupApiOf, withServer } from "./job-server.ts";
 import { type RemoteOptions, report } from "./remote.ts";
 import { ProgressLine } from "./terminal.ts";
@@ -17,9 +18,8 @@ export interface ImportOptions extends RemoteOptions {
 }
 
 export async function importTranscripts(options: ImportOptions): Promise<void> {
-  const machine = thisMachine(options.dataDir);
   // An agent refuses a relative folder in its own variable, so nothing can be there.
-  const roots = options.root ?? agentRoots(machine.environment).filter(({ dir }) => isAbsolute(dir));
+  const roots = options.root ?? agentRoots(thisEnvironment()).filter(({ dir }) => isAbsolute(dir));
   const missing = roots.filter(({ dir }) => !existsSync(dir));
   if (options.root || missing.length === roots.length) {
     for (const { dir } of missing) console.error(printable(`There is no folder ${dir}.`));
@@ -28,13 +28,30 @@ export async function importTranscripts(options: ImportOptions): Promise<void> {
   const line = new ProgressLine();
   const onProgress = (progress: ImportProgress | null): void =>
     progress ? line.show(describeProgress(progress)) : line.clear();
-  const importer: ImporterOptions = { ...machine, backupApi: backupApiOf(options), clock: systemClock, onProgress };
   await withServer(options, async (isOwn) => {
+    const machine = await (options.watch
+      ? untilAnswered(() => thisMachine(options.dataDir))
+      : thisMachine(options.dataDir));
+    const importer: ImporterOptions = { ...machine, backupApi: backupApiOf(options), clock: systemClock, onProgress };
     if (options.watch) return watch(roots, importer, options, isOwn);
     const result = await new Importer(importer).importOnce(roots, { mustExist: options.root !== undefined });
     report(options, result, describeReport(result));
     if (result.failed.length > 0) process.exitCode = 1;
   });
+}
+
+const tellOfRetry = (error: unknown): void => console.error(printable(`${(error as Error).message} Trying again.`));
+
+/** A watcher can start before its server does. */
+async function untilAnswered<Result>(ask: () => Promise<Result>): Promise<Result> {
+  for (let told = ""; ; await setTimeout(RECHECK_MS)) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (String(error) !== told) tellOfRetry(error);
+      told = String(error);
+    }
+  }
 }
 
 async function watch(
@@ -50,7 +67,7 @@ async function watch(
   await follow(roots, {
     ...importer,
     signal: stop.signal,
-    onError: (error) => console.error(printable(`${(error as Error).message} Trying again.`)),
+    onError: tellOfRetry,
     onReport(result, isFirst) {
       const failures = result.failed.map(describeFailure).filter((failure) => !told.has(failure));
       for (const failure of failures) told.add(failure);

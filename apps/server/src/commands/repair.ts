@@ -37,7 +37,7 @@ async function problemsOf(
 
 export function repairTranscript(id: string, options: RepairOptions): Promise<void> {
   return withServer(options, async () => {
-    const machine = { ...thisMachine(options.dataDir), backupApi: backupApiOf(options), clock: systemClock };
+    const machine = { ...(await thisMachine(options.dataDir)), backupApi: backupApiOf(options), clock: systemClock };
     const made = await repair({
       ...options,
       ...machine,

@@ -18,7 +18,7 @@ export function restoreTranscript(id: string, options: RestoreOptions): Promise<
     const backupApi = backupApiOf(options);
     const files = await restore({
       ...options,
-      ...thisMachine(options.dataDir),
+      ...(await thisMachine(options.dataDir)),
       id,
       backupApi,
       clock: systemClock,

@@ -53,6 +53,13 @@ const ImportStatus = z.object({
 const owners = { method: "POST", ownerOnly: true } as const;
 
 export const importRoutes = {
+  claimMachineName: {
+    ...owners,
+    path: "/imports/machines",
+    /** The reply has a number after the name, if a machine with another `id` has that name. */
+    input: z.object({ id: z.string().min(1).max(128), name: z.string().min(1).max(255) }),
+    reply: z.object({ name: z.string() }),
+  },
   listKnownFiles: {
     ...owners,
     path: "/imports/known-files",

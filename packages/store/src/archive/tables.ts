@@ -14,7 +14,7 @@ export const DISPOSABLE_ROWS: Record<string, string> = {
   users: "id = 'owner'",
   credentials: "kind <> 'token'",
   settings: `key in ('installation', 'grantKey', 'transcriptKey', 'pushKeys', 'backupTimes', 'searchTerms')
-    or key like 'offer:%' or key like 'models:%' or value in ('false', '[]')`,
+    or key like 'offer:%' or key like 'models:%' or key like 'machine:%' or value in ('false', '[]')`,
   push_targets: "true",
   read_marks: "true",
   plugins: "bundled",

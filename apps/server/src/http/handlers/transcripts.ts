@@ -1,6 +1,7 @@
 import type { Handlers } from "../handler.ts";
 
 export const transcriptHandlers = {
+  claimMachineName: async (input, { importers }) => ({ name: await importers.claimName(input) }),
   listKnownFiles: (input, { backups }) => backups.listKnownFiles(input),
   listDigests: (input, { backups }) => backups.listDigests(input),
   saveFile: (input, { importers }) => importers.saveFile(input),
