@@ -128,3 +128,41 @@ test("the lines that a fork counts stay where they are, and a removed repeat is 
   await mend(id);
   expect(read(path)).toBe(head + jsonl(said("two"), said("three")));
 });
+
+/** A rollout's lines with their ordinals, and the tokens used so far after each turn. */
+function numbered(first, ...parts) {
+  const records = parts.flatMap((part) => {
+    if (!Array.isArray(part)) return part;
+    const [turn_id, total_tokens] = part;
+    const info = { total_token_usage: { total_tokens }, last_token_usage: { total_tokens: 100 } };
+    const [started, complete] = ["task_started", "task_complete"].map((type) => codex.event(type, { turn_id }));
+    return [started, said(turn_id), codex.event("token_count", { info }), complete];
+  });
+  return records.map((record, index) => jsonl({ ...record, ordinal: first + index }));
+}
+
+test.each([
+  ["its header", 1],
+  ["its first lines", 2],
+])("a fork that lost %s before any backup is given back the turns that it inherited", async (_, lost) => {
+  const { rig, mend } = await startRepairing();
+  const [stranger, source, fork, plain] = Array.from({ length: 4 }, () => randomUUID()).sort();
+  const write = (id, lines) => rig.codexFile(`sessions/${codex.nameOf(id)}`, lines.join(""));
+  const sourceLines = numbered(0, codex.meta(source), ["one", 700], ["two", 800], ["later", 900]);
+  write(source, sourceLines);
+  write(stranger, numbered(0, codex.meta(stranger), ["other", 100], ["another", 801]));
+  const settings = codex.event("thread_settings_applied");
+  const forkPath = write(fork, numbered(9, codex.meta(fork), settings, settings, ["own", 900]).slice(lost));
+  const plainPath = write(plain, numbered(0, codex.meta(plain), ["cut", 555], ["left", 655]).slice(5));
+  await rig.import();
+
+  await Promise.all([mend(fork), mend(plain)]);
+  const [header, plainHeader] = [forkPath, plainPath].map((path) => JSON.parse(read(path).split("\n")[0]));
+  const end_byte_offset = sourceLines.slice(0, 9).join("").length;
+  expect(header).toMatchObject({
+    ordinal: 9,
+    payload: { history_base: { thread_id: source, end_ordinal_exclusive: 9, end_byte_offset } },
+  });
+  expect(await rig.texts(fork)).toEqual(["one", "two", "own"]);
+  expect(plainHeader.payload.history_base).toBeUndefined();
+});

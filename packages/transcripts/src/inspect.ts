@@ -3,6 +3,7 @@ import type { Clock, MessagePatch, Problem, Project, TranscriptAgent, Usage } fr
 import { readHeader } from "./disk/read-header.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { plainPathOf } from "./disk/source-file.ts";
+import { listTranscriptsAround } from "./disk/transcripts-around.ts";
 import { withSlashes } from "./disk/walk.ts";
 import type { Environment } from "./environment.ts";
 import type { Format, Header } from "./formats/format.ts";
@@ -78,9 +79,7 @@ async function findAncestors(
 ): Promise<{ ancestors: { path: string; bytes: number }[]; isWhole: boolean }> {
   const ancestors: { path: string; bytes: number }[] = [];
   let base = header?.base;
-  const folders = base ? (format.foldersAround?.(withSlashes(path)) ?? []) : [];
-  const listings = await Promise.all(folders.map((folder) => format.storage.list(folder, { root: folder })));
-  const candidates = listings.flatMap(({ files }) => [...files.keys()].filter(format.storage.isTranscript)).sort();
+  const candidates = base ? await listTranscriptsAround(path, format) : [];
   while (base && ancestors.length < MAX_ANCESTORS) {
     const { sourceId, bytes } = base;
     const next = candidates.find((candidate) => parse(plainPathOf(candidate)).name.endsWith(sourceId));

@@ -19,6 +19,7 @@ import { readHeader } from "./disk/read-header.ts";
 import { replaceFile } from "./disk/replace-file.ts";
 import { resolveRoot } from "./disk/resolve-root.ts";
 import { examine, fingerprintOf, SourceFile } from "./disk/source-file.ts";
+import { listTranscriptsAround } from "./disk/transcripts-around.ts";
 import { isWithin } from "./disk/walk.ts";
 import type { Environment } from "./environment.ts";
 import type { Header } from "./formats/format.ts";
@@ -107,8 +108,10 @@ export async function repair(options: RepairOptions): Promise<Repair> {
 
 async function planRewrite(file: SourceFile, copy: Copy, backupApi: BackupApi): Promise<Rewrite> {
   const { key, rules, path, header: known, findings } = copy;
-  const header = await findLostHeader(findings, rules, { backupApi, key, known });
-  const fixedBytes = await bytesThatForksCount(file, path, key.sourceId, FORMATS[key.agent]);
+  const format = FORMATS[key.agent];
+  const headless = { ...known, file, listOthers: (): Promise<string[]> => listTranscriptsAround(path, format) };
+  const header = await findLostHeader(findings, rules, { backupApi, key, headless });
+  const fixedBytes = await bytesThatForksCount(file, path, key.sourceId, format);
   const rewrite = { rules, findings, header, fixedBytes };
   await assertMendable(file, rewrite);
   return rewrite;

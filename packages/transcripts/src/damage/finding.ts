@@ -1,4 +1,5 @@
 import type { JsonObject, Problem, Source } from "@rejoin/protocol";
+import type { SourceFile } from "../disk/source-file.ts";
 import type { Line, LinePlace } from "../read/json-lines.ts";
 import type { ReaderMemory } from "../read/memory.ts";
 
@@ -43,8 +44,13 @@ export interface HeaderRules {
   mayFollowDamage: boolean;
   /** Whether a header from another revision suits a file that goes on like this. */
   fits(record: JsonObject, next: JsonObject): boolean;
-  /** The least that the agent needs, from the file's name and its other records. */
-  rebuild(known: Pick<Source, "sessionId" | "workspace">, next: JsonObject): JsonObject;
+  /** The least that the agent needs, from the file's name, its other records and the transcripts around it. */
+  rebuild(headless: Headless, next: JsonObject): JsonObject | Promise<JsonObject>;
+}
+
+export interface Headless extends Pick<Source, "sessionId" | "workspace"> {
+  file: SourceFile;
+  listOthers(): Promise<string[]>;
 }
 
 export const problemOf = ({ kind, place, detail }: Finding): Problem => ({ kind, line: place.line, detail });

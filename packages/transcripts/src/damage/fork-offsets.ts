@@ -1,6 +1,6 @@
 import { readHeader } from "../disk/read-header.ts";
 import { SourceFile } from "../disk/source-file.ts";
-import { withSlashes } from "../disk/walk.ts";
+import { listTranscriptsAround } from "../disk/transcripts-around.ts";
 import type { Format } from "../formats/format.ts";
 
 /**
@@ -14,15 +14,12 @@ export async function bytesThatForksCount(
   format: Format,
 ): Promise<number> {
   let counted = 0;
-  for (const folder of format.foldersAround?.(withSlashes(path)) ?? []) {
-    const { files } = await format.storage.list(folder, { root: folder });
-    for (const other of [...files.keys()].filter(format.storage.isTranscript)) {
-      // One that cannot be read cannot be resumed either.
-      const found = await SourceFile.use(other, (fork) => readHeader(fork, other, format)).catch(() => null);
-      const base = found?.header?.base;
-      if (base?.sourceId !== sourceId || base.bytes <= counted) continue;
-      if ((await file.read(base.bytes - 1, 1)).toString() === "\n") counted = base.bytes;
-    }
+  for (const other of await listTranscriptsAround(path, format)) {
+    // One that cannot be read cannot be resumed either.
+    const found = await SourceFile.use(other, (fork) => readHeader(fork, other, format)).catch(() => null);
+    const base = found?.header?.base;
+    if (base?.sourceId !== sourceId || base.bytes <= counted) continue;
+    if ((await file.read(base.bytes - 1, 1)).toString() === "\n") counted = base.bytes;
   }
   return counted;
 }

@@ -1,16 +1,15 @@
 import type { FileKey } from "@rejoin/protocol";
 import type { BackupApi } from "../backup-api.ts";
 import { unpack } from "../chunks.ts";
-import type { Header } from "../formats/format.ts";
 import { parseObject } from "../read/fields.ts";
-import type { DamageRules, Finding } from "./finding.ts";
+import type { DamageRules, Finding, Headless } from "./finding.ts";
 import type { MendParts } from "./mends.ts";
 
-/** The file's own if a revision has it, since that alone names the model's provider and what a fork continues. */
+/** The file's own if a revision has it, since that alone names the model's provider. */
 export async function findLostHeader(
   findings: Finding[],
   { header: rules }: DamageRules,
-  { backupApi, key, known }: { backupApi: BackupApi; key: FileKey; known: Header },
+  { backupApi, key, headless }: { backupApi: BackupApi; key: FileKey; headless: Headless },
 ): Promise<MendParts["header"]> {
   const [next] = findings.flatMap(({ mend }) => (mend.type === "addHeader" ? [mend.next] : []));
   if (!rules || !next) return null;
@@ -22,5 +21,5 @@ export async function findLostHeader(
     const record = parseObject(text);
     if (record && rules.fits(record, next)) return { text, revision };
   }
-  return { text: JSON.stringify(rules.rebuild(known, next)), revision: null };
+  return { text: JSON.stringify(await rules.rebuild(headless, next)), revision: null };
 }

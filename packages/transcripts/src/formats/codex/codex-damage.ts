@@ -12,6 +12,7 @@ import { asCount, asObject, asText, isObject } from "../../read/fields.ts";
 import { type Line, splitLine } from "../../read/json-lines.ts";
 import type { ReaderMemory } from "../../read/memory.ts";
 import type { SeenIds } from "../../read/seen-ids.ts";
+import { findLostBase } from "./lost-base.ts";
 
 const AGENT = AGENT_NAMES.codex;
 /** The events from which Codex shows a session's history. The model is given items, and never these. */
@@ -22,10 +23,18 @@ const header: HeaderRules = {
   // A migration numbers the lines, and writes a header that says so.
   fits: (record, next) => header.is(record) && "ordinal" in record === "ordinal" in next,
   mayFollowDamage: false,
-  rebuild({ sessionId, workspace }, { timestamp, ordinal }) {
+  async rebuild({ sessionId, workspace, file, listOthers }, next) {
+    const { timestamp, ordinal } = next;
     const payload = { id: sessionId, timestamp, cwd: workspace ?? "/", originator: "rejoin", cli_version: "0.0.0" };
     if (ordinal === undefined) return { timestamp, type: "session_meta", payload };
-    return { timestamp, ordinal: 0, type: "session_meta", payload: { ...payload, history_mode: "paginated" } };
+    const base = await findLostBase(file, next, await listOthers());
+    const history = { history_mode: "paginated", ...(base && { history_base: { ...base } }) };
+    return {
+      timestamp,
+      ordinal: base?.end_ordinal_exclusive ?? 0,
+      type: "session_meta",
+      payload: { ...payload, ...history },
+    };
   },
 };
 

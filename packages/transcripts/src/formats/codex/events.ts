@@ -24,3 +24,5 @@ export function eventOf(payload: JsonObject): JsonObject {
   const item = asObject(payload.item);
   return { ...item, type: LEGACY_TYPES.get(item.type) ?? asText(item.type) };
 }
+
+export const TURN_ENDS: unknown[] = ["task_complete", "turn_aborted"];
