@@ -3,7 +3,8 @@ import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, statSync,
 import { dirname, join } from "node:path";
 import { asZstandard, ClaudeLines, codexLines as codex, jsonl, writeTo } from "@rejoin/testing";
 import { repair } from "@rejoin/transcripts";
-import { expect, test } from "vitest";
+import Database from "libsql";
+import { expect, onTestFinished, test } from "vitest";
 import { startRig } from "./rig.ts";
 
 const json = JSON.stringify;
@@ -166,3 +167,59 @@ test.each([
   expect(await rig.texts(fork)).toEqual(["one", "two", "own"]);
   expect(plainHeader.payload.history_base).toBeUndefined();
 });
+
+/** Codex's index of a rollout's turns, in the folder that `sqlite_home` names. Gives what is left in it. */
+function indexTurns(rig, id, lines) {
+  rig.codexFile("config.toml", 'sqlite_home = "~/index"');
+  const database = new Database(writeTo(join(rig.home, "index/thread_history_1.sqlite"), ""));
+  onTestFinished(() => database.close());
+  const endOf = (ordinal) => lines.slice(0, ordinal + 1).join("").length;
+  const turns = lines.flatMap((line, ordinal) =>
+    line.includes("task_complete")
+      ? `('${id}', '${JSON.parse(line).payload.turn_id}', ${ordinal - 3}, ${ordinal}, ${endOf(ordinal)})`
+      : [],
+  );
+  database.exec(`
+    create table thread_turns (thread_id, turn_id, rollout_ordinal, rollout_end_ordinal, rollout_end_byte_offset);
+    create table thread_items (thread_id, rollout_ordinal);
+    create table thread_history_projection_state (thread_id, next_rollout_byte_offset, next_rollout_ordinal);
+    insert into thread_turns values ${turns};
+    insert into thread_items select thread_id, rollout_ordinal + 1 from thread_turns;
+    insert into thread_history_projection_state values ('${id}', ${lines.join("").length}, ${lines.length})`);
+  const queries = [
+    "turn_id from thread_turns",
+    "rollout_ordinal from thread_items",
+    "next_rollout_byte_offset, next_rollout_ordinal from thread_history_projection_state",
+  ];
+  return () => queries.map((query) => database.prepare(`select ${query}`).raw().all().flat());
+}
+
+test.each([
+  ["repair", "one two", 2],
+  ["restore", "one two", 3],
+  ["restore", "one other", 1],
+  ["restore", "other two", 0],
+])(
+  "a %s leaves in Codex's index the turns that a fork inherits, if the file has them: %s",
+  async (way, indexed, kept) => {
+    const { rig, mend } = await startRepairing();
+    const [id, fork] = [randomUUID(), randomUUID()];
+    const linesWith = (names) => numbered(0, codex.meta(id), ...`${names} three`.split(" ").map((name) => [name, 100]));
+    const lines = linesWith("one two");
+    const endOf = (count) => lines.slice(0, count).join("").length;
+    const history_base = { thread_id: id, end_byte_offset: endOf(9) };
+    rig.codexFile(`sessions/${codex.nameOf(fork)}`, jsonl(codex.meta(fork, { history_base })));
+    const path = rig.codexFile(`sessions/2026/01/02/${codex.nameOf(id)}`, lines.join(""));
+    await rig.import();
+    const indexLeft = indexTurns(rig, id, linesWith(indexed));
+    writeFileSync(path, lines.with(10, `\0${lines[10]}`).join(""));
+
+    await (way === "repair" ? mend(id) : rig.restore(id, { revision: 1, replace: true }));
+    const next = 1 + 4 * kept;
+    expect(indexLeft()).toEqual([
+      ["one", "two", "three"].slice(0, kept),
+      [2, 6, 10].slice(0, kept),
+      kept ? [endOf(next), next] : [],
+    ]);
+  },
+);

@@ -97,7 +97,12 @@ export async function repair(options: RepairOptions): Promise<Repair> {
     try {
       await save({ ...copy, path: mended }, options, chosen);
       const isRewritten = findings.some(({ place }) => place.start >= rewrite.fixedBytes);
-      await format.reindex?.(mended, { environment, isRewritten });
+      const countForked = (now: SourceFile): Promise<number> => bytesThatForksCount(now, mended, key.sourceId, format);
+      await format.reindex?.(mended, {
+        environment,
+        isRewritten,
+        keptBytes: await SourceFile.use(mended, countForked),
+      });
     } catch (cause) {
       const done = `It has been repaired, and was revision ${original} before that, but a last step failed.`;
       throw new RejoinError("conflict", `${done} ${(cause as Error).message}`, { cause });

@@ -103,8 +103,14 @@ export interface Format {
   /** When the usage limit that a record says is used up resets, in seconds since 1970. Otherwise 0. */
   resetIn?(record: JsonObject): number;
   damage?: DamageRules;
-  /** Brings the agent's own index into line with a file that has just been restored or repaired. */
-  reindex?(path: string, options: { environment: Environment; isRewritten: boolean }): Promise<void>;
+  /**
+   * Brings the agent's own index into line with a file that has just been restored or repaired. What the index has
+   * from beyond `keptBytes` is out of date even where it seems to fit.
+   */
+  reindex?(
+    path: string,
+    options: { environment: Environment; isRewritten: boolean; keptBytes?: number },
+  ): Promise<void>;
   resumeCommand(sessionId: string): string[];
 }
 
