@@ -3,6 +3,7 @@ import { type Cancel, Listeners, newId, RejoinError } from "@rejoin/protocol";
 import type { ConversationFields, Store, StoredTranscript } from "@rejoin/store";
 import AsyncLock from "async-lock";
 import { LRUCache } from "lru-cache";
+import { markCopiedTurns } from "./copied-turns.ts";
 import { DrivenTurns } from "./driven-turns.ts";
 import { agentOf, alone, firstOf, INCOMPLETE, materialOf, type Shown, shownOf } from "./material.ts";
 import { MaterialReader } from "./material-reader.ts";
@@ -51,11 +52,20 @@ export class Projections {
 
   async catchUp(id: string, news: News = {}, visited = new Set([id])): Promise<void> {
     const stored = await this.#advance(id, news);
+    if (stored) await this.#countCopiesOnce(stored);
     if (!news.isSettled || !stored?.hasForks) return;
     for (const fork of await this.#store.transcripts.listForks(id)) {
       if (fork.reading?.basis.includes(INCOMPLETE) && !visited.has(fork.id))
         await this.catchUp(fork.id, { isSettled: true }, visited.add(fork.id));
     }
+  }
+
+  async #countCopiesOnce(stored: StoredTranscript): Promise<void> {
+    const { id, parentId } = stored.transcript;
+    if (agentOf(stored) !== "claude" || parentId || stored.sightings.some(({ partial }) => partial)) return;
+    const others = await this.#store.transcripts.listOverlapping(id);
+    if (others.length > 0)
+      await this.#lock.acquire("copied turns", () => markCopiedTurns(this.#store, [id, ...others]));
   }
 
   #advance(id: string, { fresh, chosenId }: News): Promise<StoredTranscript | null> {

@@ -105,3 +105,37 @@ test("a name that is given outside the transcript is taken, however late", async
   await rig.import();
   expect(await rig.list({ agent: "codex" })).toMatchObject([{ title: "Renamed" }]);
 });
+
+test("requests that Claude Code copied without a mark count once, in the session that made them", async () => {
+  const rig = await startRig();
+  const lines = new ClaudeLines({ cwd: "/app" });
+  const turn = (output_tokens) => [lines.user("Go"), lines.assistant("Done", { usage: { output_tokens } })];
+  const write = (records, sessionId = randomUUID()) => {
+    rig.claudeFile(`${sessionId}.jsonl`, jsonl(...records.map((line) => ({ ...line, sessionId }))));
+    return sessionId;
+  };
+  const totals = (...ids) => Promise.all(ids.map(async (id) => (await rig.transcript(id)).usage.outputTokens));
+  const shared = [...turn(800), ...turn(100)];
+  const forked = [...shared, ...turn(10)];
+  const [original, fork, forkOfFork] = [write(shared), write(forked), write([...forked, ...turn(1)])];
+  const stranger = write(turn(5));
+  await rig.import();
+  expect(await totals(original, fork, forkOfFork, stranger)).toEqual([900, 10, 1, 5]);
+
+  write([...shared, ...turn(50)], original);
+  await rig.import();
+  expect(await totals(original, fork, forkOfFork)).toEqual([950, 10, 1]);
+
+  // A copy has only what follows the last compaction, and can be backed up before its original.
+  const before = turn(300);
+  const since = [
+    lines.line("system", { subtype: "compact_boundary", parentUuid: null }),
+    lines.user("So far", { isCompactSummary: true }),
+    ...turn(20),
+  ];
+  const late = write([...since, ...turn(3)]);
+  await rig.import();
+  const compacted = write([...before, ...since]);
+  await rig.import();
+  expect(await totals(compacted, late)).toEqual([320, 3]);
+});

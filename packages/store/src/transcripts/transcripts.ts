@@ -16,6 +16,7 @@ import {
   transcripts,
   turns,
 } from "../schema.ts";
+import { listOverlapping } from "./copies.ts";
 import { discard, setAside } from "./detach.ts";
 import { findChunk, isBehind, listDigests, listKnownFiles, markGone, ofItsConversation } from "./files.ts";
 import { ImportedRows, isHeldAlive } from "./imported-rows.ts";
@@ -142,6 +143,10 @@ export class Transcripts {
   /** The transcripts that continue this one. */
   listForks(id: string): Promise<ConversationRow[]> {
     return this.#list(eq(transcripts.baseId, id));
+  }
+
+  listOverlapping(id: string): Promise<string[]> {
+    return this.#database.run((db) => listOverlapping(db, id));
   }
 
   /** Those whose conversations a crash left unfinished. */

@@ -182,6 +182,11 @@ export class Changeset {
     this.#set(this.after.turns, id, { ...(this.turn(id) as TurnRow), ...withoutUndefined(fields) });
   }
 
+  /** It is no activity, so the conversation keeps its place in the list. */
+  markInherited(id: string, inherited: boolean): void {
+    this.#set(this.after.turns, id, { ...(this.turn(id) as TurnRow), inherited, seq: this.#nextSeq() });
+  }
+
   leaseHasLapsed({ leaseExpiresAt }: TurnRow): boolean {
     return leaseExpiresAt !== null && leaseExpiresAt <= this.before.databaseNow;
   }
