@@ -135,6 +135,14 @@ test("requests that Claude Code copied without a mark count once, in the session
   ];
   const late = write([...since, ...turn(3)]);
   await rig.import();
+  // As an earlier release stored it.
+  const { conversationId } = await rig.access(late);
+  const its = `conversation_id = '${conversationId}'`;
+  await runSql(
+    rig.url,
+    `insert into message_aliases select conversation_id, id, id || '-old' from messages where ${its};
+     update messages set id = id || '-old' where ${its}`,
+  );
   const compacted = write([...before, ...since]);
   await rig.import();
   expect(await totals(compacted, late)).toEqual([320, 3]);

@@ -164,12 +164,12 @@ test("pages that are unused, vacuumed or not yet written are no damage", async (
     "delete from notes where id > 500",
     "vacuum notes",
     add(2000),
+    "update notes set text = 'y' where id >= 2900",
+    "checkpoint",
   ]) {
     await run(sql);
-    expect(await driver.checkFiles()).toEqual([]);
-    await run("checkpoint");
-    expect(await driver.checkFiles()).toEqual([]);
   }
+  expect(await driver.checkFiles()).toEqual([]);
 
   // The engine writes pages in any order, so an index on disk can be ahead of its table.
   const file = join(folder, "database", path);

@@ -3,11 +3,11 @@ import { open } from "node:fs/promises";
 
 export const PAGE_BYTES = 8192;
 const PAGES_PER_FILE = 131_072;
-const PAGES_AT_ONCE = 128;
+const PAGES_AT_ONCE = 32;
 
 /** The last page can be short. Each page's bytes are valid only until the next is asked for. */
 export async function* pagesOf(path: string, from = 0): AsyncGenerator<[number: number, page: Buffer]> {
-  const buffer = Buffer.alloc(PAGES_AT_ONCE * PAGE_BYTES);
+  const buffer = Buffer.allocUnsafeSlow(PAGES_AT_ONCE * PAGE_BYTES);
   for (let part = Math.floor(from / PAGES_PER_FILE); ; part++) {
     const file = await open(part === 0 ? path : `${path}.${part}`).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== "ENOENT") throw error;
