@@ -229,3 +229,15 @@ test("no cut or flipped bit passes for other contents", async () => {
     { seed: 1, numRuns: 300 },
   );
 });
+
+test("a loaded archive's machines are waiting to be paired again", async () => {
+  const text = await withStore(await newDatabase("PostgreSQL"), async (store) => {
+    const { id } = await store.hosts.add("laptop", "token", 60_000);
+    await store.hosts.pair("token", "key");
+    await store.hosts.note(id, { heardAt: new Date() });
+    return dumpOf(store);
+  });
+  const location = await newDatabase("PostgreSQL");
+  await load(fileOf(gzipSync(text)), location);
+  expect(await withStore(location, (store) => store.hosts.list())).toMatchObject([{ keyHash: null, heardAt: null }]);
+});

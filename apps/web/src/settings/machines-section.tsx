@@ -78,7 +78,7 @@ function State({ machine }: { machine: Host }): ReactNode {
     <>
       {local && "This server's own. "}
       {online && "Connected."}
-      {!online && !lastHeardAt && "Never connected."}
+      {!online && !lastHeardAt && "Waiting to be paired."}
       {!online && lastHeardAt && (
         <>
           Not connected. Last heard <LastHeard machine={machine} />.

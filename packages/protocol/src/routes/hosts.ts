@@ -11,7 +11,7 @@ export const Host = z.object({
   online: z.boolean(),
   /** It is the one that this server starts. */
   local: z.boolean(),
-  /** Null until it has first connected. */
+  /** Null until it has connected with its current key. */
   lastHeardAt: z.string().nullable(),
   /** It runs an earlier Rejoin, or with earlier settings, than a new one would. */
   outdated: z.boolean(),

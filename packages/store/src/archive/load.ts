@@ -81,7 +81,7 @@ async function assertUnused(db: Db): Promise<void> {
 /** The key goes too, since conversations' tokens are signed with it and not stored. The next start makes another. */
 async function revokeCredentials(db: Db): Promise<void> {
   await db.execute(sql`delete from credentials`);
-  await db.execute(sql`update hosts set key_hash = null, token_hash = null`);
+  await db.execute(sql`update hosts set key_hash = null, token_hash = null, heard_at = null`);
   await db.execute(sql`delete from settings where key = 'grantKey'`);
 }
 
