@@ -19,4 +19,9 @@ test("a turn's changes open into diffs, and its files are restored and put back"
   await chat.button("Restore").click();
   await expect(page.getByText("Put back 2 files")).toBeVisible();
   expect([project.read("a.ts"), project.read("mine")]).toEqual(["const a = 2;\n", "notes"]);
+
+  await chat.button("Redo").click();
+  await expect(page.getByRole("dialog", { name: "Restore the files again?" })).toBeVisible();
+  await chat.button("Restore").click();
+  await expect(page.getByText("Restored 2 files")).toBeVisible();
 });

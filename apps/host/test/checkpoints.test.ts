@@ -119,8 +119,9 @@ test("a preview marks others' work, and a restore does only what was shown, once
   const undo = await rig.restore(restore);
   expect([readdirSync(rig.folder), rig.read("own")]).toEqual([["after", "both", "late", "other", "own"], "2"]);
   expect((await latestIn("fork")).restore).toMatchObject({ isUndo: true });
-  await rig.restore(undo);
-  expect(rig.read("own")).toBe("3");
+  expect(marksOf(await rig.preview(undo))).toEqual(["both", "late", "other", "own"]);
+  const redo = await rig.restore(undo);
+  expect([rig.read("own"), redo.isUndo, (await rig.restore(redo)).isUndo]).toEqual(["3", false, true]);
 });
 
 test("a restore is refused while a turn works in or around its folder, and a new turn waits for it", async () => {

@@ -57,3 +57,11 @@ test("an Undo is news only to an agent that was told of the restore", async () =
   await restore({ id: "undo-again", undoes: "again" });
   expect((await chat.exchange("Once more", "Yes.")).text).toEqual(told("Once more"));
 });
+
+test("a restore that was undone is no news, even if the file has changed again", async () => {
+  const { rig, chat, restore, secondId } = await startEdited();
+  await restore({ id: "back", turnId: secondId });
+  await restore({ id: "undo", undoes: "back" });
+  writeFileSync(join(rig.workspace, "second.txt"), "Somebody else's work.");
+  expect((await chat.exchange("Go on", "Yes.")).text).toBe("Go on");
+});

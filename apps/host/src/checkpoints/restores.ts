@@ -109,7 +109,8 @@ export class FileRestores {
     const { spans, clock } = this.#shelf;
     const origin = spans.get(before);
     const counts = { files: plan.steps.length, kept: plan.kept.length };
-    const restore = { of: keyOf(origin), target: origin.before, ...counts, isFinished: false };
+    const isUndo = origin.restore?.isUndo === false;
+    const restore = { of: keyOf(origin), target: origin.before, ...counts, isUndo, isFinished: false };
     // Every conversation that offered an Undo hears that it was used.
     const shownIn = [...new Set([...conversationIds, ...(origin.restore ? origin.conversationIds : [])])];
     const span = { id, at: clock.now(), folder: origin.folder, conversationIds: shownIn, before: current };
@@ -157,7 +158,9 @@ export class FileRestores {
   /** The files that changed between the conversation's own spans, and so were changed by somebody else. */
   async #changedByOthers(shadow: Shadow, { before, ownIds }: RestoreTarget, now: Checkpoint): Promise<Set<BytePath>> {
     const { spans } = this.#shelf;
-    const origin = spans.get(before);
+    const asked = spans.get(before);
+    // A Redo takes away the same work of others that the first restore did.
+    const origin = asked.restore?.isUndo ? this.#firstOf(asked) : asked;
     const own = new Set([keyOf(origin), ...ownIds.map((id) => keyOf({ kind: "turn", id }))]);
     const gaps: [Checkpoint, Checkpoint][] = [];
     let reached = origin.before;
@@ -174,6 +177,12 @@ export class FileRestores {
     return paths;
   }
 
+  /** The turn with which a chain of restores began, or the oldest of them if that turn has been pruned. */
+  #firstOf(span: Span): Span {
+    const earlier = this.#shelf.spans.all.find((one) => keyOf(one) === span.restore?.of);
+    return earlier ? this.#firstOf(earlier) : span;
+  }
+
   #alone<Result>(shadow: Shadow, work: () => Promise<Result>): Promise<Result> {
     return this.#shelf.alone(shadow, work).catch((error) => {
       if (error instanceof RejoinError) throw error;
@@ -183,8 +192,8 @@ export class FileRestores {
   }
 }
 
-function outcomeOf({ id, at, restore: { of, files, kept, isFinished } }: RestoreSpan): FileRestore {
-  return { id, at: new Date(at).toISOString(), files, kept, isFinished, isUndo: of.startsWith("restore.") };
+function outcomeOf({ id, at, restore: { files, kept, isFinished, isUndo } }: RestoreSpan): FileRestore {
+  return { id, at: new Date(at).toISOString(), files, kept, isFinished, isUndo };
 }
 
 function unfinished([first, ...others]: string[]): RejoinError {

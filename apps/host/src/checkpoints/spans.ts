@@ -31,6 +31,8 @@ const Span = z.object({
       target: Ids,
       files: z.int(),
       kept: z.int(),
+      /** It takes a restore back. A Redo takes back an Undo, and so is a restore again. */
+      isUndo: z.boolean(),
       isFinished: z.boolean(),
     })
     .optional(),

@@ -5,6 +5,7 @@ import { pathsBetween } from "./compare.ts";
 import { contains, overlap, toText } from "./paths.ts";
 import type { Checkpoint } from "./shadow.ts";
 import type { Shelf } from "./shelf.ts";
+import { keyOf, type Span } from "./spans.ts";
 
 export interface BeginningTurn {
   conversationId: string;
@@ -31,17 +32,29 @@ export async function findUntoldPaths(shelf: Shelf, turn: BeginningTurn): Promis
   if (!last && earlierIds.length === 0) return [];
 
   const restored = new Set<string>();
-  for (const { order, folder: restoredIn, before, after, restore } of spans) {
-    if (!restore || order < (last?.order ?? 0) || !overlap(restoredIn, folder)) continue;
+  const since = spans.filter((span) => span.order >= (last?.order ?? 0) && overlap(span.folder, folder));
+  for (const { folder: restoredIn, before, after, restore } of withoutUndone(since)) {
+    if (!restore) continue;
     for (const path of await pathsBetween(shelf.shadowOf(restoredIn), before, after ?? restore.target)) {
       const file = join(restoredIn, toText(path));
       if (contains(folder, file)) restored.add(relative(folder, file));
     }
   }
-  // A file that is just as the agent left it is no news, as after an Undo, or in a fork that went back with its files.
+  // A file that is just as the agent left it is no news, as in a fork that went back with its files.
   if (restored.size > 0 && now && last?.after && last.folder === folder) {
     const changed = new Set([...(await pathsBetween(shelf.shadowOf(folder), last.after, now))].map(toText));
     for (const path of restored) if (!changed.has(path)) restored.delete(path);
   }
   return [...new Set([...(last?.untoldPaths ?? []), ...restored])].slice(0, MAX_LISTED_FILES + 1);
+}
+
+/** A restore and its Undo cancel out. */
+function withoutUndone(spans: Span[]): Iterable<Span> {
+  const standing = new Map<string, Span>();
+  for (const span of spans) {
+    const { restore } = span;
+    const cancels = restore?.isUndo && restore.isFinished && standing.delete(restore.of);
+    if (!cancels) standing.set(keyOf(span), span);
+  }
+  return standing.values();
 }

@@ -55,7 +55,14 @@ export function TurnChangesDialog({ onClose, ...turn }: TurnChangesProps): React
           </LongList>
         </>
       )}
-      {isRestoring && <RestoreFilesDialog {...turn} onClose={() => setRestoring(false)} onDone={onClose} />}
+      {isRestoring && (
+        <RestoreFilesDialog
+          {...turn}
+          title="Restore the files to before this turn?"
+          onClose={() => setRestoring(false)}
+          onDone={onClose}
+        />
+      )}
     </FilesDialog>
   );
 }

@@ -15,18 +15,26 @@ interface FileRestoreNoteProps {
 /** Tells of a conversation's latest restore, and offers to undo it. Its host remembers that, so every tab does. */
 export function FileRestoreNote({ conversationId, isOnlyIfCurrent }: FileRestoreNoteProps): ReactNode {
   const { restore, isCurrent } = useRead("getLatestRestore", { conversationId }).data ?? {};
-  const [undoes, setUndoes] = useState<string | null>(null);
-  const close = (): void => setUndoes(null);
+  const [reversing, setReversing] = useState<FileRestore | null>(null);
+  const close = (): void => setReversing(null);
   return (
     <>
       {restore && (isCurrent || !isOnlyIfCurrent) && (
         <div role="status" className={isOnlyIfCurrent ? "column pb-2" : undefined}>
-          <Note action={<Button onClick={() => setUndoes(restore.id)}>{restore.isUndo ? "Redo" : "Undo"}</Button>}>
+          <Note action={<Button onClick={() => setReversing(restore)}>{restore.isUndo ? "Redo" : "Undo"}</Button>}>
             {describe(restore)}
           </Note>
         </div>
       )}
-      {undoes && <RestoreFilesDialog {...{ conversationId, undoes }} onClose={close} onDone={close} />}
+      {reversing && (
+        <RestoreFilesDialog
+          conversationId={conversationId}
+          undoes={reversing.id}
+          title={reversing.isUndo ? "Restore the files again?" : "Put the files back as they were?"}
+          onClose={close}
+          onDone={close}
+        />
+      )}
     </>
   );
 }

@@ -7,11 +7,12 @@ import { FilesDialog } from "./files-dialog.tsx";
 import { RestorePreview, type RestoreTarget } from "./restore-preview.tsx";
 
 interface RestoreFilesDialogProps extends RestoreTarget {
+  title: string;
   onClose(): void;
   onDone(): void;
 }
 
-export function RestoreFilesDialog({ onClose, onDone, ...target }: RestoreFilesDialogProps): ReactNode {
+export function RestoreFilesDialog({ title, onClose, onDone, ...target }: RestoreFilesDialogProps): ReactNode {
   // The dialog keeps one id, so that pressing again after a lost reply restores only once.
   const [id] = useState(() => newId());
   const [preview, setPreview] = useState<Preview | null>(null);
@@ -31,7 +32,6 @@ export function RestoreFilesDialog({ onClose, onDone, ...target }: RestoreFilesD
       </Button>
     </>
   );
-  const title = target.undoes ? "Put the files back as they were?" : "Restore the files to before this turn?";
   return (
     <FilesDialog title={title} buttons={buttons} onClose={onClose}>
       <RestorePreview {...target} onPreview={setPreview} />
