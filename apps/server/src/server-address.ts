@@ -8,7 +8,9 @@ export function findServer(dataDir: string, env: NodeJS.ProcessEnv): ServerAddre
   if (address) return address;
   const pairing = readPairing(dataDir);
   if (pairing)
-    throw new Error(`This machine is a host of ${pairing.url}. For this command, set REJOIN_URL and REJOIN_TOKEN.`);
+    throw new Error(
+      `This machine is a host of ${pairing.url}. For this command, set REJOIN_URL to that address, and REJOIN_TOKEN to a token from Settings → API tokens.`,
+    );
   throw new Error(`No server is running on ${dataDir}. Start one with "rejoin serve".`);
 }
 

@@ -39,7 +39,7 @@ test("an agent works in its workspace, with the server's environment but none of
   prompt.finish();
 
   const { status, body } = await server.request("POST", "/conversations", { agent: "mock", workspace: "/no/such" });
-  expect([status, body.error.message]).toEqual([400, "The workspace /no/such is not a folder."]);
+  expect([status, body.error.message]).toEqual([400, "There is no folder /no/such."]);
 });
 
 test("a member who may write can stop a coding agent, and in no way direct it", async () => {

@@ -44,7 +44,7 @@ test("a chat runs in the chosen machine's folder, which can be browsed and is th
     hostId: laptop.id,
     workspace: "~/none",
   });
-  expect(missing.body.error.message).toBe("The workspace ~/none is not a folder.");
+  expect(missing.body.error.message).toBe("There is no folder ~/none.");
 
   const { conversation } = await server.api("POST", "/conversations", {
     agent: "mock",

@@ -23,7 +23,7 @@ export class Workspaces {
     const usual = await this.#usualOf(host);
     const path = posix.resolve(usual, withHome(given ?? usual, await this.homeOf(host)));
     const [folder] = path.includes("\0") ? [] : await this.find(host, [path], true);
-    if (!folder?.exists) throw new RejoinError("invalid_query", `The workspace ${given ?? usual} is not a folder.`);
+    if (!folder?.exists) throw new RejoinError("invalid_query", `There is no folder ${given ?? usual}.`);
     if (folder.isForbidden)
       throw new RejoinError("invalid_query", `The user who runs Rejoin on ${host.name} may not enter ${folder.path}.`);
     return folder.path;

@@ -42,7 +42,7 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
     report(options, { ...reply, titled }, lines.join("\n").trimStart() || "Nothing matches.");
     const hasMore = reply.cursor || listed?.cursor;
     if (hasMore && !options.json) console.error("There may be more. Add words or a filter, or raise --limit.");
-    if (reply.unindexed > 0) console.error(`About ${reply.unindexed} messages are not indexed yet.`);
+    if (reply.unindexed > 0) console.error(`Some messages are not indexed yet: about ${reply.unindexed}.`);
   });
 }
 

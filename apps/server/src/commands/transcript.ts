@@ -16,9 +16,11 @@ export interface RestoreOptions extends RemoteOptions {
 export function restoreTranscript(id: string, options: RestoreOptions): Promise<void> {
   return withServer(options, async () => {
     const backupApi = backupApiOf(options);
+    const machine = await thisMachine(options.dataDir);
+    const { places } = await backupApi.call("getTranscript", { id });
     const files = await restore({
       ...options,
-      ...(await thisMachine(options.dataDir)),
+      ...machine,
       id,
       backupApi,
       clock: systemClock,
@@ -28,6 +30,8 @@ export function restoreTranscript(id: string, options: RestoreOptions): Promise<
     });
     const { resumeCommand } = await backupApi.call("getTranscript", { id });
     const lines = files.map(({ path, outcome }) => `${OUTCOMES[outcome]} ${path}`);
+    if (places[0] && places.every(({ host }) => host !== machine.host))
+      lines.push(`That is on this machine. The session was on ${places[0].host}, where nothing has changed.`);
     report(
       options,
       { files, resumeCommand },
