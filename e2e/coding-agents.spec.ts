@@ -102,13 +102,23 @@ test("an import that its agent has deleted is restored and continued", async ({ 
   await expect(page.getByText("The agent is not running.")).toBeVisible();
 });
 
-test("an agent that is not ready says what to do, and a custom one can be added", async ({ chat, page, agent }) => {
+test("an agent that is not ready says what to do, and a custom one can be added", async ({
+  chat,
+  page,
+  server,
+  agent,
+}) => {
   await chat.goto("/");
   const picker = page.getByRole("combobox", { name: "Agent" });
   await chat.composer.fill("Hello");
   await picker.selectOption("gemini");
   await expect(page.getByText("npm install -g @google/gemini-cli")).toBeVisible();
   await expect(chat.button("Send")).toBeDisabled();
+  const gemini = join(server.home, "bin/gemini");
+  writeFileSync(gemini, "", { mode: 0o755 });
+  await chat.button("Check again").click();
+  await expect(chat.button("Send")).toBeEnabled();
+  rmSync(gemini);
   await picker.selectOption("codex");
   await chat.button("Install the adapter").click();
   await expect(chat.button("Send")).toBeEnabled();

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { put } from "@rejoin/testing";
 import { files, test as withProject } from "../changes.ts";
 import { expect, test } from "../fixtures.ts";
 import { answer, goBack, versions } from "../forks.ts";
@@ -38,7 +39,10 @@ test("at a limit, waiting for the reset outlasts a reload and can be cancelled",
   await expect(chat.transcript).toContainText("The usage limit resets");
   await chat.button("Continue at the reset").dblclick();
   await expect(chat.queue.getByRole("listitem")).toHaveText([/At the reset/]);
-  await page.reload();
+  const address = page.url();
+  await chat.goto("/");
+  await expect(page.getByRole("region", { name: "Working" })).toContainText(/Continues (at|on) .*\d:\d\d/);
+  await page.goto(address);
   await chat.button("Cancel continuing at the reset").click();
   await expect(chat.queue).toBeHidden();
   await chat.button("Continue at the reset").click();
@@ -112,4 +116,27 @@ test("all versions are deleted together, and Undo brings them all back, in a sec
   expect((await server.api("GET", "/conversations?title=Twins")).conversations).toEqual([]);
   await chat.button("Undo").click();
   await expect(versions(other)).toContainText("Version 1 of 2");
+});
+
+test("versions in the trash can be told apart", async ({ chat, page, server }) => {
+  const id = await server.create({ agent: "demo", title: "Triplets" });
+  await server.write(id, put("first", "One"), put("second", "Two"));
+  const { conversation } = await server.api("POST", `/conversations/${id}/forks`, { before: "second" });
+  for (const one of [id, conversation.id]) await server.api("PATCH", `/conversations/${one}`, { trashed: true });
+  await chat.goto("/trash");
+  await expect(page.getByRole("listitem").filter({ hasText: "Triplets" })).toContainText([
+    /A version from .* with 1 message/,
+    /The first version, with 2 messages/,
+  ]);
+});
+
+test("a version says that a failure which it has inherited is not its own", async ({ chat, server, model }) => {
+  const id = await server.create({ agent: "model" });
+  await chat.open(id);
+  await chat.send("heron");
+  (await model.calls.take()).refuse(400, "No such bird.");
+  await expect(chat.button("Retry")).toBeVisible();
+  await expect(chat.transcript).not.toContainText("before this version began");
+  await chat.open((await server.api("POST", `/conversations/${id}/forks`, {})).conversation.id);
+  await expect(chat.transcript).toContainText("That was before this version began.");
 });

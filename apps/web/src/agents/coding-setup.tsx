@@ -1,3 +1,4 @@
+import { useRead } from "@rejoin/react";
 import { Folder } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { FolderBrowser } from "../machines/folder-browser.tsx";
@@ -27,12 +28,27 @@ export function CodingSetup({ choice }: { choice: AgentChoice }): ReactNode {
       </div>
       {agent && agent.state !== "ready" && (
         <Note
-          action={agent.state === "needsAdapter" && <InstallButton key={hostId} agentId={agent.id} hostId={hostId} />}
+          action={
+            agent.state === "needsAdapter" ? (
+              <InstallButton key={hostId} agentId={agent.id} hostId={hostId} />
+            ) : (
+              agent.state === "missing" && <CheckAgain hostId={hostId} />
+            )
+          }
         >
           <span role="status">{agent.detail}</span>
         </Note>
       )}
     </>
+  );
+}
+
+function CheckAgain({ hostId }: Pick<AgentChoice, "hostId">): ReactNode {
+  const { refetch, isFetching } = useRead("listCodingAgents", { hostId });
+  return (
+    <Button disabled={isFetching} onClick={() => refetch()}>
+      Check again
+    </Button>
   );
 }
 

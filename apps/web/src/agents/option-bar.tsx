@@ -103,7 +103,7 @@ function Chip(props: SelectProps): ReactNode {
       <span aria-hidden className="truncate">
         {!isBinding(option) ? `${label} effort` : label === "Default" ? `Default ${option.category}` : label}
       </span>
-      <ChevronDown aria-hidden className="size-3 shrink-0 max-sm:hidden" />
+      <ChevronDown aria-hidden className="size-3 shrink-0 max-[22rem]:hidden" />
       <Select {...props} className="absolute inset-0 size-full cursor-pointer bg-raised text-base text-ink opacity-0" />
     </span>
   );

@@ -55,6 +55,8 @@ export function TurnEnding({
   const { turn, hasAnswer, continuable } = row;
   const resume = useContinue();
   const failed = turn.status === "failed";
+  const isInherited =
+    conversation.forkedFrom !== null && (turn.completedAt ?? turn.startedAt) <= conversation.createdAt;
   const { Icon, text } = failed
     ? { Icon: CircleAlert, text: "This turn failed." }
     : turn.status === "cancelled"
@@ -89,6 +91,9 @@ export function TurnEnding({
           )}
         >
           {turn.error ?? text}
+          {failed && continuable && isInherited && (
+            <span className="block text-muted">That was before this version began.</span>
+          )}
         </p>
         {continuable && !turn.limit && goOn}
       </div>

@@ -5,7 +5,7 @@ import { CircleAlert, CirclePause, FileDiff, LoaderCircle, type LucideIcon, Shie
 import type { ReactNode } from "react";
 import { useSession } from "../lib/session.ts";
 import { useNow } from "../lib/use-now.ts";
-import { counted, formatSpan } from "../lib/words.ts";
+import { counted, formatSpan, formatWhen } from "../lib/words.ts";
 import { usePlace } from "../machines/use-place.ts";
 import { plainWordsOf } from "../markdown/spoken.ts";
 import { MessageView } from "../messages/message-view.tsx";
@@ -68,6 +68,8 @@ export function Working({ conversation }: DetailsProps): ReactNode {
   const place = usePlace(conversation);
   const isOffline = useConnectionStatus() === "offline";
   const now = useNow(1000);
+  if (!running && activity?.continuesAt)
+    return <Line icon={CirclePause}>Continues {formatWhen(activity.continuesAt)}, when its usage limit resets</Line>;
   if (place?.isAway || !running)
     return <Line icon={CirclePause}>Waiting {place?.isAway ? `for ${place.name}` : "to start"}</Line>;
   return (

@@ -33,6 +33,7 @@ export function Permission({ id, details, className, ...request }: PermissionPro
   const answer = useAction("answerPermission");
   const isWaiting = state === "waiting";
   const labelOf = (optionId?: string): string | undefined => options.find((option) => option.id === optionId)?.label;
+  const chosen = labelOf(chosenOptionId);
   const mine = answer.variables;
   const isMineUnused =
     mine &&
@@ -80,7 +81,7 @@ export function Permission({ id, details, className, ...request }: PermissionPro
       ) : (
         <p className="whitespace-pre-wrap pl-6.5 text-muted wrap-anywhere">
           {answers.map((pair) => pair.join(/[?:]$/.test(pair[0]) ? " " : ": ")).join("\n") ||
-            (labelOf(chosenOptionId) ?? UNANSWERED[state])}
+            (chosen ? `Answer: ${chosen}` : UNANSWERED[state])}
         </p>
       )}
       {!isWaiting && isMineUnused && (

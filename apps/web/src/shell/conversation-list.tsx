@@ -43,6 +43,9 @@ export function ConversationList({ filter, headingOf, empty }: ListProps): React
         ))}
       </ul>
       {list.data?.length === 0 && empty && <p className="px-2.5 pt-4 text-muted text-sm">{empty}</p>}
+      {filter.project !== undefined && Boolean(list.data?.length) && conversations.length === 0 && (
+        <p className="px-2.5 py-1 text-muted text-xs">Listed above.</p>
+      )}
       {list.isError && !filter.pinned && (list.data ? list.isFetchNextPageError : saved.length === 0) && (
         <div className="flex flex-col items-start gap-2 px-2.5 pt-4 text-muted text-sm">
           The list could not be loaded.

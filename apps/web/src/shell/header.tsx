@@ -17,10 +17,10 @@ export function Header({ title, state, children }: HeaderProps): ReactNode {
   const [drawerOpen, setDrawerOpen] = useState(false);
   const closeDrawer = (): void => setDrawerOpen(false);
   return (
-    <header className="relative z-1 flex h-13 shrink-0 items-center border-b bg-page px-1.5 typing-when-short:hidden sm:gap-1 md:pr-3 md:pl-5">
+    <header className="relative z-1 flex min-h-13 shrink-0 items-center border-b bg-page px-1.5 typing-when-short:hidden sm:gap-1 md:pr-3 md:pl-5">
       <PageTitle>{title}</PageTitle>
       <ListButton onClick={() => setDrawerOpen(true)} />
-      <div className="flex min-w-0 flex-1 max-sm:flex-col sm:items-center sm:gap-1">
+      <div className="flex min-w-0 flex-1 max-[24rem]:py-1.5 max-sm:flex-col sm:items-center sm:gap-1">
         <h1 className="min-w-0 font-medium wrap-anywhere max-[24rem]:line-clamp-2 max-[24rem]:text-sm/4 min-[24rem]:truncate sm:flex-1">
           {title}
         </h1>

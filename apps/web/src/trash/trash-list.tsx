@@ -3,7 +3,7 @@ import { useAction, useConversationList } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { Draft } from "../chat/draft.ts";
 import { conversationPath, Link } from "../lib/navigation.tsx";
-import { counted, titleOf } from "../lib/words.ts";
+import { counted, formatTime, titleOf } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { ErrorText, Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
@@ -58,6 +58,7 @@ function TrashRow({ conversation }: { conversation: Conversation }): ReactNode {
         <Link href={conversationPath(id)} className="block truncate py-0.5 font-medium text-sm hover:underline">
           {titleOf(conversation)}
         </Link>
+        {conversation.familyId && <p className="text-muted text-xs">{describeVersion(conversation)}</p>}
         <p className="text-muted text-xs first-letter:uppercase">{trashedAt && daysLeft(trashedAt)} left</p>
         <ErrorText error={takeOut.error} />
       </div>
@@ -66,6 +67,12 @@ function TrashRow({ conversation }: { conversation: Conversation }): ReactNode {
       </div>
     </li>
   );
+}
+
+/** Versions share their title. */
+function describeVersion({ id, familyId, createdAt, messageCount }: Conversation): string {
+  const which = id === familyId ? "The first version" : `A version from ${formatTime(createdAt)}`;
+  return `${which}, with ${counted(messageCount, "message")}`;
 }
 
 function EmptyDialog({ seen: { conversations, hasMore }, onClose }: { seen: Seen; onClose(): void }): ReactNode {

@@ -32,6 +32,8 @@ export const Activity = z.object({
   since: z.string().nullable(),
   step: z.string().nullable(),
   planStep: z.string().nullable(),
+  /** When a turn that waits for a usage limit to reset is to start. */
+  continuesAt: z.string().nullable(),
   /** Why its last turn broke off. */
   error: z.string().nullable(),
   /** The start of its last answer, in Markdown. */

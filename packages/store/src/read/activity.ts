@@ -61,6 +61,10 @@ export async function withActivity(
       since: ofRunning("started_at").mapWith(turns.startedAt),
       step: contentOfLast(sql`role <> 'system' and (kind <> 'permission' or status = 'streaming')`),
       plan: contentOfLast(sql`kind = 'plan'`),
+      continuesAt: sql`(
+        select min(not_before) from turns where conversation_id = conversations.id and status = 'queued')`.mapWith(
+        turns.notBefore,
+      ),
       lastWords: ofLast(
         `left(text, ${MAX_WORDS_LENGTH})`,
         sql`role = 'assistant' and kind = 'text' and status <> 'streaming' and seq > ${readSeq(userId)}`,
@@ -85,13 +89,14 @@ export async function withActivity(
 
   return listed.map((conversation) => {
     const { id, running, needsYou } = conversation;
-    const { since, step, plan, lastWords, error } = facts.find((one) => one.id === id) ?? {};
+    const { since, step, plan, continuesAt, lastWords, error } = facts.find((one) => one.id === id) ?? {};
     const { paths = [], count = 0 } = changed.get(id) ?? {};
     const activity: Activity = {
       request: requests.get(id) ?? [],
       since: since?.toISOString() ?? null,
       step: step ? describeStep(step) : null,
       planStep: plan ? describePlanStep(plan) : null,
+      continuesAt: continuesAt?.toISOString() ?? null,
       error: needsYou && error ? clip(error) : null,
       lastWords: running ? null : (lastWords ?? null),
       files: count,
