@@ -84,6 +84,7 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       if (agent === "claude" || agent === "gemini") await answer(chat, provider, "As you wish.");
       await expect(chat.button("Stop")).toBeHidden();
       if (agent === "codex") await expect(chat.transcript.getByText("Codex stopped before it finished.")).toBeVisible();
+      await chat.transcript.getByRole("button", { name: /^Proposed changes to 1 file/ }).click();
       await expect(chat.transcript.getByText(/^Proposed for .*unwanted\.txt$/)).toBeVisible();
       expect(existsSync(join(workspace, "unwanted.txt"))).toBe(false);
     });
@@ -109,6 +110,7 @@ for (const [agent, label] of Object.entries(AGENTS)) {
       }
       (await provider.calls.take()).finish(edits[agent]);
       await page.getByRole("button", { name: ALLOW }).click();
+      if (agent === "claude") await chat.button("Read 2 files, edited 1 file").click();
       await chat.transcript.getByText(/^Edited .*long\.txt$/).click();
       await expect(chat.transcript.locator("pre > span")).toContainText(["50 -line 50", "50 +fifty"]);
 
@@ -193,6 +195,7 @@ test("Codex asks before it writes, and its deletion and its rename are called so
   await page.getByRole("button", { name: ALLOW }).click();
   await answer(chat, provider, "It is tidy.");
   expect(readdirSync(workspace)).toEqual(["after.txt"]);
+  await chat.button("Edited 2 files").click();
   await expect(chat.transcript.getByText(/^Deleted .*gone\.txt$/)).toBeVisible();
   await expect(chat.transcript.getByText(/^Renamed .*before\.txt to .*after\.txt$/)).toBeVisible();
 });

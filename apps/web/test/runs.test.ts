@@ -53,3 +53,8 @@ test("output is what a terminal would have left on its screen", () => {
   const printed = "10%\r\x1b[2K100%\r\n\x1b]8;;https://example.com\x07link\x1b]8;;\x07 \x1b[31mred\x1b[0m\n";
   expect(asPrinted(printed)).toBe("100%\nlink \x1b[31mred\x1b[0m");
 });
+
+test("an edit that was refused is told as a proposal", () => {
+  const refused = [call("e", "Write", "failed"), { ...diff("d", "e", "a"), status: "interrupted" }];
+  expect(describeRun(refused)).toBe("Proposed changes to 1 file");
+});

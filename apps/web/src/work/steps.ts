@@ -18,12 +18,16 @@ export function troubleWith(message: Message): "failed" | "unfinished" | null {
   return message.status === "interrupted" || message.status === "failed" ? "unfinished" : null;
 }
 
+/** A proposal is an edit that was refused or cut off. */
+type Deed = ToolAction | "proposal";
+
 /** In the order in which they are told. */
-const PHRASES: Record<ToolAction, (count: number) => string> = {
+const PHRASES: Record<Deed, (count: number) => string> = {
   read: (count) => `read ${counted(count, "file")}`,
   search: (count) => `searched ${count === 1 ? "once" : `${count} times`}`,
   web: (count) => `looked up ${counted(count, "page")}`,
   edit: (count) => `edited ${counted(count, "file")}`,
+  proposal: (count) => `proposed changes to ${counted(count, "file")}`,
   command: (count) => `ran ${counted(count, "command")}`,
   subagent: (count) => `started ${counted(count, "subagent")}`,
   other: (count) => `used ${counted(count, "tool")}`,
@@ -33,14 +37,15 @@ const PHRASES: Record<ToolAction, (count: number) => string> = {
 /** Such as "Read 12 files, ran 5 commands". A file that was read or edited again counts once. */
 export function describeRun(steps: Message[]): string {
   const done = new Map<string, Set<unknown>>();
-  const note = (action: ToolAction, fileOrStep: unknown): void =>
+  const note = (action: Deed, fileOrStep: unknown): void =>
     void done.set(action, (done.get(action) ?? new Set()).add(fileOrStep));
   const diffed = new Set(steps.map(({ kind, data }) => kind === "diff" && data?.callId));
   for (const step of steps) {
     const call = callOf(step);
     const action = call && actionOf(call);
     if (step.kind === "plan") note("plan", step.id);
-    if (step.kind === "diff" && step.status === "complete") note("edit", step.data?.path);
+    if (step.kind === "diff" && step.status !== "streaming")
+      note(step.status === "complete" ? "edit" : "proposal", step.data?.path);
     if (!call || !action) continue;
     const isAboutFile = action === "read" || action === "edit";
     if (isAboutFile && (call.state !== "completed" || diffed.has(call.callId))) continue;
