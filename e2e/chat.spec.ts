@@ -29,7 +29,7 @@ test("a model set on the settings page answers, and its key never comes back", a
   await chat.button("Save").click();
   await expect(page.getByText("Saved. New chats will use it.")).toBeVisible();
 
-  await (await chat.list()).getByRole("link", { name: "New chat" }).click();
+  await (await chat.list()).getByRole("link", { name: "New chat", exact: true }).click();
   await chat.send("Hello");
   const call = await model.calls.take();
   expect([call.authorization, call.body.model]).toEqual(["Bearer sk-secret", "my-model"]);

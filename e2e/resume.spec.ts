@@ -28,7 +28,7 @@ test("the start page resumes once that is turned on, says so, and leaves New cha
     await expect(heading).toHaveText("Where I was");
     await expect(page.getByRole("status", { name: "Auto-resume" })).toHaveText("Resumed “Where I was”.");
 
-    await (await chat.list()).getByRole("link", { name: "New chat" }).click();
+    await (await chat.list()).getByRole("link", { name: "New chat", exact: true }).click();
     await expect(heading).toHaveText("Home");
     expect(await page.getByRole("status", { name: "Auto-resume" }).textContent()).toBe("");
     await chat.composer.fill("half a thought");

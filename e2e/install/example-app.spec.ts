@@ -108,7 +108,7 @@ test("an approval waits through a reload, is given in another tab, and its tool 
 });
 
 test("an answer goes on while its user is in another chat", async ({ app, page, chat }) => {
-  await page.getByRole("link", { name: "New chat" }).click();
+  await page.getByRole("link", { name: "New chat", exact: true }).click();
   await chat.shows();
   await chat.send("Other");
   (await app.model.calls.take()).say("Yes").finish();

@@ -65,7 +65,7 @@ test("a model that is saved after the demo was picked answers new chats", async 
   await chat.button("Save").click();
   await expect(page.getByText("New chats will use it")).toBeVisible();
   await chat.list();
-  await page.getByRole("link", { name: "New chat" }).click();
+  await page.getByRole("link", { name: "New chat", exact: true }).click();
   await expect(picker(page)).toHaveValue("model");
 });
 

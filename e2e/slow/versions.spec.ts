@@ -24,11 +24,16 @@ test("the keyboard steps through versions without losing its place", async ({ ch
   }
 });
 
-test("a button that goes on with a turn leaves the focus in the composer", async ({ chat, server, model }) => {
+test("a button that goes on with a turn focuses the composer, unless that would raise a phone's keyboard", async ({
+  chat,
+  server,
+  model,
+  isMobile,
+}) => {
   const press = async (name) => {
     await chat.button(name).press("Enter");
     await expect(chat.button(name)).toBeHidden();
-    await expect(chat.composer).toBeFocused();
+    await (isMobile ? expect(chat.composer).not : expect(chat.composer)).toBeFocused();
   };
   await chat.open(await server.create({ agent: "model" }));
   await chat.send("heron");
