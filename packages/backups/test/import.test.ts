@@ -61,20 +61,23 @@ describe("backing up", () => {
         lines.user("😀"),
       ),
     );
-    const whole = randomUUID();
-    rig.claudeFile(`${whole}.jsonl`, bytes);
     writeFileSync(path, "");
     for (let at = 0; at < bytes.length; at += 131) {
       appendFileSync(path, bytes.subarray(at, at + 131));
       expect((await rig.import()).failed).toEqual([]);
       if (at % 3 === 0) await rig.restart();
     }
-    const shown = async (one) => (await rig.messages(one)).map(({ seq, ...message }) => message);
-    expect(await shown(id)).toEqual(await shown(whole));
     expect([await rig.texts(id), (await rig.transcript(id)).usage.outputTokens]).toEqual([
       ["東京\0", "", "x", "😀"],
       3,
     ]);
+
+    // Only now, since the tokens of two copies count in just one of them.
+    const whole = randomUUID();
+    rig.claudeFile(`${whole}.jsonl`, bytes);
+    await rig.import();
+    const shown = async (one) => (await rig.messages(one)).map(({ seq, ...message }) => message);
+    expect(await shown(id)).toEqual(await shown(whole));
     expect(await runSql(rig.url, "select from chunks")).toHaveLength(2);
   });
 
