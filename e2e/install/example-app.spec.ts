@@ -1,4 +1,5 @@
 // These run once for each version of the AI SDK.
+import { execFileSync } from "node:child_process";
 import { untilPrinted } from "@rejoin/testing";
 import { ChatPage } from "../chat-page.ts";
 import { expect } from "../fixtures.ts";
@@ -164,6 +165,8 @@ test.describe("on a host that ends a route's work with its response", () => {
     const frozen = untilPrinted(app.backend, /Frozen/);
     app.backend.kill("SIGCONT");
     await frozen;
+    // It says so just before it stops itself, and a signal sent in between would be lost.
+    await expect.poll(() => execFileSync("ps", ["-o", "stat=", "-p", `${app.backend.pid}`]).toString()).toMatch(/^T/);
     app.backend.kill("SIGCONT");
     await chat.call.closed;
     await page.reload();
