@@ -45,10 +45,17 @@ export class ChatPage {
 
   /** Opens a panel, and gives the inside of its frame. */
   async openPanel(title) {
-    if (await this.button("Back to the chat").isVisible()) await this.button("Back to the chat").click();
+    await this.leavePanel();
     await this.button("Panels").click();
     await this.button(title).click();
     return this.page.frameLocator(`iframe[title="${title}"]`);
+  }
+
+  /** On a phone a panel covers the chat. One that is left open comes back a moment after a reload. */
+  async leavePanel() {
+    const back = this.button("Back to the chat");
+    if (await back.isVisible()) await back.click();
+    await expect(back).toBeHidden();
   }
 
   async goOffline() {

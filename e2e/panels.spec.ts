@@ -34,6 +34,7 @@ test("prompt history numbers, times, expands, stars, and jumps however far back"
   await expect(panel.getByLabel("Star prompt 1")).toHaveAttribute("aria-pressed", "true");
   await Promise.all([page.waitForResponse(/storage/), panel.getByRole("button", { name: "Starred" }).click()]);
   await page.evaluate(() => localStorage.clear());
+  await chat.leavePanel();
   await chat.open(id);
   panel = await chat.openPanel("Prompt history");
   await expect(panel.getByRole("listitem")).toHaveText([/An old prompt/]);
@@ -57,9 +58,9 @@ test("after a reload, a panel costs only what has changed", async ({ chat, page,
   await untilStored(page, "purpose");
   await page.goto("about:blank");
   await server.write(id, put("new", "A new prompt"));
+  await chat.leavePanel();
   network.requests.length = 0;
   await chat.open(id);
-  // A phone opens on the chat, since a panel would cover it.
   if (isMobile) await chat.openPanel("Prompt history");
   await expect(panel.getByRole("listitem")).toHaveCount(4);
   expect(network.requests.filter((line) => /\/(messages|turns)/.test(line) && !line.includes("starred"))).toEqual([]);
