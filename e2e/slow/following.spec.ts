@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { MockAgent } from "@rejoin/testing";
+import { MockAgent, numbered, reply } from "@rejoin/testing";
 import { expect, test } from "../fixtures.ts";
 
 test("each permission that follows an Allow comes into view", async ({ chat, server }) => {
@@ -27,4 +27,31 @@ test("each permission that follows an Allow comes into view", async ({ chat, ser
   prompt.finish();
   await expect(chat.button("Stop")).toBeHidden();
   mock.close();
+});
+
+test("a page that sleeps just as messages arrive is still following when it wakes", async ({ chat, page, server }) => {
+  const id = await server.create();
+  await server.write(id, ...numbered(30));
+  await chat.open(id);
+  await chat.settled();
+  const tall = (name) => reply(name, "A line.\n\n".repeat(30));
+
+  // The sleep falls between drawing the rows and the next frame.
+  await chat.transcript.evaluate((transcript) => {
+    const now = performance.now.bind(performance);
+    new MutationObserver(() => {
+      if (transcript.querySelector("[data-message-id=first]")) performance.now = () => now() + 8000;
+    }).observe(transcript, { childList: true, subtree: true });
+  });
+  await server.write(id, tall("first"), tall("second"));
+  await expect(chat.message("second")).toBeAttached();
+  await chat.settled();
+
+  await server.write(id, tall("third"), reply("last", "The end"));
+  await expect(chat.message("last")).toBeInViewport();
+  await chat.scrollBy(-300);
+  const top = await chat.topOf("third");
+  await server.write(id, tall("unseen"));
+  await expect(chat.message("unseen")).toBeAttached();
+  expect(await chat.topOf("third")).toBe(top);
 });

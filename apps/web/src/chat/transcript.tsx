@@ -1,4 +1,4 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
+import { elementScroll, useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDownToLine } from "lucide-react";
 import {
   type ReactNode,
@@ -17,6 +17,7 @@ import { HitLocator } from "../messages/plain-text.tsx";
 import { extras } from "../shell/load-extras.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { useRuns } from "../work/use-runs.ts";
+import { distanceFromEnd, EndPin } from "./end-pin.ts";
 import { type Row, type Run, rowWith } from "./rows.ts";
 import type { LeftOff } from "./use-read-mark.ts";
 
@@ -58,10 +59,6 @@ interface TranscriptProps {
   children(row: Row, toggle: (run: Run) => void): ReactNode;
 }
 
-function distanceFromEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number {
-  return scrollHeight - scrollTop - clientHeight;
-}
-
 const isOneLine = (row: Row | undefined): boolean =>
   row?.type === "message" ? Boolean(row.isInRun) : row?.type === "run" || row?.type === "working";
 
@@ -75,11 +72,12 @@ export function Transcript(props: TranscriptProps): ReactNode {
   const [maxSteps, setMaxSteps] = useState(UNASKED_STEPS);
   const leadingSteps = props.hasOlder && rows[0]?.type === "run" && !rows[0].isOpen ? rows[0].steps.length : 0;
   const scroller = useRef<HTMLDivElement>(null);
+  const [pin] = useState(() => new EndPin(scroller));
   // Following would push a row up and away as it unfolds, so it pauses until the next scroll or change.
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
   const [foundId, setFoundId] = useState<string | null>(null);
   // Measured before the new rows are drawn, since they move the end.
-  const wasAtEnd = scroller.current !== null && distanceFromEnd(scroller.current) <= FOLLOW_PX;
+  const wasAtEnd = scroller.current !== null && (pin.holds() || distanceFromEnd(scroller.current) <= FOLLOW_PX);
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -92,27 +90,36 @@ export function Transcript(props: TranscriptProps): ReactNode {
     paddingStart: TOP_PX,
     paddingEnd: 16,
     scrollPaddingStart: SCROLL_PADDING_PX,
+    scrollToFn: (...request) => pin.keepThrough(() => elementScroll(...request)),
   });
+  const goToEnd = useCallback((): void => {
+    pin.set();
+    virtualizer.scrollToEnd();
+  }, [pin, virtualizer]);
 
   // The virtualizer follows rows that grow. A new row can also take another's place, or come before the last.
   const last = useRef({ rows, given: props.rows, hasNewer });
   useLayoutEffect(() => {
     const before = last.current;
     last.current = { rows, given: props.rows, hasNewer };
-    if (hasNewer || props.rows === before.given) return;
+    if (hasNewer) return pin.release();
+    if (pin.holds() && distanceFromEnd(scroller.current as HTMLElement) > FOLLOW_PX) return goToEnd();
+    if (props.rows === before.given) return;
     const known = new Set(before.rows.map(({ key }) => key));
     const added = rows.filter(({ key }) => !known.has(key)).length;
     // A recovery can replace every row, leaving none to hold on to. It does that only to a reader who was at the end.
-    if (added === rows.length || (added > 0 && wasAtEnd && !before.hasNewer)) virtualizer.scrollToEnd();
+    if (added === rows.length || (added > 0 && wasAtEnd && !before.hasNewer)) goToEnd();
   });
   const onUnfold = useCallback(
     (messageId: string) => {
       runs.keep(messageId);
+      pin.release();
       setUnfoldedIn(last.current.given);
     },
-    [runs],
+    [runs, pin],
   );
   const toggleRun = (run: Run): void => {
+    pin.release();
     setUnfoldedIn(props.rows);
     toggle(run);
   };
@@ -121,7 +128,8 @@ export function Transcript(props: TranscriptProps): ReactNode {
     const index = rows.indexOf(rowWith(rows, messageId) as Row);
     // Someone who sends a prompt, or jumps to the end, has no more use for "Where you left off".
     if (!messageId) setFoundId(leftOffId);
-    if (index < 0) virtualizer.scrollToEnd();
+    pin.release();
+    if (index < 0) goToEnd();
     else virtualizer.scrollToIndex(index, { align: "start" });
   });
   useLayoutEffect(() => scrollTo(destination), [destination]);
@@ -149,14 +157,14 @@ export function Transcript(props: TranscriptProps): ReactNode {
       const shrunkBy = height - element.clientHeight;
       height = element.clientHeight;
       // The element is asked, since the virtualizer may not yet have heard of a jump away from the end.
-      if (shrunkBy > 0 && distanceFromEnd(element) <= FOLLOW_PX + shrunkBy) virtualizer.scrollToEnd();
+      if (shrunkBy > 0 && distanceFromEnd(element) <= FOLLOW_PX + shrunkBy) goToEnd();
     });
     observer.observe(element);
     return () => observer.disconnect();
-  }, [virtualizer]);
+  }, [goToEnd]);
 
   const items = virtualizer.getVirtualItems();
-  const following = !hasNewer && virtualizer.isAtEnd(FOLLOW_PX);
+  const following = !hasNewer && (pin.holds() || virtualizer.isAtEnd(FOLLOW_PX));
   useEffect(() => {
     onFollowingChange(following);
     if (leadingSteps < maxSteps && items.some(({ index }) => index < LOOK_AHEAD_ROWS)) onNear("older");
