@@ -106,7 +106,9 @@ for (const treatment of ["keeps", "rewrites"]) {
       const phone = new ChatPage(otherDevice, tls);
       await phone.page.goto(link);
       await expect(phone.composer).toBeVisible();
-      expect(await phone.page.context().cookies()).toMatchObject([
+      const cookies = async () => (await phone.page.context().cookies()).sort((a, b) => a.httpOnly - b.httpOnly);
+      await expect.poll(cookies).toMatchObject([
+        { domain: "rejoin.test", secure: true, httpOnly: false },
         { domain: "rejoin.test", secure: true, httpOnly: true },
       ]);
       const id = await server.create();

@@ -1,8 +1,9 @@
-import { reply } from "@rejoin/testing";
+import { put, reply } from "@rejoin/testing";
 import { stored, untilStored } from "../browser-storage.ts";
 import { ChatPage } from "../chat-page.ts";
 import { linkTo, openSettings, signInScreen, watchSession } from "../device.ts";
 import { expect, test } from "../fixtures.ts";
+import { goBack } from "../forks.ts";
 
 for (const how of ["signing out", "being revoked"]) {
   test(`after ${how}, a reload with no network shows the sign-in screen`, async ({ chat, page, server, network }) => {
@@ -50,12 +51,7 @@ test("a tab that slept through a sign-out ends with no network, and saves nothin
   expect(await stored(page)).not.toContain("A private");
 });
 
-test("a tab that hears of no sign-out still sends none of its prompts, though the cookie works", async ({
-  chat,
-  page,
-  server,
-  network,
-}) => {
+test("a tab that hears of no sign-out still sends none of its prompts", async ({ chat, page, server, network }) => {
   // As in the back-forward cache, which is told of no change to storage.
   await page.addInitScript(() => addEventListener("storage", (event) => event.stopImmediatePropagation()));
   const id = await server.create({ agent: "demo" });
@@ -94,4 +90,35 @@ test("a sign-out that the server never heard of is not undone by an old link, an
   await chat.goto(await linkTo(server));
   await expect(chat.composer).toBeVisible();
   expect(await session.isLive()).toBe(false);
+});
+
+test("a sign-out with no network leaves no cookie that works, and the server is told later", async ({
+  chat,
+  page,
+  server,
+  network,
+}) => {
+  await chat.goto("/settings");
+  const session = await watchSession({ page, server });
+  await expect(chat.button("Sign out")).toBeVisible();
+  network.cut();
+  await chat.button("Sign out").click();
+  await expect(signInScreen(page)).toBeVisible();
+  expect((await page.request.get(`${server.url}/api/v1/conversations`)).status()).toBe(401);
+  expect(await session.isLive()).toBe(true);
+
+  await chat.comeBack();
+  await expect.poll(session.isLive).toBe(false);
+  await expect.poll(() => page.context().cookies()).toEqual([]);
+});
+
+test("signing out warns of an edit that has not been sent", async ({ chat, page, server }) => {
+  const id = await server.create({ agent: "demo" });
+  await server.write(id, put("p", "heron"));
+  await chat.open(id);
+  await (await goBack(chat, "heron", "Edit this prompt")).getByRole("textbox").fill("A long rewording");
+  await page.keyboard.press("Escape");
+  await openSettings(chat);
+  await chat.button("Sign out").click();
+  await expect(page.getByRole("dialog")).toContainText("the only copy of 1 draft.");
 });

@@ -23,17 +23,17 @@ export class Identity {
   /** Cookies ignore ports, so the name differs by installation, or two on one host would sign each other out. */
   readonly cookieName: string;
   readonly #accounts: Accounts;
-  readonly #grants: Grants | undefined;
+  readonly #grants: Grants;
   readonly #ownerTokenHashes: Set<string>;
 
   /** `ownerTokens` are never stored: they are good for as long as this process runs. */
-  static async open(store: Store, ownerTokens: string[], grants?: Grants): Promise<Identity> {
+  static async open(store: Store, ownerTokens: string[], grants: Grants): Promise<Identity> {
     await store.accounts.ensureUser(OWNER);
     const installation = await store.settings.initialize("installation", randomBytes(4).toString("hex"));
     return new Identity(store.accounts, `rejoin-${installation}`, ownerTokens, grants);
   }
 
-  private constructor(accounts: Accounts, cookieName: string, ownerTokens: string[], grants: Grants | undefined) {
+  private constructor(accounts: Accounts, cookieName: string, ownerTokens: string[], grants: Grants) {
     this.#grants = grants;
     this.#accounts = accounts;
     this.cookieName = cookieName;
@@ -42,7 +42,7 @@ export class Identity {
 
   async identify(secret: string | undefined): Promise<Caller> {
     if (!secret) throw new RejoinError("unauthenticated", "Sign in, or send a bearer token.");
-    if (this.#grants && secret.startsWith(CONVERSATION_TOKEN)) return this.#identifyScoped(secret, this.#grants);
+    if (secret.startsWith(CONVERSATION_TOKEN)) return this.#identifyScoped(secret);
     const secretHash = hashOfSecret(secret);
     const found = this.#ownerTokenHashes.has(secretHash)
       ? { id: null, user: OWNER }
@@ -52,8 +52,8 @@ export class Identity {
     return { userId, name, isOwner: userId === OWNER.id, credentialId: found.id };
   }
 
-  async #identifyScoped(secret: string, grants: Grants): Promise<Caller> {
-    const verify = async () => grants.verify("token", secret.slice(CONVERSATION_TOKEN.length), {});
+  async #identifyScoped(secret: string): Promise<Caller> {
+    const verify = async () => this.#grants.verify("token", secret.slice(CONVERSATION_TOKEN.length), {});
     const { reader, claims, expiresAt } = await verify().catch(({ message, reason }: RejoinError) => {
       throw new RejoinError("unauthenticated", message, { reason });
     });
@@ -101,9 +101,9 @@ export class Identity {
     throw new RejoinError("unauthenticated", "This sign-in link has been used or cancelled, or is too old.");
   }
 
-  /** Ends the session of a browser that has moved on to another, and gives its id. */
-  async endSession(secret: string): Promise<string | undefined> {
-    const session = await this.#accounts.use(hashOfSecret(secret));
+  /** Ends a session that its browser has given up, and gives its id. */
+  async endSession(secretHash: string): Promise<string | undefined> {
+    const session = await this.#accounts.use(secretHash);
     if (session?.kind !== "session") return undefined;
     await this.#accounts.revoke(session.id, null);
     return session.id;

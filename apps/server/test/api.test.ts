@@ -50,6 +50,18 @@ describe("who gets in", () => {
     expect((await server.request("GET", "/conversations", undefined, cookie)).status).toBe(401);
   });
 
+  test("neither half of a split cookie lets anyone in, and the half that a page cannot delete can sign out", async () => {
+    const session = await server.request("GET", "/session", undefined, cookieOf(await signIn(await newCode())));
+    const [erasable, hidden] = session.headers.getSetCookie().map((cookie) => cookie.split(";")[0]);
+    const statusOf = async (cookie, method = "GET") =>
+      (await server.request(method, "/session", undefined, { cookie })).status;
+    const both = `${erasable}; ${hidden}`;
+    expect([await statusOf(erasable), await statusOf(hidden), await statusOf(both)]).toEqual([401, 401, 200]);
+
+    const socket = await TestSocket.open(server.url, { cookie: both });
+    expect([await statusOf(hidden, "DELETE"), await socket.closed, await statusOf(both)]).toEqual([200, 4401, 401]);
+  });
+
   test("a foreign Origin is refused, on the websocket too", async () => {
     for (const origin of ["https://example.com", "http://127.0.0.1:1", "null"]) {
       expect(errorOf(await server.request("POST", "/conversations", {}, { ...bearer(), origin }))).toBe(

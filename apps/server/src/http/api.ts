@@ -34,6 +34,7 @@ import { openLink } from "./open-link.ts";
 import { describeApi } from "./openapi.ts";
 import { sendPicture } from "./pictures.ts";
 import { InputReader } from "./read-input.ts";
+import { deleteSessionCookies, endHeldSession, readSessionCookies } from "./session-cookie.ts";
 import { signInHandler } from "./sign-in.ts";
 
 /** Anyone can post to sign-in and to pairing, so they are given no room to make the server work. */
@@ -59,6 +60,15 @@ export function createApi(services: Services): Hono<ApiEnv> {
   api.post(routes.signIn.path, async (http) => {
     site.checkOrigin(http.env.incoming.headers);
     return http.json(await signIn(validate(routes.signIn.input, await inputs.read(http, MAX_SIGN_IN_BYTES)), http));
+  });
+
+  // The page deletes its half of the cookie as it signs out, so it has no credential by the time it says so.
+  api.delete(routes.signOut.path, async (http, next) => {
+    const held = readSessionCookies(site.admit(http.env.incoming.headers).cookie, identity.cookieName);
+    if (!held || secretOf(http)) return next();
+    await endHeldSession(held, services);
+    deleteSessionCookies(http, services);
+    return http.json({});
   });
 
   api.post(pairRoute.path, async (http) => {

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { BEARER_SUBPROTOCOL_PREFIX } from "@rejoin/protocol";
-import { parse as parseCookies } from "hono/utils/cookie";
+import { readSessionCookies } from "./session-cookie.ts";
 
 export function findSecret(headers: IncomingHttpHeaders, cookieName: string): string | undefined {
   // Any other scheme is left alone, since a proxy in front may have a Basic sign-in of its own.
@@ -9,5 +9,5 @@ export function findSecret(headers: IncomingHttpHeaders, cookieName: string): st
   const token = offered
     .find((name) => name.startsWith(BEARER_SUBPROTOCOL_PREFIX))
     ?.slice(BEARER_SUBPROTOCOL_PREFIX.length);
-  return bearer ?? token ?? parseCookies(headers.cookie ?? "", cookieName)[cookieName];
+  return bearer ?? token ?? readSessionCookies(headers.cookie, cookieName)?.secret;
 }

@@ -1,19 +1,12 @@
 import { RejoinError, type RouteInput, type RouteReply } from "@rejoin/protocol";
 import Bowser from "bowser";
 import type { Context } from "hono";
-import { getCookie, setCookie } from "hono/cookie";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import type { Services } from "../services.ts";
 import type { HttpEnv } from "./handler.ts";
+import { endHeldSession, readSessionCookies, setSessionCookie } from "./session-cookie.ts";
 
-/** The longest that browsers allow. Each visit starts it again. */
-const COOKIE_LIFETIME_S = 400 * 24 * 60 * 60;
 const FAILURES_PER_MINUTE = 10;
-
-export function setSessionCookie(http: Context, { identity, site }: Services, secret: string): void {
-  const options = { httpOnly: true, sameSite: "Strict", secure: site.secure, maxAge: COOKIE_LIFETIME_S } as const;
-  setCookie(http, identity.cookieName, secret, options);
-}
 
 /** Gives the handler of the one route that has no caller yet. */
 export function signInHandler<Env extends HttpEnv>(
@@ -28,12 +21,11 @@ export function signInHandler<Env extends HttpEnv>(
       http.header("Retry-After", `${seconds}`);
       throw new RejoinError("rate_limited", `Too many sign-ins have failed. Try again in ${seconds} seconds.`);
     });
-    const held = getCookie(http, services.identity.cookieName);
-    const current = switchUser ? undefined : held;
+    const held = readSessionCookies(http.req.header("Cookie"), services.identity.cookieName);
+    const current = switchUser ? undefined : held?.secret;
     const secret = await services.identity.signIn(code, deviceName(http.req.header("User-Agent")), current);
     setSessionCookie(http, services, secret);
-    const replacedId = switchUser && held && (await services.identity.endSession(held));
-    if (replacedId) services.gateway.revoke(replacedId);
+    if (held && !current) await endHeldSession(held, services);
     await failures.reward(address);
     services.gateway.outdate("accounts");
     const { userId } = await services.identity.identify(secret);

@@ -68,8 +68,8 @@ export class Server extends Sleeper {
     const store = await Store.open({ location: { driver: database.driverFor(this) }, clock, maxGatherMs: 50, onError });
     await store.hints.start();
     await store.roster.join(this.name);
-    const identity = await Identity.open(store, [OWNER_TOKEN]);
     const grants = new Grants("the key that the servers share", clock);
+    const identity = await Identity.open(store, [OWNER_TOKEN], grants);
     const gateway = new Gateway({
       store,
       grants,
@@ -153,10 +153,11 @@ export class Server extends Sleeper {
       this.#world.scheduler.violate("nothing-left-registered", `${this.name} follows ${topics} topics for ${wanted}`);
   }
 
-  /** A lost connection is the only failure that a server has any cause for. */
+  /** A refusal or a lost connection is all that a server has any cause for. */
   #report(error: unknown): void {
     const cause = error instanceof RejoinError ? (error.cause ?? error) : error;
-    if (cause instanceof RejoinError || String(cause).includes("The connection was lost.")) return;
+    const isRefusal = cause instanceof RejoinError && cause.code !== "internal_error";
+    if (isRefusal || String(cause).includes("The connection was lost.")) return;
     this.#world.scheduler.violate("nothing-throws", `${this.name}: ${(cause as Error).stack}`);
   }
 }

@@ -1,11 +1,15 @@
 // What leaves the device when its user does.
 import { inTransaction } from "@rejoin/client";
 import { THEME_KEY } from "../lib/theme.ts";
+import { readText, storeText } from "../lib/use-stored-text.ts";
 import { dropPush } from "../push/browser-push.ts";
 import { copyStore } from "./copy-store.ts";
 import { beginSignIn, SIGN_IN_KEY, type SignedOut, setSignedOut, signInState } from "./sign-in-state.ts";
 
 const LAST_USER_KEY = "rejoin.user";
+/** Holds the name of the cookie that has half of the session's secret. The other half is out of a script's reach. */
+const ERASABLE_COOKIE_KEY = "rejoin.cookie";
+const LASTING_KEYS = [SIGN_IN_KEY, ERASABLE_COOKIE_KEY, THEME_KEY];
 
 async function forgetServerData(): Promise<void> {
   await Promise.all([copyStore.clear(), dropPush()]);
@@ -13,7 +17,7 @@ async function forgetServerData(): Promise<void> {
 
 function forgetStoredText(): void {
   for (const key of Object.keys(localStorage)) {
-    if (key !== SIGN_IN_KEY && key !== THEME_KEY) localStorage.removeItem(key);
+    if (!LASTING_KEYS.includes(key)) localStorage.removeItem(key);
   }
 }
 
@@ -41,10 +45,17 @@ export function forgetAfter(state: SignedOut): Promise<void> {
 }
 
 /** Needs no network. The sign-in screen, which every tab then shows, finishes the wiping and tells the server. */
-export function signOut(): void {
+export function signOut(erasableCookie = ""): void {
   // First, so that full storage has room for the state.
   forgetStoredText();
+  storeText(ERASABLE_COOKIE_KEY, erasableCookie);
+  eraseCookie();
   setSignedOut("leaving");
+}
+
+export function eraseCookie(): void {
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is missing over plain HTTP.
+  document.cookie = `${readText(ERASABLE_COOKIE_KEY)}=; Max-Age=0; Path=/`;
 }
 
 /** What the last person typed on this browser is not the next one's to read, or to send. */

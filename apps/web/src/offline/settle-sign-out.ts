@@ -1,6 +1,6 @@
 import { Api, browserPlatform } from "@rejoin/client";
 import { type Cancel, RejoinError, repeat, systemClock } from "@rejoin/protocol";
-import { forgetAfter, handOverTo } from "./forget-user.ts";
+import { eraseCookie, forgetAfter, handOverTo } from "./forget-user.ts";
 import { type SignedOut, setSignedOut, signInState } from "./sign-in-state.ts";
 
 const RETRY_MS = 5000;
@@ -11,6 +11,8 @@ export function settleSignOut(state: SignedOut): Cancel {
   const isCurrent = (): boolean => signInState() === state;
 
   const endSession = async (): Promise<void> => {
+    // A reply that was on its way during the sign-out may have set it again.
+    eraseCookie();
     await api.call("signOut", {}).catch(unlessRefused);
     if (isCurrent()) setSignedOut("left");
   };

@@ -1,19 +1,20 @@
 import { indexedDbStorage } from "@rejoin/client";
 import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
-import { ATTACHED_SUFFIX } from "../attachments/draft-attachments.ts";
-import { Draft } from "../chat/draft.ts";
+import { useSession } from "../lib/session.ts";
 import { readText } from "../lib/use-stored-text.ts";
 import { counted } from "../lib/words.ts";
 import { signOut } from "../offline/forget-user.ts";
 import { Button } from "../ui/button.tsx";
 import { Question } from "../ui/question.tsx";
 
+/** A draft, an edit of a sent prompt, or the answers in a form. What belongs with it has the same key, up to a `#`. */
+const TYPED_KEY = /^rejoin\.(draft|edit|form)\.[^#]*/;
+
 /** From storage and not from this page, so that other tabs' count too. Empty if there is none. */
 async function describeUnsent(): Promise<string> {
-  const draftKeyPrefix = new Draft(null).key;
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(draftKeyPrefix) && readText(key).trim());
-  const drafts = [...new Set(keys.map((key) => key.replace(ATTACHED_SUFFIX, "")))];
+  const keys = Object.keys(localStorage).filter((key) => readText(key).trim());
+  const drafts = [...new Set(keys.flatMap((key) => TYPED_KEY.exec(key)?.[0] ?? []))];
   const prompts = await indexedDbStorage()
     .load()
     .catch(() => []);
@@ -23,7 +24,9 @@ async function describeUnsent(): Promise<string> {
 }
 
 export function SignOutButton(): ReactNode {
-  const attempt = useAction(async () => (await describeUnsent()) || signOut());
+  const session = useSession();
+  const leave = (): void => signOut(session?.erasableCookie);
+  const attempt = useAction(async () => (await describeUnsent()) || leave());
   return (
     <>
       <Button onClick={() => attempt.mutate()}>Sign out</Button>
@@ -33,7 +36,7 @@ export function SignOutButton(): ReactNode {
           verb="Delete and sign out"
           tone="danger"
           action={attempt}
-          onConfirm={signOut}
+          onConfirm={leave}
           onClose={attempt.reset}
         >
           <p className="text-muted">This browser has the only copy of {attempt.data}.</p>

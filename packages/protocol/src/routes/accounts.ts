@@ -36,7 +36,13 @@ export const accountRoutes = {
     method: "GET",
     path: "/session",
     input: Nothing,
-    reply: z.object({ user: User, isOwner: z.boolean(), canPair: z.boolean() }),
+    reply: z.object({
+      user: User,
+      isOwner: z.boolean(),
+      canPair: z.boolean(),
+      /** A browser's session stops working once the cookie of this name is deleted. */
+      erasableCookie: z.string().optional(),
+    }),
   },
   signOut: { method: "DELETE", path: "/session", input: Nothing, reply: Nothing },
   createSignInLink: { method: "POST", path: "/sign-in-links", input: Nothing, reply: Link },

@@ -1,23 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { MAX_GUEST_CREDENTIALS, RejoinError, type RouteReply, type User } from "@rejoin/protocol";
-import { deleteCookie, getCookie } from "hono/cookie";
 import { OWNER } from "../../identity.ts";
 import type { Call, Handlers } from "../handler.ts";
-import { setSessionCookie } from "../sign-in.ts";
+import { deleteSessionCookies, readSessionCookies, splitSessionCookie } from "../session-cookie.ts";
 
 export const accountHandlers = {
   async getSession(_, call) {
     const { userId, name, isOwner, http, identity, site } = call;
-    const secret = getCookie(http, identity.cookieName);
-    if (secret) setSessionCookie(http, call, secret);
-    return { user: { id: userId, name }, isOwner, canPair: site.reachable };
+    const held = readSessionCookies(http.req.header("Cookie"), identity.cookieName);
+    const erasableCookie = held?.secret && splitSessionCookie(http, call, held.secret);
+    return { user: { id: userId, name }, isOwner, canPair: site.reachable, erasableCookie };
   },
 
-  async signOut(_, { credentialId, userId, store, gateway, http, identity }) {
+  async signOut(_, call) {
+    const { credentialId, userId, store, gateway, http } = call;
     if (!credentialId) throw new RejoinError("conflict", "This token is revoked by restarting the server without it.");
     await store.accounts.revoke(credentialId, userId);
     gateway.revoke(credentialId);
-    deleteCookie(http, identity.cookieName);
+    deleteSessionCookies(http, call);
     return {};
   },
 
