@@ -4,6 +4,7 @@ import {
   begin,
   createDatabase,
   DATABASE_AWAY,
+  dumpInPlace,
   put,
   saveDatabase,
   TestServer,
@@ -58,6 +59,21 @@ test.each([
     await untilShown(["kept", ...NEW]);
   },
 );
+
+test("a dump that is restored under a running server is noticed, though no connection ends", async () => {
+  const id = await server.create();
+  await write(id, put("kept", "kept"));
+  const restore = await dumpInPlace(url);
+  await write(id, put("lost", "lost"));
+  const { view, goOffline, comeBack } = await startClient(server);
+  await view(id).untilShown(["kept", "lost"]);
+
+  await goOffline();
+  await restore();
+  await overtake(id);
+  comeBack();
+  await view(id).untilShown(["kept", ...NEW]);
+});
 
 test("changes from a lost history are not applied to what is read after the restore", async () => {
   const { id, restore } = await backedUp();

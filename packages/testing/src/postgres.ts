@@ -1,8 +1,9 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import pg from "pg";
 import { generate } from "selfsigned";
 import { endChild, untilPrinted } from "./child.ts";
@@ -109,6 +110,17 @@ export async function runSql(url: string, sql: string): Promise<unknown[]> {
 /** Leases are timed by the database's clock, which a test cannot move, so this moves them back instead. */
 export async function ageLeases(url: string, ms: number): Promise<void> {
   await runSql(url, `update turns set lease_expires_at = lease_expires_at - interval '${ms} milliseconds'`);
+}
+
+/** Dumps a database. What it returns restores the dump over it, and no connection is ended. */
+export async function dumpInPlace(url: string): Promise<() => Promise<void>> {
+  const run = promisify(execFile);
+  const { stdout } = await run(program("pg_dump"), ["--clean", url], { maxBuffer: Number.POSITIVE_INFINITY });
+  return async () => {
+    const restoring = run(program("psql"), ["--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", url]);
+    restoring.child.stdin?.end(stdout);
+    await restoring;
+  };
 }
 
 /** Copies a database. What it returns puts the copy in its place. Both end every connection to it. */

@@ -1,4 +1,4 @@
-import { boolean, pgTable } from "drizzle-orm/pg-core";
+import { boolean, pgTable, text } from "drizzle-orm/pg-core";
 import { exactJson, exactText, id, position, time } from "./columns.ts";
 
 export const settings = pgTable("settings", {
@@ -7,7 +7,11 @@ export const settings = pgTable("settings", {
 });
 
 /** It has one row. */
-export const epoch = pgTable("epoch", { number: position("number") });
+export const epoch = pgTable("epoch", {
+  number: position("number"),
+  /** The id of the transaction that began it. */
+  writtenIn: text("written_in"),
+});
 
 export const gateways = pgTable("gateways", {
   id: id("id").primaryKey(),

@@ -1,7 +1,7 @@
 import { getTableColumns, type SQL, sql } from "drizzle-orm";
 import { arrayOf, isOneOf } from "../database/bulk.ts";
 import { type Db, prepared } from "../database/database.ts";
-import { currentEpoch } from "../epochs.ts";
+import { beginEpoch, currentEpoch, isEpochRestored } from "../epochs.ts";
 import { current, lastPiece, selectCurrentMessages } from "../read/current-messages.ts";
 import { conversations, IS_UNSETTLED, type MessageRow, messages, producers, turns } from "../schema.ts";
 import { Changeset, type ChangesetState } from "./changeset.ts";
@@ -19,6 +19,7 @@ const lockConversations = prepared((db) =>
       conversation: conversations,
       databaseNow: sql`clock_timestamp()`.mapWith(conversations.updatedAt),
       epoch: currentEpoch,
+      isEpochRestored,
     })
     .from(conversations)
     .where(sql`${conversations.id} = any(${arrayOf(conversations.id, sql.placeholder("ids"))})`)
@@ -31,6 +32,7 @@ export async function loadChangesets(db: Db, batch: Mutation<unknown>[], now: Da
   const locked = await lockConversations(db).execute({
     ids: [...new Set(batch.map(({ conversationId }) => conversationId))],
   });
+  if (locked[0]?.isEpochRestored) await db.execute(beginEpoch);
   const states = new Map<string, ChangesetState>(
     locked.map(({ conversation, databaseNow, epoch }) => [
       conversation.id,

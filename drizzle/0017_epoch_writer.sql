@@ -1,0 +1,1 @@
+ALTER TABLE "epoch" ADD COLUMN "written_in" text;
