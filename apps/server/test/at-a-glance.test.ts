@@ -94,6 +94,8 @@ describe.each(["PostgreSQL", "the embedded database"])("on %s", (database) => {
     expect(await list("pinned=true", guest)).toEqual([]);
     const { conversation: fork } = await server.api("POST", `/conversations/${id}/forks`, { id: "version" });
     expect(await list("pinned=true&versions=false")).toMatchObject([{ id: fork.id }]);
+    await server.api("DELETE", `/conversations/${id}`);
+    expect(await list("pinned=true")).toMatchObject([{ id: fork.id }]);
     await server.api("DELETE", `/conversations/${fork.id}/list-pin`);
     expect(await list("pinned=true")).toEqual([]);
   });

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { createSchemaAt, schemaVersions } from "../../../packages/store/src/archive/schema-versions.ts";
 import { allTables } from "../../../packages/store/src/archive/tables.ts";
 import { Database } from "../../../packages/store/src/database/database.ts";
-import { openDriver } from "../../../packages/store/src/store.ts";
+import { openDriver } from "../../../packages/store/src/database/open-driver.ts";
 
 const server = new TestServer();
 const cluster = join(server.dataDir, "database");

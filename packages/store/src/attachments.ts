@@ -12,7 +12,7 @@ import { attachments, contentParts, contents, conversations } from "./schema.ts"
 /** A multiple of three, so that the parts' base64 can be joined. */
 const PART_BYTES = 384 * 1024;
 /** How long one is kept that no prompt names. */
-const UNUSED_LIFETIME_MS = 7 * 24 * 60 * 60_000;
+export const UNUSED_LIFETIME_MS = 7 * 24 * 60 * 60_000;
 
 type Row = typeof attachments.$inferSelect;
 

@@ -10,8 +10,8 @@ export { clusterIn, syncPath } from "./database/cluster-folder.ts";
 export { assertRoomForBackup, isDiskFull, measureDisk } from "./database/disk-room.ts";
 export { type Driver, HINT_CHANNEL, type Query, type Statement } from "./database/driver.ts";
 export { UnopenedDatabase } from "./database/failures.ts";
+export type { DriverOptions } from "./database/open-driver.ts";
 export { PreparedStatements } from "./database/prepared-statements.ts";
-
 export { type Audience, isWaitingRequest } from "./events.ts";
 export { type Hint, mentions } from "./hints.ts";
 export type { PluginGeneration } from "./plugins.ts";
@@ -34,7 +34,7 @@ export type {
   TurnRow,
 } from "./schema.ts";
 export type { Settings } from "./settings.ts";
-export { type History, Store, type StoreOptions, type Watermark } from "./store.ts";
+export { type History, Store, type Watermark } from "./store.ts";
 export type { Aliases } from "./transcripts/imported-rows.ts";
 export type { DrivenTurn, StoredTranscript } from "./transcripts/transcripts.ts";
 export type { ChangingTurn } from "./turn-changes.ts";

@@ -1,7 +1,8 @@
 import type { Offer } from "@rejoin/protocol";
-import { and, eq, not } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { Database } from "./database/database.ts";
-import { conversations, offers } from "./schema.ts";
+import { isHeldAlive } from "./read/conversations.ts";
+import { offers } from "./schema.ts";
 
 /** What each conversation's coding agent last said that it offers. */
 export class OfferRows {
@@ -16,12 +17,9 @@ export class OfferRows {
     return (await this.#database.run((db) => db.select().from(offers).where(where)))[0]?.offer;
   }
 
-  /** Under the conversation's lock, so that none is left behind by a deletion. */
   save(conversationId: string, offer: Offer): Promise<void> {
     return this.#database.transaction(async (db) => {
-      const isLive = and(eq(conversations.id, conversationId), not(conversations.deleted));
-      const live = await db.select({ id: conversations.id }).from(conversations).where(isLive).for("share");
-      if (live.length === 0) return;
+      if (!(await isHeldAlive(db, conversationId))) return;
       await db
         .insert(offers)
         .values({ conversationId, offer })

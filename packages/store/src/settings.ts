@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import type { Database } from "./database/database.ts";
 import { settings } from "./schema.ts";
 
@@ -23,6 +23,10 @@ export class Settings {
 
   async delete(key: string): Promise<void> {
     await this.#database.run((db) => db.delete(settings).where(eq(settings.key, key)));
+  }
+
+  async deleteStartingWith(prefix: string): Promise<void> {
+    await this.#database.run((db) => db.delete(settings).where(sql`starts_with(${settings.key}, ${prefix})`));
   }
 
   /** The stored string, or `initial` if this is the first process to ask. */

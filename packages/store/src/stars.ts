@@ -1,5 +1,5 @@
 import { MAX_STARS, RejoinError } from "@rejoin/protocol";
-import { and, eq, not } from "drizzle-orm";
+import { and, eq, ne, not, sql } from "drizzle-orm";
 import type { Db } from "./database/database.ts";
 import { findConversation, type UserAccess } from "./read/conversations.ts";
 import { messages, stars } from "./schema.ts";
@@ -16,7 +16,9 @@ export async function setStarred(db: Db, access: UserAccess, messageId: string, 
   const itself = and(eq(messages.conversationId, conversationId), eq(messages.id, messageId), not(messages.deleted));
   if ((await db.$count(messages, itself)) === 0)
     throw new RejoinError("not_found", `There is no message "${messageId}".`);
-  if ((await db.$count(stars, theirs)) >= MAX_STARS) {
+  const isShown = sql`exists (select from ${messages} m
+    where m.conversation_id = ${conversationId} and m.id = ${stars.messageId} and not m.deleted)`;
+  if ((await db.$count(stars, and(theirs, ne(stars.messageId, messageId), isShown))) >= MAX_STARS) {
     throw new RejoinError("too_large", `A conversation can have at most ${MAX_STARS} stars.`);
   }
   await db.insert(stars).values({ conversationId, userId, messageId }).onConflictDoNothing();

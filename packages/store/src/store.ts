@@ -5,28 +5,22 @@ import {
   ignoreNotFound,
   type MemberAccess,
   type Message,
-  newId,
-  type OptionValues,
-  type Project,
-  RejoinError,
-  type RouteInput,
   type RouteReply,
   type Turn,
   type User,
   type Work,
   type Write,
 } from "@rejoin/protocol";
-import { eq } from "drizzle-orm";
 import { Accounts } from "./accounts.ts";
 import { type ArchiveSink, type Dump, dumpDatabase } from "./archive/dump.ts";
 import { awaitsUpgrade } from "./archive/schema-versions.ts";
 import { Attachments } from "./attachments.ts";
 import { batched } from "./coalesced.ts";
-import { Database, type Db } from "./database/database.ts";
+import { Database } from "./database/database.ts";
 import type { Driver } from "./database/driver.ts";
 import { UnopenedDatabase } from "./database/failures.ts";
 import { migrate } from "./database/migrate.ts";
-import { connectPostgres } from "./database/postgres.ts";
+import { type DriverOptions, openDriver } from "./database/open-driver.ts";
 import { StoreEvents } from "./events.ts";
 import { fork, type NewFork } from "./forks/fork.ts";
 import { Health } from "./health.ts";
@@ -39,7 +33,6 @@ import { Plugins } from "./plugins.ts";
 import { PushTargets } from "./push-targets.ts";
 import { submitCounted } from "./quotas/counted.ts";
 import { Quotas } from "./quotas/quotas.ts";
-import type { Claim } from "./quotas/user-quota.ts";
 import { WEIGHTS } from "./quotas/weights.ts";
 import { type Appends, readAppends } from "./read/appends.ts";
 import { findAuthor } from "./read/authors.ts";
@@ -64,10 +57,10 @@ import { type MessageQuery, type Page, type PageQuery, readMessages, readTurns }
 import { TurnLists } from "./read/turn-lists.ts";
 import { findPlan, sumWork } from "./read/work.ts";
 import { ReadMarks } from "./read-marks.ts";
-import { projectColumns, toConversation } from "./records.ts";
+import { toConversation } from "./records.ts";
 import { Relay } from "./relay.ts";
 import { Roster } from "./roster.ts";
-import { type ConversationRow, conversations, type EpochStarts } from "./schema.ts";
+import type { ConversationRow, EpochStarts } from "./schema.ts";
 import { Search } from "./search/search.ts";
 import { Settings } from "./settings.ts";
 import { setStarred } from "./stars.ts";
@@ -76,34 +69,25 @@ import { Trash } from "./trash.ts";
 import { TurnChangeRows } from "./turn-changes.ts";
 import { mutationOf } from "./write/api-write.ts";
 import { Committer } from "./write/committer.ts";
+import {
+  type ConversationUpdate,
+  deleting,
+  foundingFamily,
+  sharing,
+  updating,
+} from "./write/conversation-mutations.ts";
 import { isLarge, Lanes } from "./write/lanes.ts";
 import type { Mutation } from "./write/mutation.ts";
+import { insertConversation, type NewConversation } from "./write/new-conversation.ts";
 import { UserBacklogs } from "./write/user-backlogs.ts";
 
-export interface StoreOptions {
-  /** A PostgreSQL server, a folder for the embedded database, or one that is open already. */
-  location: { url: string } | { folder: string } | { driver: Driver };
-  clock: Clock;
+export interface StoreOptions extends DriverOptions {
   /** Every other user has a quota. Without this, nobody has. */
   ownerId?: string;
   /** Under a stream of appends, how long one may take to be committed, so that more can share its commit. None, by default. */
   maxGatherMs?: number;
   /** Is waited for before a migration changes the database's data, and may archive that. */
   beforeUpgrade?(dump: Dump): Promise<void>;
-  /** Hears of failures that have no caller to be told. */
-  onError(error: unknown): void;
-}
-
-export interface NewConversation {
-  id?: string;
-  title?: string;
-  endUser?: string;
-  workspace?: string | null;
-  project?: Project | null;
-  agent?: string | null;
-  options?: OptionValues;
-  hostId?: string;
-  host?: string;
 }
 
 /** A head, and the ordinals of the last message and turn created up to it. */
@@ -203,50 +187,16 @@ export class Store {
     return this.#driver.exclusive;
   }
 
-  /** Creating one's own conversation again returns it unchanged, so that the request can be resent. */
   async createConversation(ownerId: string, fields: NewConversation): Promise<Conversation> {
-    const { id = newId(), title = "", workspace, project = null, agent, options, hostId, host } = fields;
-    const now = new Date(this.#clock.now());
-    const create = async (db: Db, claim: Claim): Promise<ConversationRow | undefined> => {
-      const find = async (): Promise<ConversationRow | undefined> =>
-        (await db.select().from(conversations).where(eq(conversations.id, id)))[0];
-      const made = await find();
-      if (made) return made;
-      claim(WEIGHTS.conversation);
-      const values = {
-        id,
-        ownerId,
-        endUser: fields.endUser,
-        title,
-        workspace,
-        ...projectColumns(project),
-        agent,
-        options,
-        hostId,
-        host,
-        createdAt: now,
-        updatedAt: now,
-      };
-      return (await db.insert(conversations).values(values).onConflictDoNothing().returning())[0] ?? find();
-    };
     const row = await this.quotas.spend(ownerId, WEIGHTS.conversation, (claim) =>
-      this.#database.run((db) => create(db, claim)),
+      this.#database.run((db) => insertConversation(db, ownerId, fields, new Date(this.#clock.now()), claim)),
     );
-    if (!row || row.deleted || row.ownerId !== ownerId) {
-      throw new RejoinError("conflict", `The conversation id "${id}" has been used before.`);
-    }
     return this.#announce(row);
   }
 
   /** Begins a conversation with another's rows, up to a prompt. Only its owner has it. */
   async forkConversation(access: UserAccess, fields: NewFork): Promise<Conversation> {
-    await this.mutate({
-      ...access,
-      level: "own",
-      needs: {},
-      apply: (changeset) =>
-        changeset.conversation.familyId ?? changeset.putConversation({ familyId: access.conversationId }),
-    });
+    await this.mutate(foundingFamily(access));
     const row = await this.quotas.spend(access.userId, Number.MAX_SAFE_INTEGER, (claim) =>
       this.#database.transaction((db) => fork(db, access, fields, new Date(this.#clock.now()), claim)),
     );
@@ -254,35 +204,13 @@ export class Store {
     return this.#announce(row);
   }
 
-  updateConversation(
-    access: Access,
-    { options, ...fields }: Omit<RouteInput<"updateConversation">, "conversationId" | "trashed">,
-  ): Promise<Conversation> {
-    return this.mutate({
-      ...access,
-      // Archiving takes it out of everyone's list, and an app lets in whoever is its end user.
-      level: fields.archived === undefined && fields.endUser === undefined ? "write" : "own",
-      needs: {},
-      apply(changeset) {
-        if (options) changeset.chooseOptions(options);
-        changeset.putConversation({ ...fields, ...(fields.title !== undefined && { renamed: fields.title !== "" }) });
-        return toConversation(changeset.conversation);
-      },
-    });
+  updateConversation(access: Access, update: ConversationUpdate): Promise<Conversation> {
+    return this.mutate(updating(access, update));
   }
 
-  /** Its subagents' conversations follow it, at any depth. `assertDue` is asked under the lock, and can refuse. */
+  /** Its subagents' conversations follow it, at any depth. */
   async deleteConversation(access: Access, assertDue?: (conversation: ConversationRow) => void): Promise<void> {
-    await this.mutate({
-      ...access,
-      level: "own",
-      evenInTrash: true,
-      needs: {},
-      apply(changeset) {
-        assertDue?.(changeset.conversation);
-        changeset.deleteConversation();
-      },
-    });
+    await this.mutate(deleting(access, assertDue));
     this.quotas.noteDeletion();
     for (const { id } of await this.transcripts.listSubagents(access.conversationId)) {
       // A second request may have been quicker.
@@ -290,19 +218,8 @@ export class Store {
     }
   }
 
-  /** Shares a conversation, or with null takes that back. */
   setMember(access: Access, userId: string, level: MemberAccess | null): Promise<void> {
-    return this.mutate({
-      ...access,
-      level: "own",
-      needs: {},
-      apply(changeset) {
-        if (userId === changeset.conversation.ownerId)
-          throw new RejoinError("conflict", "That is the conversation's owner.");
-        const { [userId]: _old, ...others } = changeset.conversation.members;
-        changeset.putConversation({ members: level ? { ...others, [userId]: level } : others });
-      },
-    });
+    return this.mutate(sharing(access, userId, level));
   }
 
   setStarred(access: UserAccess, messageId: string, starred: boolean): Promise<void> {
@@ -423,11 +340,4 @@ export class Store {
   #dump(sink: ArchiveSink, isIdle: boolean): Promise<void> {
     return dumpDatabase(this.#driver, { createdAt: new Date(this.#clock.now()), isIdle }, sink);
   }
-}
-
-export async function openDriver({ location, clock, onError }: StoreOptions): Promise<Driver> {
-  if ("driver" in location) return location.driver;
-  if ("url" in location) return connectPostgres(location.url, onError);
-  // Loaded on demand, so that PostgreSQL works even where the embedded database's native lock does not.
-  return (await import("./database/embedded.ts")).openEmbedded(location.folder, clock, onError);
 }

@@ -17,8 +17,8 @@ import fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { schemaVersions } from "../src/archive/schema-versions.ts";
 import { allTables } from "../src/archive/tables.ts";
+import { openDriver } from "../src/database/open-driver.ts";
 import { checkArchive, loadArchive } from "../src/index.ts";
-import { openDriver } from "../src/store.ts";
 import { DATABASES, newConversation, openStore } from "./open-store.ts";
 
 const folder = makeScratchFolder();

@@ -16,8 +16,8 @@ import {
   texts,
 } from "@rejoin/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { openDriver } from "../src/database/open-driver.ts";
 import { loadArchive, Store } from "../src/index.ts";
-import { openDriver } from "../src/store.ts";
 import { newConversation, openStore } from "./open-store.ts";
 
 const scratch = makeScratchFolder();

@@ -3,7 +3,7 @@ import { type FileHandle, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { createErrorLog, QUIT_SIGNALS } from "@rejoin/link/node";
 import { API_PREFIX, backupRoute, systemClock } from "@rejoin/protocol";
-import { type ArchiveSummary, checkArchive, dumpUnserved, loadArchive, type StoreOptions } from "@rejoin/store";
+import { type ArchiveSummary, checkArchive, type DriverOptions, dumpUnserved, loadArchive } from "@rejoin/store";
 import prettyBytes from "pretty-bytes";
 import { makeArchive } from "../backup/make-archive.ts";
 import { writeNewFile } from "../backup/new-file.ts";
@@ -76,7 +76,7 @@ async function load(file: string, options: LoadFlags): Promise<void> {
   report(options, { file, ...loaded }, describeLoad(loaded, place, options).join("\n"));
 }
 
-export function databaseOf({ dataDir }: RemoteOptions): StoreOptions {
+export function databaseOf({ dataDir }: RemoteOptions): DriverOptions {
   const url = readDatabaseUrl(process.env);
   return { location: url ? { url } : { folder: resolve(dataDir) }, clock: systemClock, onError: createErrorLog() };
 }

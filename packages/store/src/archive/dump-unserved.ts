@@ -1,9 +1,9 @@
 import { UnopenedDatabase } from "../database/failures.ts";
-import { openDriver, type StoreOptions } from "../store.ts";
+import { type DriverOptions, openDriver } from "../database/open-driver.ts";
 import { type ArchiveSink, dumpDatabase } from "./dump.ts";
 
 /** Dumps a database as it stands. It starts no store and no migration, either of which damage could stop. */
-export async function dumpUnserved(options: StoreOptions, sink: ArchiveSink): Promise<void> {
+export async function dumpUnserved(options: DriverOptions, sink: ArchiveSink): Promise<void> {
   const driver = await openDriver(options);
   try {
     await driver

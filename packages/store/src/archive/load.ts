@@ -3,9 +3,9 @@ import { sql } from "drizzle-orm";
 import { findVanishedRows } from "../damage.ts";
 import { Database, type Db } from "../database/database.ts";
 import { migrate } from "../database/migrate.ts";
+import { type DriverOptions, openDriver } from "../database/open-driver.ts";
 import { forgetLocalHosts } from "../hosts.ts";
 import { listServers } from "../roster.ts";
-import { openDriver, type StoreOptions } from "../store.ts";
 import { readForeignKeys } from "./foreign-keys.ts";
 import type { ArchiveSummary } from "./format.ts";
 import { identifiers, quoted } from "./identifiers.ts";
@@ -16,7 +16,7 @@ import { allTables, DISPOSABLE_ROWS } from "./tables.ts";
 
 const BATCH_BYTES = 512 * 1024;
 
-export interface LoadOptions extends StoreOptions {
+export interface LoadOptions extends DriverOptions {
   /** By default they are all revoked, since the archive cannot know which have been revoked since it was made. */
   keepCredentials?: boolean;
 }

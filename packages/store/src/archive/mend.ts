@@ -37,8 +37,8 @@ export async function mendConversations(db: Db): Promise<void> {
     update turns t set held = true
     where status = 'queued' and author = 'driver' and not exists (select from conversations where id = t.conversation_id)`);
   // Messages whose conversation is lost get a new one. An imported one counts as read under a basis that no transcript
-  // has, so that its importer fits its rows to the transcript again. Its transcript also names its
-  // agent. No row says which agent answered any other, so the model, which needs no folder and no session, carries on.
+  // has, so that its importer fits its rows to the transcript again, and names its agent.
+  // No row says which agent answered any other, so the model, which needs no folder and no session, carries on.
   await db.execute(sql`
     insert into conversations (id, owner_id, title, head, last_message_ordinal, last_turn_ordinal, last_prompt_index,
       created_at, updated_at, latest_turn_id, agent, reading)

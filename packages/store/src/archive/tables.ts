@@ -17,6 +17,7 @@ export const DISPOSABLE_ROWS: Record<string, string> = {
     or key like 'offer:%' or key like 'models:%' or key like 'machine:%' or value in ('false', '[]')`,
   push_targets: "true",
   read_marks: "true",
+  list_pins: "true",
   plugins: "bundled",
   conversations: "deleted",
   // Bytes count only through the attachments that name them.

@@ -1,7 +1,9 @@
 // Copies a conversation's rows to its fork, inside the database. Ids, ordinals and positions stay as they are.
+
 import { IMPORTED_ID_PREFIX } from "@rejoin/protocol";
 import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
+import { UNUSED_LIFETIME_MS } from "../attachments.ts";
 import { arrayOf } from "../database/bulk.ts";
 import type { Db } from "../database/database.ts";
 import { selectCurrentMessages } from "../read/current-messages.ts";
@@ -59,7 +61,8 @@ export async function copyRows(db: Db, { from, to, point, isSamePlace, isSameAge
   const isCopied = sql`${renamed("message_id")} in (select id from ${messages} where conversation_id = ${to})`;
   await copy(stars, isCopied, { message_id: renamed("message_id") });
   // The sweep keeps those that the fork's prompts name. Until then the prompt that was left out can be sent again.
-  await copy(attachments, sql`true`, { expires_at: sql`${now.toISOString()}::timestamptz + interval '7 days'` });
+  const expiresAt = new Date(now.getTime() + UNUSED_LIFETIME_MS);
+  await copy(attachments, sql`true`, { expires_at: sql`${expiresAt.toISOString()}::timestamptz` });
 }
 
 /** Nobody will finish them in the fork. What has been appended to them is still in pieces. */

@@ -68,3 +68,9 @@ export async function listIdsWithoutOptions(db: Db, agent: string): Promise<stri
   const isWanted = and(eq(conversations.agent, agent), isNull(conversations.options), not(conversations.deleted));
   return (await db.select({ id: conversations.id }).from(conversations).where(isWanted)).map(({ id }) => id);
 }
+
+/** False if the conversation has been deleted. Otherwise it cannot be until the transaction ends, so no row outlives it. */
+export async function isHeldAlive(db: Db, id: string): Promise<boolean> {
+  const alive = and(eq(conversations.id, id), not(conversations.deleted));
+  return (await db.select({ id: conversations.id }).from(conversations).where(alive).for("key share")).length > 0;
+}

@@ -19,7 +19,7 @@ export const panes = pgTable(
     pin: exactText("pin"),
     capture: exactJson("capture").$type<Capture>(),
     hidden: boolean("hidden").notNull(),
-    /** Only a main pane that has a pin is kept once it is closed. */
+    /** A closed pane is kept only for its pin. */
     closed: boolean("closed").notNull(),
   },
   (table) => [uniqueIndex("panes_by_slot").on(table.conversationId, table.slot)],

@@ -1,7 +1,8 @@
-import { and, eq, not, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { arrayOf, isAmong, upsertAll } from "../database/bulk.ts";
 import type { Database, Db } from "../database/database.ts";
-import { conversations, messageAliases, messages, readMarks, stars } from "../schema.ts";
+import { isHeldAlive } from "../read/conversations.ts";
+import { messageAliases, messages, readMarks, stars } from "../schema.ts";
 
 /** From an id that a message is known by, to its row's. */
 export type Aliases = Map<string, string>;
@@ -69,10 +70,4 @@ export async function findAliases(db: Db, conversationId: string, named?: string
     .from(messageAliases)
     .where(and(eq(messageAliases.conversationId, conversationId), named && isAmong([messageAliases.alias], [named])));
   return new Map(rows.map(({ alias, messageId }) => [alias, messageId]));
-}
-
-/** False if the conversation has been deleted. Otherwise it cannot be until the transaction ends, so no row outlives it. */
-export async function isHeldAlive(db: Db, id: string): Promise<boolean> {
-  const alive = and(eq(conversations.id, id), not(conversations.deleted));
-  return (await db.select({ id: conversations.id }).from(conversations).where(alive).for("key share")).length > 0;
 }

@@ -3,6 +3,7 @@ import { and, asc, desc, eq, getTableColumns, inArray, ne, not, notExists, or, t
 import { alias } from "drizzle-orm/pg-core";
 import { type Database, prepared } from "../database/database.ts";
 import { escapeText } from "../exact-text.ts";
+import { isHeldAlive } from "../read/conversations.ts";
 import {
   type ConversationRow,
   conversations,
@@ -19,7 +20,7 @@ import {
 import { listOverlapping } from "./copies.ts";
 import { discard, setAside } from "./detach.ts";
 import { findChunk, isBehind, listDigests, listKnownFiles, markGone, ofItsConversation } from "./files.ts";
-import { ImportedRows, isHeldAlive } from "./imported-rows.ts";
+import { ImportedRows } from "./imported-rows.ts";
 import { Losses } from "./losses.ts";
 import { type FileSave, type Saved, saveFile } from "./save.ts";
 

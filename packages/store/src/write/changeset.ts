@@ -207,7 +207,7 @@ export class Changeset {
     this.#update(fields);
   }
 
-  /** Leaves only the id, so that it is never used again. */
+  /** The row stays, so that its id is never used again, and its transcript is not imported again. */
   deleteConversation(): void {
     const place = { workspace: null, project: null, projectName: null, branch: null };
     this.#update({ ...place, deleted: true, trashedAt: null, title: "", endUser: null, messageCount: 0 });

@@ -34,7 +34,6 @@ const OWNED_TABLES = [
   attachments,
   stars,
   readMarks,
-  listPins,
   panes,
   readerCheckpoints,
 ];
@@ -64,8 +63,9 @@ export async function saveLocked(db: Db, all: Difference[], hints: Hints): Promi
     // Made while the database works.
     setImmediate().then(() => changed.map(commitOf)),
   ]);
-  for (const { id } of rows.filter(({ deleted }) => deleted)) {
-    for (const table of OWNED_TABLES) {
+  for (const { id, familyId } of rows.filter(({ deleted }) => deleted)) {
+    // A pin on one version holds for the others too.
+    for (const table of familyId ? OWNED_TABLES : [...OWNED_TABLES, listPins]) {
       await db.delete(table).where(eq(table.conversationId, id));
     }
   }
