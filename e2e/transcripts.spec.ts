@@ -72,6 +72,16 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Rename it");
 });
 
+test("a conversation says when a different file has its session's id", async ({ chat, page, server }) => {
+  const session = writeSession(server, "shop", "The longer one", "Done");
+  await openSession(chat, server, session);
+  writeTo(session.path.replace("/-shop/", "/-elsewhere/"), new ClaudeLines().chat("Other"));
+  await expect(page.getByText("A different file has this session's id too, and is saved as Copy 2.")).toBeVisible();
+  await chat.button("Saved copies").click();
+  await chat.button("Open").click();
+  await expect(chat.messages).toContainText(["Other"]);
+});
+
 test("search jumps to an old message and unfolds it, and its filters narrow it", async ({ chat, page, server }) => {
   const { lines, path } = writeSession(server, "zoo", "Feed them");
   appendFileSync(

@@ -46,7 +46,10 @@ test("with no server running, each command starts its own", async () => {
   const original = readFileSync(path);
   const run = async (...args) => (await machine.command(args)).stdout;
 
+  expect(await run("inspect", path, "--agent", "claude")).toContain("Prompts: 1");
+  expect(await run("probe", id, "--config-dir", join(machine.home, ".claude"))).toContain(`present: It is at`);
   expect(await run("import")).toBe("1 imported, 0 unchanged, 0 skipped, 0 failed.\n");
+  expect(await run("transcript", "show", id)).toMatch(/^Revision 1: .*, on disk, shown$/m);
   expect(await run("search", "about", "here", "--agent", "claude")).toMatch(
     /^about \uFFFD\[2Jquokkas here \(\w+, claude, \/no\/such\/folder\)\n {2}2026-01-01 {2}about/,
   );
@@ -132,6 +135,8 @@ test("machines with one host name, and one path for their folders, do not take e
   expect(await gone()).toEqual([]);
   await importOn(machines[1], "");
   expect(await gone()).toEqual(["session 1"]);
+  const elsewhere = await laptops[1].command(["transcript", "restore", machines[1].lines.id]);
+  expect(elsewhere.stdout).toMatch(/That is on this machine\. The session was on \S+-2, where nothing has changed/);
 });
 
 test("a server that is killed in the middle of an import ends with every message once", async () => {

@@ -10,7 +10,7 @@ interface Session {
 
 const keyOf = ({ startedAt, usage }: Turn): string => `${startedAt} ${usage?.inputTokens} ${usage?.outputTokens}`;
 
-/** Takes conversations that overlap, or whose overlap has just changed. */
+/** Takes conversations that overlap. */
 export async function markCopiedTurns(store: Store, ids: string[]): Promise<void> {
   const sessions = new Map<string, Session>();
   const read = async (id: string): Promise<Session> => {

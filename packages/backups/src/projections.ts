@@ -75,7 +75,8 @@ export class Projections {
       const kept = this.#kept.get(id);
       this.#kept.delete(id);
       const stored = await store.transcripts.load(id);
-      const shown = stored && !stored.conversation.deleted && shownOf(stored);
+      // One that was recovered from a damaged database has no agent until its file is imported again.
+      const shown = stored?.conversation.sourceAgent && !stored.conversation.deleted && shownOf(stored);
       if (!shown || (await this.#followsParentOut(stored)) || (await this.#isClearedAway(stored, shown))) return null;
 
       const chosen = await chooseShown(stored, shown, this.#readerOf(stored), chosenId);

@@ -46,9 +46,11 @@ export async function refit({ writer, reading, wanted, readAgain, isDriven }: Re
   };
   const plan = planRows(present, wanted.messages, reading.round);
 
-  const lastRead =
+  const readUpTo =
     writer.reading?.lastRead ?? lastReadOf(await rows.listReadMarks(conversationId), stored, plan.successors);
-  for (const [userId, id] of Object.entries(lastRead)) lastRead[userId] = plan.successors.get(id) ?? id;
+  const lastRead = Object.fromEntries(
+    Object.entries(readUpTo).map(([userId, id]) => [userId, plan.successors.get(id) ?? id]),
+  );
   const batch = new OpBatch();
   const commit = (): Promise<void> => writer.commit(batch.take(), { ...reading, basis: UNSETTLED, lastRead });
   const write = async (op: ReadOp): Promise<void> => {

@@ -74,6 +74,19 @@ test.each([1, 2, 3])("a refit that is cut off at its commit %i is finished after
   expect([await rig.texts(id), await marks()]).toEqual([["one", "inserted", "two", "three", ""], HELD]);
 });
 
+test("a refit that was cut off is finished though the file has been rewritten again", async () => {
+  const mutate = rig.store.mutate.bind(rig.store);
+  let commits = 0;
+  vi.spyOn(rig.store, "mutate").mockImplementation((one) =>
+    ++commits >= 2 ? Promise.reject(new Error("Cut")) : mutate(one),
+  );
+  const changed = JSON.parse(JSON.stringify(records).replace('"two"', '"TWO"'));
+  expect((await rewrite(...changed)).failed).toHaveLength(1);
+  vi.restoreAllMocks();
+  expect((await rewrite(changed[0], inserted(), ...changed.slice(1))).failed).toEqual([]);
+  expect([await rig.texts(id), await marks()]).toEqual([["one", "inserted", "TWO", "three", ""], HELD]);
+});
+
 test("rows that an earlier reader numbered are read again in the background, and keep what refers to them", async () => {
   await runSql(
     rig.url,
@@ -84,7 +97,7 @@ test("rows that an earlier reader numbered are read again in the background, and
   );
   await rig.restart();
   await expect
-    .poll(() => runSql(rig.url, "select from conversations where reading ->> 'basis' like 'reader 3 %'"))
+    .poll(() => runSql(rig.url, "select from conversations where reading ->> 'basis' like 'reader 4 %'"))
     .toHaveLength(1);
   const after = await rig.messages(id);
   expect([after[0].id, after.map(({ kind }) => kind)]).toEqual(["imported-1-1", ["text", "text", "text", "tool"]]);
@@ -101,4 +114,16 @@ test("after a restart, a long backup is read on from its checkpoint", async () =
   await rig.import();
   expect(findChunk.mock.calls.filter(([, , , byte]) => byte < CHECKPOINT_BYTES)).toEqual([]);
   expect((await rig.messages(id)).slice(3)).toMatchObject([{ data: { output: "done" } }, { text: "four" }]);
+});
+
+test("a conversation that was recovered with no agent waits for its file to be imported again", async () => {
+  await runSql(
+    rig.url,
+    `update conversations set source_agent = null, source_id = null, reading = reading || '{"basis": "lost"}'`,
+  );
+  await rig.restart();
+  await expect(rig.transcript(access.conversationId)).rejects.toMatchObject({ code: "not_found" });
+  appendFileSync(path, jsonl(lines.result("call", "done"), lines.assistant("four")));
+  await rig.import();
+  expect(await rig.texts(id)).toEqual(["one", "two", "three", "", "four"]);
 });

@@ -84,6 +84,7 @@ describe("copies", () => {
     older(path);
     writeTo(join(path, "../../-worktree", `${id}.jsonl`), new ClaudeLines().chat("fragment"));
     await rig.import();
+    expect((await rig.transcript(id)).revisions.filter(({ shown }) => !shown)).toMatchObject([{ onDisk: true }]);
     rmSync(path);
     await rig.import();
     expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "fragment"], "replaced"]);

@@ -1,7 +1,7 @@
 import type { Chunk, FileKey, RouteArguments, RouteReply } from "@rejoin/protocol";
 import { unpack } from "./chunks.ts";
 
-export type BackupApiRoute =
+type BackupApiRoute =
   | "listKnownFiles"
   | "listDigests"
   | "saveFile"

@@ -1,4 +1,4 @@
-export { type BackupApi, type BackupApiRoute, readChunks } from "./backup-api.ts";
+export { type BackupApi, readChunks } from "./backup-api.ts";
 export { pack, unpack } from "./chunks.ts";
 export { copySession } from "./copy-session.ts";
 export { DamageChecks } from "./damage/find-damage.ts";
@@ -15,7 +15,6 @@ export { probe } from "./probe.ts";
 export { ProjectResolver } from "./project/project-resolver.ts";
 export type { ReadOp } from "./read/read-op.ts";
 export { MAX_ANCESTORS, MISSING_BASE_NOTICE, READER_VERSION, TranscriptReader } from "./read/transcript-reader.ts";
-export { turnIdOf } from "./read/turn-tracker.ts";
 export { repair, type SessionFile } from "./repair.ts";
 export { restore } from "./restore.ts";
 export { restoreAll } from "./restore-all.ts";

@@ -45,6 +45,20 @@ test("injected text is no prompt, unless an event says that it was typed", () =>
   expect([title, turns.length]).toEqual(["<my_tag>typed</my_tag>", 1]);
 });
 
+test("an image that was never answered stays, when a resumed session begins with its environment", () => {
+  const content = [
+    { type: "input_text", text: "look" },
+    { type: "input_image", image_url: "data:image/png;base64,AAAA" },
+  ];
+  const asked = [item("message", { role: "user", content }), event("user_message", { message: "look" })];
+  const resumed = [
+    said("user", "<environment_context>x</environment_context>"),
+    event("user_message", { message: "again" }),
+  ];
+  const { outline, turns } = show(...asked, ...resumed);
+  expect([outline.slice(0, 2), turns.length]).toEqual([show(...asked).outline, 2]);
+});
+
 test("a call fails by its exit code, wherever that is recorded", () => {
   const call = (call_id, output, ...between) => [
     item("function_call", { call_id, name: "shell", arguments: "{}" }),

@@ -48,8 +48,8 @@ export function showTranscript(id: string, options: RemoteOptions): Promise<void
       `Conversation ${conversationId}: ${disk === "present" ? "on disk" : `${disk} on disk, and kept here`}`,
       ...places.map(({ host, root, path, present }) => `${present ? "At" : "Was at"} ${host}:${root}/${path}`),
       ...revisions.map(
-        ({ number, size, modifiedAt, shown }) =>
-          `Revision ${number}: ${prettyBytes(size)}, ${modifiedAt}${shown ? ", shown" : ""}`,
+        ({ number, size, modifiedAt, onDisk, shown }) =>
+          `Revision ${number}: ${prettyBytes(size)}, ${modifiedAt}${onDisk ? ", on disk" : ""}${shown ? ", shown" : ""}`,
       ),
       ...(resumeCommand ? [`Resume it with: ${resumeCommand}`] : []),
     ];

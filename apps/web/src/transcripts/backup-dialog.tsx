@@ -1,6 +1,5 @@
-import { AGENT_NAMES, type Conversation, type Transcript } from "@rejoin/protocol";
+import { AGENT_NAMES, type Conversation, formatSize, type Transcript } from "@rejoin/protocol";
 import { useAction } from "@rejoin/react";
-import prettyBytes from "pretty-bytes";
 import type { ReactNode } from "react";
 import { conversationPath, navigate } from "../lib/navigation.tsx";
 import { formatTime } from "../lib/words.ts";
@@ -44,11 +43,11 @@ export function BackupDialog({ conversation, transcript, onRestore, onClose }: B
       <ResumeCommand transcript={transcript} />
       <p className="text-muted text-sm">Rejoin keeps the old copy whenever {AGENT_NAMES[agent]} rewrites its file.</p>
       <Items>
-        {revisions.toReversed().map(({ number, size, shown, modifiedAt }) => (
+        {revisions.toReversed().map(({ number, size, shown, onDisk, modifiedAt }) => (
           <Item
             key={number}
             name={`Copy ${number}${shown ? ", shown here" : ""}`}
-            detail={`${prettyBytes(size)} · ${formatTime(modifiedAt)}`}
+            detail={`${formatSize(size)} · ${formatTime(modifiedAt)}${onDisk ? " · on disk" : ""}`}
           >
             {!shown && (
               <Button title="Opens it as an archived copy" disabled={copy.isPending} onClick={() => read(number)}>

@@ -8,7 +8,7 @@ export async function replaceFile(
   path: string,
   bytes: AsyncIterable<Buffer>,
   like: Pick<Stats, "mode" | "uid" | "gid"> | null,
-  lastCheck: () => Promise<void>,
+  lastCheck?: () => Promise<void>,
 ): Promise<void> {
   await clearAbandonedTemporaries(dirname(path));
   const temporary = newTemporaryIn(dirname(path));
@@ -19,7 +19,7 @@ export async function replaceFile(
     // Or the agent could no longer write a file that root had repaired.
     if (like && process.getuid?.() === 0) await handle.chown(like.uid, like.gid);
     await handle.sync();
-    await lastCheck();
+    await lastCheck?.();
     await rename(temporary, path);
   } finally {
     await handle.close();

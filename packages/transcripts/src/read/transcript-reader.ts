@@ -8,7 +8,7 @@ import type { ReadOp } from "./read-op.ts";
 import type { SeenIds } from "./seen-ids.ts";
 
 /** Raise it with any change to what some transcript gives, or to what a reader remembers. Every backup is then read again. */
-export const READER_VERSION = 3;
+export const READER_VERSION = 4;
 /** Ends a chain of forks that loops. */
 export const MAX_ANCESTORS = 100;
 export const MISSING_BASE_NOTICE = "This continues another transcript, some or all of which is missing.";

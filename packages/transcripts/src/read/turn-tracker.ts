@@ -18,7 +18,7 @@ interface State {
 }
 
 /** By number, so that a new revision's turns overwrite the last one's. */
-export const turnIdOf = (number: number): string => `${IMPORTED_ID_PREFIX}${number}`;
+const turnIdOf = (number: number): string => `${IMPORTED_ID_PREFIX}${number}`;
 
 /**
  * Divides a transcript into turns, and counts their tokens. No turn is ever `running`: a file cannot say whether its

@@ -80,7 +80,7 @@ export class CodexPrompts {
 
   #retractGuess(): void {
     const { guessed } = this.#state;
-    if (this.#out.retract(({ role, text }) => role === "user" && text === guessed)) this.#injected(guessed);
+    if (guessed && this.#out.retract(({ role, text }) => role === "user" && text === guessed)) this.#injected(guessed);
   }
 
   #injected(text: string): void {

@@ -23,8 +23,9 @@ export function diffsOfChanges(changes: unknown): Diff[] {
 }
 
 function diffsOfUpdate(path: string, hunks: string, movedTo?: string): Diff[] {
-  const diffs = diffsOfHunks(path, hunks);
-  return movedTo ? [{ oldText: "", newText: "", ...diffs[0], path: movedTo, oldPath: path }] : diffs;
+  if (!movedTo) return diffsOfHunks(path, hunks);
+  // The path comes first, since the store looks for it only near the start of a diff.
+  return [{ path: movedTo, oldPath: path, oldText: "", newText: "", ...diffsOfHunks(movedTo, hunks)[0] }];
 }
 
 /** A file's hunks, as one excerpt with a mark where lines are left out. */

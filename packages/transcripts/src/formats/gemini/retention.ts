@@ -1,7 +1,7 @@
-import { appendFile, readFile, rename, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { appendFile, readFile } from "node:fs/promises";
+import { Readable } from "node:stream";
+import { replaceFile } from "../../disk/replace-file.ts";
 import { SourceFile } from "../../disk/source-file.ts";
-import { newTemporaryIn } from "../../disk/temporaries.ts";
 
 /** No setting makes Gemini CLI delete a session that is younger. */
 const LEAST_RETENTION_MS = 24 * 60 * 60 * 1000;
@@ -25,9 +25,7 @@ export async function keepFromCleanUp(path: string, now: Date): Promise<void> {
     const line = JSON.stringify({ $set: { lastUpdated: now } });
     return appendFile(path, `${end.endsWith("\n") ? "" : "\n"}${line}\n`);
   }
-  const temporary = newTemporaryIn(dirname(path));
   // Latin-1 gives each byte back as it was.
   const dated = (await readFile(path, "latin1")).replace(new RegExp(LAST_UPDATED.source), now.toISOString());
-  await writeFile(temporary, dated, { encoding: "latin1", mode: 0o600, flush: true });
-  await rename(temporary, path);
+  await replaceFile(path, Readable.from([Buffer.from(dated, "latin1")]), null);
 }
