@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
-import { findRedis } from "@rejoin/testing";
+import { assertNoBackgroundErrors, findRedis } from "@rejoin/testing";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { benchCheckpoint } from "./hosts/checkpoint-bench.ts";
 import { benchHop } from "./hosts/hop-bench.ts";
@@ -95,6 +95,7 @@ for (const name of chosen.flatMap((choice) => Object.keys(GROUPS[choice] ?? { [c
     systems = systems.filter((system) => system !== "resumable-stream");
   }
   await BENCHMARKS[name]?.(report, { ...options, systems });
+  assertNoBackgroundErrors();
   // After each, so that one that fails does not cost the figures before it.
   if (options.json) writeFileSync(options.json, `${JSON.stringify(results, null, 2)}\n`);
 }

@@ -36,7 +36,8 @@ export async function benchCheckpoint(report: Report): Promise<void> {
     report.figure("A later turn: added by both checkpoints, median", median(added), "ms", { under: 300 });
     report.figure("A later turn: added by both checkpoints, most", Math.max(...added), "ms");
     await sleep(IDLE_SETTLE_MS);
-    const mebibytes = await mebibytesOf(server.hostPid ?? Number.NaN);
+    assert.ok(server.hostPid, "The host is not running.");
+    const mebibytes = await mebibytesOf(server.hostPid);
     report.figure("The host, idle afterwards: resident", mebibytes, "MiB", { under: 80 });
   } finally {
     await Promise.all([server.destroy("SIGTERM"), plain.destroy("SIGTERM")]);

@@ -47,7 +47,7 @@ export async function benchBodies(report: Report, settings: Settings): Promise<v
       const show = (load: string, { growthMib, slowestMs, stored }: Outcome, isJudged: boolean): void => {
         report.figureOf(name, `${load}: growth`, growthMib, "MiB", isJudged ? { atMost: 300 } : undefined);
         report.figureOf(name, `${load}: slowest write`, slowestMs, "ms", isJudged ? { under: 250 } : undefined);
-        report.figureOf(name, `${load}: stored`, stored, "bodies");
+        report.figureOf(name, `${load}: stored`, stored, "bodies", isJudged ? { atLeast: 1 } : undefined);
       };
       show(way, await flood(0), name === "rejoin");
       show(`${way}, resent`, await flood(settings.seconds * 1000), false);

@@ -17,7 +17,7 @@ import { NO_MISHAPS, type World } from "./world.ts";
 const STEPS = 14;
 /** A turn has to be prompted and begun before a fault can meet it. */
 const STEPS_WITH_HOST = 50;
-/** A request that was lost is waited for with doubled patience, up to two minutes, and a backoff may follow. */
+/** A request that was lost is waited for with doubled patience, up to a minute, and a backoff may follow. */
 const HEALING_MS = 180_000;
 
 export interface Outcome {
@@ -91,8 +91,15 @@ async function heal(stage: Stage): Promise<void> {
   keepRetrying();
   await converge();
   // A view can equal the store and yet be deaf.
+  const { ledger } = world;
+  const heads = CONVERSATION_IDS.map((id) => ledger.history(id).head);
   for (const writer of writers) writer.add(3);
   await converge();
+  for (const [index, conversationId] of CONVERSATION_IDS.entries()) {
+    const isOpen = ledger.mayRead({ conversationId, userId: "owner", generation: null });
+    if (isOpen && ledger.history(conversationId).head === heads[index])
+      scheduler.violate("converges", `the last writes to ${conversationId} changed nothing`);
+  }
 }
 
 /** The views have been compared with the ledger, so this closes the triangle. */

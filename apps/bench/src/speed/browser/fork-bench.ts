@@ -30,7 +30,13 @@ export function benchFork(report: Report, settings: Settings): Promise<void> {
           }),
         );
       }
-      report.figureOf(name, `Forking and opening ${count} messages`, median(times), "ms", { under: 1000 });
+      report.figureOf(
+        name,
+        `Forking and opening ${count} messages`,
+        median(times),
+        "ms",
+        name === "rejoin" ? { under: 1000 } : undefined,
+      );
     });
   });
 }

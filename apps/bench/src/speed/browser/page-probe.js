@@ -27,7 +27,6 @@
   let redraw;
 
   window.probe = {
-    untilPainted,
     opened: () => opened,
     shown: () => shown,
 

@@ -10,7 +10,6 @@ export const NEWEST = "newest";
 interface Probe {
   opened: number;
   shown: number;
-  untilPainted: number;
   wake: number | null;
   signalOnline: undefined;
   untilShown: number;

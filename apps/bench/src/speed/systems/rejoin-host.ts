@@ -12,10 +12,18 @@ import { type Database, launchRejoin } from "./rejoin-server.ts";
 import type { Address, Server, System, Writer } from "./system.ts";
 
 const AGENT_ID = "scripted";
-const FACTS: HostFacts = { build: "", variables: "", home: "/", roots: [], agents: [], panesUnavailable: null };
+const FACTS: HostFacts = {
+  build: "",
+  variables: "",
+  instance: "",
+  home: "/",
+  roots: [],
+  agents: [],
+  panesUnavailable: null,
+};
 /** The only calls that a server makes of it here. */
 const HANDLERS = {
-  findFolders: async ({ paths }) => paths.map((path) => ({ path, exists: true })),
+  findFolders: async ({ paths }) => paths.map((path) => ({ path, exists: true, isForbidden: false })),
   findProject: async () => null,
 } satisfies Partial<Handlers<HostCalls>> as unknown as Handlers<HostCalls>;
 
