@@ -61,6 +61,25 @@ test("a choice is shown in another tab, is refused offline, and a mode that asks
   expect((await agent.prompts.take()).process.heard).toEqual(["new", "model large", "fast on", "prompt"]);
 });
 
+test("a model that is chosen again, before any reply has come, is the one that holds", async ({
+  chat,
+  page,
+  server,
+  agent,
+}) => {
+  const { id } = await openAnswered({ chat, server, agent });
+  const unanswered = [];
+  await page.route(`**/conversations/${id}`, async (route) => {
+    if (route.request().method() === "PATCH") unanswered.push(await route.fetch());
+    else await route.fallback();
+  });
+  for (const [index, model] of ["Large", "Small", "Large"].entries()) {
+    await picker(page, "Model").selectOption(model);
+    await expect.poll(() => unanswered.length).toBe(index + 1);
+  }
+  expect((await server.api("GET", `/conversations/${id}`)).conversation.options).toMatchObject({ model: "large" });
+});
+
 test("commands and files are completed, on another machine, and a named file is linked to", async ({
   chat,
   page,

@@ -27,6 +27,16 @@ test("Regenerate stops the running answer, and a lost reply makes one version", 
   await expect(versions(page)).toContainText("Version 2 of 2");
 });
 
+test("an archived chat's running turn can be stopped too", async ({ chat, server, model }) => {
+  const id = await server.create({ agent: "model" });
+  await chat.open(id);
+  await chat.send("heron");
+  (await model.calls.take()).say("A dull");
+  await server.api("PATCH", `/conversations/${id}`, { archived: true });
+  await chat.goto(`/c/${id}`);
+  await expect((await goBack(chat, "heron", "Regenerate")).getByLabel("Stop the turn")).toBeChecked();
+});
+
 test("at a limit, waiting for the reset outlasts a reload and can be cancelled", async ({
   chat,
   page,

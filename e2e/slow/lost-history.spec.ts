@@ -25,11 +25,14 @@ test("a clean-up is announced in the list, and restored by project and then all 
   const sessions = [];
   for (const project of ["shop", "shop", "blog"])
     sessions.push(await importSession(server, project, `About the ${project}`));
+  await server.api("PUT", `/conversations/${sessions[2].id}/list-pin`);
   await chat.goto("/");
+  await expect((await chat.list()).getByRole("region", { name: "blog" })).toContainText("Listed above.");
   for (const { path } of sessions) rmSync(path);
   const news = page.getByRole("link", { name: "3 conversations lost history on disk." });
   await chat.list();
   await news.click();
+  await expect(page.getByRole("main").getByRole("link", { name: "About the blog" })).toBeVisible();
   const dialog = page.getByRole("dialog");
   await page
     .getByRole("main")

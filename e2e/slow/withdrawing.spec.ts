@@ -25,11 +25,12 @@ test("a withdrawal is refused offline, is finished after a lost request, and kee
   await chat.button("Withdraw").first().click();
   await expect(chat.queue.getByRole("alert")).toBeVisible();
   network.failing = null;
+  await chat.composer.fill("A, reworded");
   await chat.goOffline();
   await chat.comeBack();
   await expect(chat.button("Withdraw")).toHaveCount(1);
   await chat.button("Withdraw").click();
-  await expect(chat.composer).toHaveValue("A\n\nB");
+  await expect(chat.composer).toHaveValue("A, reworded\n\nB");
 });
 
 test("a prompt that is typed offline during a turn is held if that turn fails", async ({ chat, server, model }) => {

@@ -52,6 +52,7 @@ test("a step that is being read is not folded away, until its run is", () => {
 test("output is what a terminal would have left on its screen", () => {
   const printed = "10%\r\x1b[2K100%\r\n\x1b]8;;https://example.com\x07link\x1b]8;;\x07 \x1b[31mred\x1b[0m\n";
   expect(asPrinted(printed)).toBe("100%\nlink \x1b[31mred\x1b[0m");
+  expect(asPrinted("Done: 10%\b\b\b20%")).toBe("Done: 20%");
 });
 
 test("an edit that was refused is told as a proposal", () => {

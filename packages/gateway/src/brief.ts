@@ -4,7 +4,7 @@ import {
   type JsonObject,
   type Message,
   type MessageData,
-  subjectOf,
+  subjectFieldOf,
 } from "@rejoin/protocol";
 
 /** A shorter message costs less to send than to ask for. */
@@ -32,7 +32,7 @@ function briefData(kind: string, data: JsonObject): JsonObject {
 }
 
 function briefCall(call: MessageData<"tool">): JsonObject {
-  const [field, subject = ""] = subjectOf(call.input) ?? [];
+  const [field, subject = ""] = subjectFieldOf(call.input) ?? [];
   const input = field && { [field]: subject.slice(0, MAX_SUBJECT_LENGTH) };
   const exitCode = actionOf(call) === "command" ? commandResultOf(call).exitCode : undefined;
   return { ...call, input, output: undefined, exitCode };

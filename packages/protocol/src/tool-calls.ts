@@ -25,7 +25,7 @@ const PATH_FIELDS = ["file_path", "filePath", "absolute_path", "path"];
 const SUBJECT_FIELDS = ["command", "cmd", "pattern", "query", "url", ...PATH_FIELDS, "description"];
 
 /** The field of a call's input that says what it was about. A command is given without the shell that ran it. */
-export function subjectOf(input: unknown): [field: string, text: string] | null {
+export function subjectFieldOf(input: unknown): [field: string, text: string] | null {
   const fields = JsonObject.safeParse(input).data ?? {};
   const field = SUBJECT_FIELDS.find((name) => fields[name]);
   if (!field) return null;
@@ -51,7 +51,7 @@ const MCP_NAME = /^mcp__([\w-]+?)__([\w-]+)/;
 export function describeCall(call: Call): string {
   const { name, title, state, input } = call;
   const action = actionOf(call);
-  const [field = "", text] = subjectOf(input) ?? [];
+  const [field = "", text] = subjectFieldOf(input) ?? [];
   if (action === "plan") return "Updated the plan";
   if (!text || action === "other")
     return (title ?? name).replace(MCP_NAME, (_, server, tool) => `${server}: ${tool.replaceAll("_", " ")}`);

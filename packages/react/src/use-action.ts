@@ -1,6 +1,6 @@
 import { RejoinError, type RouteArguments, type RouteName, type RouteReply } from "@rejoin/protocol";
 import { hashKey, type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
-import { useState } from "react";
+import { useRef } from "react";
 import { type PlainRead, useOnReconnect } from "./hooks.ts";
 import { useRejoin } from "./provider.tsx";
 import { readKey } from "./query-keys.ts";
@@ -20,7 +20,8 @@ export function useAction<Result, Input = void>(
 export function useAction(work: RouteName | ((input: never) => Promise<unknown>), outdates: PlainRead[] = []): unknown {
   const { api } = useRejoin();
   const queries = useQueryClient();
-  const [underWay] = useState(() => new Map<string, Promise<unknown>>());
+  /** Only the latest, since a choice of A, then B, then A again must end on A. */
+  const underWay = useRef<{ key: string; result: Promise<unknown> }>(null);
   const run = async (input: never): Promise<unknown> => {
     const result = await (typeof work === "string" ? api.call(work, input) : work(input));
     await Promise.all(outdates.map((read) => queries.invalidateQueries({ queryKey: readKey(read) })));
@@ -30,8 +31,11 @@ export function useAction(work: RouteName | ((input: never) => Promise<unknown>)
     networkMode: "always",
     mutationFn(input: never) {
       const key = hashKey([input]);
-      const result = underWay.get(key) ?? run(input).finally(() => underWay.delete(key));
-      underWay.set(key, result);
+      if (underWay.current?.key === key) return underWay.current.result;
+      const result = run(input).finally(() => {
+        if (underWay.current?.result === result) underWay.current = null;
+      });
+      underWay.current = { key, result };
       return result;
     },
   });

@@ -16,7 +16,6 @@ export function tabStorage(
   return {
     load: () => slowly(shared.load),
     put: (prompt) => slowly(() => shared.put(prompt)),
-    remove: (id) => slowly(() => shared.remove(id)),
     revise: (revision) => slowly(() => shared.revise(revision)),
     watch: (onChange) => shared.watch(() => soon(onChange)),
   };

@@ -17,6 +17,8 @@ interface ComposerProps {
   draft: Draft;
   /** Resolves once the prompt is safe. Null while there is nobody to send it to. */
   onSend: ((text: string, attachments?: Attachment[]) => Promise<void>) | null;
+  /** It only keeps a draft in sight, in a conversation that takes no more prompts. */
+  isClosed?: boolean;
   /** Without a recipient, nothing can be attached. */
   recipient?: Recipient;
   /** Given while a turn is running. */
@@ -34,7 +36,8 @@ let usableComposers = 0;
 /** Whether a prompt can be typed and sent on this screen. */
 export const hasComposer = (): boolean => usableComposers > 0;
 
-export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, children }: ComposerProps): ReactNode {
+export function Composer(props: ComposerProps): ReactNode {
+  const { draft, onSend, isClosed, recipient, onStop, onSteer, suggest, children } = props;
   const input = useRef<HTMLTextAreaElement>(null);
   const [error, setError] = useState<Error | null>(null);
   const text = useSyncExternalStore(onStoredText, () => draft.text);
@@ -44,12 +47,11 @@ export function Composer({ draft, onSend, recipient, onStop, onSteer, suggest, c
   const canSend = onSend !== null && !isHeldUp && hasContent();
 
   useEffect(() => composerErrors.add(setError), []);
-  const isUsable = onSend !== null;
   useEffect(() => {
-    if (!isUsable) return undefined;
+    if (isClosed) return undefined;
     usableComposers++;
     return () => void usableComposers--;
-  }, [isUsable]);
+  }, [isClosed]);
 
   useEffect(() => {
     if (!hasKeyboard() || document.activeElement?.closest("[data-keeps-focus]")) return;

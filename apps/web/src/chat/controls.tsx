@@ -144,5 +144,5 @@ function Closed({ draft, children }: { draft: Draft; children: ReactNode }): Rea
 
 function KeptDraft({ draft }: { draft: Draft }): ReactNode {
   const isEmpty = useSyncExternalStore(onStoredText, () => draft.isEmpty);
-  return !isEmpty && <Composer draft={draft} onSend={null} />;
+  return !isEmpty && <Composer draft={draft} onSend={null} isClosed />;
 }

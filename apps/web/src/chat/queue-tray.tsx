@@ -38,7 +38,7 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
   const lastWithdrawn = useRef(Number.POSITIVE_INFINITY);
   /** A turn whose withdrawal got no reply. Its text is in the composer, and the server may still have it queued. */
   const unanswered = useRef<Turn>(null);
-  const withdraw = useAction(async (turn: Turn) => {
+  const withdraw = useAction(async ({ turn, isRetry }: { turn: Turn; isRetry?: true }) => {
     if (connection.status === "offline") {
       throw new RejoinError("upstream_failure", "You are offline, so it was not withdrawn.");
     }
@@ -46,8 +46,10 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
     const prompt = loaded(turn) ?? (await api.call("readMessages", itself)).messages[0];
     const [text, attachments] = [prompt?.text ?? "", attachmentsOf(prompt)];
     // Into the composer first, since withdrawing deletes the server's copy and its reply may never come.
-    if (!draft.has(text)) draft.putBack(text, turn.ordinal > lastWithdrawn.current ? "last" : "first");
-    draft.attachments.add(attachments);
+    if (!isRetry) {
+      if (!draft.has(text)) draft.putBack(text, turn.ordinal > lastWithdrawn.current ? "last" : "first");
+      draft.attachments.add(attachments);
+    }
     void keepCopies(conversationId, attachments);
     lastWithdrawn.current = turn.ordinal;
     await api.call("withdrawTurn", { conversationId, turnId: turn.id }).catch((error) => {
@@ -62,7 +64,7 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
   useOnReconnect(() => {
     const turn = unanswered.current;
     unanswered.current = null;
-    if (turn && queued.some(({ id }) => id === turn.id)) withdraw.mutate(turn);
+    if (turn && queued.some(({ id }) => id === turn.id)) withdraw.mutate({ turn, isRetry: true });
   });
 
   const error = <ErrorText error={withdraw.error ?? release.error} />;
@@ -114,7 +116,7 @@ export function QueueTray({ conversation, turns, draft }: QueueTrayProps): React
               disabled={withdraw.isPending || isSteering(turn)}
               onClick={() => {
                 focusComposer();
-                withdraw.mutate(turn);
+                withdraw.mutate({ turn });
               }}
             />
           </li>

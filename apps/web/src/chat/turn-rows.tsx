@@ -55,8 +55,7 @@ export function TurnEnding({
   const { turn, hasAnswer, continuable } = row;
   const resume = useContinue();
   const failed = turn.status === "failed";
-  const isInherited =
-    conversation.forkedFrom !== null && (turn.completedAt ?? turn.startedAt) <= conversation.createdAt;
+  const isInherited = conversation.forkedFrom !== null && turn.inherited;
   const { Icon, text } = failed
     ? { Icon: CircleAlert, text: "This turn failed." }
     : turn.status === "cancelled"

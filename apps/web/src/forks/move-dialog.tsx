@@ -58,7 +58,7 @@ export function MoveDialog({ conversation, onClose }: { conversation: Conversati
       title="Move"
       verb="Move"
       tone="primary"
-      action={{ ...move, isPending: !machine }}
+      action={{ ...move, isPending: move.isPending || !machine }}
       onConfirm={() => move.mutate(typed.trim())}
       onClose={onClose}
     >

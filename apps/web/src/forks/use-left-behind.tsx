@@ -1,10 +1,13 @@
+import { useConversationList } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { useRecentConversations } from "../shell/use-recent-conversations.ts";
 import { Checkbox } from "../ui/checkbox.tsx";
 
 /** What becomes of the old version's work. It would otherwise go on, often in the same folder as the new one's. */
 export function useLeftBehind(conversationId: string): { stop: boolean; leftBehind: ReactNode } {
-  const { running = false, queued, held } = useRecentConversations()?.find(({ id }) => id === conversationId) ?? {};
+  // The recent list is at hand at once, but lacks archived chats and older versions.
+  const recent = useRecentConversations()?.find(({ id }) => id === conversationId);
+  const { running = false, queued, held } = useConversationList({ ids: conversationId }).data?.[0] ?? recent ?? {};
   const [stops, setStops] = useState(true);
   const leftBehind = (
     <>

@@ -1,7 +1,7 @@
 let leftAt = 0;
 let hasGoneBack = false;
 window.addEventListener("popstate", () => {
-  hasGoneBack = true;
+  hasGoneBack = location.pathname === "/";
 });
 
 /** A ref for a scroller's content. Back returns to where the person was, and a link opens at the top. */

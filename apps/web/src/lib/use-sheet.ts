@@ -2,7 +2,7 @@
 import { useSyncExternalStore } from "react";
 import { navigate, onAddress, redirect } from "./navigation.tsx";
 
-const shownId = (): string | undefined => history.state?.panel;
+const shownId = (): string | undefined => history.state?.sheet;
 
 export function useShownSheet(): string | undefined {
   return useSyncExternalStore(onAddress, shownId);
@@ -11,16 +11,16 @@ export function useShownSheet(): string | undefined {
 /** A step back that is under way would take off an entry that was added meanwhile. */
 let steppingBack: Promise<unknown> | null = null;
 
-export function showSheet(panel: string): void {
+export function showSheet(sheet: string): void {
   if (steppingBack) {
-    void steppingBack.then(() => showSheet(panel));
+    void steppingBack.then(() => showSheet(sheet));
     return;
   }
   // One takes another's place, so that the chat is always one step back.
   const method = shownId() ? "replaceState" : "pushState";
   // Without any message that the address names, to which coming back would scroll again.
   redirect(location.pathname);
-  history[method]({ panel }, "");
+  history[method]({ sheet }, "");
   navigate(location.pathname);
 }
 

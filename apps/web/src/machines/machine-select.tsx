@@ -10,7 +10,7 @@ export interface MachineChoice {
   chooseMachine(id: string): void;
 }
 
-/** For a part of Settings that is about one machine at a time. `hostId` is undefined for the server's own. */
+/** For a form that is about one machine at a time. `hostId` is undefined for the server's own. */
 export function useMachineChoice(): MachineChoice & { hostId: string | undefined } {
   const machines = useMachines() ?? [];
   const [chosenId, chooseMachine] = useState<string>();

@@ -2,7 +2,7 @@ import { useOutbox } from "@rejoin/react";
 import { useEffect, useState } from "react";
 
 /**
- * Asks the browser not to evict this site's storage, once the app is installed or a prompt has had to wait in it.
+ * Asks the browser not to evict this site's storage, once the app is installed or a prompt has been sent.
  * It does not ask sooner, because Firefox puts the question to the person.
  */
 export function useLastingStorage(isInstalled: boolean): void {

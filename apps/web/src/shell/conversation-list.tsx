@@ -25,9 +25,11 @@ interface ListProps {
 
 export function ConversationList({ filter, headingOf, empty }: ListProps): ReactNode {
   const list = useConversationList(filter);
-  const saved = useSavedConversations(filter.project, filter.project !== undefined && !list.data);
+  const saved = useSavedConversations(filter.project, filter.project !== undefined && !filter.gone && !list.data);
   const pinned = usePinned();
-  const above = [...useUndelivered().map(({ conversation }) => conversation), ...((!filter.pinned && pinned) || [])];
+  const undelivered = useUndelivered().map(({ conversation }) => conversation);
+  // "Gone from disk" is a page of its own, with no list above it.
+  const above = filter.gone ? [] : [...undelivered, ...((!filter.pinned && pinned) || [])];
   const conversations = (list.data ?? saved).filter(({ id }) => above.every((other) => other?.id !== id));
   const headings = conversations.map((conversation) => headingOf?.(conversation));
   return (

@@ -11,6 +11,9 @@ import { CannotSaveNotice, TurnedAwayNotice } from "./server-notices.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { useVisibleArea } from "./use-visible-area.ts";
 
+/** With a dot, so that the address is not taken for a link to a message. */
+const MAIN_ID = "page.main";
+
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   useVisibleArea();
   // A narrow screen unmounts the sidebar. If it were only hidden, it would go on following its lists.
@@ -20,7 +23,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   return (
     <div className="clear-of-notch fixed inset-x-0 top-(--visible-top) flex h-(--visible-height) [container:app/size]">
       <a
-        href="#main"
+        href={`#${MAIN_ID}`}
         className="-translate-y-full fixed top-0 z-20 rounded-b-lg bg-raised px-4 py-2 focus:translate-y-[env(safe-area-inset-top)]"
       >
         Skip to the conversation
@@ -30,7 +33,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           <Sidebar />
         </div>
       )}
-      <main id="main" className="relative flex min-w-0 flex-1 flex-col">
+      <main id={MAIN_ID} className="relative flex min-w-0 flex-1 flex-col">
         <UpgradeNotice />
         <CannotSaveNotice />
         <TurnedAwayNotice />

@@ -1,5 +1,5 @@
+import { formatSize } from "@rejoin/protocol";
 import { useRead } from "@rejoin/react";
-import prettyBytes from "pretty-bytes";
 import type { ReactNode } from "react";
 import { Link } from "../lib/navigation.tsx";
 import { counted } from "../lib/words.ts";
@@ -19,7 +19,7 @@ export function ImportActivity(): ReactNode {
             <label key={host} className="flex flex-col gap-1.5">
               <span className="truncate">
                 Backing up {progress.filesDone} of {counted(progress.filesTotal, "file")},{" "}
-                {prettyBytes(progress.bytesTotal)}
+                {formatSize(progress.bytesTotal)}
               </span>
               <progress
                 max={progress.bytesTotal}

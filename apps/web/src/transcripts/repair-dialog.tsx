@@ -1,14 +1,12 @@
-import { AGENT_NAMES, RejoinError, type Repair, type RouteArguments, type Transcript } from "@rejoin/protocol";
-import { useAction, useRejoin } from "@rejoin/react";
+import { AGENT_NAMES, RejoinError, type Repair, type Transcript } from "@rejoin/protocol";
 import { type ReactNode, useEffect } from "react";
 import { counted } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText, Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
+import { useFileAction } from "./use-file-action.ts";
 
-/** A file of gigabytes is read several times over. */
-const DEADLINE_MS = 20 * 60_000;
 const MAX_LISTED_MENDS = 5;
 
 interface RepairDialogProps {
@@ -20,11 +18,8 @@ interface RepairDialogProps {
 
 export function RepairDialog({ transcript, onSend, onClose }: RepairDialogProps): ReactNode {
   const { conversationId: id } = transcript;
-  const { api } = useRejoin();
-  const call = (input: RouteArguments<"repairTranscript">): Promise<Repair> =>
-    api.call("repairTranscript", input, { signal: AbortSignal.timeout(DEADLINE_MS) });
-  const { data: plan, error: planError, mutate: look } = useAction(call);
-  const repair = useAction(call);
+  const { data: plan, error: planError, mutate: look } = useFileAction("repairTranscript");
+  const repair = useFileAction("repairTranscript");
   useEffect(() => look({ id, dryRun: true }), [look, id]);
 
   const outcome = repair.data ?? (plan?.mends.length === 0 ? plan : undefined);
@@ -75,7 +70,7 @@ export function RepairDialog({ transcript, onSend, onClose }: RepairDialogProps)
       </ul>
       <Hint>
         Nothing else changes in <span className="wrap-anywhere">{plan.path}</span>, on {transcript.restoreHost}. It is
-        saved here as a revision first, so this can be undone.
+        kept under Saved copies first, so this can be undone.
       </Hint>
     </Question>
   );
@@ -84,10 +79,7 @@ export function RepairDialog({ transcript, onSend, onClose }: RepairDialogProps)
 function Outcome({ transcript, repair, onSend, onClose }: RepairDialogProps & { repair: Repair }): ReactNode {
   const { conversationId: id, agent } = transcript;
   const { root, original, size } = repair;
-  const { api } = useRejoin();
-  const undo = useAction((input: RouteArguments<"undoRepair">) =>
-    api.call("undoRepair", input, { signal: AbortSignal.timeout(DEADLINE_MS) }),
-  );
+  const undo = useFileAction("undoRepair");
   const finish = (): void => {
     onSend?.();
     onClose();

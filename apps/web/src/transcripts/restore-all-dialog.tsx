@@ -1,4 +1,3 @@
-import { useAction } from "@rejoin/react";
 import type { ReactNode } from "react";
 import { conversationPath, Link } from "../lib/navigation.tsx";
 import { counted, titleOf } from "../lib/words.ts";
@@ -6,6 +5,7 @@ import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
+import { useFileAction } from "./use-file-action.ts";
 
 /** With no project, everything. */
 export interface Scope {
@@ -16,7 +16,7 @@ export interface Scope {
 
 export function RestoreAllDialog({ scope, onClose }: { scope: Scope; onClose(): void }): ReactNode {
   const { project, label, count } = scope;
-  const restore = useAction("restoreAll");
+  const restore = useFileAction("restoreAll");
   if (!restore.data) {
     return (
       <Question

@@ -1,5 +1,4 @@
 import { AGENT_NAMES, RejoinError, type Transcript } from "@rejoin/protocol";
-import { useAction } from "@rejoin/react";
 import { type ReactNode, useState } from "react";
 import { counted } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
@@ -8,6 +7,7 @@ import { Hint } from "../ui/notices.tsx";
 import { Question } from "../ui/question.tsx";
 import { Radios } from "../ui/radios.tsx";
 import { ResumeCommand } from "./resume-command.tsx";
+import { useFileAction } from "./use-file-action.ts";
 
 interface RestoreTranscriptDialogProps {
   transcript: Transcript;
@@ -19,7 +19,7 @@ interface RestoreTranscriptDialogProps {
 export function RestoreTranscriptDialog({ transcript, revision, onClose }: RestoreTranscriptDialogProps): ReactNode {
   const { conversationId: id, agent, restoreHost, restoreRoots } = transcript;
   const [root, setRoot] = useState(restoreRoots[0]);
-  const restore = useAction("restoreTranscript");
+  const restore = useFileAction("restoreTranscript");
   const { data, error } = restore;
   const isJoin = revision === undefined && transcript.revisions.filter(({ shown }) => shown).length > 1;
   const inTheWay = error instanceof RejoinError && error.reason === "differs" ? error : null;

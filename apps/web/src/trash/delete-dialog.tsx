@@ -40,9 +40,7 @@ function BackupWarning({ conversation }: { conversation: Conversation }): ReactN
       {conversation.disk === "present" ? (
         <p className="text-muted">
           The agent's own file stays, and will not be backed up again.
-          {revisions.length > 1 && (
-            <strong className="text-danger"> This is the last copy of its other revisions.</strong>
-          )}
+          {revisions.length > 1 && <strong className="text-danger"> Its other saved copies exist only here.</strong>}
         </p>
       ) : (
         <p className="font-medium text-danger">This is the last copy: the agent no longer has it.</p>

@@ -18,7 +18,7 @@ const linesOf = (sign: string, text: string): string[] =>
         .map((line) => sign + line)
     : [];
 
-function FilePath({ path }: { path: string }): ReactNode {
+function PathCaption({ path }: { path: string }): ReactNode {
   return <p className="font-mono text-muted text-xs wrap-anywhere">{path}</p>;
 }
 
@@ -29,7 +29,7 @@ export function DiffView({ path, oldText, newText, excerpt, firstLine }: Message
   );
   return (
     <>
-      <FilePath path={path} />
+      <PathCaption path={path} />
       {hunks.length === 0 ? (
         <p className="text-muted">No changed lines are recorded.</p>
       ) : (
@@ -57,7 +57,7 @@ export function FileView({ path, output, firstLine }: { path: string; output: st
   const { hunks, remarks } = useMemo(() => readLines(output, firstLine), [output, firstLine]);
   return (
     <>
-      <FilePath path={path} />
+      <PathCaption path={path} />
       {output.length > LONG_TEXT_LENGTH ? (
         <Value value={output} />
       ) : (

@@ -1,4 +1,11 @@
-import { actionOf, commandResultOf, JsonObject, type Message, type MessageData, subjectOf } from "@rejoin/protocol";
+import {
+  actionOf,
+  commandResultOf,
+  JsonObject,
+  type Message,
+  type MessageData,
+  subjectFieldOf,
+} from "@rejoin/protocol";
 import type { ReactNode } from "react";
 import { PlainText } from "../messages/plain-text.tsx";
 import { Value } from "../messages/value.tsx";
@@ -25,7 +32,7 @@ export function StepDetails({ message: { kind, text, data } }: { message: Messag
 function CallDetails({ call, streamed }: { call: MessageData<"tool">; streamed: string }): ReactNode {
   const { input, output, state, title } = call;
   const action = actionOf(call);
-  const [field, subject] = subjectOf(input) ?? [];
+  const [field, subject] = subjectFieldOf(input) ?? [];
   if (action === "command") {
     const result = commandResultOf(call);
     const command = subject ?? (typeof input === "string" ? input : (title ?? ""));

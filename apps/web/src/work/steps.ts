@@ -1,5 +1,5 @@
 // The steps of a turn are its calls, and what goes with them: diffs, plans, reasoning and injected context.
-import { actionOf, type Message, type MessageData, subjectOf, type ToolAction } from "@rejoin/protocol";
+import { actionOf, type Message, type MessageData, subjectFieldOf, type ToolAction } from "@rejoin/protocol";
 import { counted } from "../lib/words.ts";
 
 type Call = MessageData<"tool">;
@@ -49,7 +49,7 @@ export function describeRun(steps: Message[]): string {
     if (!call || !action) continue;
     const isAboutFile = action === "read" || action === "edit";
     if (isAboutFile && (call.state !== "completed" || diffed.has(call.callId))) continue;
-    note(action, (isAboutFile && subjectOf(call.input)?.[1]) || step.id);
+    note(action, (isAboutFile && subjectFieldOf(call.input)?.[1]) || step.id);
   }
   const words = Object.entries(PHRASES).flatMap(([action, phrase]) => {
     const count = done.get(action)?.size;

@@ -8,9 +8,19 @@ export const withoutEscapes = (output: string): string => output.replace(ESCAPES
 export function asPrinted(output: string): string {
   return output
     .replace(ESCAPES, (sequence) => (/^.\[[\d;]*m$/s.test(sequence) ? sequence : ""))
-    .replace(/.?[\b]/g, "")
     .split("\n")
+    .map(afterBackspaces)
     .map((line) => line.split("\r").findLast(withoutEscapes) ?? line.replaceAll("\r", ""))
     .join("\n")
     .trimEnd();
+}
+
+function afterBackspaces(line: string): string {
+  if (!line.includes("\b")) return line;
+  const kept: string[] = [];
+  for (const character of line) {
+    if (character === "\b") kept.pop();
+    else kept.push(character);
+  }
+  return kept.join("");
 }

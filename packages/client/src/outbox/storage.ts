@@ -40,7 +40,6 @@ export interface OutboxStorage {
   load(): Promise<Prompt[]>;
   /** Adds it, or replaces the one with its id. */
   put(prompt: Prompt): Promise<void>;
-  remove(id: string): Promise<void>;
   /** Revises every prompt in order, in one step that no other tab can come between. */
   revise(revision: Revision): Promise<void>;
   /** Calls back after a change, whichever tab made it. */
@@ -77,7 +76,6 @@ export function indexedDbStorage(name = "rejoin-outbox"): OutboxStorage {
   return {
     load: () => withStore((store) => store.getAll()),
     put: (prompt) => change(async (store) => store.put(prompt, await store.index("id").getKey(prompt.id))),
-    remove: (id) => revise((prompt) => (prompt.id === id ? null : prompt)),
     revise,
     watch(onChange) {
       const tabs = new BroadcastChannel(name);
@@ -97,7 +95,6 @@ export function memoryStorage(): OutboxStorage {
   return {
     load: async () => prompts,
     put: (prompt) => set([...new Map([...prompts, prompt].map((one) => [one.id, one])).values()]),
-    remove: (id) => set(prompts.filter((prompt) => prompt.id !== id)),
     revise: (revision) => set(prompts.flatMap((prompt) => revision(prompt, prompts) ?? [])),
     watch: changed.add,
   };

@@ -35,7 +35,7 @@ export class PluginStorage {
     this.#client = client;
     this.#pluginId = pluginId;
     this.#shelf = shelf;
-    client.connection.opened.add(() => this.#resend());
+    client.connection.changed.add(() => this.#resend());
     this.#resend();
   }
 
@@ -84,7 +84,7 @@ export class PluginStorage {
   #resend(): void {
     this.#cancelRetry?.();
     this.#cancelRetry = undefined;
-    // The next socket to open calls this again. A stopped client opens none, so it never writes with the next user's cookie.
+    // Coming online calls this again. A stopped client never does, so it never writes with the next user's cookie.
     if (this.#client.connection.status !== "online") return;
     // Nobody is left to hear of a refusal.
     for (const { key } of this.#unsent) this.#send(key).catch(() => {});
