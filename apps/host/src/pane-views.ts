@@ -1,7 +1,6 @@
+import { CLOSE_NORMAL } from "@rejoin/protocol";
 import type { Terminals, Viewer } from "@rejoin/terminals";
 import type { Uplink } from "./uplink.ts";
-
-const CLOSE_NORMAL = 1000;
 
 /** Gives each socket that looks at a pane, on whichever server, a viewer here. They end with the link. */
 export function serveViews({ connection, lost }: Uplink, terminals: Terminals): void {

@@ -1,6 +1,7 @@
+import { systemClock } from "@rejoin/protocol";
 import { put } from "@rejoin/testing";
 import { describe, expect, test } from "vitest";
-import { STALL_MS } from "../../../packages/agents/src/model/model-link.ts";
+import { ModelLink, STALL_MS } from "../../../packages/agents/src/model/model-link.ts";
 import { contents, KEY, startModel } from "./model-rig.ts";
 
 /** Has the model answer one prompt after another, and gives how each turn ended. */
@@ -17,6 +18,12 @@ async function startAsking(options) {
   const notices = async () => (await rig.messages()).filter(({ kind }) => kind === "notice").map(({ text }) => text);
   return { ...rig, ask, notices };
 }
+
+test("a request that was stopped before it began is never sent", () => {
+  const link = new ModelLink(systemClock, AbortSignal.abort());
+  expect(link.signal.aborted).toBe(true);
+  link.close();
+});
 
 describe("a refusal", () => {
   test("fails the turn with the cause, without the key, and can be retried", async () => {

@@ -20,7 +20,7 @@ export function findServerForPanes(dataDir: string, env: NodeJS.ProcessEnv): Ser
   return pairing ? { url: pairing.url, token: pairing.key } : findServer(dataDir, env);
 }
 
-/** A server that was killed leaves its address behind, so the address alone proves nothing. It may be of any release. */
+/** The address alone proves nothing, since another process may have the dead server's id. It may be of any release. */
 export async function isServerRunning(dataDir: string): Promise<boolean> {
   const address = readAddress(dataDir);
   if (!address) return false;

@@ -121,6 +121,7 @@ test("commands name a bad REJOIN_URL or token, and outlive an address that a pow
     expect(await stderrOf(args, { REJOIN_URL: server.url, REJOIN_TOKEN: "x" })).toContain("refused REJOIN_TOKEN");
   }
   await server.stop("SIGKILL");
+  expect(await stderrOf(["login"])).toContain("No server is running");
   writeFileSync(join(server.dataDir, "server.json"), "");
   expect(await stderrOf(["login"])).toContain("No server is running");
   expect(await server.command(["tree"])).toMatchObject({ code: 0, stderr: "" });

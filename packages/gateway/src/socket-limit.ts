@@ -2,7 +2,7 @@ import { type Cancel, RejoinError } from "@rejoin/protocol";
 import type { Principal } from "./peer.ts";
 import { type Share, Tally } from "./tally.ts";
 
-export const MAX_SOCKETS = { owner: 20_000, guest: 256, tokens: 20_000, tokensOfConversation: 2000 };
+const MAX_SOCKETS = { owner: 20_000, guest: 256, tokens: 20_000, tokensOfConversation: 2000 };
 
 /** Counts each user's sockets on this server, and whatever stands in for a socket. */
 export class SocketLimit {

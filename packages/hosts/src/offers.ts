@@ -5,7 +5,8 @@ import type { AgentSettings } from "@rejoin/turns";
 import type { Parts } from "./parts.ts";
 
 const NO_OFFER: Offer = { options: [], commands: [], takesImages: null };
-const settingOf = ({ id }: HostRow, agentId: string): string => `offer:${id}:${agentId}`;
+export const offerPrefixOf = ({ id }: HostRow): string => `offer:${id}:`;
+const settingOf = (host: HostRow, agentId: string): string => offerPrefixOf(host) + agentId;
 
 /** What coding agents offer. It is stored, so that a person can choose while the agent is off or its machine is away. */
 export class Offers {

@@ -4,7 +4,9 @@ import { hashOfSecret } from "@rejoin/link/node";
 import { ignoreNotFound, RejoinError } from "@rejoin/protocol";
 import type { HostRow } from "@rejoin/store";
 import type { Turns } from "@rejoin/turns";
+import { offerPrefixOf } from "./offers.ts";
 import type { Parts } from "./parts.ts";
+import { trustSettingOf } from "./sessions.ts";
 import { followedSettingOf } from "./transcripts/followed-roots.ts";
 
 /** Time enough to install Rejoin on the other machine. */
@@ -61,6 +63,9 @@ export class Pairings {
     await registry.announce();
     const conversationIds = await store.hosts.listConversationIds(hostId);
     await Promise.all(conversationIds.map((id) => this.#turns.unplace(id, hostId).catch(ignoreNotFound)));
-    if (host && !host.isLocal) await store.settings.delete(followedSettingOf(host));
+    if (!host) return;
+    await store.settings.delete(trustSettingOf(host));
+    await store.settings.deleteStartingWith(offerPrefixOf(host));
+    if (!host.isLocal) await store.settings.delete(followedSettingOf(host));
   }
 }

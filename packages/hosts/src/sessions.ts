@@ -9,7 +9,7 @@ import type { Parts } from "./parts.ts";
 import { hostAway } from "./registry.ts";
 
 const Folders = z.array(z.string()).default([]);
-const trustSettingOf = ({ id }: HostRow): string => `trustedFolders:${id}`;
+export const trustSettingOf = ({ id }: HostRow): string => `trustedFolders:${id}`;
 
 type SessionAnswers = Pick<
   Handlers<ServerCalls>,

@@ -31,7 +31,7 @@ export class Workspaces {
 
   async find(host: HostRow, paths: string[], existsIfAway = false): Promise<Folder[]> {
     const found = await this.#parts.switchboard.tryCall(host, "findFolders", { paths });
-    return found ?? paths.map((path) => ({ path, exists: existsIfAway }));
+    return found ?? paths.map((path) => ({ path, exists: existsIfAway, isForbidden: false }));
   }
 
   async browse(host: HostRow, path: string | undefined): Promise<RouteReply<"listFolders">> {

@@ -12,7 +12,7 @@ export const HostFacts = z.object({
   /** Differs between two sets of the variables that a host was started with. */
   variables: z.string().max(100),
   /** Differs between two processes, which may have copies of one key. */
-  instance: z.string().max(100).optional(),
+  instance: z.string().max(100),
   home: z.string().max(4096),
   /** Where its agents keep their transcripts. An agent's first is where it looks first. */
   roots: z.array(Root).max(100),

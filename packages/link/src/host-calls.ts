@@ -12,7 +12,7 @@ export const SessionAction = z.enum(["restore", "reseed", "acceptDamage", "relea
 export type SessionAction = z.infer<typeof SessionAction>;
 
 /** `path` has its links resolved, as far as it exists. */
-export const Folder = z.object({ path: z.string(), exists: z.boolean(), isForbidden: z.boolean().optional() });
+export const Folder = z.object({ path: z.string(), exists: z.boolean(), isForbidden: z.boolean() });
 export type Folder = z.infer<typeof Folder>;
 
 export const hostCalls = {
@@ -28,7 +28,7 @@ export const hostCalls = {
     reply: SessionStatus.extend({ offer: Offer.optional() }),
   },
   /** The conversation has been deleted. With `keepsFiles` it is only in the trash, and may yet come back. */
-  endAgent: { input: InConversation.extend({ keepsFiles: z.boolean().optional() }), reply: Done },
+  endAgent: { input: InConversation.extend({ keepsFiles: z.boolean() }), reply: Done },
 
   /** In the order of `paths`, which are full ones. */
   findFolders: { input: z.object({ paths: z.array(z.string()) }), reply: z.array(Folder) },

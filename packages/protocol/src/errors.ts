@@ -44,7 +44,8 @@ export class RejoinError extends Error {
 
   /** Its message may be shown to a person, to whom a field's path means nothing. */
   static fromWire({ code, message, reason, field }: WireError): RejoinError {
-    return Object.assign(new RejoinError(code, message.replace(`${field}: `, ""), { reason }), { field });
+    const words = field ? message.replace(`${field}: `, "") : message;
+    return Object.assign(new RejoinError(code, words, { reason }), { field });
   }
 
   /** An unforeseen error becomes a passing failure, so that its details stay out of replies. */

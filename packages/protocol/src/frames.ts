@@ -118,6 +118,7 @@ export const ServerFrame = z.discriminatedUnion("type", [
 ]);
 export type ServerFrame<Type = string> = Extract<z.infer<typeof ServerFrame>, { type: Type }>;
 
+export const CLOSE_NORMAL = 1000;
 /** The server is stopping, or cannot serve this socket just now. */
 export const CLOSE_GOING_AWAY = 1001;
 /** Too many of its user's bytes are arriving at once. */

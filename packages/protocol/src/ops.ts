@@ -60,7 +60,7 @@ export const Write = z.object({
     )
     .pipe(z.array(Op)),
   producer: Producer.optional(),
-  /** Needs a producer. The write is refused if that turn has ended. With no ops, or with one that puts a turn, it takes or renews the lease. */
+  /** Needs a producer. The write is refused if that turn has ended. It takes or renews the lease, unless it only puts and appends to messages. */
   lease: z.object({ turnId: Id }).optional(),
 });
 export type Write = z.infer<typeof Write>;

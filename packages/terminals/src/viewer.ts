@@ -1,5 +1,6 @@
 import {
   type Cancel,
+  CLOSE_NORMAL,
   type Clock,
   HEARTBEAT_MS,
   type PaneFrame,
@@ -13,7 +14,6 @@ import type { Shell } from "./shell.ts";
 
 /** Small, since on a phone's link the chat waits behind it, and so does the effect of Ctrl-C. */
 const WINDOW_LENGTH = 128 * 1024;
-const CLOSE_NORMAL = 1000;
 
 /** A terminal's own answers: its attributes, cursor, modes, size and colours. The host's screen has answered already. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are escape sequences.

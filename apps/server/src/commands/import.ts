@@ -7,8 +7,8 @@ import { agentRoots, follow, Importer, type ImporterOptions, type ImportReport, 
 import prettyBytes from "pretty-bytes";
 import { thisEnvironment, thisMachine } from "../machine.ts";
 import { backupApiOf, withServer } from "./job-server.ts";
+import { ProgressLine } from "./progress-line.ts";
 import { type RemoteOptions, report } from "./remote.ts";
-import { ProgressLine } from "./terminal.ts";
 
 const MAX_LISTED_SKIPS = 10;
 

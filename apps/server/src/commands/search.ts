@@ -3,8 +3,8 @@ import type { Api } from "@rejoin/client";
 import { printable } from "@rejoin/link/node";
 import { type Conversation, type Hit, MAX_PAGE_ROWS, projectNameOf, type RouteReply } from "@rejoin/protocol";
 import { withServer } from "./job-server.ts";
+import { ProgressLine } from "./progress-line.ts";
 import { connect, type RemoteOptions, report } from "./remote.ts";
-import { ProgressLine } from "./terminal.ts";
 
 const POLL_MS = 200;
 /** An index that has not moved for this many is stuck, and is searched as it is. */

@@ -47,7 +47,7 @@ export interface AgentHandlers {
 }
 
 /**
- * The Agent AgentHandlers Protocol, over a process's input and output. Its failures have words that a person can act
+ * The Agent Client Protocol, over a process's input and output. Its failures have words that a person can act
  * on.
  */
 export class AgentConnection {

@@ -27,7 +27,8 @@ export class ModelLink {
   constructor(clock: Clock, stop: AbortSignal) {
     this.#clock = clock;
     this.#stop = stop;
-    stop.addEventListener("abort", this.#abort);
+    if (stop.aborted) this.#abort();
+    else stop.addEventListener("abort", this.#abort);
     this.wait();
   }
 

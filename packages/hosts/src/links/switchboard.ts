@@ -7,13 +7,12 @@ import {
   hostCalls,
   PendingCalls,
 } from "@rejoin/link";
-import { type Cancel, CLOSE_GOING_AWAY, HOST_AWAY, newId, RejoinError } from "@rejoin/protocol";
+import { type Cancel, CLOSE_GOING_AWAY, CLOSE_NORMAL, HOST_AWAY, newId, RejoinError } from "@rejoin/protocol";
 import type { HostRow, Store } from "@rejoin/store";
 import { hostAway, type Registry } from "../registry.ts";
 import type { AddressedFrame } from "./host-link.ts";
 import type { Links } from "./links.ts";
 
-const CLOSE_NORMAL = 1000;
 const TOPIC = "hosts";
 
 export interface ViewPeer {

@@ -1,6 +1,7 @@
 import { type Handlers, PANE_TOKEN_PREFIX, type RestoreSettings, type ServerCalls } from "@rejoin/link";
 import {
   assertNotTrashed,
+  CLOSE_NORMAL,
   Denylist,
   Id,
   Listeners,
@@ -17,7 +18,6 @@ import { findPane, withChanged, withClosed, withOpened } from "./pane-rules.ts";
 const DENYLIST_SETTING = "paneDenylist";
 /** What does harm if it is run twice, or brings back a session of its own. */
 const DEFAULT_DENYLIST = "cp dd doas git mv rejoin rm rsync screen su sudo tmux zellij".split(" ");
-const CLOSE_NORMAL = 1000;
 
 type PaneAnswers = Pick<
   Handlers<ServerCalls>,
@@ -37,9 +37,9 @@ export class Panes {
     const { store, placing, switchboard } = this.#parts;
     const conversation = await store.getConversation({ conversationId: wanted.conversationId, userId: null });
     assertNotTrashed(conversation);
-    const isShown = (row: PaneRow): boolean => row.slot === wanted.pane && !row.closed;
+    const isOpenInSlot = (row: PaneRow): boolean => row.slot === wanted.pane && !row.closed;
     // Showing one that is open needs no host.
-    if ((await store.panes.list(conversation.id)).some(isShown)) {
+    if ((await store.panes.list(conversation.id)).some(isOpenInSlot)) {
       if (wanted.command) throw new RejoinError("conflict", `The ${wanted.pane} pane is open already.`);
       return this.#update(conversation.id, { pane: wanted.pane }, { hidden: false });
     }
@@ -115,7 +115,7 @@ export class Panes {
     return {
       takePanes: () => store.panes.takeForStart(host.id).then(thenAnnounce),
       savePanes: ({ captures }) => store.panes.saveForQuit(host.id, captures).then(thenAnnounce),
-      readRestoreSettings: () => this.#readPaneSettings(),
+      readRestoreSettings: () => this.#readRestoreSettings(),
       async readPane({ paneId }) {
         const pane = await findOpen(paneId);
         const conversation = pane && (await store.findConversationRow(pane.conversationId));
@@ -146,7 +146,7 @@ export class Panes {
     };
   }
 
-  async #readPaneSettings(): Promise<RestoreSettings> {
+  async #readRestoreSettings(): Promise<RestoreSettings> {
     const { restorePanes } = await readPreferences(this.#parts.store.settings);
     return { restorePanes, denylist: await this.denylist() };
   }

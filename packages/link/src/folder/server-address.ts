@@ -20,12 +20,14 @@ export function publishAddress(dataDir: string, address: ServerAddress): Cancel 
   };
 }
 
+/** Nothing if its server has died. Release 2f950bb left no `pid` to check. */
 export function readAddress(dataDir: string): ServerAddress | undefined {
-  return readJsonFile(fileIn(dataDir), ServerAddress);
+  const address = readJsonFile(fileIn(dataDir), ServerAddress);
+  return address?.pid && !isOwnProcess(address.pid) ? undefined : address;
 }
 
 /** A killed server's port is free for any user of the machine to take, and a host does whatever it is told there. */
 export function findLivingServer(dataDir: string): string | undefined {
   const address = readAddress(dataDir);
-  return address?.pid && isOwnProcess(address.pid) ? address.url : undefined;
+  return address?.pid ? address.url : undefined;
 }

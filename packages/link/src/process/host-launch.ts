@@ -26,7 +26,7 @@ export type HostCommand = z.infer<typeof HostCommand>;
 
 /** They differ from one terminal to the next, and say nothing of what an agent is to do. */
 const OF_THE_TERMINAL =
-  /^(_|(OLD)?PWD|SHLVL|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|TMUX.*|.*TERM.*|.*_SESSION_.*)$/;
+  /^(_|(OLD)?PWD|SHLVL|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|TMUX.*|.*TERM.*|(?!PI_).*_SESSION_.*)$/;
 
 export function markOfVariables(env: NodeJS.ProcessEnv): string {
   const variables = Object.entries(env).filter(([name]) => !OF_THE_TERMINAL.test(name));

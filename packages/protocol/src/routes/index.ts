@@ -48,7 +48,7 @@ export { RestoredFile, Transcript } from "./transcripts.ts";
 
 export const SNAPSHOT_HEADER = "Rejoin-Snapshot";
 
-/** Every route below `API_PREFIX`. The server's handlers and the client's calls are both typed from this table. */
+/** The JSON routes below `API_PREFIX`. The server's handlers and the client's calls are both typed from this table. */
 export const routes = {
   ...accountRoutes,
   ...quotaRoutes,

@@ -11,7 +11,15 @@ import { countingAgent } from "./counting-agent.ts";
 import { HostSocket } from "./host-socket.ts";
 
 const MAX_BACKOFF_MS = 2000;
-const FACTS: HostFacts = { build: BUILD, variables: "", home: "/", roots: [], agents: [], panesUnavailable: null };
+const FACTS: HostFacts = {
+  build: BUILD,
+  variables: "",
+  instance: "",
+  home: "/",
+  roots: [],
+  agents: [],
+  panesUnavailable: null,
+};
 /** The only call that a server makes of it here. */
 const HANDLERS = { findProject: async () => null } as unknown as Handlers<HostCalls>;
 
