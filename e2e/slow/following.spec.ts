@@ -29,7 +29,7 @@ test("each permission that follows an Allow comes into view", async ({ chat, ser
   mock.close();
 });
 
-test("a page that sleeps just as messages arrive is still following when it wakes", async ({ chat, page, server }) => {
+test("a page that sleeps just as messages arrive is still following when it wakes", async ({ chat, server }) => {
   const id = await server.create();
   await server.write(id, ...numbered(30));
   await chat.open(id);
