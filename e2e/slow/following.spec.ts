@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { MockAgent, numbered, reply } from "@rejoin/testing";
+import { append, begin, MockAgent, numbered, reply } from "@rejoin/testing";
 import { expect, test } from "../fixtures.ts";
 
 test("each permission that follows an Allow comes into view", async ({ chat, server }) => {
@@ -54,4 +54,36 @@ test("a page that sleeps just as messages arrive is still following when it wake
   await server.write(id, tall("unseen"));
   await expect(chat.message("unseen")).toBeAttached();
   expect(await chat.topOf("third")).toBe(top);
+});
+
+test("a small scroll up is not undone, End follows again, and the jump buttons pass the wheel on", async ({
+  chat,
+  page,
+  server,
+}) => {
+  const id = await server.create();
+  await server.write(id, ...numbered(30), begin("answer"), append("answer", "A line."));
+  await chat.open(id);
+  const distance = async () => {
+    await chat.settled();
+    return chat.transcript.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight);
+  };
+  const say = async (word) => {
+    await server.write(id, append("answer", `\n\n${word}`));
+    await expect(chat.message("answer")).toContainText(word);
+  };
+  await chat.settled();
+  await chat.scrollBy(-20);
+  const top = await chat.topOf("answer");
+  await say("One");
+  expect(await chat.topOf("answer")).toBe(top);
+
+  await chat.transcript.press("End");
+  await say("Two");
+  await expect.poll(distance).toBeLessThan(2);
+
+  await chat.scrollBy(-200);
+  await chat.button("Jump to the latest").hover();
+  await page.mouse.wheel(0, -200);
+  await expect.poll(distance).toBeGreaterThan(300);
 });

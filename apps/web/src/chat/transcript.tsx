@@ -17,14 +17,12 @@ import { HitLocator } from "../messages/plain-text.tsx";
 import { extras } from "../shell/load-extras.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { useRuns } from "../work/use-runs.ts";
-import { distanceFromEnd, EndPin } from "./end-pin.ts";
+import { distanceFromEnd, EndPin, FOLLOW_PX } from "./end-pin.ts";
 import { type Row, type Run, rowWith } from "./rows.ts";
 import type { LeftOff } from "./use-read-mark.ts";
 
 const ESTIMATED_ROW_PX = 120;
 const ESTIMATED_STEP_PX = 36;
-/** While the view is within this distance of the end, it follows what is added. */
-const FOLLOW_PX = 48;
 /** More rows are asked for while this many are still to come, so that they are usually there in time. */
 const LOOK_AHEAD_ROWS = 10;
 /** Always left above the first row, so that what is shown there moves nothing when it comes and goes. */
@@ -77,7 +75,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   const [unfoldedIn, setUnfoldedIn] = useState<Row[] | null>(null);
   const [foundId, setFoundId] = useState<string | null>(null);
   // Measured before the new rows are drawn, since they move the end.
-  const wasAtEnd = scroller.current !== null && (pin.holds() || distanceFromEnd(scroller.current) <= FOLLOW_PX);
+  const wasAtEnd = scroller.current !== null && (pin.holds || distanceFromEnd(scroller.current) <= pin.reachPx);
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -85,7 +83,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
     estimateSize: (index) => (isOneLine(rows[index]) ? ESTIMATED_STEP_PX : ESTIMATED_ROW_PX),
     initialOffset: () => TOP_PX + rows.length * ESTIMATED_ROW_PX,
     anchorTo: "end",
-    scrollEndThreshold: hasNewer || unfoldedIn === props.rows ? -1 : FOLLOW_PX,
+    scrollEndThreshold: hasNewer || unfoldedIn === props.rows ? -1 : pin.reachPx,
     overscan: 4,
     paddingStart: TOP_PX,
     paddingEnd: 16,
@@ -103,7 +101,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
     const before = last.current;
     last.current = { rows, given: props.rows, hasNewer };
     if (hasNewer) return pin.release();
-    if (pin.holds() && distanceFromEnd(scroller.current as HTMLElement) > FOLLOW_PX) return goToEnd();
+    if (pin.holds && distanceFromEnd(scroller.current as HTMLElement) > FOLLOW_PX) return goToEnd();
     if (props.rows === before.given) return;
     const known = new Set(before.rows.map(({ key }) => key));
     const added = rows.filter(({ key }) => !known.has(key)).length;
@@ -164,7 +162,7 @@ export function Transcript(props: TranscriptProps): ReactNode {
   }, [goToEnd]);
 
   const items = virtualizer.getVirtualItems();
-  const following = !hasNewer && (pin.holds() || virtualizer.isAtEnd(FOLLOW_PX));
+  const following = !hasNewer && (pin.holds || virtualizer.isAtEnd(pin.reachPx));
   useEffect(() => {
     onFollowingChange(following);
     if (leadingSteps < maxSteps && items.some(({ index }) => index < LOOK_AHEAD_ROWS)) onNear("older");
@@ -186,6 +184,12 @@ export function Transcript(props: TranscriptProps): ReactNode {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus.
         tabIndex={0}
         onScroll={() => setUnfoldedIn(null)}
+        // The browser would stop at the end as it was when the key was pressed.
+        onKeyDown={(event) => {
+          if (event.key !== "End" || event.shiftKey || event.target !== event.currentTarget) return;
+          event.preventDefault();
+          goTo(null);
+        }}
         data-stale={props.stale || undefined}
         className="absolute inset-0 overflow-y-auto overscroll-contain transition-[color,filter] [overflow-anchor:none] [scrollbar-gutter:stable_both-edges] data-stale:text-muted data-stale:grayscale data-stale:delay-700 data-stale:**:animate-none"
       >
@@ -228,6 +232,8 @@ export function Transcript(props: TranscriptProps): ReactNode {
       <nav
         aria-label="Jumps"
         hidden={virtualizer.isScrolling || following}
+        // It appears under a pointer that has just used it, and is outside what scrolls.
+        onWheel={({ deltaY }) => scroller.current?.scrollBy(0, deltaY)}
         className="-translate-x-1/2 absolute bottom-3 left-1/2 flex rounded-full border bg-raised shadow-md *:rounded-full! pointer-coarse:[main:has(form_:focus)_&]:hidden"
       >
         {PromptJumps && <PromptJumps {...{ conversationId, goTo }} findTop={findTop} />}
