@@ -75,9 +75,12 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
 test("a conversation says when a different file has its session's id", async ({ chat, page, server }) => {
   const session = writeSession(server, "shop", "The longer one", "Done");
   await openSession(chat, server, session);
-  writeTo(session.path.replace("/-shop/", "/-elsewhere/"), new ClaudeLines().chat("Other"));
+  const other = writeTo(session.path.replace("/-shop/", "/-elsewhere/"), new ClaudeLines().chat("Other"));
   await expect(page.getByText("A different file has this session's id too, and is saved as Copy 2.")).toBeVisible();
+  rmSync(other);
+  await expect(page.getByText("A different file had this session's id too")).toBeVisible();
   await chat.button("Saved copies").click();
+  await expect(page.getByRole("dialog")).toContainText(/Copy 2: \S+-elsewhere\S+ \(gone\)/);
   await chat.button("Open").click();
   await expect(chat.messages).toContainText(["Other"]);
 });

@@ -49,7 +49,7 @@ test("with no server running, each command starts its own", async () => {
   expect(await run("inspect", path, "--agent", "claude")).toContain("Prompts: 1");
   expect(await run("probe", id, "--config-dir", join(machine.home, ".claude"))).toContain(`present: It is at`);
   expect(await run("import")).toBe("1 imported, 0 unchanged, 0 skipped, 0 failed.\n");
-  expect(await run("transcript", "show", id)).toMatch(/^Revision 1: .*, on disk, shown$/m);
+  expect(await run("transcript", "show", id)).toMatch(/^Revision 1: .*, shown$/m);
   expect(await run("search", "about", "here", "--agent", "claude")).toMatch(
     /^about \uFFFD\[2Jquokkas here \(\w+, claude, \/no\/such\/folder\)\n {2}2026-01-01 {2}about/,
   );

@@ -146,7 +146,7 @@ export class Backups {
     const { transcripts } = this.#store;
     const agent = agentOf(stored);
     const shown = shownOf(stored);
-    const idsOnDisk = new Set(sightings.filter(({ present }) => present).map(({ revisionId }) => revisionId));
+    const isOnDisk = sightings.some(({ present, revisionId }) => present && revisionId === shown?.revision.id);
     const folder = conversation.reading?.movedTo ?? conversation.workspace;
     const parent = transcript.parentId ? (await transcripts.load(transcript.parentId))?.conversation : undefined;
     const relative = ({ id, title, sourceId }: ConversationRow): Transcript["subagents"][number] => ({
@@ -160,7 +160,7 @@ export class Backups {
       disk: conversation.disk ?? "gone",
       workspace: conversation.workspace,
       resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, folder),
-      problems: (shown && idsOnDisk.has(shown.revision.id) && conversation.reading?.problems) || [],
+      problems: (isOnDisk && conversation.reading?.problems) || [],
       usage: await transcripts.sumUsage(transcript.id),
       parent: parent && !parent.deleted ? relative(parent) : null,
       subagents: (await transcripts.listSubagents(transcript.id)).map(relative),
@@ -168,10 +168,15 @@ export class Backups {
         number: one.number,
         size: one.size,
         shown: Boolean(shown && partsOf(shown).some(({ revision }) => revision === one)),
-        onDisk: idsOnDisk.has(one.id),
         modifiedAt: one.modifiedAt.toISOString(),
       })),
-      places: sightings.map(({ host, root, path, present }) => ({ host, root, path, present })),
+      places: sightings.map(({ host, root, path, present, revisionId }) => ({
+        host,
+        root,
+        path,
+        present,
+        revision: revisions.find(({ id }) => id === revisionId)?.number,
+      })),
     };
   }
 

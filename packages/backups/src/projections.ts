@@ -156,7 +156,7 @@ export class Projections {
       const material = await materialOf(store, stored, alone(revision), this.#idOf);
       const describe = (title: string): ConversationFields => {
         const place = placeOf(material, title);
-        return { ...place, title: `${place.title} (revision ${number})`.trim(), archived: earlier ? undefined : true };
+        return { ...place, title: `${place.title} (copy ${number})`.trim(), archived: earlier ? undefined : true };
       };
       const projection = await Projection.open(store, copy, material, this.#closed.signal);
       await projection.advance(material, { version: 0, describe });

@@ -43,7 +43,7 @@ describe("rewrites", () => {
     const copyId = await rig.backups.copyRevision({ id, revision: 1 });
     expect(await rig.backups.copyRevision({ id, revision: 1 })).toBe(copyId);
     expect(await rig.list({ archived: true })).toMatchObject([
-      { id: copyId, title: "first (revision 1)", messageCount: 4 },
+      { id: copyId, title: "first (copy 1)", messageCount: 4 },
     ]);
   });
 
@@ -84,7 +84,7 @@ describe("copies", () => {
     older(path);
     writeTo(join(path, "../../-worktree", `${id}.jsonl`), new ClaudeLines().chat("fragment"));
     await rig.import();
-    expect((await rig.transcript(id)).revisions.filter(({ shown }) => !shown)).toMatchObject([{ onDisk: true }]);
+    expect((await rig.transcript(id)).places.map(({ revision }) => revision).sort()).toEqual([1, 2]);
     rmSync(path);
     await rig.import();
     expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "fragment"], "replaced"]);

@@ -17,7 +17,7 @@ export async function pinPane(conversationId: string, command: string | undefine
   if (!conversationId.trim()) throw new Error("The conversation's id is empty.");
   await withServer(options, async () => {
     const reply = await connect(options).call("pinPane", { conversationId, pane, paneId, command, none, clear });
-    const caveat = command && !reply.restorePanes ? " It will not run while the setting restorePanes is off." : "";
+    const caveat = command && !reply.restorePanes ? " It will not run while Restoring panes is off in Settings." : "";
     report(options, reply, `The ${reply.pane.pane} pane ${pinWords(reply.pane.restoreCommand)}.${caveat}`);
   });
 }

@@ -46,10 +46,13 @@ export function showTranscript(id: string, options: RemoteOptions): Promise<void
     const { conversationId, disk, places, revisions, resumeCommand } = transcript;
     const lines = [
       `Conversation ${conversationId}: ${disk === "present" ? "on disk" : `${disk} on disk, and kept here`}`,
-      ...places.map(({ host, root, path, present }) => `${present ? "At" : "Was at"} ${host}:${root}/${path}`),
+      ...places.map(
+        ({ host, root, path, present, revision }) =>
+          `${present ? "At" : "Was at"} ${host}:${root}/${path}${places.length > 1 && revision ? `, as revision ${revision}` : ""}`,
+      ),
       ...revisions.map(
-        ({ number, size, modifiedAt, onDisk, shown }) =>
-          `Revision ${number}: ${prettyBytes(size)}, ${modifiedAt}${onDisk ? ", on disk" : ""}${shown ? ", shown" : ""}`,
+        ({ number, size, modifiedAt, shown }) =>
+          `Revision ${number}: ${prettyBytes(size)}, ${modifiedAt}${shown ? ", shown" : ""}`,
       ),
       ...(resumeCommand ? [`Resume it with: ${resumeCommand}`] : []),
     ];

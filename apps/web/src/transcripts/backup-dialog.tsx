@@ -34,20 +34,23 @@ export function BackupDialog({ conversation, transcript, onRestore, onClose }: B
     Branch: branch,
     Tokens: `${usage.inputTokens.toLocaleString("en")} in, ${usage.outputTokens.toLocaleString("en")} out`,
     File: places
-      .map(({ host, root, path, present }) => `${host}:${root}/${path}${present ? "" : " (gone)"}`)
+      .map(({ host, root, path, present, revision }) => {
+        const copy = places.length > 1 && revision ? `Copy ${revision}: ` : "";
+        return `${copy}${host}:${root}/${path}${present ? "" : " (gone)"}`;
+      })
       .join("\n"),
   };
   return (
     <Dialog title="Saved copies" onClose={onClose}>
       <Facts facts={facts} />
       <ResumeCommand transcript={transcript} />
-      <p className="text-muted text-sm">Rejoin keeps the old copy whenever {AGENT_NAMES[agent]} rewrites its file.</p>
+      <p className="text-muted text-sm">Rejoin keeps a copy of each version of this session's file.</p>
       <Items>
-        {revisions.toReversed().map(({ number, size, shown, onDisk, modifiedAt }) => (
+        {revisions.toReversed().map(({ number, size, shown, modifiedAt }) => (
           <Item
             key={number}
             name={`Copy ${number}${shown ? ", shown here" : ""}`}
-            detail={`${formatSize(size)} · ${formatTime(modifiedAt)}${onDisk ? " · on disk" : ""}`}
+            detail={`${formatSize(size)} · ${formatTime(modifiedAt)}`}
           >
             {!shown && (
               <Button title="Opens it as an archived copy" disabled={copy.isPending} onClick={() => read(number)}>

@@ -62,12 +62,12 @@ export function RestoreTranscriptDialog({ transcript, revision, onClose }: Resto
               : "It is written back, byte for byte"}
             , where {AGENT_NAMES[agent]} will find it:
           </p>
+          <Radios label="Folder" choices={restoreRoots.map((dir) => [dir, dir])} chosen={root} onChoose={setRoot} />
           {revision !== undefined && transcript.revisions.length > 1 && (
             <p className="text-warn">
               Turns that only another copy has will leave the conversation. That copy stays under Saved copies.
             </p>
           )}
-          <Radios label="Folder" choices={restoreRoots.map((dir) => [dir, dir])} chosen={root} onChoose={setRoot} />
           <Hint>
             That is on {restoreHost}. To restore it on another machine, run{" "}
             <code className="text-[0.9em] text-ink wrap-anywhere">

@@ -25,7 +25,11 @@ export function TranscriptBar({
   const close = (): void => setDialog(null);
   const { disk, source } = conversation;
   const agent = AGENT_NAMES[source?.agent as TranscriptAgent];
-  const namesake = disk === "present" && transcript?.revisions.find(({ onDisk, shown }) => onDisk && !shown);
+  const namesake =
+    disk === "present" &&
+    transcript?.places.find(({ revision }) =>
+      transcript.revisions.some(({ number, shown }) => number === revision && !shown),
+    );
   const actions = transcript && (
     <>
       <Button onClick={() => setDialog("backup")}>Saved copies</Button>
@@ -56,7 +60,8 @@ export function TranscriptBar({
             , so new turns are not backed up.
           </>
         )}
-        {namesake && ` A different file has this session's id too, and is saved as Copy ${namesake.number}.`}
+        {namesake &&
+          ` A different file ${namesake.present ? "has" : "had"} this session's id too, and is saved as Copy ${namesake.revision}.`}
         {disk === "gone" && <span className="text-warn">Gone from disk, and kept here.</span>}
         {disk === "replaced" && <span className="text-warn">Overwritten on disk, and kept here.</span>}
         {transcript?.parent && (

@@ -6,13 +6,13 @@ import { QueryNumber, type Route } from "./route.ts";
 /** A conversation's id, or the agent's own id for the session. */
 export const InTranscript = z.object({ id: z.string().min(1).max(4096) });
 const Relative = z.object({ id: Id, title: z.string(), sourceId: z.string() });
-const Revision = z.object({
-  number: Natural,
-  size: Natural,
-  shown: z.boolean(),
-  /** Some file holds it now. Several revisions can be on disk, as files that have one session id. */
-  onDisk: z.boolean(),
-  modifiedAt: z.string(),
+/** A file's path, and the revision that was last seen there. */
+const Place = z.object({
+  host: z.string(),
+  root: z.string(),
+  path: z.string(),
+  present: z.boolean(),
+  revision: Natural.optional(),
 });
 
 export const Transcript = z.object({
@@ -31,9 +31,9 @@ export const Transcript = z.object({
   usage: Usage,
   parent: Relative.nullable(),
   subagents: z.array(Relative),
-  revisions: z.array(Revision),
+  revisions: z.array(z.object({ number: Natural, size: Natural, shown: z.boolean(), modifiedAt: z.string() })),
   /** Where it has been seen, latest first. */
-  places: z.array(z.object({ host: z.string(), root: z.string(), path: z.string(), present: z.boolean() })),
+  places: z.array(Place),
   /** The name of the host that it is restored and repaired on, and the folders there, likeliest first. */
   restoreHost: z.string(),
   restoreRoots: z.array(z.string()),
