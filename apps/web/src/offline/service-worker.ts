@@ -3,6 +3,8 @@ import { navigate } from "../lib/navigation.tsx";
 
 /** The worker fetches every script, which should not compete with the first conversation. */
 const REGISTER_DELAY_MS = 2000;
+/** An idle worker is replaced at once. A busy one can stay for minutes, and serves a reload meanwhile. */
+const TAKEOVER_PATIENCE_MS = 2000;
 
 /** Undefined in development. */
 export const PAGE_BUILD = globalThis.document?.querySelector<HTMLMetaElement>("meta[name=build]")?.content;
@@ -29,7 +31,13 @@ export async function updateWorker(): Promise<void> {
   const registration = await findWorker();
   await registration?.update().catch(() => {});
   const installing = registration?.installing;
-  if (installing) await new Promise((settled) => installing.addEventListener("statechange", settled, { once: true }));
+  if (!installing) return;
+  await new Promise((settled) =>
+    installing.addEventListener("statechange", () => {
+      // Chromium can hang a reload that reaches the old worker just as the new one takes over.
+      setTimeout(settled, installing.state === "installed" ? TAKEOVER_PATIENCE_MS : 0);
+    }),
+  );
 }
 
 export function startWorker(): Cancel {
