@@ -179,7 +179,7 @@ test("a rewrite is shown in place, and the earlier revision can be read and expo
     page.waitForEvent("download"),
     page.getByRole("link", { name: "Export as Markdown" }).click(),
   ]);
-  expect(download.suggestedFilename()).toBe("The-old-story-revision-1.md");
+  expect(download.suggestedFilename()).toBe("The-old-story-copy-1.md");
   expect(readFileSync(await download.path(), "utf8")).toContain("\nOnce\n");
 });
 
