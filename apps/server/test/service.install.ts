@@ -35,7 +35,10 @@ describe.each([
     expect(log + readFileSync(first.file, "utf8")).not.toMatch(new RegExp(`sign-in|${TOKEN}`));
     expect(statSync(first.settingsFile).mode & 0o777).toBe(0o600);
 
-    expect((await rig.install()).stdout).toContain("It no longer has: --public-url, REJOIN_TOKEN, CLAUDE_CONFIG_DIR.");
+    expect(await rig.install()).toMatchObject({
+      stdout: expect.stringContaining("It no longer has: --public-url, REJOIN_TOKEN, CLAUDE_CONFIG_DIR."),
+      stderr: "",
+    });
     expect(isRunning(first.pid)).toBe(false);
     await expect(api.call("getSession", {})).rejects.toMatchObject({ code: "unauthenticated" });
 

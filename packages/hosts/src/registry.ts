@@ -4,7 +4,9 @@ import { type ConversationRow, coalesced, type HostRow, type Store } from "@rejo
 import type { Placement } from "@rejoin/turns";
 
 /** For a local host that is starting. */
-const LOCAL_PATIENCE_MS = 15_000;
+export const LOCAL_PATIENCE_MS = 15_000;
+/** One request can ask for that host several times, and two waits would outlast its caller. */
+const GIVEN_UP_MS = 5000;
 
 export const hostAway = ({ name }: HostRow): RejoinError =>
   new RejoinError("upstream_failure", `${name} is not connected.`, { reason: HOST_AWAY });
@@ -29,6 +31,7 @@ export class Registry implements Placement {
   localVariables: string | undefined;
   readonly #options: RegistryOptions;
   #rows: HostRow[] = [];
+  #gaveUpAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: RegistryOptions) {
     this.#options = options;
@@ -82,10 +85,13 @@ export class Registry implements Placement {
     const latest = (): HostRow => this.find(host.id) ?? host;
     const isReady = (): boolean => latest().linkId !== null && this.linkOf(latest()) === latest().linkId;
     if (!this.isOwn(host) || this.localVariables === undefined || isReady()) return latest();
+    const { clock } = this.#options;
+    if (Math.abs(clock.now() - this.#gaveUpAt) < GIVEN_UP_MS) return latest();
     const patience = new AbortController();
-    const cancel = this.#options.clock.after(LOCAL_PATIENCE_MS, () => patience.abort());
+    const cancel = clock.after(LOCAL_PATIENCE_MS, () => patience.abort());
     while (!isReady() && !patience.signal.aborted) await nextOrAbort(this.changed, patience.signal);
     cancel();
+    if (!isReady()) this.#gaveUpAt = clock.now();
     return latest();
   }
 
