@@ -24,7 +24,7 @@ test("the start page resumes once that is turned on, says so, and leaves New cha
     await chat.goto("/settings");
     await chat.button("Turn on").first().click();
     await expect(page.getByText("Auto-resume is on")).toBeVisible();
-    await openStartPage();
+    await chat.goto("/");
     await expect(heading).toHaveText("Where I was");
     await expect(page.getByRole("status", { name: "Auto-resume" })).toHaveText("Resumed “Where I was”.");
 

@@ -30,7 +30,6 @@ test("a clean-up is announced in the list, and restored by project and then all 
   await expect((await chat.list()).getByRole("region", { name: "blog" })).toContainText("Listed above.");
   for (const { path } of sessions) rmSync(path);
   const news = page.getByRole("link", { name: "3 conversations lost history on disk." });
-  await chat.list();
   await news.click();
   await expect(page.getByRole("main").getByRole("link", { name: "About the blog" })).toBeVisible();
   const dialog = page.getByRole("dialog");
