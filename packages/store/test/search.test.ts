@@ -108,6 +108,11 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     expect(await ids(q)).toEqual(expected);
   });
 
+  test("a phrase of signs is given up in a text that is full of them", async () => {
+    await holding([put("dashes", `zorilla ${"----------ab ".repeat(12)}`)]);
+    expect([await ids(`"${"--ab ".repeat(12)}zorilla"`), await ids('"zorilla --ab --ab"')]).toEqual([[], ["dashes"]]);
+  });
+
   test("a hit has a snippet around its match, with the matches marked", async () => {
     await holding([put("long", `${"filler ".repeat(100)}the NUMBÁT\n\nsleeps ${"😀".repeat(200)}`)], {
       title: "Animals",

@@ -11,7 +11,7 @@ const PHRASE_OR_WORD = new RegExp(String.raw`[${QUOTES}]([^${QUOTES}]*)[${QUOTES
 /** Letters, and the signs that are part of a name, as in `--force`, `.NET` and `C++`. Other punctuation is optional. */
 const REQUIRED = /^(?:--|[.$@#])(?=[\p{L}\p{N}])|(?<=\p{L})(?:\+\+|#)|[\p{L}\p{N}\p{M}]/gu;
 // Each query compiles these once for every letter, which with Unicode's classes takes longer than the search. See `toMatchable`.
-const PUNCTUATION = String.raw`[\0-\x08\x0e-\x1f!-/:-@\[-\x60{-\x7f]{0,8}`;
+const PUNCTUATION = String.raw`[\0-\x08\x0e-\x1f!-/:-@\[-\x60{-\x7f]`;
 const SPACE = String.raw`[\0-/:-@\[-\x60{-\x7f]{1,200}`;
 const OTHER_PUNCTUATION = /[^\0-\x7f\p{L}\p{N}\p{M}]/gu;
 
@@ -71,7 +71,15 @@ function toMatchable(text: string): string {
 }
 
 function patternOf(run: string): string {
-  return (run.match(REQUIRED) ?? []).map((piece) => piece.replace(/[.$+]/g, "\\$&")).join(PUNCTUATION);
+  const pieces = run.match(REQUIRED) ?? [];
+  return pieces.map((piece, index) => gapBetween(pieces[index - 1], piece) + piece.replace(/[.$+]/g, "\\$&")).join("");
+}
+
+/** A gap cannot hold the sign beside it. Otherwise each sign could match in several places, and a phrase in millions. */
+function gapBetween(before: string | undefined, after: string): string {
+  if (!before) return "";
+  const sign = [before, after].find((piece) => !LETTER.test(piece));
+  return sign ? `(?:(?![${sign[0]}])${PUNCTUATION}){0,8}` : `${PUNCTUATION}{0,8}`;
 }
 
 function conditionFor(word: string, asPrefix: boolean): string {
