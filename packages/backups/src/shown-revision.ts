@@ -13,7 +13,8 @@ const isSpoken = ({ role, kind = "" }: Partial<Entry>): boolean =>
 
 /**
  * A rewrite takes the place of what its file held, unless it has lost history. Then it is shown after that, once it has
- * something of its own to say. Of files that are side by side, the longest is shown.
+ * something of its own to say. Of files that are side by side, the longest is shown. If that one is deleted, another
+ * counts as its rewrite only if it was written later, since then the session went on there.
  */
 export async function chooseShown(
   stored: StoredTranscript,
@@ -39,7 +40,8 @@ export async function chooseShown(
   if (!isWhole && compare(await spokenIn(alone(shown.revision)), after) === "kept")
     return { ...shown, revision: rival };
   if (rival.id === chosenId) return alone(rival);
-  return change === "lost" ? shown : { overwritten: partsOf(shown), revision: rival };
+  const isBystander = isDeleted(stored, shown.revision) && rival.modifiedAt < shown.revision.modifiedAt;
+  return change === "lost" || isBystander ? shown : { overwritten: partsOf(shown), revision: rival };
 }
 
 function compare(before: Entry[], after: Entry[]): "kept" | "lost" | "lost, and went on" {
@@ -55,13 +57,20 @@ function compare(before: Entry[], after: Entry[]): "kept" | "lost" | "lost, and 
   return isTakenBack ? "kept" : "lost, and went on";
 }
 
-export function diskStateOf({ conversation, sightings }: StoredTranscript, shown: Shown): DiskState {
+export function diskStateOf(stored: StoredTranscript, shown: Shown): DiskState {
+  const { conversation, sightings } = stored;
   const { overwritten, revision } = shown;
   const present = sightings.filter((sighting) => sighting.present);
   const isThere = present.some(({ revisionId, size }) => revisionId === revision.id && size === revision.size);
   if (isThere) return overwritten.length === 0 ? "present" : "replaced";
   if (present.some(({ partial }) => partial)) return conversation.disk ?? "present";
-  return present.length > 0 ? "replaced" : "gone";
+  return present.length === 0 || isDeleted(stored, revision) ? "gone" : "replaced";
+}
+
+/** One that was overwritten has no sighting left, since its path now names the rewrite. */
+function isDeleted({ sightings }: StoredTranscript, revision: RevisionRow): boolean {
+  const own = sightings.filter(({ revisionId }) => revisionId === revision.id);
+  return own.length > 0 && !own.some(({ present }) => present);
 }
 
 /** Most recently modified first. One that is still arriving would seem to have lost its end. */

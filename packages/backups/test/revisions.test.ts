@@ -62,7 +62,7 @@ describe("rewrites", () => {
     writeTo(join(path, "../../-copy", `${id}.jsonl`), stale);
     rmSync(path);
     await rig.import();
-    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "newer"], "replaced"]);
+    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "newer"], "gone"]);
   });
 });
 
@@ -80,14 +80,32 @@ describe("copies", () => {
     expect((await rig.restore(id))[0].path).toBe(join(rig.home, ".claude/projects/-no-such-folder", `${id}.jsonl`));
   });
 
-  test("of two different files with one id the longer is shown, and its loss is not hidden", async () => {
-    older(path);
-    writeTo(join(path, "../../-worktree", `${id}.jsonl`), new ClaudeLines().chat("fragment"));
-    await rig.import();
-    expect((await rig.transcript(id)).places.map(({ revision }) => revision).sort()).toEqual([1, 2]);
-    rmSync(path);
-    await rig.import();
-    expect([await rig.texts(id), (await rig.conversation(id)).disk]).toEqual([["first", "ok", "fragment"], "replaced"]);
+  describe("when the longer and newer of two different files with one id is deleted", () => {
+    let other, otherLines, original;
+    const shown = async () => [await rig.texts(id), (await rig.conversation(id)).disk];
+    beforeEach(async () => {
+      original = readFileSync(path);
+      otherLines = new ClaudeLines();
+      other = writeTo(join(path, "../../-worktree", `${id}.jsonl`), otherLines.chat("fragment"));
+      older(other);
+      await rig.import();
+      rmSync(path);
+      await rig.import();
+    });
+
+    test("it is gone, and a restore gives it back as it was", async () => {
+      expect(await shown()).toEqual([["first", "ok"], "gone"]);
+      const [restored] = await rig.restore(id);
+      expect([restored.path, readFileSync(restored.path)]).toEqual([path, original]);
+      await rig.import();
+      expect(await shown()).toEqual([["first", "ok"], "present"]);
+    });
+
+    test("a session that goes on in the other file is shown after it", async () => {
+      appendFileSync(other, otherLines.chat("more"));
+      await rig.import();
+      expect(await shown()).toEqual([["first", "ok", "fragment", "more"], "replaced"]);
+    });
   });
 });
 

@@ -26,9 +26,11 @@ export function TranscriptBar({
   const { disk, source } = conversation;
   const agent = AGENT_NAMES[source?.agent as TranscriptAgent];
   const namesake =
-    disk === "present" &&
-    transcript?.places.find(({ revision }) =>
-      transcript.revisions.some(({ number, shown }) => number === revision && !shown),
+    disk !== "replaced" &&
+    transcript?.places.find(
+      ({ revision, present }) =>
+        (present || disk === "present") &&
+        transcript.revisions.some(({ number, shown }) => number === revision && !shown),
     );
   const actions = transcript && (
     <>
@@ -60,10 +62,10 @@ export function TranscriptBar({
             , so new turns are not backed up.
           </>
         )}
-        {namesake &&
-          ` A different file ${namesake.present ? "has" : "had"} this session's id too, and is saved as Copy ${namesake.revision}.`}
         {disk === "gone" && <span className="text-warn">Gone from disk, and kept here.</span>}
         {disk === "replaced" && <span className="text-warn">Overwritten on disk, and kept here.</span>}
+        {namesake &&
+          ` A different file ${namesake.present ? "has" : "had"} this session's id too, and is saved as Copy ${namesake.revision}.`}
         {transcript?.parent && (
           <>
             {" "}
