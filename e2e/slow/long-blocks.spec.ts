@@ -90,3 +90,15 @@ test("a formula that is wider than its line scrolls by itself, and a short one d
   expect(await chat.message("m").evaluateAll(overflowing)).toEqual([false]);
   expect(await formulas.evaluateAll(overflowing)).toEqual([true, false, false, false, true]);
 });
+
+test("a displayed formula makes no empty line, and the lines around it keep their breaks", async ({ chat, server }) => {
+  const id = await server.create();
+  await server.write(id, reply("m", "one\ntwo $$x=1$$\nthree\nfour"));
+  await chat.open(id);
+  await expect(chat.message("m").locator(".katex")).toBeVisible();
+  const breaks = await chat
+    .message("m")
+    .locator("br")
+    .evaluateAll((all) => all.filter((br) => br.checkVisibility()).map((br) => br.nextSibling.textContent.trim()));
+  expect(breaks).toEqual(["two", "four"]);
+});

@@ -16,7 +16,9 @@ export const decode = (text: string): string =>
 
 /** As arguments and not as an array, since a token has no identity but its place. */
 const inOrder = (nodes: ReactNode[]): ReactNode => createElement(Fragment, null, ...nodes);
-const toElements = (tokens: Token[]): ReactNode => inOrder(tokens.map(toElement));
+/** A displayed formula ends its line by itself, so a break after it would be an empty line. */
+const toElements = (tokens: Tokens.Generic[]): ReactNode =>
+  inOrder(tokens.map((token, nth) => (token.type === "br" && tokens[nth - 1]?.isDisplayed ? null : toElement(token))));
 
 /** Makes elements and never markup, so that nothing in a message can run. HTML is shown as text. */
 export function toElement(given: Token): ReactNode {

@@ -35,8 +35,8 @@ const code = (lines: number): LongBlock => ({
 });
 const [SHORT_CODE, LONG_CODE] = [code(150), code(1500)];
 const BLOCKS: LongBlock[] = [
-  // What any update costs, whatever it is added to.
-  { name: "a short paragraph", opening: "", line: (prose) => prose.word(), lines: 1, selector: "p" },
+  // It has a word on each line, and is parsed whole for each update.
+  { name: "a paragraph that grows to 320 lines", opening: "", line: (prose) => prose.word(), lines: 1, selector: "p" },
   SHORT_CODE,
   code(500),
   LONG_CODE,
