@@ -141,6 +141,14 @@ test("a restart keeps the settings, and needs neither the workspace nor the unit
   expect(await rig.install()).toMatchObject({ code: 0 });
 });
 
+test("a variable is copied to the service only if it is named", async () => {
+  const rig = await startServiceRig("linux");
+  const installed = await rig.install(["--env", "NAMED_KEY"], { NAMED_KEY: "a b$c", OTHER_KEY: "private" });
+  expect(installed).toMatchObject({ code: 0 });
+  const { variables } = JSON.parse(readFileSync((await rig.status()).settingsFile, "utf8"));
+  expect([variables.NAMED_KEY, variables.OTHER_KEY]).toEqual(["a b$c", undefined]);
+});
+
 test("a service with no unit for its host, as an earlier release left it, keeps one itself until it is restarted", async () => {
   const rig = await startServiceRig("linux");
   await rig.install([], { REJOIN_TOKEN: TOKEN });
