@@ -1,13 +1,13 @@
 // Run once for each release: npm run record-release -- <a built checkout of the release>
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { brotliCompressSync, constants, gunzipSync } from "node:zlib";
 import { findPostgres, jsonl, TestPostgres, type TestServer, writeTo } from "@rejoin/testing";
 import { recordBrowser } from "./record-browser.ts";
 import { recordReads } from "./record-reads.ts";
-import { type Facts, migrationsIn, RECORDINGS_FOLDER } from "./recording.ts";
+import { type Facts, HOST_IDENTITY, migrationsIn, RECORDINGS_FOLDER, WORKSPACE } from "./recording.ts";
 import { releaseServer, runCommand } from "./release-server.ts";
 import { storeAgentSession } from "./store-agent-session.ts";
 import { storeConversations } from "./store-conversations.ts";
@@ -30,6 +30,7 @@ const files = new Map<string, string | Buffer>();
 const addJson = (name: string, value: unknown) => files.set(name, `${JSON.stringify(value, null, 2)}\n`);
 
 addJson("migrations.json", migrationsIn(checkout));
+mkdirSync(WORKSPACE, { recursive: true });
 await recordEmbedded();
 await recordPostgres();
 for (const [name, content] of files) refuseLocalPaths(name, content);
@@ -64,6 +65,7 @@ async function recordPostgres(): Promise<void> {
     await server.start();
     await storeEverything(server, "postgres");
     await server.stop("SIGTERM");
+    files.set(HOST_IDENTITY, readFileSync(join(server.dataDir, HOST_IDENTITY)));
     const dump = run(join(findPostgres() ?? "", "pg_dump"), "--inserts", "--no-owner", "--no-privileges", postgres.url);
     files.set("postgres.sql.br", `${dump}`.replace(UNPORTABLE_SQL, ""));
   } finally {

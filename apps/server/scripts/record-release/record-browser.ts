@@ -41,7 +41,7 @@ async function typeUnsentText(page: Page, server: TestServer, network: FaultProx
   network.failing = /^GET \S+\/agents/;
   await server.api("DELETE", "/settings/model");
   await send("Refused");
-  await expect(page.getByText("Not sent")).toBeVisible();
+  await expect(page.getByRole("alert").filter({ hasText: "Not sent" })).toBeVisible();
 
   network.failing = /^POST \S+\/(prompts|conversations)$/;
   await page.goto(`/c/${await server.create({ id: "typed", title: "Typed in", agent: "demo" })}`);
@@ -52,5 +52,6 @@ async function typeUnsentText(page: Page, server: TestServer, network: FaultProx
 
   await openStartPage("/", "demo");
   await send("Unsent in a new chat");
+  await openStartPage("/", "demo");
   await composer.fill("A draft on the start page");
 }

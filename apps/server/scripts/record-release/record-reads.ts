@@ -3,7 +3,7 @@ import type { TestServer } from "@rejoin/testing";
 import { callWith, type Facts, type Read, type Reader } from "./recording.ts";
 
 /** These depend on the time or on the machine, and not on what is stored. */
-const PASSING_FIELDS = ["cursor", "lastUsedAt", "restoreRoots", "unavailable"];
+const PASSING_FIELDS = ["cursor", "hostId", "lastUsedAt", "restoreRoots", "unavailable"];
 
 const PERSONAL = [
   "/conversations",

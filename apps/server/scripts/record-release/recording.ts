@@ -11,8 +11,11 @@ export const RECORDINGS_FOLDER = fileURLToPath(new URL("../../test/released/reco
 /** The recording machine's name, whatever its real one is. */
 export const HOST = "recorded";
 
-/** The one folder that every machine has. Nothing writes to it. */
-export const WORKSPACE = "/";
+/** It has the same path on every machine, and is empty, since a turn's checkpoint copies it into the recording. */
+export const WORKSPACE = "/tmp/rejoin-recorded-workspace";
+
+/** In the data folder. A server on PostgreSQL keeps it through an upgrade, and its conversations belong to that host. */
+export const HOST_IDENTITY = "host-identity.json";
 
 /** The custom agent's program, in the server's home. */
 export const AGENT_PROGRAM = "mock-agent";

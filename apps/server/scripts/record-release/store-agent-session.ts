@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import { attachmentPath } from "@rejoin/protocol";
 import { MockAgent, type TestServer } from "@rejoin/testing";
 import { AGENT_PROGRAM, WORKSPACE } from "./recording.ts";
 
@@ -9,9 +10,15 @@ export async function storeAgentSession(server: TestServer): Promise<string> {
     agent.installAs(server.home, AGENT_PROGRAM);
     await server.api("PUT", "/coding-agents/mock", { label: "Mock", command: `"$HOME/${AGENT_PROGRAM}"` });
     await server.create({ id: "coding", agent: "mock", workspace: WORKSPACE });
-    const prompt = (id: string, text: string) => server.api("POST", "/conversations/coding/prompts", { id, text });
+    const prompt = (id: string, text: string, attachments?: string[]) =>
+      server.api("POST", "/conversations/coding/prompts", { id, text, attachments });
 
-    await prompt("answered", "Fix the build");
+    await fetch(`${server.url}${attachmentPath("coding", "log")}?name=build.log`, {
+      method: "PUT",
+      headers: { authorization: `Bearer ${server.token}`, "content-type": "text/plain" },
+      body: "The build failed.\n",
+    });
+    await prompt("answered", "Fix the build", ["log"]);
     (await agent.prompts.take()).say("Fixed.").finish();
     const { turnId } = await prompt("stopped", "Now the tests");
     const { sessionId } = await agent.prompts.take();

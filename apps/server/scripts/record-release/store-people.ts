@@ -21,6 +21,7 @@ export async function storePeople(server: TestServer): Promise<Pick<Facts, "toke
     [guest.token, "answer", 2, "The guest's own"],
   ]) {
     await succeed(token, "PUT", `/conversations/written/stars/${starred}`);
+    await succeed(token, "PUT", "/conversations/written/list-pin");
     await succeed(token, "PUT", "/conversations/written/read-mark", { seq });
     await succeed(token, "PATCH", "/plugins/notes/storage", { key: "notes", value: [note] });
   }

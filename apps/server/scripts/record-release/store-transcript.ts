@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeLines, jsonl, type TestServer, writeTo } from "@rejoin/testing";
@@ -31,6 +32,17 @@ export async function storeTranscript(server: TestServer): Promise<Facts["transc
   appendFileSync(file, jsonl(result, second.assistant("Four.", { usage })));
   const secondRevision = await importAll();
 
+  await storeRenumberedSession(server);
   const { conversationId } = await server.api("GET", `/transcripts/${sessionId}`);
   return { sessionId, conversationId, revisions: [firstRevision, secondRevision] };
+}
+
+/** A rewrite that gives the same records new ids leaves aliases from those to the stored messages. */
+async function storeRenumberedSession(server: TestServer): Promise<void> {
+  const root = join(server.home, "renumbered");
+  const sessionId = randomUUID();
+  for (const _ of ["original", "rewrite"]) {
+    writeTo(join(root, "-app", `${sessionId}.jsonl`), new ClaudeLines({ sessionId }).chat("Count the dingoes", "Two."));
+    await runCommand(server, "import", "--root", `claude=${root}`);
+  }
 }

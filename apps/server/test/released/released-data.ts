@@ -1,10 +1,10 @@
 // Puts what a release stored where today's server will find it.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { createBlankDatabase, runSql, seedEmbeddedDatabase, writeTo } from "@rejoin/testing";
-import { HOST, RECORDINGS_FOLDER } from "../../scripts/record-release/recording.ts";
+import { HOST, HOST_IDENTITY, RECORDINGS_FOLDER } from "../../scripts/record-release/recording.ts";
 
 export const RELEASES = readdirSync(RECORDINGS_FOLDER).filter((name) => !name.startsWith("."));
 
@@ -27,6 +27,9 @@ export function unpackDataFolder(release, server) {
 
 export async function loadDump(release, server) {
   keepMachineName(server);
+  // The first release had no hosts.
+  const identity = pathOf(release, HOST_IDENTITY);
+  if (existsSync(identity)) writeTo(join(server.dataDir, HOST_IDENTITY), readFileSync(identity));
   server.env.REJOIN_DATABASE_URL = await createBlankDatabase();
   await runSql(server.env.REJOIN_DATABASE_URL, `${decompress(release, "postgres.sql.br")}`);
 }

@@ -1,9 +1,9 @@
 // Data stored by a release opens, whole, in every later one. If a test here fails, mend the code and not the recording.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { append, ClaudeLines, finish, MockAgent, put, TestServer, TestViewer, texts } from "@rejoin/testing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { AGENT_PROGRAM, AWKWARD_TEXT, callWith, hashFiles } from "../../scripts/record-release/recording.ts";
+import { AGENT_PROGRAM, AWKWARD_TEXT, callWith, hashFiles, WORKSPACE } from "../../scripts/record-release/recording.ts";
 import {
   loadArchiveIntoEmbedded,
   loadArchiveIntoPostgres,
@@ -29,6 +29,7 @@ describe.for(CASES)("release %s's %s", ([release, , { storedIn, load }]) => {
   let server;
 
   beforeAll(async () => {
+    mkdirSync(WORKSPACE, { recursive: true });
     server = new TestServer();
     await load(release, server);
     await server.start();
