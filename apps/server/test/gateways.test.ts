@@ -1,4 +1,15 @@
-import { append, begin, MockAgent, PostgresProxy, put, replay, TestHost, TestViewer, texts } from "@rejoin/testing";
+import {
+  append,
+  begin,
+  MockAgent,
+  PostgresProxy,
+  put,
+  replay,
+  runSql,
+  TestHost,
+  TestViewer,
+  texts,
+} from "@rejoin/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connect, metric, startCluster } from "./cluster.ts";
 
@@ -126,6 +137,18 @@ test("a pane on one gateway's host is typed into, read and closed through the ot
   for (const viewer of [near, far]) await viewer.shows(new RegExp(`19999\\s+20000\\s+home is ${a.home}`));
   await b.api("DELETE", `/conversations/${id}/panes/${pane.id}`);
   await Promise.all([near.closed, far.closed]);
+});
+
+test("a machine that is removed leaves no settings behind", async () => {
+  const { a, url } = await startCluster();
+  await withCodingAgent(a);
+  const laptop = await TestHost.add(a, "laptop");
+  onTestFinished(() => laptop.destroy());
+  const itsSettings = () => runSql(url, `select from settings where strpos(key, '${laptop.id}') > 0`);
+  await a.api("POST", "/coding-agents/mock/offer", { hostId: laptop.id });
+  expect(await itsSettings()).not.toEqual([]);
+  await a.api("DELETE", `/hosts/${laptop.id}`);
+  expect(await itsSettings()).toEqual([]);
 });
 
 test("a machine is browsed, and cut off, through a gateway that does not hold its socket", async () => {

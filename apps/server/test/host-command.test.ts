@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { markOfVariables } from "@rejoin/link/node";
 import { COMMAND } from "@rejoin/testing";
 import { expect, test } from "vitest";
 import { readHostCommand } from "../src/host/host-command.ts";
@@ -38,4 +39,9 @@ test("the built command loads only a few KB before it becomes a host", () => {
     for (const [, name = ""] of text.matchAll(/(?:from|import) "(\.\/.*?)"/g)) files.add(join(dirname(file), name));
   }
   expect(size).toBeLessThan(20_000);
+});
+
+test("a host is out of date when pi's folder changes, but not when only the terminal does", () => {
+  const isSame = (name) => markOfVariables({ [name]: "a" }) === markOfVariables({ [name]: "b" });
+  expect(["PI_CODING_AGENT_SESSION_DIR", "XDG_SESSION_ID"].map(isSame)).toEqual([false, true]);
 });

@@ -187,6 +187,12 @@ test("a plan is shown once, and a reply without the markup that is meant for Cod
   expect(outline).toEqual(["assistant: # Plan", "assistant: Here.\nOK?"]);
 });
 
+test("a moved file's diff begins with its path, since the store reads only the start of a long one", () => {
+  const changes = { a: { type: "update", move_path: "b", unified_diff: "@@ -1 +1 @@\n-x\n+y\n" } };
+  const { messages } = show(completed("FileChange", { id: "p", status: "completed", changes }));
+  expect(JSON.stringify(messages.find(({ kind }) => kind === "diff").data)).toMatch(/^{"path":"b"/);
+});
+
 test("a patch that was refused, aborted or never answered is not shown as made", () => {
   const cmd = "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: a\n*** Move to: b\n-x\n+y\n*** End Patch\nEOF";
   const endedBy = (end) =>
