@@ -30,12 +30,12 @@ export const newId = () => crypto.randomUUID();
 export function startRejoin() {
   const rejoin = {
     /** One page of an app whose route streams `answer`. Its requests go through `link`. */
-    openPage(id, answer, link = (send) => send()) {
+    openPage(id, answer, link = (send) => send(), who = {}) {
       const transport = new RejoinChatTransport({
         url: rejoin.server.url,
         platform: nodePlatform,
-        getToken: (chatId) => rejoin.backend.createToken(chatId),
-        fetch: (_, { body }) => link(() => recordChat(rejoin.backend, JSON.parse(body), answer)),
+        getToken: (chatId) => rejoin.backend.createToken(chatId, who),
+        fetch: (_, { body }) => link(() => recordChat(rejoin.backend, JSON.parse(body), answer, who)),
       });
       const followed = transport.follow(id);
       onTestFinished(followed.hold());

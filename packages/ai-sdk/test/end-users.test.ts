@@ -15,8 +15,8 @@ const HISTORY = [
 ];
 
 /** A page that has loaded the chat. */
-async function open(id, answer) {
-  const page = rejoin.openPage(id, answer);
+async function open(id, answer, who) {
+  const page = rejoin.openPage(id, answer, undefined, who);
   await expect.poll(() => page.followed.state.messages).toBeDefined();
   page.chat.messages = page.stored();
   return page;
@@ -45,7 +45,7 @@ describe("an imported chat", () => {
     expect(await importChat(rejoin.backend, chat)).toEqual({ added: [], skipped: [] });
     const messages = [...HISTORY, said("u2")];
     expect(await importChat(rejoin.backend, { ...chat, messages })).toEqual({ added: ["u2"], skipped: [] });
-    expect((await open(chat.id)).stored()).toEqual(messages);
+    expect((await open(chat.id, undefined, { endUser: chat.endUser })).stored()).toEqual(messages);
     expect((await rejoin.backend.listConversations(chat.endUser)).conversations).toMatchObject([{ title: "Hello" }]);
   });
 

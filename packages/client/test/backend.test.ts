@@ -55,6 +55,12 @@ describe("an end user", () => {
     await expect(change).rejects.toMatchObject({ code: "forbidden" });
   });
 
+  test("has a conversation that is refused to a call which names nobody", async () => {
+    const id = newId();
+    await rejoin.createToken(id, { endUser: "me" });
+    await expect(rejoin.createToken(id)).rejects.toMatchObject({ code: "forbidden" });
+  });
+
   test.each([undefined, null, ""])("who is given as %j is refused, and not taken for everyone", async (endUser) => {
     await expect(rejoin.listConversations(endUser)).rejects.toThrow("endUser");
     await expect(rejoin.createToken(newId(), { endUser })).rejects.toThrow("endUser");

@@ -41,11 +41,14 @@ export class RejoinBackend {
       if (error.code !== "not_found") throw error;
       return this.api.call("createConversation", { id: conversationId, endUser });
     });
-    if (endUser === undefined || conversation.endUser === endUser) return conversation;
-    throw new RejoinError("forbidden", "That conversation is not yours.");
+    if ((conversation.endUser ?? undefined) === endUser) return conversation;
+    throw new RejoinError(
+      "forbidden",
+      endUser ? "That conversation is not yours." : "That conversation has an end user, so pass endUser.",
+    );
   }
 
-  /** For a page's `getToken`. Without an `endUser`, the app must have checked that the conversation is its user's. */
+  /** For a page's `getToken`. An app that gives its conversations no `endUser` must check whose this one is. */
   async createToken(
     conversationId: string,
     options: Omit<RouteArguments<"createConversationToken">, "conversationId"> & ForEndUser = {},
