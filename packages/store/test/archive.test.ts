@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { systemClock } from "@rejoin/protocol";
+import { systemClock, TRASH_LIFETIME_MS } from "@rejoin/protocol";
 import {
   append,
   begin,
   createBlankDatabase,
   failTest,
+  ManualClock,
   makeScratchFolder,
   put,
   removeFolder,
@@ -86,17 +87,20 @@ test("every table that the migrations make is one that archives know of", async 
   expect(await runSql(url, unowned)).toEqual([]);
 });
 
-test("an archive keeps the trash, with its times", async () => {
+test("an archive keeps the trash, whose days do not pass while it is archived", async () => {
   const [access, trashed, text] = await withStore(await newDatabase("PostgreSQL"), async (store) => {
     const access = await newConversation(store);
     await store.write(access, { ops: [put("m", "Kept")] });
     await store.trash.add(access, () => {});
     return [access, await store.getConversation(access), await dumpOf(store)];
   });
-  const location = await newDatabase("PostgreSQL");
-  await load(fileOf(gzipSync(text)), location);
+  const [location, clock] = [await newDatabase("PostgreSQL"), new ManualClock()];
+  const file = fileOf(gzipSync(text));
+  clock.jump(Date.parse((await checkArchive(file)).createdAt) + 2 * TRASH_LIFETIME_MS - clock.now());
+  await loadArchive(file, { location, clock, onError: failTest });
   await withStore(location, async (store) => {
-    expect(await store.getConversation(access)).toEqual(trashed);
+    const trashedAt = new Date(Date.parse(trashed.trashedAt) + 2 * TRASH_LIFETIME_MS).toISOString();
+    expect(await store.getConversation(access)).toEqual({ ...trashed, trashedAt });
     await store.trash.takeOut(access);
     expect((await store.readMessages(access, { limit: 1 })).rows).toMatchObject([{ text: "Kept" }]);
   });

@@ -10,7 +10,7 @@ export const Header = z.object({
   version: z.int(),
   /** The last migration that its database had. */
   schema: z.string(),
-  createdAt: z.string(),
+  createdAt: z.iso.datetime(),
 });
 export type Header = z.infer<typeof Header>;
 

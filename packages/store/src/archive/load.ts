@@ -57,6 +57,7 @@ export async function loadArchive(file: string, options: LoadOptions): Promise<A
       await migrate(db);
       if (summary.lost.length > 0) await mendConversations(db);
       await forgetLocalHosts(db);
+      await extendTrash(db, options.clock.now() - Date.parse(summary.createdAt));
       if (!options.keepCredentials) await revokeCredentials(db);
     });
     return summary;
@@ -76,6 +77,13 @@ async function assertUnused(db: Db): Promise<void> {
     "conflict",
     `A server on ${machines.join(" and ")} is using the database. Stop it first. One that was killed counts for 15 seconds.`,
   );
+}
+
+/** Otherwise the first start after an old archive's load would delete all that its trash holds. */
+async function extendTrash(db: Db, archivedMs: number): Promise<void> {
+  await db.execute(sql`
+    update conversations set trashed_at = trashed_at + ${`${Math.max(0, archivedMs)} milliseconds`}::text::interval
+    where trashed_at is not null`);
 }
 
 /** The key goes too, since conversations' tokens are signed with it and not stored. The next start makes another. */
