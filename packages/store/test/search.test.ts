@@ -211,6 +211,15 @@ describe.each(Object.keys(DATABASES))("%s", (name) => {
     ]);
   });
 
+  test("a search that stops reading near misses gives a cursor, which leads on to an older match", async () => {
+    const access = await holding([put("real", "brown bittern")]);
+    await store.write(access, { ops: Array.from({ length: 1000 }, (_, n) => put(`near${n}`, "bittern brown")) });
+    await indexed();
+    const { hits, cursor } = await store.search.find("owner", { q: '"brown bittern"', limit: 50 });
+    expect([hits, cursor]).toEqual([[], expect.any(String)]);
+    expect(await ids('"brown bittern"', { cursor })).toEqual(["real"]);
+  });
+
   test("a word of millions of letters holds nothing up", async () => {
     await holding([put("dump", `✓ ${"ab12".repeat(800_000)} gecko${"=".repeat(3e6)}`)]);
     expect([await ids("gecko"), await ids('"gecko ab12"')]).toEqual([["dump"], []]);

@@ -35,6 +35,9 @@ export function search(words: string[], options: SearchOptions): Promise<void> {
     const q = words.join(" ").trim();
     const filter = { project, agent, limit };
     const reply = await api.call("search", { ...filter, q });
+    // A page ends early when many messages have the words and not the phrase.
+    while (reply.cursor && reply.hits.length === 0)
+      Object.assign(reply, await api.call("search", { ...filter, q, cursor: reply.cursor }));
     const listed = q ? await listTitled(api, { ...filter, title: q }) : null;
     const titled = listed?.conversations.filter(({ id }) => !reply.hits.some((hit) => hit.conversationId === id)) ?? [];
 

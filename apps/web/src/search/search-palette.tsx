@@ -106,7 +106,9 @@ export function SearchPalette({ onClose }: { onClose(): void }): ReactNode {
           {hasMore.hits && <Button onClick={() => showMore("older")}>Skip to older conversations</Button>}
         </div>
         <div role="status" className="px-4 py-3 text-muted text-sm empty:hidden">
-          {isCurrent && results.length === 0 && (terms.q.trim() ? "Nothing matches. " : "Type what to look for. ")}
+          {isCurrent &&
+            results.length === 0 &&
+            (terms.q.trim() ? `Nothing matches${hasMore.hits ? " so far" : ""}. ` : "Type what to look for. ")}
           {unindexed > 20 && `About ${counted(unindexed, "message")} are still being indexed.`}
           <ErrorText error={error} />
         </div>

@@ -13,8 +13,8 @@ const MAX_STEP_CONVERSATIONS = 400;
 const MAX_LISTED_CONVERSATIONS = 3 * MAX_STEP_CONVERSATIONS;
 /** A step that falls short costs another. */
 const SPARE_MATCHES = 12;
-/** Past this many, no more messages are read in looking for real matches. */
-const MAX_CANDIDATES = 1000;
+/** A request reads no more messages than this in looking for real matches, and leaves the rest to the next page. */
+export const MAX_CANDIDATES = 1000;
 const SPARE_CANDIDATES = 5;
 /** The index gathers every message that has a prefix, however few conversations it is asked about. */
 const COMMON_PREFIX = { sample: 200, matches: 30 };
@@ -52,9 +52,7 @@ export async function* widenSearch(database: Database, wanted: Wanted): AsyncGen
     if (enough > MAX_STEP_CONVERSATIONS && (searched > 0 || recent.length < 2) && !isAllListed) break;
     const step = ahead.splice(0, Math.min(enough, MAX_STEP_CONVERSATIONS));
     const among = step.map(({ serial }) => `'${conversationTermOf(serial)}'`).join("|");
-    const keys = await database.snapshot((db) => askIndex(db, wanted, sql`${matching} and terms @@ ${among}::tsquery`));
-    yield keys;
-    if (keys.length === MAX_CANDIDATES) return;
+    yield await database.snapshot((db) => askIndex(db, wanted, sql`${matching} and terms @@ ${among}::tsquery`));
     searched += step.reduce((sum, { messages }) => sum + messages, 0);
   }
   if (!isAllListed) yield await database.snapshot((db) => askIndex(db, wanted, matching));

@@ -12,7 +12,7 @@ import { type Database, prepared } from "../database/database.ts";
 import { cursorAt, listedFor, olderThan } from "../read/lists.ts";
 import { conversations, messages } from "../schema.ts";
 import type { Commit } from "../write/difference.ts";
-import { type Key, widenSearch } from "./candidates.ts";
+import { type Key, MAX_CANDIDATES, widenSearch } from "./candidates.ts";
 import { withoutRepeats } from "./inherited.ts";
 import { SearchQuery } from "./query.ts";
 import { withSplitWords } from "./seams.ts";
@@ -52,8 +52,14 @@ export class Search {
       for await (const { hit, next } of this.#confirm(untried, query, isSearched, limit - hits.length)) {
         if (hits.push(hit) === limit) return { hits, cursor: next };
       }
+      if (keys.length === MAX_CANDIDATES) return { hits, cursor: await this.#cursorAfter(keys.at(-1) as Key) };
     }
     return { hits, cursor: null };
+  }
+
+  async #cursorAfter(key: Key): Promise<string | null> {
+    const [row] = await this.#database.run((db) => db.select().from(conversations).where(eq(conversations.id, key[0])));
+    return row ? cursorOf(row, key) : null;
   }
 
   /** The candidates that really match, in their order, each with the cursor that follows it. */
@@ -80,10 +86,14 @@ export class Search {
           createdAt: row.createdAt.toISOString(),
         };
         const hit = { conversationId, messageId, ...excerpt, title, role, kind, ...about };
-        yield { hit, next: `${cursorAt(row)}.${conversationId}.${ordinal}` };
+        yield { hit, next: cursorOf(row, [conversationId, ordinal]) };
       }
     }
   }
+}
+
+function cursorOf(conversation: { updatedAt: Date; serial: number }, [conversationId, ordinal]: Key): string {
+  return `${cursorAt(conversation)}.${conversationId}.${ordinal}`;
 }
 
 function admittedBy({ since, until, promptsOnly }: RouteInput<"search">): SQL {
