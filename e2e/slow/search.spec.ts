@@ -29,6 +29,8 @@ const HITS = {
     "potoroo.dig",
     reply("hit", among(`\`\`\`js\nconst a = [${"1, ".repeat(150)}potoroo.dig()];\n\`\`\``)),
   ],
+  "in a link's address": ["wallaroo", "the docs", reply("hit", among("[the docs](https://example.com/wallaroo)"))],
+  "in JSON's escapes": ["münchen", "M\\u00fcnchen", tool(among('{"city": "M\\u00fcnchen"}'))],
   "in a diff": [
     "bettong",
     "bettong",

@@ -6,7 +6,7 @@ const NAME = "sought";
 export function highlight(element: Element, hit: string): () => void {
   let isShown = false;
   const mark = (): void => {
-    const range = findRange(element, hit);
+    const range = findRange(element, hit) ?? findLink(element, hit);
     if (!range) return;
     CSS.highlights?.set(NAME, new Highlight(range));
     if (!isShown) scrollTo(range);
@@ -36,6 +36,12 @@ function findRange(element: Element, hit: string): Range | null {
     passed += node.length;
   }
   return range;
+}
+
+/** A link's address is searched, and is not shown. */
+function findLink(element: Element, hit: string): Range | null {
+  const link = [...element.querySelectorAll(".markdown a")].find((one) => locate(hit, one.getAttribute("href") ?? ""));
+  return link ? findRange(link, link.textContent) : null;
 }
 
 /** A range cannot scroll itself into view, and code and a tool's output have scrollers of their own. */

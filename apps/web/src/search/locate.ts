@@ -1,7 +1,7 @@
 const LETTER = /([\p{L}\p{N}]\p{M}*)/gu;
 /** JSON's escapes and a terminal's colours are written with letters, which are no part of the text. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with the escape character
-const LETTER_OUTSIDE_CODES = /\\[\\nrt]|\x1b\[[\d;]*m|([\p{L}\p{N}]\p{M}*)/gu;
+const LETTER_OUTSIDE_CODES = /\\[\\nrt]|\x1b\[[\d;]*m|(\\u[\da-fA-F]{4}|[\p{L}\p{N}]\p{M}*)/gu;
 /** No snippet is longer than this, but the text in an address can be. */
 const MAX_HIT_LENGTH = 200;
 
@@ -34,11 +34,14 @@ function lettersOf(text: string, pattern: RegExp): { letters: string; places: Pl
   let letters = "";
   const places: Place[] = [];
   for (const { 1: letter = "", index } of text.matchAll(pattern)) {
-    letters += letter.normalize("NFD");
+    letters += (letter.startsWith("\\") ? unescaped(letter) : letter).normalize("NFD");
     while (places.length < letters.length) places.push([index, index + letter.length]);
   }
   return { letters, places };
 }
+
+/** Nothing, if the escape stands for a sign. */
+const unescaped = (code: string): string => JSON.parse(`"${code}"`).replace(/[^\p{L}\p{N}\p{M}]/u, "");
 
 function* indexesOf(part: string, text: string): Generator<number> {
   if (!part) return;

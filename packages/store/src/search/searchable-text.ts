@@ -6,11 +6,19 @@ type Searchable = Pick<Message, "kind" | "text" | "data">;
 
 /** The fields of `data` that are for programs, whatever the message's kind. */
 const INTERNAL_FIELDS = ["base64", "mediaType", "callId", "state", "subagent", "note", "label", "continues"];
+const UNICODE_ESCAPE = /\\u([\da-fA-F]{4})/g;
 
 /** The message's text, followed by every string in its `data` that a person would read. */
 export function searchableText({ kind, text, data }: Searchable): string {
   const strings = Object.entries(data ?? {}).flatMap(([field, value]) => readableIn(field, value, kind, data ?? {}));
-  return stripVTControlCharacters([text, ...strings].join("\n")).normalize();
+  const written = [text, ...strings].join("\n");
+  return stripVTControlCharacters([written, ...unescapedLinesOf(written)].join("\n")).normalize();
+}
+
+/** JSON often spells letters as `\u00fc`. Such a line is searched in both spellings, since code means the escape itself. */
+function unescapedLinesOf(text: string): string[] {
+  const lines = text.includes("\\u") ? text.split("\n").filter((line) => line.search(UNICODE_ESCAPE) >= 0) : [];
+  return lines.map((line) => line.replace(UNICODE_ESCAPE, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))));
 }
 
 function readableIn(field: string, value: unknown, kind: string, data: JsonObject): string[] {

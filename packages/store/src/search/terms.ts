@@ -7,7 +7,7 @@ import { setImmediate } from "node:timers/promises";
 import { fold } from "./fold.ts";
 
 /** Raise it after changing which terms a message has. The index is then built again in the background. */
-export const TERMS_VERSION = 3;
+export const TERMS_VERSION = 4;
 
 const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]&&[\p{L}\p{N}\p{M}]]`;
 // Bounded, since an endless run overflows the engine's stack. No word begins with a mark, such as an emoji's selector.
