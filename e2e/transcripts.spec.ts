@@ -75,7 +75,8 @@ test("a transcript is followed live, through a cut link, down to its subagent", 
 test("a conversation says when a different file has its session's id", async ({ chat, page, server }) => {
   const session = writeSession(server, "shop", "The longer one", "Done");
   await openSession(chat, server, session);
-  const other = writeTo(session.path.replace("/-shop/", "/-elsewhere/"), new ClaudeLines().chat("Other"));
+  const lines = new ClaudeLines({ sessionId: session.lines.id, cwd: "/gone/elsewhere" });
+  const other = writeTo(session.path.replace("/-shop/", "/-elsewhere/"), lines.chat("Other"));
   await expect(page.getByText("A different file has this session's id too, and is saved as Copy 2.")).toBeVisible();
   rmSync(other);
   await expect(page.getByText("A different file had this session's id too")).toBeVisible();
@@ -83,6 +84,15 @@ test("a conversation says when a different file has its session's id", async ({ 
   await expect(page.getByRole("dialog")).toContainText(/Copy 2: \S+-elsewhere\S+ \(gone\)/);
   await chat.button("Open").click();
   await expect(chat.messages).toContainText(["Other"]);
+
+  await openSession(chat, server, session);
+  await chat.button("Saved copies").click();
+  await page.getByRole("listitem").filter({ hasText: "Copy 2" }).getByRole("button", { name: "Restore" }).click();
+  const question = page.getByRole("dialog", { name: "Restore copy 2?" });
+  await expect(question).toBeVisible();
+  await expect(question).not.toContainText("will leave the conversation");
+  await question.getByRole("button", { name: "Restore" }).click();
+  await expect(page.getByRole("dialog", { name: "Restored" })).toContainText("cd /gone/elsewhere && claude --resume");
 });
 
 test("search jumps to an old message and unfolds it, and its filters narrow it", async ({ chat, page, server }) => {

@@ -148,6 +148,8 @@ export class Backups {
     const shown = shownOf(stored);
     const isOnDisk = sightings.some(({ present, revisionId }) => present && revisionId === shown?.revision.id);
     const folder = conversation.reading?.movedTo ?? conversation.workspace;
+    const resumeIn = (dir: string | null): string | null =>
+      transcript.sessionId && resumeCommand(agent, transcript.sessionId, dir);
     const parent = transcript.parentId ? (await transcripts.load(transcript.parentId))?.conversation : undefined;
     const relative = ({ id, title, sourceId }: ConversationRow): Transcript["subagents"][number] => ({
       id,
@@ -159,7 +161,7 @@ export class Backups {
       agent,
       disk: conversation.disk ?? "gone",
       workspace: conversation.workspace,
-      resumeCommand: transcript.sessionId && resumeCommand(agent, transcript.sessionId, folder),
+      resumeCommand: resumeIn(folder),
       problems: (isOnDisk && conversation.reading?.problems) || [],
       usage: await transcripts.sumUsage(transcript.id),
       parent: parent && !parent.deleted ? relative(parent) : null,
@@ -169,6 +171,11 @@ export class Backups {
         size: one.size,
         shown: Boolean(shown && partsOf(shown).some(({ revision }) => revision === one)),
         modifiedAt: one.modifiedAt.toISOString(),
+        resumeCommand:
+          (one.source?.workspace &&
+            one.source.workspace !== conversation.workspace &&
+            resumeIn(one.source.workspace)) ||
+          undefined,
       })),
       places: sightings.map(({ host, root, path, present, revisionId }) => ({
         host,

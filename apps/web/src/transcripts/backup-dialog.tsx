@@ -43,7 +43,7 @@ export function BackupDialog({ conversation, transcript, onRestore, onClose }: B
   return (
     <Dialog title="Saved copies" onClose={onClose}>
       <Facts facts={facts} />
-      <ResumeCommand transcript={transcript} />
+      <ResumeCommand command={transcript.resumeCommand} isGone={transcript.disk === "gone"} />
       <p className="text-muted text-sm">Rejoin keeps a copy of each version of this session's file.</p>
       <Items>
         {revisions.toReversed().map(({ number, size, shown, modifiedAt }) => (

@@ -22,6 +22,9 @@ export function RestoreTranscriptDialog({ transcript, revision, onClose }: Resto
   const restore = useFileAction("restoreTranscript");
   const { data, error } = restore;
   const isJoin = revision === undefined && transcript.revisions.filter(({ shown }) => shown).length > 1;
+  const named = transcript.revisions.find(({ number }) => number === revision);
+  // It has a path of its own, so the file that is shown stays where it is.
+  const isBeside = transcript.disk === "present" && transcript.places.some((place) => place.revision === revision);
   const inTheWay = error instanceof RejoinError && error.reason === "differs" ? error : null;
 
   if (data) {
@@ -35,7 +38,7 @@ export function RestoreTranscriptDialog({ transcript, revision, onClose }: Resto
           {first?.path}
           {others.length > 0 && `, and ${counted(others.length, "more file")} with it`}
         </p>
-        <ResumeCommand transcript={transcript} />
+        <ResumeCommand command={named?.resumeCommand ?? transcript.resumeCommand} />
         <Button tone="primary" className="self-end" onClick={onClose}>
           Done
         </Button>
@@ -63,7 +66,7 @@ export function RestoreTranscriptDialog({ transcript, revision, onClose }: Resto
             , where {AGENT_NAMES[agent]} will find it:
           </p>
           <Radios label="Folder" choices={restoreRoots.map((dir) => [dir, dir])} chosen={root} onChoose={setRoot} />
-          {revision !== undefined && transcript.revisions.length > 1 && (
+          {named && !isBeside && transcript.revisions.length > 1 && (
             <p className="text-warn">
               Turns that only another copy has will leave the conversation. That copy stays under Saved copies.
             </p>

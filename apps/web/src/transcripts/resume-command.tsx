@@ -1,12 +1,11 @@
-import type { Transcript } from "@rejoin/protocol";
 import type { ReactNode } from "react";
 import { Copyable } from "../ui/copyable.tsx";
 
-export function ResumeCommand({ transcript: { resumeCommand } }: { transcript: Transcript }): ReactNode {
+export function ResumeCommand({ command, isGone }: { command: string | null; isGone?: boolean }): ReactNode {
   return (
-    resumeCommand && (
-      <Copyable name="Resume command" text={resumeCommand}>
-        Run this in a terminal to go on with it.
+    command && (
+      <Copyable name="Resume command" text={command}>
+        {isGone ? "Restore it, and then run" : "Run"} this in a terminal to go on with it.
       </Copyable>
     )
   );

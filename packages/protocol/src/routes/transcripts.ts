@@ -31,7 +31,16 @@ export const Transcript = z.object({
   usage: Usage,
   parent: Relative.nullable(),
   subagents: z.array(Relative),
-  revisions: z.array(z.object({ number: Natural, size: Natural, shown: z.boolean(), modifiedAt: z.string() })),
+  revisions: z.array(
+    z.object({
+      number: Natural,
+      size: Natural,
+      shown: z.boolean(),
+      modifiedAt: z.string(),
+      /** Only if the revision's folder is not the conversation's. */
+      resumeCommand: z.string().optional(),
+    }),
+  ),
   /** Where it has been seen, latest first. */
   places: z.array(Place),
   /** The name of the host that it is restored and repaired on, and the folders there, likeliest first. */
