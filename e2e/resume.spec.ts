@@ -8,14 +8,17 @@ const workIn = async (server, title) => {
   return id;
 };
 
+/** Playwright's `finished()` can hang on a reply that the page has read, so the page's own record of it is awaited. */
+const untilResumeIsRead = (page) =>
+  page.waitForFunction(() => performance.getEntriesByType("resource").some(({ name }) => name.includes("/resume")));
+
 test("the start page resumes once that is turned on, says so, and leaves New chat and a draft alone", async ({
   chat,
   page,
   server,
 }) => {
   const heading = page.getByRole("heading", { level: 1 });
-  const openStartPage = () =>
-    Promise.all([page.waitForResponse(/\/resume/).then((reply) => reply.finished()), chat.goto("/")]);
+  const openStartPage = () => chat.goto("/").then(() => untilResumeIsRead(page));
   await workIn(server, "Where I was");
   await openStartPage();
   await expect(heading).toHaveText("Home");
@@ -58,10 +61,8 @@ test("the link that `serve` prints leads where its flags say", async ({ page }) 
       server.log = "";
       await server.start();
       expect(server.log.includes("Resumed “Newer”.")).toBe(receipt);
-      await Promise.all([
-        page.waitForResponse(/\/resume/).then((reply) => reply.finished()),
-        page.goto(/Sign in: (\S+)/.exec(server.log)[1]),
-      ]);
+      await page.goto(/Sign in: (\S+)/.exec(server.log)[1]);
+      if (title === "Home") await untilResumeIsRead(page);
       await expect(page.getByRole("heading", { level: 1 })).toHaveText(title);
       if (given.includes("nonsense")) await expect(page.getByLabel("Auto-resume")).toContainText("no conversation");
     }
